@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+const [major, minor] = process.versions.node.split('.').map(Number);
+if (major < 22 || (major === 22 && minor < 19)) {
+  console.error(`sf subset needs Node 22.19 or later, as sf does; this is Node ${process.versions.node}.`);
+  process.exit(1);
+}
+
+const { execute } = await import('@oclif/core');
+await execute({ dir: import.meta.url });
