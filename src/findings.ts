@@ -1,0 +1,34 @@
+import type { SfError } from '@salesforce/core';
+import { bundle } from './messages.ts';
+
+const messages = bundle('findings');
+
+/** Collects what a run finds wrong, so that the user hears of every problem of a stage at once. */
+export class Findings {
+  readonly #warnings = new Set<string>();
+  readonly #problems = new Map<string, SfError>();
+
+  get warnings(): string[] {
+    return [...this.#warnings];
+  }
+
+  warn(text: string): void {
+    this.#warnings.add(text);
+  }
+
+  /** Notes a reason to refuse the job. Checking goes on until `refuseIfAny`. */
+  problem(error: SfError): void {
+    this.#problems.set(error.message, error);
+  }
+
+  refuseIfAny(): void {
+    const [first, ...others] = this.#problems.values();
+    if (!first) return;
+    if (others.length === 0) throw first;
+    const problems = [first, ...others];
+    const list = problems.map(({ message }, index) => `${index + 1}. ${message}`).join('\n');
+    const error = messages.createError('error.severalProblems', [problems.length, list]);
+    error.actions = [...new Set(problems.flatMap(({ actions }) => actions ?? []))];
+    throw error.setData(problems.map(({ name, message, actions }) => ({ name, message, actions })));
+  }
+}

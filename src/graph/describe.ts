@@ -1,0 +1,63 @@
+/** The parts of Salesforce's describes that the product reads. */
+export type ObjectDescribe = ObjectSummary & {
+  fields: FieldDescribe[];
+  childRelationships: ChildRelationship[];
+  recordTypeInfos: Array<{ recordTypeId: string; available: boolean; master: boolean }>;
+};
+
+export type ObjectSummary = {
+  name: string;
+  label: string;
+  keyPrefix: string | null;
+  custom: boolean;
+  queryable: boolean;
+  createable: boolean;
+  updateable: boolean;
+  deletable: boolean;
+};
+
+export type FieldDescribe = {
+  name: string;
+  label: string;
+  type: string;
+  length: number;
+  precision: number;
+  scale: number;
+  custom: boolean;
+  nillable: boolean;
+  createable: boolean;
+  updateable: boolean;
+  filterable: boolean;
+  defaultedOnCreate: boolean;
+  calculated: boolean;
+  calculatedFormula: string | null;
+  autoNumber: boolean;
+  nameField: boolean;
+  unique: boolean;
+  externalId: boolean;
+  caseSensitive: boolean;
+  cascadeDelete: boolean;
+  compoundFieldName: string | null;
+  referenceTo: string[];
+  relationshipName: string | null;
+  restrictedPicklist: boolean;
+  picklistValues: Array<{ value: string; active: boolean; defaultValue: boolean }>;
+};
+
+export type ChildRelationship = {
+  childSObject: string;
+  field: string;
+  relationshipName: string | null;
+  cascadeDelete: boolean;
+  restrictedDelete: boolean;
+};
+
+/** Salesforce's names ignore letter case. */
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+export const fieldOf = (object: ObjectDescribe, name: string): FieldDescribe | undefined =>
+  object.fields.find((field) => sameName(field.name, name));
+
+/** The lookup that a path's step goes through: `Account` in `Account.Name`. */
+export const lookupOf = (object: ObjectDescribe, relationshipName: string): FieldDescribe | undefined =>
+  object.fields.find((field) => field.relationshipName && sameName(field.relationshipName, relationshipName));

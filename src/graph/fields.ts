@@ -1,0 +1,73 @@
+import type { Entry } from '../plan/plan.ts';
+import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
+import { ruleOf } from './rules.ts';
+
+const isCompound = ({ type }: FieldDescribe): boolean => type === 'address' || type === 'location';
+
+const TRAITS: Record<string, (field: FieldDescribe) => boolean> = {
+  readonly: (field) => !field.createable || field.calculated || field.autoNumber,
+  custom: (field) => field.custom,
+  standard: (field) => !field.custom,
+  updateable: (field) => field.updateable,
+  createable: (field) => field.createable,
+  lookup: (field) => field.type === 'reference',
+  person: ({ name, custom }) => name.endsWith('__pc') || (!custom && name.startsWith('Person')),
+};
+
+/** Whether a word in a SELECT list is a field keyword, such as `all` or `readonly_false`. */
+export const isKeyword = (word: string): boolean =>
+  new RegExp(`^(all|type_[a-z0-9]+|(${Object.keys(TRAITS).join('|')})_(true|false))$`, 'i').test(word);
+
+function meets(field: FieldDescribe, keyword: string): boolean {
+  const [trait = '', value] = keyword.split('_');
+  return trait === 'type' ? sameName(field.type, value ?? '') : TRAITS[trait]?.(field) === (value === 'true');
+}
+
+/**
+ * The fields that an entry's query selects, without `Id`, and the names in it that the object lacks.
+ * Keywords are ANDed, `all` beats the rest, and a compound field stands for its parts.
+ */
+export function selectedFields(
+  { query, excludedFields }: Entry,
+  object: ObjectDescribe,
+): { fields: FieldDescribe[]; unknown: string[] } {
+  const named = query.fields.filter(({ name }) => !name.includes('.')).map(({ name }) => name);
+  const partsOf = (name: string): FieldDescribe[] => {
+    const field = fieldOf(object, name);
+    if (!field) return [];
+    return isCompound(field)
+      ? object.fields.filter((part) => part !== field && part.compoundFieldName === field.name)
+      : [field];
+  };
+  const byKeyword = object.fields.filter(
+    (field) =>
+      query.keywords.length > 0 &&
+      !isCompound(field) &&
+      field.type !== 'base64' &&
+      field.name !== 'MasterRecordId' &&
+      (query.keywords.includes('all') || query.keywords.every((keyword) => meets(field, keyword))),
+  );
+  const excluded = new Set(excludedFields.flatMap(partsOf));
+  return {
+    fields: [...new Set([...named.flatMap(partsOf), ...byKeyword])].filter(
+      (field) => field.name !== 'Id' && !excluded.has(field),
+    ),
+    unknown: named.filter((name) => !fieldOf(object, name)),
+  };
+}
+
+/** Whether an insert fails without a value for the field. */
+export const isRequired = (object: ObjectDescribe, field: FieldDescribe): boolean =>
+  field.createable &&
+  field.type !== 'boolean' &&
+  ((!field.nillable && !field.defaultedOnCreate) || (ruleOf(object.name).requires?.includes(field.name) ?? false));
+
+/** The objects that a lookup may point at, once `Field$Object` and the excluded objects are applied. */
+export function parentsOf(field: FieldDescribe, entry: Entry, excludedObjects: string[]): string[] {
+  const only = entry.query.fields.filter(({ name }) => sameName(name, field.name)).flatMap(({ only }) => only ?? []);
+  return field.referenceTo.filter(
+    (parent) =>
+      (only.length === 0 || only.some((name) => sameName(name, parent))) &&
+      !excludedObjects.some((name) => sameName(name, parent)),
+  );
+}

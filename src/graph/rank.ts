@@ -1,0 +1,28 @@
+import type { FieldDescribe, ObjectDescribe } from './describe.ts';
+import { isRequired } from './fields.ts';
+
+/** One lookup to one of its parents. */
+export type Edge = { child: ObjectDescribe; field: FieldDescribe; parent: ObjectDescribe };
+
+/** Whether deleting the parent deletes the child. */
+export const cascades = ({ child, field, parent }: Edge): boolean =>
+  field.cascadeDelete ||
+  parent.childRelationships.some((r) => r.cascadeDelete && r.childSObject === child.name && r.field === field.name);
+
+const stem = (object: ObjectDescribe): string => object.name.replace(/__c$/, '');
+
+const merits = (edge: Edge): boolean[] => [
+  cascades(edge),
+  isRequired(edge.child, edge.field),
+  edge.parent.name !== edge.child.name && stem(edge.child).startsWith(stem(edge.parent)),
+  !edge.field.custom,
+];
+
+/** Sorts the closest relationships first: cascade-delete, required, named after the parent, standard, then by name. */
+export function byRank(a: Edge, b: Edge): number {
+  const [ofA, ofB] = [merits(a), merits(b)];
+  const differs = ofA.findIndex((merit, index) => merit !== ofB[index]);
+  if (differs >= 0) return ofA[differs] ? -1 : 1;
+  const name = (edge: Edge): string => `${edge.field.name} ${edge.child.name} ${edge.parent.name}`;
+  return name(a).localeCompare(name(b), 'en');
+}

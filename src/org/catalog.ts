@@ -1,0 +1,54 @@
+import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../graph/describe.ts';
+import type { Batcher } from './batcher.ts';
+import { RequestFailedError } from './errors.ts';
+
+/** An org's describes, each fetched once. Those asked for together travel in one request. */
+export class Catalog {
+  readonly #batcher: Batcher;
+  readonly #root: string;
+  readonly #describes = new Map<string, Promise<ObjectDescribe | undefined>>();
+  #objects?: Promise<ObjectSummary[]>;
+
+  constructor(batcher: Batcher, root: string) {
+    this.#batcher = batcher;
+    this.#root = root;
+  }
+
+  /** Undefined if the org, or the user, has no such object. */
+  describe(name: string): Promise<ObjectDescribe | undefined> {
+    let describe = this.#describes.get(name.toLowerCase());
+    if (!describe) {
+      describe = this.#batcher
+        .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
+        .catch((error: unknown) => {
+          if (error instanceof RequestFailedError && error.status === 404) return undefined;
+          throw error;
+        });
+      this.#describes.set(name.toLowerCase(), describe);
+    }
+    return describe;
+  }
+
+  objects(): Promise<ObjectSummary[]> {
+    this.#objects ??= this.#batcher
+      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`)
+      .then(({ sobjects }) => sobjects);
+    return this.#objects;
+  }
+
+  /** A field, or a path through lookups, in the org's own spelling, with the field that it ends at. */
+  async resolvePath(object: ObjectDescribe, path: string): Promise<{ path: string; field: FieldDescribe } | undefined> {
+    const [step = '', ...rest] = path.split('.');
+    if (rest.length === 0) {
+      const field = fieldOf(object, step);
+      return field && { path: field.name, field };
+    }
+    const lookup = lookupOf(object, step);
+    for (const name of lookup?.referenceTo ?? []) {
+      const parent = await this.describe(name);
+      const end = parent && (await this.resolvePath(parent, rest.join('.')));
+      if (end) return { path: `${lookup?.relationshipName}.${end.path}`, field: end.field };
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,38 @@
+import { SfError } from '@salesforce/core';
+import { bundle } from '../messages.ts';
+
+const messages = bundle('org');
+
+/** The org answered, and said no. */
+export class RequestFailedError extends SfError {
+  readonly status: number;
+  readonly errorCode: string;
+  /** The org's own words. */
+  readonly detail: string;
+
+  constructor(status: number, errorCode: string, detail: string) {
+    const { message, name, actions } = messages.createError('error.requestFailed', [errorCode, detail]);
+    super(message, name, actions);
+    this.status = status;
+    this.errorCode = errorCode;
+    this.detail = detail;
+  }
+}
+
+/** A request that must not be repeated blindly got no usable answer: it may have taken effect, or may still. */
+export class UnansweredError extends SfError {
+  constructor(cause: string) {
+    super(messages.getMessage('error.unanswered', [cause]), 'UnansweredError');
+  }
+}
+
+/** The error that a failed response's body, parsed if it was JSON, stands for. */
+export function failureOf(status: number, body: unknown): RequestFailedError {
+  type Fault = { errorCode?: string; message?: string; exceptionCode?: string; exceptionMessage?: string };
+  const fault = (Array.isArray(body) ? body[0] : body) as Fault | null | undefined;
+  return new RequestFailedError(
+    status,
+    fault?.errorCode ?? fault?.exceptionCode ?? `HTTP_${status}`,
+    (fault?.message ?? fault?.exceptionMessage ?? messages.getMessage('noDetail')).trim(),
+  );
+}

@@ -1,0 +1,48 @@
+import { isNumeric, plainNumber } from './values.ts';
+
+export type Select = {
+  object: string;
+  /** Fields and paths, in the describe's letter case. */
+  fields: string[];
+  where?: string;
+  orderBy?: string;
+  limit?: number;
+  offset?: number;
+  /** Rows in the recycle bin too. Archived activities always come. */
+  includeDeleted?: boolean;
+};
+
+const ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't', '\b': 'b', '\f': 'f' };
+
+/** Text as a SOQL string literal. */
+export const quote = (text: string): string =>
+  `'${text.replace(/['"\\\n\r\t\f]|[\b]/g, (character) => `\\${ESCAPES[character] ?? character}`)}'`;
+
+/** A row's value as the literal that a field of that type is compared with. Undefined if it can be no such value. */
+export function literal(value: string, type: string): string | undefined {
+  if (isNumeric(type)) return plainNumber(value);
+  if (type === 'boolean') return /^(true|false)$/.test(value) ? value : undefined;
+  if (type === 'date') return /^\d{4}-\d\d-\d\d$/.test(value) ? value : undefined;
+  if (type === 'time') return /^[\d:.]{12}Z$/.test(value) ? value : undefined;
+  if (type === 'datetime')
+    return /^[\d-]{10}T[\d:]{8}\.\d{3}\+0000$/.test(value) ? `${value.slice(0, 19)}Z` : undefined;
+  return quote(value);
+}
+
+/** The conditions that are given, ANDed. */
+export function allOf(...conditions: Array<string | undefined>): string | undefined {
+  const given = conditions.filter(Boolean);
+  return given.length > 1 ? given.map((condition) => `(${condition})`).join(' AND ') : given[0];
+}
+
+export function soqlOf({ object, fields, where, orderBy, limit, offset }: Select): string {
+  return [
+    `SELECT ${[...new Set(fields)].join(',')} FROM ${object}`,
+    where && `WHERE ${where}`,
+    orderBy && `ORDER BY ${orderBy}`,
+    limit !== undefined && `LIMIT ${limit}`,
+    offset && `OFFSET ${offset}`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

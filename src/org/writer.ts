@@ -1,0 +1,83 @@
+import type { ObjectDescribe } from '../graph/describe.ts';
+import type { Http } from './http.ts';
+import type { Row } from './values.ts';
+
+export type RowError = { code: string; message: string; fields: string[] };
+/** One for each row sent, in the same order. */
+export type WriteResult = { id: string; error?: undefined } | { error: RowError };
+
+export type WriteOptions = { passDuplicateAlerts: boolean; allOrNone: boolean };
+
+type SaveResult = {
+  id: string;
+  success: boolean;
+  errors: Array<{ statusCode: string; message: string; fields?: string[] }>;
+};
+
+export const MAX_REST_ROWS = 200;
+
+/** Writes up to 200 rows a call over REST. A field that a row lacks is left alone; null clears it. */
+export class Writer {
+  readonly #http: Http;
+  readonly #path: string;
+
+  constructor(http: Http, root: string) {
+    this.#http = http;
+    this.#path = `${root}/composite/sobjects`;
+  }
+
+  /** Throws `UnansweredError` when the rows may or may not have landed. */
+  insert(object: ObjectDescribe, rows: Row[], options: WriteOptions): Promise<WriteResult[]> {
+    return this.#save('POST', object, rows, options);
+  }
+
+  /** Each row holds its `Id`. */
+  update(object: ObjectDescribe, rows: Row[], options: WriteOptions): Promise<WriteResult[]> {
+    return this.#save('PATCH', object, rows, options);
+  }
+
+  async delete(ids: string[]): Promise<WriteResult[]> {
+    const path = `${this.#path}?allOrNone=false&ids=${ids.join(',')}`;
+    return (await this.#http.json<SaveResult[]>({ method: 'DELETE', path, writes: true })).map(resultOf);
+  }
+
+  async #save(
+    method: 'POST' | 'PATCH',
+    object: ObjectDescribe,
+    rows: Row[],
+    options: WriteOptions,
+  ): Promise<WriteResult[]> {
+    const booleans = object.fields.filter(({ type }) => type === 'boolean').map(({ name }) => name);
+    const datetimes = object.fields.filter(({ type }) => type === 'datetime').map(({ name }) => name);
+    // Numbers stay text, which Salesforce accepts, so that all 18 digits arrive.
+    const records = rows.map((row) => {
+      const record: Record<string, unknown> = { attributes: { type: object.name }, ...row };
+      for (const name of booleans) if (name in row) record[name] = row[name] === 'true';
+      for (const name of datetimes) if (row[name]) record[name] = row[name].replace('+0000', 'Z');
+      return record;
+    });
+    const results = await this.#http.json<SaveResult[]>({
+      method,
+      path: this.#path,
+      body: JSON.stringify({ allOrNone: options.allOrNone, records }),
+      headers: {
+        'sforce-auto-assign': 'FALSE',
+        ...(options.passDuplicateAlerts && { 'sforce-duplicate-rule-header': 'allowSave=true' }),
+      },
+      once: method === 'POST',
+      writes: true,
+    });
+    return results.map(resultOf);
+  }
+}
+
+function resultOf({ id, success, errors }: SaveResult): WriteResult {
+  if (success) return { id };
+  return {
+    error: {
+      code: errors[0]?.statusCode ?? 'UNKNOWN_EXCEPTION',
+      message: errors.map(({ message }) => message).join(' '),
+      fields: errors.flatMap(({ fields }) => fields ?? []),
+    },
+  };
+}

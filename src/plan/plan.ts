@@ -1,0 +1,175 @@
+/** A validated `export.json`, with SFDMU's aliases and defaults resolved. Names are spelt as the user wrote them. */
+export type Plan = {
+  /** The plan file and the working directory, both absolute. */
+  path: string;
+  dir: string;
+  /** Changes whenever the plan's meaning does. */
+  fingerprint: string;
+  sets: ObjectSet[];
+  apiVersion?: string;
+  /** Objects whose lookups are dropped from every entry. */
+  excludedObjects: string[];
+  csv: CsvSettings;
+  api: ApiSettings;
+  simulationMode: boolean;
+  validateFilesOnly: boolean;
+  allOrNone: boolean;
+  allowFieldTruncation: boolean;
+  /** Whether a duplicate rule that only alerts lets the row in. */
+  passDuplicateAlerts: boolean;
+  /** The username that owns rows whose own owner the target lacks. Default: the running user. */
+  fallbackOwner?: string;
+};
+
+export type CsvSettings = {
+  excludeIds: boolean;
+  escapeFormulas: boolean;
+  /** Unset when the plan names none. */
+  readDelimiter?: string;
+  writeDelimiter: string;
+  encoding: string;
+  bom: boolean;
+  alwaysQuoted: boolean;
+  /** Whether an empty cell clears the field. */
+  insertNulls: boolean;
+  dayFirstDates: boolean;
+  upperCaseHeaders: boolean;
+};
+
+/** How rows travel. None of this changes a result; what is unset is chosen by size. */
+export type ApiSettings = {
+  queryApi?: 'rest' | 'bulk';
+  writeApi?: 'rest' | 'bulk';
+  bulkQueryThreshold?: number;
+  bulkWriteThreshold?: number;
+  bulkApiVersion?: '1.0' | '2.0';
+  restBatchSize?: number;
+  bulkBatchSize?: number;
+  serial?: boolean;
+  pkChunking?: boolean;
+  pkChunkSize?: number;
+  subsetSize?: number;
+  timeoutMinutes?: number;
+  lineEnding?: 'LF' | 'CRLF';
+  disableBatchRetry?: boolean;
+};
+
+export type ObjectSet = {
+  /** From 1, the top-level `objects` first. */
+  number: number;
+  /** The absolute folder of this set's CSV files. */
+  folder: string;
+  /** Without the excluded ones. An object may be listed twice. */
+  entries: Entry[];
+  /** The plan's `excludedObjects` and this set's excluded entries. */
+  excludedObjects: string[];
+  subset?: SubsetBlock;
+};
+
+/** `Delete` with `hardDelete`, `deleteByHierarchy` or `deleteFromSource` reads as the operation of that name. */
+export type Operation =
+  'Insert' | 'Update' | 'Upsert' | 'Readonly' | 'Delete' | 'HardDelete' | 'DeleteHierarchy' | 'DeleteSource';
+
+export type Entry = {
+  /** Where the entry stands, for messages: `objectSets[1].objects[0] (Account)`. */
+  place: string;
+  object: string;
+  query: Query;
+  operation: Operation;
+  /** The key's parts, each a field or a path through lookups. Unset when the plan names none. */
+  externalId?: string[];
+  /** Unset when the plan does not write it out. */
+  master?: boolean;
+  deleteOldData: boolean;
+  deleteQuery?: Query;
+  hardDelete: boolean;
+  respectOrderByOnDelete: boolean;
+  skipExistingRecords: boolean;
+  skipRecordsComparison: boolean;
+  excludedFields: string[];
+  excludedFromUpdateFields: string[];
+  /** Which lookups may bring in a `master: false` child. An empty `only` allows all. */
+  followLookups: { only: string[]; except: string[] };
+  useQueryAll: boolean;
+  useSourceCsvFile: boolean;
+  sourceRecordsFilter?: string;
+  targetRecordsFilter?: string;
+  /** Empty unless masking is on. */
+  masks: Mask[];
+  /** Empty unless `useFieldMapping` is on. `FieldMapping.csv` is merged in. */
+  fieldMapping: { targetObject?: string; fields: Record<string, string> };
+  useValuesMapping: boolean;
+  /** Fields written only once the row's children exist, each with the value it has until then (null: none). */
+  setAfterChildren: Record<string, string | null>;
+  /** The arguments of the entry's `core:ExportFiles` add-on. */
+  files?: FilesAddOn;
+  /** The plan's settings with this entry's own laid over them. */
+  api: ApiSettings;
+};
+
+export type Query = {
+  /** Named fields. `only` is the type of a `Field$Object`. Dotted paths are kept as written. */
+  fields: Array<{ name: string; only?: string }>;
+  /** In lower case: `all`, `readonly_false`, `type_string`. */
+  keywords: string[];
+  /** SOQL, without the clause's keyword. */
+  where?: string;
+  orderBy?: string;
+  limit?: number;
+  offset?: number;
+};
+
+export type Mask = {
+  name: string;
+  pattern: string;
+  locale?: string;
+  includedRegex?: string;
+  excludedRegex?: string;
+  excludeNames: string[];
+};
+
+export type FilesAddOn = {
+  operation?: Operation;
+  deleteOldData?: boolean;
+  externalId?: string;
+  sourceWhere?: string;
+  targetWhere?: string;
+  maxFileSize?: number;
+  folder: string;
+};
+
+export type Integrity = 'path' | 'referential' | 'transactional' | 'two-way' | 'one-way';
+
+export type SubsetBlock = {
+  place: string;
+  criteria: Criterion[];
+  logic?: string;
+  integrity: Integrity;
+  /** `relationship` is `Child.Field` or `Child.Field$Parent`. */
+  children?: Array<{ relationship: string; orderBy?: string; limit?: number }>;
+  exclude: Array<{ object: string; where: string }>;
+};
+
+export type Criterion = { object: string; where?: string; orderBy?: string; limit?: number; hierarchy?: Hierarchy };
+
+export type Hierarchy = {
+  select: 'EntityID' | 'EntityComposite' | 'EntityList';
+  values: string[];
+  key: string;
+  traverse: boolean;
+  link: string | { object: string; parent: string; child: string };
+  composite?: string;
+  list?: string;
+};
+
+/** Whether the entry removes target rows in place of loading any. Export skips these, unless they delete by key. */
+export const deletesFromTarget = ({ operation }: Entry): boolean =>
+  operation === 'Delete' || operation === 'HardDelete' || operation === 'DeleteHierarchy';
+
+/** Whether the entry removes the target rows that its query selects, and so needs no file. */
+export const deletesByQuery = (entry: Entry): boolean =>
+  deletesFromTarget(entry) &&
+  (entry.operation !== 'DeleteHierarchy' ||
+    (!entry.externalId &&
+      entry.query.keywords.length === 0 &&
+      entry.query.fields.every(({ name }) => name.toLowerCase() === 'id')));

@@ -1,0 +1,86 @@
+import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+
+function loadSqlite(): typeof import('node:sqlite') {
+  // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
+  const emitWarning = process.emitWarning.bind(process);
+  process.emitWarning = () => {};
+  try {
+    return process.getBuiltinModule('node:sqlite');
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
+/** A SQLite database that prepares each statement once. */
+export class Database {
+  readonly sqlite: DatabaseSync;
+  readonly #statements = new Map<string, StatementSync>();
+
+  /** With no path, the database is scratch space on disk that vanishes with the process, even after a kill. */
+  constructor(path = '') {
+    this.sqlite = new (loadSqlite().DatabaseSync)(path);
+    if (!path) this.sqlite.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -32000');
+  }
+
+  exec(sql: string): void {
+    this.sqlite.exec(sql);
+  }
+
+  /** Returns the number of rows changed. */
+  run(sql: string, ...values: SQLInputValue[]): number {
+    return Number(this.#prepared(sql).run(...values).changes);
+  }
+
+  get<T>(sql: string, ...values: SQLInputValue[]): T | undefined {
+    return this.#prepared(sql).get(...values) as T | undefined;
+  }
+
+  all<T>(sql: string, ...values: SQLInputValue[]): T[] {
+    return this.#prepared(sql).all(...values) as T[];
+  }
+
+  /** The first column of the first row, such as a count. */
+  number(sql: string, ...values: SQLInputValue[]): number {
+    return Number(Object.values(this.get<object>(sql, ...values) ?? {})[0] ?? 0);
+  }
+
+  /** Streams a result. Do not change the rows that it selects until it ends: `pages` is for that. */
+  *iterate<T>(sql: string, ...values: SQLInputValue[]): Generator<T> {
+    yield* this.sqlite.prepare(sql).iterate(...values) as Iterable<T>;
+  }
+
+  /** Streams a `SELECT n, … WHERE …` in pages, by its positive integer column `n`. Rows may be changed meanwhile. */
+  *pages<T extends { n: number }>(sql: string, ...values: SQLInputValue[]): Generator<T[]> {
+    for (let after = 0; ;) {
+      const page = this.all<T>(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT 2000`, ...values, after);
+      const last = page.at(-1);
+      if (!last) return;
+      after = last.n;
+      yield page;
+    }
+  }
+
+  transaction<T>(work: () => T): T {
+    if (this.sqlite.isTransaction) return work();
+    this.exec('BEGIN');
+    try {
+      const result = work();
+      this.exec('COMMIT');
+      return result;
+    } catch (error) {
+      // SQLite has rolled back by itself after some errors, such as a full disk.
+      if (this.sqlite.isTransaction) this.exec('ROLLBACK');
+      throw error;
+    }
+  }
+
+  close(): void {
+    this.sqlite.close();
+  }
+
+  #prepared(sql: string): StatementSync {
+    let statement = this.#statements.get(sql);
+    if (!statement) this.#statements.set(sql, (statement = this.sqlite.prepare(sql)));
+    return statement;
+  }
+}
