@@ -1,0 +1,158 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Org } from '@salesforce/core';
+import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
+import { Findings } from '../findings.ts';
+import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
+import { OrgClient } from '../org/client.ts';
+import type { Plan } from '../plan/plan.ts';
+import { readPlan } from '../plan/read.ts';
+import { printable, printableLine } from './printable.ts';
+import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
+
+const messages = bundle('command');
+
+export const orgFlags = {
+  'target-org': Flags.requiredOrg(),
+  // The flag's own default is sf's configured version, which would beat the plan's. The connection still falls back to it.
+  'api-version': Flags.orgApiVersion({ default: undefined }),
+};
+
+export const planFlags = {
+  ...orgFlags,
+  dir: Flags.directory({ char: 'd', summary: messages.getMessage('flags.dir.summary'), default: '.' }),
+  plan: Flags.file({
+    char: 'p',
+    summary: messages.getMessage('flags.plan.summary'),
+    description: messages.getMessage('flags.plan.description'),
+  }),
+};
+
+type OrgFlags = { 'target-org': Org; 'api-version'?: string };
+type PlanFlags = { dir: string; plan?: string };
+
+const SQLITE_FULL = 13;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The absolute path of the plan that the flags name. */
+export function planPath({ dir, plan }: PlanFlags): string {
+  return plan && existsSync(plan) ? resolve(plan) : resolve(dir, plan ?? 'export.json');
+}
+
+function isDiskFull(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const { code, errcode, cause } = error as NodeJS.ErrnoException & { errcode?: number };
+  return code === 'ENOSPC' || code === 'EDQUOT' || errcode === SQLITE_FULL || isDiskFull(cause);
+}
+
+/** What every command does around its job: the plan, the connection, progress, warnings and safe output. */
+export abstract class PlanCommand<T> extends SfCommand<T> {
+  readonly #findings = new Findings();
+  readonly #clients: OrgClient[] = [];
+  #display: Display = silentDisplay;
+  #warningsShown = 0;
+
+  public override log(message = ''): void {
+    super.log(printable(message));
+  }
+
+  public override logSuccess(message: string): void {
+    this.log(message);
+  }
+
+  public override warn(input: SfCommand.Warning): SfCommand.Warning {
+    return super.warn(typeof input === 'string' ? printable(input) : input);
+  }
+
+  public override table<R extends Record<string, unknown>>(
+    options: Parameters<typeof SfCommand.prototype.table<R>>[0],
+  ): void {
+    const clean = (row: R): R =>
+      Object.fromEntries(
+        Object.entries(row).map(([key, cell]) => [key, typeof cell === 'string' ? printableLine(cell) : cell]),
+      ) as R;
+    super.table({ overflow: 'wrap', ...options, data: options.data.map(clean) });
+  }
+
+  protected get canAsk(): boolean {
+    return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !this.jsonEnabled();
+  }
+
+  protected runJob<R>(flags: OrgFlags & PlanFlags, stages: Stages, job: (context: Context) => Promise<R>): Promise<R> {
+    let plan: Plan;
+    try {
+      plan = readPlan({ dir: resolve(flags.dir), file: planPath(flags) }, this.#findings);
+    } catch (error) {
+      this.#showWarnings();
+      throw error;
+    }
+    return this.runOnOrg({ ...flags, 'api-version': flags['api-version'] ?? plan.apiVersion }, stages, (context) =>
+      job({ ...context, plan }),
+    );
+  }
+
+  /** For a job that has no plan. */
+  protected async runOnOrg<R>(
+    flags: OrgFlags,
+    stages: Stages,
+    job: (context: Omit<Context, 'plan'>) => Promise<R>,
+  ): Promise<R> {
+    const org = this.connect(flags['target-org'], flags);
+    this.#display = await this.#openDisplay(stages);
+    try {
+      const result = await job({ org, findings: this.#findings, progress: this.#display });
+      this.#display.stop('completed');
+      return result;
+    } catch (error) {
+      this.#display.stop('failed');
+      throw isDiskFull(error) ? messages.createError('error.diskFull', [(error as Error).message]) : error;
+    } finally {
+      this.#showWarnings();
+      await Promise.all(this.#clients.splice(0).map((client) => client.close()));
+    }
+  }
+
+  /** The client is closed when the job ends. */
+  protected connect(org: Org, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
+    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plan?.apiVersion));
+    this.#clients.push(client);
+    return client;
+  }
+
+  /** Waits for the answer, however long it takes. The warnings so far come first, since they may change it. */
+  protected async ask(question: string): Promise<boolean> {
+    this.#makeWay();
+    return this.confirm({ message: printable(question), ms: LONGEST_TIMER_MS, defaultAnswer: false });
+  }
+
+  /** Prints in the middle of a job. */
+  protected show(render: () => void): void {
+    this.#makeWay();
+    render();
+  }
+
+  protected override catch(error: Error & { actions?: string[] }): Promise<never> {
+    if (!this.jsonEnabled()) {
+      error.message = printable(error.message);
+      error.actions &&= error.actions.map(printable);
+    }
+    return super.catch(error);
+  }
+
+  #makeWay(): void {
+    this.#display.stop('paused');
+    this.#showWarnings();
+  }
+
+  #showWarnings(): void {
+    const { warnings } = this.#findings;
+    for (const warning of warnings.slice(this.#warningsShown)) this.warn(warning);
+    this.#warningsShown = warnings.length;
+  }
+
+  async #openDisplay(stages: Stages): Promise<Display> {
+    if (this.jsonEnabled()) return silentDisplay;
+    return process.stdout.isTTY ? liveDisplay(stages) : plainDisplay((line) => this.logToStderr(line));
+  }
+}

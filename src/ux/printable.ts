@@ -1,0 +1,8 @@
+/** Controls other than the line feed, and the marks that reorder text. */
+const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}/gu;
+
+/** Text that a terminal shows and does not obey: an org's records and errors can hold escape sequences. */
+export const printable = (text: string): string =>
+  text.replace(/\r\n/g, '\n').replace(CONTROL, (control) => (control === '\t' ? ' ' : '\uFFFD'));
+
+export const printableLine = (text: string): string => printable(text).replace(/\n/g, ' ');
