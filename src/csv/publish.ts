@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { bundle } from '../messages.ts';
+import type { State } from '../stage/state.ts';
+
+const messages = bundle('exportFolder');
+
+/** Who wrote a file, and its size and time then, by which a later edit shows. */
+type Origin = { orgId: string; job: string; seal: string };
+
+/** What exports have written. `stamp` is new for each export; `files` is keyed by absolute path. */
+export type ExportNote = { stamp: string; files: Record<string, Origin> };
+
+/** A finished file, or folder of files, and the place where it belongs. */
+export type Draft = { from: string; to: string };
+
+/** `to` is relative to the working directory, which may be moved between runs. */
+type Swap = { stamp: string; moves: Array<{ to: string; existed: boolean }> };
+
+const NOTE = 'exported.json';
+const SWAP = 'swap.json';
+const EARLIER = 'earlier';
+/** Lies beside the files, so that a copy of the folder without its state is still known to be a mix. */
+const MARKER = 'export-unfinished.txt';
+
+const rootOf = (state: State): string => dirname(state.dir);
+const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+
+function sealOf(path: string): string | undefined {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats && `${stats.size} ${stats.mtimeMs}`;
+}
+
+function load<T>(state: State, name: string): T | undefined {
+  return existsSync(state.path(name)) ? (JSON.parse(readFileSync(state.path(name), 'utf8')) as T) : undefined;
+}
+
+function save(state: State, name: string, content: object): void {
+  writeFileSync(state.path(`${name}.new`), JSON.stringify(content), { mode: 0o600, flush: true });
+  renameSync(state.path(`${name}.new`), state.path(name));
+}
+
+const rekeyed = (files: ExportNote['files'], key: (path: string) => string): ExportNote['files'] =>
+  Object.fromEntries(Object.entries(files).map(([path, origin]) => [key(path), origin]));
+
+/** Puts the earlier files back if an export died while replacing them, and returns what exports have written. */
+export function settleExport(state: State): ExportNote | undefined {
+  const root = rootOf(state);
+  const note = load<ExportNote>(state, NOTE);
+  const swap = load<Swap>(state, SWAP);
+  if (swap) {
+    if (swap.stamp !== note?.stamp) rollBack(state, swap);
+    rmSync(join(root, MARKER), { force: true });
+    rmSync(state.path(SWAP));
+  } else if (existsSync(join(root, MARKER))) {
+    throw messages.createError('error.unfinishedExport', [root], [join(root, MARKER)]);
+  }
+  rmSync(state.path(EARLIER), { recursive: true, force: true });
+  return note && { stamp: note.stamp, files: rekeyed(note.files, (path) => resolve(root, path)) };
+}
+
+function rollBack(state: State, { moves }: Swap): void {
+  moves.forEach(({ to, existed }, index) => {
+    const path = resolve(rootOf(state), to);
+    const earlier = state.path(EARLIER, String(index));
+    if (existed && !exists(earlier)) return;
+    if (exists(path)) rmSync(path, { recursive: true });
+    if (existed) renameSync(earlier, path);
+  });
+}
+
+/** Whether `job` wrote the file and nobody has changed it since. */
+export const isUntouched = (note: ExportNote | undefined, job: string, path: string): boolean =>
+  note?.files[path]?.job === job && note.files[path].seal === sealOf(path);
+
+/** Moves all the drafts into place and removes the `obsolete` files, or else changes nothing. */
+export function publish(state: State, drafts: Draft[], obsolete: string[], origin: Omit<Origin, 'seal'>): void {
+  const root = rootOf(state);
+  const files = settleExport(state)?.files ?? {};
+  const moves: Array<{ from?: string; to: string }> = [...drafts, ...obsolete.map((to) => ({ to }))];
+  const stamp = randomUUID();
+  try {
+    mkdirSync(state.path(EARLIER));
+    for (const { to } of drafts) mkdirSync(dirname(to), { recursive: true });
+    save(state, SWAP, { stamp, moves: moves.map(({ to }) => ({ to: relative(root, to), existed: exists(to) })) });
+    writeFileSync(join(root, MARKER), `${messages.getMessage('unfinishedMarker')}\n`);
+    moves.forEach(({ from, to }, index) => {
+      if (exists(to)) renameSync(to, state.path(EARLIER, String(index)));
+      delete files[to];
+      if (!from) return;
+      renameSync(from, to);
+      files[to] = { ...origin, seal: sealOf(to) ?? '' };
+    });
+    // The swap counts as done from the moment that the note carries its stamp.
+    save(state, NOTE, { stamp, files: rekeyed(files, (path) => relative(root, path)) });
+  } finally {
+    settleExport(state);
+  }
+}
