@@ -29,6 +29,9 @@ export const planFlags = {
   }),
 };
 
+/** The part of a command that prints. */
+export type Printer = Pick<PlanCommand<unknown>, 'log' | 'table'>;
+
 type OrgFlags = { 'target-org': Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
 

@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { Flags } from '@salesforce/sf-plugins-core';
+import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
+import { bundle } from '../../messages.ts';
+import { showInit } from '../../ux/initSummary.ts';
+import { PlanCommand, planFlags, planPath } from '../../ux/planCommand.ts';
+
+const messages = bundle('subset.init');
+
+export default class Init extends PlanCommand<InitResult> {
+  public static override readonly summary = messages.getMessage('summary');
+  public static override readonly description = messages.getMessage('description');
+  public static override readonly examples = messages.getMessages('examples');
+
+  public static override readonly flags = {
+    ...planFlags,
+    from: Flags.string({ summary: messages.getMessage('flags.from.summary'), required: true }),
+    where: Flags.string({ summary: messages.getMessage('flags.where.summary') }),
+    limit: Flags.integer({ summary: messages.getMessage('flags.limit.summary'), min: 1 }),
+    with: Flags.string({
+      summary: messages.getMessage('flags.with.summary'),
+      description: messages.getMessage('flags.with.description'),
+      multiple: true,
+      delimiter: ',',
+    }),
+    refresh: Flags.boolean({
+      summary: messages.getMessage('flags.refresh.summary'),
+      description: messages.getMessage('flags.refresh.description'),
+      default: false,
+    }),
+    mask: Flags.boolean({
+      summary: messages.getMessage('flags.mask.summary'),
+      description: messages.getMessage('flags.mask.description'),
+      default: false,
+    }),
+    overwrite: Flags.boolean({ summary: messages.getMessage('flags.overwrite.summary') }),
+  };
+
+  public async run(): Promise<InitResult> {
+    const { flags } = await this.parse(Init);
+    const path = planPath(flags);
+    if (existsSync(path) && !flags.overwrite) {
+      const agreed = this.canAsk && (await this.ask(messages.getMessage('prompt.overwrite', [path])));
+      if (!agreed) throw messages.createError('error.planExists', [path]);
+    }
+    const request = { ...flags, where: flags.where?.trim() || undefined, with: flags.with?.filter(Boolean) };
+    const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
+    const result = await this.runOnOrg(flags, stages, (context) => initPlan(context, request, path));
+    showInit(this, result, flags);
+    return result;
+  }
+}

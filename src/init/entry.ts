@@ -1,0 +1,40 @@
+import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
+import { ruleOf } from '../graph/rules.ts';
+import type { OrgClient } from '../org/client.ts';
+import { proposeMasks, type MockField } from './masks.ts';
+import { anyRow } from './survey.ts';
+
+/** An entry as `export.json` spells it. */
+export type LoadEntry = {
+  query: string;
+  operation: 'Upsert' | 'Insert';
+  externalId?: string;
+  updateWithMockData?: true;
+  mockFields?: MockField[];
+};
+
+/** Upsert where the object has a real key. Insert is repeatable too, through the id map. */
+export async function loadEntry(org: OrgClient, object: ObjectDescribe, mask: boolean): Promise<LoadEntry> {
+  const mockFields = mask ? proposeMasks(object) : [];
+  const externalId = await pickKey(org, object, mockFields);
+  // SFDMU's `all` leaves these two out, so naming them makes the plan mean the same to both tools.
+  const named = ['OwnerId', 'RecordTypeId'].filter((name) => fieldOf(object, name)?.createable);
+  return {
+    query: `SELECT ${['all', ...named].join(', ')} FROM ${object.name}`,
+    ...(externalId ? { operation: 'Upsert', externalId } : { operation: 'Insert' }),
+    ...(mockFields.length > 0 && { updateWithMockData: true, mockFields }),
+  };
+}
+
+/** A unique, unmasked field that every row has and that can be written to another org, external ids first. */
+async function pickKey(org: OrgClient, object: ObjectDescribe, masks: MockField[]): Promise<string | undefined> {
+  if (!object.updateable || ruleOf(object.name).insertOnly) return undefined;
+  const candidates = object.fields
+    .filter((field) => field.unique && field.createable && field.filterable && field.type !== 'reference')
+    .filter((field) => !masks.some(({ name }) => name === field.name))
+    .sort((a, b) => Number(b.externalId) - Number(a.externalId));
+  const hasGaps = await Promise.all(
+    candidates.map(async ({ name, nillable }) => nillable && anyRow(org, object.name, `${name} = null`)),
+  );
+  return candidates.find((_, index) => hasGaps[index] === false)?.name;
+}

@@ -1,0 +1,47 @@
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
+
+export type MockField = { name: string; pattern: string };
+
+const TEXT = new Set(['string', 'textarea', 'encryptedstring']);
+
+/** Tried in order on a field's name, in lower case and without its namespace, suffix and underscores. */
+const TEXT_PATTERNS: Array<[RegExp, string]> = [
+  [/(first|middle|given|nick)name$/, 'first_name'],
+  [/(last|family|maiden|sur)name$/, 'last_name'],
+  [/(full|assistant|supplied|contact|customer|person|from)name$/, 'name'],
+  [/^(supplied)?company(name)?$/, 'company_name'],
+  [/email(address)?\d?$|^(to|cc|bcc)address$/, 'email'],
+  [/(phone|mobile|fax)(number)?\d?$/, 'phone'],
+  [/(street|address)(line)?\d?$/, 'street'],
+  [/(?<!capa|velo|ethni|electri|publi|specifi)city$/, 'city'],
+  [/(postalcode|postcode|zip|zipcode)$/, 'zip'],
+];
+
+/** The standard objects that hold people, and whose names would travel as the keys of an unlisted parent. */
+export const PEOPLE = ['Account', 'Contact', 'Individual', 'Lead'];
+
+const bareName = ({ name }: FieldDescribe): string =>
+  name
+    .replace(/__(c|pc|s)$/, '')
+    .replace(/^\w+?__/, '')
+    .replaceAll('_', '')
+    .toLowerCase();
+
+function patternOf(field: FieldDescribe): string | undefined {
+  const name = bareName(field);
+  if (field.type === 'email' || field.type === 'phone') return field.type;
+  if (field.type === 'date') return /birth|^dob$/.test(name) ? 'date' : undefined;
+  if (field.type === 'double') return /(latitude|longitude)$/.exec(name)?.[1];
+  return TEXT.has(field.type) ? TEXT_PATTERNS.find(([names]) => names.test(name))?.[1] : undefined;
+}
+
+/** Masks for the names, emails, phones, addresses and birth dates that types and field names give away. */
+export function proposeMasks(object: ObjectDescribe): MockField[] {
+  const masks = object.fields.flatMap((field) => {
+    const pattern = patternOf(field);
+    return pattern ? [{ name: field.name, pattern }] : [];
+  });
+  const isPerson = object.custom && masks.some(({ pattern }) => /^(email|date|\w+st_name)$/.test(pattern));
+  const pattern = object.name === 'Account' ? 'company_name' : isPerson && 'name';
+  return pattern && fieldOf(object, 'Name')?.createable ? [{ name: 'Name', pattern }, ...masks] : masks;
+}

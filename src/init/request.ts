@@ -1,0 +1,76 @@
+import type { Findings } from '../findings.ts';
+import type { ObjectDescribe } from '../graph/describe.ts';
+import { nearestNames } from '../graph/nearest.ts';
+import { bundle } from '../messages.ts';
+import type { OrgClient } from '../org/client.ts';
+import { RequestFailedError } from '../org/errors.ts';
+import { holdsFiles, isBookkeeping, isCopyable } from './kinds.ts';
+
+const messages = bundle('subset.init');
+
+/** What the user asks a plan for. */
+export type PlanRequest = {
+  from: string;
+  where?: string;
+  limit?: number;
+  /** Unset to have the children proposed. */
+  with?: string[];
+  refresh: boolean;
+  mask: boolean;
+};
+
+/** The objects of `--from` and `--with`, without those that no plan should list. */
+export async function namedObjects(
+  org: OrgClient,
+  request: PlanRequest,
+  findings: Findings,
+): Promise<{ start: ObjectDescribe; named?: ObjectDescribe[] }> {
+  const [known, ...described] = await Promise.all([
+    org.catalog.objects(),
+    ...[request.from, ...(request.with ?? [])].map(async (name) => ({
+      name,
+      object: await org.catalog.describe(name),
+    })),
+  ]);
+  const copyable = known.filter(isCopyable).map(({ name }) => name);
+  const [start, ...named] = described.flatMap(({ name, object }, index) => {
+    if (object && isCopyable(object)) return [object];
+    const flag = index === 0 ? '--from' : '--with';
+    if (!object) {
+      const nearest = nearestNames(name, copyable).join(', ');
+      findings.problem(messages.createError('error.unknownObject', [name, flag], [nearest]));
+    } else if (index === 0) {
+      findings.problem(messages.createError('error.cannotStart', [object.name, whyLeftOut(object.name)]));
+    } else {
+      findings.warn(messages.getMessage('warning.leftOut', [object.name, whyLeftOut(object.name)]));
+    }
+    return [];
+  });
+  findings.refuseIfAny();
+  return { start: start!, named: request.with && named };
+}
+
+const whyLeftOut = (name: string): string =>
+  messages.getMessage(isBookkeeping(name) ? 'why.bookkeeping' : holdsFiles(name) ? 'why.files' : 'why.readonly');
+
+/** Counts the rows that the subset starts from, which also puts the condition to the org. */
+export async function countStartingRows(
+  org: OrgClient,
+  object: string,
+  { where, limit }: PlanRequest,
+): Promise<number> {
+  try {
+    // The parentheses keep a clause such as LIMIT from passing as part of the condition.
+    return await org.read.count({ object, where: where && `(${where})`, limit });
+  } catch (error) {
+    if (!where || !(error instanceof RequestFailedError) || error.status !== 400) throw error;
+    const unknown = /No such column '([^']+)' on entity '([^']+)'/.exec(error.detail);
+    const fields = unknown?.[2] ? (await org.catalog.describe(unknown[2]))?.fields : undefined;
+    if (!unknown?.[1] || !fields) throw messages.createError('error.badWhere', [object, error.detail]);
+    const nearest = nearestNames(
+      unknown[1],
+      fields.map(({ name }) => name),
+    );
+    throw messages.createError('error.unknownField', [unknown[2], unknown[1]], [nearest.join(', ')]);
+  }
+}

@@ -1,0 +1,33 @@
+import type { Org } from '@salesforce/core';
+import type { InitResult } from '../job/init.ts';
+import { bundle } from '../messages.ts';
+import { count } from './figures.ts';
+import type { Printer } from './planCommand.ts';
+
+const messages = bundle('subset.init');
+
+type InitFlags = { 'target-org': Org; dir: string; plan?: string; refresh: boolean; mask: boolean };
+
+const argument = (text: string): string => (/^[\w@./:\\-]+$/.test(text) ? text : `"${text}"`);
+
+/** What the new plan holds, and the command to run next. */
+export function showInit(out: Printer, { path, startingRows, objects, blockers }: InitResult, flags: InitFlags): void {
+  out.table({
+    data: objects.map(({ name, role, via, operation, externalId, masked }) => ({
+      object: name,
+      why: messages.getMessage(`role.${role}`, role === 'start' ? [count(startingRows)] : via ? [via] : []),
+      operation,
+      key: externalId ?? '',
+      ...(flags.mask && { maskedFields: count(masked.length) }),
+    })),
+  });
+  if (flags.refresh) out.log(messages.getMessage('info.refresh'));
+  if (blockers.length > 0) out.log(messages.getMessage('info.blockers', [blockers.join(', ')]));
+  if (flags.mask) out.log(messages.getMessage('info.mask'));
+  const next = [
+    `--target-org ${argument(flags['target-org'].getUsername() ?? '')}`,
+    ...(flags.dir === '.' ? [] : [`--dir ${argument(flags.dir)}`]),
+    ...(flags.plan ? [`--plan ${argument(flags.plan)}`] : []),
+  ];
+  out.log(messages.getMessage('info.written', [path, next.join(' ')]));
+}
