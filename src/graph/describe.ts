@@ -29,6 +29,8 @@ export type FieldDescribe = {
   updateable: boolean;
   filterable: boolean;
   defaultedOnCreate: boolean;
+  defaultValue: unknown;
+  defaultValueFormula: string | null;
   calculated: boolean;
   calculatedFormula: string | null;
   autoNumber: boolean;

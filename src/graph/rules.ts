@@ -13,6 +13,8 @@ export type Rule = {
   keys?: string[][];
   /** Fields that every export includes, because loading needs them. */
   carry?: string[];
+  /** Values that a file without the `carry` fields implies. */
+  infer?: (row: Row) => Row;
   /** Lookups that are required although the describe calls them optional. */
   requires?: string[];
   /** Old rows are archived, and only queryAll returns them. */
@@ -20,13 +22,13 @@ export type Rule = {
   /** Storage a row takes, if not 2 KB. */
   storageBytes?: (row: Row) => number;
   /** The org allows one row for these fields' values, so an existing one is matched even by Insert. */
-  unique?: { key: string[]; when?: Test };
+  unique?: string[];
   /** Rows that the org makes along with their parents. Those that it did not make are inserted if `orInsert`. */
   madeByOrg?: { key: string[]; when: Test; orInsert?: true; update?: true };
   /** Inserting a row makes a row of another object, whose id appears in `field`. */
   makes?: { field: string; object: string };
-  /** Rows that must exist first although no lookup says so: those of `object` that agree on the `same` lookups. */
-  after?: { object: string; same: string[]; when?: Test };
+  /** Rows that must exist first although no lookup says so: those of `object` that have the `same` parent. */
+  after?: { object: string; same: string; when?: Test };
   /** Whether a field must be left out of this row. */
   omit?: (field: string, row: Row) => boolean;
   /** Fields that can be set only once the row's children exist. */
@@ -44,8 +46,7 @@ const free = (): number => 0;
 const isPerson = (row: Row): boolean => (row.IsPersonAccount ? row.IsPersonAccount === 'true' : Boolean(row.LastName));
 const isPersonField = (field: string): boolean =>
   /^(Person[A-Z]\w*|FirstName|MiddleName|LastName|Suffix|Salutation|\w+__pc)$/.test(field) && !field.endsWith('__c');
-const isStandardBook = (book?: Row): boolean =>
-  book?.IsStandard ? book.IsStandard === 'true' : book?.Name === 'Standard Price Book';
+const isStandardBook = (book?: Row): boolean => book?.IsStandard === 'true';
 const isOccurrence: Test = ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true';
 const lineItem: Rule = {
   requires: ['PricebookEntryId'],
@@ -82,7 +83,7 @@ const RULES: Record<string, Rule> = {
   },
   AccountContactRelation: {
     carry: ['IsDirect'],
-    unique: { key: ['AccountId', 'ContactId'] },
+    unique: ['AccountId', 'ContactId'],
     madeByOrg: { key: ['AccountId', 'ContactId'], when: ({ row }) => row.IsDirect === 'true', update: true },
     undeletableIf: 'IsDirect',
   },
@@ -90,6 +91,7 @@ const RULES: Record<string, Rule> = {
   Pricebook2: {
     keys: [['Name']],
     carry: ['IsStandard'],
+    infer: (row) => ({ IsStandard: row.IsStandard ?? String(row.Name === 'Standard Price Book') }),
     storageBytes: free,
     madeByOrg: { key: ['IsStandard'], when: ({ row }) => isStandardBook(row) },
     undeletableIf: 'IsStandard',
@@ -98,10 +100,10 @@ const RULES: Record<string, Rule> = {
     keys: [['Product2.Name', 'Pricebook2.Name', 'CurrencyIsoCode']],
     requires: ['Product2Id', 'Pricebook2Id'],
     storageBytes: free,
-    unique: { key: ['Product2Id', 'Pricebook2Id', 'CurrencyIsoCode', 'ProductSellingModelId'] },
+    unique: ['Product2Id', 'Pricebook2Id', 'CurrencyIsoCode', 'ProductSellingModelId'],
     after: {
       object: 'PricebookEntry',
-      same: ['Product2Id'],
+      same: 'Product2Id',
       when: ({ parent }) => isStandardBook(parent('Pricebook2Id')),
     },
   },
@@ -126,8 +128,8 @@ const RULES: Record<string, Rule> = {
   },
   CampaignMember: {
     storageBytes: () => KB,
-    unique: { key: ['CampaignId', 'ContactId', 'LeadId'] },
-    after: { object: 'CampaignMemberStatus', same: ['CampaignId'] },
+    unique: ['CampaignId', 'ContactId', 'LeadId'],
+    after: { object: 'CampaignMemberStatus', same: 'CampaignId' },
   },
 
   EmailMessage: { keys: [['Subject']], carry: ['ActivityId'], makes: { field: 'ActivityId', object: 'Task' } },

@@ -1,0 +1,141 @@
+import type { OrgIdentity } from '../org/client.ts';
+import type { Row } from '../org/values.ts';
+import type { Database } from './database.ts';
+import type { State } from './state.ts';
+
+/** How far the last import into this org came. */
+export type Job = {
+  /** Stands for the plan and the export that it loads. */
+  fingerprint: string;
+  ended: boolean;
+  /** The last delete step that began. The steps before it are finished, and are never run again. */
+  deleting?: { step: number; finished: boolean };
+};
+
+/** A row as it was sent for insert. `later` are the fields that it still lacks. */
+export type Sent = { identity: string; line: number; record: Row; later: string[] };
+
+/** An insert whose answer has not been recorded. `resent`: its rows were not found and went again, so they may yet double. */
+export type Batch = { id: number; object: string; bulkJob: string | null; resent: boolean; sentAt: number; rows: Sent[] };
+
+/** A row that the last import inserted (`before` is null) or updated. `stamp` is set once `after` has been read back. */
+export type Change = { n: number; object: string; id: string; before: string | null; after: string; stamp: string | null };
+
+const SCHEMA = `
+  PRAGMA journal_mode = WAL;
+  PRAGMA synchronous = FULL;
+  CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
+  CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, bulkJob TEXT, resent INT, sentAt INT, rows TEXT);
+  CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT, ids TEXT);
+  CREATE TABLE IF NOT EXISTS changes (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, before TEXT, after TEXT, stamp TEXT);
+  CREATE TABLE IF NOT EXISTS deletes (n INTEGER PRIMARY KEY, entry INT, id TEXT);`;
+
+/** What `.subset/` remembers of one target org: the id map, the job in hand, and what the last import changed. */
+export class Journal {
+  readonly db: Database;
+  /** Set when the map must not be trusted. It is erased only when a job begins, so that a refusal changes nothing. */
+  ignoreMap = false;
+  /** Whether the org has been recreated under the same id since this journal was written. */
+  readonly wasStale: boolean;
+
+  constructor(state: State, org: OrgIdentity) {
+    this.db = state.open(`target-${org.id}.db`);
+    this.db.exec(SCHEMA);
+    const created = this.#get<string>('orgCreated');
+    this.wasStale = created !== undefined && created !== org.createdDate;
+    if (this.wasStale) this.#erase('meta', 'map', 'batches', 'baselines', 'changes', 'deletes');
+    if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
+  }
+
+  get job(): Job | undefined {
+    return this.#get<Job>('job');
+  }
+
+  /** Starts or resumes a job. An interrupted job's changes stay in the log, so that undo takes them back too. */
+  begin(job: Job): void {
+    this.db.transaction(() => {
+      if (this.ignoreMap) this.#erase('map', 'batches');
+      if (this.ignoreMap || this.job?.ended) this.#erase('changes');
+      this.db.run('DELETE FROM baselines WHERE object NOT IN (SELECT object FROM batches)');
+      this.#set('job', job);
+    });
+    this.ignoreMap = false;
+  }
+
+  update(progress: Partial<Job>): void {
+    this.#set('job', { ...this.job, ...progress });
+  }
+
+  /** Whether the map holds any row of the object. */
+  knows(object: string): boolean {
+    return !this.ignoreMap && this.db.get('SELECT 1 FROM map WHERE object = ? LIMIT 1', object) !== undefined;
+  }
+
+  mapped(object: string, identity: string): { target: string; later: string | null } | undefined {
+    return this.db.get('SELECT target, later FROM map WHERE object = ? AND identity = ?', object, identity);
+  }
+
+  remember(object: string, identity: string, target: string, later: string[]): void {
+    this.db.run('INSERT OR REPLACE INTO map VALUES (?, ?, ?, ?)', object, identity, target, later.join() || null);
+  }
+
+  /** Call before sending. */
+  openBatch(object: string, rows: Sent[], { bulkJob = null as string | null, resent = false } = {}): number {
+    const insert = 'INSERT INTO batches (object, bulkJob, resent, sentAt, rows) VALUES (?, ?, ?, ?, ?) RETURNING id';
+    return this.db.number(insert, object, bulkJob, Number(resent), Date.now(), JSON.stringify(rows));
+  }
+
+  /** `ids` holds, in the batch's order, the id of each row that landed. */
+  closeBatch({ id, object, rows }: Pick<Batch, 'id' | 'object' | 'rows'>, ids: Array<string | undefined>): void {
+    this.db.transaction(() => {
+      rows.forEach(({ identity, record, later }, index) => {
+        if (!ids[index]) return;
+        this.remember(object, identity, ids[index], later);
+        this.noteInsert(object, ids[index], record);
+      });
+      this.db.run('DELETE FROM batches WHERE id = ?', id);
+    });
+  }
+
+  batches({ resent }: { resent: boolean }): Batch[] {
+    return this.db
+      .all<Omit<Batch, 'rows'> & { rows: string }>('SELECT * FROM batches WHERE resent = ? ORDER BY id', Number(resent))
+      .map((batch) => ({ ...batch, resent, rows: JSON.parse(batch.rows) as Sent[] }));
+  }
+
+  noteInsert(object: string, id: string, record: Row): void {
+    this.db.run('INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)', object, id, JSON.stringify(record));
+  }
+
+  /** Call before sending. Of several updates to a field, the value from before the first is kept. */
+  noteUpdate(object: string, id: string, before: Row, after: Row): void {
+    const known = this.db.get<Change>('SELECT * FROM changes WHERE id = ?', id);
+    const parse = (json?: string | null): Row => JSON.parse(json ?? '{}') as Row;
+    this.db.run(
+      `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
+       ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
+      object,
+      id,
+      known && known.before === null ? null : JSON.stringify({ ...before, ...parse(known?.before) }),
+      JSON.stringify({ ...parse(known?.after), ...after }),
+    );
+  }
+
+  close(): void {
+    this.db.close();
+  }
+
+  #erase(...tables: string[]): void {
+    this.db.transaction(() => tables.forEach((table) => this.db.exec(`DELETE FROM ${table}`)));
+  }
+
+  #get<T>(key: string): T | undefined {
+    const row = this.db.get<{ value: string }>('SELECT value FROM meta WHERE key = ?', key);
+    return row && (JSON.parse(row.value) as T);
+  }
+
+  #set(key: string, value: unknown): void {
+    this.db.run('INSERT OR REPLACE INTO meta VALUES (?, ?)', key, JSON.stringify(value));
+  }
+}
