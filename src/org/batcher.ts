@@ -1,12 +1,14 @@
-import { failureOf } from './errors.ts';
+import { fromJson, readText } from './body.ts';
+import { failureOf, garbledAnswer, type RequestFailedError } from './errors.ts';
+import { isRefusal } from './faults.ts';
 import type { Http } from './http.ts';
 
 type Part = { path: string; isQuery: boolean; resolve: (body: unknown) => void; reject: (error: unknown) => void };
-type CompositeAnswer = { compositeResponse: Array<{ referenceId: string; httpStatusCode: number; body: unknown }> };
+type Answer = { referenceId: string; httpStatusCode: number; body: unknown };
 
 const MAX_PARTS = 25;
 const MAX_QUERIES = 5;
-/** Salesforce allows 16,384 bytes for the URI and the headers together. */
+/** Salesforce allows 16,384 bytes for the URI and the headers together, and a token can take thousands. */
 const MAX_GET_PATH = 12_000;
 
 /** Sends the reads that are asked for in the same tick as one composite request, which counts as one API call. */
@@ -22,10 +24,10 @@ export class Batcher {
 
   /** `alone` is for a read that may be slow, since the parts of one request run in turn. */
   get<T>(path: string, { isQuery = false, alone = false } = {}): Promise<T> {
+    if (alone) return this.#getAlone(path) as Promise<T>;
     return new Promise((resolve, reject) => {
       const part = { path, isQuery, resolve: resolve as Part['resolve'], reject };
-      if (alone) void this.#send([part]);
-      else if (this.#parts.push(part) === 1) setImmediate(() => this.#flush());
+      if (this.#parts.push(part) === 1) setImmediate(() => this.#flush());
     });
   }
 
@@ -42,25 +44,46 @@ export class Batcher {
     for (const group of groups) void this.#send(group);
   }
 
+  /** A part that may have failed for another's fault, or for a passing one, goes again by itself. */
   async #send(parts: Part[]): Promise<void> {
-    const [first] = parts;
+    let answers: Answer[] = [];
     try {
-      if (first && parts.length === 1 && first.path.length < MAX_GET_PATH) {
-        return first.resolve(await this.#http.json({ method: 'GET', path: first.path }));
-      }
-      const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
-      const { compositeResponse } = await this.#http.json<CompositeAnswer>({
-        method: 'POST',
-        path: `${this.#root}/composite`,
-        body: JSON.stringify({ allOrNone: false, compositeRequest }),
-      });
-      parts.forEach((part, index) => {
-        const answer = compositeResponse.find(({ referenceId }) => referenceId === `r${index}`);
-        if (answer && answer.httpStatusCode < 300) part.resolve(answer.body);
-        else part.reject(failureOf(answer?.httpStatusCode ?? 500, answer?.body));
-      });
+      if (parts.length > 1) answers = await this.#composite(parts, (all) => all);
     } catch (error) {
-      for (const part of parts) part.reject(error);
+      if (!isRefusal(error)) return parts.forEach(({ reject }) => reject(error));
     }
+    parts.forEach(({ path, resolve, reject }, index) => {
+      const answer = answers[index];
+      if (answer && answer.httpStatusCode < 300) return resolve(answer.body);
+      const failure = answer && this.#failureOf(answer);
+      if (isRefusal(failure) && failure.errorCode !== 'PROCESSING_HALTED') return reject(failure);
+      this.#getAlone(path).then(resolve, reject);
+    });
+  }
+
+  #getAlone(path: string): Promise<unknown> {
+    if (path.replaceAll("'", '%27').length < MAX_GET_PATH) return this.#http.json({ method: 'GET', path });
+    // Thrown within the request, the part's failure is retried or recognised as the request's own would be.
+    return this.#composite([{ path }], ([answer]) => {
+      if (answer && answer.httpStatusCode >= 300) throw this.#failureOf(answer);
+      return answer?.body;
+    });
+  }
+
+  #composite<T>(parts: Array<Pick<Part, 'path'>>, read: (answers: Answer[]) => T): Promise<T> {
+    const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
+    const request = JSON.stringify({ allOrNone: false, compositeRequest });
+    return this.#http.send({ method: 'POST', path: `${this.#root}/composite`, body: request }, async ({ body }) => {
+      const whole = fromJson(await readText(body)) as { compositeResponse?: Answer[] } | null;
+      const answers = compositeRequest.flatMap(
+        ({ referenceId }) => whole?.compositeResponse?.find((answer) => answer.referenceId === referenceId) ?? [],
+      );
+      if (answers.length !== parts.length) throw garbledAnswer();
+      return read(answers);
+    });
+  }
+
+  #failureOf({ httpStatusCode, body }: Answer): RequestFailedError {
+    return failureOf(httpStatusCode, fromJson(this.#http.session.redact(JSON.stringify(body ?? null))));
   }
 }

@@ -31,9 +31,16 @@ export class Catalog {
 
   objects(): Promise<ObjectSummary[]> {
     this.#objects ??= this.#batcher
-      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`)
+      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, { alone: true })
       .then(({ sobjects }) => sobjects);
     return this.#objects;
+  }
+
+  /** The type of each field or path; `string` for one that no describe lists, such as `What.Type`. */
+  async typesOf(name: string, paths: string[]): Promise<string[]> {
+    const object = await this.describe(name);
+    const ends = object ? await Promise.all(paths.map((path) => this.resolvePath(object, path))) : [];
+    return paths.map((_, index) => ends[index]?.field.type ?? 'string');
   }
 
   /** A field, or a path through lookups, in the org's own spelling, with the field that it ends at. */

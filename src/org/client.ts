@@ -1,10 +1,14 @@
 import type { Connection } from '@salesforce/core';
 import { Batcher } from './batcher.ts';
+import { BulkQuery } from './bulk/query.ts';
+import { BulkWriter } from './bulkWriter.ts';
 import { Catalog } from './catalog.ts';
-import { RequestFailedError } from './errors.ts';
+import { isRefusal } from './faults.ts';
 import { Http } from './http.ts';
 import { Reader } from './reader.ts';
+import { RestQuery } from './restQuery.ts';
 import { quote } from './soql.ts';
+import { fullId } from './values.ts';
 import { Writer } from './writer.ts';
 
 export type OrgKind = 'scratch' | 'sandbox' | 'developer' | 'production';
@@ -13,6 +17,7 @@ export type OrgLimits = Partial<Record<string, { Max: number; Remaining: number 
 
 /** One org, as the rest of the product sees it. */
 export class OrgClient {
+  /** Never a token: a login that has no other name goes by the org's address. */
   readonly username: string;
   readonly apiVersion: string;
   /** `/services/data/v62.0` */
@@ -21,18 +26,20 @@ export class OrgClient {
   readonly catalog: Catalog;
   readonly read: Reader;
   readonly write: Writer;
+  readonly bulkWrite: BulkWriter;
   #identity?: Promise<OrgIdentity>;
   #limits?: Promise<OrgLimits>;
 
   constructor(connection: Connection) {
-    this.username = connection.getUsername() ?? '';
     this.apiVersion = connection.getApiVersion();
     this.root = `/services/data/v${this.apiVersion}`;
     this.http = new Http(connection);
+    this.username = this.http.session.name;
     const batcher = new Batcher(this.http, this.root);
     this.catalog = new Catalog(batcher, this.root);
-    this.read = new Reader(batcher, this.root);
+    this.read = new Reader(new RestQuery(batcher, this.root), new BulkQuery(this.http, this.catalog, this.apiVersion));
     this.write = new Writer(this.http, this.root);
+    this.bulkWrite = new BulkWriter(this.http, this.apiVersion);
   }
 
   get apiCalls(): number {
@@ -49,9 +56,11 @@ export class OrgClient {
     this.#limits ??= this.http
       .json<OrgLimits>({ method: 'GET', path: `${this.root}/limits` })
       .catch((error: unknown) => {
-        if (error instanceof RequestFailedError && (error.status === 403 || error.status === 404)) return {};
+        if (isRefusal(error)) return {};
         throw error;
       });
+    // It may be asked for early and never awaited.
+    this.#limits.catch(() => {});
     return this.#limits;
   }
 
@@ -61,10 +70,7 @@ export class OrgClient {
 
   async #identify(): Promise<OrgIdentity> {
     const fields = ['Id', 'Name', 'IsSandbox', 'OrganizationType', 'TrialExpirationDate', 'CreatedDate'];
-    const [[org], [user]] = await Promise.all([
-      this.read.all({ object: 'Organization', fields }),
-      this.read.all({ object: 'User', fields: ['Id'], where: `Username = ${quote(this.username)}` }),
-    ]);
+    const [[org], userId] = await Promise.all([this.read.all({ object: 'Organization', fields }), this.#userId()]);
     const sandboxKind = org?.TrialExpirationDate ? 'scratch' : 'sandbox';
     const otherKind = org?.OrganizationType === 'Developer Edition' ? 'developer' : 'production';
     return {
@@ -72,7 +78,17 @@ export class OrgClient {
       name: org?.Name ?? '',
       kind: org?.IsSandbox === 'true' ? sandboxKind : otherKind,
       createdDate: org?.CreatedDate ?? '',
-      userId: user?.Id ?? '',
+      userId,
     };
+  }
+
+  /** The query shares a request with others. It finds nothing for a bare token, or a user renamed since the login. */
+  async #userId(): Promise<string> {
+    const { username } = this.http.session;
+    const where = `Username = ${quote(username ?? '')}`;
+    const [user] = username ? await this.read.all({ object: 'User', fields: ['Id'], where }) : [];
+    if (user?.Id) return user.Id;
+    const info = await this.http.json<{ user_id: string }>({ method: 'GET', path: '/services/oauth2/userinfo' });
+    return fullId(info.user_id) ?? info.user_id;
   }
 }

@@ -26,13 +26,18 @@ export class UnansweredError extends SfError {
   }
 }
 
-/** The error that a failed response's body, parsed if it was JSON, stands for. */
+/** For an answer that claims success but is incomplete or malformed. It is retried like a gateway's fault. */
+export const garbledAnswer = (): RequestFailedError =>
+  new RequestFailedError(502, 'UNREADABLE_ANSWER', messages.getMessage('garbled'));
+
+/** The error that a failed response's parsed body stands for. */
 export function failureOf(status: number, body: unknown): RequestFailedError {
   type Fault = { errorCode?: string; message?: string; exceptionCode?: string; exceptionMessage?: string };
   const fault = (Array.isArray(body) ? body[0] : body) as Fault | null | undefined;
+  const redirected = status >= 300 && status < 400;
   return new RequestFailedError(
     status,
     fault?.errorCode ?? fault?.exceptionCode ?? `HTTP_${status}`,
-    (fault?.message ?? fault?.exceptionMessage ?? messages.getMessage('noDetail')).trim(),
+    (fault?.message ?? fault?.exceptionMessage ?? messages.getMessage(redirected ? 'redirected' : 'noDetail')).trim(),
   );
 }

@@ -1,13 +1,16 @@
+import { setMaxListeners } from 'node:events';
 import { pipeline, type Readable } from 'node:stream';
-import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
-import { SfError, type Connection } from '@salesforce/core';
+import type { Connection } from '@salesforce/core';
 import { EnvHttpProxyAgent, request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../messages.ts';
+import { fromJson, fromJsonOrXml, readText } from './body.ts';
 import { failureOf, RequestFailedError, UnansweredError } from './errors.ts';
+import { faultOf, networkCode, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
-import { pauseBefore } from './patience.ts';
-import { parseJson } from './values.ts';
+import { retryDelay } from './patience.ts';
+import { Session } from './session.ts';
 
 const messages = bundle('org');
 
@@ -26,60 +29,105 @@ export type Request = {
 
 export type Response = { headers: Dispatcher.ResponseData['headers']; body: Readable };
 
-const MAX_TRIES = 8;
-const MAX_REFRESHES = 3;
+/** For each kind of fault. A busy org gets minutes, since the requests that fill it last 20 seconds or more. */
+const MAX_TRIES: Partial<Record<Fault, number>> = { expired: 4, busy: 16, unsent: 8, unknown: 8 };
+const TRIES_OF_FIRST_CONTACT = 4;
 /** Salesforce gives a call ten minutes. */
 const TIMEOUT_MS = 11 * 60_000;
-const NEVER_SENT = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'ENETUNREACH', 'UND_ERR_CONNECT_TIMEOUT']);
-const CUT_OFF = /^(UND_ERR_|ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|Z_BUF_ERROR|ERR_STREAM_PREMATURE_CLOSE|HPE_)/;
-const OUTCOME_UNKNOWN = new Set(['UNKNOWN_EXCEPTION', 'REQUEST_RUNNING_TOO_LONG']);
 
 /** Every request to an org: auth, retries, concurrency and the call count. */
 export class Http {
   calls = 0;
-  readonly readGate = new Gate();
-  readonly writeGate = new Gate();
-  readonly #connection: Connection;
+  /** The day's API calls, as the org's latest answer gave them. */
+  usage?: { used: number; max: number };
+  readonly gate = new Gate();
+  readonly session: Session;
   readonly #agent = new EnvHttpProxyAgent({ headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
-  #refreshing?: Promise<void>;
+  readonly #closing = new AbortController();
+  #answered = false;
+  /** A failure that every further request would meet too. */
+  #fatal?: Error;
 
   constructor(connection: Connection) {
-    this.#connection = connection;
+    this.session = new Session(connection);
+    setMaxListeners(0, this.#closing.signal);
   }
 
-  async json<T>(request: Request): Promise<T> {
-    return this.send(request, async ({ body }) => parseJson((await text(body)) || 'null') as T);
+  json<T>(request: Request): Promise<T> {
+    return this.send(request, async ({ body }) => fromJson(await readText(body)) as T);
   }
 
   /** `consume` runs again from the start if the download is cut short. */
-  async send<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
-    const gate = request.writes ? this.writeGate : this.readGate;
-    for (let tries = 1, refreshes = 0; ;) {
-      let token: string | undefined;
+  send<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
+    return this.#whileOpen(this.#persist(request, consume));
+  }
+
+  /** A wait that does not keep a closed client's process alive. */
+  pause(milliseconds: number): Promise<void> {
+    return this.#whileOpen(sleep(milliseconds, undefined, { signal: this.#closing.signal }));
+  }
+
+  /** For a `consume` that calls back as it reads: what has arrived may still be in its buffers. */
+  assertOpen(): void {
+    this.#closing.signal.throwIfAborted();
+  }
+
+  /** Drops what is under way. Its promises never settle, so nothing runs on behalf of a job that has ended. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#agent.destroy();
+  }
+
+  async #whileOpen<T>(work: Promise<T>): Promise<T> {
+    await work.catch(() => {});
+    return this.#closing.signal.aborted ? new Promise(() => {}) : work;
+  }
+
+  async #persist<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
+    const tries: Partial<Record<Fault, number>> = {};
+    let token = '';
+    let sent = false;
+    const attempt = async (): Promise<T> => {
+      sent = false;
+      if (this.#fatal) throw this.#fatal;
+      token = await this.session.token();
+      sent = true;
+      return consume(await this.#exchange(request, token));
+    };
+    for (;;) {
       try {
-        return await gate.pass(async () => {
-          await this.#refreshing;
-          token = this.#connection.accessToken ?? '';
-          return consume(await this.#exchange(request, token));
-        });
+        return await this.gate.pass(request.writes ? 'write' : 'read', attempt, (error) => faultOf(error) === 'busy');
       } catch (error) {
-        if (error instanceof RequestFailedError && (error.status === 401 || error.errorCode === 'InvalidSessionId')) {
-          if (++refreshes > MAX_REFRESHES) throw this.#loginFailed(error.detail);
-          if (token === this.#connection.accessToken) await (this.#refreshing ??= this.#refresh());
-        } else {
-          this.#throwUnlessPassing(error, request, tries >= MAX_TRIES, gate);
-          await pauseBefore(tries++);
-        }
+        const fault = faultOf(error);
+        if (fault === 'final') throw sent ? error : (this.#fatal = error as Error);
+        if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
+        const count = (tries[fault] = (tries[fault] ?? 0) + 1);
+        const allowed = fault === 'unsent' && !this.#answered ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);
+        if (count >= allowed || (fault === 'busy' && this.#isSpent(error))) throw this.#giveUp(fault, error);
+        if (fault !== 'expired') await this.pause(retryDelay(count));
+        if (fault === 'expired' || !sent) this.session.expire(token);
       }
     }
   }
 
-  async close(): Promise<void> {
-    await this.#agent.destroy();
+  /** Whether a refusal that does not name its limit comes with the day's calls used up. */
+  #isSpent(error: unknown): boolean {
+    return !/Concurrent/i.test(String(error)) && this.usage !== undefined && this.usage.used >= this.usage.max;
+  }
+
+  #giveUp(fault: Fault, error: unknown): unknown {
+    if (!(error instanceof RequestFailedError)) {
+      return messages.createError('error.noConnection', [this.session.origin, causeOf(error)]);
+    }
+    if (fault === 'expired') return (this.#fatal = this.session.loginFailed(error.detail));
+    if (fault === 'dailyLimit' || (fault === 'busy' && this.#isSpent(error))) {
+      return (this.#fatal = messages.createError('error.dailyLimit', [this.session.name]));
+    }
+    return error;
   }
 
   async #exchange({ method, path, body, headers }: Request, token: string): Promise<Response> {
-    const { origin } = new URL(this.#connection.instanceUrl);
+    const { origin } = this.session;
     const url = new URL(path, origin);
     // Some paths come out of the org's answers, and the token must never follow one elsewhere.
     if (url.origin !== origin) throw messages.createError('error.otherHost', [url.origin, origin]);
@@ -97,50 +145,20 @@ export class Http {
         ...headers,
       },
     });
+    this.#answered = true;
+    const [, used, max] = /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(response.headers['sforce-limit-info'])) ?? [];
+    if (max) this.usage = { used: Number(used), max: Number(max) };
     const stream =
-      response.headers['content-encoding'] === 'gzip'
-        ? pipeline(response.body, createGunzip(), () => {})
+      response.headers['content-encoding'] === 'gzip' && response.statusCode !== 204
+        ? pipeline(response.body, createGunzip({ chunkSize: 64 * 1024 }), () => {})
         : response.body;
     if (response.statusCode < 300) return { headers: response.headers, body: stream };
-    const answer = (await text(stream)).replaceAll(token, '<token>');
-    const isJson = String(response.headers['content-type']).includes('json') && answer !== '';
-    throw failureOf(response.statusCode, isJson ? parseJson(answer) : undefined);
-  }
-
-  #throwUnlessPassing(error: unknown, request: Request, lastTry: boolean, gate: Gate): void {
-    if (error instanceof RequestFailedError) {
-      if (error.errorCode === 'REQUEST_LIMIT_EXCEEDED' && /TotalRequests/i.test(error.detail)) {
-        throw messages.createError('error.dailyLimit', [this.#connection.getUsername()]);
-      }
-      const pushedBack = error.errorCode === 'REQUEST_LIMIT_EXCEEDED' || error.status === 429;
-      const unknown = error.status >= 500 || OUTCOME_UNKNOWN.has(error.errorCode);
-      if (pushedBack) gate.backOff();
-      if (unknown && request.once) throw new UnansweredError(error.errorCode);
-      if (lastTry || !(pushedBack || unknown)) throw error;
-      return;
-    }
-    const code = error instanceof SfError ? '' : String((error as { code?: string }).code);
-    if (!NEVER_SENT.has(code) && !CUT_OFF.test(code)) throw error;
-    if (request.once && !NEVER_SENT.has(code)) throw new UnansweredError(code);
-    if (lastTry) throw messages.createError('error.noConnection', [this.#connection.instanceUrl, code]);
-  }
-
-  /** Calls sf's own refresh directly: `Connection.refreshAuth` would loop for as long as the org answers 401. */
-  async #refresh(): Promise<void> {
-    const { refreshFn } = this.#connection.getAuthInfo().getConnectionOptions();
-    if (!refreshFn) throw messages.createError('error.sessionExpired', [this.#connection.getUsername()]);
-    this.#connection.accessToken = await new Promise<string | undefined>((resolve, reject) => {
-      void refreshFn(this.#connection, (error, token) => {
-        if (error) reject(this.#loginFailed(error.message));
-        else resolve(token);
-        return Promise.resolve();
-      });
-    });
-    this.#refreshing = undefined;
-  }
-
-  #loginFailed(detail: string): SfError {
-    const username = this.#connection.getUsername();
-    return messages.createError('error.loginFailed', [username, detail], [this.#connection.instanceUrl]);
+    const answer = this.session.redact(await readText(stream));
+    // The OAuth resources answer with a bare code.
+    const fault = /^\w+_\w+$/.test(answer) ? { errorCode: answer } : await fromJsonOrXml(answer).catch(() => undefined);
+    throw failureOf(response.statusCode, fault);
   }
 }
+
+const causeOf = (error: unknown): string =>
+  error instanceof RequestFailedError ? error.errorCode : networkCode(error);

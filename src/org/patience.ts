@@ -1,13 +1,19 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-
 const milliseconds = (variable: string, fallback: number): number => {
   const value = Number.parseInt(process.env[variable] ?? '', 10);
   return value >= 0 ? value : fallback;
 };
 
-/** Waits before another try: twice as long each time, and unevenly, so that parallel requests do not return together. */
+const firstDelay = (): number => milliseconds('SF_SUBSET_RETRY_DELAY_MS', 250);
+
+/** The wait before another try: twice as long each time, and uneven, so that parallel requests do not return together. */
+export const retryDelay = (attempt: number): number =>
+  firstDelay() * 2 ** Math.min(attempt - 1, 6) * (0.75 + Math.random() / 2);
+
 export const pauseBefore = (attempt: number): Promise<void> =>
-  sleep(milliseconds('SF_SUBSET_RETRY_DELAY_MS', 250) * 2 ** Math.min(attempt - 1, 6) * (0.75 + Math.random() / 2));
+  new Promise((resolve) => setTimeout(resolve, retryDelay(attempt)));
+
+/** The wait before another look at a Bulk job. Each look is an API call, so they thin out as the job ages. */
+export const pollDelay = (waited: number): number => Math.min(15_000, Math.max(firstDelay() * 2, waited / 5));
 
 /** How long the org must show no new row before an unanswered insert is taken not to have landed. */
 export const quietTime = (): number => milliseconds('SF_SUBSET_QUIET_MS', 3000);

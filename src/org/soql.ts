@@ -1,3 +1,4 @@
+import { ruleOf } from '../graph/rules.ts';
 import { isNumeric, plainNumber } from './values.ts';
 
 export type Select = {
@@ -45,4 +46,14 @@ export function soqlOf({ object, fields, where, orderBy, limit, offset }: Select
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+/** The statement, and the resource or Bulk operation that runs it. */
+export function statementOf(select: Select): { resource: 'query' | 'queryAll'; soql: string } {
+  // Only queryAll returns archived rows, and it returns deleted ones too.
+  const archived = ruleOf(select.object).archived && !select.includeDeleted;
+  return {
+    resource: archived || select.includeDeleted ? 'queryAll' : 'query',
+    soql: soqlOf(archived ? { ...select, where: allOf(select.where, 'IsDeleted = false') } : select),
+  };
 }

@@ -62,9 +62,24 @@ export function rowReader(fields: string[]): (record: object) => Row {
   };
 }
 
-function textOf(value: unknown): string | null {
-  if (typeof value === 'string') return value;
+/** A value of a JSON record as a row holds it. */
+export function textOf(value: unknown): string | null {
+  if (typeof value === 'string') return value || null;
   if (value === null || value === undefined) return null;
   const text = JSON.stringify(value);
   return typeof value === 'number' && text.includes('e') ? (plainNumber(text) ?? text) : text;
+}
+
+/** Turns Bulk's spelling of a value of that type into a row's. Its JSON gives moments in epoch milliseconds. */
+export function canonicalText(type: string): (text: string) => string {
+  const isEpoch = (text: string): boolean => /^-?\d+$/.test(text);
+  const iso = (text: string): string | undefined => new Date(isEpoch(text) ? Number(text) : text).toJSON() ?? undefined;
+  if (isNumeric(type)) return (text) => plainNumber(text) ?? text;
+  if (type === 'boolean') return (text) => text.toLowerCase();
+  if (type === 'datetime') return (text) => iso(text)?.replace('Z', '+0000') ?? text;
+  if (type === 'date') return (text) => (isEpoch(text) ? (iso(text) ?? text) : text).slice(0, 10);
+  if (type === 'time')
+    return (text) => iso(isEpoch(text) ? text : `1970-01-01T${text.replace(/Z?$/, 'Z')}`)?.slice(11) ?? text;
+  if (type === 'id' || type === 'reference') return (text) => (text.length === 15 ? (fullId(text) ?? text) : text);
+  return (text) => text;
 }

@@ -1,0 +1,105 @@
+import { isRefusal } from '../faults.ts';
+import type { Http } from '../http.ts';
+import type { Receiver } from './csv.ts';
+import { Bulk1, hasEnded, isQuery, type Job1 } from './v1.ts';
+import { Bulk2, isOver, type Job2 } from './v2.ts';
+
+/** A batch of Bulk 1.0, a result page of a 2.0 query, or one of the three result files of a 2.0 ingest. */
+export type Part = {
+  id: string;
+  /** Returns the number of rows and, where pages are known only by locator, the next part. */
+  download(receiverOf: (file: string) => Receiver): Promise<{ count: number; next?: Part }>;
+};
+
+/** What a job has to show once it has ended. */
+export type Outcome = {
+  /** Those that have rows to give. */
+  parts: Part[];
+  /** The part of that name, even if `parts` does not reach it yet. */
+  part(id: string): Part | undefined;
+  /** The job itself, or its batches. */
+  failures: Array<{ id: string; message: string }>;
+  rowsProcessed: number;
+  rowsFailed: number;
+};
+
+/** Any Bulk job, whatever its version and operation. */
+export type BulkJob = {
+  id: string;
+  object: string;
+  isQuery: boolean;
+  /** Undefined while the job runs. */
+  outcome(): Promise<Outcome | undefined>;
+};
+
+const INGEST_FILES = ['successfulResults', 'failedResults', 'unprocessedrecords'];
+
+/** Undefined if neither API knows the id. */
+export async function findJob(http: Http, apiVersion: string, id: string): Promise<BulkJob | undefined> {
+  const [bulk1, bulk2] = [new Bulk1(http, apiVersion), new Bulk2(http, apiVersion)];
+  const unknown = (error: unknown): undefined => {
+    if (!isRefusal(error) || ![400, 404].includes(error.status)) throw error;
+  };
+  const [query, ingest] = await Promise.all([
+    bulk2.job('query', id).catch(unknown),
+    bulk2.job('ingest', id).catch(unknown),
+  ]);
+  const job2 = [query, ingest].find((job) => job && job.jobType !== 'Classic');
+  if (job2) return jobOfBulk2(bulk2, job2);
+  const job1 = await bulk1.job(id).catch(unknown);
+  return job1 && jobOfBulk1(bulk1, job1);
+}
+
+export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
+  const outcome = async (): Promise<Outcome | undefined> => {
+    const batches = await bulk.batches(job.id);
+    if (!batches.every(hasEnded)) return undefined;
+    const { state } = await bulk.job(job.id);
+    if (state === 'Open' && batches.length === 0) return undefined;
+    const stopped = state === 'Aborted' || state === 'Failed';
+    // PK chunking leaves the query's own batch unprocessed, and does the work in further ones.
+    const failed = batches.filter(
+      (batch) => batch.state === 'Failed' || (batch.state === 'NotProcessed' && (stopped || !isQuery(job))),
+    );
+    const parts = batches
+      .filter((batch) => batch.state === 'Completed' || (!isQuery(job) && Number(batch.numberRecordsProcessed) > 0))
+      .map(({ id }): Part => ({ id, download: async (to) => ({ count: await bulk.download(job, id, to) }) }));
+    const total = (key: 'numberRecordsProcessed' | 'numberRecordsFailed'): number =>
+      batches.reduce((sum, batch) => sum + Number(batch[key]), 0);
+    return {
+      parts,
+      part: (id) => parts.find((part) => part.id === id),
+      failures: [
+        ...failed.map(({ id, state, stateMessage }) => ({ id, message: stateMessage || state })),
+        ...(stopped && failed.length === 0 ? [{ id: job.id, message: state }] : []),
+      ],
+      rowsProcessed: total('numberRecordsProcessed'),
+      rowsFailed: total('numberRecordsFailed'),
+    };
+  };
+  return { id: job.id, object: job.object, isQuery: isQuery(job), outcome };
+}
+
+export function jobOfBulk2(bulk: Bulk2, created: Job2): BulkJob {
+  const outcome = async (): Promise<Outcome | undefined> => {
+    const job = isOver(created) ? created : await bulk.job(isQuery(created) ? 'query' : 'ingest', created.id);
+    if (!isOver(job)) return undefined;
+    const complete = job.state === 'JobComplete';
+    const listed = isQuery(job) ? (complete ? await bulk.pages(job) : []) : INGEST_FILES;
+    const partOf = (id: string): Part => ({
+      id,
+      download: async (receiverOf) => {
+        const { count, next } = await bulk.download(job, id, receiverOf(id));
+        return { count, next: next && !listed ? partOf(next) : undefined };
+      },
+    });
+    return {
+      parts: (listed ?? ['results']).map(partOf),
+      part: (id) => ((listed?.includes(id) ?? /^results(\?locator=[\w%.~-]+)?$/.test(id)) ? partOf(id) : undefined),
+      failures: complete ? [] : [{ id: job.id, message: job.errorMessage || job.state }],
+      rowsProcessed: job.numberRecordsProcessed ?? 0,
+      rowsFailed: job.numberRecordsFailed ?? 0,
+    };
+  };
+  return { id: created.id, object: created.object, isQuery: isQuery(created), outcome };
+}

@@ -1,0 +1,133 @@
+import { createHash } from 'node:crypto';
+import pMap from 'p-map';
+import { sameName } from '../../graph/describe.ts';
+import type { Catalog } from '../catalog.ts';
+import { RequestFailedError } from '../errors.ts';
+import { isRefusal } from '../faults.ts';
+import type { Http } from '../http.ts';
+import type { OnRows, Read } from '../reader.ts';
+import { statementOf } from '../soql.ts';
+import { canonicalText, type Row } from '../values.ts';
+import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type Outcome, type Part } from './job.ts';
+import { Bulk1 } from './v1.ts';
+import { Bulk2 } from './v2.ts';
+import { awaitJob } from './waiting.ts';
+
+/** What a checkpoint holds: the job, and for each part whose rows were handed over, their number and the next part. */
+type Note = { query: string; jobId: string; done: Record<string, { count: number; next?: string }> };
+
+const PARTS_AT_ONCE = 3;
+const UNREADABLE_TYPES = new Set(['address', 'location', 'base64', 'anyType', 'complexvalue']);
+
+/** Reads through a Bulk job, with the values that REST would give. */
+export class BulkQuery {
+  readonly #http: Http;
+  readonly #catalog: Catalog;
+  readonly #apiVersion: string;
+  readonly #refused = new Set<string>();
+
+  constructor(http: Http, catalog: Catalog, apiVersion: string) {
+    this.#http = http;
+    this.#catalog = catalog;
+    this.#apiVersion = apiVersion;
+  }
+
+  /** Bulk has no OFFSET and keeps no order. */
+  allows({ object, orderBy, limit, offset, api }: Read): boolean {
+    return api?.queryApi !== 'rest' && !orderBy && limit === undefined && !offset && !this.#refused.has(object);
+  }
+
+  wasBegun(read: Read): boolean {
+    return noteOf(read) !== undefined;
+  }
+
+  /** False if Bulk cannot give all the rows, which leaves them to REST. */
+  async read(read: Read, onRows: OnRows): Promise<boolean> {
+    const toRow = await this.#rowReader(read);
+    if (!toRow) return false;
+    const handOver: OnRows = (rows) => {
+      this.#http.assertOpen();
+      if (rows.length > 0) onRows(rows.map(toRow));
+    };
+    try {
+      if (await this.#run(read, handOver)) return true;
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+    }
+    this.#refused.add(read.object);
+    return false;
+  }
+
+  async #run(read: Read, onRows: OnRows): Promise<boolean> {
+    const { api = {}, checkpoint } = read;
+    const saved = noteOf(read);
+    const resumed = saved && (await findJob(this.#http, this.#apiVersion, saved.jobId));
+    const job = resumed ?? (await this.#start(read));
+    const note: Note = { query: digestOf(read), jobId: job.id, done: resumed ? saved.done : {} };
+    checkpoint?.save(JSON.stringify(note));
+    const outcome = await awaitJob(this.#http, job.id, api, () => job.outcome());
+    // A job that is closed before PK chunking has made its batches fails.
+    if (usesBulk1(read)) await new Bulk1(this.#http, this.#apiVersion).close(job.id);
+    if (outcome.failures.length > 0) return false;
+
+    const drain = async (first: Part): Promise<void> => {
+      for (let part: Part | undefined = first; part; part = following(outcome, note, part)) {
+        if (note.done[part.id]) continue;
+        const { count, next } = await part.download(() => ({ rows: onRows }));
+        note.done[part.id] = { count, next: next?.id };
+        checkpoint?.save(JSON.stringify(note));
+      }
+    };
+    await pMap(outcome.parts, drain, { concurrency: api.subsetSize || PARTS_AT_ONCE });
+    return Object.values(note.done).reduce((sum, { count }) => sum + count, 0) >= outcome.rowsProcessed;
+  }
+
+  async #start(read: Read): Promise<BulkJob> {
+    const { resource, soql } = statementOf(read);
+    if (!usesBulk1(read)) {
+      const bulk = new Bulk2(this.#http, this.#apiVersion);
+      return jobOfBulk2(bulk, await bulk.openQuery(resource, soql, read.api ?? {}));
+    }
+    const bulk = new Bulk1(this.#http, this.#apiVersion);
+    const job = await bulk.open(resource, read.object, read.api ?? {});
+    await bulk.addBatch(job.id, soql, false);
+    return jobOfBulk1(bulk, job);
+  }
+
+  /** Undefined if a field is of a type that CSV cannot carry. */
+  async #rowReader({ object, fields }: Read): Promise<((cells: Row) => Row) | undefined> {
+    const types = await this.#catalog.typesOf(object, fields);
+    if (types.some((type) => UNREADABLE_TYPES.has(type))) return undefined;
+    const readers = types.map(canonicalText);
+    let columns: string[] | undefined;
+    return (cells) => {
+      columns ??= fields.map((field) => Object.keys(cells).find((column) => sameName(column, field)) ?? field);
+      const row: Row = {};
+      fields.forEach((field, index) => {
+        const cell = cells[columns?.[index] ?? field];
+        if (cell === undefined) throw new RequestFailedError(400, 'MISSING_COLUMN', field);
+        row[field] = cell && (readers[index]?.(cell) ?? cell);
+      });
+      return row;
+    };
+  }
+}
+
+/** The headers that these settings stand for exist only in Bulk 1.0. */
+const usesBulk1 = ({ api = {} }: Read): boolean =>
+  Boolean(api.pkChunking || (api.bulkApiVersion ? api.bulkApiVersion === '1.0' : api.disableBatchRetry));
+
+const digestOf = (read: Read): string =>
+  createHash('sha256')
+    .update(JSON.stringify([statementOf(read), usesBulk1(read)]))
+    .digest('base64url');
+
+function noteOf(read: Read): Note | undefined {
+  const note = JSON.parse(read.checkpoint?.load() ?? 'null') as Note | null;
+  return note?.query && note.query === digestOf(read) ? note : undefined;
+}
+
+function following(outcome: Outcome, note: Note, part: Part): Part | undefined {
+  const next = note.done[part.id]?.next;
+  return next ? outcome.part(next) : undefined;
+}

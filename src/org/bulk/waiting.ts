@@ -1,0 +1,33 @@
+import { bundle } from '../../messages.ts';
+import type { ApiSettings } from '../../plan/plan.ts';
+import type { Http } from '../http.ts';
+import { pollDelay } from '../patience.ts';
+
+const messages = bundle('org');
+
+export const STILL_RUNNING = 69;
+const DEFAULT_TIMEOUT_MINUTES = 120;
+
+/** Looks, at least once, until there is something to see. Undefined when the time runs out first. */
+export async function poll<T>(http: Http, minutes: number, look: () => Promise<T | undefined>): Promise<T | undefined> {
+  const started = performance.now();
+  for (;;) {
+    const seen = await look();
+    const waited = performance.now() - started;
+    const left = minutes * 60_000 - waited;
+    if (seen !== undefined || left <= 0) return seen;
+    await http.pause(Math.min(left, pollDelay(waited)));
+  }
+}
+
+/** Polls a job of an export or import for as long as the plan allows. */
+export async function awaitJob<T>(
+  http: Http,
+  jobId: string,
+  { timeoutMinutes = DEFAULT_TIMEOUT_MINUTES }: ApiSettings,
+  look: () => Promise<T | undefined>,
+): Promise<T> {
+  const seen = await poll(http, timeoutMinutes, look);
+  if (seen !== undefined) return seen;
+  throw messages.createError('error.jobStillRunning', [jobId, timeoutMinutes], [], STILL_RUNNING);
+}

@@ -1,0 +1,115 @@
+import type { ObjectDescribe } from '../graph/describe.ts';
+import { bundle } from '../messages.ts';
+import type { ApiSettings } from '../plan/plan.ts';
+import { Bulk1, hasEnded, type Batch } from './bulk/v1.ts';
+import { awaitJob } from './bulk/waiting.ts';
+import { UnansweredError } from './errors.ts';
+import { isRefusal } from './faults.ts';
+import type { Http } from './http.ts';
+import type { Row } from './values.ts';
+import type { WriteResult } from './writer.ts';
+
+const messages = bundle('org');
+
+export type BulkOperation = 'insert' | 'update' | 'delete' | 'hardDelete';
+
+export const MAX_BULK_ROWS = 10_000;
+/** For the sum of a batch's `bulkBytes`: Salesforce's 10,000,000, less room for the header and for absent fields. */
+export const MAX_BULK_BYTES = 8_000_000;
+const MAX_FIELD_LENGTH = 32_000;
+const MAX_ROW_LENGTH = 400_000;
+const NULL = '#N/A';
+
+/** The room that a row takes in a batch. */
+export const bulkBytes = (row: Row): number => Buffer.byteLength(Object.values(row).map(cellOf).join(',')) + 1;
+
+/** False for a row that Bulk would refuse, or save otherwise than REST does. */
+export function fitsBulk(row: Row, { lineEnding }: ApiSettings = {}): boolean {
+  // Bulk may rewrite the line breaks within a value to the job's line ending.
+  const altered = lineEnding === 'CRLF' ? /[\0\r\n]|^\s|\s$/ : /[\0\r]|^\s|\s$/;
+  const values = Object.values(row);
+  let length = 0;
+  for (const value of values) {
+    if (value && (value === NULL || value.length > MAX_FIELD_LENGTH || altered.test(value))) return false;
+    length += (value ?? NULL).length + 3;
+  }
+  return values.length > 0 && length < MAX_ROW_LENGTH;
+}
+
+/**
+ * Writes through Bulk API 1.0, whose results keep the rows' order. A job holds one batch, so its id, saved before
+ * `submit`, is enough to find out later what became of the rows. Bulk cannot pass duplicate alerts or be all-or-none.
+ */
+export class BulkWriter {
+  readonly fitsBulk = fitsBulk;
+  readonly #http: Http;
+  readonly #bulk: Bulk1;
+
+  constructor(http: Http, apiVersion: string) {
+    this.#http = http;
+    this.#bulk = new Bulk1(http, apiVersion);
+  }
+
+  /** Returns the job's id. */
+  async open(operation: BulkOperation, object: ObjectDescribe, api: ApiSettings): Promise<string> {
+    return (await this.#bulk.open(operation, object.name, api)).id;
+  }
+
+  /** A field that a row lacks is left alone; null clears it. Throws `UnansweredError` if the batch may have arrived. */
+  async submit(jobId: string, object: ObjectDescribe, rows: Row[], { lineEnding }: ApiSettings): Promise<void> {
+    const columns = new Set<string>();
+    for (const row of rows) for (const column in row) columns.add(column);
+    const types = new Map(object.fields.map(({ name, type }) => [name, type]));
+    const cells = [...columns].map((column) => {
+      const type = types.get(column);
+      return ({ [column]: value }: Row): string => {
+        if (value === undefined) return columns.size === 1 ? '""' : '';
+        if (type === 'boolean') return String(value === 'true');
+        return cellOf(type === 'datetime' && value ? value.replace('+0000', 'Z') : value);
+      };
+    });
+    const lines = [[...columns].join(','), ...rows.map((row) => cells.map((cell) => cell(row)).join(',')), ''];
+    await this.#bulk.addBatch(jobId, lines.join(lineEnding === 'CRLF' ? '\r\n' : '\n'), true);
+  }
+
+  /**
+   * One result for each row, in order; undefined for a row that was certainly not processed. Closes the job first, so
+   * that a batch still on its way is refused. Throws `UnansweredError` if the org no longer says what it did.
+   */
+  async collect(jobId: string, rowCount: number, api: ApiSettings): Promise<Array<WriteResult | undefined>> {
+    try {
+      await this.#bulk.close(jobId);
+      const [batch] = await awaitJob(this.#http, jobId, api, async () => {
+        const batches = await this.#bulk.batches(jobId);
+        return batches.every(hasEnded) ? batches : undefined;
+      });
+      const processed = batch?.state === 'Completed' ? rowCount : Number(batch?.numberRecordsProcessed ?? 0);
+      const results = batch && processed > 0 ? await this.#resultsOf(jobId, batch) : [];
+      if (results.length < processed || results.length > rowCount) {
+        throw new UnansweredError(messages.getMessage('resultsMissing', [jobId, results.length, rowCount]));
+      }
+      return Array.from({ length: rowCount }, (_, index) => results[index]);
+    } catch (error) {
+      throw isRefusal(error) ? new UnansweredError(`${jobId}: ${error.detail}`) : error;
+    }
+  }
+
+  async #resultsOf(jobId: string, batch: Batch): Promise<WriteResult[]> {
+    let results: WriteResult[] = [];
+    await this.#bulk.download({ id: jobId, operation: 'write', contentType: 'CSV' }, batch.id, () => ({
+      begin: () => (results = []),
+      rows: (rows) => results.push(...rows.map(resultOf)),
+    }));
+    return results;
+  }
+}
+
+const cellOf = (value: string | null): string => (value ? `"${value.replaceAll('"', '""')}"` : NULL);
+
+/** An error reads `CODE:message:fields --`, and the message may hold colons of its own. */
+function resultOf(row: Row): WriteResult {
+  if (row.Success === 'true') return { id: row.Id ?? '' };
+  const [, code = 'UNKNOWN_EXCEPTION', message = '', fields = ''] =
+    /^(?:([A-Z_0-9]+):)?(.*?)(?::([\w, ]*)--)?\s*$/s.exec(row.Error ?? '') ?? [];
+  return { error: { code, message, fields: fields.match(/\w+/g) ?? [] } };
+}

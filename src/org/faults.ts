@@ -1,0 +1,53 @@
+import { SfError } from '@salesforce/core';
+import { RequestFailedError } from './errors.ts';
+
+/** What a failed request means for the next try. */
+export type Fault =
+  /** Refused until the token is renewed. */
+  | 'expired'
+  /** Refused until fewer requests run. */
+  | 'busy'
+  | 'dailyLimit'
+  /** It never left this machine. */
+  | 'unsent'
+  /** It never left, and another try will fare no better. */
+  | 'untrusted'
+  /** It may or may not have taken effect. */
+  | 'unknown'
+  | 'final';
+
+const UNSENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+const UNTRUSTED = /CERT|^UNABLE_TO_(GET|VERIFY)|^ERR_(TLS|SSL)_(WRONG|HANDSHAKE)|^UND_ERR_PRX/;
+const CUT_OFF = /^(UND_ERR_(?!INVALID_ARG)|ECONN|EPIPE|ETIMEDOUT|E(HOST|NET)|ERR_SSL|Z_|ERR_STREAM_PREMATURE|HPE_)/;
+const EXPIRED = new Set(['INVALID_SESSION_ID', 'InvalidSessionId', 'Bad_OAuth_Token']);
+const OUTCOME_UNKNOWN = new Set(['UNKNOWN_EXCEPTION', 'REQUEST_RUNNING_TOO_LONG', 'SERVER_UNAVAILABLE', 'Unknown']);
+
+/** The system's code for a network error, which libraries bury under their own. */
+export function networkCode(error: unknown): string {
+  if (!(error instanceof Error)) return '';
+  const { code } = error as NodeJS.ErrnoException;
+  return typeof code === 'string' && !(error instanceof SfError) ? code : networkCode(error.cause);
+}
+
+export function faultOf(error: unknown): Fault {
+  if (error instanceof RequestFailedError) return refusalOf(error);
+  const code = networkCode(error);
+  if (UNSENT.test(code)) return 'unsent';
+  if (UNTRUSTED.test(code)) return 'untrusted';
+  return CUT_OFF.test(code) ? 'unknown' : 'final';
+}
+
+function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
+  if (status === 401 || EXPIRED.has(errorCode)) return 'expired';
+  // The two limits share a code. One that is not plainly the daily one is waited out, which costs only time.
+  if (errorCode === 'REQUEST_LIMIT_EXCEEDED' || errorCode === 'ExceededQuota') {
+    if (/TotalRequests/i.test(detail)) return 'dailyLimit';
+    if (errorCode === 'REQUEST_LIMIT_EXCEEDED' || /Concurrent/i.test(detail)) return 'busy';
+  }
+  if (status === 429) return 'busy';
+  return status >= 500 || OUTCOME_UNKNOWN.has(errorCode) ? 'unknown' : 'final';
+}
+
+/** Whether the org objects to the request itself, so that only a different one can succeed. */
+export const isRefusal = (error: unknown): error is RequestFailedError =>
+  error instanceof RequestFailedError && faultOf(error) === 'final';

@@ -1,0 +1,96 @@
+import pMap from 'p-map';
+import type { Batcher } from './batcher.ts';
+import { RequestFailedError } from './errors.ts';
+import { isRefusal } from './faults.ts';
+import { statementOf, type Select } from './soql.ts';
+import { rowReader, type Row } from './values.ts';
+
+export type Page = { totalSize: number; done: boolean; nextRecordsUrl?: string; records: Array<{ Id?: string }> };
+/** The next page waits for it. */
+export type Sink = (rows: Row[]) => void | Promise<void>;
+type Take = (records: Page['records']) => void | Promise<void>;
+
+const PAGES_AT_ONCE = 8;
+/** The most ids that one query remembers. A longer result is read page after page, which needs none. */
+const MAX_REMEMBERED = 250_000;
+const MAX_RESTARTS = 3;
+const LOCATOR = /^(.+-)(\d+)$/;
+
+/** A query over REST, page by page. */
+export class RestQuery {
+  readonly #batcher: Batcher;
+  readonly #root: string;
+  #offsetsWork = true;
+
+  constructor(batcher: Batcher, root: string) {
+    this.#batcher = batcher;
+    this.#root = root;
+  }
+
+  firstPage(select: Select, alone: boolean): Promise<Page> {
+    const { resource, soql } = statementOf(select);
+    // Commas and spaces stay one character each, in case the org counts a statement's length before decoding it.
+    const encoded = encodeURIComponent(soql).replaceAll('%2C', ',').replaceAll('%20', '+');
+    return this.#batcher.get(`${this.#root}/${resource}?q=${encoded}`, { isQuery: true, alone });
+  }
+
+  /** Hands over the rows of `first` and of the pages after it. `select` must hold `Id`; the rows hold `fields`. */
+  async drain(select: Select, first: Page, fields: string[], sink: Sink): Promise<void> {
+    const toRow = rowReader(fields);
+    if (first.done) return sink(first.records.map(toRow));
+    const seen = first.totalSize <= MAX_REMEMBERED ? new Set<unknown>() : undefined;
+    const take: Take = (records) =>
+      sink((seen ? records.filter(({ Id }) => !seen.has(Id) && seen.add(Id)) : records).map(toRow));
+
+    for (let restarts = 0; ; first = await this.firstPage(select, true)) {
+      await take(first.records);
+      if (seen && !select.orderBy && this.#offsetsWork && restarts === 0) {
+        await this.#jumpAhead(first, take);
+        if (seen.size >= first.totalSize) return;
+      }
+      try {
+        return await this.#follow(first, take);
+      } catch (error) {
+        const expired = error instanceof RequestFailedError && error.errorCode === 'INVALID_QUERY_LOCATOR';
+        if (!expired || ++restarts > MAX_RESTARTS) throw error;
+      }
+    }
+  }
+
+  async #follow(page: Page, take: Take): Promise<void> {
+    while (!page.done && page.nextRecordsUrl) {
+      page = await this.#page(page.nextRecordsUrl);
+      await take(page.records);
+    }
+  }
+
+  /**
+   * A locator ends in a row offset, so the other pages can be asked for at once. Salesforce does not promise this:
+   * the caller drops repeats, counts the ids against the total, and follows the locators in turn if any is missing.
+   */
+  async #jumpAhead(first: Page, take: Take): Promise<void> {
+    const offsetOf = (url = ''): number => Number(LOCATOR.exec(url)?.[2]);
+    const cursor = LOCATOR.exec(first.nextRecordsUrl ?? '')?.[1];
+    const size = first.records.length;
+    if (size === 0 || offsetOf(first.nextRecordsUrl) !== size || first.totalSize <= size * 2) return;
+    const starts = Array.from({ length: Math.ceil(first.totalSize / size) - 1 }, (_, index) => (index + 1) * size);
+    const fill = async (start: number): Promise<void> => {
+      // A short page leaves a gap, which its own locator leads through.
+      for (let offset = start; offset < start + size && this.#offsetsWork;) {
+        const page = await this.#page(`${cursor}${offset}`).catch((error: unknown) => {
+          if (!isRefusal(error)) throw error;
+        });
+        if (page) await take(page.records);
+        if (page?.done) return;
+        const next = offsetOf(page?.nextRecordsUrl);
+        if (!(next > offset)) this.#offsetsWork = false;
+        offset = next;
+      }
+    };
+    await pMap(starts, fill, { concurrency: PAGES_AT_ONCE });
+  }
+
+  #page(url: string): Promise<Page> {
+    return this.#batcher.get(url, { isQuery: true, alone: true });
+  }
+}
