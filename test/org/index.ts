@@ -1,0 +1,213 @@
+import { OrgData } from './data.ts';
+import { decode } from './dml/decode.ts';
+import { type Operation, write } from './dml/write.ts';
+import { RowError } from './errors.ts';
+import { ArmedFault, type Fault } from './http/faults.ts';
+import type { LoggedRequest } from './http/log.ts';
+import { type Hook, Server } from './http/server.ts';
+import { Session } from './http/session.ts';
+import { addInitialRows } from './initialRows.ts';
+import { parseExactJson } from './numbers.ts';
+import { noCosts, type OrgOptions } from './options.ts';
+import { Queries } from './soql/queries.ts';
+
+export { benchmarkCosts } from './options.ts';
+export type { OrgOptions };
+
+const isMany = (records) => typeof records !== 'string' && Symbol.iterator in records;
+
+function withoutAttributes(value) {
+  if (Array.isArray(value)) return value.map(withoutAttributes);
+  if (!value || typeof value !== 'object') return value;
+  return Object.fromEntries(
+    Object.entries(value)
+      .filter(([key]) => key !== 'attributes')
+      .map(([key, inner]) => [key, withoutAttributes(inner)]),
+  );
+}
+
+/** A Salesforce org on loopback, with direct access to its rows for tests. See docs/local-org.md. */
+export class LocalOrg {
+  url: string;
+  id: string;
+  userId: string;
+  username: string;
+  requests: LoggedRequest[] = [];
+  /** Rows written or deleted through the API. */
+  writes = 0;
+  apiCalls = 0;
+  jobs = [];
+  costs: typeof noCosts;
+  data: OrgData;
+  session: Session;
+  queries: Queries;
+  #server: Server;
+
+  static async start(options: OrgOptions = {}) {
+    const org = new LocalOrg(options);
+    org.url = await org.#server.listen(options.port);
+    return org;
+  }
+
+  constructor(options: OrgOptions) {
+    this.data = new OrgData(options);
+    this.id = this.data.orgId;
+    this.userId = this.data.userId;
+    this.username = options.username ?? `admin@org${this.data.ids.orgNumber}.example.com`;
+    this.costs = { ...noCosts, ...options.costs };
+    this.session = new Session(this.id);
+    this.queries = new Queries(this.data);
+    this.#server = new Server(this, options.logBodies ?? true);
+    this.data.store.atomically(() => addInitialRows(this.data, options, this.username));
+  }
+
+  async stop() {
+    if (this.stopped) return;
+    await this.#server.close();
+    this.data.store.db.close();
+  }
+
+  get stopped() {
+    return this.#server.stopped;
+  }
+
+  get accessToken() {
+    return this.session.accessToken;
+  }
+
+  get refreshToken() {
+    return this.session.refreshToken;
+  }
+
+  /** Can be changed while the org runs. */
+  get limits() {
+    return this.data.limits;
+  }
+
+  get apiRequestsUsed() {
+    return this.limits.apiRequestsUsed + this.apiCalls;
+  }
+
+  get peakInFlight() {
+    return this.#server.peakInFlight;
+  }
+
+  get standardPricebookId() {
+    return this.data.standardPricebookId;
+  }
+
+  recordTypeId(object: string, developerName: string): string {
+    return this.data.find('RecordType', { SobjectType: object, DeveloperName: developerName })[0]?.Id;
+  }
+
+  /** Adds a queue that may own rows of these objects. */
+  addQueue(name: string, objects: string[]): string {
+    const QueueId = this.seed('Group', { Name: name, Type: 'Queue' });
+    this.seed(
+      'QueueSobject',
+      objects.map((SobjectType) => ({ QueueId, SobjectType })),
+    );
+    return QueueId;
+  }
+
+  insert(object: string, records) {
+    return this.#write('insert', records, (record) => decode(this.data.schema.get(object), record, true));
+  }
+
+  update(object: string, records) {
+    return this.#write('update', records, (record) => decode(this.data.schema.get(object), record, true));
+  }
+
+  delete(ids: string | string[]) {
+    this.#write('delete', ids, (Id) => ({ object: this.data.schema.ofId(Id), values: { Id } }));
+  }
+
+  /** Adds rows with no rule or check, system fields and all. A record whose Id exists changes that row. */
+  seed(object: string, records) {
+    const type = this.data.schema.get(object);
+    const seed = (record) => this.data.seed(type, record);
+    return this.data.store.atomically(() => (isMany(records) ? Array.from(records, seed) : seed(records)));
+  }
+
+  /** An id for a row that is yet to be seeded, or that is never to exist. */
+  newId(object: string) {
+    return this.data.ids.next(this.data.schema.get(object).keyPrefix);
+  }
+
+  /** Every record, without `attributes`. `all` is queryAll. */
+  query(soql: string, { all = false } = {}) {
+    return withoutAttributes(parseExactJson(this.queries.run(soql, { all, direct: true }).json).records);
+  }
+
+  /** The live rows, archived ones too, oldest first. A number too long for a double is a string. */
+  rows(object: string) {
+    return this.data.store.select(this.data.schema.get(object), 'IsDeleted = 0');
+  }
+
+  row(id: string) {
+    return this.data.row(id);
+  }
+
+  count(object: string) {
+    return this.data.store.count(this.data.schema.get(object));
+  }
+
+  /** A validation rule for inserts and updates: a message fails the row. Returns a function that removes it. */
+  validate(object: string, rule: (row, context) => string | undefined | false) {
+    return this.#automate('validations', object, { run: this.#withOrg(rule) });
+  }
+
+  /** The same for deletes, as a trigger would refuse them. */
+  validateDelete(object: string, rule: (row, context) => string | undefined | false) {
+    return this.#automate('deleteValidations', object, { run: this.#withOrg(rule) });
+  }
+
+  /** Runs before each insert and update, and may change the row. */
+  trigger(object: string, trigger: (row, context) => void) {
+    return this.#automate('triggers', object, { run: this.#withOrg(trigger) });
+  }
+
+  /** Rows that agree on all these fields are duplicates. */
+  duplicateRule(object: string, { fields = ['Name'], action = 'alert' as 'alert' | 'block' } = {}) {
+    return this.#automate('duplicateRules', object, { fields, action });
+  }
+
+  /** Gives rows saved over REST this owner, unless the request turns assignment off. */
+  assignmentRule(object: string, owner: string | ((row) => string | undefined)) {
+    return this.#automate('assignmentRules', object, { owner: typeof owner === 'string' ? () => owner : owner });
+  }
+
+  fault(fault: Fault) {
+    const armed = new ArmedFault(fault);
+    this.#server.faults.push(armed);
+    return armed;
+  }
+
+  /** Awaits the hook `before` each request is served, or `after` its commit and before its answer. Returns a function that removes it. */
+  onRequest(hook: Hook, moment: 'before' | 'after' = 'before') {
+    this.#server.hooks[moment].add(hook);
+    return () => void this.#server.hooks[moment].delete(hook);
+  }
+
+  #withOrg(run) {
+    return (row, { operation, old }) => run(row, { operation, old, org: this });
+  }
+
+  #automate(kind: keyof OrgData['automation'], object: string, details: object) {
+    const { automation, schema } = this.data;
+    const entry = { object: schema.get(object), ...details };
+    automation[kind].push(entry);
+    return () => void (automation[kind] = automation[kind].filter((other) => other !== entry));
+  }
+
+  #write(operation: Operation, given, read) {
+    const results = write(this.data, operation, Array.from(isMany(given) ? given : [given], read), {
+      allOrNone: true,
+      allowDuplicates: true,
+    });
+    const { error } =
+      results.find((result) => result.error && result.error.statusCode !== 'ALL_OR_NONE_OPERATION_ROLLED_BACK') ?? {};
+    if (error) throw new RowError(error.statusCode, `${error.statusCode}: ${error.message}`, error.fields);
+    return isMany(given) ? results.map(({ id }) => id) : results[0].id;
+  }
+}

@@ -1,0 +1,90 @@
+import type { SchemaDeclaration } from './schema/declaration.ts';
+
+export const LATEST_VERSION = 66;
+
+export const defaultFeatures = {
+  personAccounts: false,
+  contactsToMultipleAccounts: false,
+  /** True, or the ISO codes with the corporate currency first. */
+  multiCurrency: false as boolean | string[],
+  stateAndCountryPicklists: false,
+  quotes: true,
+  // Permissions of the running user.
+  auditFields: false,
+  inactiveOwners: false,
+  hardDelete: false,
+  queryAllFiles: false,
+  // Behaviour that Salesforce's documents do not confirm.
+  inactiveEntriesRefused: true,
+  quoteSyncRewritesLines: true,
+  personFieldsChecked: true,
+  defaultCampaignStatuses: true,
+  automaticOwnerLink: true,
+  repeatedLinkRefused: true,
+  recordTypeAvailability: true,
+  guessedLocators: true,
+  compositeSharesApexLimits: true,
+};
+
+export const limitsByKind = {
+  scratch: { dailyApiRequests: 100_000, dataStorageMB: 200, fileStorageMB: 50 },
+  sandbox: { dailyApiRequests: 5_000_000, dataStorageMB: 200, fileStorageMB: 200 },
+  developer: { dailyApiRequests: 15_000, dataStorageMB: 5, fileStorageMB: 20, dailyContentVersions: 2500 },
+  production: { dailyApiRequests: 100_000, dataStorageMB: 10_240, fileStorageMB: 10_240 },
+};
+
+export const defaultLimits = {
+  /** Calls that others had made before the org started. */
+  apiRequestsUsed: 0,
+  dailyBulkBatches: 15_000,
+  dailyContentVersions: 200_000,
+  /** Calls in flight beyond this are refused, as if every call were a long one. */
+  concurrentRequests: Infinity,
+  queryPageRows: 2000,
+  /** Rows in a Bulk 2.0 result page when the client names no `maxRecords`. */
+  bulkPageRows: 50_000,
+  /** A query that selects more fields, currency and formula fields counting double, is too complicated. */
+  queryComplexity: Infinity,
+};
+
+/** Milliseconds that the org waits, and how many requests it serves at once. */
+export const noCosts = {
+  request: 0,
+  rowRead: 0,
+  rowWritten: 0,
+  bulkJob: 0,
+  bulkRowRead: 0,
+  bulkRowWritten: 0,
+  concurrency: Infinity,
+};
+
+export const benchmarkCosts = {
+  request: 100,
+  rowRead: 0.05,
+  rowWritten: 1,
+  bulkJob: 2000,
+  bulkRowRead: 0.02,
+  bulkRowWritten: 0.25,
+  concurrency: 25,
+};
+
+export type Features = typeof defaultFeatures;
+export type Limits = typeof defaultLimits & typeof limitsByKind.scratch;
+
+export type OrgOptions = {
+  schema?: SchemaDeclaration;
+  describes?: object[];
+  kind?: keyof typeof limitsByKind;
+  features?: Partial<Features>;
+  limits?: Partial<Limits>;
+  costs?: Partial<typeof noCosts>;
+  /** User records besides the running user. */
+  users?: object[];
+  orgId?: string;
+  username?: string;
+  port?: number;
+  /** A new SQLite file to hold the rows, in place of memory. */
+  file?: string;
+  /** False keeps request bodies and SOQL out of the log, for big runs. */
+  logBodies?: boolean;
+};

@@ -1,0 +1,68 @@
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { ConfigAggregator, Lifecycle, StateAggregator } from '@salesforce/core';
+import { afterwards } from './cleanup.ts';
+import { loadCommand } from './loadCommand.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGBREAK', 'SIGHUP'] as const;
+
+function outcome(printed) {
+  // sf itself warns that the local org is not on https.
+  const warnings = (printed.warnings ?? [])
+    .map((warning) => warning.message ?? warning)
+    .filter((text) => !text.startsWith('Using insecure protocol'));
+  if (!('message' in printed)) return { status: printed.status, result: printed.result, warnings };
+  const { name, message, actions = [], data, stack } = printed;
+  return {
+    status: printed.exitCode ?? printed.status,
+    result: printed.result,
+    warnings,
+    error: { name, message, actions, data, stack },
+  };
+}
+
+/** Runs a command in this process with --json, and gives what it printed. It never rejects. */
+export async function subset(command: string, ...args: Array<string | string[]>) {
+  const listeners = SIGNALS.map((signal) => process.listeners(signal));
+  let printed;
+  try {
+    // sf caches logins, aliases and settings for the life of a process.
+    StateAggregator.clearInstance();
+    await ConfigAggregator.clearInstance();
+    const { Command, config } = await loadCommand(command);
+    const instance = new Command([...args.flat().map(String), '--json'], config);
+    instance.logJson = (json) => (printed = JSON.parse(JSON.stringify(json)));
+    await instance._run();
+    printed ??= { status: process.exitCode ?? 0 };
+  } catch (error) {
+    printed ??= { status: 1, name: error.name, message: error.message, stack: error.stack };
+  }
+  process.exitCode = undefined;
+  Lifecycle.getInstance().removeAllListeners('warning');
+  SIGNALS.forEach((signal, index) => {
+    for (const listener of process.listeners(signal))
+      if (!listeners[index].includes(listener)) process.off(signal, listener);
+  });
+  return outcome(printed);
+}
+
+/** Runs a program with no terminal. Its stdin is closed after `stdin`. */
+export function spawnProgram(program: string, args: string[], { env = {}, stdin = '', cwd = undefined } = {}) {
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
+  const output = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr'])
+    child[stream].setEncoding('utf8').on('data', (text) => (output[stream] += text));
+  // The child may end without reading its input.
+  child.stdin.on('error', () => {}).end(stdin);
+  const done = new Promise<{ status: number | null; signal: string | null; stdout: string; stderr: string }>(
+    (resolve, reject) => {
+      child.on('error', reject).on('close', (status, signal) => resolve({ status, signal, ...output }));
+    },
+  );
+  afterwards(() => child.kill('SIGKILL') && done);
+  return { child, done };
+}
+
+/** Runs a command from the sources in a child process. */
+export const spawnSubset = (command: string, args: string[] = [], options = {}) =>
+  spawnProgram(process.execPath, [join(import.meta.dirname, 'runCommand.ts'), command, ...args], options);

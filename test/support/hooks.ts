@@ -1,0 +1,25 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { scratchEnvironment } from '../org/login.ts';
+import { cleanUp, enterTest } from './cleanup.ts';
+
+// Set before any sf library loads, since they read the home folder once.
+const home = mkdtempSync(join(tmpdir(), 'subset-home-'));
+Object.assign(process.env, scratchEnvironment(home), {
+  SUBSET_TEST_HOME: home,
+  SF_DISABLE_LOG_FILE: 'true',
+  SF_SUBSET_RETRY_DELAY_MS: '5',
+  SF_SUBSET_QUIET_MS: '150',
+});
+for (const name of Object.keys(process.env))
+  if (/^(https?_proxy|SF_TARGET_ORG|SF_ORG_API_VERSION)$/i.test(name)) delete process.env[name];
+process.on('exit', () => rmSync(home, { recursive: true, force: true }));
+
+export const mochaHooks = {
+  beforeEach() {
+    return enterTest(this.currentTest);
+  },
+  afterEach: () => cleanUp('test'),
+  afterAll: () => cleanUp('all'),
+};
