@@ -1,0 +1,86 @@
+import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
+import type { Card, Line, Use } from './cards.ts';
+
+export const HEAD_HEIGHT = 34;
+export const LINE_HEIGHT = 21;
+
+export type PlacedCard = Card & { x: number; y: number; height: number };
+/** `path` is SVG path data, from the parent to the child. */
+export type Link = { name: string; use: Use; path: string };
+export type Drawing = { width: number; height: number; cards: PlacedCard[]; links: Link[] };
+
+const PULL: Record<Use, number> = { down: 12, up: 3, unused: 1 };
+const MARGIN = 12;
+
+const lineCount = ({ lines, startingRows }: Card): number => lines.length + Number(startingRows !== undefined);
+
+const heightOf = (card: Card): number => HEAD_HEIGHT + (lineCount(card) > 0 ? lineCount(card) * LINE_HEIGHT + 8 : 0);
+
+/** How far below the card's top the middle of a line is. Without a line, that of the starting rows. */
+export const lineOffset = (card: Card, line?: Line): number =>
+  HEAD_HEIGHT + 4 + LINE_HEIGHT * (0.5 + (line ? lineCount(card) - card.lines.length + card.lines.indexOf(line) : 0));
+
+/** Puts parents left of their children, and joins each parent's head to the line of the child's lookup. */
+export function layOut(cards: Card[], cardWidth: number): Drawing {
+  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  // The greedy acyclicer turns round the lightest link of a cycle, so the path always reads left to right.
+  graph.setGraph({
+    rankdir: 'LR',
+    acyclicer: 'greedy',
+    ranksep: 64,
+    nodesep: 16,
+    edgesep: 7,
+    marginx: MARGIN,
+    marginy: MARGIN,
+  });
+  for (const card of cards) graph.setNode(card.name, { width: cardWidth, height: heightOf(card) });
+  const edges = cards.flatMap((card) =>
+    card.lines
+      .filter((line) => card.lines.find(({ relationship }) => relationship === line.relationship) === line)
+      .flatMap((line) =>
+        line.relationship.parents
+          .filter((parent) => parent !== card.name && graph.hasNode(parent))
+          .map((parent) => ({ v: parent, w: card.name, name: line.relationship.name, card, line })),
+      ),
+  );
+  for (const { v, w, name, line } of edges) {
+    graph.setEdge(v, w, { weight: line.relationship.parents.length > 1 ? 1 : PULL[line.use] }, name);
+  }
+  layout(graph);
+
+  const corner = (name: string): Point => {
+    const { x = 0, y = 0, height } = graph.node(name);
+    return { x: x - cardWidth / 2, y: y - height / 2 };
+  };
+  const links = edges.map(({ v, w, name, card, line }): Link => {
+    const [parent, child] = [corner(v), corner(w)];
+    const half = (parent.x < child.x ? cardWidth : -cardWidth) / 2;
+    // dagre's points alternate between gaps and columns. A link runs level through a column and bends in a gap.
+    const passes = (graph.edge(v, w, name).points ?? []).slice(1, -1).filter((_, index) => index % 2 === 1);
+    const ends = [
+      { x: parent.x + cardWidth / 2 + half, y: parent.y + HEAD_HEIGHT / 2 },
+      ...passes.flatMap(({ x, y }) => [
+        { x: x - half, y },
+        { x: x + half, y },
+      ]),
+      { x: child.x + cardWidth / 2 - half, y: child.y + lineOffset(card, line) },
+    ];
+    return { name, use: line.use, path: curveThrough(ends) };
+  });
+  return {
+    width: Math.ceil(graph.graph().width ?? 0),
+    height: Math.ceil(graph.graph().height ?? 0),
+    cards: cards.map((card) => ({ ...card, ...corner(card.name), height: heightOf(card) })),
+    links: links.sort((a, b) => PULL[a.use] - PULL[b.use]),
+  };
+}
+
+function curveThrough(points: Point[]): string {
+  const at = (x: number, y: number): string => `${Math.round(x)},${Math.round(y)}`;
+  return points
+    .map(({ x, y }, index) => {
+      const from = points[index - 1];
+      return from ? `C${at((from.x + x) / 2, from.y)} ${at((from.x + x) / 2, y)} ${at(x, y)}` : `M${at(x, y)}`;
+    })
+    .join('');
+}
