@@ -16,7 +16,7 @@ export type Outcome = {
   /** Those that have rows to give. */
   parts: Part[];
   /** The part of that name, even if `parts` does not reach it yet. */
-  part(id: string): Part | undefined;
+  part: (id: string) => Part | undefined;
   /** The job itself, or its batches. */
   failures: Array<{ id: string; message: string }>;
   rowsProcessed: number;
@@ -32,7 +32,8 @@ export type BulkJob = {
   outcome(): Promise<Outcome | undefined>;
 };
 
-const INGEST_FILES = ['successfulResults', 'failedResults', 'unprocessedrecords'];
+export const UNPROCESSED_FILE = 'unprocessedrecords';
+const INGEST_FILES = ['successfulResults', 'failedResults', UNPROCESSED_FILE];
 
 /** Undefined if neither API knows the id. */
 export async function findJob(http: Http, apiVersion: string, id: string): Promise<BulkJob | undefined> {

@@ -1,0 +1,62 @@
+import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
+import { readResults, RESULTS_STAGES, type ResultsResult } from '../../job/results.ts';
+import { bundle } from '../../messages.ts';
+import { orgFlags, PlanCommand } from '../../ux/planCommand.ts';
+import { showResults } from '../../ux/resultsSummary.ts';
+
+const messages = bundle('subset.results');
+
+const EXIT_CODES = { complete: 0, failed: 1, partial: 68, running: 69 };
+
+export default class Results extends PlanCommand<ResultsResult> {
+  public static override readonly summary = messages.getMessage('summary');
+  public static override readonly description = messages.getMessage('description');
+  public static override readonly examples = messages.getMessages('examples');
+  public static override readonly errorCodes = toHelpSection(
+    'ERROR CODES',
+    Object.fromEntries(Object.entries(EXIT_CODES).map(([state, code]) => [code, messages.getMessage(`exit.${state}`)])),
+  );
+
+  public static override readonly flags = {
+    ...orgFlags,
+    'job-id': Flags.salesforceId({
+      char: 'i',
+      summary: messages.getMessage('flags.job-id.summary'),
+      startsWith: '750',
+      length: 'both',
+      required: true,
+    }),
+    'subset-size': Flags.integer({ summary: messages.getMessage('flags.subset-size.summary'), min: 0, default: 0 }),
+    cursor: Flags.string({ summary: messages.getMessage('flags.cursor.summary') }),
+    wait: Flags.integer({ char: 'w', summary: messages.getMessage('flags.wait.summary'), min: 0, default: 5 }),
+    'output-file': Flags.file({
+      summary: messages.getMessage('flags.output-file.summary'),
+      description: messages.getMessage('flags.output-file.description'),
+    }),
+    'line-ending': Flags.option({ options: ['LF', 'CRLF'] as const })({
+      summary: messages.getMessage('flags.line-ending.summary'),
+      default: 'LF',
+    }),
+  };
+
+  public async run(): Promise<ResultsResult> {
+    const { flags } = await this.parse(Results);
+    const request = {
+      jobId: flags['job-id'],
+      subsetSize: flags['subset-size'],
+      cursor: flags.cursor || undefined,
+      waitMinutes: flags.wait,
+      outputFile: flags['output-file'],
+      lineEnding: flags['line-ending'],
+    };
+    const stages = { title: messages.getMessage('title', [request.jobId]), stages: RESULTS_STAGES };
+    const [result, username] = await this.runOnOrg(
+      flags,
+      stages,
+      async (context) => [await readResults(context, request), context.org.http.session.username] as const,
+    );
+    showResults(this, result, request, username);
+    process.exitCode = EXIT_CODES[result.state];
+    return result;
+  }
+}

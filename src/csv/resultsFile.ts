@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify';
+import { bundle } from '../messages.ts';
+import type { Row } from '../org/values.ts';
+import { escapeCell } from './cells.ts';
+
+const messages = bundle('subset.results');
+
+/** The absolute path to write to. A folder or a device is refused, since the new file takes its place. */
+export function outputPath(file: string): string {
+  const path = resolve(file);
+  try {
+    const found = statSync(path, { throwIfNoEntry: false });
+    if (!found) return path;
+    if (found.isFile()) return realpathSync(path);
+  } catch (error) {
+    throw messages.createError('error.cannotWrite', [path, (error as Error).message]);
+  }
+  throw messages.createError('error.notAFile', [path]);
+}
+
+/** The file appears whole or not at all, and an earlier one's permissions carry over. */
+export async function writeResultsFile(
+  path: string,
+  columns: string[],
+  rows: Iterable<Row>,
+  lineEnding: 'LF' | 'CRLF',
+): Promise<void> {
+  const draft = join(dirname(path), `.${basename(path)}.${randomUUID()}.tmp`);
+  function* lines(): Generator<string[]> {
+    if (columns.length > 0) yield columns.map(escapeCell);
+    for (const row of rows) yield columns.map((column) => escapeCell(row[column] ?? ''));
+  }
+  const csv = stringify({
+    record_delimiter: lineEnding === 'CRLF' ? '\r\n' : '\n',
+    quoted_match: /[\r\n]/,
+    // A lone empty cell would read as a blank line.
+    quoted_empty: columns.length === 1,
+  });
+  const discard = (): void => rmSync(draft, { force: true });
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    // Ctrl-C ends the process without running `finally`.
+    process.once('exit', discard);
+    const mode = statSync(path, { throwIfNoEntry: false })?.mode;
+    await pipeline(Readable.from(lines()), csv, createWriteStream(draft, { flags: 'wx', mode, flush: true }));
+    renameSync(draft, path);
+  } catch (error) {
+    throw messages.createError('error.cannotWrite', [path, (error as Error).message], [], error as Error);
+  } finally {
+    process.off('exit', discard);
+    discard();
+  }
+}
