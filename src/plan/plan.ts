@@ -27,12 +27,14 @@ export type CsvSettings = {
   /** Unset when the plan names none. */
   readDelimiter?: string;
   writeDelimiter: string;
+  /** The standard name, as `TextDecoder` gives it: `utf-8`, `utf-16le`, `windows-1252`. */
   encoding: string;
   bom: boolean;
   alwaysQuoted: boolean;
   /** Whether an empty cell clears the field. */
   insertNulls: boolean;
-  dayFirstDates: boolean;
+  /** Unset when the plan does not say, and each file must show it. */
+  dayFirstDates?: boolean;
   upperCaseHeaders: boolean;
 };
 

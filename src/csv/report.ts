@@ -1,0 +1,49 @@
+import type { Findings } from '../findings.ts';
+import { bundle } from '../messages.ts';
+
+const messages = bundle('csv');
+
+const MAX_LISTED = 5;
+const MAX_QUOTED = 40;
+
+/** Tells the findings what is wrong with one file: the first few faults, and then how many more. */
+export class FileReport {
+  readonly #path: string;
+  readonly #findings: Findings;
+  #count = 0;
+  #garbled = false;
+
+  constructor(path: string, findings: Findings) {
+    this.#path = path;
+    this.#findings = findings;
+  }
+
+  raggedRow(line: number, cells: number, columns: number): void {
+    this.#problem('raggedRow', line, cells, columns);
+  }
+
+  badCell(fault: string, line: number, column: string, text: string): void {
+    this.#problem(
+      fault,
+      line,
+      column,
+      JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text),
+    );
+  }
+
+  /** Only a warning, since the org that the file came from may hold just that text. */
+  garbledText(line: number): void {
+    if (!this.#garbled) this.#findings.warn(messages.getMessage('warning.garbledText', [this.#path, line]));
+    this.#garbled = true;
+  }
+
+  end(): void {
+    if (this.#count > MAX_LISTED)
+      this.#findings.problem(messages.createError('error.moreFaults', [this.#path, this.#count - MAX_LISTED]));
+  }
+
+  #problem(key: string, ...tokens: Array<string | number>): void {
+    if (++this.#count <= MAX_LISTED)
+      this.#findings.problem(messages.createError(`error.${key}`, [this.#path, ...tokens]));
+  }
+}

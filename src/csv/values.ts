@@ -1,0 +1,137 @@
+import { fullId, isNumeric, plainNumber } from '../org/values.ts';
+import { isRemnant } from './cells.ts';
+import { readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
+import { readNumber, type DecimalMark } from './numbers.ts';
+
+/** Why a cell has no certain value. It names the message `error.<fault>`. */
+export type CellFault = {
+  fault:
+    | 'lostValue'
+    | 'notNumber'
+    | 'notDate'
+    | 'notDateTime'
+    | 'notTime'
+    | 'notBoolean'
+    | 'ambiguousNumber'
+    | 'ambiguousDate'
+    | 'wrongDateOrder';
+};
+
+type Spelling = DecimalMark | DateOrder;
+
+const TRUE = /^(true|1|yes|y|on|wahr|vrai|verdadero|verdadeiro|vero|waar|sant)$/i;
+const FALSE = /^(false|0|no|n|off|falsch|faux|falso|onwaar|falskt)$/i;
+const CLEAN_NUMBER = /^(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d+(?:\.\d+)?$/;
+const CLEAN_DAY = String.raw`[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])`;
+const CLEAN_DATE = new RegExp(`^${CLEAN_DAY}$`);
+const CLEAN_DATETIME = new RegExp(String.raw`^${CLEAN_DAY}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}\+0000$`);
+
+/** Whether a field holds free text, which is read as it is. */
+export const isText = (type: string): boolean =>
+  !isNumeric(type) && !['boolean', 'date', 'datetime', 'time', 'id', 'reference'].includes(type);
+
+/** What a cell means under each of the two spellings that its type has. */
+function readings(text: string, type: string): Array<{ spelling: Spelling; value: string }> {
+  const values: Array<[Spelling, string | undefined]> = isNumeric(type)
+    ? (['.', ','] as const).map((mark) => [mark, readNumber(text, mark, type)])
+    : (['day', 'month'] as const).map((order) => [order, (type === 'date' ? readDate : readDateTime)(text, order)]);
+  return values.flatMap(([spelling, value]) => (value === undefined ? [] : [{ spelling, value }]));
+}
+
+export type FileStyle = {
+  /** The plan's word on dates, which beats the file's. */
+  dayFirst?: boolean;
+  /** Whether the file is of a kind that has decimal points, unless it shows otherwise. */
+  expectsPoint: boolean;
+  /** Goes through the whole file again. Called only when a cell can be read in two ways. */
+  typedCells: () => Iterable<{ text: string; type: string }>;
+};
+
+/** Turns one file's cells into canonical values. Where a cell has two readings, the rest of the file must decide. */
+export class ValueReader {
+  readonly #style: FileStyle;
+  #shown?: Set<Spelling>;
+  #assumedPoint = false;
+  #sawComma = false;
+
+  constructor(style: FileStyle) {
+    this.#style = style;
+  }
+
+  /** `text` is trimmed and not empty. */
+  read(text: string, type: string): string | CellFault {
+    if (isNumeric(type)) return (CLEAN_NUMBER.test(text) && plainNumber(text)) || this.#number(text, type);
+    switch (type) {
+      case 'id':
+      case 'reference':
+        return fullId(text) ?? recasedId(text) ?? (isRemnant(text) ? { fault: 'lostValue' } : text);
+      case 'boolean':
+        return TRUE.test(text) ? 'true' : FALSE.test(text) ? 'false' : { fault: 'notBoolean' };
+      case 'date':
+        return CLEAN_DATE.test(text) ? text : this.#date(text, type);
+      case 'datetime':
+        return CLEAN_DATETIME.test(text) ? text : this.#date(text, type);
+      case 'time':
+        return readTime(text) ?? { fault: 'notTime' };
+      default:
+        return text;
+    }
+  }
+
+  #number(text: string, type: string): string | CellFault {
+    if (isRemnant(text)) return { fault: 'lostValue' };
+    const [first, second] = readings(text, type);
+    if (!first) return { fault: 'notNumber' };
+    if (second?.value === first.value) return first.value;
+    if (!second) {
+      this.#sawComma ||= first.spelling === ',';
+      return first.spelling === ',' && this.#assumedPoint ? { fault: 'ambiguousNumber' } : first.value;
+    }
+    if (this.#style.expectsPoint && !this.#sawComma && text.includes('.')) {
+      this.#assumedPoint = true;
+      return first.value;
+    }
+    return this.#decide([first, second]) ?? { fault: 'ambiguousNumber' };
+  }
+
+  #date(text: string, type: string): string | CellFault {
+    const all = readings(text, type);
+    const [first, second] = all;
+    const { dayFirst } = this.#style;
+    if (!first) return { fault: type === 'date' ? 'notDate' : 'notDateTime' };
+    if (dayFirst !== undefined)
+      return (
+        all.find(({ spelling }) => spelling === (dayFirst ? 'day' : 'month'))?.value ?? { fault: 'wrongDateOrder' }
+      );
+    if (!second || second.value === first.value) return first.value;
+    return this.#decide(all) ?? { fault: 'ambiguousDate' };
+  }
+
+  #decide(candidates: ReturnType<typeof readings>): string | undefined {
+    const shown = (this.#shown ??= this.#survey());
+    const [only, ...others] = candidates.filter(({ spelling }) => shown.has(spelling));
+    return others.length === 0 ? only?.value : undefined;
+  }
+
+  /** The spellings of the cells that can be read in one way only. */
+  #survey(): Set<Spelling> {
+    const shown = new Set<Spelling>();
+    for (const { text, type } of this.#style.typedCells()) {
+      const [first, second] = isNumeric(type) || type.startsWith('date') ? readings(text, type) : [];
+      if (first && !second) shown.add(first.spelling);
+    }
+    return shown;
+  }
+}
+
+/** An 18-character id that was put all in one letter case. Its last three characters say which letters are capitals. */
+function recasedId(text: string): string | undefined {
+  if (!/^(?:[a-z0-9]{15}[a-z0-5]{3}|[A-Z0-9]{15}[A-Z0-5]{3})$/.test(text)) return undefined;
+  const check = text.slice(15).toUpperCase();
+  const id = text.slice(0, 15).replace(/./g, (character, index: number) => {
+    const code = check.charCodeAt(Math.floor(index / 5));
+    const capitals = code >= 65 ? code - 65 : code - 48 + 26;
+    return capitals & (1 << (index % 5)) ? character.toUpperCase() : character.toLowerCase();
+  });
+  return fullId(id + check);
+}

@@ -1,0 +1,153 @@
+import type { Findings } from '../findings.ts';
+import { sameName } from '../graph/describe.ts';
+import { bundle } from '../messages.ts';
+import type { ApiSettings, Entry, FilesAddOn, Mask, Operation } from './plan.ts';
+import { copiesFiles } from './schema/addOns.ts';
+import type { EntryJson } from './schema/entry.ts';
+import { namesIn } from './schema/values.ts';
+import { apiSettings } from './settings.ts';
+import { parseQuery } from './soql.ts';
+
+const messages = bundle('plan');
+
+/** What the entries of one plan share. `renames` are the rows of `FieldMapping.csv`. */
+export type Shared = {
+  api: ApiSettings;
+  renames: () => Array<Record<'ObjectName' | 'FieldName' | 'Target', string>>;
+  findings: Findings;
+};
+
+export function entryOf(json: EntryJson, position: string, shared: Shared): Entry {
+  const { object, query } = parseQuery(json.query ?? '');
+  const operation = operationOf(json);
+  const externalId = namesIn(json.externalId);
+  const entry: Entry = {
+    place: `${position} (${object})`,
+    object,
+    query,
+    operation,
+    externalId: externalId.length > 0 ? externalId : undefined,
+    master: json.master,
+    deleteOldData: Boolean(json.deleteOldData) && ['Insert', 'Update', 'Upsert'].includes(operation),
+    deleteQuery: json.deleteQuery ? parseQuery(json.deleteQuery).query : undefined,
+    hardDelete: Boolean(json.hardDelete) || operation === 'HardDelete',
+    respectOrderByOnDelete: json.respectOrderByOnDeleteRecords ?? false,
+    skipExistingRecords: json.skipExistingRecords ?? false,
+    skipRecordsComparison: json.skipRecordsComparison ?? false,
+    excludedFields: namesIn(json.excludedFields),
+    excludedFromUpdateFields: namesIn(json.excludedFromUpdateFields),
+    followLookups: { only: namesIn(json.includedInClauseFields), except: namesIn(json.excludedFromInClauseFields) },
+    useQueryAll: json.useQueryAll ?? false,
+    useSourceCsvFile: json.useSourceCSVFile ?? false,
+    sourceRecordsFilter: json.sourceRecordsFilter || undefined,
+    targetRecordsFilter: json.targetRecordsFilter || undefined,
+    masks: json.updateWithMockData ? masksOf(json) : [],
+    fieldMapping: { fields: {} },
+    useValuesMapping: json.useValuesMapping ?? false,
+    setAfterChildren: heldBackFields(json),
+    files: filesOf(json),
+    api: { ...shared.api, ...apiSettings(json) },
+  };
+  if (json.useFieldMapping) entry.fieldMapping = mappingOf(json, entry, shared);
+  for (const [key, needs] of idleKeys(json, entry))
+    shared.findings.warn(messages.getMessage('warning.idleKey', [entry.place, key, needs]));
+  return entry;
+}
+
+function operationOf({
+  operation = 'Readonly',
+  deleteFromSource,
+  deleteByHierarchy,
+  hardDelete,
+}: EntryJson): Operation {
+  if (operation !== 'Delete' && operation !== 'HardDelete') return operation;
+  if (deleteFromSource) return 'DeleteSource';
+  if (deleteByHierarchy) return 'DeleteHierarchy';
+  return hardDelete ? 'HardDelete' : operation;
+}
+
+const masksOf = ({ mockFields = [] }: EntryJson): Mask[] =>
+  mockFields.map(({ name, pattern, locale, includedRegex, excludedRegex, excludeNames }) => ({
+    name,
+    pattern,
+    locale: locale || undefined,
+    includedRegex: includedRegex || undefined,
+    excludedRegex: excludedRegex || undefined,
+    excludeNames: namesIn(excludeNames),
+  }));
+
+const heldBackFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['setAfterChildren'] =>
+  Object.fromEntries(
+    Array.isArray(fields)
+      ? fields.map((field) => [field, null])
+      : Object.entries(fields).map(([field, value]) => [field, value === null ? null : String(value)]),
+  );
+
+function filesOf(json: EntryJson): FilesAddOn | undefined {
+  const addOn = [
+    json.beforeAddons,
+    json.beforeUpdateAddons,
+    json.afterUpdateAddons,
+    json.afterAddons,
+    json.filterRecordsAddons,
+  ]
+    .flatMap((addOns) => addOns ?? [])
+    .find((candidate) => !candidate.excluded && copiesFiles(candidate));
+  if (!addOn) return undefined;
+  const { args } = addOn;
+  return {
+    operation: args?.operation,
+    deleteOldData: args?.deleteOldData,
+    externalId: args?.externalId || undefined,
+    sourceWhere: args?.sourceWhere || undefined,
+    targetWhere: args?.targetWhere || undefined,
+    maxFileSize: args?.maxFileSize || undefined,
+    folder: args?.baseBinaryFilePath || 'files',
+  };
+}
+
+function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, shared: Shared): Entry['fieldMapping'] {
+  // A pair with no source name renames the object itself.
+  const pairs = [
+    ...fieldMapping.map(({ targetObject = '' }) => ({ from: '', to: targetObject })),
+    ...fieldMapping.map(({ sourceField = '', targetField = '' }) => ({ from: sourceField, to: targetField })),
+    ...shared
+      .renames()
+      .filter(({ ObjectName }) => sameName(ObjectName, object))
+      .map(({ FieldName, Target }) => ({ from: FieldName, to: Target })),
+  ].filter(({ to }) => to);
+  for (const { from, to } of pairs) {
+    if (!/^\w*$/.test(from) || !/^\w+$/.test(to))
+      shared.findings.problem(messages.createError('error.mappingName', [place, from || object, to]));
+    const clash = pairs.find((other) =>
+      from && other.from
+        ? sameName(from, other.from) !== sameName(to, other.to)
+        : from === other.from && !sameName(to, other.to),
+    );
+    if (clash) {
+      const tokens = [place, from || object, to, clash.from || object, clash.to];
+      shared.findings.problem(messages.createError('error.mappingClash', tokens));
+      break;
+    }
+  }
+  return {
+    targetObject: pairs.find(({ from }) => !from)?.to,
+    fields: Object.fromEntries(pairs.filter(({ from }) => from).map(({ from, to }) => [from, to])),
+  };
+}
+
+/** Keys that are set but, as in SFDMU, do nothing without another. */
+function idleKeys(json: EntryJson, { operation, deleteOldData }: Entry): Array<[key: string, needs: string]> {
+  const deletes = operation.includes('Delete');
+  const keys: Array<[idle: unknown, key: string, needs: string]> = [
+    [json.deleteOldData && operation === 'Readonly', 'deleteOldData', 'Insert, Update or Upsert'],
+    [json.deleteQuery && !deletes && !deleteOldData, 'deleteQuery', 'deleteOldData'],
+    [json.deleteFromSource && !deletes, 'deleteFromSource', 'Delete'],
+    [json.deleteByHierarchy && !deletes, 'deleteByHierarchy', 'Delete'],
+    [json.mockFields?.length && !json.updateWithMockData, 'mockFields', '"updateWithMockData": true'],
+    [json.fieldMapping?.length && json.useFieldMapping === undefined, 'fieldMapping', '"useFieldMapping": true'],
+    [json.useCSVValuesMapping && !json.useValuesMapping, 'useCSVValuesMapping', '"useValuesMapping": true'],
+    [json.allRecords === false && json.master === undefined, 'allRecords', '"master": false'],
+  ];
+  return keys.filter(([idle]) => idle).map(([, key, needs]) => [key, needs]);
+}

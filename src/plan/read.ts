@@ -1,0 +1,143 @@
+import { createHash } from 'node:crypto';
+import { readFileSync, statSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
+import { readTable } from '../csv/table.ts';
+import type { Findings } from '../findings.ts';
+import { sameName } from '../graph/describe.ts';
+import { bundle } from '../messages.ts';
+import { entryOf, type Shared } from './entry.ts';
+import { errorsOf } from './issues.ts';
+import { readJson } from './json.ts';
+import type { ObjectSet, Plan } from './plan.ts';
+import { planSchema, type PlanJson } from './schema.ts';
+import type { EntryJson } from './schema/entry.ts';
+import type { SubsetJson } from './schema/subset.ts';
+import { namesIn } from './schema/values.ts';
+import { apiSettings, csvSettings } from './settings.ts';
+import { objectOf } from './soql.ts';
+import { subsetOf } from './subset.ts';
+
+const messages = bundle('plan');
+
+const MAX_REPORTED = 50;
+
+/** Reads and checks a plan, and throws with all that is wrong with it. */
+export function readPlan(where: { dir: string; file?: string }, findings: Findings): Plan {
+  const dir = resolve(where.dir);
+  const path = locate(dir, where.file);
+  const json = readJson(path, findings);
+  const { data, error } = planSchema.safeParse(json);
+  for (const problem of errorsOf(error?.issues.slice(0, MAX_REPORTED) ?? [], json, basename(path)))
+    findings.problem(problem);
+  const manifest = join(dir, 'addons.json');
+  if (isFile(manifest) && /"(module|path)"/.test(readFileSync(manifest, 'utf8')))
+    findings.problem(messages.createError('error.addOnManifest', [manifest]));
+  const plan = data && planOf(data, path, dir, findings);
+  findings.refuseIfAny();
+  return plan as Plan;
+}
+
+const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+
+/** A relative `--plan` is looked for in the working directory, then from where the command was typed. */
+function locate(dir: string, file?: string): string {
+  const inDir = resolve(dir, file ?? 'export.json');
+  const path = [inDir, ...(file ? [resolve(file)] : [])].find(isFile);
+  if (!path) throw messages.createError('error.planNotFound', [inDir]);
+  return path;
+}
+
+function planOf(json: PlanJson, path: string, dir: string, findings: Findings): Plan {
+  const [csv, api, excludedObjects] = [csvSettings(json), apiSettings(json), namesIn(json.excludedObjects)];
+  let renames: ReturnType<Shared['renames']> | undefined;
+  const shared: Shared = {
+    api,
+    findings,
+    renames: () => (renames ??= readTable(dir, 'FieldMapping', ['ObjectName', 'FieldName', 'Target'], csv) ?? []),
+  };
+  const written = setsIn(json);
+  if (!written.some(({ objects }) => objects.some(({ query }) => query)))
+    findings.problem(messages.createError('error.emptyPlan', [path]));
+  else if (json.subset && !json.objects?.length)
+    findings.problem(messages.createError('error.subsetWithoutObjects', [basename(path)]));
+  const sets = written.map((set, index): ObjectSet => {
+    const own = json.useSeparatedCSVFiles && index > 0;
+    const folder = own ? join(dir, 'objectset_source', `object-set-${index + 1}`) : dir;
+    return { number: index + 1, folder, ...contentsOf(set, excludedObjects, shared) };
+  });
+  for (const set of sets) checkSet(set, findings);
+  const meaning = {
+    sets,
+    excludedObjects,
+    csv,
+    allOrNone: json.allOrNone ?? false,
+    allowFieldTruncation: json.allowFieldTruncation ?? false,
+    passDuplicateAlerts: json.passDuplicateAlerts ?? true,
+    fallbackOwner: json.fallbackOwner || undefined,
+  };
+  return {
+    ...meaning,
+    path,
+    dir,
+    fingerprint: fingerprintOf(meaning, dir),
+    apiVersion: json.apiVersion || undefined,
+    api,
+    simulationMode: json.simulationMode ?? false,
+    validateFilesOnly: json.validateCSVFilesOnly ?? false,
+  };
+}
+
+type WrittenSet = { objects: EntryJson[]; subset?: SubsetJson; prefix: string; listName: string };
+
+const setsIn = ({ objects = [], subset, objectSets = [] }: PlanJson): WrittenSet[] => [
+  ...(objects.length > 0 ? [{ objects, subset, prefix: '', listName: 'objects' }] : []),
+  ...objectSets.map((set, index) =>
+    Array.isArray(set)
+      ? { objects: set, prefix: `objectSets[${index}]`, listName: '' }
+      : { objects: set.objects, subset: set.subset, prefix: `objectSets[${index}].`, listName: 'objects' },
+  ),
+];
+
+function contentsOf(
+  { objects, subset, prefix, listName }: WrittenSet,
+  excludedByPlan: string[],
+  shared: Shared,
+): Pick<ObjectSet, 'entries' | 'excludedObjects' | 'subset'> {
+  const entries = objects.flatMap((json, index) => {
+    const position = `${prefix}${listName}[${index}]`;
+    if (json.excluded) return [];
+    if (json.query) return [entryOf(json, position, shared)];
+    if (Object.keys(json).some((key) => /^[a-z]/i.test(key)))
+      shared.findings.warn(messages.getMessage('warning.noQuery', [position]));
+    return [];
+  });
+  const excluded = objects
+    .flatMap(({ query = '' }) => objectOf(query) ?? [])
+    .filter((object) => !entries.some((entry) => sameName(entry.object, object)));
+  return {
+    entries,
+    excludedObjects: [...new Set([...excludedByPlan, ...excluded])],
+    subset: subset && subsetOf(subset, `${prefix}subset`),
+  };
+}
+
+function checkSet({ entries, subset }: ObjectSet, findings: Findings): void {
+  const deletesSource = entries.find(({ operation }) => operation === 'DeleteSource');
+  const other = entries.find(({ operation }) => operation !== 'DeleteSource' && operation !== 'Readonly');
+  if (deletesSource && other)
+    findings.problem(messages.createError('error.deleteSourceNotAlone', [deletesSource.place, other.place]));
+  for (const { place, deleteOldData, deleteQuery } of subset ? entries : [])
+    if (deleteOldData && !deleteQuery) findings.problem(messages.createError('error.deleteQueryNeeded', [place]));
+}
+
+/** Leaves out how rows travel and where the folder is, so that a tuned or moved job still resumes. */
+function fingerprintOf(meaning: Pick<Plan, 'sets'>, dir: string): string {
+  const sets = meaning.sets.map((set) => ({
+    ...set,
+    folder: relative(dir, set.folder),
+    entries: set.entries.map(({ api, ...entry }) => entry),
+  }));
+  return createHash('sha256')
+    .update(JSON.stringify({ ...meaning, sets }))
+    .digest('hex');
+}

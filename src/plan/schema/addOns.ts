@@ -1,0 +1,60 @@
+import { posix, win32 } from 'node:path';
+import { z } from 'zod';
+import { accepted } from './api.ts';
+import { keyed } from './keys.ts';
+import { condition, count, flag, list, refuse, text, word } from './values.ts';
+
+export const operation = word([
+  'Insert',
+  'Update',
+  'Upsert',
+  'Readonly',
+  'Delete',
+  'HardDelete',
+  'DeleteHierarchy',
+  'DeleteSource',
+]);
+
+const staysInside = (path: string): boolean =>
+  !win32.isAbsolute(path) && !path.includes(':') && posix.normalize(path.replaceAll('\\', '/')).split('/')[0] !== '..';
+
+const filesArguments = keyed({
+  operation: operation.optional().describe("Default: the entry's."),
+  deleteOldData: flag("Delete the target rows' files first. Default: the entry's."),
+  externalId: text('The field that matches a file. Default: Title.'),
+  sourceWhere: condition.optional().describe("A SOQL condition on the source's files."),
+  targetWhere: condition.optional().describe("A SOQL condition on the target's files."),
+  maxFileSize: count('Leave out larger files, in bytes.'),
+  baseBinaryFilePath: text("The folder of the files' contents. Default: files.").refine(
+    (path) => staysInside(path ?? ''),
+    {
+      error: 'a folder inside the working directory',
+    },
+  ),
+  contentDocumentLinkOrderBy: accepted,
+  maxChunkSize: accepted,
+});
+
+const addOn = keyed({
+  module: text('core:ExportFiles, on an entry. No other add-on runs.'),
+  path: text('Refused: code in a plan is never run.'),
+  description: accepted,
+  excluded: flag('Skip this add-on.'),
+  args: filesArguments.optional().describe('The arguments of core:ExportFiles.'),
+});
+
+export type AddOnJson = z.output<typeof addOn>;
+
+export const copiesFiles = ({ module, path }: AddOnJson): boolean =>
+  (module || path)?.toLowerCase() === 'core:exportfiles';
+
+export const addOns = (on: 'entry' | 'plan') =>
+  list(
+    addOn.superRefine((value, context) => {
+      if (value.excluded) return;
+      if (!copiesFiles(value)) refuse(context, [], 'unsupportedAddOn', value.module || value.path || '');
+      else if (on === 'plan') refuse(context, [], 'misplacedKey', 'core:ExportFiles');
+    }),
+  )
+    .optional()
+    .describe('Add-ons. Only core:ExportFiles is supported, on an entry.');

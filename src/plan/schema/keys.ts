@@ -1,0 +1,41 @@
+import { distance } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { nearestNames } from '../../graph/nearest.ts';
+import { refuse } from './values.ts';
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Lets a check of an object run although one of its values is faulty, so that all faults are reported together. */
+export const despiteFaults = { when: ({ value }: { value: unknown }): boolean => isObject(value) };
+
+const isComment = (key: string): boolean => /^[$_/]/.test(key);
+const letters = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, '');
+
+const isNearMiss = (key: string, known: string): boolean =>
+  distance(letters(key), letters(known)) <= (known.length > 7 ? 2 : 1);
+
+const withoutNulls = (value: unknown): unknown =>
+  isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) : value;
+
+type Rules = {
+  /** Whether every unknown key is a fault. Otherwise only a near miss is: other tools keep their own keys in plans. */
+  strict?: boolean;
+  /** Real keys that belong somewhere else, and that it would be wrong to pass over here. */
+  misplaced?: () => string[];
+};
+
+/** An object of the plan. A null counts as an absent key. */
+export function keyed<Shape extends z.ZodRawShape>(shape: Shape, { strict, misplaced }: Rules = {}) {
+  const known = Object.keys(shape);
+  const object = z.looseObject(shape, { error: 'an object in { }' }).superRefine((value, context) => {
+    for (const key of Object.keys(value).filter((key) => !known.includes(key) && !isComment(key))) {
+      const meant = known.filter((candidate) => isNearMiss(key, candidate));
+      if (misplaced?.().includes(key) && meant.length === 0) refuse(context, [], 'misplacedKey', key);
+      else if (strict || meant.length > 0)
+        refuse(context, [], 'unknownKey', key, nearestNames(key, meant.length > 0 ? meant : known)[0] ?? '');
+    }
+  }, despiteFaults);
+  const closed = { patternProperties: { '^[$_/]': {} }, additionalProperties: false };
+  return z.preprocess(withoutNulls, strict ? object.meta(closed) : object);
+}

@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { keyed } from './keys.ts';
+import { condition, count, list, name, order, text, word } from './values.ts';
+
+const strict = { strict: true };
+
+const junction = keyed(
+  {
+    object: name('The junction object.'),
+    parent: name('Its lookup to the composite or list.'),
+    child: name('Its lookup to the member.'),
+  },
+  strict,
+);
+
+const hierarchy = keyed(
+  {
+    select: word(['EntityID', 'EntityComposite', 'EntityList']).describe(
+      'The named rows themselves, or the direct members of the named composites or lists.',
+    ),
+    values: z
+      .union([z.array(z.union([z.string(), z.int()], { error: 'text' })).min(1), z.string().regex(/[^\s,]/)], {
+        error: 'a list of names, or one comma-separated string',
+      })
+      .describe('The names.'),
+    key: name('The field that holds the names. Default: Id.').optional(),
+    traverse: z
+      .union([z.boolean(), z.stringbool({ truthy: ['true', 'Y'], falsy: ['false', 'N'] })], { error: 'true or false' })
+      .optional()
+      .describe('Add the members of every composite, recursively.'),
+    link: z
+      .union([name('A self lookup.'), junction], { error: 'a self lookup, or { "object", "parent", "child" }' })
+      .describe('How membership is stored.'),
+    composite: condition.optional().describe('Which rows are composites. Default: all.'),
+    list: condition.optional().describe('Which rows are lists.'),
+  },
+  strict,
+);
+
+const criterion = {
+  object: name('The object that the subset starts from.'),
+  where: condition.optional().describe('A SOQL condition, without WHERE.'),
+  orderBy: order.optional().describe('Which rows a limit keeps, without ORDER BY.'),
+  limit: count('The most starting rows.'),
+  hierarchy: hierarchy.optional().describe('Pick the starting rows from a tree.'),
+};
+
+const relationship = z
+  .string({ error: 'a relationship such as Contact.AccountId' })
+  .trim()
+  .regex(/^\w+\.\w+(\$\w+)?$/)
+  .describe('Child.Field, or Child.Field$Parent for one parent of a polymorphic lookup.');
+
+const cappedChildren = keyed(
+  {
+    relationship,
+    orderBy: order.optional().describe('Which children the cap keeps.'),
+    limit: count('The most children of each parent.'),
+  },
+  strict,
+);
+
+const exclusion = keyed(
+  { object: name('The object.'), where: condition.min(1).describe('A SOQL condition, without WHERE.') },
+  strict,
+);
+
+const block = {
+  criteria: z
+    .array(keyed(criterion, strict), { error: 'a list of one or more criteria' })
+    .min(1)
+    .describe('Where the subset starts.'),
+  logic: text('Filter logic over the positions of the criteria, such as (1 AND 2) OR 3. Default: all ANDed.'),
+  integrity: word(['path', 'referential', 'transactional', 'two-way', 'one-way'])
+    .optional()
+    .describe('How far the subset spreads. Default: path.'),
+  children: list(z.union([relationship, cappedChildren], { error: 'a relationship such as Contact.AccountId' }))
+    .optional()
+    .describe('The relationships to follow from parent to child, in place of the default path.'),
+  exclude: list(exclusion).optional().describe('Rows that never leave the org.'),
+};
+
+export const subsetKeys = Object.keys({ ...block, ...criterion });
+
+export const subsetSchema = keyed(block, strict).describe('Makes the set a referentially intact subset.');
+
+export type SubsetJson = z.output<typeof subsetSchema>;

@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { checkCondition, checkOrder, parseQuery, SoqlFault } from '../soql.ts';
+
+/** A fault with a message of its own, `error.<key>`, whose first token is the place. */
+export type Refusal = { key: string; tokens: string[] };
+
+export function refuse(context: z.RefinementCtx, path: PropertyKey[], key: string, ...tokens: string[]): void {
+  context.addIssue({ code: 'custom', path, params: { key, tokens } satisfies Refusal });
+}
+
+export const flag = (description: string) =>
+  z
+    .union([z.boolean(), z.stringbool({ truthy: ['true'], falsy: ['false'] })], { error: 'true or false' })
+    .optional()
+    .describe(description);
+
+const fromDigits = (value: unknown): unknown =>
+  typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
+
+export function count(description: string, least = 0, most = Number.MAX_SAFE_INTEGER) {
+  const error = `a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}`;
+  return z.preprocess(fromDigits, z.int({ error }).min(least).max(most)).optional().describe(description);
+}
+
+export const text = (description: string) => z.string({ error: 'text' }).trim().optional().describe(description);
+
+export const name = (description: string) =>
+  z
+    .string({ error: 'an API name' })
+    .trim()
+    .regex(/^[A-Za-z]\w*$/)
+    .describe(description);
+
+/** One of some words, in any letter case. */
+export const word = <const Word extends string>(words: readonly Word[]) =>
+  z.preprocess(
+    (value) =>
+      words.find((known) => typeof value === 'string' && known.toLowerCase() === value.trim().toLowerCase()) ?? value,
+    z.enum(words, { error: `one of ${words.join(', ')}` }),
+  );
+
+export const list = <Item extends z.ZodType>(item: Item) => z.array(item, { error: 'a list in [ ]' });
+
+export const names = (description: string) =>
+  z
+    .union([z.array(z.string({ error: 'a name' })), z.string()], { error: 'a list of names' })
+    .optional()
+    .describe(description);
+
+/** The names of a list, or of one `A;B` string. */
+export const namesIn = (value: string | string[] = []): string[] =>
+  [value]
+    .flat()
+    .flatMap((item) => item.split(/[;,]/))
+    .map((item) => item.trim())
+    .filter(Boolean);
+
+export function checkSoql(context: z.RefinementCtx, path: PropertyKey[], check: () => unknown): void {
+  try {
+    check();
+  } catch (error) {
+    if (!(error instanceof SoqlFault)) throw error;
+    refuse(context, path, 'invalidSoql', error.message);
+  }
+}
+
+const soql = (check: (text: string) => unknown) =>
+  z
+    .string({ error: 'SOQL text' })
+    .trim()
+    .superRefine((value, context) => checkSoql(context, [], () => value && check(value)));
+
+export const statement = soql(parseQuery);
+export const condition = soql(checkCondition);
+export const order = soql(checkOrder);

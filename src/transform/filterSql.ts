@@ -1,0 +1,111 @@
+import { isText, ValueReader } from '../csv/values.ts';
+import { sameName } from '../graph/describe.ts';
+import { nearestNames } from '../graph/nearest.ts';
+import { bundle } from '../messages.ts';
+import { isNumeric } from '../org/values.ts';
+import type { Column } from './columns.ts';
+
+const messages = bundle('transform');
+
+const TOKEN =
+  /'(?:[^'\\]|\\[^]|'')*'|"(?:[^"\\]|\\[^])*"|\[[^\]]*\]|`[^`]*`|\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d*\.?\d+|[A-Za-z_$][\w.$]*|[=!]==?|[<>]=|<>|&&|\|\||--|\/\*|\S/g;
+const OPERATORS =
+  /^(?:[-+*/%<>(),]|[<>]=|\|\||AND|OR|NOT|IN|IS|LIKE|ESCAPE|BETWEEN|CASE|WHEN|THEN|ELSE|END|\d*\.?\d+)$/;
+const FUNCTIONS = /^(?:ABS|COALESCE|DATE|IFNULL|INSTR|LENGTH|LOWER|ROUND|SUBSTR|SUBSTRING|TRIM|UPPER)$/;
+// To SOQL and to SFDMU an empty field differs from any value, as it does for SQLite's IS and not for its =.
+const REWRITES = new Map(
+  Object.entries({
+    '=': 'IS',
+    '==': 'IS',
+    '===': 'IS',
+    '!=': 'IS NOT',
+    '!==': 'IS NOT',
+    '<>': 'IS NOT',
+    '&&': 'AND',
+    LEN: 'LENGTH',
+    TRUE: "'true'",
+    FALSE: "'false'",
+  }),
+);
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '%': '\\%', _: '\\_' };
+const literals = new ValueReader({ expectsPoint: true, typedCells: () => [] });
+
+/** What is wrong with a filter, as a phrase for an error that names its place. */
+export class FilterFault extends Error {}
+
+/**
+ * A filter as a SQLite expression, and the column for each of its parameters. It is rebuilt from a closed list of
+ * tokens, so that it can only compute a verdict on one row.
+ */
+export function filterSql(
+  filter: string,
+  columns: Column[],
+  ignoreCase: boolean,
+): { sql: string; parameters: Column[] } {
+  const tokens = filter.match(TOKEN) ?? [];
+  const word = (index: number): string => tokens[index]?.toUpperCase() ?? '';
+  const parameters: Column[] = [];
+  const open: Array<'group' | 'list' | 'call'> = [];
+  let type = 'string';
+
+  const reference = (name: string, index: number): string => {
+    const column =
+      columns.find(({ written }) => sameName(written, name)) ?? columns.find((one) => sameName(one.name, name));
+    if (!column) {
+      const nearest = nearestNames(
+        name,
+        columns.map(({ written }) => written),
+      );
+      throw new FilterFault(messages.getMessage('filter.unknownColumn', [name, nearest.join(', ')]));
+    }
+    parameters.push(column);
+    type = column.field?.type ?? 'string';
+    const standsAlone =
+      /^(|\(|AND|&&|OR|NOT|WHEN)$/.test(word(index - 1)) &&
+      /^(|\)|AND|&&|OR|THEN)$/.test(word(index + 1)) &&
+      word(index - 3) !== 'BETWEEN' &&
+      (open.at(-1) ?? 'group') === 'group';
+    if (standsAlone) return type === 'boolean' ? "(? IS 'true')" : '(? IS NOT NULL)';
+    const collation = ignoreCase && isText(type) ? ' COLLATE NOCASE' : '';
+    if (/^(NOT|IN|LIKE)$/.test(word(index + 1)))
+      return isNumeric(type) ? "IFNULL(CAST(? AS NUMERIC), '')" : `CAST(IFNULL(?, '') AS TEXT)${collation}`;
+    return `CAST(? AS ${isNumeric(type) ? 'NUMERIC' : 'TEXT'})${collation}`;
+  };
+
+  /** A literal is spelt as the values of the column before it are. */
+  const literal = (text: string, index: number): string => {
+    if (!text && /^(=+|!=+|<>)$/.test(word(index - 1))) return 'NULL';
+    const value = text && word(index - 1) !== 'LIKE' ? literals.read(text, type) : text;
+    if (typeof value === 'string' && value !== '' && isNumeric(type) && word(index - 1) !== 'LIKE') return value;
+    const quoted = `'${(typeof value === 'string' ? value : text).replaceAll("'", "''")}'`;
+    return word(index - 1) === 'LIKE' && word(index + 1) !== 'ESCAPE' ? `${quoted} ESCAPE '\\'` : quoted;
+  };
+
+  const translate = (token: string, index: number): string => {
+    const known = REWRITES.get(word(index)) ?? word(index);
+    if (/^['"][^]/.test(token)) return literal(unquote(token), index);
+    if (/^\d{4}-/.test(token)) return literal(token, index);
+    if (type === 'boolean' && /^[01]$/.test(token)) return literal(token, index);
+    if (token === '(')
+      open.push(
+        word(index - 1) === 'IN' ? 'list' : /^(|\W+|AND|OR|NOT|WHEN)$/.test(word(index - 1)) ? 'group' : 'call',
+      );
+    if (token === ')' && open.length === 0) throw new FilterFault(messages.getMessage('filter.token', [token]));
+    if (token === ')' && open.pop() === 'call') type = 'string';
+    if (known === 'NULL') return open.at(-1) === 'list' ? "''" : known;
+    if (FUNCTIONS.test(known) && word(index + 1) === '(') return known;
+    if (OPERATORS.test(known) || (REWRITES.has(word(index)) && known !== 'LENGTH')) return known;
+    if (/^(?:[A-Za-z_$]|[[`].)/.test(token) && word(index + 1) !== '(' && known !== 'SELECT')
+      return reference(token.replace(/^[[`]|[\]`]$/g, ''), index);
+    throw new FilterFault(messages.getMessage('filter.token', [token]));
+  };
+
+  return { sql: tokens.map(translate).join(' '), parameters };
+}
+
+const unquote = (token: string): string =>
+  token
+    .slice(1, -1)
+    .replace(/\\([^])|''/g, (pair, escaped?: string) =>
+      escaped === undefined ? (token.startsWith("'") ? "'" : pair) : (ESCAPES[escaped] ?? escaped),
+    );

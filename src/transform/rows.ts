@@ -1,0 +1,99 @@
+import { isRemnant, NULL_CELL, unescapeCell } from '../csv/cells.ts';
+import type { CsvRecord } from '../csv/reader.ts';
+import type { FileReport } from '../csv/report.ts';
+import { isGarbled } from '../csv/text.ts';
+import { isText, type CellFault, type ValueReader } from '../csv/values.ts';
+import type { Row } from '../org/values.ts';
+import type { Plan } from '../plan/plan.ts';
+import type { Column } from './columns.ts';
+import type { ValueMap } from './valueMapping.ts';
+
+export type SourceRow = { line: number; row: Row; filtered: boolean };
+
+type BadCell = { column: Column; text: string; fault: CellFault['fault'] | 'repeatedColumn' };
+
+export type Steps = {
+  columns: Column[];
+  values: ValueReader;
+  filters: Array<(row: Row) => boolean>;
+  mask?: (row: Row) => Row;
+  maps: Map<Column, ValueMap>;
+  report: FileReport;
+};
+
+/** Turns a record into a row: cells are read, then filtered, masked, mapped and cut to length. */
+export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (record: CsvRecord) => SourceRow {
+  const { columns, values, filters, mask, maps, report } = steps;
+  const readers = columns.map((column) => ({
+    column,
+    type: column.field?.type ?? 'string',
+    text: isText(column.field?.type ?? 'string'),
+    mapped: maps.has(column),
+    first: columns.find(({ name }) => name === column.name) ?? column,
+  }));
+  const cut = allowFieldTruncation ? readers.filter(({ column, text }) => text && column.field?.length) : [];
+  const prose = readers.filter(({ column, text }) => text && column.needed);
+  let bad: BadCell[] = [];
+
+  /** A cell with no certain value stays as it is, and is noted if the job needs it. */
+  const valueOf = (cell: string, { column, type, text }: (typeof readers)[number]): string | null => {
+    const trimmed = cell.trim();
+    if (!trimmed) return type === 'boolean' && column.needed ? 'false' : null;
+    // The org trims what it saves, so a key with spaces round it would never find its row again.
+    if (text) return column.inKey ? trimmed : cell;
+    const value = values.read(trimmed, type);
+    if (typeof value === 'string') return value;
+    if (column.needed) bad.push({ column, text: cell, fault: value.fault });
+    return cell;
+  };
+
+  return ({ line, cells }) => {
+    let row: Row = {};
+    bad = [];
+    for (const reader of readers) {
+      const { column, first } = reader;
+      let cell = cells[column.index] ?? '';
+      if (first !== column) {
+        if (column.needed && cell !== cells[first.index])
+          bad.push({ column, text: cells[first.index] ?? '', fault: 'repeatedColumn' });
+        continue;
+      }
+      if (cell === '' && !csv.insertNulls) continue;
+      if (cell === NULL_CELL) cell = '';
+      else if (csv.escapeFormulas) {
+        if (column.needed && reader.text && isRemnant(cell)) bad.push({ column, text: cell, fault: 'lostValue' });
+        cell = unescapeCell(cell);
+      }
+      // A value that is to be mapped need not suit the target's field yet.
+      row[column.name] = reader.mapped ? cell || null : valueOf(cell, reader);
+    }
+    if (!filters.every((passes) => passes(row))) return { line, row, filtered: true };
+    if (mask) {
+      const real = row;
+      row = mask({ ...real });
+      bad = bad.filter(({ column }) => row[column.name] === real[column.name]);
+    }
+    if (maps.size > 0)
+      for (const reader of readers) {
+        const { column, first } = reader;
+        const map = first === column && column.name in row && maps.get(column);
+        if (map) row[column.name] = valueOf(map(row[column.name] ?? ''), reader);
+      }
+    for (const { column } of cut) {
+      const value = row[column.name];
+      if (value) row[column.name] = truncate(value, column.field?.length ?? value.length);
+    }
+    for (const { fault, column, text } of bad) report.badCell(fault, line, column.written, text);
+    if (prose.some(({ column }) => isGarbled(row[column.name] ?? ''))) report.garbledText(line);
+    return { line, row, filtered: false };
+  };
+}
+
+/** Never cuts an emoji in half. */
+const truncate = (text: string, length: number): string =>
+  text.length > length
+    ? text
+        .slice(0, length)
+        .replace(/[\uD800-\uDBFF]$/, '')
+        .trimEnd()
+    : text;

@@ -1,0 +1,73 @@
+import { runInNewContext } from 'node:vm';
+import { NULL_CELL } from '../csv/cells.ts';
+import { readTable } from '../csv/table.ts';
+import { sameName } from '../graph/describe.ts';
+import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
+import { targetObject } from './mapping.ts';
+import type { Column } from './columns.ts';
+
+const messages = bundle('transform');
+
+const MAX_PATTERN_LENGTH = 1000;
+const MAX_SECONDS_A_PAGE = 5;
+
+/** Gives a cell's new text, or the same. Empty text stands for no value. */
+export type ValueMap = (text: string) => string;
+
+/** The maps of `ValueMapping.csv` for those columns that have one. A parent's key is mapped in its children too. */
+export function valueMaps({ plan, findings }: Context, columns: Column[]): Map<Column, ValueMap> {
+  const maps = new Map<Column, ValueMap>();
+  if (!columns.some(({ origin }) => origin?.entry?.useValuesMapping)) return maps;
+  const rules = readTable(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
+  if (!rules) findings.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
+  for (const column of columns) {
+    const { entry, field = '' } = column.origin ?? {};
+    if (!entry?.useValuesMapping) continue;
+    const own = rules?.filter(
+      ({ ObjectName, FieldName }) =>
+        [entry.object, targetObject(entry)].some((name) => sameName(name, ObjectName)) &&
+        [field, column.field?.name ?? field].some((name) => sameName(name, FieldName)),
+    );
+    if (own?.length) maps.set(column, valueMap(own));
+  }
+  return maps;
+}
+
+function valueMap(rules: Array<{ RawValue: string; Value: string; place: string }>): ValueMap {
+  const exact = new Map<string, string>();
+  const patterns: Array<{ pattern: RegExp; value: string }> = [];
+  for (const { RawValue, Value, place } of rules) {
+    if (/^eval\s*\(/i.test(Value)) throw messages.createError('error.evalInMapping', [place]);
+    const [raw, value] = [RawValue === NULL_CELL ? '' : RawValue, Value === 'null' || Value === NULL_CELL ? '' : Value];
+    if (/^\/.+\/$/s.test(raw)) patterns.push({ pattern: compile(raw.slice(1, -1), place), value });
+    else if ((exact.get(raw) ?? value) !== value) throw messages.createError('error.valueMappedTwice', [place, raw]);
+    else exact.set(raw, value);
+  }
+  return (text) => {
+    const trimmed = text.trim();
+    const mapped = exact.get(trimmed);
+    if (mapped !== undefined) return mapped;
+    const rule = patterns.find(({ pattern }) => trimmed.search(pattern) >= 0);
+    return rule ? trimmed.replace(rule.pattern, rule.value) : text;
+  };
+}
+
+function compile(source: string, place: string): RegExp {
+  try {
+    if (source.length <= MAX_PATTERN_LENGTH) return new RegExp(source, 'gi');
+  } catch {
+    // Reported below.
+  }
+  throw messages.createError('error.invalidPattern', [place, MAX_PATTERN_LENGTH]);
+}
+
+/** Runs work that uses the plan's regular expressions. Only a script's time limit can stop one that backtracks without end. */
+export function withTimeLimit<T>(path: string, work: () => T): T {
+  try {
+    return runInNewContext('work()', { work }, { timeout: MAX_SECONDS_A_PAGE * 1000 }) as T;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw messages.createError('error.slowPattern', [path, MAX_SECONDS_A_PAGE]);
+  }
+}
