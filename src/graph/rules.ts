@@ -21,6 +21,10 @@ export type Rule = {
   archived?: true;
   /** Storage a row takes, if not 2 KB. */
   storageBytes?: (row: Row) => number;
+  /** The fields that `storageBytes` reads. */
+  sizedBy?: string[];
+  /** A subset holds, with each row, the row of the same object that meets `where` and agrees on `lookup` and `same`. */
+  companion?: { name: string; lookup: string; same: string[]; where: string };
   /** The org allows one row for these fields' values, so an existing one is matched even by Insert. */
   unique?: string[];
   /** Rows that the org makes along with their parents. Those that it did not make are inserted if `orInsert`. */
@@ -42,6 +46,7 @@ export type Rule = {
 };
 
 const KB = 1024;
+const EMAIL_TEXT = ['Subject', 'TextBody', 'HtmlBody', 'Headers'];
 const free = (): number => 0;
 const isPerson = (row: Row): boolean => (row.IsPersonAccount ? row.IsPersonAccount === 'true' : Boolean(row.LastName));
 const isPersonField = (field: string): boolean =>
@@ -70,6 +75,7 @@ const RULES: Record<string, Rule> = {
 
   Account: {
     carry: ['IsPersonAccount', 'PersonContactId'],
+    sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (isPerson(row) ? 4 * KB : 2 * KB),
     needsFeature: { field: 'IsPersonAccount', feature: 'person accounts', when: isPerson },
     makes: { field: 'PersonContactId', object: 'Contact' },
@@ -77,6 +83,7 @@ const RULES: Record<string, Rule> = {
   },
   Contact: {
     carry: ['IsPersonAccount'],
+    sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (row.IsPersonAccount === 'true' ? 0 : 2 * KB),
     madeByOrg: { key: ['AccountId'], when: ({ row }) => row.IsPersonAccount === 'true' },
     undeletableIf: 'IsPersonAccount',
@@ -99,6 +106,12 @@ const RULES: Record<string, Rule> = {
   PricebookEntry: {
     keys: [['Product2.Name', 'Pricebook2.Name', 'CurrencyIsoCode']],
     requires: ['Product2Id', 'Pricebook2Id'],
+    companion: {
+      name: 'standard price',
+      lookup: 'Product2Id',
+      same: ['CurrencyIsoCode', 'ProductSellingModelId'],
+      where: 'Pricebook2.IsStandard = true',
+    },
     storageBytes: free,
     unique: ['Product2Id', 'Pricebook2Id', 'CurrencyIsoCode', 'ProductSellingModelId'],
     after: {
@@ -132,7 +145,13 @@ const RULES: Record<string, Rule> = {
     after: { object: 'CampaignMemberStatus', same: 'CampaignId' },
   },
 
-  EmailMessage: { keys: [['Subject']], carry: ['ActivityId'], makes: { field: 'ActivityId', object: 'Task' } },
+  EmailMessage: {
+    keys: [['Subject']],
+    carry: ['ActivityId'],
+    makes: { field: 'ActivityId', object: 'Task' },
+    sizedBy: EMAIL_TEXT,
+    storageBytes: (row) => EMAIL_TEXT.reduce((bytes, field) => bytes + Buffer.byteLength(row[field] ?? ''), 0),
+  },
   Task: activity('ActivityDate'),
   Event: activity('StartDateTime'),
 };
