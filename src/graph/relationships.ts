@@ -1,0 +1,71 @@
+import type { FieldDescribe, ObjectDescribe } from './describe.ts';
+import { byRank, type Edge } from './rank.ts';
+
+/** A lookup, with the objects that it may point at. */
+export type Lookup = { field: FieldDescribe; parents: string[] };
+
+/** A lookup between two objects of one set. A polymorphic one has an edge for each parent, the closest first. */
+export type Relationship = {
+  /** `Child.Field`, or `Child.Field$Parent` where the plan narrows it. */
+  name: string;
+  child: string;
+  field: FieldDescribe;
+  parents: string[];
+  edges: Edge[];
+  /** The most children that one parent gives. */
+  cap?: { limit: number; orderBy?: string };
+};
+
+/** The relationships among the objects, in an order that does not depend on theirs. */
+export function relationshipsAmong(objects: Array<{ describe: ObjectDescribe; lookups: Lookup[] }>): Relationship[] {
+  const byName = new Map(objects.map(({ describe }) => [describe.name, describe]));
+  return objects
+    .flatMap(({ describe: child, lookups }) =>
+      lookups.flatMap(({ field, parents }) => {
+        const edges = parents
+          .flatMap((name) => byName.get(name) ?? [])
+          .map((parent) => ({ child, field, parent }))
+          .sort(byRank);
+        const name = `${child.name}.${field.name}`;
+        return narrowed({ name, child: child.name, field, parents: [], edges }, () => true) ?? [];
+      }),
+    )
+    .sort((a, b) => a.name.localeCompare(b.name, 'en'));
+}
+
+/** The relationship with only some of its parents. Undefined if none is left. */
+export function narrowed(relationship: Relationship, keep: (parent: string) => boolean): Relationship | undefined {
+  const edges = relationship.edges.filter(({ parent }) => keep(parent.name));
+  return edges.length > 0 ? { ...relationship, edges, parents: edges.map(({ parent }) => parent.name) } : undefined;
+}
+
+/** The edges that pass a test, the best-ranked first, each with its relationship. */
+export const rankedEdges = (
+  relationships: Relationship[],
+  test: (edge: Edge) => boolean,
+): Array<Edge & { relationship: Relationship }> =>
+  relationships
+    .flatMap((relationship) => relationship.edges.filter(test).map((edge) => ({ ...edge, relationship })))
+    .sort(byRank);
+
+function closure(objects: Iterable<string>, next: (object: string) => string[]): Set<string> {
+  const found = new Set(objects);
+  for (const object of found) for (const other of next(object)) found.add(other);
+  return found;
+}
+
+/** The objects, their parents, their parents' parents and so on. */
+export const atOrAbove = (relationships: Relationship[], objects: Iterable<string>): Set<string> =>
+  closure(objects, (object) => relationships.flatMap(({ child, parents }) => (child === object ? parents : [])));
+
+export const atOrBelow = (relationships: Relationship[], objects: Iterable<string>): Set<string> =>
+  closure(objects, (object) => relationships.flatMap(({ child, parents }) => (parents.includes(object) ? child : [])));
+
+export const withoutSelf = (relationships: Relationship[]): Relationship[] =>
+  relationships.flatMap((relationship) => narrowed(relationship, (parent) => parent !== relationship.child) ?? []);
+
+/** The relationships that lie on a cycle of two or more objects. */
+export function onCycles(relationships: Relationship[]): Relationship[] {
+  const between = withoutSelf(relationships);
+  return between.filter(({ child, parents }) => atOrAbove(between, parents).has(child));
+}

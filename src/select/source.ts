@@ -1,0 +1,111 @@
+import { fieldOf } from '../graph/describe.ts';
+import { ruleOf } from '../graph/rules.ts';
+import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
+import { RequestFailedError } from '../org/errors.ts';
+import type { OnRows } from '../org/reader.ts';
+import { quote } from '../org/soql.ts';
+import type { Row } from '../org/values.ts';
+import type { Condition } from './block.ts';
+import type { Meter } from './meter.ts';
+import { meeting, type Question } from './questions.ts';
+import type { RowStore } from './store.ts';
+import { linkColumns, type Table } from './tables.ts';
+
+const messages = bundle('select');
+
+/** Limits a read to the rows whose `field` holds one of the ids. */
+export type Within = { field: string; ids: Iterable<string> };
+
+export type Reading = {
+  /** `keys` reads what the walk itself needs, and `all` every column. */
+  columns: 'keys' | 'all';
+  /** Changes a row before it reaches the store. It may be given part of a row. */
+  prepare?: (object: string, row: Row) => Row;
+};
+
+const BAD_SOQL = /^(MALFORMED_QUERY|INVALID_(FIELD|TYPE|QUERY_FILTER_OPERATOR|OPERATION)|INVALIDJOB|API_ERROR)/i;
+
+export const idsOf = (rows: Row[], field = 'Id'): string[] => rows.flatMap((row) => row[field] ?? []);
+
+/** The org, as the walk of one set reads it. Each page is handled in one transaction. */
+export class Source {
+  readonly context: Context;
+  readonly store: RowStore;
+  readonly meter: Meter;
+  readonly reading: Reading;
+
+  constructor(context: Context, store: RowStore, meter: Meter, reading: Reading) {
+    this.context = context;
+    this.store = store;
+    this.meter = meter;
+    this.reading = reading;
+  }
+
+  /** Reads some fields, and stores nothing. */
+  async keys(question: Question, fields: string[], onRows: OnRows, within?: Within): Promise<void> {
+    const { parts, ...select } = question;
+    const { read } = this.context.org;
+    const onPage = (rows: Row[]): void => {
+      this.meter.throwIfStopped();
+      this.store.db.transaction(() => onRows(rows));
+      this.meter.check();
+    };
+    await blaming(
+      parts,
+      within
+        ? read.eachIn({ ...select, fields }, within.field, Iterator.from(within.ids).map(quote), onPage)
+        : read.each({ ...select, fields }, onPage),
+    );
+  }
+
+  /** Reads rows into the store. `cause` is the relationship that brings them, if one does. */
+  async rows(table: Table, question: Question, how: { cause?: string; within?: Within; then?: OnRows }): Promise<void> {
+    const { columns: mode, prepare } = this.reading;
+    const columns = mode === 'all' ? table.columns : ['Id'];
+    const sizing = ruleOf(table.name).sizedBy?.filter((field) => fieldOf(table.describe, field)) ?? [];
+    const fields = [...new Set([...columns, ...linkColumns(table), ...sizing])];
+    const onRows = (rows: Row[]): void => {
+      how.then?.(rows);
+      const added = this.store.put(table, rows, columns, prepare && ((row) => prepare(table.name, row)));
+      this.meter.add(table, how.cause, added);
+    };
+    await this.keys(question, fields, onRows, how.within);
+  }
+
+  count({ parts, ...select }: Question): Promise<number> {
+    return blaming(parts, this.context.org.read.count(select));
+  }
+
+  hasExclusions(table: Table): boolean {
+    return this.#exclusionsOf(table).length > 0;
+  }
+
+  /** Bars the excluded rows among those of a question. Only their ids are read. */
+  async screen(table: Table, question: Question, field?: string, ids?: () => Iterable<string>): Promise<void> {
+    const bar = (rows: Row[]): void => this.store.ledger.bar(idsOf(rows), 'excluded');
+    await Promise.all(
+      this.#exclusionsOf(table).map((exclusion) =>
+        this.keys(meeting(question, exclusion), ['Id'], bar, field && ids ? { field, ids: ids() } : undefined),
+      ),
+    );
+  }
+
+  #exclusionsOf(table: Table): Condition[] {
+    return this.store.bound.block?.exclusions.filter((exclusion) => exclusion.table === table) ?? [];
+  }
+}
+
+/** Says where in the plan a query comes from, if the org finds fault with it. */
+async function blaming<T>(parts: Condition[], reading: Promise<T>): Promise<T> {
+  try {
+    return await reading;
+  } catch (error) {
+    const clauses = parts.flatMap(({ place, where, orderBy }) => [
+      ...(where ? [`  ${place}: WHERE ${where}`] : []),
+      ...(orderBy ? [`  ${place}: ORDER BY ${orderBy}`] : []),
+    ]);
+    if (!(error instanceof RequestFailedError) || !BAD_SOQL.test(error.errorCode) || clauses.length === 0) throw error;
+    throw messages.createError('error.rejectedQuery', [clauses.join('\n'), error.errorCode, error.detail]);
+  }
+}

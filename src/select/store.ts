@@ -1,0 +1,138 @@
+import { lookupOf } from '../graph/describe.ts';
+import { storageBytes } from '../graph/rules.ts';
+import type { Row } from '../org/values.ts';
+import type { Database } from '../stage/database.ts';
+import type { Itinerary } from './itinerary.ts';
+import { Ledger } from './ledger.ts';
+import { Marks } from './marks.ts';
+import { firstStep, linkColumns, type BoundSet, type Table } from './tables.ts';
+
+/**
+ * The rows of one set. `selectSets` fills it. It keeps every row that was read, so that a later run on the
+ * same database reads none again, and gives out those that the last walk holds. Sets may share a database.
+ */
+export class RowStore {
+  readonly db: Database;
+  readonly bound: BoundSet;
+  readonly ledger: Ledger;
+  readonly marks: Marks;
+  /** Tables that no join touches. They hold all that was read, and need no marks. */
+  readonly streamed = new Set<Table>();
+  itinerary?: Itinerary;
+  readonly #prefix: string;
+
+  constructor(db: Database, bound: BoundSet) {
+    this.db = db;
+    this.bound = bound;
+    this.#prefix = `set${bound.set.number}`;
+    this.ledger = new Ledger(db, this.#prefix);
+    this.marks = new Marks(this, this.#prefix);
+  }
+
+  /** Gets ready for a walk. What an earlier run read stays only if it read the same columns under the same rules. */
+  open(itinerary: Itinerary, columns: string): void {
+    const { set, tables, block } = this.bound;
+    const joined = new Set(itinerary.steps.flatMap(({ from, into }) => [...from, ...into]));
+    this.itinerary = itinerary;
+    for (const table of tables) if (!block && !joined.has(table)) this.streamed.add(table);
+    const queries = set.entries.map(({ api, ...entry }) => entry);
+    const signature = JSON.stringify([columns, queries, set.subset, tables.map((table) => table.columns)]);
+    this.db.transaction(() => {
+      const fresh = this.ledger.open(signature);
+      for (const table of this.bound.tables) {
+        const lookups = linkColumns(table)
+          .map((column) => `, "${column}" TEXT`)
+          .join('');
+        if (fresh) this.db.exec(`DROP TABLE IF EXISTS ${this.nameOf(table)}`);
+        this.db.exec(
+          `CREATE TABLE IF NOT EXISTS ${this.nameOf(table)} (id TEXT NOT NULL UNIQUE, _bytes INTEGER${lookups}, _data TEXT)`,
+        );
+      }
+      this.marks.open();
+    });
+  }
+
+  /** The SQL name of a table's rows. Each lookup is a column of the same name. */
+  nameOf(table: Table): string {
+    return `"${this.#prefix}_rows_${table.name}"`;
+  }
+
+  /** Stores rows as the org gave them, `columns` only, and says how many were new and what storage those take. */
+  put(table: Table, rows: Row[], columns: string[], prepare?: (row: Row) => Row): { rows: number; bytes: number } {
+    const lookups = linkColumns(table);
+    const sql = `INSERT OR IGNORE INTO ${this.nameOf(table)} VALUES (?, ?, ${'?, '.repeat(lookups.length)}?)`;
+    const added = { rows: 0, bytes: 0 };
+    for (const row of rows) {
+      // `prepare` may change the row in place, so the walk takes what it needs first.
+      const [id, bytes, parents] = [row.Id ?? '', storageBytes(table.name, row), lookups.map((l) => row[l] ?? null)];
+      const prepared = prepare?.(row) ?? row;
+      if (this.db.run(sql, id, bytes, ...parents, JSON.stringify(columns.map((column) => prepared[column])))) {
+        added.rows++;
+        added.bytes += bytes;
+      }
+    }
+    return added;
+  }
+
+  /** The held rows, for the FROM clause of a query that goes on with `AND`. */
+  held(table: Table): string {
+    return `${this.nameOf(table)} AS r WHERE ${this.holds(table, 'r.id')}`;
+  }
+
+  /** A SQL test of whether the table holds the row with an id. */
+  holds(table: Table, id: string): string {
+    if (!this.streamed.has(table)) return this.marks.test(id);
+    return id === 'r.id' ? 'TRUE' : `EXISTS (SELECT 1 FROM ${this.nameOf(table)} AS p WHERE p.id = ${id})`;
+  }
+
+  size(table: Table): { rows: number; bytes: number } {
+    const sql = `SELECT count(*) AS rows, total(_bytes) AS bytes FROM ${this.held(table)}`;
+    return this.db.get<{ rows: number; bytes: number }>(sql) ?? { rows: 0, bytes: 0 };
+  }
+
+  /** The held rows in Id order, each with all of `table.columns`. Lookups to excluded rows are empty. */
+  *rows(table: Table): Generator<Row> {
+    for (const { _data } of this.db.iterate<{ _data: string }>(`SELECT _data FROM ${this.held(table)} ORDER BY id`)) {
+      yield this.#rowOf(table, _data);
+    }
+  }
+
+  /** Undefined unless the row is held. */
+  row(table: Table, id: string): Row | undefined {
+    const found = this.db.get<{ _data: string }>(`SELECT _data FROM ${this.held(table)} AND id = ?`, id);
+    return found && this.#rowOf(table, found._data);
+  }
+
+  /** The distinct ids that the held rows have in a lookup. */
+  *parentIds(table: Table, lookup: string): Generator<string> {
+    const sql = `SELECT DISTINCT "${lookup}" AS id FROM ${this.held(table)} AND "${lookup}" IS NOT NULL`;
+    for (const { id } of this.db.iterate<{ id: string }>(sql)) if (!this.#isLeftOut(id)) yield id;
+  }
+
+  #rowOf(table: Table, data: string): Row {
+    const values = JSON.parse(data) as Array<string | null>;
+    const row: Row = {};
+    table.columns.forEach((column, index) => (row[column] = values[index] ?? null));
+    if (!this.bound.block?.exclusions.length) return row;
+    for (const path of table.key) if (this.#crossesLeftOut(table, row.Id, path)) row[path] = null;
+    for (const { field } of table.lookups) if (this.#isLeftOut(row[field.name])) row[field.name] = null;
+    return row;
+  }
+
+  /** A key such as `Account.Name` repeats a value of the parent, which must not stay when the parent is excluded. */
+  #crossesLeftOut(table: Table, id: string | null | undefined, path: string): boolean {
+    const step = firstStep(path);
+    const lookup = table.lookups.find(({ field }) => field === lookupOf(table.describe, step));
+    if (!id || !lookup || step === path) return false;
+    const sql = `SELECT "${lookup.field.name}" AS id FROM ${this.nameOf(table)} AS r WHERE r.id = ?`;
+    const parentId = this.db.get<{ id: string | null }>(sql, id)?.id;
+    const parents = this.bound.tables.filter(({ name }) => lookup.parents.includes(name));
+    const rest = path.slice(step.length + 1);
+    return this.#isLeftOut(parentId) || parents.some((parent) => this.#crossesLeftOut(parent, parentId, rest));
+  }
+
+  #isLeftOut(id: string | null | undefined): boolean {
+    const reason = id && this.bound.block?.exclusions.length ? this.ledger.barOf(id) : undefined;
+    return reason === 'excluded' || reason === 'dropped';
+  }
+}

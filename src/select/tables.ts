@@ -1,0 +1,129 @@
+import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
+import { isRequired, parentsOf, selectedFields } from '../graph/fields.ts';
+import { defaultKey } from '../graph/keys.ts';
+import { relationshipsAmong, type Lookup, type Relationship } from '../graph/relationships.ts';
+import { ruleOf } from '../graph/rules.ts';
+import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
+import { deletesByQuery, type Entry, type ObjectSet } from '../plan/plan.ts';
+import { bindBlock, type BoundBlock } from './block.ts';
+import { findObject, namesOf, nearest, unknownField } from './names.ts';
+
+const messages = bundle('select');
+
+/** One object that a set exports. All names are in the source org's own spelling. */
+export type Table = {
+  name: string;
+  describe: ObjectDescribe;
+  /** More than one if the set lists the object twice. The table then has the columns and the rows of them all. */
+  entries: [Entry, ...Entry[]];
+  /** `Id` first, then fields, then the key's paths through lookups. */
+  columns: string[];
+  /** The first entry's key. Each part is a column. */
+  key: string[];
+  /** The columns that are lookups, whether their parents are in the set or not. */
+  lookups: Lookup[];
+};
+
+export type BoundSet = { set: ObjectSet; tables: Table[]; relationships: Relationship[]; block?: BoundBlock };
+
+/** Checks a set against the source org's describes. Call `findings.refuseIfAny` before using the result. */
+export async function bindSet(context: Context, set: ObjectSet): Promise<BoundSet> {
+  const entries = set.entries.filter((entry) => !deletesByQuery(entry));
+  const [bound] = await Promise.all([
+    Promise.all(entries.map((entry) => bindEntry(context, set, entry))),
+    // The walk needs the allowance before its first read, and here it costs no round trip of its own.
+    context.org.limits(),
+  ]);
+  const listed = bound.filter((table) => table !== undefined);
+  const tables = [...Map.groupBy(listed, ({ name }) => name).values()].map((twins) => twins.reduce(merged));
+  const relationships = relationshipsAmong(tables);
+  const complete = listed.length === entries.length;
+  const block = set.subset && complete ? await bindBlock(context, set.subset, tables, relationships) : undefined;
+  return { set, tables, relationships, block };
+}
+
+async function bindEntry(context: Context, set: ObjectSet, entry: Entry): Promise<Table | undefined> {
+  const describe = await findObject(context, entry.place, entry.object);
+  if (!describe) return undefined;
+  const { fields: selected, unknown } = selectedFields(entry, describe);
+  for (const name of unknown) context.findings.problem(unknownField(entry.place, describe, name));
+  checkNames(context, entry, describe);
+
+  const key = await bindKey(context, entry, describe);
+  const keyFields = key.flatMap((part) => fieldOf(describe, part) ?? lookupOf(describe, firstStep(part)) ?? []);
+  const needed = describe.fields.filter(
+    (field) =>
+      (ruleOf(describe.name).carry?.includes(field.name) || (isLookup(field) && isRequired(describe, field))) &&
+      !entry.excludedFields.some((name) => sameName(name, field.name)),
+  );
+  const parents = (field: FieldDescribe): string[] => parentsOf(field, entry, set.excludedObjects);
+  const fields = [...new Set([...selected, ...keyFields, ...needed])].filter(
+    (field) => !isLookup(field) || parents(field).length > 0 || key.includes(field.name),
+  );
+  return {
+    name: describe.name,
+    describe,
+    entries: [entry],
+    columns: [...new Set(['Id', ...namesOf(fields), ...key])],
+    key,
+    lookups: fields.filter(isLookup).map((field) => ({ field, parents: parents(field) })),
+  };
+}
+
+const isLookup = ({ type, referenceTo }: FieldDescribe): boolean => type === 'reference' && referenceTo.length > 0;
+
+/** `Account` of `Account.Name`. */
+export const firstStep = (path: string): string => path.split('.')[0] ?? path;
+
+async function bindKey({ org, findings }: Context, entry: Entry, describe: ObjectDescribe): Promise<string[]> {
+  const parts = await Promise.all(
+    (entry.externalId ?? defaultKey(describe)).map(async (part) => {
+      const resolved = await org.catalog.resolvePath(describe, part);
+      if (!resolved && entry.externalId) findings.problem(unknownField(`${entry.place}.externalId`, describe, part));
+      return resolved?.path ?? [];
+    }),
+  );
+  return parts.flat();
+}
+
+/** A misspelt name in these places would quietly change what is exported. */
+function checkNames({ findings }: Context, entry: Entry, describe: ObjectDescribe): void {
+  for (const { name, only } of entry.query.fields) {
+    const parents = fieldOf(describe, name)?.referenceTo;
+    if (only && parents && !parents.some((parent) => sameName(parent, only))) {
+      findings.problem(messages.createError('error.notAParent', [entry.place, name, only, nearest(only, parents)]));
+    }
+  }
+  for (const name of [...entry.excludedFields, ...entry.followLookups.only, ...entry.followLookups.except]) {
+    if (!fieldOf(describe, name)) findings.warn(unknownField(entry.place, describe, name).message);
+  }
+}
+
+function merged(a: Table, b: Table): Table {
+  const lookups = Map.groupBy([...a.lookups, ...b.lookups], ({ field }) => field);
+  return {
+    ...a,
+    entries: [...a.entries, ...b.entries],
+    columns: [...new Set([...a.columns, ...b.columns])],
+    lookups: [...lookups].map(([field, twins]) => ({ field, parents: [...new Set(twins.flatMap((l) => l.parents))] })),
+  };
+}
+
+/** The table of an object that is known to be in the set. */
+export function tableOf({ tables }: BoundSet, name: string): Table {
+  const table = tables.find((candidate) => candidate.name === name);
+  if (!table) throw new RangeError(`${name} is not in the set`);
+  return table;
+}
+
+/** The fields by which the walk finds a row's relatives. */
+export function linkColumns(table: Table): string[] {
+  return [...new Set([...table.lookups.map(({ field }) => field.name), ...companionKey(table)])];
+}
+
+/** The fields on which a row and its companion agree, the lookup first. Empty for an object that has no such rule. */
+export function companionKey({ name, describe }: Table): string[] {
+  const { companion } = ruleOf(name);
+  return companion ? [companion.lookup, ...companion.same].filter((field) => fieldOf(describe, field)) : [];
+}

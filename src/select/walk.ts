@@ -1,0 +1,112 @@
+import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
+import { dropDependents, forgetDropped } from './exclusion.ts';
+import { fitStarts } from './fit.ts';
+import { Flow } from './flow.ts';
+import { Tree } from './hierarchy.ts';
+import { subsetItinerary } from './integrity.ts';
+import type { Itinerary } from './itinerary.ts';
+import { Meter, type RowLimit } from './meter.ts';
+import { plainItinerary } from './related.ts';
+import type { SetSelection } from './result.ts';
+import { Source, type Reading } from './source.ts';
+import { Starts } from './starts.ts';
+import type { RowStore } from './store.ts';
+import { summarize } from './summary.ts';
+import type { BoundSet } from './tables.ts';
+import { warnOfEmptyGroups, warnOfItinerary, warnOfLooseEnds } from './warnings.ts';
+
+const messages = bundle('select');
+
+/** The flags that narrow a run. `fit` is in bytes. Both it and `maxRows` bound all sets together. */
+export type Narrowing = { logic?: string; fit?: number; maxRows?: number };
+
+export type SelectOptions = Narrowing &
+  Pick<Reading, 'columns'> & {
+    /** Gives the function that changes a set's rows before they reach the store. */
+    prepare?: (bound: BoundSet) => Reading['prepare'];
+  };
+
+/** Refuses the run if any set has a problem. Then fills each store with its set's rows, and says what it holds. */
+export async function selectSets(
+  context: Context,
+  stores: RowStore[],
+  options: SelectOptions,
+): Promise<SetSelection[]> {
+  const { logic, fit, maxRows = Infinity, columns, prepare } = options;
+  context.findings.refuseIfAny();
+  if ((logic !== undefined || fit !== undefined) && !stores.some(({ bound }) => bound.block)) {
+    throw messages.createError('error.needsSubset', [logic === undefined ? '--fit' : '--logic']);
+  }
+  const walks = stores.map((store) => {
+    const { bound } = store;
+    const itinerary = bound.block ? subsetItinerary(context, bound, bound.block, logic) : plainItinerary(bound);
+    warnOfItinerary(context, itinerary);
+    return { store, itinerary };
+  });
+
+  const selections: SetSelection[] = [];
+  const taken = (measure: 'uniqueRows' | 'storageBytes'): number =>
+    selections.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object[measure], 0);
+  // Only a set with a block can shrink, so the others take their room first.
+  walks.sort((a, b) => Number(Boolean(a.store.bound.block)) - Number(Boolean(b.store.bound.block)));
+  for (const { store, itinerary } of walks) {
+    const limit = { max: maxRows, taken: taken('uniqueRows') };
+    const room = fit !== undefined && store.bound.block ? fit - taken('storageBytes') : undefined;
+    const source = new Source(context, store, new Meter(context, limit), { columns, prepare: prepare?.(store.bound) });
+    selections.push(await selectRows(source, itinerary, limit, room));
+  }
+  return selections.sort((a, b) => a.set - b.set);
+}
+
+async function selectRows(source: Source, itinerary: Itinerary, limit: RowLimit, room?: number): Promise<SetSelection> {
+  const { store, meter, reading } = source;
+  const { bound, marks } = store;
+  const excludes = Boolean(bound.block?.exclusions.length);
+  const starts = new Starts(source, itinerary.origins, room !== undefined);
+  store.open(itinerary, reading.columns);
+
+  async function walk(): Promise<void> {
+    const before = marks.last;
+    meter.restart();
+    await new Flow(source, itinerary).run(starts.launches());
+    if (!excludes || !dropDependents(store)) return;
+    // A dropped row brings nothing, and which rows are dropped shows only once their parents are known.
+    marks.rewind(before);
+    await walk();
+  }
+
+  // Rows that are read and then dropped, or do not fit, are not in the subset and must not stop it.
+  if (room === undefined) meter.rowCeiling = (limit.max - limit.taken) * (excludes ? 2 : 1);
+  forgetDropped(store);
+  await (room === undefined ? walk() : fitStarts(source, starts, room, walk));
+  if (room !== undefined || reading.columns === 'keys') {
+    // Without the network, rows arrive in the same order every time, each by one of its shortest chains.
+    marks.rewind(0);
+    forgetDropped(store);
+    await walk();
+  }
+
+  const selection = summarize(source, itinerary, starts);
+  const rows = selection.objects.reduce((sum, { uniqueRows }) => sum + uniqueRows, 0);
+  if (limit.taken + rows > limit.max) {
+    const causes = selection.largest.map(({ relationship, newRows }): [string, number] => [relationship, newRows]);
+    throw meter.tooManyRows(rows, causes);
+  }
+  warnOfEmptyGroups(source, itinerary, starts);
+  const startingRows = starts.ofCriteria.reduce((sum, start) => sum + starts.rowsOf(start), 0);
+  return {
+    ...selection,
+    ...warnOfLooseEnds(source, itinerary),
+    ...(await hierarchiesOf(source, itinerary)),
+    ...(room !== undefined && { fit: { startingRows, complete: starts.complete } }),
+  };
+}
+
+async function hierarchiesOf(source: Source, { origins }: Itinerary): Promise<Pick<SetSelection, 'hierarchies'>> {
+  const used = new Set(origins.flatMap((origin) => ('criteria' in origin ? origin.criteria : [])));
+  const trees = [...used]
+    .sort((a, b) => a.position - b.position)
+    .flatMap((criterion) => (criterion.hierarchy ? new Tree(source, criterion, criterion.hierarchy) : []));
+  return trees.length > 0 ? { hierarchies: await Promise.all(trees.map((tree) => tree.keys())) } : {};
+}
