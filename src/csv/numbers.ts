@@ -12,7 +12,7 @@ export function readNumber(text: string, mark: DecimalMark, type: string): strin
   let bare = text.replace(/\s/g, ' ').replace('−', '-');
   if (type === 'currency') bare = bare.replace(/ ?\p{Sc} ?/u, '');
   if (type === 'percent') bare = bare.replace(/ ?%$/, '');
-  bare = bare.replace(/^\((.*)\)$/, '-$1');
+  bare = bare.replace(/^\((.*)\)$|^(.*)-$/, '-$1$2');
   const [, whole, fraction = '', exponent = ''] = SPELLINGS[mark].exec(bare.replace(/^[+-]/, '')) ?? [];
   if (whole === undefined) return undefined;
   return plainNumber(`${bare.startsWith('-') ? '-' : ''}${whole.replace(/\D/g, '')}.${fraction}${exponent}`);

@@ -2,7 +2,6 @@ import { Parser, type CsvError } from 'csv-parse';
 import { bundle } from '../messages.ts';
 import type { CsvSettings } from '../plan/plan.ts';
 import { findHeader, type Header } from './header.ts';
-import type { FileReport } from './report.ts';
 import { countLines, textOf } from './text.ts';
 
 const messages = bundle('csv');
@@ -11,6 +10,9 @@ const MAX_ROW_MEGABYTES = 16;
 
 /** `line` is where the record begins. */
 export type CsvRecord = { line: number; cells: string[] };
+
+/** Hears of a faulty row, with the tokens of the message `error.<fault>` that follow the file and the line. */
+export type RowReport = { badRow(fault: string, line: number, ...tokens: number[]): void };
 
 /** csv-parse, driven by hand: a piece of text in, its records out, with no promise for each row. */
 class PieceParser extends Parser {
@@ -46,17 +48,22 @@ export class CsvReader {
   }
 
   /** The records that fit the header, without blank ones. Throws where the rest of the file cannot be read. */
-  *pages(report?: Pick<FileReport, 'raggedRow'>): Generator<CsvRecord[]> {
+  *pages(report?: RowReport): Generator<CsvRecord[]> {
     const { header } = this;
     if (!header) return;
     const width = header.names.findLastIndex(Boolean) + 1;
-    for (const page of this.#records(header))
-      yield page.filter(({ line, cells }) => {
+    let [count, last] = [0, { line: 0, cells: [''] }];
+    for (const page of this.#records(header)) {
+      const rows = page.filter(({ line, cells }) => {
         if (cells.every(isBlank) || repeatsHeader(cells, header)) return false;
         const fits = cells.length >= width && cells.length <= header.names.length && cells.slice(width).every(isBlank);
-        if (!fits) report?.raggedRow(line, cells.length, width);
+        if (!fits) report?.badRow('raggedRow', line, cells.length, width);
         return fits;
       });
+      [count, last] = [count + rows.length, rows.at(-1) ?? last];
+      yield rows;
+    }
+    if (count > 2 && isTotal(last.cells)) report?.badRow('totalRow', last.line);
   }
 
   *#records({ delimiter, end, crlf, line: headerLine }: Header): Generator<CsvRecord[]> {
@@ -97,6 +104,15 @@ function* piecesFrom(offset: number, pieces: Generator<string>): Generator<strin
 }
 
 const isBlank = (cell: string): boolean => cell.trim() === '';
+
+function isTotal(cells: string[]): boolean {
+  const [label = '', ...sums] = cells.filter((cell) => !isBlank(cell));
+  return (
+    /^\s*((grand )?totals?|sum):?\s*$/i.test(label) &&
+    sums.length > 0 &&
+    sums.every((sum) => /^[\d\s.,()\p{Sc}-]+$/u.test(sum))
+  );
+}
 
 /** Files pasted one below the other repeat their header. In a file of one column, that may well be a value. */
 const repeatsHeader = (cells: string[], { names }: Header): boolean =>

@@ -18,17 +18,13 @@ export class FileReport {
     this.#findings = findings;
   }
 
-  raggedRow(line: number, cells: number, columns: number): void {
-    this.#problem('raggedRow', line, cells, columns);
+  badRow(fault: string, line: number, ...tokens: Array<string | number>): void {
+    if (++this.#count > MAX_LISTED) return;
+    this.#findings.problem(messages.createError(`error.${fault}`, [this.#path, line, ...tokens]));
   }
 
   badCell(fault: string, line: number, column: string, text: string): void {
-    this.#problem(
-      fault,
-      line,
-      column,
-      JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text),
-    );
+    this.badRow(fault, line, column, JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text));
   }
 
   /** Only a warning, since the org that the file came from may hold just that text. */
@@ -40,10 +36,5 @@ export class FileReport {
   end(): void {
     if (this.#count > MAX_LISTED)
       this.#findings.problem(messages.createError('error.moreFaults', [this.#path, this.#count - MAX_LISTED]));
-  }
-
-  #problem(key: string, ...tokens: Array<string | number>): void {
-    if (++this.#count <= MAX_LISTED)
-      this.#findings.problem(messages.createError(`error.${key}`, [this.#path, ...tokens]));
   }
 }

@@ -27,8 +27,8 @@ export function readTable<Column extends string>(
     throw messages.createError('error.missingColumn', [path], [columns.join(',')]);
   const records = reader
     .pages({
-      raggedRow(...tokens) {
-        throw messages.createError('error.raggedRow', [path, ...tokens]);
+      badRow(fault, ...tokens) {
+        throw messages.createError(`error.${fault}`, [path, ...tokens]);
       },
     })
     .flatMap((page) => page)

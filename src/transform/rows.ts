@@ -39,8 +39,8 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
   const valueOf = (cell: string, { column, type, text }: (typeof readers)[number]): string | null => {
     const trimmed = cell.trim();
     if (!trimmed) return type === 'boolean' && column.needed ? 'false' : null;
-    // The org trims what it saves, so a key with spaces round it would never find its row again.
-    if (text) return column.inKey ? trimmed : cell;
+    // The org trims what it saves, so a key or a picklist value with spaces round it would match nothing.
+    if (text) return column.inKey || (type !== 'string' && type !== 'textarea') ? trimmed : cell;
     const value = values.read(trimmed, type);
     if (typeof value === 'string') return value;
     if (column.needed) bad.push({ column, text: cell, fault: value.fault });
@@ -67,7 +67,8 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
       // A value that is to be mapped need not suit the target's field yet.
       row[column.name] = reader.mapped ? cell || null : valueOf(cell, reader);
     }
-    if (!filters.every((passes) => passes(row))) return { line, row, filtered: true };
+    // A filtered row goes through the other steps too, since its children still name it by its key.
+    const filtered = !filters.every((passes) => passes(row));
     if (mask) {
       const real = row;
       row = mask({ ...real });
@@ -83,9 +84,10 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
       const value = row[column.name];
       if (value) row[column.name] = truncate(value, column.field?.length ?? value.length);
     }
+    if (filtered) return { line, row, filtered };
     for (const { fault, column, text } of bad) report.badCell(fault, line, column.written, text);
     if (prose.some(({ column }) => isGarbled(row[column.name] ?? ''))) report.garbledText(line);
-    return { line, row, filtered: false };
+    return { line, row, filtered };
   };
 }
 

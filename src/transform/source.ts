@@ -77,7 +77,7 @@ function sourceOf(context: Context, { set, entry, mask, exported }: SourceReques
   const belongs = membership(set, file);
   return {
     path: reader.path,
-    columns: [...new Set(columns.map(({ name }) => name))],
+    columns: [...new Set(columns.map(({ name }) => name))].filter((name) => !name.startsWith('_')),
     async *pages() {
       const report = new FileReport(reader.path, findings);
       const makeRow = rowMaker(plan, { columns, values: valueReader(plan, file), filters, mask, maps, report });
