@@ -3,6 +3,7 @@ import { bundle } from '../messages.ts';
 import type { ApiSettings } from '../plan/plan.ts';
 import { Bulk1, hasEnded, type Batch } from './bulk/v1.ts';
 import { awaitJob } from './bulk/waiting.ts';
+import { chunks } from './chunks.ts';
 import { UnansweredError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Http } from './http.ts';
@@ -13,41 +14,44 @@ const messages = bundle('org');
 
 export type BulkOperation = 'insert' | 'update' | 'delete' | 'hardDelete';
 
-export const MAX_BULK_ROWS = 10_000;
-/** For the sum of a batch's `bulkBytes`: Salesforce's 10,000,000, less room for the header and for absent fields. */
-export const MAX_BULK_BYTES = 8_000_000;
+const MAX_BATCH_ROWS = 10_000;
+/** Salesforce's 10,000,000, less room for the header and for the empty cells of absent fields. */
+const MAX_BATCH_BYTES = 8_000_000;
 const MAX_FIELD_LENGTH = 32_000;
 const MAX_ROW_LENGTH = 400_000;
 const NULL = '#N/A';
-
-/** The room that a row takes in a batch. */
-export const bulkBytes = (row: Row): number => Buffer.byteLength(Object.values(row).map(cellOf).join(',')) + 1;
-
-/** False for a row that Bulk would refuse, or save otherwise than REST does. */
-export function fitsBulk(row: Row, { lineEnding }: ApiSettings = {}): boolean {
-  // Bulk may rewrite the line breaks within a value to the job's line ending.
-  const altered = lineEnding === 'CRLF' ? /[\0\r\n]|^\s|\s$/ : /[\0\r]|^\s|\s$/;
-  const values = Object.values(row);
-  let length = 0;
-  for (const value of values) {
-    if (value && (value === NULL || value.length > MAX_FIELD_LENGTH || altered.test(value))) return false;
-    length += (value ?? NULL).length + 3;
-  }
-  return values.length > 0 && length < MAX_ROW_LENGTH;
-}
 
 /**
  * Writes through Bulk API 1.0, whose results keep the rows' order. A job holds one batch, so its id, saved before
  * `submit`, is enough to find out later what became of the rows. Bulk cannot pass duplicate alerts or be all-or-none.
  */
 export class BulkWriter {
-  readonly fitsBulk = fitsBulk;
   readonly #http: Http;
   readonly #bulk: Bulk1;
 
   constructor(http: Http, apiVersion: string) {
     this.#http = http;
     this.#bulk = new Bulk1(http, apiVersion);
+  }
+
+  /** False for a row that Bulk would refuse, or save otherwise than REST does. */
+  fitsBulk(row: Row, api: ApiSettings | undefined): boolean {
+    // Bulk may rewrite the line breaks within a value to the job's line ending.
+    const altered = api?.lineEnding === 'CRLF' ? /[\0\r\n]|^\s|\s$/ : /[\0\r]|^\s|\s$/;
+    const values = Object.values(row);
+    let length = 0;
+    for (const value of values) {
+      if (value && (value === NULL || value.length > MAX_FIELD_LENGTH || altered.test(value))) return false;
+      length += (value ?? NULL).length + 3;
+    }
+    return values.length > 0 && length < MAX_ROW_LENGTH;
+  }
+
+  /** Cuts items into batches within Salesforce's limits of rows and bytes, in order. */
+  batchesOf<T>(items: Iterable<T>, rowOf: (item: T) => Row): Generator<T[]> {
+    // The Id that an update adds counts too.
+    const bytesOf = (item: T): number => Buffer.byteLength(Object.values(rowOf(item)).map(cellOf).join(',')) + 23;
+    return chunks(items, MAX_BATCH_ROWS, MAX_BATCH_BYTES, bytesOf);
   }
 
   /** Returns the job's id. */

@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import { bundle } from '../messages.ts';
 import type { ApiSettings } from '../plan/plan.ts';
 import type { BulkQuery } from './bulk/query.ts';
+import { chunks } from './chunks.ts';
 import type { RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Page, RestQuery, Sink } from './restQuery.ts';
@@ -70,7 +71,7 @@ export class Reader {
   async #runLists(task: Omit<Task, 'alone'>, field: string, literals: Iterable<string>): Promise<void> {
     const room = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(task.read).length - 1000);
     await pMap(
-      listsOf(literals, room),
+      chunks(literals, MAX_LIST, room, ({ length }) => length + 1),
       (list) => this.#run({ ...task, list: { field, literals: list }, alone: list.length > SMALL_LIST }),
       { concurrency: LISTS_AT_ONCE },
     );
@@ -174,19 +175,4 @@ async function untilFailure(onRows: OnRows, read: (sink: OnRows) => Promise<void
     failure = { error };
     throw error;
   }
-}
-
-function* listsOf(literals: Iterable<string>, room: number): Generator<string[]> {
-  let list: string[] = [];
-  let length = 0;
-  for (const literal of literals) {
-    if (list.length === MAX_LIST || (list.length > 0 && length + literal.length > room)) {
-      yield list;
-      list = [];
-      length = 0;
-    }
-    list.push(literal);
-    length += literal.length + 1;
-  }
-  if (list.length > 0) yield list;
 }

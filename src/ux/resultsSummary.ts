@@ -36,6 +36,9 @@ export function showResults(
   if (cursor) out.log(messages.getMessage('more', [command(request.outputFile && nextFile(request.outputFile))]));
 }
 
-/** `rows.csv`, `rows-2.csv`, `rows-3.csv`: the next subset must not replace this one. */
+/** `rows.csv`, `rows.part2.csv`, `rows.part3.csv`: the next subset must not replace this one. */
 const nextFile = (file: string): string =>
-  file.replace(/(?:-(\d+))?(\.\w+)?$/, (_, number = '1', extension = '') => `-${Number(number) + 1}${extension}`);
+  file.replace(
+    /(?:\.part(\d+))?(\.\w+)?$/,
+    (_, number = '1', extension = '') => `.part${Number(number) + 1}${extension}`,
+  );
