@@ -1,6 +1,7 @@
 import type { EstimateResult } from '../job/estimate.ts';
 import { bundle } from '../messages.ts';
 import type { Direction, SetSelection } from '../select/result.ts';
+import type { Explanation } from '../select/why.ts';
 import { count, size } from './figures.ts';
 
 const messages = bundle('selection');
@@ -106,7 +107,7 @@ export function setNotes({ graph, integrity, fallback, fit, excluded }: SetSelec
   ].filter((note): note is string => Boolean(note));
 }
 
-export const whyTable = ({ id, chain }: NonNullable<EstimateResult['why']>): Table =>
+export const whyTable = ({ id, chain }: Explanation): Table =>
   table(
     'why',
     chain.map(({ object, id, relationship, direction, origin }) => [
@@ -117,7 +118,7 @@ export const whyTable = ({ id, chain }: NonNullable<EstimateResult['why']>): Tab
     id,
   );
 
-export const whyNot = ({ id }: NonNullable<EstimateResult['why']>): string => messages.getMessage('why.absent', [id]);
+export const whyNot = ({ id, reason }: Explanation): string => messages.getMessage('why.absent', [id, reason]);
 
 export function fitVerdict({ against, storageBytes }: EstimateResult): string | undefined {
   if (!against) return undefined;

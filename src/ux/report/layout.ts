@@ -1,5 +1,23 @@
-import { Graph, layout, type EdgeLabel, type GraphLabel, type NodeLabel, type Point } from '@dagrejs/dagre';
+import dagre from '@dagrejs/dagre';
 import type { Card, Line, Use } from './cards.ts';
+
+type Point = { x: number; y: number };
+type Size = { width: number; height: number };
+type LayoutGraph = {
+  setGraph(options: object): void;
+  setNode(name: string, size: Size): void;
+  setEdge(from: string, to: string, options: object, name: string): void;
+  hasNode(name: string): boolean;
+  node(name: string): Point & Size;
+  edge(from: string, to: string, name: string): { points: Point[] };
+  graph(): Size;
+};
+
+// dagre's own declarations import without file extensions, which Node's module rules do not resolve.
+const { graphlib, layout } = dagre as {
+  graphlib: { Graph: new (options: object) => LayoutGraph };
+  layout: (graph: LayoutGraph) => void;
+};
 
 export const HEAD_HEIGHT = 34;
 export const LINE_HEIGHT = 21;
@@ -22,7 +40,7 @@ export const lineOffset = (card: Card, line?: Line): number =>
 
 /** Puts parents left of their children, and joins each parent's head to the line of the child's lookup. */
 export function layOut(cards: Card[], cardWidth: number): Drawing {
-  const graph = new Graph<GraphLabel, NodeLabel, EdgeLabel>({ multigraph: true });
+  const graph = new graphlib.Graph({ multigraph: true });
   // The greedy acyclicer turns round the lightest link of a cycle, so the path always reads left to right.
   graph.setGraph({
     rankdir: 'LR',
@@ -49,14 +67,17 @@ export function layOut(cards: Card[], cardWidth: number): Drawing {
   layout(graph);
 
   const corner = (name: string): Point => {
-    const { x = 0, y = 0, height } = graph.node(name);
+    const { x, y, height } = graph.node(name);
     return { x: x - cardWidth / 2, y: y - height / 2 };
   };
   const links = edges.map(({ v, w, name, card, line }): Link => {
     const [parent, child] = [corner(v), corner(w)];
     const half = (parent.x < child.x ? cardWidth : -cardWidth) / 2;
     // dagre's points alternate between gaps and columns. A link runs level through a column and bends in a gap.
-    const passes = (graph.edge(v, w, name).points ?? []).slice(1, -1).filter((_, index) => index % 2 === 1);
+    const passes = graph
+      .edge(v, w, name)
+      .points.slice(1, -1)
+      .filter((_, index) => index % 2 === 1);
     const ends = [
       { x: parent.x + cardWidth / 2 + half, y: parent.y + HEAD_HEIGHT / 2 },
       ...passes.flatMap(({ x, y }) => [
@@ -68,8 +89,8 @@ export function layOut(cards: Card[], cardWidth: number): Drawing {
     return { name, use: line.use, path: curveThrough(ends) };
   });
   return {
-    width: Math.ceil(graph.graph().width ?? 0),
-    height: Math.ceil(graph.graph().height ?? 0),
+    width: Math.ceil(graph.graph().width),
+    height: Math.ceil(graph.graph().height),
     cards: cards.map((card) => ({ ...card, ...corner(card.name), height: heightOf(card) })),
     links: links.sort((a, b) => PULL[a.use] - PULL[b.use]),
   };

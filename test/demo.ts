@@ -1,0 +1,63 @@
+// The main job between two local orgs, through the built plugin. It leaves nothing behind, and never sees your own logins.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { styleText } from 'node:util';
+import { benchmarkIndustry, benchmarkPlan, benchmarkSchema, fillBenchmark } from './org/benchmarkData.ts';
+import { LocalOrg } from './org/index.ts';
+import { logIn, scratchEnvironment } from './org/login.ts';
+
+const ACCOUNTS = 500;
+
+const home = mkdtempSync(join(tmpdir(), 'subset-demo-'));
+const dir = join(home, 'seed');
+process.on('exit', () => rmSync(home, { recursive: true, force: true }));
+process.on('SIGINT', () => process.exit(130));
+
+async function startOrg(alias: string, kind: 'production' | 'scratch', accounts: number) {
+  const org = await LocalOrg.start({ kind, schema: benchmarkSchema });
+  fillBenchmark(org, accounts);
+  logIn(home, org, { alias });
+  return org;
+}
+
+async function step(purpose: string, command: string, alias: string) {
+  const args = ['subset', command, '--target-org', alias];
+  console.log(`\n${styleText('dim', `# ${purpose}`)}\n${styleText('bold', `$ sf ${args.join(' ')}`)}`);
+  const child = spawn(process.execPath, [join(import.meta.dirname, '../bin/run.js'), ...args], {
+    cwd: dir,
+    env: { ...process.env, ...scratchEnvironment(home), no_proxy: '*', NO_PROXY: '*' },
+    stdio: 'inherit',
+  });
+  const [status] = await once(child, 'close');
+  if (status !== 0) process.exit(status ?? 1);
+}
+
+const source = await startOrg('prod', 'production', ACCOUNTS);
+const target = await startOrg('scratch', 'scratch', 0);
+const plan = benchmarkPlan({ subset: true });
+mkdirSync(dir);
+writeFileSync(join(dir, 'export.json'), JSON.stringify(plan, null, 2));
+console.log(`Two simulated orgs run on this machine: "prod" has ${ACCOUNTS} accounts, and "scratch" has none.`);
+console.log(`The plan starts from the accounts whose industry is ${benchmarkIndustry}.`);
+
+await step('What would the subset hold?', 'estimate', 'prod');
+await step('Write it as CSV files.', 'export', 'prod');
+const files = readdirSync(dir).filter((name) => name.endsWith('.csv'));
+console.log(`Files: ${files.join(', ')}`);
+await step('Load it.', 'import', 'scratch');
+const writesOfFirstImport = target.writes;
+await step('Load it again.', 'import', 'scratch');
+await step('Compare the org with the files.', 'verify', 'scratch');
+
+console.log('\nRows, counted in the orgs themselves:');
+const objects = plan.objects.map(({ query }) => query.split(' ').at(-1));
+console.table(
+  Object.fromEntries(objects.map((name) => [name, { prod: source.count(name), scratch: target.count(name) }])),
+);
+console.log(
+  `The first import wrote ${writesOfFirstImport} rows, and the second ${target.writes - writesOfFirstImport}.`,
+);
+await Promise.all([source.stop(), target.stop()]);
