@@ -1,0 +1,75 @@
+import { open } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { stringify } from 'csv-stringify/sync';
+import { bundle } from '../messages.ts';
+import type { Row } from '../org/values.ts';
+import type { CsvSettings } from '../plan/plan.ts';
+import { escapeCell, NULL_CELL } from './cells.ts';
+
+const messages = bundle('exportFolder');
+
+const CHUNK_CHARACTERS = 256 * 1024;
+const BOM = '\uFEFF';
+
+type Encode = (text: string) => Buffer;
+
+/** Node decodes many encodings and encodes few, so a code page is encoded by reversing its decoder. */
+function encoderOf(encoding: string, file: string): Encode {
+  if (encoding === 'utf-8' || encoding === 'utf-16le') return (text) => Buffer.from(text, encoding);
+  if (encoding === 'utf-16be') return (text) => Buffer.from(text, 'utf-16le').swap16();
+  const decoder = new TextDecoder(encoding);
+  const bytes = new Map(Array.from({ length: 256 }, (_, byte) => [decoder.decode(Uint8Array.of(byte)), byte]));
+  bytes.delete('\uFFFD');
+  const byteOf = (character: string): number => {
+    const byte = bytes.get(character);
+    if (byte === undefined) throw messages.createError('error.notInEncoding', [file, character, encoding]);
+    return byte;
+  };
+  return (text) => Buffer.from(Array.from(text, byteOf));
+}
+
+/** Streams rows into a new CSV file, and returns their number. Errors call the file by the name of `place`. */
+export async function writeCsv(
+  path: string,
+  { place, columns, rows }: { place: string; columns: string[]; rows: Iterable<Row> },
+  settings: CsvSettings,
+  onProgress: (rows: number) => void,
+): Promise<number> {
+  const encode = encoderOf(settings.encoding, basename(place));
+  const options = {
+    delimiter: settings.writeDelimiter,
+    quoted: settings.alwaysQuoted,
+    // Readers trim a cell that is not quoted, and some end the line at a lone carriage return.
+    quoted_match: /^\s|\r|\s$/,
+  };
+  const file = await open(path, 'w');
+  try {
+    const header = settings.upperCaseHeaders ? columns.map((column) => column.toUpperCase()) : columns;
+    const bom = settings.encoding.startsWith('utf-16') || (settings.bom && settings.encoding === 'utf-8') ? BOM : '';
+    await file.writeFile(encode(bom + stringify([header], options)));
+    let [count, size] = [0, 0];
+    let chunk: Array<Array<string | null>> = [];
+    for (const row of rows) {
+      const before = size;
+      const cells = columns.map((column) => {
+        const value = row[column];
+        if (!value) return null;
+        size += value.length + 1;
+        return settings.escapeFormulas ? escapeCell(value) : value;
+      });
+      // A line with nothing in it would be read as no row at all.
+      if (size === before) cells[0] = NULL_CELL;
+      chunk.push(cells);
+      count++;
+      if (++size < CHUNK_CHARACTERS) continue;
+      await file.writeFile(encode(stringify(chunk, options)));
+      [chunk, size] = [[], 0];
+      onProgress(count);
+    }
+    await file.writeFile(encode(stringify(chunk, options)));
+    await file.sync();
+    return count;
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,88 @@
+import { fieldOf } from '../graph/describe.ts';
+import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
+import type { ObjectSet } from '../plan/plan.ts';
+import type { SetSelection } from '../select/result.ts';
+import { RowStore } from '../select/store.ts';
+import { bindSet, type BoundSet, type Table } from '../select/tables.ts';
+import { selectSets, type Narrowing } from '../select/walk.ts';
+import type { Database } from '../stage/database.ts';
+import type { ExportMasker, RowMasker } from '../transform/maskExport.ts';
+import { Parents } from './parents.ts';
+import type { SetRows } from './sheets.ts';
+
+const messages = bundle('exportFolder');
+
+/** Checks a set against the source org. Entries that keep their own CSV file are not read from the org. */
+export async function bindForExport(context: Context, set: ObjectSet): Promise<BoundSet> {
+  const bound = await bindSet(context, { ...set, entries: set.entries.filter((entry) => !entry.useSourceCsvFile) });
+  for (const table of bound.tables) {
+    // A query gives the address of such a field's bytes, which is of no use in another org.
+    for (const { name } of table.describe.fields.filter(
+      ({ type, name }) => type === 'base64' && table.columns.includes(name),
+    )) {
+      table.columns = table.columns.filter((column) => column !== name);
+      context.findings.warn(messages.getMessage('warning.binaryField', [table.entries[0].place, name]));
+    }
+  }
+  return { ...bound, set };
+}
+
+type MaskedSet = SetRows & { maskers: Map<string, RowMasker> };
+
+async function withMasks(
+  context: Context,
+  db: Database,
+  bound: BoundSet,
+  exportMasker: ExportMasker,
+): Promise<MaskedSet> {
+  const masker = exportMasker.of(bound.set);
+  const maskers = new Map<string, RowMasker>();
+  const columns = new Map<Table, string[]>();
+  for (const table of bound.tables) {
+    // The result lists a hierarchy's keys, whether or not they are exported.
+    const reported = bound.block?.criteria.flatMap((c) =>
+      c.table === table && c.hierarchy ? c.hierarchy.key.name : [],
+    );
+    const ofTable = await masker.bind(table.describe, table.columns, reported);
+    maskers.set(table.name, ofTable);
+    columns.set(table, table.columns);
+    table.columns = [...table.columns, ...ofTable.extras];
+  }
+  const store = new RowStore(db, bound);
+  return { store, parents: new Parents(context, store, masker), masker, maskers, columns };
+}
+
+/** Walks every set into `db`, masking each row before it is stored. */
+export async function readSets(
+  context: Context,
+  db: Database,
+  bound: BoundSet[],
+  masker: ExportMasker,
+  narrowing: Narrowing,
+): Promise<{ sets: SetRows[]; selections: SetSelection[] }> {
+  const sets = await Promise.all(bound.map((set) => withMasks(context, db, set, masker)));
+  const [selections] = await Promise.all([
+    selectSets(
+      context,
+      sets.map(({ store }) => store),
+      {
+        ...narrowing,
+        columns: 'all',
+        prepare: (set) => (object, row) => sets[bound.indexOf(set)]?.maskers.get(object)?.mask(row) ?? row,
+      },
+    ),
+    ...sets.map(({ parents }) => parents.describe()),
+  ]);
+  // Sequences count in the order of each object's own rows, not in that of the children that repeat their values.
+  for (const { store } of masker.counts ? sets : []) {
+    for (const table of store.bound.tables) {
+      const own = table.columns.filter((column) => fieldOf(table.describe, column)?.createable);
+      for (const row of store.rows(table)) for (const column of own) masker.redeem(row[column] ?? '');
+    }
+  }
+  for (const lists of selections.flatMap(({ hierarchies = [] }) => hierarchies)) {
+    for (const list of ['initial', 'final'] as const) lists[list] = lists[list].map(masker.redeem).sort();
+  }
+  return { sets, selections };
+}

@@ -1,0 +1,86 @@
+import type { SfError } from '@salesforce/core';
+import { sameName, type ObjectDescribe } from '../graph/describe.ts';
+import { referenceKeys } from '../graph/keys.ts';
+import type { Context } from '../job/context.ts';
+import type { Row } from '../org/values.ts';
+import type { Entry, ObjectSet } from '../plan/plan.ts';
+import type { State } from '../stage/state.ts';
+import { asInTarget, targetObject } from './mapping.ts';
+import { FEW_PARENTS, type Treatment } from './maskColumns.ts';
+import { hasMasks, planMasks, type PlanMasks } from './maskPlan.ts';
+import { MASKED_COLUMN, redeemIn, treated, treatmentsOf } from './maskRow.ts';
+
+type TargetMasks = PlanMasks & { unknown: Array<{ entry: Entry; name: string; error: SfError }> };
+
+/** One for each run, so that a sequence numbers a value alike in all its sets. */
+const ofRun = new WeakMap<Context['findings'], Promise<TargetMasks>>();
+
+async function targetMasks(context: Context, state: State): Promise<TargetMasks> {
+  const unknown: TargetMasks['unknown'] = [];
+  const masks = await planMasks(context, state, (entry, set) => ({
+    entry: asInTarget(entry, set),
+    onUnknown: (name, error) => unknown.push({ entry, name, error }),
+  }));
+  return { ...masks, unknown };
+}
+
+/**
+ * Gives, for the name of a set's file, the function that masks its rows, whose columns have the target's names.
+ * A row's `_masked` cell says what an export has done already.
+ */
+export async function importMasker(
+  context: Context,
+  state: State,
+  set: ObjectSet,
+): Promise<(file: string) => ((row: Row) => Row) | undefined> {
+  if (!hasMasks(context)) return () => undefined;
+  const shared = ofRun.get(context.findings) ?? targetMasks(context, state);
+  ofRun.set(context.findings, shared);
+  const masks = await shared;
+  const { describes } = masks;
+  const objectOf = (file: string): ObjectDescribe | undefined => {
+    const entry = set.entries.find(({ object }) => sameName(object, file));
+    return describes.get(entry ? targetObject(entry) : file);
+  };
+  // The files' columns are not known yet, so this describes all that they can lead to.
+  await describes.complete(() => {
+    const listed = set.entries.flatMap(({ object }) => objectOf(object) ?? []);
+    const lookups = listed
+      .flatMap(({ fields }) => fields)
+      .filter(({ referenceTo }) => referenceTo.length <= FEW_PARENTS);
+    const parents = lookups.flatMap(({ referenceTo }) => referenceTo.flatMap((name) => describes.get(name) ?? []));
+    for (const object of listed)
+      treatmentsOf(
+        masks,
+        set,
+        object,
+        object.fields.map(({ name }) => name),
+      );
+    for (const object of new Set(parents)) treatmentsOf(masks, set, object, referenceKeys(object).flat());
+  });
+
+  return (file) => {
+    const object = objectOf(file);
+    if (!object) return undefined;
+    const unknown = masks.unknown.filter(({ entry }) => set.entries.includes(entry) && sameName(entry.object, file));
+    const byColumn = new Map<string, Array<[string, Treatment]>>();
+    return ({ [MASKED_COLUMN]: listed, ...row }) => {
+      const done = new Set(listed?.split(' '));
+      const columns = Object.keys(row);
+      for (const { name, error } of listed ? [] : unknown) {
+        // The file has a field that the target lacks, or else the plan misspells one.
+        const column = columns.find((candidate) => sameName(candidate, name));
+        if (!column) throw error;
+        row[column] &&= '-';
+      }
+      for (const column of columns)
+        if (!byColumn.has(column)) byColumn.set(column, treatmentsOf(masks, set, object, [column]));
+      const due = [...byColumn.values()]
+        .flat()
+        .filter(([, treatment]) => treatment.masks.some(({ origin }) => !done.has(origin)));
+      const masked = treated(row, due, done);
+      redeemIn(masked, masks);
+      return masked;
+    };
+  };
+}

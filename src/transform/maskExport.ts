@@ -1,0 +1,77 @@
+import { sameName, type ObjectDescribe } from '../graph/describe.ts';
+import type { Context } from '../job/context.ts';
+import type { Row } from '../org/values.ts';
+import type { ObjectSet } from '../plan/plan.ts';
+import type { State } from '../stage/state.ts';
+import { hasMasks, planMasks } from './maskPlan.ts';
+import { redeemIn, treated, treatmentsOf } from './maskRow.ts';
+import { originOf } from './maskRules.ts';
+import { secretNeeded } from './maskValue.ts';
+
+/** How one object's rows are masked on their way out of the org. */
+export type RowMasker = {
+  /** Columns to read as well. `mask` uses them and then empties them. */
+  extras: string[];
+  origins: string[];
+  /** Runs before a row reaches any disk. */
+  mask(this: void, row: Row): Row;
+  /** Runs as the row is written, and fills in the values that depend on other rows. */
+  redeem(this: void, row: Row): void;
+};
+
+/** `others` are fields that some rows have besides the `columns`. */
+export type SetMasker = { bind(object: ObjectDescribe, columns: string[], others?: string[]): Promise<RowMasker> };
+
+export type ExportMasker = {
+  /** Changes with the secret, and does not give it away. */
+  fingerprint?: string;
+  /** Whether any mask depends on the order in which rows are redeemed. */
+  counts: boolean;
+  redeem(this: void, cell: string): string;
+  of(set: ObjectSet): SetMasker;
+};
+
+const NOTHING_DONE = new Set<string>();
+const UNMASKED: RowMasker = { extras: [], origins: [], mask: (row) => row, redeem: () => {} };
+
+/** Checks the plan's masks against the source org. Call `findings.refuseIfAny` before using the result. */
+export async function exportMasker(context: Context, state: State): Promise<ExportMasker> {
+  if (!hasMasks(context))
+    return { counts: false, redeem: (cell) => cell, of: () => ({ bind: () => Promise.resolve(UNMASKED) }) };
+  const masks = await planMasks(context, state, (entry) => ({
+    entry,
+    onUnknown: (_name, error) => context.findings.problem(error),
+  }));
+  for (const mask of masks.ofKeys) {
+    if (mask.pattern.type === 'generator' && !masks.secret.isGiven) context.findings.problem(secretNeeded(mask));
+  }
+  const bind = async (
+    set: ObjectSet,
+    object: ObjectDescribe,
+    columns: string[],
+    others: string[] = [],
+  ): Promise<RowMasker> => {
+    const treatments = await masks.describes.complete(() => treatmentsOf(masks, set, object, [...columns, ...others]));
+    const extras = [...new Set(treatments.flatMap(([, { needs }]) => needs))].filter((need) => !columns.includes(need));
+    const own = set.entries.filter((entry) => sameName(entry.object, object.name));
+    return {
+      extras,
+      origins: [
+        ...own.flatMap((entry) => entry.masks.map((mask) => originOf(entry, mask))),
+        ...treatments.flatMap(([, treatment]) => treatment.masks.map(({ origin }) => origin)),
+      ],
+      mask(row) {
+        const masked = treated(row, treatments, NOTHING_DONE);
+        for (const extra of extras) if (extra !== 'Id') masked[extra] = null;
+        return masked;
+      },
+      redeem: (row) => redeemIn(row, masks),
+    };
+  };
+  return {
+    fingerprint: masks.secret.digest('\0fingerprint').toString('hex'),
+    counts: !masks.ledger.isEmpty,
+    redeem: (cell) => masks.ledger.redeem(cell),
+    of: (set) => ({ bind: (...subject) => bind(set, ...subject) }),
+  };
+}

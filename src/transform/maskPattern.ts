@@ -1,0 +1,96 @@
+import type { FieldDescribe } from '../graph/describe.ts';
+import { isNumeric, plainNumber } from '../org/values.ts';
+import { GENERATORS, type Generator, type Kind } from './maskGenerators.ts';
+
+export type Pattern =
+  | { type: 'generator'; name: string; generator: Generator; numbers: number[] }
+  | { type: 'sequence'; kind: Kind; at: (index: number) => string }
+  | { type: 'constant'; value: string | null }
+  | { type: 'ids' };
+
+/** In `c_set_value`, stands for the value being replaced. */
+export const RAW_VALUE = 'RAW_VALUE';
+export const PATTERN_NAMES = [...Object.keys(GENERATORS), 'ids', 'c_seq_number', 'c_seq_date', 'c_set_value'];
+
+const CALL = /^\s*(\w+)\s*(?:\((.*)\))?\s*$/s;
+const ARGUMENT =
+  /\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(-?\d+(?:\.\d+)?|true|false|null|RAW_VALUE))\s*(?:,|$)/gsy;
+const STEP_MS: Record<string, number> = { d: 86_400_000, s: 1000, ms: 1 };
+const STEP_MONTHS: Record<string, number> = { m: 1, y: 12 };
+
+/** Only literals are read: SFDMU runs a pattern as JavaScript, and we never do. */
+function argumentsOf(list: string): Array<string | null> | undefined {
+  const matches = [...list.matchAll(ARGUMENT)];
+  if (matches.map(([whole]) => whole).join('').length < list.trimEnd().length) return undefined;
+  return matches.map(([, single, double, bare]) =>
+    bare === 'null' ? null : (bare ?? (single ?? double ?? '').replace(/\\(.)/gs, '$1')),
+  );
+}
+
+/** Undefined for text that is no pattern. */
+export function parsePattern(text: string): Pattern | undefined {
+  const [, name = '', list = ''] = CALL.exec(text) ?? [];
+  const args = argumentsOf(list);
+  if (!args) return undefined;
+  const [first, second, third] = args;
+  if (name === 'ids') return { type: 'ids' };
+  if (name === 'c_set_value') return args.length > 1 ? undefined : { type: 'constant', value: first || null };
+  if (name === 'c_seq_number') return numberSequence(first ?? '', Number(second ?? 1), Number(third ?? 1));
+  if (name === 'c_seq_date') return dateSequence(first ?? '', second ?? 'd');
+  const generator = Object.hasOwn(GENERATORS, name) ? GENERATORS[name] : undefined;
+  // The argument of `date` and `time` is a format, and Salesforce accepts only one.
+  const numbers = generator?.kind === 'date' || generator?.kind === 'time' ? [] : args.map(Number);
+  const [min = 0, max = Infinity] = numbers;
+  if (!generator || numbers.some(Number.isNaN) || min > max) return undefined;
+  return { type: 'generator', name, generator, numbers };
+}
+
+function numberSequence(prefix: string, from: number, step: number): Pattern | undefined {
+  if (Number.isNaN(from) || !step) return undefined;
+  const at = (index: number): string => `${prefix}${Number((from + index * step).toPrecision(15))}`;
+  return { type: 'sequence', kind: /^\d*$/.test(prefix) ? 'number' : 'text', at };
+}
+
+function dateSequence(from: string, step: string): Pattern | undefined {
+  const start = Date.parse(/T[\d:.]+$/.test(from) ? `${from}Z` : from);
+  const [, back, unit] = /^(-?)(d|m|y|s|ms)$/.exec(step) ?? [];
+  if (!/^\d{4}-\d\d-\d\d/.test(from) || Number.isNaN(start) || !unit) return undefined;
+  const at = (index: number): string => {
+    const steps = back ? -index : index;
+    const date = new Date(start + steps * (STEP_MS[unit] ?? 0));
+    const day = date.getUTCDate();
+    date.setUTCMonth(date.getUTCMonth() + steps * (STEP_MONTHS[unit] ?? 0));
+    // A month after 31 January is the end of February, not the start of March.
+    if (date.getUTCDate() !== day) date.setUTCDate(0);
+    return date.toISOString().replace('T00:00:00.000Z', '');
+  };
+  return { type: 'sequence', kind: 'date', at };
+}
+
+/** The only kind of value that a field takes. Undefined for a field that takes any text. */
+export function kindOf({ type }: FieldDescribe): Kind | undefined {
+  if (isNumeric(type)) return 'number';
+  if (type === 'datetime') return 'date';
+  return type === 'date' || type === 'time' || type === 'boolean' ? type : undefined;
+}
+
+const SHAPES: Partial<Record<Kind, RegExp>> = {
+  date: /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:?\d\d))?$/,
+  time: /^\d\d:\d\d:\d\d(\.\d{3}Z)?$/,
+  boolean: /^(true|false)$/,
+};
+
+/** Whether the org would accept the pattern's values in the field. */
+export function canFill(pattern: Pattern, field: FieldDescribe): boolean {
+  const kind = kindOf(field);
+  if (pattern.type === 'constant') {
+    const { value } = pattern;
+    if (value === null || value === RAW_VALUE) return true;
+    if (kind) return SHAPES[kind]?.test(value) ?? plainNumber(value) !== undefined;
+    const fixed = value.replaceAll(RAW_VALUE, '');
+    return !(field.length > 0 && fixed.length > field.length) && !(field.unique && fixed === value);
+  }
+  if (field.restrictedPicklist) return false;
+  if (pattern.type === 'ids') return !kind && !(field.length > 0 && field.length < 18);
+  return !kind || kind === (pattern.type === 'sequence' ? pattern.kind : pattern.generator.kind);
+}

@@ -1,0 +1,133 @@
+import type { SfError } from '@salesforce/core';
+import type { Findings } from '../findings.ts';
+import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
+import { nearestNames } from '../graph/nearest.ts';
+import { bundle } from '../messages.ts';
+import type { Entry, Mask } from '../plan/plan.ts';
+import { loadFaker, type SeededFaker } from './maskGenerators.ts';
+import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './maskPattern.ts';
+
+const messages = bundle('masks');
+
+/** A regex of the plan. With `wholeRow` its verdict holds for all the row's masks. */
+export type Condition = { test: (value: string | null) => boolean; wholeRow: boolean };
+
+/** One field's mask, checked against the org. */
+export type FieldMask = {
+  object: ObjectDescribe;
+  field: FieldDescribe;
+  pattern: Pattern;
+  faker: SeededFaker;
+  /** The plan's item that it comes from, as a file's `_masked` column names it: `contact.email`, `account.all`. */
+  origin: string;
+  /** Masks of one series count together. */
+  series: string;
+  included?: Condition;
+  excluded?: Condition;
+  fillsEmpty: boolean;
+  /** Only for the rows of person accounts. */
+  personOnly?: boolean;
+  /** Different values must stay different. */
+  isDistinct?: boolean;
+  /** Rows are matched by it, so another run must give the same values. */
+  isKey?: boolean;
+};
+
+/** How an entry's names read in the org at hand: the source on export, the target on import. */
+export type OrgNames = {
+  entry: Entry;
+  /** Hears of a masked field that the org lacks. */
+  onUnknown(name: string, error: SfError): void;
+};
+
+const ALL = 'all';
+const EMPTY = '^*';
+const BY_TYPE: Record<string, string> = { number: 'integer', date: 'date', time: 'time', phone: 'phone', url: 'url' };
+
+export const knownPattern = (name: string): Pattern => parsePattern(name) as Pattern;
+
+const isMaskable = ({ type }: FieldDescribe): boolean =>
+  !['id', 'reference', 'address', 'location', 'base64'].includes(type);
+
+function conditionOf(expression: string | undefined): Condition | undefined {
+  const [, source = '', row] = /^\s*(.*?)\s*(--row)?\s*$/s.exec(expression ?? '') ?? [];
+  if (!source) return undefined;
+  const wholeRow = Boolean(row);
+  if (source === '*' || source === EMPTY) return { test: (value) => (value === null) === (source === EMPTY), wholeRow };
+  const regex = new RegExp(source, 'i');
+  return { test: (value) => value !== null && regex.test(value), wholeRow };
+}
+
+/** What `all` does to a field: its own pattern where that fits, else one for the field's type. Choices are kept. */
+function patternForAll(pattern: Pattern, field: FieldDescribe): Pattern | undefined {
+  const isOwnData = (field.createable || field.updateable || field.nameField) && !field.autoNumber;
+  if (!isOwnData || !isMaskable(field) || field.type === 'boolean' || field.type.endsWith('picklist')) return undefined;
+  const byType = BY_TYPE[kindOf(field) ?? field.type];
+  return canFill(pattern, field) && !(byType && pattern.type === 'generator' && !kindOf(field))
+    ? pattern
+    : knownPattern(byType ?? 'words');
+}
+
+/** The masks that an entry asks for, named ones before `all`. Mistakes become problems. */
+export async function masksOf(
+  entry: Entry,
+  object: ObjectDescribe,
+  names: OrgNames,
+  findings: Findings,
+): Promise<FieldMask[]> {
+  const masks: FieldMask[] = [];
+  const refuse = (key: string, ...tokens: string[]): void =>
+    findings.problem(messages.createError(key, [entry.place, ...tokens]));
+  const find = (name: string): FieldDescribe | undefined => {
+    const field = fieldOf(object, name);
+    if (field) return field;
+    const nearest = nearestNames(
+      name,
+      object.fields.map((known) => known.name),
+    );
+    names.onUnknown(name, messages.createError('error.maskUnknownField', [entry.place, name], [nearest.join(', ')]));
+    return undefined;
+  };
+  const isAll = ({ name }: Mask): boolean => sameName(name, ALL);
+
+  const items = names.entry.masks.map((mask, index) => ({ mask, origin: originOf(entry, entry.masks[index] ?? mask) }));
+  for (const { mask, origin } of items.sort((a, b) => Number(isAll(a.mask)) - Number(isAll(b.mask)))) {
+    const pattern = parsePattern(mask.pattern);
+    const faker = await loadFaker(mask.locale || undefined);
+    if (!pattern)
+      refuse('error.maskUnknownPattern', mask.name, mask.pattern, nearestNames(mask.pattern, PATTERN_NAMES).join(', '));
+    if (!faker) refuse('error.maskUnknownLocale', mask.name, mask.locale ?? '');
+    let conditions: Pick<FieldMask, 'included' | 'excluded'> = {};
+    try {
+      conditions = { included: conditionOf(mask.includedRegex), excluded: conditionOf(mask.excludedRegex) };
+    } catch (error) {
+      refuse('error.maskBadRegex', mask.name, (error as Error).message);
+    }
+    const named = isAll(mask) ? undefined : find(mask.name);
+    if (!pattern || !faker) continue;
+
+    const add = (field: FieldDescribe, fieldPattern: Pattern | undefined): void => {
+      if (!fieldPattern || masks.some((other) => other.field === field)) return;
+      masks.push({
+        object,
+        field,
+        pattern: fieldPattern,
+        faker,
+        origin,
+        series: `${object.name}.${field.name} (${mask.pattern})`,
+        ...conditions,
+        fillsEmpty: conditions.included?.test(null) ?? false,
+      });
+    };
+    if (isAll(mask)) {
+      const spared = mask.excludeNames.map((name) => fieldOf(object, name));
+      for (const field of object.fields) if (!spared.includes(field)) add(field, patternForAll(pattern, field));
+    } else if (named && !isMaskable(named)) refuse('error.maskWrongField', named.name, named.type);
+    else if (named && !canFill(pattern, named)) refuse('error.maskWrongType', named.name, named.type, mask.pattern);
+    else if (named && masks.some(({ field }) => field === named)) refuse('error.maskTwice', named.name);
+    else if (named) add(named, pattern);
+  }
+  return masks;
+}
+
+export const originOf = (entry: Entry, mask: Mask): string => `${entry.object}.${mask.name}`.toLowerCase();
