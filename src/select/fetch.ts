@@ -1,5 +1,7 @@
 import { ruleOf } from '../graph/rules.ts';
+import { assertAllowance } from '../org/allowance.ts';
 import type { Row } from '../org/values.ts';
+import { PAGE_ROWS } from './allowance.ts';
 import type { Step } from './itinerary.ts';
 import { firstAmong } from './lists.ts';
 import { anyRow, inOrder, ownRows, wording, type Question } from './questions.ts';
@@ -40,6 +42,7 @@ export async function openEdges(source: Source, step: Step, piece: number, paren
   const read = edgeRead(source, step);
   if (!read) return;
   const { table, question, key, cap } = read;
+  await assertAllowance(source.context.org, Math.floor(parents.length / PAGE_ROWS));
   const within = { field: key[0] ?? 'Id', ids: parents };
   const link = (rows: Row[]): void => {
     for (const row of rows) ledger.link(piece, key.map((field) => row[field] ?? '').join(''), row.Id ?? '', cap);

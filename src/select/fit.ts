@@ -1,5 +1,5 @@
 import { bundle } from '../messages.ts';
-import { formatSize } from './size.ts';
+import { size } from '../ux/figures.ts';
 import { Overflow } from './meter.ts';
 import type { Source } from './source.ts';
 import type { Starts } from './starts.ts';
@@ -52,7 +52,7 @@ export async function fitStarts(
   meter.byteCeiling = Infinity;
   if (fitted.count === 0) {
     const key = tooMany === 0 ? 'error.wholeObjectsTooLarge' : 'error.nothingFits';
-    throw messages.createError(key, [store.bound.set.number, formatSize(Math.max(0, room))]);
+    throw messages.createError(key, [store.bound.set.number, size(Math.max(0, room))]);
   }
   starts.take(fitted.count);
 }

@@ -1,3 +1,4 @@
+import type { Checkpoint } from '../org/reader.ts';
 import type { Database } from '../stage/database.ts';
 
 /**
@@ -55,6 +56,14 @@ export class Ledger {
 
   finish(piece: number, depth = Infinity): void {
     this.#db.run(`UPDATE ${this.pieces} SET depth = ? WHERE piece = ?`, depth, piece);
+  }
+
+  checkpoint(piece: number): Checkpoint {
+    const select = `SELECT checkpoint FROM ${this.pieces} WHERE piece = ?`;
+    return {
+      load: () => this.#db.get<{ checkpoint: string | null }>(select, piece)?.checkpoint ?? undefined,
+      save: (note) => this.#db.run(`UPDATE ${this.pieces} SET checkpoint = ? WHERE piece = ?`, note, piece),
+    };
   }
 
   /** Adds the ids that the list lacks, and returns how many those were. */

@@ -12,8 +12,10 @@ export async function readWhole(source: Source, table: Table, question: Question
   const { ledger } = source.store;
   const piece = ledger.piece(wording(question, listed));
   if (ledger.depthOf(piece) === Infinity) return piece;
-  ledger.clear(piece);
-  await source.rows(table, question, { then: listed ? (rows) => ledger.append(piece, idsOf(rows)) : undefined });
+  const checkpoint = ledger.checkpoint(piece);
+  if (!checkpoint.load()) ledger.clear(piece);
+  const then = listed ? (rows: Row[]) => ledger.append(piece, idsOf(rows)) : undefined;
+  await source.rows(table, { ...question, checkpoint }, { then });
   ledger.finish(piece);
   return piece;
 }

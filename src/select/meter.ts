@@ -1,11 +1,10 @@
 import type { SfError } from '@salesforce/core';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
+import { count as figure } from '../ux/figures.ts';
 import type { Table } from './tables.ts';
 
 const messages = bundle('select');
-
-export const figure = (count: number): string => count.toLocaleString('en');
 
 /** Ends a trial of `--fit` that has read far more than can fit. */
 export class Overflow extends Error {}

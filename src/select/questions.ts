@@ -1,6 +1,7 @@
+import type { Checkpoint } from '../org/reader.ts';
 import { allOf } from '../org/soql.ts';
 import type { ApiSettings, Entry } from '../plan/plan.ts';
-import type { Condition } from './block.ts';
+import type { BoundCriterion, Condition } from './block.ts';
 import { relatedEntries } from './related.ts';
 import type { BoundSet, Table } from './tables.ts';
 
@@ -13,6 +14,7 @@ export type Question = {
   offset?: number;
   includeDeleted?: boolean;
   api?: ApiSettings;
+  checkpoint?: Checkpoint;
   parts: Condition[];
 };
 
@@ -44,6 +46,12 @@ export function queryRows(table: Table, entry: Entry): Question {
   const question = meeting(all, conditionOf(entry));
   return limit === undefined && !offset ? question : inOrder(question, { place: entry.place, orderBy });
 }
+
+/** The rows that a criterion selects by itself, its hierarchy aside. */
+export const criterionRows = (bound: BoundSet, criterion: BoundCriterion): Question => ({
+  ...meeting(ownRows(bound, criterion.table), criterion),
+  limit: criterion.limit,
+});
 
 export const meeting = (question: Question, { place, where }: Condition): Question => ({
   ...question,

@@ -5,7 +5,7 @@ import type { Launch } from './flow.ts';
 import { Tree } from './hierarchy.ts';
 import { tablesOf, type Origin } from './itinerary.ts';
 import { firstAmong, readIds, readWhole } from './lists.ts';
-import { anyRow, inOrder, meeting, ownRows, queryRows, type Question } from './questions.ts';
+import { anyRow, criterionRows, inOrder, meeting, ownRows, queryRows, type Question } from './questions.ts';
 import type { Source } from './source.ts';
 import { tableOf, type Table } from './tables.ts';
 
@@ -93,10 +93,7 @@ export class Starts {
   }
 
   #questionOf(criterion: BoundCriterion): Question {
-    const question = {
-      ...meeting(ownRows(this.#source.store.bound, criterion.table), criterion),
-      limit: criterion.limit,
-    };
+    const question = criterionRows(this.#source.store.bound, criterion);
     return this.#ordered || criterion.limit !== undefined ? inOrder(question, criterion) : question;
   }
 

@@ -1,5 +1,6 @@
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
+import { assertAffordable } from './allowance.ts';
 import { dropDependents, forgetDropped } from './exclusion.ts';
 import { fitStarts } from './fit.ts';
 import { Flow } from './flow.ts';
@@ -38,23 +39,28 @@ export async function selectSets(
   if ((logic !== undefined || fit !== undefined) && !stores.some(({ bound }) => bound.block)) {
     throw messages.createError('error.needsSubset', [logic === undefined ? '--fit' : '--logic']);
   }
+  const limit = { max: maxRows, taken: 0 };
   const walks = stores.map((store) => {
     const { bound } = store;
     const itinerary = bound.block ? subsetItinerary(context, bound, bound.block, logic) : plainItinerary(bound);
+    const source = new Source(context, store, new Meter(context, limit), { columns, prepare: prepare?.(bound) });
     warnOfItinerary(context, itinerary);
-    return { store, itinerary };
+    store.open(itinerary, columns);
+    return { source, itinerary };
   });
+  await assertAffordable(walks, fit !== undefined);
 
   const selections: SetSelection[] = [];
-  const taken = (measure: 'uniqueRows' | 'storageBytes'): number =>
-    selections.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object[measure], 0);
+  let room = fit;
   // Only a set with a block can shrink, so the others take their room first.
-  walks.sort((a, b) => Number(Boolean(a.store.bound.block)) - Number(Boolean(b.store.bound.block)));
-  for (const { store, itinerary } of walks) {
-    const limit = { max: maxRows, taken: taken('uniqueRows') };
-    const room = fit !== undefined && store.bound.block ? fit - taken('storageBytes') : undefined;
-    const source = new Source(context, store, new Meter(context, limit), { columns, prepare: prepare?.(store.bound) });
-    selections.push(await selectRows(source, itinerary, limit, room));
+  walks.sort((a, b) => Number(Boolean(a.itinerary.bound.block)) - Number(Boolean(b.itinerary.bound.block)));
+  for (const { source, itinerary } of walks) {
+    const selection = await selectRows(source, itinerary, limit, itinerary.bound.block && room);
+    for (const { uniqueRows, storageBytes } of selection.objects) {
+      limit.taken += uniqueRows;
+      if (room !== undefined) room -= storageBytes;
+    }
+    selections.push(selection);
   }
   return selections.sort((a, b) => a.set - b.set);
 }
@@ -64,7 +70,6 @@ async function selectRows(source: Source, itinerary: Itinerary, limit: RowLimit,
   const { bound, marks } = store;
   const excludes = Boolean(bound.block?.exclusions.length);
   const starts = new Starts(source, itinerary.origins, room !== undefined);
-  store.open(itinerary, reading.columns);
 
   async function walk(): Promise<void> {
     const before = marks.last;

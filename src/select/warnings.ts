@@ -1,8 +1,8 @@
 import type { Relationship } from '../graph/relationships.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
+import { count as figure } from '../ux/figures.ts';
 import type { Itinerary } from './itinerary.ts';
-import { figure } from './meter.ts';
 import { queryRows } from './questions.ts';
 import type { SetSelection } from './result.ts';
 import type { Source } from './source.ts';

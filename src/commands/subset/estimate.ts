@@ -1,0 +1,49 @@
+import { resolve } from 'node:path';
+import { Flags } from '@salesforce/sf-plugins-core';
+import { ESTIMATE_STAGES, estimateSubset, type EstimateResult } from '../../job/estimate.ts';
+import { bundle } from '../../messages.ts';
+import { narrowingOf, selectionFlags } from '../../select/flags.ts';
+import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
+import { writeReport } from '../../ux/report.ts';
+import { showEstimate } from '../../ux/selectionTables.ts';
+
+const messages = bundle('subset.estimate');
+
+export default class Estimate extends PlanCommand<EstimateResult> {
+  public static override readonly summary = messages.getMessage('summary');
+  public static override readonly description = messages.getMessage('description');
+  public static override readonly examples = messages.getMessages('examples');
+
+  public static override readonly flags = {
+    ...planFlags,
+    ...selectionFlags,
+    why: Flags.string({ summary: messages.getMessage('flags.why.summary'), helpValue: '<record id>' }),
+    html: Flags.file({ summary: messages.getMessage('flags.html.summary') }),
+    // The org flags' own default is sf's default org, and here no org is the default.
+    against: Flags.optionalOrg({
+      summary: messages.getMessage('flags.against.summary'),
+      char: undefined,
+      default: undefined,
+      defaultHelp: undefined,
+      noCacheDefault: false,
+    }),
+  };
+
+  public async run(): Promise<EstimateResult> {
+    const { flags } = await this.parse(Estimate);
+    const stages = { title: messages.getMessage('title'), stages: ESTIMATE_STAGES };
+    const result = await this.runJob(flags, stages, (context) =>
+      estimateSubset(context, {
+        ...narrowingOf(flags),
+        why: flags.why,
+        against: flags.against && this.connect(flags.against, flags, context.plan),
+      }),
+    );
+    showEstimate(this, result);
+    if (flags.html) {
+      await writeReport(resolve(flags.html), result);
+      this.log(messages.getMessage('reportWritten', [resolve(flags.html)]));
+    }
+    return result;
+  }
+}
