@@ -1,0 +1,133 @@
+import { AssertionError } from 'node:assert';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { checkExport, checkImport } from './checks.ts';
+import { contenders } from './contenders.ts';
+import { measure } from './measure.ts';
+import { startOrg } from './org.ts';
+
+/** An account brings 20 rows. `peers` are the steps that SFDMU runs too. */
+const JOBS = {
+  small: { accounts: 500, subset: true, steps: ['export', 'import'], peers: ['export', 'import'] },
+  large: { accounts: 10_000, subset: true, steps: ['export', 'import'], peers: ['export', 'import'] },
+  all: { accounts: 10_000, subset: false, steps: ['export'], peers: ['export'] },
+  '100k': { accounts: 5000, subset: false, steps: ['export', 'import'], peers: [] },
+  '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], peers: [] },
+};
+
+const USAGE = `npm run bench -- [options]
+
+  --jobs <list>        of ${Object.keys(JOBS).join(', ')}; all of them by default
+  --contenders <list>  of ${Object.keys(contenders).join(', ')}; SFDMU's only if SFDMU_COMMAND is set
+  --accounts <number>  the size of the source org, in place of each job's own
+  --export-only        leave out the imports
+  --keep               keep the working directories and logs, as after a failure
+
+SFDMU_COMMAND is what runs SFDMU 5.8, such as "node ../sfdmu/bin/run.js sfdmu run".`;
+
+function stop(problem?: string): never {
+  console.error(problem ? `${problem}\n\n${USAGE}` : USAGE);
+  process.exit(problem ? 2 : 0);
+}
+
+function readOptions() {
+  const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
+  try {
+    return parseArgs({
+      options: { jobs: text, contenders: text, accounts: text, 'export-only': flag, keep: flag, help: flag },
+    }).values;
+  } catch (error) {
+    stop(error.message);
+  }
+}
+
+function chosen(list: string | undefined, known: object, fallback = Object.keys(known)) {
+  const names = list?.split(',') ?? fallback;
+  for (const name of names) if (!Object.hasOwn(known, name)) stop(`Unknown name: ${name}`);
+  return names;
+}
+
+const options = readOptions();
+if (options.help) stop();
+if (options.accounts && !/^[1-9]\d+$/.test(options.accounts)) stop('--accounts takes a whole number from 10 up.');
+const jobNames = chosen(options.jobs, JOBS);
+const contenderNames = chosen(options.contenders, contenders, process.env.SFDMU_COMMAND ? undefined : ['subset']);
+if (contenderNames.some((name) => contenders[name].isPeer) && !process.env.SFDMU_COMMAND)
+  stop('SFDMU_COMMAND is not set.');
+
+const root = mkdtempSync(join(tmpdir(), 'subset-bench-'));
+const home = join(root, 'home');
+const results = [];
+
+async function runStep(step: string, { job, name, source, dir }) {
+  const contender = contenders[name];
+  const org = step === 'export' ? source : await startOrg(home, 0);
+  const log = join(dir, `${step}.log`);
+  const { status, seconds, peakMB } = await measure(contender[step](org.username), { home, dir, log });
+  const figures = { seconds: Number(seconds.toFixed(1)), ...(await org.traffic()), peakMB: Math.round(peakMB) };
+  try {
+    if (status !== 0) return { ...figures, wrong: `exit ${status}; see ${log}` };
+    const check = step === 'export' ? checkExport : checkImport;
+    return { ...figures, ...(await check({ source, target: org, dir, subset: job.subset, contender })) };
+  } catch (error) {
+    if (!(error instanceof AssertionError) && error.code !== 'ENOENT') throw error;
+    return { ...figures, wrong: error.message };
+  } finally {
+    if (org !== source) org.stop();
+  }
+}
+
+for (const jobName of jobNames) {
+  const job = JOBS[jobName];
+  const source = await startOrg(home, Number(options.accounts ?? job.accounts));
+  for (const name of contenderNames) {
+    const dir = join(root, `${jobName}-${name}`);
+    mkdirSync(dir);
+    writeFileSync(join(dir, 'export.json'), JSON.stringify(contenders[name].plan(job), null, 2));
+    for (const step of contenders[name].isPeer ? job.peers : job.steps) {
+      if (step === 'import' && options['export-only']) continue;
+      const result = {
+        job: `${jobName} ${step}`,
+        contender: name,
+        ...(await runStep(step, { job, name, source, dir })),
+      };
+      console.error(JSON.stringify(result));
+      results.push(result);
+    }
+  }
+  source.stop();
+}
+
+const right = (job: string, contender: string) =>
+  results.find((result) => result.job === job && result.contender === contender && !result.wrong);
+const ratio = (a: number, b: number) => Number((a / b).toFixed(2));
+
+console.log('The org is simulated, and its costs are round numbers, not measurements of Salesforce.');
+console.table(
+  [...Map.groupBy(results, ({ job }) => job).values()].flat().map(({ wrong, ...result }) => {
+    const tuned = result.contender === 'subset' && !wrong && right(result.job, 'sfdmu-tuned');
+    return {
+      ...result,
+      result: wrong ? 'WRONG' : 'right',
+      ...(tuned && {
+        'speed vs tuned': ratio(tuned.seconds, result.seconds),
+        'calls vs tuned': ratio(result.calls, tuned.calls),
+      }),
+    };
+  }),
+);
+for (const step of ['export', 'import']) {
+  const [small, large] = [right(`100k ${step}`, 'subset'), right(`1m ${step}`, 'subset')];
+  if (small && large)
+    console.log(
+      `${step}: ${ratio(large.rows, small.rows)}x the rows take ${ratio(large.seconds, small.seconds)}x the time and ${ratio(large.peakMB, small.peakMB)}x the memory.`,
+    );
+}
+
+const failures = results.filter(({ wrong }) => wrong);
+for (const { job, contender, wrong } of failures) console.log(`${job}, ${contender}: ${wrong}`);
+if (failures.length > 0 || options.keep) console.log(`The files and logs are in ${root}.`);
+else rmSync(root, { recursive: true });
+process.exitCode = failures.length > 0 ? 1 : 0;
