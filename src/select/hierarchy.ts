@@ -59,8 +59,10 @@ export class Tree {
     const note = (rows: Row[]): void => {
       for (const row of rows) shown.set(row.Id ?? '', (reading.prepare?.(this.#table.name, row) ?? row)[key] ?? '');
     };
+    // A mask may rest on the row's other columns.
+    const fields = [...new Set(['Id', key, ...(reading.prepare ? this.#table.columns : [])])];
     if (key === 'Id') for (const id of ids) shown.set(id, id);
-    else await this.#source.keys(anyRow(this.#table), ['Id', key], note, { field: 'Id', ids });
+    else await this.#source.keys(anyRow(this.#table), fields, note, { field: 'Id', ids });
     const keysOf = (list: number): string[] => [...store.ledger.ids(list)].flatMap((id) => shown.get(id) ?? []).sort();
     return { initial: keysOf(initial), final: keysOf(final) };
   }

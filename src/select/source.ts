@@ -20,7 +20,7 @@ export type Within = { field: string; ids: Iterable<string> };
 export type Reading = {
   /** `keys` reads what the walk itself needs, and `all` every column. */
   columns: 'keys' | 'all';
-  /** Changes a row before it reaches the store. It may be given part of a row. */
+  /** Changes a row before it reaches the store. */
   prepare?: (object: string, row: Row) => Row;
 };
 

@@ -29,7 +29,7 @@ export type BoundSet = { set: ObjectSet; tables: Table[]; relationships: Relatio
 
 /** Checks a set against the source org's describes. Call `findings.refuseIfAny` before using the result. */
 export async function bindSet(context: Context, set: ObjectSet): Promise<BoundSet> {
-  const entries = set.entries.filter((entry) => !deletesByQuery(entry));
+  const entries = set.entries.filter((entry) => !deletesByQuery(entry) && !entry.useSourceCsvFile);
   const [bound] = await Promise.all([
     Promise.all(entries.map((entry) => bindEntry(context, set, entry))),
     // The walk needs the allowance before its first read, and here it costs no round trip of its own.

@@ -77,4 +77,6 @@ export const entriesOf = ({ objects }, more = {}) =>
   });
 
 export const queriesOf = (org): string[] => org.requests.flatMap(({ soql }) => soql);
-export const rowsRead = (org): number => org.requests.reduce((sum, request) => sum + request.rowsRead, 0);
+/** sf itself asks for the Organization row when it first meets an org. */
+export const ownRequests = (org) => org.requests.filter(({ soql }) => !/FROM Organization/i.test(soql.join()));
+export const rowsRead = (org): number => ownRequests(org).reduce((sum, request) => sum + request.rowsRead, 0);

@@ -1,0 +1,84 @@
+import { expect } from 'chai';
+import { entriesOf, estimate, queriesOf, select, startWorld } from './world.ts';
+
+const world = {
+  objects: {
+    Shop__c: { fields: ['Secret__c'], lookups: { Partner__c: { to: 'Shop__c' } } },
+    Sale__c: {
+      lookups: {
+        Shop__c: { to: 'Shop__c', required: true, cascade: true },
+        Supplier__c: { to: 'Shop__c', required: true },
+        Item__c: { to: 'Item__c' },
+      },
+    },
+    Line__c: { lookups: { Sale__c: { to: 'Sale__c', required: true, cascade: true } } },
+    Item__c: {},
+  },
+  rows: {
+    Shop__c: [
+      { Key__c: 'hidden', Secret__c: 'yes' },
+      { Key__c: 'open', Partner__c: 'hidden' },
+      { Key__c: 'other', Secret__c: 'no' },
+    ],
+    Sale__c: [
+      { Key__c: 'kept', Shop__c: 'open', Supplier__c: 'open' },
+      { Key__c: 'dropped', Shop__c: 'open', Supplier__c: 'hidden', Item__c: 'item' },
+      { Key__c: 'theirs', Shop__c: 'hidden', Supplier__c: 'open' },
+    ],
+    Line__c: [
+      { Key__c: 'kept line', Sale__c: 'kept' },
+      { Key__c: 'dropped line', Sale__c: 'dropped' },
+    ],
+    Item__c: [{ Key__c: 'item' }],
+  },
+};
+const exclude = [{ object: 'Shop__c', where: "Secret__c = 'yes'" }];
+const planFor = (criterion, more = {}) => ({
+  objects: entriesOf(world, more),
+  subset: { criteria: [{ object: 'Shop__c', ...criterion }], exclude },
+});
+
+describe('exclude', () => {
+  it('empties optional lookups, drops the rows that require an excluded row, and counts both', async () => {
+    const { keys, set, warnings, folder } = await select(await startWorld(world), planFor({}));
+    expect(keys).to.deep.equal({ Shop__c: ['open', 'other'], Sale__c: ['kept'], Line__c: ['kept line'], Item__c: [] });
+    expect(folder.csv('Shop__c.csv').map(({ Partner__c }) => Partner__c)).to.deep.equal(['', '']);
+    expect(set.excluded).to.deep.equal({ droppedRows: 2, emptiedLookups: 1 });
+    expect(warnings.join()).to.contain('Sale__c: 1, Line__c: 1').and.contain('Shop__c.Partner__c: 1');
+  });
+
+  it('never asks the org for more of an excluded row than its id', async () => {
+    const org = await startWorld(world);
+    await select(org, planFor({ where: "Key__c != 'other'" }));
+    const answers = queriesOf(org).flatMap((soql) => org.query(soql));
+    const hidden = answers.filter(({ Id }) => Id === org.ids.get('hidden'));
+    expect(hidden.flatMap(Object.keys)).to.include('Id');
+    expect(new Set(hidden.flatMap(Object.keys))).to.have.length(1);
+  });
+
+  it("empties a key that repeats the excluded parent's value", async () => {
+    const plan = planFor({}, { Shop__c: { externalId: 'Key__c;Partner__r.Key__c' } });
+    const { folder } = await select(await startWorld(world), plan);
+    for (const file of folder.list().filter((name) => name.endsWith('.csv'))) {
+      expect(folder.read(file), file).not.to.contain('hidden');
+    }
+  });
+
+  it("does not spend a criterion's limit on an excluded row", async () => {
+    const { keys } = await select(await startWorld(world), planFor({ orderBy: 'Key__c', limit: 1 }));
+    expect(keys.Shop__c).to.deep.equal(['open']);
+  });
+
+  it('takes a condition with a semi-join, which SOQL cannot negate', async () => {
+    const plan = planFor({});
+    plan.subset.exclude = [{ object: 'Shop__c', where: 'Id IN (SELECT Shop__c FROM Sale__c)' }];
+    expect((await select(await startWorld(world), plan)).keys.Shop__c).to.deep.equal(['other']);
+  });
+
+  it('tells --why that a row is excluded or dropped', async () => {
+    const org = await startWorld(world);
+    const reason = async (key) => (await estimate(org, planFor({}), '--why', org.ids.get(key))).result.why.reason;
+    expect(await reason('hidden')).to.contain('meets a condition in "exclude"');
+    expect(await reason('dropped line')).to.contain('requires a row');
+  });
+});
