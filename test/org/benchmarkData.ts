@@ -61,7 +61,6 @@ function addPeople(org: LocalOrg) {
 }
 
 function addCatalog(org: LocalOrg) {
-  org.seed('Pricebook2', { Id: org.standardPricebookId, External_Id__c: 'BOOK-0' });
   const books = [
     org.standardPricebookId,
     ...org.seed(
@@ -204,9 +203,10 @@ function addFamily(rows, number: number, { org, random, accountIds, contactIds, 
   );
 }
 
-/** Fills an org that has `benchmarkSchema`, the same way every time. With 0 accounts it adds only the people: that is a target. */
+/** Fills an org that has `benchmarkSchema`, the same way every time. With 0 accounts it makes a target: the people, and a key on the standard book. */
 export function fillBenchmark(org: LocalOrg, accounts: number) {
   const people = addPeople(org);
+  org.seed('Pricebook2', { Id: org.standardPricebookId, External_Id__c: 'BOOK-0' });
   if (!accounts) return;
   const newIds = (object: string, length: number) => Array.from({ length }, () => org.newId(object));
   const world = {

@@ -1,3 +1,6 @@
+import { Bulk } from './bulk/bulk.ts';
+import type { Batch, Job } from './bulk/job.ts';
+import type { BatchFailure } from './bulk/runner.ts';
 import { OrgData } from './data.ts';
 import { decode } from './dml/decode.ts';
 import { type Operation, write } from './dml/write.ts';
@@ -9,6 +12,7 @@ import { Session } from './http/session.ts';
 import { addInitialRows } from './initialRows.ts';
 import { parseExactJson } from './numbers.ts';
 import { noCosts, type OrgOptions } from './options.ts';
+import { archiveActivities } from './rules/activities.ts';
 import { Queries } from './soql/queries.ts';
 
 export { benchmarkCosts } from './options.ts';
@@ -36,7 +40,8 @@ export class LocalOrg {
   /** Rows written or deleted through the API. */
   writes = 0;
   apiCalls = 0;
-  jobs = [];
+  jobs: Job[] = [];
+  bulk: Bulk;
   costs: typeof noCosts;
   data: OrgData;
   session: Session;
@@ -57,6 +62,7 @@ export class LocalOrg {
     this.costs = { ...noCosts, ...options.costs };
     this.session = new Session(this.id);
     this.queries = new Queries(this.data);
+    this.bulk = new Bulk(this);
     this.#server = new Server(this, options.logBodies ?? true);
     this.data.store.atomically(() => addInitialRows(this.data, options, this.username));
   }
@@ -175,6 +181,26 @@ export class LocalOrg {
   /** Gives rows saved over REST this owner, unless the request turns assignment off. */
   assignmentRule(object: string, owner: string | ((row) => string | undefined)) {
     return this.#automate('assignmentRules', object, { owner: typeof owner === 'string' ? () => owner : owner });
+  }
+
+  /** Archives events and closed tasks that are over a year old, as Salesforce does some time after they are saved. */
+  archiveActivities() {
+    archiveActivities(this.data);
+  }
+
+  /** Keeps Bulk batches in progress until `release()`. */
+  holdJobs(when: (batch: Batch, job: Job) => boolean = () => true) {
+    return this.bulk.runner.hold(when);
+  }
+
+  /** Fails a Bulk batch as a whole, once it has committed `afterRows` rows. */
+  failBatch(failure: BatchFailure = {}) {
+    this.bulk.runner.fail(failure);
+  }
+
+  /** Settles when no Bulk batch is queued or running. */
+  jobsDone() {
+    return this.bulk.runner.idle();
   }
 
   fault(fault: Fault) {

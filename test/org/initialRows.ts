@@ -62,6 +62,13 @@ export function addInitialRows(data: OrgData, { kind = 'scratch', users = [] }: 
         IsPersonType: type.person,
       }),
     }));
+  for (const field of data.schema.objects.flatMap((object) => object.fields))
+    data.create('FieldDefinition', {
+      EntityDefinitionId: field.object,
+      QualifiedApiName: field.name,
+      Label: field.label,
+      IsPolymorphicForeignKey: field.to.length > 1,
+    });
   addStatuses(data, 'Order');
   addStatuses(data, 'Contract');
   if (data.features.multiCurrency)

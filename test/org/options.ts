@@ -43,6 +43,8 @@ export const defaultLimits = {
   queryPageRows: 2000,
   /** Rows in a Bulk 2.0 result page when the client names no `maxRecords`. */
   bulkPageRows: 50_000,
+  /** Rows in one result file of a Bulk 1.0 query batch. */
+  bulkFileRows: 1_000_000,
   /** A query that selects more fields, currency and formula fields counting double, is too complicated. */
   queryComplexity: Infinity,
 };

@@ -53,7 +53,7 @@ export class Store {
   }
 
   /** Runs the work, and undoes it if it throws or `keep` turns down its result. */
-  atomically<T>(work: () => T, keep = (_result: T) => true): T {
+  atomically<T>(work: () => T, keep: (result: T) => boolean = () => true): T {
     const used = { ...this.used };
     let kept = false;
     this.statement('SAVEPOINT work').run();

@@ -1,4 +1,4 @@
-import { ApiError } from '../errors.ts';
+import { ApiError, type RowError } from '../errors.ts';
 import type { Field } from '../schema/field.ts';
 import type { SObject } from '../schema/schema.ts';
 import { parseValue } from '../values.ts';
@@ -7,6 +7,8 @@ import { parseValue } from '../values.ts';
 export type Decoded = {
   object: SObject;
   values: Record<string, unknown>;
+  /** Set for a CSV row that could not be read. */
+  error?: RowError;
   keys?: Array<{ lookup: Field; type?: string; name: string; value: unknown }>;
 };
 

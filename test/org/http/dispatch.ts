@@ -1,3 +1,4 @@
+import { v1Refusal } from '../bulk/v1Format.ts';
 import { ApiError } from '../errors.ts';
 import { restReply, versions } from '../rest/routes.ts';
 import { type Call, errorReply, type Reply, route } from './call.ts';
@@ -5,7 +6,7 @@ import { concurrencyLimit, dailyLimit } from './faults.ts';
 import { oauthRoutes } from './session.ts';
 
 export const refusal = (call: Call, error: ApiError): Reply =>
-  call.log.api === 'bulk1' ? call.org.bulk.refusal(call, error) : errorReply(error);
+  call.log.api === 'bulk1' ? v1Refusal(call, error) : errorReply(error);
 
 function admitted(call: Call, inFlight: number) {
   const { org, log } = call;

@@ -57,7 +57,8 @@ export const faultKinds = {
   },
   'storage-full': {
     fits: (request) => request.writes.some(({ operation }) => operation === 'insert' || operation === 'upsert'),
-    sabotage: () => () => new RowError('STORAGE_LIMIT_EXCEEDED', 'storage limit exceeded'),
+    sabotage: () => (_index, _count, record) =>
+      record.values.Id ? undefined : new RowError('STORAGE_LIMIT_EXCEEDED', 'storage limit exceeded'),
   },
   'cut-download': { transport: 'cut' },
   'drop-before-commit': { transport: 'drop-before' },

@@ -71,7 +71,7 @@ function parts(call: Call, path: string): Call[] {
 function intent(call: Call): { soql: string[]; writes: Write[] } {
   const resource = (part: Call) => part.path.slice(part.root.length);
   try {
-    const bulk = call.org.bulk?.intent(call);
+    const bulk = call.org.bulk.intent(call);
     if (bulk) return bulk;
     const all = parts(call, resource(call));
     return {

@@ -6,7 +6,7 @@ export function limits({ org }: Call) {
   const storage = (megabytes: number, bytes: number) => allowance(Math.ceil(megabytes), Math.floor(bytes / 2 ** 20));
   return json({
     DailyApiRequests: allowance(limits.dailyApiRequests, org.apiRequestsUsed),
-    DailyBulkApiBatches: allowance(limits.dailyBulkBatches, org.bulk?.batchesUsed ?? 0),
+    DailyBulkApiBatches: allowance(limits.dailyBulkBatches, org.bulk.batchesUsed),
     DailyBulkV2QueryJobs: allowance(10_000, org.jobs.filter((job) => job.api === 'bulk2' && job.isQuery).length),
     DataStorageMB: storage(limits.dataStorageMB, store.used.data),
     FileStorageMB: storage(limits.fileStorageMB, store.used.files),

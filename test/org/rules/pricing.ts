@@ -1,13 +1,12 @@
 import { reject } from '../errors.ts';
 import { lineTotal } from '../schema/salesObjects.ts';
+import { INTEGRITY, isSet } from './common.ts';
 
 const LINES = {
   OpportunityLineItem: { parent: 'OpportunityId', total: 'Amount' },
   QuoteLineItem: { parent: 'QuoteId', total: 'TotalPrice' },
   OrderItem: { parent: 'OrderId', total: 'TotalAmount' },
 };
-const INTEGRITY = 'FIELD_INTEGRITY_EXCEPTION';
-const isSet = (value) => value !== null && value !== undefined;
 
 const siblingEntries = (row, data) =>
   data

@@ -88,7 +88,7 @@ export const activityObjects = {
       MessageDate: 'datetime',
       IsExternallyVisible: 'boolean',
       ReplyToEmailMessageId: lookup('EmailMessage', null, createOnly),
-      RelatedToId: lookup(ANY, 'Emails', createOnly, { except: ['Contact', 'Lead'] }),
+      RelatedToId: lookup(ANY, 'Emails', { except: ['Contact', 'Lead'] }),
     },
   },
   Note: {
@@ -134,11 +134,11 @@ export const activityObjects = {
     storage: 0,
     deletable: false,
     fields: {
-      ContentDocumentId: lookup('ContentDocument', 'ContentVersions', cascade, createOnly),
+      ContentDocumentId: lookup('ContentDocument', 'ContentVersions', required, cascade, createOnly),
       IsLatest: typed('boolean', readOnly),
       ContentUrl: 'url',
       VersionNumber: text(20, readOnly),
-      Title: text(255),
+      Title: text(255, required),
       Description: longText(1000, { filterable: true }),
       ReasonForChange: text(255),
       PathOnClient: text(500, createOnly),

@@ -160,7 +160,7 @@ export const salesObjects = {
       LineNumber: autoNumber,
       QuoteId: lookup('Quote', 'QuoteLineItems', required, cascade, createOnly),
       PricebookEntryId: lookup('PricebookEntry', 'QuoteLineItems', required, restrict, createOnly),
-      Product2Id: lookup('Product2', null, createOnly),
+      Product2Id: lookup('Product2', null, required, createOnly),
       Quantity: quantity,
       UnitPrice: typed('currency', required),
       Discount: percent,

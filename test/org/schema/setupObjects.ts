@@ -152,6 +152,18 @@ export const setupObjects = {
       IsActive: typed('boolean', { default: true }),
     },
   },
+  FieldDefinition: {
+    ...fixed,
+    keyPrefix: '4ie',
+    noBulk: true,
+    fields: {
+      IsDeleted: null,
+      EntityDefinitionId: text(255),
+      QualifiedApiName: text(255),
+      Label: text(255),
+      IsPolymorphicForeignKey: 'boolean',
+    },
+  },
   OrderStatus: status('0Ok', 'Draft|Activated'),
   ContractStatus: status('01J', 'Draft|InApproval|Activated'),
   AccountHistory: history('017', 'Account'),

@@ -114,18 +114,26 @@ export class Selection {
 
   /** `[place among the rows, text, Id]` for each of these rows that has not been deleted since. */
   read(rows: number[], expression: string): Array<[number, string, string]> {
-    const { table, alias, visible } = this.scope;
-    const statement = this.#prepare(
-      `SELECT listed.key, ${expression}${this.children.length ? `, ${alias}.Id` : ''} FROM json_each(?) listed CROSS JOIN ${table} ON ${alias}.rowid = listed.value WHERE ${visible}`,
-    );
+    const id = this.children.length ? `, ${this.scope.alias}.Id` : '';
+    const statement = this.#prepare(`SELECT listed.key, ${expression}${id} ${this.#fromListed()}`);
     statement.setReturnArrays(true);
     return statement.all(JSON.stringify(rows));
+  }
+
+  /** Appends the text of these rows to a table. */
+  copy(rows: number[], expression: string, table: string) {
+    return this.#prepare(`INSERT INTO ${table} SELECT ${expression} ${this.#fromListed()}`).run(JSON.stringify(rows));
   }
 
   /** The expression for a record's JSON, short of its closing brace. */
   json(epochDates = false) {
     if (!this.#json.has(epochDates)) this.#json.set(epochDates, concat(openRecord(this.scope, this.paths, epochDates)));
     return this.#json.get(epochDates);
+  }
+
+  #fromListed() {
+    const { table, alias, visible } = this.scope;
+    return `FROM json_each(?) listed CROSS JOIN ${table} ON ${alias}.rowid = listed.value WHERE ${visible}`;
   }
 
   #prepare(sql: string) {
