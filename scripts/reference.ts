@@ -12,7 +12,9 @@ const table = (headers: string[], rows: string[][]): string =>
 function flagRow([name, flag]: [string, Command.Flag.Any]): string[] {
   const value = flag.type === 'option' ? ` ${flag.options?.join('|') ?? '<value>'}` : '';
   const hasDefault = flag.type === 'option' && flag.default !== undefined && typeof flag.default !== 'function';
-  const notes = [flag.required && 'Required.', flag.summary, flag.description].filter(Boolean).join(' ');
+  const notes = [flag.required && !flag.default && 'Required.', flag.summary, flag.description]
+    .filter(Boolean)
+    .join(' ');
   return [
     `\`--${name}${value}\`${flag.char ? `, \`-${flag.char}\`` : ''}`,
     `${prose(notes)}${hasDefault ? ` Default: \`${String(flag.default)}\`.` : ''}`,

@@ -19,7 +19,7 @@ import {
 const messages = bundle('selection');
 
 function print(out: Printer, { title, columns, rows }: Table): void {
-  out.log(`\n${title}`);
+  out.log(title);
   out.table({
     columns: columns.map(({ name, numeric }) => ({ key: name, name, horizontalAlignment: numeric ? 'right' : 'left' })),
     data: rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]]))),
@@ -27,8 +27,9 @@ function print(out: Printer, { title, columns, rows }: Table): void {
 }
 
 function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelection) => Table[]): void {
+  out.log();
   for (const set of setsShown(sets)) {
-    out.log(['', setHeading(set), ...setNotes(set)].join('\n'));
+    out.log([setHeading(set), ...setNotes(set), ''].join('\n'));
     for (const table of tablesOf(set)) print(out, table);
   }
 }

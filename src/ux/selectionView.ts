@@ -16,6 +16,7 @@ export type Table = {
 };
 
 const MAX_KEYS_SHOWN = 20;
+const MAX_LARGEST_SHOWN = 8;
 
 export const ARROWS: Record<Direction, string> = { down: '↓', up: '↑' };
 
@@ -67,15 +68,12 @@ const joinTable = ({ joins }: SetSelection): Table =>
   );
 
 function largestTable(set: SetSelection): Table {
-  const share = (rows: number): string => `${Math.round((100 * rows) / Math.max(1, totalOf([set], 'uniqueRows')))}%`;
+  const share = (rows: number): string => `${Math.round((100 * rows) / totalOf([set], 'uniqueRows')) || '<1'}%`;
   return table(
     'largest',
-    set.largest.map(({ relationship, direction, newRows }) => [
-      relationship,
-      way(direction),
-      count(newRows),
-      share(newRows),
-    ]),
+    set.largest
+      .slice(0, MAX_LARGEST_SHOWN)
+      .map(({ relationship, direction, newRows }) => [relationship, way(direction), count(newRows), share(newRows)]),
   );
 }
 

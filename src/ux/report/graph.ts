@@ -4,6 +4,7 @@ import { count } from '../figures.ts';
 import { ARROWS } from '../selectionView.ts';
 import { cardsOf, type Card, type Line } from './cards.ts';
 import { HEAD_HEIGHT, layOut, lineOffset, type PlacedCard } from './layout.ts';
+import { linksOf } from './links.ts';
 import { markup, type Markup } from './markup.ts';
 
 const messages = bundle('report');
@@ -12,7 +13,7 @@ const messages = bundle('report');
 const CHARACTER = 7.3;
 const PADDING = 10;
 const BADGE = 38;
-const [MIN_WIDTH, MAX_WIDTH] = [190, 290];
+const [MIN_WIDTH, MAX_WIDTH] = [190, 250];
 
 const widthOf = (label: string, rows: number, indent: number): number =>
   2 * PADDING + indent + CHARACTER * (label.length + 2 + count(rows).length);
@@ -25,8 +26,10 @@ function cardWidth(cards: Card[]): number {
   return Math.ceil(Math.min(MAX_WIDTH, Math.max(MIN_WIDTH, ...widths)));
 }
 
-const labelOf = ({ field, relationship }: Line): string =>
-  relationship.parents.includes(relationship.child) ? `${field} ↺` : field;
+function labelOf({ field, relationship: { parents, child } }: Line): string {
+  if (parents.length > 1) return `${field} ×${parents.length}`;
+  return parents.includes(child) ? `${field} ↺` : field;
+}
 
 /** A label on the left and a count on the right. A label that is too long loses its middle. */
 function row(label: string, rows: number, indent: number, y: number, width: number): Markup {
@@ -68,9 +71,16 @@ ${start}${lines.map((line) => drawLine(card, line, width))}
 export function drawGraph(set: SetSelection): Markup {
   const unplaced = cardsOf(set);
   const eachWidth = cardWidth(unplaced);
-  const { width, height, cards, links } = layOut(unplaced, eachWidth);
-  return markup`<svg role="img" aria-label="${messages.getMessage('graph')}" viewBox="0 0 ${width} ${height}" style="max-width:${width}px;min-width:${Math.round(width * 0.7)}px">
-${links.map(({ name, use, path }) => markup`<path class="link ${use}" d="${path}"><title>${name}</title></path>`)}
+  const { links, thinned } = linksOf(unplaced);
+  const { width, height, cards, curves } = layOut(unplaced, links, eachWidth);
+  return markup`<figure class="panel"><div class="canvas">
+<svg role="img" aria-label="${messages.getMessage('graph')}" viewBox="0 0 ${width} ${height}" style="max-width:${width}px;min-width:${Math.round(width * 0.7)}px">
+${curves.map(({ name, use, path }) => markup`<path class="link ${use}" d="${path}"><title>${name}</title></path>`)}
 ${cards.map((card) => drawCard(card, eachWidth))}
-</svg>`;
+</svg></div>
+<figcaption>
+${['down', 'up', 'unused'].map((use) => markup`<span><i class="${use}"></i>${messages.getMessage(`legend.${use}`)}</span>`)}
+${messages.getMessages('legend.marks').map((text) => markup`<span>${text}</span>`)}
+${thinned && markup`<span>${messages.getMessage('legend.thinned')}</span>`}
+</figcaption></figure>`;
 }

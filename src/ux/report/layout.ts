@@ -1,5 +1,6 @@
 import dagre from '@dagrejs/dagre';
 import type { Card, Line, Use } from './cards.ts';
+import type { Link } from './links.ts';
 
 type Point = { x: number; y: number };
 type Size = { width: number; height: number };
@@ -24,8 +25,8 @@ export const LINE_HEIGHT = 21;
 
 export type PlacedCard = Card & { x: number; y: number; height: number };
 /** `path` is SVG path data, from the parent to the child. */
-export type Link = { name: string; use: Use; path: string };
-export type Drawing = { width: number; height: number; cards: PlacedCard[]; links: Link[] };
+type Curve = { name: string; use: Use; path: string };
+export type Drawing = { width: number; height: number; cards: PlacedCard[]; curves: Curve[] };
 
 const PULL: Record<Use, number> = { down: 12, up: 3, unused: 1 };
 const MARGIN = 12;
@@ -39,30 +40,22 @@ export const lineOffset = (card: Card, line?: Line): number =>
   HEAD_HEIGHT + 4 + LINE_HEIGHT * (0.5 + (line ? lineCount(card) - card.lines.length + card.lines.indexOf(line) : 0));
 
 /** Puts parents left of their children, and joins each parent's head to the line of the child's lookup. */
-export function layOut(cards: Card[], cardWidth: number): Drawing {
+export function layOut(cards: Card[], links: Link[], cardWidth: number): Drawing {
   const graph = new graphlib.Graph({ multigraph: true });
   // The greedy acyclicer turns round the lightest link of a cycle, so the path always reads left to right.
   graph.setGraph({
     rankdir: 'LR',
     acyclicer: 'greedy',
-    ranksep: 64,
+    ranksep: 80,
     nodesep: 16,
     edgesep: 7,
     marginx: MARGIN,
     marginy: MARGIN,
   });
   for (const card of cards) graph.setNode(card.name, { width: cardWidth, height: heightOf(card) });
-  const edges = cards.flatMap((card) =>
-    card.lines
-      .filter((line) => card.lines.find(({ relationship }) => relationship === line.relationship) === line)
-      .flatMap((line) =>
-        line.relationship.parents
-          .filter((parent) => parent !== card.name && graph.hasNode(parent))
-          .map((parent) => ({ v: parent, w: card.name, name: line.relationship.name, card, line })),
-      ),
-  );
-  for (const { v, w, name, line } of edges) {
-    graph.setEdge(v, w, { weight: line.relationship.parents.length > 1 ? 1 : PULL[line.use] }, name);
+  for (const { parent, card, line } of links) {
+    const { name, parents } = line.relationship;
+    graph.setEdge(parent, card.name, { weight: parents.length > 1 ? 1 : PULL[line.use] }, name);
   }
   layout(graph);
 
@@ -70,12 +63,13 @@ export function layOut(cards: Card[], cardWidth: number): Drawing {
     const { x, y, height } = graph.node(name);
     return { x: x - cardWidth / 2, y: y - height / 2 };
   };
-  const links = edges.map(({ v, w, name, card, line }): Link => {
-    const [parent, child] = [corner(v), corner(w)];
+  const curves = links.map(({ card, line, ...link }): Curve => {
+    const { name } = line.relationship;
+    const [parent, child] = [corner(link.parent), corner(card.name)];
     const half = (parent.x < child.x ? cardWidth : -cardWidth) / 2;
     // dagre's points alternate between gaps and columns. A link runs level through a column and bends in a gap.
     const passes = graph
-      .edge(v, w, name)
+      .edge(link.parent, card.name, name)
       .points.slice(1, -1)
       .filter((_, index) => index % 2 === 1);
     const ends = [
@@ -92,7 +86,7 @@ export function layOut(cards: Card[], cardWidth: number): Drawing {
     width: Math.ceil(graph.graph().width),
     height: Math.ceil(graph.graph().height),
     cards: cards.map((card) => ({ ...card, ...corner(card.name), height: heightOf(card) })),
-    links: links.sort((a, b) => PULL[a.use] - PULL[b.use]),
+    curves: curves.sort((a, b) => PULL[a.use] - PULL[b.use]),
   };
 }
 

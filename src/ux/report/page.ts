@@ -28,16 +28,11 @@ function drawTable({ title, columns, rows, totalled }: Table): Markup {
 </table></div>`;
 }
 
-const LEGEND = markup`<figcaption>
-${['down', 'up', 'unused'].map((use) => markup`<span><i class="${use}"></i>${messages.getMessage(`legend.${use}`)}</span>`)}
-<span>${messages.getMessage('legend.numbers')}</span>
-</figcaption>`;
-
 const drawSet = (set: SetSelection): Markup => markup`
 <section>
 <h2>${setHeading(set)}</h2>
 ${setNotes(set).map((note) => markup`<p>${note}</p>`)}
-<figure class="panel"><div class="canvas">${drawGraph(set)}</div>${LEGEND}</figure>
+${drawGraph(set)}
 <div class="tables">${estimateTables(set).map(drawTable)}</div>
 </section>`;
 

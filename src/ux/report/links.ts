@@ -1,0 +1,38 @@
+import type { Card, Line } from './cards.ts';
+
+/** From a parent to the first line of a relationship on the child's card. */
+export type Link = { parent: string; card: Card; line: Line };
+
+/** More than these make a tangle in which the path cannot be followed. */
+const MAX_LINKS = 30;
+const USES = ['down', 'up', 'unused'];
+
+/** The links to draw: all if they are few, or else the path and just enough others to keep every card attached. */
+export function linksOf(cards: Card[]): { links: Link[]; thinned: boolean } {
+  const all = cards.flatMap((card) =>
+    card.lines
+      .filter((line) => card.lines.find(({ relationship }) => relationship === line.relationship) === line)
+      .flatMap((line) => line.relationship.parents.map((parent) => ({ parent, card, line })))
+      .filter(({ parent }) => parent !== card.name && cards.some(({ name }) => name === parent)),
+  );
+  if (all.length <= MAX_LINKS) return { links: all, thinned: false };
+
+  const fromStart = ({ parent }: Link): boolean =>
+    cards.some((card) => card.name === parent && card.startingRows !== undefined);
+  const ranked = all.toSorted(
+    (a, b) =>
+      USES.indexOf(a.line.use) - USES.indexOf(b.line.use) ||
+      b.line.rows - a.line.rows ||
+      Number(fromStart(b)) - Number(fromStart(a)),
+  );
+  // A polymorphic lookup keeps one parent, since most of those that it could have give it no row.
+  const onePerLookup = ranked.filter((link) => ranked.find(({ line }) => line === link.line) === link);
+  const joinedTo = new Map<string, string>();
+  const groupOf = (name: string): string => (joinedTo.has(name) ? groupOf(joinedTo.get(name)!) : name);
+  const links = onePerLookup.filter((link) => {
+    const [above, below] = [groupOf(link.parent), groupOf(link.card.name)];
+    if (above !== below) joinedTo.set(below, above);
+    return above !== below || link.line.use === 'down';
+  });
+  return { links: all.filter((link) => links.includes(link)), thinned: links.length < all.length };
+}
