@@ -79,9 +79,13 @@ export function checkedValue(data: OrgData, field: Field, value) {
   return value;
 }
 
+/** A recording can say that a field has a default without saying which; such a field may stay empty. */
+const needsValue = (field: Field) =>
+  field.required && field.createable && (field.default !== undefined || !field.recorded?.defaultedOnCreate);
+
 export function checkRequired(object: SObject, row) {
   const missing = object.stored
-    .filter((field) => field.required && field.createable && (row[field.name] ?? null) === null)
+    .filter((field) => needsValue(field) && (row[field.name] ?? null) === null)
     .map((field) => field.name);
   if (missing.length)
     reject('REQUIRED_FIELD_MISSING', `Required fields are missing: [${missing.join(', ')}]`, ...missing);

@@ -3,6 +3,7 @@ import { type Call, errorReply, json, jsonText, type Reply, route, type Route } 
 import { LATEST_VERSION } from '../options.ts';
 import { describeObject, summarize } from '../schema/describe.ts';
 import * as collections from './collections.ts';
+import { columnMetadata } from './columns.ts';
 import { batch, composite, graph } from './composite.ts';
 import { limits, recordCount } from './limits.ts';
 import * as records from './records.ts';
@@ -23,6 +24,7 @@ function query(call: Call, all: string, locator: string) {
   const { queries } = call.org;
   const soql = call.parameters.get('q');
   if (!locator && !soql) throw new ApiError('MALFORMED_QUERY', 'A query string has to be specified');
+  if (call.parameters.get('columns') === 'true') return columnMetadata(call, soql);
   if (call.queryError) throw call.queryError;
   const batchSize = Number(/batchSize=(\d+)/i.exec(call.headers['sforce-query-options'])?.[1]) || undefined;
   const page = locator ? queries.more(locator) : queries.run(soql, { root: call.root, all: Boolean(all), batchSize });

@@ -44,7 +44,7 @@ const history = (keyPrefix: string, parent: string) =>
 const share = (keyPrefix: string, parent: string) => ({
   ...companion(keyPrefix, 'Share', parent, {
     [`${parent}Id`]: lookup(parent, 'Shares', required, cascade, createOnly),
-    UserOrGroupId: lookup(['Group', 'User'], null, required, createOnly),
+    UserOrGroupId: lookup(['Group', 'User'], null, required, cascade, createOnly),
     [`${parent}AccessLevel`]: strictPicklist('Read|Edit|All', required),
     RowCause: strictPicklist('Owner|Manual|Rule', createOnly, { default: 'Manual' }),
   }),
