@@ -18,7 +18,7 @@ export type Header = {
 };
 
 /**
- * The first line that names a known column, split by the delimiter that shows most of them. Undefined for a blank file.
+ * The line, and the delimiter, that show the most known columns. Undefined for a blank file.
  * Only what can be a title is passed over: a line as full as the header may be a row.
  */
 export function findHeader(
@@ -29,24 +29,28 @@ export function findHeader(
 ): Header | undefined {
   if (/^[\s,;"]*$/.test(start)) return undefined;
   const delimiters = preferred ? [preferred, ...DELIMITERS] : DELIMITERS;
-  const above: string[] = [];
-  for (const { 0: whole, 1: text = '', index } of start
-    .matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)
-    .take(MAX_TITLE_LINES + 1)) {
-    const [best] = delimiters
-      .map((delimiter) => ({ delimiter, names: split(text, delimiter) }))
-      .map((candidate) => ({ ...candidate, known: candidate.names.filter((name) => name && isKnown(name)).length }))
-      .sort((a, b) => b.known - a.known);
-    if (best?.known) {
-      const { names, delimiter } = best;
-      const filled = (cells: string[]): number => cells.filter(Boolean).length;
-      if (above.some((title) => filled(split(title, delimiter)) >= Math.max(2, filled(names)))) break;
-      if (names.length > MAX_COLUMNS) throw messages.createError('error.tooManyColumns', [path, MAX_COLUMNS]);
-      return { names, delimiter, line: above.length + 1, end: index + whole.length, crlf: whole.endsWith('\r\n') };
-    }
-    above.push(text);
-  }
-  throw messages.createError('error.noHeader', [path]);
+  const lines = [...start.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g).take(MAX_TITLE_LINES + 1)];
+  const filled = (cells: string[]): number => cells.filter(Boolean).length;
+  const candidates = lines.flatMap(([, text = ''], at) =>
+    delimiters.map((delimiter) => {
+      const names = split(text, delimiter);
+      return { at, delimiter, names, known: names.filter((name) => name && isKnown(name)).length };
+    }),
+  );
+  const [best] = candidates
+    .filter(({ at, delimiter, names }) =>
+      candidates.every(
+        (above) =>
+          above.at >= at ||
+          (above.delimiter === delimiter ? filled(above.names) < Math.max(2, filled(names)) : above.known === 0),
+      ),
+    )
+    .sort((a, b) => b.known - a.known);
+  const line = best?.known && lines[best.at];
+  if (!line) throw messages.createError('error.noHeader', [path]);
+  const { names, delimiter, at } = best;
+  if (names.length > MAX_COLUMNS) throw messages.createError('error.tooManyColumns', [path, MAX_COLUMNS]);
+  return { names, delimiter, line: at + 1, end: line.index + line[0].length, crlf: line[0].endsWith('\r\n') };
 }
 
 function split(line: string, delimiter: string): string[] {

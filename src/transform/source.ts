@@ -59,7 +59,7 @@ function reporting<T>(findings: Findings, work: () => T): T | undefined {
     return work();
   } catch (error) {
     if (!(error instanceof SfError)) throw error;
-    findings.problem(error);
+    findings.problem(error as SfError);
     return undefined;
   }
 }

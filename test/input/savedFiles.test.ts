@@ -1,0 +1,158 @@
+import { expect } from 'chai';
+import { startOrg } from '../support/index.ts';
+import { entry, expectRefusal, ITEMS, load, loaded, schema } from './support.ts';
+
+const items = (csv, settings = {}, org = undefined) =>
+  load({ objects: [entry(ITEMS)], ...settings }, { 'Item__c.csv': csv }, org);
+
+describe('a file that went through Excel or Windows', () => {
+  const fields = ['Name', 'Price__c', 'Made__c', 'Active__c', 'Notes__c'];
+  const expected = [
+    ['Café', 1234.5, '2024-02-01', true, 'one\ntwo'],
+    ['Zinc', -7.25, '2024-03-25', false, null],
+  ];
+  const header = fields.join();
+  const clean = `${header}\nCafé,1234.5,2024-02-01,true,"one\ntwo"\nZinc,-7.25,2024-03-25,false,\n`;
+  const dated = (first, second) => clean.replace('2024-02-01', first).replace('2024-03-25', second);
+  const savings = {
+    'no change': [clean],
+    'a byte order mark and CRLF': [`\uFEFF${clean.replaceAll('\n', '\r\n')}`],
+    'mixed line endings and none at the end': [clean.replace('two"\n', 'two"\r\n').trimEnd()],
+    'a header in capitals with spaces': [clean.replace(header, fields.map((name) => ` ${name.toUpperCase()} `).join())],
+    'blank rows': [`\n${clean.replace('Zinc', ',,,,\n  \n\nZinc')},,,,\n`],
+    'a title': [`Item report,,,,\nExported,today,,,\n,,,,\n${clean}`],
+    'a row of group names that holds the name of a field': [`Name,Details,,,\n${clean}`],
+    'the header again': [clean.replace('Zinc', `${header}\nZinc`)],
+    'an empty last column': [`${header},\nCafé,1234.5,2024-02-01,true,"one\ntwo",\nZinc,-7.25,2024-03-25,false,,\n`],
+    'semicolons and decimal commas': [
+      `sep=;\r\n${fields.join(';')}\r\nCafé;1.234,50 €;01.02.2024;WAHR;"one\ntwo"\r\nZinc;-7,25;25.03.2024;FALSCH;\r\n`,
+    ],
+    'tabs in UTF-16': [Buffer.from(`\uFEFF${clean.replaceAll(',', '\t')}`, 'utf16le'), { csvFileEncoding: 'utf16le' }],
+    'Windows-1252': [Buffer.from(clean, 'latin1'), { csvFileEncoding: 'windows-1252' }],
+    'accounting formats': [clean.replace('1234.5', '"$1,234.50"').replace('-7.25', '(7.25)').replace('true', 'TRUE')],
+    'the day first, as a later row shows': [dated('01/02/2024 0:00', '25/03/2024 0:00')],
+    'the month first, as a later row shows': [dated('2/1/2024', '3/25/2024')],
+    'the names of months': [dated('1-Feb-2024', '"March 25, 2024"')],
+    '#N/A for no value': [clean.replace('false,', 'false,#N/A')],
+  };
+  for (const [how, [csv, settings]] of Object.entries(savings))
+    it(`loads the same rows with ${how}`, async () => {
+      expect(loaded(await items(csv, settings), fields)).to.deep.equal(expected);
+    });
+
+  it('takes the order of day and month from the plan', async () => {
+    const read = async (csvUseEuropeanDateFormat) =>
+      loaded(await items('Name,Made__c\nA,01/02/2024\n', { csvUseEuropeanDateFormat }), ['Made__c']);
+    expect([await read(true), await read('false')]).to.deep.equal([[['2024-02-01']], [['2024-01-02']]]);
+  });
+
+  it('lets a later row say what 1.234 means between semicolons', async () => {
+    expect(loaded(await items('Name;Weight__c\nA;1.234\nB;2,5\nC;1,234\n'), ['Weight__c']).flat()).to.deep.equal([
+      1234, 2.5, 1.234,
+    ]);
+    expect(loaded(await items('Name;Weight__c\nA;1.234\nB;2.5\n'), ['Weight__c']).flat()).to.deep.equal([1.234, 2.5]);
+  });
+
+  it('reads times, zones, percentages and long numbers exactly', async () => {
+    const csv = `Name,Seen__c,Opens__c,Share__c,Serial__c
+A,2024-01-31T23:30:00-02:00,8:05 PM,12.5%,123456789012345678
+B,1/31/2024 12:15 AM,00:00:01.5,1.5E1,1.0E7`;
+    expect(loaded(await items(csv), ['Seen__c', 'Opens__c', 'Share__c', 'Serial__c'])).to.deep.equal([
+      ['2024-02-01T01:30:00.000+0000', '20:05:00.000Z', 12.5, '123456789012345678'],
+      ['2024-01-31T00:15:00.000+0000', '00:00:01.500Z', 15, 10_000_000],
+    ]);
+  });
+
+  it('keeps the words that SFDMU reads as null', async () => {
+    const run = await items("Name,Notes__c\nA,Null\nB,undefined\nC,#n/a\nD,'#N/A\nE,'tis\nF,'=1+1\n");
+    expect(loaded(run, ['Notes__c']).flat()).to.deep.equal(['Null', 'undefined', '#n/a', '#N/A', "'tis", '=1+1']);
+  });
+
+  it('links rows by 15-character ids and by ids in one letter case', async () => {
+    const run = await load([entry('SELECT Name FROM Maker__c'), entry('SELECT Name, Maker__c FROM Item__c')], {
+      'maker__c.CSV': 'Id,Name\na005g00000AbCdEAAV,Upper\na005g00000abcdeAAA,Lower\n',
+      'Item__c.csv': 'Name,Maker__c\nA,a005g00000AbCdE\nB,a005g00000abcdeaav\nC,A005G00000ABCDEAAA\n',
+    });
+    expect(loaded(run, ['Maker__r.Name']).flat()).to.deep.equal(['Upper', 'Upper', 'Lower']);
+  });
+
+  it('passes over bad cells in columns that are not written', async () => {
+    const run = await load([entry('SELECT Name, CreatedDate FROM Item__c')], {
+      'Item__c.csv': 'Name,CreatedDate,Made__c,Notes__c,Notes__c\nA,01/02/2021 8:22,soon,[object Object],other\n',
+    });
+    expect(loaded(run, ['Name', 'Made__c', 'Notes__c'])).to.deep.equal([['A', null, null]]);
+  });
+
+  it('warns of accents that were garbled before the file was saved', async () => {
+    const { status, warnings } = await items('Name\nA\nCafÃ©\n');
+    expect(status).to.equal(0);
+    expect(warnings.join()).to.include('Item__c.csv, line 3: the text has garbled characters');
+  });
+
+  it('clears a field for an empty cell, unless csvInsertNulls is off', async () => {
+    for (const [csvInsertNulls, kept] of [
+      [true, null],
+      [false, 'old'],
+    ]) {
+      const org = await startOrg({ schema });
+      org.insert('Item__c', { Name: 'A', Short__c: 'old', Notes__c: 'old' });
+      const plan = { objects: [entry(ITEMS, { operation: 'Upsert', externalId: 'Name' })], csvInsertNulls };
+      const run = await load(plan, { 'Item__c.csv': 'Name,Short__c,Notes__c\nA ,,#N/A\n' }, org);
+      expect(loaded(run, ['Short__c', 'Notes__c'])).to.deep.equal([[kept, null]]);
+    }
+  });
+});
+
+describe('a file with no certain meaning', () => {
+  const faults = {
+    'a day that may be a month': [
+      'Name,Made__c\nA,01/01/2024\nB,01/02/2024\n',
+      'line 3, column Made__c: the file does not show whether the day',
+    ],
+    'both orders of day and month': [
+      'Name,Made__c\nA,25/01/2024\nB,01/25/2024\nC,01/02/2024\n',
+      'line 4, column Made__c',
+    ],
+    "a date against the plan's order": [
+      'Name,Made__c\nA,01/25/2024\n',
+      'other way round',
+      { csvUseEuropeanDateFormat: true },
+    ],
+    'a two-digit year': ['Name,Made__c\nA,25/01/24\n', 'four-digit year'],
+    'a day that does not exist': ['Name,Made__c\nA,2023-02-29\n', '"2023-02-29" is not a date'],
+    'a comma that may be a decimal mark': [
+      'Name,Weight__c\nA,"1,234"\n',
+      'line 2, column Weight__c: the file does not show whether the point',
+    ],
+    'a point that may separate thousands': ['Name;Weight__c\nA;1.234\n', '"1.234" is in doubt'],
+    'a decimal comma after such a point': ['Name,Weight__c\nA,1.234\nB,"2,5"\n', 'line 3, column Weight__c'],
+    'a number that Excel rounded': ['Name,Serial__c\nA,1.23E+17\n', '"1.23E+17" is not the real value'],
+    'a code that Excel rounded': [
+      'Name;Code__c\nA;1,23457E+11\n',
+      'column Code__c: "1,23457E+11" is not the real value',
+    ],
+    '[object Object]': ['Name,Notes__c\nA,[object Object]\n', 'line 2, column Notes__c'],
+    'a word for a checkbox': ['Name,Active__c\nA,maybe\n', 'neither true nor false'],
+    'a short row after a cell of two lines': ['Name,Notes__c\r\nA,"x\r\ny"\r\nB\r\n', 'line 4: the row has 1 cells'],
+    'a long row': ['Name,Notes__c\nSmith, Jones,\n', 'line 2: the row has 3 cells'],
+    'a value under no name': ['Name,Notes__c,\nA,x,\nSmith, Jones,x\n', 'line 3: the row has 3 cells'],
+    'a quote that is not closed': ['Name,Notes__c\nA,x\nB,"open\nC,"y"\n', 'line 3: the row has a double quote'],
+    'one column twice': ['Name,Short__c,SHORT__C\nA,x,x\nB,x,y\n', 'line 3: the header has SHORT__C twice'],
+    'a total': ['Name,Price__c\nA,1\nB,2\nTotal,3\n', "line 4: the last row looks like a spreadsheet's total"],
+    'no header': ['A,1\nName,2\n', 'does not begin with a header'],
+    'accents in another encoding': [Buffer.from('Name\nA\nCafé\n', 'latin1'), 'line 3: the file is not utf-8 text'],
+    'UTF-8 against the plan': ['Name\nCafé\n', 'looks like UTF-8', { csvFileEncoding: 'latin1' }],
+    'too many columns': [`Name${',x'.repeat(2000)}\n`, 'more than 2000 columns'],
+    'a row without end': [`Name\nA\n"${'x'.repeat(17 * 2 ** 20)}`, 'line 3: the row is larger than 16 MB'],
+  };
+  for (const [fault, [csv, text, settings]] of Object.entries(faults))
+    it(`is refused for ${fault}`, async () => expectRefusal(await items(csv, settings), 'Item__c.csv', text));
+
+  it('has its first faults listed and the rest counted, with those of other files', async () => {
+    const run = await load([entry('SELECT Name FROM Maker__c'), entry(ITEMS)], {
+      'Maker__c.csv': 'Name\n"open\n',
+      'Item__c.csv': `Name,Price__c\n${'A,much\n'.repeat(40_000)}`,
+    });
+    expectRefusal(run, 'Maker__c.csv, line 2', 'Item__c.csv, line 6', 'has 39995 more such faults');
+  });
+});

@@ -1,0 +1,44 @@
+import { globSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect } from 'chai';
+import { CsvReader } from '../../src/csv/reader.ts';
+import { Findings } from '../../src/findings.ts';
+import { readPlan } from '../../src/plan/read.ts';
+
+const corpus = join(import.meta.dirname, '../../../shared/sfdmu/corpus');
+
+const FAULTY_PLANS = {
+  'Fredo-255__SFDMU/demo4': 'the add-on "core:RecordsTransform" is not supported',
+  'Zachary-Wyatt-ncino__nCino_SFDMU/diff': 'not "Diff"',
+  'Zachary-Wyatt-ncino__nCino_SFDMU/nCinoUI': 'line 29, column 1: this is not JSON',
+  'Zachary-Wyatt-ncino__nCino_SFDMU/object_set': 'JSON has no comments',
+  'nickmorozov__sf-template/config': 'the placeholder ${SALES_ORGS} has not been filled in',
+  'nickmorozov__sf-template/import': 'the placeholder ${SALES_ORGS} has not been filled in',
+};
+
+describe('the public SFDMU folders', () => {
+  const folders = globSync('**/export.json', { cwd: corpus }).map(dirname);
+
+  it('have plans that are read with no warning, or refused for a true fault', () => {
+    expect(folders).to.have.length(76);
+    for (const folder of folders) {
+      const findings = new Findings();
+      const read = () => readPlan({ dir: join(corpus, folder) }, findings);
+      if (folder in FAULTY_PLANS) expect(read, folder).to.throw(FAULTY_PLANS[folder]);
+      else expect([read().sets.length > 0, findings.warnings], folder).to.deep.equal([true, []]);
+    }
+  });
+
+  it('have files that are read whole, but for one with ragged rows', () => {
+    const faulty = globSync('**/*.csv', { cwd: corpus }).filter((file) => {
+      try {
+        const reader = new CsvReader(join(corpus, file), { encoding: 'utf-8' }, (name) => /^[\w.$]+$/.test(name));
+        Array.from(reader.pages({ badRow: (fault) => expect.fail(fault) }));
+        return (reader.header?.line ?? 1) !== 1;
+      } catch {
+        return true;
+      }
+    });
+    expect(faulty).to.deep.equal(['anika02__library/data/Book__c.csv']);
+  });
+});
