@@ -7,12 +7,24 @@ const messages = bundle('findings');
 export class Findings {
   readonly #warnings = new Set<string>();
   readonly #problems = new Map<string, SfError>();
+  #hasLosses = false;
 
   get warnings(): string[] {
     return [...this.#warnings];
   }
 
+  /** Whether any warning says that the result will differ from what the plan and its files ask for. */
+  get hasLosses(): boolean {
+    return this.#hasLosses;
+  }
+
   warn(text: string): void {
+    this.#hasLosses = true;
+    this.note(text);
+  }
+
+  /** A warning about the run and not about its result, which `--strict` lets pass. */
+  note(text: string): void {
     this.#warnings.add(text);
   }
 

@@ -17,7 +17,7 @@ export function components({ size, from, to }: Digraph, edges: Iterable<number> 
   let count = 0;
   for (let root = 0; root < size; root++) {
     // An explicit stack, because a chain of rows can be deeper than the call stack.
-    for (const path = visit[root] ? [] : [root]; path.length > 0; ) {
+    for (const path = visit[root] ? [] : [root]; path.length > 0;) {
       const node = path.at(-1)!;
       if (!visit[node]) {
         visit[node] = lowest[node] = ++visits;
@@ -48,7 +48,7 @@ export function components({ size, from, to }: Digraph, edges: Iterable<number> 
  */
 export function cutCycles(graph: Digraph, weakness: (edge: number) => number): { cut: number[]; stuck: number[] } {
   let cut: number[] = [];
-  for (let edges = [...graph.from.keys()]; ; ) {
+  for (let edges = [...graph.from.keys()]; ;) {
     const component = components(graph, edges);
     edges = edges.filter((edge) => component[graph.from[edge]!] === component[graph.to[edge]!]);
     const weakest = edges.reduce((most, edge) => Math.max(most, weakness(edge)), 0);

@@ -2,8 +2,8 @@
 export function* chunks<T>(
   items: Iterable<T>,
   most: number,
-  room: number,
-  sizeOf: (item: T) => number,
+  room = Infinity,
+  sizeOf: (item: T) => number = () => 0,
 ): Generator<T[]> {
   let chunk: T[] = [];
   let taken = 0;

@@ -16,10 +16,24 @@ export type Job = {
 export type Sent = { identity: string; line: number; record: Row; later: string[] };
 
 /** An insert whose answer has not been recorded. `resent`: its rows were not found and went again, so they may yet double. */
-export type Batch = { id: number; object: string; bulkJob: string | null; resent: boolean; sentAt: number; rows: Sent[] };
+export type Batch = {
+  id: number;
+  object: string;
+  bulkJob: string | null;
+  resent: boolean;
+  sentAt: number;
+  rows: Sent[];
+};
 
 /** A row that the last import inserted (`before` is null) or updated. `stamp` is set once `after` has been read back. */
-export type Change = { n: number; object: string; id: string; before: string | null; after: string; stamp: string | null };
+export type Change = {
+  n: number;
+  object: string;
+  id: string;
+  before: string | null;
+  after: string;
+  stamp: string | null;
+};
 
 const SCHEMA = `
   PRAGMA journal_mode = WAL;
@@ -105,7 +119,12 @@ export class Journal {
   }
 
   noteInsert(object: string, id: string, record: Row): void {
-    this.db.run('INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)', object, id, JSON.stringify(record));
+    this.db.run(
+      'INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)',
+      object,
+      id,
+      JSON.stringify(record),
+    );
   }
 
   /** Call before sending. Of several updates to a field, the value from before the first is kept. */

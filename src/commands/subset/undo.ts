@@ -1,0 +1,51 @@
+import { UNDO_STAGES, undoImport, type UndoCounts, type UndoResult } from '../../job/undo.ts';
+import { bundle } from '../../messages.ts';
+import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../ux/writingCommand.ts';
+
+const messages = bundle('subset.undo');
+
+const ROWS_SHOWN = 20;
+
+export default class Undo extends WritingCommand<UndoResult> {
+  public static override readonly summary = messages.getMessage('summary');
+  public static override readonly description = messages.getMessage('description');
+  public static override readonly examples = messages.getMessages('examples');
+
+  public static override readonly flags = writingFlags;
+
+  public async run(): Promise<UndoResult> {
+    const { flags } = await this.parse(Undo);
+    const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: UNDO_STAGES }, (context) =>
+      undoImport(context, {
+        allowedOrgs: flags['allow-org'] ?? [],
+        confirm: (counts) => this.#confirm(counts, flags['no-prompt'], context.org.username),
+      }),
+    );
+    const total = (key: 'deleted' | 'restored' | 'leftAlone'): number => sum(result.objects, key);
+    for (const { object, id, cause } of result.leftAlone.slice(0, ROWS_SHOWN))
+      this.log(messages.getMessage(`kept.${cause}`, [object, id]));
+    for (const { object, id, error } of result.failures.slice(0, ROWS_SHOWN))
+      this.log(messages.getMessage('failure', [object, id, error]));
+    this.log(
+      result.objects.length === 0
+        ? messages.getMessage('nothing')
+        : messages.getMessage('done', [total('deleted'), total('restored'), total('leftAlone')]),
+    );
+    if (result.failures.length > 0) process.exitCode = SOME_ROWS_FAILED;
+    return result;
+  }
+
+  #confirm(counts: UndoCounts[], noPrompt: boolean, username: string): Promise<void> {
+    const summary = messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username]);
+    const data = counts.map(({ name, deleted, restored, leftAlone }) => ({
+      object: name,
+      toDelete: deleted,
+      toRestore: restored,
+      leftAlone,
+    }));
+    return this.agree(noPrompt, summary, () => this.table({ data }));
+  }
+}
+
+const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): number =>
+  counts.reduce((rows, object) => rows + object[key], 0);

@@ -1,0 +1,46 @@
+import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
+import { bundle } from '../../messages.ts';
+import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
+
+const messages = bundle('subset.verify');
+
+const DIFFERENCES_SHOWN = 50;
+
+export default class Verify extends PlanCommand<VerifyResult> {
+  public static override readonly summary = messages.getMessage('summary');
+  public static override readonly description = messages.getMessage('description');
+  public static override readonly examples = messages.getMessages('examples');
+
+  public static override readonly flags = planFlags;
+
+  public async run(): Promise<VerifyResult> {
+    const { flags } = await this.parse(Verify);
+    const result = await this.runJob(
+      flags,
+      { title: messages.getMessage('title'), stages: VERIFY_STAGES },
+      verifySubset,
+    );
+    const objects = result.sets.flatMap(({ set, objects }) =>
+      objects.map(({ name, ...counts }) => ({ set, object: name, ...counts })),
+    );
+    this.table({ data: objects });
+    if (result.total === 0) {
+      this.log(messages.getMessage('same'));
+      return result;
+    }
+    const shown = result.differences.slice(0, DIFFERENCES_SHOWN);
+    this.table({
+      data: shown.map(({ object, row, kind, field, expected, actual }) => ({
+        object,
+        row,
+        kind,
+        field: field ?? '',
+        file: expected ?? '',
+        org: actual ?? '',
+      })),
+    });
+    this.log(messages.getMessage('different', [result.total, shown.length]));
+    process.exitCode = 1;
+    return result;
+  }
+}

@@ -1,0 +1,134 @@
+import { settleExport } from '../csv/publish.ts';
+import { wrongOrg } from '../load/check/guards.ts';
+import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
+import type { DeleteCount, Deletion } from '../load/delete/deletion.ts';
+import { execute } from '../load/delete/execute.ts';
+import { selectFromSource } from '../load/delete/source.ts';
+import { saveBaseline } from '../load/recover/baseline.ts';
+import { forgetOldResends, settleBatches, sweepDoubles } from '../load/recover/settle.ts';
+import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } from '../load/results.ts';
+import { resumeOrBegin } from '../load/resume.ts';
+import { withRun, type Run } from '../load/run.ts';
+import { checkHardDelete, runSteps } from '../load/runSteps.ts';
+import { withTransfer } from '../load/transfer.ts';
+import { seal } from '../load/write/seal.ts';
+import { bundle } from '../messages.ts';
+import type { OrgClient } from '../org/client.ts';
+import type { Context } from './context.ts';
+
+const messages = bundle('load');
+
+export type ImportResult = {
+  sets: SetResult[];
+  /** The counts are those foreseen, and nothing was changed. */
+  dryRun: boolean;
+  /** This run went on from an interrupted one, and counts what that one wrote as unchanged. */
+  resumed: boolean;
+  /** The commonest causes of failed rows. */
+  failures: Failure[];
+  failedRowsFile?: string;
+  apiCalls: number;
+};
+
+/** The rows about to be deleted from one org. */
+export type DeletePreview = { username: string; counts: DeleteCount[] };
+
+export type ImportOptions = {
+  source?: OrgClient;
+  dryRun: boolean;
+  strict: boolean;
+  restart: boolean;
+  resendUnknown: boolean;
+  deleteSource: boolean;
+  allowedOrgs: string[];
+  /** Throws unless the user agrees. */
+  confirm: (previews: DeletePreview[]) => Promise<void>;
+};
+
+export const IMPORT_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.load')] as const;
+
+/** Checks the whole job, then runs what is left of it. */
+export function importSubset(context: Context, options: ImportOptions): Promise<ImportResult> {
+  context.progress.stage(IMPORT_STAGES[0]);
+  const dryRun = options.dryRun || context.plan.simulationMode || context.plan.validateFilesOnly;
+  return withRun(context, (run) => {
+    const job = (files: Run): Promise<ImportResult> => importFiles(files, { ...options, dryRun });
+    return options.source ? withTransfer(run, options.source, options.restart, job) : job(run);
+  });
+}
+
+async function importFiles(run: Run, options: ImportOptions): Promise<ImportResult> {
+  const { plan, journal, findings, org } = run;
+  const { source, dryRun } = options;
+  const note = settleExport(run.state);
+  const origin = source ? (await source.identity()).id : note?.stamp;
+  journal.ignoreMap = options.restart;
+  const { job, steps, resumed } = resumeOrBegin(run, `${plan.fingerprint} ${origin}`);
+  forgetOldResends(run);
+  if (!options.restart) await settleBatches(run, { resendUnknown: options.resendUnknown && !dryRun });
+
+  const checked = await checkJob(run, steps, { note, resumedStep: job.deleting?.step });
+  const fromSource = await checkSourceDeletes(run, options);
+  await guard(run, checked, options, (path) => note?.files[path]?.orgId);
+  if (options.strict && findings.hasLosses)
+    findings.problem(messages.createError('error.strict', [findings.warnings.join('\n')]));
+  if (dryRun) findings.note(messages.getMessage('note.dryRun'));
+  findings.refuseIfAny();
+  await checkAllowance(run);
+  const result = (ran: boolean): ImportResult => ({
+    sets: plan.sets.map((set) => resultOf(run, set, ran)),
+    ...{ dryRun, resumed, failures: failuresOf(run), apiCalls: org.apiCalls + (source?.apiCalls ?? 0) },
+  });
+  if (dryRun) return result(false);
+
+  const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
+  await confirm([...checked.deletions.values(), ...(fromSource ? [fromSource] : [])]);
+  await checkHardDelete(run, steps);
+  journal.begin(job);
+  journal.db.transaction(() => checked.baselines.forEach((baseline) => saveBaseline(run, baseline)));
+  const { stoppedEarly } = await runSteps(run, steps, checked, confirm);
+  await sweepDoubles(run, { wait: false });
+  if (fromSource && failuresOf(run).length === 0) await execute(fromSource, () => ({ api: plan.api }));
+  await seal(run);
+  const failedRowsFile = await writeFailedRows(run);
+  const final = { ...result(true), failedRowsFile };
+  if (stoppedEarly)
+    throw messages.createError('error.deleteFailed', [final.failures[0]?.error], [failedRowsFile]).setData(final);
+  journal.update({ ended: true });
+  return final;
+}
+
+async function checkSourceDeletes(
+  run: Run,
+  { source, deleteSource, allowedOrgs }: ImportOptions,
+): Promise<Deletion | undefined> {
+  const entry = run.plan.sets.flatMap(({ entries }) => entries).find(({ operation }) => operation === 'DeleteSource');
+  if (!entry) return undefined;
+  if (!source || !deleteSource)
+    return void run.findings.problem(messages.createError('error.deleteSourceNotAsked', [entry.place]));
+  const refusal = wrongOrg(await source.identity(), allowedOrgs);
+  if (refusal) run.findings.problem(refusal);
+  return selectFromSource({ ...run, org: source }, run.stage.db);
+}
+
+async function guard(
+  run: Run,
+  { deletions }: CheckedJob,
+  options: ImportOptions,
+  originOf: (path: string) => string | undefined,
+): Promise<void> {
+  const { stage, findings } = run;
+  const deletes = [...deletions.values()].some((deletion) => deletion.counts().length > 0);
+  const atRisk = stage.tables.filter((table) => deletes || stage.count(table, "r.action = 'insert'") > 0);
+  const origins = atRisk.flatMap(({ path }) => (path && originOf(path)) ?? []);
+  const source = options.source && (deletes || atRisk.length > 0) ? [(await options.source.identity()).id] : [];
+  const refusal = wrongOrg(await run.org.identity(), options.allowedOrgs, [...origins, ...source]);
+  if (refusal) findings.problem(refusal);
+}
+
+async function confirmDeletes(deletions: Deletion[], { confirm }: ImportOptions): Promise<void> {
+  const previews = deletions
+    .map((deletion) => ({ username: deletion.context.org.username, counts: deletion.counts() }))
+    .filter(({ counts }) => counts.length > 0);
+  if (previews.length > 0) await confirm(previews);
+}

@@ -1,0 +1,70 @@
+import { wrongOrg } from '../load/check/guards.ts';
+import { execute } from '../load/delete/execute.ts';
+import { forgetOldResends, settleBatches, sweepDoubles } from '../load/recover/settle.ts';
+import { withRun, type Run } from '../load/run.ts';
+import { forgetUndone, planUndo, restoreValues, waiveChecks, type KeptBecause } from '../load/undo.ts';
+import { bundle } from '../messages.ts';
+import type { Context } from './context.ts';
+
+const messages = bundle('subset.undo');
+
+export type UndoCounts = { name: string; deleted: number; restored: number; leftAlone: number; failed: number };
+
+export type UndoResult = {
+  objects: UndoCounts[];
+  /** The first thousand rows that stay, in whole or in part, and why. */
+  leftAlone: Array<{ object: string; id: string; cause: KeptBecause }>;
+  failures: Array<{ object: string; id: string; error: string }>;
+  apiCalls: number;
+};
+
+export type UndoOptions = {
+  allowedOrgs: string[];
+  /** Throws unless the user agrees. */
+  confirm: (counts: UndoCounts[]) => Promise<void>;
+};
+
+export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.undo')] as const;
+
+/** Takes back the last import into the org, as far as nobody has built on it since. */
+export function undoImport(context: Context, options: UndoOptions): Promise<UndoResult> {
+  context.progress.stage(UNDO_STAGES[0]);
+  return withRun(context, async (run) => {
+    const { org, journal, stage, findings, plan } = run;
+    if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
+    const refusal = wrongOrg(await org.identity(), options.allowedOrgs);
+    if (refusal) throw refusal;
+    forgetOldResends(run);
+    await settleBatches(run);
+    const deletion = await planUndo(run);
+    findings.note(messages.getMessage('note.deletesStay'));
+    const foreseen = countsOf(run, 'true');
+    if (foreseen.some(({ deleted, restored }) => deleted + restored > 0)) await options.confirm(foreseen);
+
+    run.progress.stage(UNDO_STAGES[1]);
+    journal.update({ ended: true });
+    await sweepDoubles(run, { wait: true });
+    waiveChecks(run);
+    await restoreValues(run);
+    // A row that still points at one of the import's would be deleted with it.
+    if (!stage.db.get('SELECT 1 FROM restores WHERE NOT done')) await execute(deletion, () => ({ api: plan.api }));
+    forgetUndone(run);
+    return {
+      objects: countsOf(run, 'done'),
+      leftAlone: stage.db.all('SELECT object, id, cause FROM kept ORDER BY 1, 2 LIMIT 1000'),
+      failures: stage.db.all(
+        'SELECT object, id, error FROM restores WHERE error IS NOT NULL UNION ALL SELECT object, id, error FROM doomed WHERE error IS NOT NULL LIMIT 1000',
+      ),
+      apiCalls: org.apiCalls,
+    };
+  });
+}
+
+const countsOf = ({ stage }: Run, counted: string): UndoCounts[] =>
+  stage.db.all(
+    `SELECT object AS name, sum(deleted) AS deleted, sum(restored) AS restored, sum(leftAlone) AS leftAlone, sum(failed) AS failed FROM (
+       SELECT object, ${counted} IS 1 AS deleted, 0 AS restored, 0 AS leftAlone, error IS NOT NULL AS failed FROM doomed WHERE entry IS NOT NULL
+       UNION ALL SELECT object, 0, ${counted} IS 1, 0, error IS NOT NULL FROM restores
+       UNION ALL SELECT object, 0, 0, 1, 0 FROM kept
+     ) GROUP BY object`,
+  );

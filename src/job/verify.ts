@@ -1,0 +1,66 @@
+import { settleExport } from '../csv/publish.ts';
+import { decide } from '../load/decide.ts';
+import { stageSet } from '../load/input/index.ts';
+import { matchTables } from '../load/match/index.ts';
+import { markUnusable } from '../load/match/owners.ts';
+import { withRun } from '../load/run.ts';
+import { stepsOf } from '../load/steps.ts';
+import { compareTable, findExtraRows, type Difference } from '../load/verify.ts';
+import { bundle } from '../messages.ts';
+import type { Context } from './context.ts';
+
+const messages = bundle('subset.verify');
+
+export type VerifyResult = {
+  sets: Array<{ set: number; objects: Array<{ name: string; read: number; differences: number }> }>;
+  /** How many differences there are. The list holds the first thousand. */
+  total: number;
+  differences: Difference[];
+  apiCalls: number;
+};
+
+export const VERIFY_STAGES = [messages.getMessage('stage.read'), messages.getMessage('stage.compare')] as const;
+
+const MOST_LISTED = 1000;
+
+/** Compares the org with the files, as import would match them, and changes nothing. */
+export function verifySubset(context: Context): Promise<VerifyResult> {
+  context.progress.stage(VERIFY_STAGES[0]);
+  return withRun(context, async (run) => {
+    const { plan, stage, findings, progress, org } = run;
+    const note = settleExport(run.state);
+    for (const set of plan.sets) await stageSet(run, set, note);
+    findings.refuseIfAny();
+
+    progress.stage(VERIFY_STAGES[1]);
+    for (const tables of plan.sets.map((set) => stage.tablesOf(set))) {
+      await matchTables(run, tables, { goneBefore: 0, keysForInsert: true });
+      await markUnusable(run, tables);
+      decide(run, tables);
+    }
+    findings.refuseIfAny();
+    const differences: Difference[] = [];
+    const counts = new Map<string, number>();
+    let total = 0;
+    const report = (difference: Difference): void => {
+      const place = `${difference.set} ${difference.object}`;
+      counts.set(place, (counts.get(place) ?? 0) + 1);
+      if (++total <= MOST_LISTED) differences.push(difference);
+    };
+    const deletes = stepsOf(plan).filter((step) => step.kind === 'delete');
+    const compared = stage.tables.filter(({ operation }) => operation !== 'Readonly');
+    for (const table of compared) compareTable(run, table, deletes, report);
+    for (const step of deletes) await findExtraRows(run, step, report);
+
+    const sets = plan.sets.map((set) => ({
+      set: set.number,
+      objects: compared
+        .filter((table) => table.set === set)
+        .map((table) => {
+          const { name } = table.describe;
+          return { name, read: stage.count(table), differences: counts.get(`${set.number} ${name}`) ?? 0 };
+        }),
+    }));
+    return { sets, total, differences, apiCalls: org.apiCalls };
+  });
+}

@@ -1,0 +1,98 @@
+import type { ExportNote } from '../../csv/publish.ts';
+import { storageBytes } from '../../graph/rules.ts';
+import { bundle } from '../../messages.ts';
+import { assertAllowance } from '../../org/allowance.ts';
+import { MAX_REST_ROWS } from '../../org/writer.ts';
+import type { Deletion } from '../delete/deletion.ts';
+import { selectDoomed } from '../delete/select.ts';
+import { stageSet } from '../input/index.ts';
+import { prepareSet, type PreparedSet } from '../loadSet.ts';
+import { findFallbackOwner } from '../match/owners.ts';
+import { takeBaseline, type Baseline } from '../recover/baseline.ts';
+import type { Run } from '../run.ts';
+import type { Step } from '../steps.ts';
+import { inserts, type Table } from '../table.ts';
+import { bulkSizes } from '../write/api.ts';
+
+const messages = bundle('load');
+
+const MB = 1024 * 1024;
+const ROWS_A_READ = 2000;
+const CALLS_A_BULK_BATCH = 8;
+
+/** Each step as it will be if the steps before it do what is foreseen. */
+export type CheckedJob = { loads: Map<Step, PreparedSet>; deletions: Map<Step, Deletion>; baselines: Baseline[] };
+
+/** Reads every file and checks every step, changing nothing. What it finds wrong goes to the findings. */
+export async function checkJob(
+  run: Run,
+  steps: Step[],
+  options: { note?: ExportNote; resumedStep?: number },
+): Promise<CheckedJob> {
+  const { stage, org } = run;
+  for (const { set } of steps.filter(({ kind }) => kind === 'load')) {
+    await stageSet(run, set, options.note);
+  }
+  const job: CheckedJob = { loads: new Map(), deletions: new Map(), baselines: [] };
+  const checkSteps = async (): Promise<number> => {
+    let earlier: Table[] = [];
+    let [bytes, peak] = [0, 0];
+    for (const step of steps) {
+      if (step.kind === 'load') {
+        const prepared = await prepareSet(run, step, earlier);
+        job.loads.set(step, prepared);
+        earlier = [...earlier, ...prepared.tables];
+        peak = Math.max(peak, (bytes += prepared.bytes));
+      } else {
+        const deletion = await selectDoomed(run, step, step.number === options.resumedStep);
+        job.deletions.set(step, deletion);
+        earlier = earlier.filter(
+          ({ describe }) => !step.entries.some(({ entry }) => entry.object === describe.name && !entry.query.where),
+        );
+        for (const { object, rows } of deletion.counts()) bytes -= rows * storageBytes(object, {});
+      }
+    }
+    return peak;
+  };
+  const filled = Map.groupBy(
+    stage.tables.filter((table) => inserts(table) && table.columns.length > 0),
+    ({ describe }) => describe,
+  );
+  const [peak, baselines] = await Promise.all([
+    checkSteps(),
+    Promise.all(
+      [...filled].map(([describe, tables]) =>
+        takeBaseline(
+          run,
+          describe,
+          tables.flatMap(({ fields }) => fields.map(({ name }) => name)),
+        ),
+      ),
+    ),
+    findFallbackOwner(run),
+  ]);
+  const free = (await org.limits()).DataStorageMB?.Remaining;
+  if (free !== undefined && peak > 0 && peak > free * MB) {
+    run.findings.problem(messages.createError('error.tooLittleStorage', [(peak / MB).toFixed(2), free]));
+  }
+  return { ...job, baselines };
+}
+
+/** Refuses a job that would run out of API calls half way. */
+export async function checkAllowance({ stage, org, plan }: Run): Promise<void> {
+  const calls = (rows: number, api = plan.api): number => {
+    const bulk = bulkSizes(rows, api, plan.allOrNone);
+    const writes = bulk
+      ? Math.ceil(rows / bulk.most) * CALLS_A_BULK_BATCH
+      : Math.ceil(rows / Math.min(MAX_REST_ROWS, api.restBatchSize ?? MAX_REST_ROWS));
+    return writes + Math.ceil(rows / ROWS_A_READ);
+  };
+  const loads = stage.tables.map((table) =>
+    calls(stage.count(table, "r.action IN ('insert', 'update')"), table.entry?.api),
+  );
+  const deletes = calls(stage.db.number('SELECT count(*) FROM doomed WHERE entry IS NOT NULL'));
+  await assertAllowance(
+    org,
+    loads.reduce((sum, count) => sum + count, deletes),
+  );
+}

@@ -1,0 +1,76 @@
+import { isRequired } from '../../graph/fields.ts';
+import { bundle } from '../../messages.ts';
+import { keyIn } from '../input/keys.ts';
+import type { Run } from '../run.ts';
+import type { Stage } from '../stage.ts';
+import { isWritten, placeOf, type Table } from '../table.ts';
+
+const messages = bundle('load');
+
+/** Refuses rows whose key fits two target rows, or which share a key that fits one. */
+export function checkKeys({ stage, findings }: Run, table: Table): void {
+  if (table.operation === 'Readonly') return;
+  const { count, key, line } = stage.db.get<{ count: number; key: string; line: number }>(
+    'SELECT count(*) AS count, ambiguous AS key, min(line) AS line FROM rows WHERE tableId = ? AND ambiguous IS NOT NULL AND NOT filtered',
+    table.id,
+  )!;
+  if (count > 0)
+    findings.problem(
+      messages.createError('error.ambiguousKey', [
+        placeOf(table),
+        count,
+        table.keys.at(-1)?.join(';'),
+        key,
+        table.path,
+        line,
+      ]),
+    );
+}
+
+type Unlinked = { field: string; action: string; ambiguous: number; count: number; parent: number };
+
+/** Reports the lookups that cannot be set: a refusal if the row needs them or the parent is in doubt, else a count. */
+export function checkLinks({ stage, findings, plan, org }: Run, table: Table): void {
+  if (!isWritten(table)) return;
+  const groups = stage.db.all<Unlinked>(
+    `SELECT l.field, iif(r.action = 'insert', 'insert', 'other') AS action, p.ambiguous IS NOT NULL AS ambiguous, count(*) AS count, min(p.n) AS parent
+     FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
+     WHERE r.tableId = ? AND NOT r.filtered AND r.action <> 'none' AND (p.action = 'none' OR l.state = 'unusable')
+     GROUP BY 1, 2, 3`,
+    table.id,
+  );
+  for (const { field: name, action, ambiguous, count, parent } of groups) {
+    const field = table.fields.find((candidate) => candidate.name === name);
+    const inserting = action === 'insert';
+    if (!field || !(inserting ? field.createable : field.updateable && table.operation !== 'Insert')) continue;
+    const lookup = `${table.describe.name}.${name}`;
+    const { label, keys } = describeParent(stage, parent);
+    // Users have several keys, and sharing one of them, such as an email, only shows that it is no key.
+    if (ambiguous && !(name === 'OwnerId' && keys > 1)) {
+      findings.problem(messages.createError('error.ambiguousParent', [lookup, count, label]));
+    } else if (name === 'OwnerId') {
+      if (inserting)
+        findings.warn(
+          messages.getMessage('warning.ownerReplaced', [
+            table.describe.name,
+            count,
+            label,
+            plan.fallbackOwner ?? org.username,
+          ]),
+        );
+      if (inserting) table.ownersReplaced = count;
+    } else if (inserting && isRequired(table.describe, field)) {
+      findings.problem(messages.createError('error.requiredParentMissing', [lookup, count, label]));
+    } else {
+      const warning = name === 'RecordTypeId' ? 'warning.recordTypeLacking' : 'warning.parentMissing';
+      findings.warn(messages.getMessage(warning, [lookup, count, label]));
+    }
+  }
+}
+
+function describeParent(stage: Stage, n: number): { label: string; keys: number } {
+  const row = stage.row(n);
+  const table = stage.tableOf(row);
+  const keys = table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
+  return { label: `${table.describe.name} "${keys[0]?.joined ?? row.sourceId}"`, keys: keys.length };
+}

@@ -1,0 +1,22 @@
+import type { FieldDescribe } from '../graph/describe.ts';
+import { isNumeric, plainNumber } from '../org/values.ts';
+
+/** A value as the org keeps it, which is not always as it was sent. */
+export function asStored({ type }: FieldDescribe, value: string | null | undefined): string | null {
+  const text = value?.trim() || null;
+  if (type === 'boolean') return String(text?.toLowerCase() === 'true');
+  if (text === null) return null;
+  if (isNumeric(type)) return plainNumber(text) ?? text;
+  if (type === 'email') return text.toLowerCase();
+  if (type === 'datetime') return text.replace(/\.\d{3}/, '.000');
+  if (type === 'multipicklist')
+    return text
+      .split(';')
+      .map((part) => part.trim())
+      .sort()
+      .join(';');
+  return text;
+}
+
+export const sameValue = (field: FieldDescribe, a: string | null | undefined, b: string | null | undefined): boolean =>
+  a === b || asStored(field, a) === asStored(field, b);

@@ -1,0 +1,129 @@
+import { cutCycles, components, type Digraph } from '../graph/cycles.ts';
+import { isRequired } from '../graph/fields.ts';
+import { byRank, type Edge } from '../graph/rank.ts';
+import { bundle } from '../messages.ts';
+import { isEmpty, toUpdate } from './records.ts';
+import type { Run } from './run.ts';
+import { idsOf, MAKER, PENDING_PARENT, TWIN, type Stage } from './stage.ts';
+import { inserts, isWritten, type Table } from './table.ts';
+
+const messages = bundle('load');
+
+/** Which table's rows wait for which other's, through which link. */
+export type Dependency = { child: Table; field: string; parent: Table };
+
+/** Gives each matched or unmatched row its action, and defers the lookups that close a cycle of new rows. */
+export function decide(run: Run, tables: Table[]): Dependency[] {
+  const { stage } = run;
+  const hasLink = (field: string, parent: string): string =>
+    `EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n AND l.field = '${field}' AND ${parent})`;
+  for (const table of tables) {
+    const unmatched = inserts(table) ? "CASE WHEN made THEN 'adopt' ELSE 'insert' END" : "'none'";
+    stage.db.run(
+      `UPDATE rows SET error = NULL,
+         action = CASE WHEN target IS NOT NULL THEN 'keep' WHEN filtered THEN 'none' ELSE ${unmatched} END,
+         outcome = CASE WHEN filtered THEN 'skipped' WHEN target IS NOT NULL OR made AND ${inserts(table)} THEN 'unchanged'
+           ELSE '${inserts(table) ? 'inserted' : 'skipped'}' END
+       WHERE tableId = ?`,
+      table.id,
+    );
+  }
+  stage.db.run(
+    `UPDATE rows SET action = 'adopt', outcome = 'unchanged' WHERE tableId IN ${idsOf(tables)} AND target IS NULL AND NOT filtered
+       AND (made AND ${hasLink(MAKER, "p.action = 'insert'")} OR ${hasLink(TWIN, "p.action <> 'none'")})`,
+  );
+  for (const table of tables.filter(isWritten)) {
+    stage.each(table, "r.action = 'keep' AND NOT r.filtered", (row) => {
+      const { record, later } = toUpdate(table, row);
+      if (isEmpty(record) && later.length === 0 && row.later.length === 0) return;
+      const [action, outcome] = isEmpty(record) && later.length === 0 ? ['keep', 'unchanged'] : ['update', 'updated'];
+      stage.db.run(
+        'UPDATE rows SET action = ?, outcome = ?, later = ? WHERE n = ?',
+        action,
+        outcome,
+        action === 'keep' ? null : row.later.join() || null,
+        row.n,
+      );
+    });
+  }
+  const dependencies = dependenciesOf(stage, tables);
+  deferCycles(run, dependencies);
+  return dependencies;
+}
+
+const AMONG_NEW_ROWS = `FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
+  WHERE r.action IN ('insert', 'adopt') AND ${PENDING_PARENT}`;
+
+function dependenciesOf(stage: Stage, tables: Table[]): Dependency[] {
+  return stage.db
+    .all<{ child: number; field: string; parent: number }>(
+      `SELECT DISTINCT r.tableId AS child, ${LINK_KIND} AS field, p.tableId AS parent ${AMONG_NEW_ROWS} AND r.tableId IN ${idsOf(tables)}`,
+    )
+    .map(({ child, field, parent }) => ({ child: stage.tables[child]!, field, parent: stage.tables[parent]! }));
+}
+
+/** A link's field, without the row number that makes an order link's unique. */
+const LINK_KIND = "iif(l.field LIKE '^after%', '^after', l.field)";
+
+/** Numbers the tables so that parents come first, and tables on one cycle share a number. */
+export function tableOrder(stage: Stage, dependencies: Dependency[]): Int32Array {
+  return components({
+    size: stage.tables.length,
+    from: dependencies.map(({ child }) => child.id),
+    to: dependencies.map(({ parent }) => parent.id),
+  });
+}
+
+function deferCycles({ stage, findings }: Run, dependencies: Dependency[]): void {
+  const edgeOf = ({ child, field, parent }: Dependency): Edge | undefined => {
+    const lookup = child.fields.find(({ name }) => name === field);
+    const deferrable = lookup?.updateable && !isRequired(child.describe, lookup);
+    return deferrable ? { child: child.describe, field: lookup, parent: parent.describe } : undefined;
+  };
+  // A held field is set afterwards in any case.
+  const held = dependencies.filter(({ child, field }) => child.holds.some((hold) => hold.field === field));
+  for (const { child, field } of held) {
+    stage.db.run(
+      "UPDATE links SET state = 'deferred' WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ?)",
+      field,
+      child.id,
+    );
+  }
+  const open = dependencies.filter((dependency) => !held.includes(dependency));
+  const order = tableOrder(stage, open);
+  const cyclic = open.filter(({ child, parent }) => order[child.id] === order[parent.id]);
+  const weakestLast = cyclic.filter(edgeOf).sort((a, b) => byRank(edgeOf(a)!, edgeOf(b)!));
+
+  const graph: Digraph = { size: stage.db.number('SELECT max(n) + 1 FROM rows'), from: [], to: [] };
+  const kinds: Dependency[] = [];
+  for (const dependency of cyclic) {
+    const sql = `SELECT r.n AS child, p.n AS parent ${AMONG_NEW_ROWS} AND r.tableId = ? AND ${LINK_KIND} = ? AND p.tableId = ?`;
+    for (const link of stage.db.iterate<{ child: number; parent: number }>(
+      sql,
+      dependency.child.id,
+      dependency.field,
+      dependency.parent.id,
+    )) {
+      graph.from.push(link.child);
+      graph.to.push(link.parent);
+      kinds.push(dependency);
+    }
+  }
+  const { cut, stuck } = cutCycles(graph, (edge) => weakestLast.indexOf(kinds[edge]!) + 1);
+  stage.db.transaction(() => {
+    for (const edge of cut)
+      stage.db.run(
+        "UPDATE links SET state = 'deferred' WHERE child = ? AND field = ?",
+        graph.from[edge]!,
+        kinds[edge]!.field,
+      );
+  });
+  if (stuck.length === 0) return;
+  const fields = [...new Set(stuck.map((edge) => kinds[edge]!))].map(
+    ({ child, field }) => `${child.describe.name}.${field}`,
+  );
+  const example = stage.row(graph.from[stuck[0]!]!);
+  findings.problem(
+    messages.createError('error.requiredCycle', [fields.sort().join(', '), stage.tableOf(example).path, example.line]),
+  );
+}

@@ -1,0 +1,150 @@
+import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
+import { byRank, cascades } from '../../graph/rank.ts';
+import { ruleOf } from '../../graph/rules.ts';
+import { bundle } from '../../messages.ts';
+import { RequestFailedError } from '../../org/errors.ts';
+import type { Row } from '../../org/values.ts';
+import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
+import type { Run } from '../run.ts';
+import type { DeleteStep } from '../steps.ts';
+import { Deletion } from './deletion.ts';
+import { explore, IN_ROUND, refuseIfBlocked } from './explore.ts';
+
+const messages = bundle('load');
+
+type Target = { index: number; entry: Entry; describe: ObjectDescribe };
+
+/** Works out what a delete step removes. An interrupted step keeps the rows that it chose the first time. */
+export async function selectDoomed(run: Run, step: DeleteStep, resumed: boolean): Promise<Deletion> {
+  const deletion = new Deletion(run, run.stage.db, step.number);
+  const targets: Target[] = [];
+  for (const { index, entry } of step.entries) {
+    const describe = await run.org.catalog.describe(entry.object);
+    if (describe && (!describe.deletable || ruleOf(describe.name).readonly)) {
+      run.findings.warn(messages.getMessage('warning.notDeletable', [entry.place]));
+    } else if (describe) targets.push({ index, entry, describe });
+  }
+  const limited = resumed ? [] : targets.filter(({ entry }) => entry.master === false && deletesFromTarget(entry));
+  if (limited.length > 0 && limited.length === targets.length) {
+    run.findings.warn(messages.getMessage('warning.nothingToFollow', [step.set.number]));
+  }
+  const add =
+    ({ describe, index }: Target) =>
+    (id: string) =>
+      deletion.add(describe.name, id, index);
+  await Promise.all(
+    targets
+      .filter((target) => !limited.includes(target))
+      .map((target) => (resumed ? savedRows : ownRows)(run, step, target, add(target))),
+  );
+  const allowed = new Map<Target, Set<string>>();
+  for (const target of limited.filter(({ entry }) => !deletesByQuery(entry) || queryOf(entry).limit !== undefined)) {
+    const ids = new Set<string>();
+    await ownRows(run, step, target, (id) => ids.add(id));
+    allowed.set(target, ids);
+  }
+  await explore(deletion, async (parent) => {
+    const reads = limited.flatMap((target) =>
+      lookupsDown(target, parent, targets).map(({ name }) => {
+        const read = { ...readOf(target), where: allowed.has(target) ? undefined : queryOf(target.entry).where };
+        const isAllowed = (row: Row): boolean =>
+          isDeletable(target, row) && (allowed.get(target)?.has(row.Id!) ?? true);
+        return placed(
+          run,
+          target,
+          deletion.read(
+            read,
+            name,
+            { object: parent.name, condition: IN_ROUND },
+            (row) => isAllowed(row) && add(target)(row.Id!),
+          ),
+        );
+      }),
+    );
+    await Promise.all(reads);
+  });
+  const operation = step.entries[0]?.entry.operation === 'DeleteHierarchy' ? 'DeleteHierarchy' : 'Delete';
+  refuseIfBlocked(deletion, messages.getMessage('setPlace', [step.set.number]), operation);
+  return deletion;
+}
+
+const queryOf = (entry: Entry): Entry['query'] => entry.deleteQuery ?? entry.query;
+
+function readOf({ describe }: Target): { object: string; fields: string[] } {
+  const flag = fieldOf(describe, ruleOf(describe.name).undeletableIf ?? '');
+  return { object: describe.name, fields: flag ? ['Id', flag.name] : ['Id'] };
+}
+
+const isDeletable = ({ describe }: Target, row: Row): boolean =>
+  row[ruleOf(describe.name).undeletableIf ?? ''] !== 'true';
+
+/** A query that the org rejects is a fault of the plan, reported with its place. */
+async function placed({ findings }: Run, { entry }: Target, reading: Promise<void>): Promise<void> {
+  await reading.catch((error: unknown) => {
+    if (!(error instanceof RequestFailedError && error.status === 400)) throw error;
+    findings.problem(messages.createError('error.deleteQueryRejected', [entry.place, error.detail]));
+  });
+}
+
+/** The target rows that the entry's query selects, or that match its file's rows. */
+async function ownRows(run: Run, { set }: DeleteStep, target: Target, onId: (id: string) => void): Promise<void> {
+  const { stage, org } = run;
+  const { entry } = target;
+  const onRows = (rows: Row[]): void =>
+    stage.db.transaction(() => rows.forEach((row) => isDeletable(target, row) && onId(row.Id!)));
+  if (entry.operation === 'DeleteHierarchy' && !deletesByQuery(entry)) {
+    const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
+    const sql = "SELECT n, target AS id FROM rows WHERE tableId = ? AND NOT filtered AND target NOT LIKE '(%'";
+    return org.read.eachIn(readOf(target), 'Id', literalsOf(stage.db.pages(sql, table?.id ?? -1)), onRows);
+  }
+  const { where, orderBy, limit, offset } = queryOf(entry);
+  // Without an order, a LIMIT would choose other rows each time that it is asked.
+  const order =
+    limit === undefined || /\bId\b/i.test(orderBy ?? '') ? orderBy : [orderBy, 'Id'].filter(Boolean).join(', ');
+  await placed(
+    run,
+    target,
+    org.read.each({ ...readOf(target), where, orderBy: order, limit, offset, api: entry.api }, onRows),
+  );
+}
+
+function savedRows(
+  { journal, org, stage }: Run,
+  _step: DeleteStep,
+  target: Target,
+  onId: (id: string) => void,
+): Promise<void> {
+  const ids = literalsOf(journal.db.pages('SELECT n, id FROM deletes WHERE entry = ?', target.index));
+  return org.read.eachIn(readOf(target), 'Id', ids, (rows) =>
+    stage.db.transaction(() => rows.forEach(({ Id }) => onId(Id!))),
+  );
+}
+
+const literalsOf = (pages: Generator<Array<{ n: number; id: string }>>): Iterable<string> =>
+  pages.flatMap((page) => page.map(({ id }) => `'${id}'`));
+
+/**
+ * The lookups that make an entry's rows children of `parent`: those that cascade or block, and, to an object of the
+ * same step, those that the query names or else the closest. One that points from an owner to what it owns is none.
+ */
+function lookupsDown({ describe: child, entry }: Target, parent: ObjectDescribe, targets: Target[]): FieldDescribe[] {
+  const edgesTo = (from: ObjectDescribe, to: ObjectDescribe): Array<Parameters<typeof cascades>[0]> =>
+    from.fields
+      .filter((field) => field.createable && field.referenceTo.includes(to.name))
+      .map((field) => ({ child: from, field, parent: to }))
+      .sort(byRank);
+  const edges = edgesTo(child, parent);
+  const blocks = (field: FieldDescribe): boolean =>
+    parent.childRelationships.some(
+      (r) => r.restrictedDelete && r.childSObject === child.name && r.field === field.name,
+    );
+  const [back] = edgesTo(parent, child);
+  const named = edges.filter(({ field }) => entry.query.fields.some(({ name }) => sameName(name, field.name)));
+  const downward = (named.length > 0 ? named : child === parent ? [] : edges.slice(0, 1)).filter(
+    (edge) =>
+      targets.some(({ describe }) => describe === parent) && (child === parent || !back || byRank(edge, back) < 0),
+  );
+  return edges
+    .filter((edge) => cascades(edge) || blocks(edge.field) || downward.includes(edge))
+    .map(({ field }) => field);
+}

@@ -1,0 +1,29 @@
+import { fieldOf, sameName } from '../../graph/describe.ts';
+import type { Context } from '../../job/context.ts';
+import { bundle } from '../../messages.ts';
+import type { Entry } from '../../plan/plan.ts';
+import type { Hold, Table } from '../table.ts';
+
+const messages = bundle('load');
+
+/** The table's fields that wait for its rows' children, by the plan or by a rule. */
+export async function holdsOf(context: Context, { describe, rule, fields }: Table, entry: Entry): Promise<Hold[]> {
+  const holds: Hold[] = (rule.setLast ?? []).map((field) => ({ field, initial: null, unless: [], alone: false }));
+  for (const [name, initial] of Object.entries(entry.setAfterChildren)) {
+    const field = fieldOf(describe, name);
+    if (field?.updateable) holds.push({ field: field.name, initial, unless: initial ? [initial] : [], alone: false });
+    else context.findings.problem(messages.createError('error.cannotHoldBack', [entry.place, name]));
+  }
+  if (rule.activation && !holds.some(({ field }) => field === 'Status')) {
+    const drafts = await draftStatuses(context, rule.activation.statuses);
+    holds.push({ field: 'Status', initial: drafts[0]!, unless: drafts, alone: true });
+  }
+  return holds.filter((hold) => fields.some(({ name }) => sameName(name, hold.field)));
+}
+
+/** The org's own names for the statuses of the Draft category, the default first. */
+export async function draftStatuses({ org }: Context, object: string): Promise<string[]> {
+  const read = { object, fields: ['ApiName'], where: "StatusCode = 'Draft'", orderBy: 'IsDefault DESC, SortOrder' };
+  const drafts = (await org.catalog.describe(object)) ? await org.read.all(read) : [];
+  return drafts.length > 0 ? drafts.map(({ ApiName }) => ApiName!) : ['Draft'];
+}

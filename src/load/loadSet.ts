@@ -1,0 +1,57 @@
+import { checkKeys, checkLinks } from './check/links.ts';
+import { checkValues } from './check/values.ts';
+import { decide, tableOrder, type Dependency } from './decide.ts';
+import { matchTables } from './match/index.ts';
+import { markUnusable } from './match/owners.ts';
+import { matchPromised } from './match/promised.ts';
+import { sweepDoubles } from './recover/settle.ts';
+import type { Run } from './run.ts';
+import type { LoadStep } from './steps.ts';
+import { isWritten, type Table } from './table.ts';
+import { finishRows } from './write/finish.ts';
+import { Scheduler } from './write/scheduler.ts';
+
+/** A set's rows, matched and checked. `bytes` is the storage that its new rows take. */
+export type PreparedSet = { tables: Table[]; dependencies: Dependency[]; bytes: number };
+
+/** Matches and checks a staged set. `earlier` are the tables of sets that have not run yet, whose new rows it counts on. */
+export async function prepareSet(run: Run, { set, number }: LoadStep, earlier: Table[] = []): Promise<PreparedSet> {
+  const tables = run.stage.tablesOf(set);
+  await matchTables(run, tables, { goneBefore: number });
+  for (const table of tables) matchPromised(run, table, earlier);
+  await markUnusable(run, tables);
+  const dependencies = decide(run, tables);
+  let bytes = 0;
+  for (const table of tables) {
+    checkKeys(run, table);
+    checkLinks(run, table);
+    bytes += checkValues(run, table);
+  }
+  return { tables, dependencies, bytes };
+}
+
+export async function loadSet(run: Run, { tables, dependencies }: PreparedSet): Promise<void> {
+  const written = tables.filter(isWritten);
+  for (const table of written) rememberMatches(run, table);
+  await new Scheduler(run, tables, dependencies).writeAll();
+  const order = tableOrder(run.stage, dependencies);
+  await finishRows(
+    run,
+    written.toSorted((a, b) => order[a.id]! - order[b.id]!),
+  );
+  await sweepDoubles(run, { wait: true });
+}
+
+function rememberMatches({ stage, journal }: Run, { id, describe }: Table): void {
+  const matched =
+    'SELECT n, identity, target, later FROM rows WHERE tableId = ? AND target IS NOT NULL AND NOT filtered';
+  for (const page of stage.db.pages<{ n: number; identity: string; target: string; later: string | null }>(
+    matched,
+    id,
+  )) {
+    journal.db.transaction(() => {
+      for (const { identity, target, later } of page)
+        journal.remember(describe.name, identity, target, later?.split(',') ?? []);
+    });
+  }
+}

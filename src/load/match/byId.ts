@@ -1,0 +1,70 @@
+import pMap from 'p-map';
+import { quote } from '../../org/soql.ts';
+import type { Run } from '../run.ts';
+import { MAKER, TWIN, type StagedRow } from '../stage.ts';
+import type { Table } from '../table.ts';
+import type { Claims } from './claims.ts';
+import { fieldsToRead } from './found.ts';
+
+/** Offers each row the target row whose id it is thought to have, if the org still has it. */
+async function offerIds(
+  run: Run,
+  table: Table,
+  guesses: Array<{ n: number; id: string }>,
+  claims: Claims,
+): Promise<void> {
+  const byId = Map.groupBy(guesses, ({ id }) => id);
+  const read = { object: table.describe.name, fields: fieldsToRead(table) };
+  await run.org.read.eachIn(read, 'Id', [...byId.keys()].map(quote), (records) =>
+    run.stage.db.transaction(() => {
+      for (const record of records)
+        for (const { n, id } of byId.get(record.Id!) ?? []) claims.offer(n, record, id, [0, 0]);
+    }),
+  );
+}
+
+/** Matches the rows that the id map remembers, each entry checked against the org. */
+export async function matchByMap(run: Run, table: Table, claims: Claims): Promise<void> {
+  const { stage, journal } = run;
+  const object = table.describe.name;
+  if (!journal.knows(object)) return;
+  const pages = stage.db.pages<{ n: number; identity: string }>(
+    'SELECT n, identity FROM rows WHERE tableId = ? AND identity IS NOT NULL',
+    table.id,
+  );
+  await pMap(
+    pages,
+    (page) => {
+      const guesses = page.flatMap(({ n, identity }) => {
+        const entry = journal.mapped(object, identity);
+        if (entry?.later) stage.db.run('UPDATE rows SET later = ? WHERE n = ?', entry.later, n);
+        return entry ? [{ n, id: entry.target }] : [];
+      });
+      return offerIds(run, table, guesses, claims);
+    },
+    { concurrency: 4 },
+  );
+  claims.settle({ anyWillDo: true });
+  stage.db.run('UPDATE rows SET later = NULL WHERE tableId = ? AND target IS NULL AND later IS NOT NULL', table.id);
+}
+
+/** Offers rows the id that another row gives them: their twin's own, or the one that their maker holds. */
+export async function searchThroughLinks(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
+  const guesses = rows.flatMap(({ n, links }) => (links[TWIN]?.target ? [{ n, id: links[TWIN].target }] : []));
+  const made = rows.filter(({ links }) => links[MAKER]?.target);
+  const maker = made[0] && run.stage.tableOf(run.stage.row(made[0].links[MAKER]!.parent));
+  const field = maker?.rule.makes?.field;
+  if (field && maker.describe.fields.some(({ name }) => name === field)) {
+    const byMaker = Map.groupBy(made, ({ links }) => links[MAKER]!.target!);
+    await run.org.read.eachIn(
+      { object: maker.describe.name, fields: ['Id', field] },
+      'Id',
+      [...byMaker.keys()].map(quote),
+      (records) => {
+        for (const { Id, [field]: id } of records)
+          if (id) guesses.push(...byMaker.get(Id!)!.map(({ n }) => ({ n, id })));
+      },
+    );
+  }
+  await offerIds(run, table, guesses, claims);
+}

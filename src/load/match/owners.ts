@@ -1,0 +1,61 @@
+import { bundle } from '../../messages.ts';
+import { quote } from '../../org/soql.ts';
+import type { Run } from '../run.ts';
+import { idsOf } from '../stage.ts';
+import type { Table } from '../table.ts';
+
+const messages = bundle('load');
+
+export async function findFallbackOwner({ org, plan, stage, findings }: Run): Promise<void> {
+  if (!plan.fallbackOwner) return;
+  const where = `Username = ${quote(plan.fallbackOwner)} AND IsActive = true`;
+  const [user] = await org.read.all({ object: 'User', fields: ['Id'], where });
+  if (user?.Id) stage.fallbackOwner = user.Id;
+  else findings.problem(messages.createError('error.fallbackOwnerMissing', [plan.fallbackOwner]));
+}
+
+/** Marks links to parents that the org has but would refuse: inactive owners, other objects' queues, closed record types. */
+export async function markUnusable(run: Run, tables: Table[]): Promise<void> {
+  const { stage, org } = run;
+  const matchedIn = (object: string, condition = 'true'): Array<{ n: number; target: string }> =>
+    stage.db.all(
+      `SELECT n, target FROM rows r JOIN found f ON f.tableId = r.tableId AND f.id = r.target
+       WHERE r.tableId IN ${idsOf(tables.filter(({ describe }) => describe.name === object))} AND ${condition}`,
+    );
+  const inactive = matchedIn('User', "f.data ->> 'IsActive' = 'false'");
+  const queues = matchedIn('Group');
+  const [inactiveAllowed, served] = await Promise.all([
+    inactive.length > 0 && mayUseInactiveOwners(run),
+    queues.length > 0 && (await org.catalog.describe('QueueSobject'))
+      ? org.read.all({ object: 'QueueSobject', fields: ['QueueId', 'SobjectType'] })
+      : undefined,
+  ]);
+  for (const { id, describe } of tables.filter(({ lookups }) => lookups.length > 0)) {
+    const serves = (queue: string): boolean =>
+      served?.some((row) => row.QueueId === queue && row.SobjectType === describe.name) ?? true;
+    const closed = (type: string): boolean =>
+      describe.recordTypeInfos.some((info) => info.recordTypeId === type && !info.available);
+    const unusable = {
+      OwnerId: [...(inactiveAllowed ? [] : inactive), ...queues.filter(({ target }) => !serves(target))],
+      RecordTypeId: matchedIn('RecordType').filter(({ target }) => closed(target)),
+    };
+    for (const [field, parents] of Object.entries(unusable)) {
+      for (const { n } of parents) {
+        stage.db.run(
+          "UPDATE links SET state = 'unusable' WHERE parent = ? AND field = ? AND (SELECT tableId FROM rows WHERE n = child) = ?",
+          n,
+          field,
+          id,
+        );
+      }
+    }
+  }
+}
+
+async function mayUseInactiveOwners({ org }: Run): Promise<boolean> {
+  const permission = 'PermissionsUpdateWithInactiveOwner';
+  const describe = await org.catalog.describe('UserPermissionAccess');
+  if (!describe?.fields.some(({ name }) => name === permission)) return false;
+  const [access] = await org.read.all({ object: describe.name, fields: [permission] });
+  return access?.[permission] === 'true';
+}

@@ -1,0 +1,93 @@
+import pMap from 'p-map';
+import type { FieldDescribe } from '../../graph/describe.ts';
+import { bundle } from '../../messages.ts';
+import { allOf, literal } from '../../org/soql.ts';
+import type { Row } from '../../org/values.ts';
+import { asStored } from '../compare.ts';
+import { realId } from '../input/files.ts';
+import { join, type Key } from '../input/keys.ts';
+import type { Run } from '../run.ts';
+import { placeOf, type Table } from '../table.ts';
+import type { Claims } from './claims.ts';
+import { fieldsToRead } from './found.ts';
+
+const messages = bundle('load');
+
+export type Wish = { n: number; sourceId: string | null; key: Key };
+
+/** A key's part with so few values is worth adding to the query as a second filter. */
+const FEW_VALUES = 50;
+
+/** Asks the whole target for the rows that have these keys, all of the same paths, and offers them to `claims`. */
+export async function searchByKey(
+  run: Run,
+  table: Table,
+  wishes: Wish[],
+  claims: Claims,
+  priority: number,
+): Promise<void> {
+  const paths = wishes[0]?.key.paths ?? [];
+  const ends = await Promise.all(paths.map((path) => run.org.catalog.resolvePath(table.describe, path)));
+  const fields = ends.flatMap((end) => end?.field ?? []);
+  if (paths.length === 0 || fields.length < paths.length) return;
+  if (!fields.some(({ filterable }) => filterable)) {
+    return run.findings.problem(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));
+  }
+
+  const stored = (values: Array<string | null | undefined>): Array<string | null> =>
+    values.map((value, index) => asStored(fields[index]!, value));
+  const byKey = Map.groupBy(wishes, ({ key }) => (key.values ? join(stored(key.values)) : key.joined).toLowerCase());
+  const offer = (record: Row): void => {
+    const values = stored(paths.map((path) => record[path]));
+    for (const { n, sourceId, key } of byKey.get(join(values).toLowerCase()) ?? []) {
+      const wanted = key.values && stored(key.values);
+      if (wanted && !wanted.every((value, index) => agrees(fields[index]!, value, values[index]!))) continue;
+      const exact = (wanted ? join(wanted) : key.joined) === join(values);
+      claims.offer(n, record, key.joined, [priority, record.Id === sourceId ? 0 : exact ? 1 : 2]);
+    }
+  };
+
+  const read = { object: table.describe.name, fields: [...fieldsToRead(table), ...paths] };
+  const literalsAt = (index: number, values: string[]): string[] => {
+    const field = fields[index]!;
+    const possible = (value: string): boolean => paths[index] !== 'Id' || realId(table.describe, value) === value;
+    return [...new Set(values.filter(possible).flatMap((value) => literal(value, field.type) ?? []))];
+  };
+  await pMap(probesFor(wishes, fields), ({ probe, others }) => {
+    const filters = others.map(({ index, values }) => ({ path: paths[index], literals: literalsAt(index, values) }));
+    const where = allOf(
+      ...filters.map(({ path, literals }) => (literals.length > 0 ? `${path} IN (${literals.join()})` : undefined)),
+    );
+    return run.org.read.eachIn({ ...read, where }, paths[probe.index]!, literalsAt(probe.index, probe.values), (rows) =>
+      run.stage.db.transaction(() => rows.forEach(offer)),
+    );
+  });
+}
+
+const agrees = ({ caseSensitive, type }: FieldDescribe, a: string | null, b: string | null): boolean =>
+  caseSensitive || type === 'id' || type === 'reference' ? a === b : a?.toLowerCase() === b?.toLowerCase();
+
+type Part = { index: number; values: string[] };
+
+/** One query for each pattern of empty parts: on the part that narrows most, filtered by those with few values. */
+function probesFor(wishes: Wish[], fields: FieldDescribe[]): Array<{ probe: Part; others: Part[] }> {
+  const patterns = Map.groupBy(
+    wishes,
+    ({ key }) => key.values?.map((value) => Boolean(value?.trim())).join() ?? 'joined',
+  );
+  return [...patterns].flatMap(([pattern, group]) => {
+    const parts = fields.flatMap(({ filterable }, index) => {
+      // Text that could not be split says only that some part is one of its pieces, or begins it.
+      const values = group.flatMap(({ key }) =>
+        key.values ? key.values[index]?.trim() || [] : beginnings(key.joined),
+      );
+      return filterable && values.length > 0 ? [{ index, values: [...new Set(values)] }] : [];
+    });
+    if (pattern === 'joined') return parts.map((probe) => ({ probe, others: [] }));
+    const [probe, ...others] = parts.sort((a, b) => b.values.length - a.values.length);
+    return probe ? [{ probe, others: others.filter(({ values }) => values.length <= FEW_VALUES) }] : [];
+  });
+}
+
+const beginnings = (joined: string): string[] =>
+  joined.split(';').map((_, index, pieces) => pieces.slice(0, index + 1).join(';'));

@@ -1,0 +1,45 @@
+import { quote } from '../../org/soql.ts';
+import type { Row } from '../../org/values.ts';
+import type { Run } from '../run.ts';
+import type { StagedRow } from '../stage.ts';
+import type { Table } from '../table.ts';
+import type { Claims } from './claims.ts';
+import { fieldsToRead } from './found.ts';
+
+const USERS_A_QUERY = 50;
+
+/** `jo@acme.com.uat` without its last part, unless that would leave no domain. */
+const withoutSuffix = (username: string): string => username.replace(/(@[^@]+\.[^.]+)\.[^.]+$/, '$1');
+const withoutInvalid = (email: string): string => email.replace(/\.invalid$/, '');
+
+/** A sandbox adds its name to every username and `.invalid` to every email, so these are compared without them. */
+const LIKENESSES = [
+  { field: 'Username', stem: withoutSuffix, forms: (name: string) => [name, withoutSuffix(name)] },
+  { field: 'Email', stem: withoutInvalid, forms: (email: string) => [withoutInvalid(email)] },
+];
+
+/** Offers users their counterparts in a sandbox, ranked just after an exact match on the same field. */
+export async function searchSandboxUsers(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
+  const reads = LIKENESSES.flatMap(({ field, stem, forms }) => {
+    const priority = table.keys.findIndex((key) => key.join() === field);
+    const named = priority < 0 ? [] : rows.filter(({ data }) => data[field]);
+    return Array.from({ length: Math.ceil(named.length / USERS_A_QUERY) }, async (_, page) => {
+      const users = named.slice(page * USERS_A_QUERY, (page + 1) * USERS_A_QUERY);
+      const startsLike = ({ data }: StagedRow): string =>
+        `${field} LIKE ${quote(stem(data[field]!)).replace(/[%_]/g, '\\$&').replace(/'$/, "%'")}`;
+      const formsOf = (record: Row): string[] => forms(record[field]!.toLowerCase());
+      const read = {
+        object: 'User',
+        fields: [...fieldsToRead(table), field],
+        where: users.map(startsLike).join(' OR '),
+      };
+      for (const record of await run.org.read.all(read)) {
+        for (const { n, data } of users) {
+          if (formsOf(data).some((form) => formsOf(record).includes(form)))
+            claims.offer(n, record, data[field]!, [priority, 2]);
+        }
+      }
+    });
+  });
+  await Promise.all(reads);
+}

@@ -1,0 +1,137 @@
+import { createWriteStream, mkdirSync, rmSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { stringify } from 'csv-stringify';
+import { escapeCell } from '../csv/cells.ts';
+import type { ObjectSet, Operation } from '../plan/plan.ts';
+import { asInTarget } from '../transform/mapping.ts';
+import type { DeleteCount } from './delete/deletion.ts';
+import { sourceEntry } from './delete/source.ts';
+import type { Run } from './run.ts';
+import type { Outcome } from './stage.ts';
+import { isWritten } from './table.ts';
+
+/** Of a loaded object, `read` is the sum of `inserted`, `updated`, `unchanged`, `skipped` and `failed`. */
+export type ObjectResult = {
+  name: string;
+  operation: Operation;
+  read: number;
+  inserted: number;
+  updated: number;
+  unchanged: number;
+  deleted: number;
+  skipped: number;
+  failed: number;
+  /** New rows that went to the fallback owner. */
+  ownersReplaced?: number;
+};
+
+export type SetResult = {
+  set: number;
+  objects: ObjectResult[];
+  /** Rows that the org deletes along with those that the set names. */
+  cascades?: Array<Omit<DeleteCount, 'cascade'>>;
+};
+
+/** One cause, with the number of rows that it kept out. */
+export type Failure = { object: string; outcome: 'failed' | 'skipped'; error: string; rows: number };
+
+/** The set's counts: those foreseen, or, once `ran`, those that came about. */
+export function resultOf({ stage }: Run, set: ObjectSet, ran: boolean): SetResult {
+  const steps = `step IN (${set.number * 3}, ${set.number * 3 + 2})`;
+  const objects = set.entries.map((planned, index): ObjectResult => {
+    const entry = asInTarget(planned, set);
+    const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
+    const counts = { inserted: 0, updated: 0, unchanged: 0, skipped: 0, failed: 0 };
+    const outcomes = 'SELECT coalesce(outcome, ?) AS outcome, count(*) AS rows FROM rows WHERE tableId = ? GROUP BY 1';
+    for (const { outcome, rows } of stage.db.all<{ outcome: Outcome; rows: number }>(
+      outcomes,
+      'skipped',
+      table?.id ?? -1,
+    ))
+      counts[outcome] = rows;
+    const own =
+      entry.operation === 'DeleteSource'
+        ? `entry = ${sourceEntry(set.number, index)}`
+        : `${steps} AND entry = ${index}`;
+    const doomed = (condition: string): number =>
+      stage.db.number(`SELECT count(*) FROM doomed WHERE ${own} AND ${condition}`);
+    const deleted = doomed(ran ? 'done' : 'true');
+    const refused = doomed('error IS NOT NULL');
+    let read = Object.values(counts).reduce((sum, rows) => sum + rows, 0);
+    if (!table || table.operation === 'DeleteHierarchy') {
+      read = table ? read : doomed('true');
+      Object.assign(counts, { unchanged: 0, failed: refused, skipped: Math.max(0, read - deleted - refused) });
+    }
+    const { inserted, updated, unchanged, skipped, failed } = counts;
+    const operation = table && entry.operation !== 'DeleteHierarchy' ? table.operation : entry.operation;
+    return {
+      ...{
+        name: table?.describe.name ?? entry.object,
+        operation,
+        read,
+        inserted,
+        updated,
+        unchanged,
+        deleted,
+        skipped,
+        failed,
+      },
+      ...(table?.ownersReplaced && { ownersReplaced: table.ownersReplaced }),
+    };
+  });
+  const cascades = stage.db.all<{ object: string; rows: number }>(
+    `SELECT object, count(*) AS rows FROM doomed WHERE ${steps} AND entry IS NULL GROUP BY 1`,
+  );
+  return { set: set.number, objects, ...(cascades.length > 0 && { cascades }) };
+}
+
+export function failuresOf({ stage }: Run): Failure[] {
+  const loads = stage.db
+    .all<Omit<Failure, 'object'> & { tableId: number }>(
+      'SELECT tableId, outcome, error, count(*) AS rows FROM rows WHERE error IS NOT NULL GROUP BY 1, 2, 3',
+    )
+    .map(({ tableId, ...failure }) => ({ object: stage.tables[tableId]!.describe.name, ...failure }));
+  const deletes = stage.db.all<Failure>(
+    "SELECT object, 'failed' AS outcome, error, count(*) AS rows FROM doomed WHERE error IS NOT NULL GROUP BY 1, 3",
+  );
+  return [...loads, ...deletes]
+    .sort((a, b) => a.outcome.localeCompare(b.outcome) || b.rows - a.rows)
+    .slice(0, MAX_CAUSES);
+}
+
+/** Causes that name their row can be as many as the rows; the file has them all. */
+const MAX_CAUSES = 50;
+
+/** Writes the rows that failed or were skipped for a failure, and returns the file. With none, an earlier file is removed. */
+export async function writeFailedRows({ stage, plan }: Run): Promise<string | undefined> {
+  const path = join(plan.dir, 'reports', 'failed-rows.csv');
+  function* rows(): Generator<Array<string | number | null | undefined>> {
+    for (const table of stage.tables.filter((candidate) => isWritten(candidate) || candidate.rule.madeByOrg)) {
+      type Failed = { line: number; sourceId: string | null; target: string | null; outcome: string; error: string };
+      for (const row of stage.db.iterate<Failed>(
+        'SELECT * FROM rows WHERE tableId = ? AND error IS NOT NULL',
+        table.id,
+      )) {
+        const file = table.path && relative(plan.dir, table.path);
+        yield [table.set.number, table.describe.name, file, row.line, row.sourceId, row.target, row.outcome, row.error];
+      }
+    }
+    type Refused = { step: number; object: string; id: string; error: string };
+    for (const { step, object, id, error } of stage.db.iterate<Refused>(
+      'SELECT * FROM doomed WHERE error IS NOT NULL',
+    )) {
+      yield [plan.sets[Math.floor(step / 3) - 1]?.number, object, null, null, null, id, 'not deleted', error];
+    }
+  }
+  rmSync(path, { force: true });
+  if (rows().take(1).toArray().length === 0) return undefined;
+  mkdirSync(dirname(path), { recursive: true });
+  const columns = ['Set', 'Object', 'File', 'Line', 'SourceId', 'TargetId', 'Outcome', 'Error'];
+  await pipeline(
+    rows(),
+    stringify({ header: true, bom: true, columns, cast: { string: escapeCell } }),
+    createWriteStream(path),
+  );
+  return path;
+}

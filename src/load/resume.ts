@@ -1,0 +1,20 @@
+import { bundle } from '../messages.ts';
+import type { Job } from '../stage/journal.ts';
+import type { Run } from './run.ts';
+import { stepsOf, type Step } from './steps.ts';
+
+const messages = bundle('load');
+
+/** The job to run and its steps: what is left of an interrupted one, if this is the same plan on the same export. */
+export function resumeOrBegin(
+  { journal, plan, findings }: Run,
+  fingerprint: string,
+): { job: Job; steps: Step[]; resumed: boolean } {
+  const last = journal.ignoreMap ? undefined : journal.job;
+  const resumed = last !== undefined && !last.ended && last.fingerprint === fingerprint;
+  if (last && !last.ended) findings.note(messages.getMessage(resumed ? 'note.resuming' : 'note.notResuming'));
+  const job = resumed ? last : { fingerprint, ended: false };
+  // Loads since the last delete simply run again: the id map makes them send only what is missing.
+  const first = job.deleting ? job.deleting.step + Number(job.deleting.finished) : 0;
+  return { job, resumed, steps: stepsOf(plan).filter(({ number }) => number >= first) };
+}

@@ -1,0 +1,32 @@
+import type { Context } from '../job/context.ts';
+import { Journal } from '../stage/journal.ts';
+import { State } from '../stage/state.ts';
+import { describeEntries } from './input/index.ts';
+import { Stage } from './stage.ts';
+import { bundle } from '../messages.ts';
+
+const messages = bundle('load');
+
+/** What every step of a job on a target org shares. */
+export type Run = Context & {
+  readonly state: State;
+  readonly stage: Stage;
+  readonly journal: Journal;
+};
+
+/** Holds the working directory's state and the target's journal for as long as `work` takes. */
+export async function withRun<T>(context: Context, work: (run: Run) => Promise<T>): Promise<T> {
+  const state = new State(context.plan.dir);
+  const stage = new Stage();
+  let journal: Journal | undefined;
+  try {
+    const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
+    journal = new Journal(state, identity);
+    if (journal.wasStale) context.findings.note(messages.getMessage('note.orgRecreated'));
+    return await work({ ...context, state, stage, journal });
+  } finally {
+    journal?.close();
+    stage.db.close();
+    state.close();
+  }
+}

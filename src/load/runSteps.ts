@@ -1,0 +1,105 @@
+import { bundle } from '../messages.ts';
+import type { CheckedJob } from './check/job.ts';
+import type { Deletion } from './delete/deletion.ts';
+import { execute, type Manner } from './delete/execute.ts';
+import { selectDoomed } from './delete/select.ts';
+import { loadSet, prepareSet } from './loadSet.ts';
+import type { Run } from './run.ts';
+import { idsOf } from './stage.ts';
+import type { DeleteStep, Step } from './steps.ts';
+import { isWritten } from './table.ts';
+
+const messages = bundle('load');
+
+export type Confirm = (deletions: Deletion[]) => Promise<void>;
+
+/**
+ * Runs the checked steps in order, and says whether a failed delete left some undone. Nothing runs after a failed delete, and no
+ * delete after a failed row. A step is worked out again once an earlier one has changed the org.
+ */
+export async function runSteps(
+  run: Run,
+  steps: Step[],
+  checked: CheckedJob,
+  confirm: Confirm,
+): Promise<{ stoppedEarly: boolean }> {
+  const { stage, progress, findings } = run;
+  stage.db.exec('INSERT INTO confirmed SELECT id FROM doomed');
+  let changed = false;
+  for (const step of steps) {
+    progress.stage(messages.getMessage('stage.load'));
+    if (step.kind === 'load') {
+      const prepared = changed ? await prepareSet(run, step) : checked.loads.get(step)!;
+      findings.refuseIfAny();
+      changed ||= prepared.tables.some((table) => stage.count(table, "r.action IN ('insert', 'update', 'adopt')") > 0);
+      await loadSet(run, prepared);
+    } else if (stage.db.get('SELECT 1 FROM rows WHERE error IS NOT NULL')) {
+      findings.warn(messages.getMessage('warning.deleteSkipped', [step.set.number]));
+      stage.db.run('DELETE FROM doomed WHERE step >= ?', step.number);
+      // What follows counts on this delete, and without it would double or clash with the rows still there.
+      skipFrom(run, steps, step);
+      break;
+    } else {
+      const deletion: Deletion = changed ? await reselect(run, step, confirm) : checked.deletions.get(step)!;
+      changed ||= deletion.counts().length > 0;
+      if ((await runDelete(run, step, deletion)) === 0) continue;
+      skipFrom(run, steps, step);
+      const isWork = (later: Step): boolean => later.kind === 'delete' || stage.tablesOf(later.set).some(isWritten);
+      return { stoppedEarly: steps.some((later) => later.number > step.number && isWork(later)) };
+    }
+  }
+  return { stoppedEarly: false };
+}
+
+function skipFrom({ stage }: Run, steps: Step[], last: Step): void {
+  const tables = steps
+    .filter(({ kind, number }) => kind === 'load' && number > last.number)
+    .flatMap(({ set }) => stage.tablesOf(set));
+  stage.db.run(`UPDATE rows SET outcome = 'skipped' WHERE tableId IN ${idsOf(tables)}`);
+}
+
+async function reselect(run: Run, step: DeleteStep, confirm: Confirm): Promise<Deletion> {
+  const { db } = run.stage;
+  db.run('DELETE FROM doomed WHERE step BETWEEN ? AND ?', step.number, run.plan.sets.length * 3 + 2);
+  db.run('DELETE FROM doomedLinks WHERE step = ?', step.number);
+  const deletion = await selectDoomed(run, step, false);
+  run.findings.refuseIfAny();
+  if (db.get('SELECT 1 FROM doomed WHERE step = ? AND id NOT IN confirmed', step.number)) await confirm([deletion]);
+  return deletion;
+}
+
+async function runDelete({ stage, journal }: Run, step: DeleteStep, deletion: Deletion): Promise<number> {
+  journal.db.transaction(() => {
+    journal.db.exec('DELETE FROM deletes');
+    const named = stage.db.iterate<{ entry: number; id: string }>(
+      'SELECT entry, id FROM doomed WHERE step = ? AND entry IS NOT NULL',
+      step.number,
+    );
+    for (const { entry, id } of named) journal.db.run('INSERT INTO deletes (entry, id) VALUES (?, ?)', entry, id);
+    journal.update({ deleting: { step: step.number, finished: false } });
+  });
+  const failures = await execute(deletion, (index) => mannerOf(step, index));
+  if (failures === 0) journal.update({ deleting: { step: step.number, finished: true } });
+  return failures;
+}
+
+function mannerOf({ entries }: DeleteStep, index: number | null): Manner {
+  const entry = entries.find((candidate) => candidate.index === index)?.entry;
+  if (!entry) return { api: {} };
+  return {
+    api: entry.api,
+    hard: entry.hardDelete || entry.operation === 'HardDelete',
+    oneByOne: entry.respectOrderByOnDelete,
+  };
+}
+
+/** Opens an empty hard-delete job, so that a user without that permission is refused before anything is changed. */
+export async function checkHardDelete({ org }: Run, steps: Step[]): Promise<void> {
+  for (const step of steps.filter((candidate) => candidate.kind === 'delete')) {
+    const entry = step.entries.find(({ index }) => mannerOf(step, index).hard)?.entry;
+    const describe = entry && (await org.catalog.describe(entry.object));
+    if (!describe) continue;
+    await org.bulkWrite.collect(await org.bulkWrite.open('hardDelete', describe, entry.api), 0, entry.api);
+    return;
+  }
+}

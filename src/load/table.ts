@@ -1,0 +1,52 @@
+import type { FieldDescribe, ObjectDescribe } from '../graph/describe.ts';
+import type { Rule } from '../graph/rules.ts';
+import type { Entry, ObjectSet } from '../plan/plan.ts';
+
+/** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
+export type Table = {
+  id: number;
+  set: ObjectSet;
+  /** Under the target's names. Absent for parents that are only pointed at. */
+  entry?: Entry;
+  describe: ObjectDescribe;
+  rule: Rule;
+  operation: 'Insert' | 'Update' | 'Upsert' | 'Readonly' | 'DeleteHierarchy';
+  /** The CSV file, if there is one. */
+  path?: string;
+  columns: string[];
+  /** What identifies a row in the target, the best first. */
+  keys: string[][];
+  /** The fields that the file supplies and the org accepts, lookups included. */
+  fields: FieldDescribe[];
+  /** The lookups that are written, or that a key needs. */
+  lookups: Lookup[];
+  holds: Hold[];
+  /** New rows that go to the fallback owner, once the check has counted them. */
+  ownersReplaced?: number;
+};
+
+export type Lookup = {
+  field: FieldDescribe;
+  parents: string[];
+  /** Paths in the parent, as the file's reference columns give them: `Name` for `Account.Name`. */
+  paths: string[];
+};
+
+/** A field that gets its value only after the row's children exist. */
+export type Hold = {
+  field: string;
+  /** Its value until then. */
+  initial: string | null;
+  /** Values that need not wait. */
+  unless: string[];
+  /** Set last of all, in an update of its own. */
+  alone: boolean;
+};
+
+export const isWritten = ({ operation }: Table): boolean =>
+  operation === 'Insert' || operation === 'Update' || operation === 'Upsert';
+
+export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
+
+/** How messages name a table. */
+export const placeOf = (table: Table): string => table.entry?.place ?? table.describe.name;

@@ -1,0 +1,64 @@
+import pMap from 'p-map';
+import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
+import { ruleOf } from '../../graph/rules.ts';
+import { quote } from '../../org/soql.ts';
+import type { Row } from '../../org/values.ts';
+import type { Change } from '../../stage/journal.ts';
+import type { Run } from '../run.ts';
+
+/** Stands for the stamp of a row that has none, or that need not be checked for changes. */
+export const NO_STAMP = '';
+
+export const stampField = (describe: ObjectDescribe): string | undefined =>
+  ['LastModifiedDate', 'SystemModstamp'].find((name) => fieldOf(describe, name));
+
+/** Calls `onRow` with each change that meets the condition and its row as the org has it now, if it still does. */
+export async function readChanged(
+  { org, journal }: Run,
+  condition: string,
+  extraFields: string[],
+  onRow: (change: Change, now: Row, describe: ObjectDescribe) => void,
+): Promise<void> {
+  await pMap(
+    journal.db.pages<Change>(`SELECT * FROM changes WHERE ${condition}`),
+    (page) =>
+      Promise.all(
+        [...Map.groupBy(page, ({ object }) => object)].map(async ([object, changes]) => {
+          const describe = await org.catalog.describe(object);
+          if (!describe) return;
+          const names = new Set(['Id', stampField(describe), ruleOf(object).makes?.field, ...extraFields]);
+          for (const { after } of changes) for (const name in JSON.parse(after) as Row) names.add(name);
+          const fields = describe.fields
+            .filter(({ name, type }) => names.has(name) && type !== 'base64')
+            .map(({ name }) => name);
+          const byId = new Map(changes.map((change) => [change.id, change]));
+          await org.read.eachIn({ object, fields }, 'Id', [...byId.keys()].map(quote), (rows) =>
+            journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
+          );
+        }),
+      ),
+    { concurrency: 10 },
+  );
+}
+
+/** Records the changed rows as the org holds them, after its triggers, so that undo can tell later changes from these. */
+export function seal(run: Run): Promise<void> {
+  const { db } = run.journal;
+  return readChanged(run, 'stamp IS NULL', [], ({ n, before, after }, now, describe) => {
+    const { makes } = ruleOf(describe.name);
+    const made = makes && before === null && now[makes.field];
+    if (made)
+      db.run(
+        "INSERT OR IGNORE INTO changes (object, id, after, stamp) VALUES (?, ?, '{}', ?)",
+        makes.object,
+        made,
+        NO_STAMP,
+      );
+    const stamp = now[stampField(describe) ?? ''] ?? NO_STAMP;
+    const kept =
+      before === null
+        ? now
+        : Object.fromEntries(Object.keys(JSON.parse(after) as Row).map((name) => [name, now[name]]));
+    db.run('UPDATE changes SET after = ?, stamp = ? WHERE n = ?', JSON.stringify(kept), stamp, n);
+  });
+}

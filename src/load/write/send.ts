@@ -1,0 +1,128 @@
+import { UnansweredError } from '../../org/errors.ts';
+import type { Row } from '../../org/values.ts';
+import type { WriteResult } from '../../org/writer.ts';
+import type { Sent } from '../../stage/journal.ts';
+import type { Run } from '../run.ts';
+import type { StagedRow } from '../stage.ts';
+import type { Table } from '../table.ts';
+import { deliver, ignoreUnanswered, repeatableBulk, restSize, takeBulkResults, type Courier } from './deliver.ts';
+
+/** A staged row on its way to the org. */
+export type Item = { row: StagedRow; record: Row; later: string[] };
+
+type Done = Courier<Item>['done'];
+
+/** Sends one table's inserts or updates, journalling each batch before it goes. */
+export abstract class Sender implements Courier<Item> {
+  size: number;
+  readonly done: Done;
+  protected readonly run: Run;
+  protected readonly table: Table;
+
+  constructor(run: Run, table: Table, done: Done) {
+    this.run = run;
+    this.table = table;
+    this.done = done;
+    this.size = restSize(table.entry?.api ?? {});
+  }
+
+  abstract send(items: Item[]): Promise<WriteResult[]>;
+  protected abstract sendBulk(items: Item[]): Promise<Array<WriteResult | undefined>>;
+
+  async deliver(items: Item[], bulk: boolean): Promise<void> {
+    const { bulkWrite } = this.run.org;
+    const fits = Map.groupBy(items, ({ record }) => bulk && bulkWrite.fitsBulk(record, this.table.entry?.api));
+    for (const batch of bulkWrite.batchesOf(fits.get(true) ?? [], ({ record }) => record)) {
+      await takeBulkResults(this, batch, await this.sendBulk(batch));
+    }
+    await deliver(this, fits.get(false) ?? []);
+  }
+}
+
+export class Inserter extends Sender {
+  /** Rows that went again after an unanswered insert, with how often. */
+  readonly resent = new Map<number, number>();
+
+  async send(items: Item[]): Promise<WriteResult[]> {
+    const { org, plan } = this.run;
+    return this.#journalled(items, null, async (records) => {
+      const results = await org.write.insert(this.table.describe, records, plan);
+      // The duplicate may be the row itself, which the unanswered request has made by now.
+      const clashes = ({ row }: Item, index: number): boolean =>
+        this.resent.get(row.n) === 1 && results[index]?.error?.code.startsWith('DUPLICATE') === true;
+      if (items.some(clashes)) throw new UnansweredError('DUPLICATE_VALUE');
+      return results;
+    });
+  }
+
+  protected async sendBulk(items: Item[]): Promise<Array<WriteResult | undefined>> {
+    const { bulkWrite } = this.run.org;
+    const { describe, entry } = this.table;
+    const api = entry?.api ?? {};
+    const job = await bulkWrite.open('insert', describe, api);
+    return this.#journalled(items, job, async (records) => {
+      await bulkWrite.submit(job, describe, records, api).catch(ignoreUnanswered);
+      return bulkWrite.collect(job, records.length, api);
+    });
+  }
+
+  /** If `send` throws, the batch stays open in the journal, and is looked for in the org before anything goes again. */
+  async #journalled<R extends WriteResult | undefined>(
+    items: Item[],
+    bulkJob: string | null,
+    send: (records: Row[]) => Promise<R[]>,
+  ): Promise<R[]> {
+    const { journal } = this.run;
+    const object = this.table.describe.name;
+    const rows = items.map(({ row, record, later }): Sent => ({
+      identity: row.identity!,
+      line: row.line,
+      record,
+      later,
+    }));
+    const id = journal.openBatch(object, rows, { bulkJob });
+    try {
+      const results = await send(rows.map(({ record }) => record));
+      journal.closeBatch(
+        { id, object, rows },
+        results.map((result) => (result?.error ? undefined : result?.id)),
+      );
+      return results;
+    } catch (error) {
+      if (!bulkJob && wasRefused(error)) journal.closeBatch({ id, object, rows }, []);
+      throw error;
+    }
+  }
+}
+
+/** Whether the org certainly saved nothing of the call. */
+const wasRefused = (error: unknown): boolean =>
+  error instanceof Error &&
+  /^(RequestFailed|DailyLimit|NoConnection|SessionExpired|LoginFailed)Error$/.test(error.name);
+
+export class Updater extends Sender {
+  send(items: Item[]): Promise<WriteResult[]> {
+    return this.run.org.write.update(this.table.describe, this.#journalled(items), this.run.plan);
+  }
+
+  protected sendBulk(items: Item[]): Promise<Array<WriteResult | undefined>> {
+    return repeatableBulk(
+      this.run,
+      'update',
+      this.table.describe,
+      this.#journalled(items),
+      this.table.entry?.api ?? {},
+    );
+  }
+
+  #journalled(items: Item[]): Row[] {
+    const { journal } = this.run;
+    journal.db.transaction(() => {
+      for (const { row, record } of items) {
+        const before = Object.fromEntries(Object.keys(record).map((field) => [field, row.current?.[field] ?? null]));
+        journal.noteUpdate(this.table.describe.name, row.target!, before, record);
+      }
+    });
+    return items.map(({ row, record }) => ({ Id: row.target, ...record }));
+  }
+}

@@ -1,0 +1,53 @@
+import type { DeletePreview, ImportResult } from '../job/import.ts';
+import { bundle } from '../messages.ts';
+import type { Printer } from './planCommand.ts';
+
+const messages = bundle('subset.import');
+
+const COUNTS = ['read', 'inserted', 'updated', 'unchanged', 'deleted', 'skipped', 'failed'] as const;
+const CAUSES_SHOWN = 10;
+
+export const deleteSummary = (previews: DeletePreview[]): string =>
+  previews
+    .map(({ username, counts }) => {
+      const list = counts.map(({ object, rows, cascade }) =>
+        messages.getMessage(cascade ? 'rowsByCascade' : 'rows', [rows, object]),
+      );
+      return messages.getMessage('willDelete', [list.join(', '), username]);
+    })
+    .join(' ');
+
+export function showDeletes(out: Printer, previews: DeletePreview[]): void {
+  for (const { username, counts } of previews) {
+    out.table({
+      title: messages.getMessage('deletesTitle', [username]),
+      data: counts.map(({ object, rows, cascade }) => ({
+        object,
+        rows,
+        because: messages.getMessage(cascade ? 'byCascade' : 'byPlan'),
+      })),
+      columns: ['object', { key: 'rows', horizontalAlignment: 'right' }, 'because'],
+    });
+  }
+}
+
+export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFile, apiCalls }: ImportResult): void {
+  for (const { set, objects, cascades } of sets) {
+    out.table({
+      title: sets.length > 1 ? messages.getMessage('setTitle', [set]) : undefined,
+      data: objects,
+      columns: [
+        { key: 'name', name: 'Object' },
+        'operation',
+        ...COUNTS.map((key) => ({ key, horizontalAlignment: 'right' as const })),
+      ],
+    });
+    const gone = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
+    if (gone) out.log(messages.getMessage('cascades', [gone]));
+  }
+  for (const { object, outcome, rows, error } of failures.slice(0, CAUSES_SHOWN)) {
+    out.log(messages.getMessage('cause', [rows, object, outcome, error]));
+  }
+  if (failedRowsFile) out.log(messages.getMessage('someFailed', [failedRowsFile]));
+  else out.log(messages.getMessage(dryRun ? 'dryRunDone' : 'done', [apiCalls]));
+}
