@@ -30,7 +30,7 @@ const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 const script = [
   ...Object.entries(scratchEnvironment(home)).map(([name, value]) => `export ${name}=${quoted(value)}`),
   `export PATH=${quoted(dirname(process.execPath))}:"$PATH"`,
-  `subset() { node ${quoted(join(import.meta.dirname, '../../bin/run.js'))} subset "$@"; }`,
+  `subset() { node ${quoted(join(import.meta.dirname, '../support/runCommand.ts'))} "$@"; }`,
   `cd ${quoted(work)}`,
 ];
 writeFileSync(join(home, 'env.sh'), `${script.join('\n')}\n`);

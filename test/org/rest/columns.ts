@@ -15,11 +15,13 @@ function fieldColumn([name, ...rest]: string[]) {
 
 function itemColumns(items) {
   let unnamed = 0;
-  return items.map((item) => {
-    if (item.subquery) return column(item.subquery.from.text, itemColumns(item.subquery.select), true);
-    if (AGGREGATES.test(item.fn)) return column(item.alias ?? `expr${unnamed++}`, [], true);
-    return fieldColumn((item.path ?? item.typeOf).split('.'));
-  });
+  return items
+    .filter((item) => item.path || !item.fn)
+    .map((item) => {
+      if (item.subquery) return column(item.subquery.from.text, itemColumns(item.subquery.select), true);
+      if (AGGREGATES.test(item.fn)) return column(item.alias ?? `expr${unnamed++}`, [], true);
+      return fieldColumn((item.path ?? item.typeOf).split('.'));
+    });
 }
 
 /** The answer to `query?columns=true`, from which `sf data query` lays out its table. */

@@ -29,7 +29,7 @@ export const labelOf = (name: string) =>
 export function buildField(object: string, name: string, declared: FieldDeclaration) {
   const type = declared.type ?? (declared.to ? 'reference' : 'string');
   const kind = KINDS[type] ?? 'text';
-  const custom = /__(c|pc|s)$/.test(name);
+  const custom = declared.recorded?.custom ?? /__(c|pc|s)$/.test(name);
   const length = declared.length ?? LENGTHS[type] ?? (kind === 'text' ? 255 : 0);
   const writable = !(declared.formula || declared.autoNumber || kind === 'compound');
   const isDecimal = kind === 'number' && type !== 'int' && type !== 'long';
