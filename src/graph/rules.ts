@@ -33,6 +33,8 @@ export type Rule = {
   makes?: { field: string; object: string };
   /** Rows that must exist first although no lookup says so: those of `object` that have the `same` parent. */
   after?: { object: string; same: string; when?: Test };
+  /** Rows that meet `where` can be deleted only after the others that have the `same` parent. */
+  deleteLast?: { same: string; where: string };
   /** Whether a field must be left out of this row. */
   omit?: (field: string, row: Row) => boolean;
   /** Fields that can be set only once the row's children exist. */
@@ -106,6 +108,7 @@ const RULES: Record<string, Rule> = {
   PricebookEntry: {
     keys: [['Product2.Name', 'Pricebook2.Name', 'CurrencyIsoCode']],
     requires: ['Product2Id', 'Pricebook2Id'],
+    deleteLast: { same: 'Product2Id', where: 'Pricebook2.IsStandard = true' },
     companion: {
       name: 'standard price',
       lookup: 'Product2Id',

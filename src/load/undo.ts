@@ -104,7 +104,7 @@ async function linkKeptRows({ org, stage, journal }: Run, deletion: Deletion): P
 function spareWhatOthersNeed({ db }: Deletion): void {
   db.exec(`
     -- A link that is about to be restored holds nothing.
-    DELETE FROM doomedLinks WHERE EXISTS (SELECT 1 FROM restores WHERE id = child AND json_type(record, '$.' || field) IS NOT NULL);
+    DELETE FROM doomedLinks WHERE EXISTS (SELECT 1 FROM restores WHERE id = child AND json_type(record, '$."' || field || '"') IS NOT NULL);
     CREATE TEMP TABLE staying AS WITH RECURSIVE staying (id) AS (
       SELECT child FROM doomedLinks WHERE child NOT IN (SELECT id FROM doomed WHERE entry IS NOT NULL OR byProduct)
       UNION SELECT id FROM doomed WHERE active AND object IN (SELECT value FROM json_each('${JSON.stringify(irreversible(db))}'))

@@ -26,7 +26,7 @@ export async function execute(deletion: Deletion, mannerOf: (entry: number | nul
   const lastWave = arrangeWaves(deletion);
   const failures = (): number => db.number('SELECT count(*) FROM doomed WHERE step = ? AND error IS NOT NULL', step);
   for (let wave = 0; wave <= lastWave; wave++) {
-    // The org may want an order that no lookup shows, as with standard prices, so refused rows are tried while that helps.
+    // A trigger may want an order that no lookup shows, so refused rows are tried while that helps.
     for (
       let before = Infinity, left;
       (left = await deleteWave(deletion, wave, mannerOf).then(failures)) > 0;

@@ -41,7 +41,11 @@ export async function explore(
   }
   const named = await deletion.objects('entry IS NOT NULL');
   await Promise.all(
-    named.flatMap((object) => [linkNamedRows(deletion, object, named), findActivated(deletion, object)]),
+    named.flatMap((object) => [
+      linkNamedRows(deletion, object, named),
+      linkToLast(deletion, object),
+      findActivated(deletion, object),
+    ]),
   );
 }
 
@@ -82,6 +86,18 @@ async function linkNamedRows(
       for (const field of lookups) if (row[field]) deletion.link('lookup', object, row.Id!, field, row[field]);
     },
   );
+}
+
+async function linkToLast(deletion: Deletion, { name: object }: ObjectDescribe): Promise<void> {
+  const { same, where } = ruleOf(object).deleteLast ?? {};
+  if (!same) return;
+  const last = new Map<string | null | undefined, string>();
+  const read = { object, fields: ['Id', same] };
+  await deletion.read({ ...read, where }, 'Id', { object }, (row) => last.set(row[same], row.Id!));
+  await deletion.read(read, 'Id', { object }, (row) => {
+    const parent = last.get(row[same]);
+    if (parent && parent !== row.Id) deletion.link('lookup', object, row.Id!, '^last', parent);
+  });
 }
 
 async function findActivated(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
