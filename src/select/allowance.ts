@@ -8,9 +8,15 @@ import type { BoundSet } from './tables.ts';
 export const PAGE_ROWS = 2000;
 /** More calls than ten million rows need. With as many left, counting the rows first would only cost time. */
 const AMPLE_CALLS = 5000;
-/** From here a read that may use Bulk does, and then takes about one call for each this many rows. */
-const BULK_ROWS = 50_000;
-const BULK_JOB_CALLS = 10;
+const MAX_REST_PAGES = 25;
+const BULK_PAGE_ROWS = 50_000;
+const BULK_JOB_CALLS = 6;
+
+/** About how many calls one query of so many rows takes. */
+export function pagesOrBulk(rows: number, mayUseBulk: boolean, pageRows = PAGE_ROWS): number {
+  const pages = Math.ceil(rows / pageRows);
+  return mayUseBulk && pages > MAX_REST_PAGES ? BULK_JOB_CALLS + Math.ceil(rows / BULK_PAGE_ROWS) : pages;
+}
 
 /** Refuses walks that need more calls than the org has left today. `trimmed` ones may take only a few starting rows. */
 export async function assertAffordable(
@@ -18,14 +24,8 @@ export async function assertAffordable(
   trimmed: boolean,
 ): Promise<void> {
   const org = walks[0]?.source.context.org;
-  if (
-    !org ||
-    (await assertAllowance(org, AMPLE_CALLS).then(
-      () => true,
-      () => false,
-    ))
-  )
-    return;
+  const isTight = await (org && assertAllowance(org, AMPLE_CALLS).catch(() => true));
+  if (!org || !isTight) return;
   const calls = await Promise.all(
     walks.flatMap(({ source, itinerary }) =>
       itinerary.origins.map(async (origin) =>
@@ -48,12 +48,11 @@ async function callsFor(source: Source, { steps }: Itinerary, origin: Origin): P
   const { limit = Infinity, offset, ...question } = whole;
   const stored = db.number(`SELECT count(*) FROM ${source.store.nameOf(table)}`);
   const rows = Math.max(0, Math.min(limit, await source.count(question)) - stored);
-  const pages = Math.ceil(rows / PAGE_ROWS);
-  const viaBulk = rows > BULK_ROWS && limit === Infinity && question.api?.queryApi !== 'rest';
+  const mayUseBulk = limit === Infinity && question.api?.queryApi !== 'rest';
   const down = steps.filter(
     ({ direction, stages: [first, last] }) => direction === 'down' && first <= origin.stage && origin.stage <= last,
   );
-  return (viaBulk ? BULK_JOB_CALLS + Math.ceil(rows / BULK_ROWS) : pages) + pages * down.length;
+  return pagesOrBulk(rows, mayUseBulk) + pagesOrBulk(rows, false) * down.length;
 }
 
 /** Undefined where no one query gives them. */

@@ -50,9 +50,8 @@ export async function fitStarts(
   }
   while (tooMany < Infinity && tooMany - fitted.count > 1) await trial(Math.floor((fitted.count + tooMany) / 2));
   meter.byteCeiling = Infinity;
-  if (fitted.count === 0) {
-    const key = tooMany === 0 ? 'error.wholeObjectsTooLarge' : 'error.nothingFits';
-    throw messages.createError(key, [store.bound.set.number, size(Math.max(0, room))]);
+  if (tooMany === 0) {
+    throw messages.createError('error.wholeObjectsTooLarge', [store.bound.set.number, size(Math.max(0, room))]);
   }
   starts.take(fitted.count);
 }

@@ -65,14 +65,16 @@ export class Marks {
   wantList(table: Table, piece: number, stage: number, origin: number, count: number): void {
     const first = `SELECT id FROM ${this.#store.ledger.lists} WHERE piece = ? ORDER BY n LIMIT ?`;
     const select = `SELECT id, NULL AS step, NULL AS source, ? AS origin FROM (${first})`;
-    this.#want(table, stage, select, origin, piece, count === Infinity ? -1 : count);
+    this.#want(table, [stage, stage], select, origin, piece, count === Infinity ? -1 : count);
   }
 
   /** Wants the rows that a step reaches from a span of marks. A step that is not a plain way up reads `piece`. */
   wantAlong(step: Step, index: number, span: Span, piece?: number): void {
+    // A row that came down in this phase goes up from there already.
+    const stages: [number, number] = [step.direction === 'up' ? step.stages[0] : step.stage, step.stage];
     for (const table of step.into) {
       const select = `SELECT id, ? AS step, n AS source, NULL AS origin FROM (${this.reached(step, table, piece)})`;
-      this.#want(table, step.stage, select, index, ...span);
+      this.#want(table, stages, select, index, ...span);
     }
   }
 
@@ -114,9 +116,9 @@ export class Marks {
   }
 
   /** Wanted rows that are not in the store, each with the step that wants it. */
-  missing(table: Table, count = JOB_SIZE): Array<{ id: string; step: number | null }> {
+  missing(table: Table): Array<{ id: string; step: number | null }> {
     const sql = `SELECT id, step FROM ${this.#wanted} WHERE tbl = ? GROUP BY id LIMIT ?`;
-    return this.#store.db.all(sql, this.#numberOf(table), count);
+    return this.#store.db.all(sql, this.#numberOf(table), JOB_SIZE);
   }
 
   /** Copies the wanted ids to a list. */
@@ -126,9 +128,10 @@ export class Marks {
     db.run(sql, piece, this.#numberOf(table));
   }
 
-  #want(table: Table, stage: number, select: string, ...values: number[]): void {
+  /** Wants rows at `stage`, unless they have a mark at a stage from `first` to that one. */
+  #want(table: Table, [first, stage]: [number, number], select: string, ...values: number[]): void {
     const tbl = this.#numberOf(table);
-    const isNew = `NOT EXISTS (SELECT 1 FROM ${this.name} AS old WHERE old.id = x.id AND old.stage = ${stage})`;
+    const isNew = `NOT EXISTS (SELECT 1 FROM ${this.name} AS old WHERE old.id = x.id AND old.stage BETWEEN ${first} AND ${stage})`;
     const rows = `SELECT ${tbl}, id, ${stage}, step, source, origin FROM (${select}) AS x WHERE ${isNew}`;
     if (this.#store.db.run(`INSERT OR IGNORE INTO ${this.#wanted} ${rows}`, ...values) > 0) this.pending.add(table);
   }

@@ -30,14 +30,12 @@ export class Meter {
     this.#limit = limit;
   }
 
+  /** Throws if that makes too many. */
   add(table: Table, cause: string | undefined, added: { rows: number; bytes: number }): void {
     this.#rows += added.rows;
     this.#bytes += added.bytes;
     if (cause) this.#byCause.set(cause, (this.#byCause.get(cause) ?? 0) + added.rows);
     this.#context.progress.detail(messages.getMessage('progress.rows', [figure(this.#rows), table.name]));
-  }
-
-  check(): void {
     if (this.#bytes > this.byteCeiling) throw new Overflow();
     if (this.#rows > this.rowCeiling) throw this.tooManyRows(this.#rows, [...this.#byCause]);
   }
@@ -54,7 +52,7 @@ export class Meter {
 
   /** Makes the reads that are still running end at their next page. */
   stop(error: unknown): void {
-    this.#failure ??= { error };
+    if (!this.#failure || this.#failure.error instanceof Overflow) this.#failure = { error };
   }
 
   get stopped(): boolean {
@@ -63,6 +61,11 @@ export class Meter {
 
   throwIfStopped(): void {
     if (this.#failure) throw this.#failure.error;
+  }
+
+  /** An overflow ends only the reads of rows, each by itself, so that no list of keys is left half made. */
+  throwIfFailed(): void {
+    if (!(this.#failure?.error instanceof Overflow)) this.throwIfStopped();
   }
 
   restart(): void {

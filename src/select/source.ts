@@ -24,8 +24,6 @@ export type Reading = {
   prepare?: (object: string, row: Row) => Row;
 };
 
-const BAD_SOQL = /^(MALFORMED_QUERY|INVALID_(FIELD|TYPE|QUERY_FILTER_OPERATOR|OPERATION)|INVALIDJOB|API_ERROR)/i;
-
 export const idsOf = (rows: Row[], field = 'Id'): string[] => rows.flatMap((row) => row[field] ?? []);
 
 /** The org, as the walk of one set reads it. Each page is handled in one transaction. */
@@ -42,35 +40,24 @@ export class Source {
     this.reading = reading;
   }
 
-  /** Reads some fields, and stores nothing. */
-  async keys(question: Question, fields: string[], onRows: OnRows, within?: Within): Promise<void> {
-    const { parts, ...select } = question;
-    const { read } = this.context.org;
-    const onPage = (rows: Row[]): void => {
-      this.meter.throwIfStopped();
-      this.store.db.transaction(() => onRows(rows));
-      this.meter.check();
-    };
-    await blaming(
-      parts,
-      within
-        ? read.eachIn({ ...select, fields }, within.field, Iterator.from(within.ids).map(quote), onPage)
-        : read.each({ ...select, fields }, onPage),
-    );
+  /** Reads some fields, and stores no row. */
+  keys(question: Question, fields: string[], onRows: OnRows, within?: Within): Promise<void> {
+    return this.#read(question, fields, within, (rows) => this.store.db.transaction(() => onRows(rows)));
   }
 
   /** Reads rows into the store. `cause` is the relationship that brings them, if one does. */
-  async rows(table: Table, question: Question, how: { cause?: string; within?: Within; then?: OnRows }): Promise<void> {
+  rows(table: Table, question: Question, how: { cause?: string; within?: Within; then?: OnRows }): Promise<void> {
     const { columns: mode, prepare } = this.reading;
     const columns = mode === 'all' ? table.columns : ['Id'];
     const sizing = ruleOf(table.name).sizedBy?.filter((field) => fieldOf(table.describe, field)) ?? [];
     const fields = [...new Set([...columns, ...linkColumns(table), ...sizing])];
-    const onRows = (rows: Row[]): void => {
-      how.then?.(rows);
-      const added = this.store.put(table, rows, columns, prepare && ((row) => prepare(table.name, row)));
+    return this.#read(question, fields, how.within, (rows) => {
+      const added = this.store.db.transaction(() => {
+        how.then?.(rows);
+        return this.store.put(table, rows, columns, prepare && ((row) => prepare(table.name, row)));
+      });
       this.meter.add(table, how.cause, added);
-    };
-    await this.keys(question, fields, onRows, how.within);
+    });
   }
 
   count({ parts, ...select }: Question): Promise<number> {
@@ -91,6 +78,20 @@ export class Source {
     );
   }
 
+  #read({ parts, ...select }: Question, fields: string[], within: Within | undefined, onRows: OnRows): Promise<void> {
+    const { read } = this.context.org;
+    const onPage: OnRows = (rows) => {
+      this.meter.throwIfFailed();
+      onRows(rows);
+    };
+    return blaming(
+      parts,
+      within
+        ? read.eachIn({ ...select, fields }, within.field, Iterator.from(within.ids).map(quote), onPage)
+        : read.each({ ...select, fields }, onPage),
+    );
+  }
+
   #exclusionsOf(table: Table): Condition[] {
     return this.store.bound.block?.exclusions.filter((exclusion) => exclusion.table === table) ?? [];
   }
@@ -105,7 +106,7 @@ async function blaming<T>(parts: Condition[], reading: Promise<T>): Promise<T> {
       ...(where ? [`  ${place}: WHERE ${where}`] : []),
       ...(orderBy ? [`  ${place}: ORDER BY ${orderBy}`] : []),
     ]);
-    if (!(error instanceof RequestFailedError) || !BAD_SOQL.test(error.errorCode) || clauses.length === 0) throw error;
+    if (!(error instanceof RequestFailedError) || error.status !== 400 || clauses.length === 0) throw error;
     throw messages.createError('error.rejectedQuery', [clauses.join('\n'), error.errorCode, error.detail]);
   }
 }

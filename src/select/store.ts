@@ -20,6 +20,8 @@ export class RowStore {
   readonly streamed = new Set<Table>();
   itinerary?: Itinerary;
   readonly #prefix: string;
+  /** Asked for each lookup of each row, where building the text anew would cost as much as running it. */
+  readonly #byId = new Map<Table, string>();
 
   constructor(db: Database, bound: BoundSet) {
     this.db = db;
@@ -99,14 +101,10 @@ export class RowStore {
 
   /** Undefined unless the row is held. */
   row(table: Table, id: string): Row | undefined {
-    const found = this.db.get<{ _data: string }>(`SELECT _data FROM ${this.held(table)} AND id = ?`, id);
+    let sql = this.#byId.get(table);
+    if (!sql) this.#byId.set(table, (sql = `SELECT _data FROM ${this.held(table)} AND id = ?`));
+    const found = this.db.get<{ _data: string }>(sql, id);
     return found && this.#rowOf(table, found._data);
-  }
-
-  /** The distinct ids that the held rows have in a lookup. */
-  *parentIds(table: Table, lookup: string): Generator<string> {
-    const sql = `SELECT DISTINCT "${lookup}" AS id FROM ${this.held(table)} AND "${lookup}" IS NOT NULL`;
-    for (const { id } of this.db.iterate<{ id: string }>(sql)) if (!this.#isLeftOut(id)) yield id;
   }
 
   #rowOf(table: Table, data: string): Row {

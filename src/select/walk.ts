@@ -62,6 +62,11 @@ export async function selectSets(
     }
     selections.push(selection);
   }
+  const squeezedOut = selections.filter((selection) => selection.fit?.startingRows === 0 && !selection.fit.complete);
+  if (squeezedOut.length > 0 && !selections.some((selection) => selection.fit?.startingRows)) {
+    throw messages.createError('error.nothingFits');
+  }
+  for (const { set } of squeezedOut) context.findings.warn(messages.getMessage('warning.noRoom', [set]));
   return selections.sort((a, b) => a.set - b.set);
 }
 

@@ -62,9 +62,23 @@ describe('estimate', () => {
       fillBenchmark(org, accounts);
       const { exportApiCalls } = (await estimate(org, benchmarkPlan({ subset }))).result;
       const { apiCalls } = (await run('export', org, benchmarkPlan({ subset }))).result;
-      expect(exportApiCalls).to.be.closeTo(apiCalls, 3 + apiCalls / 4);
+      expect(exportApiCalls).to.be.closeTo(apiCalls, 2 + apiCalls / 10);
     });
   }
+
+  it('foretells the shorter pages of an object with long texts', async () => {
+    const longText = { type: 'textarea', length: 32_000 };
+    const org = await startOrg({ schema: { Story__c: { fields: { Plot__c: longText, Cast__c: longText } } } });
+    org.seed(
+      'Story__c',
+      Array.from({ length: 4000 }, () => ({ Plot__c: 'long' })),
+    );
+    const plan = { objects: [{ query: 'SELECT all FROM Story__c' }] };
+    const { exportApiCalls } = (await estimate(org, plan)).result;
+    expect(exportApiCalls)
+      .to.be.above(20)
+      .and.closeTo((await run('export', org, plan)).result.apiCalls, 2);
+  });
 
   it('refuses to read more than the daily allowance has calls for, before any row', async () => {
     const org = await startWorld(shops(12_000), { limits: { dailyApiRequests: 14 } });
@@ -158,6 +172,24 @@ describe('estimate', () => {
       const objectSets = [planOf(), { objects: planOf().objects.slice(2) }];
       const { result } = await estimate(await startWorld(shops(40)), { objectSets }, '--fit', '16KB');
       expect(result.storageBytes).to.equal(16 * 1024);
+    });
+
+    it('fills the room in the order of the sets, and says which one gets none', async () => {
+      const objectSets = [planOf(), planOf()];
+      const { result, warnings } = await estimate(await startWorld(shops(40)), { objectSets }, '--fit', '8KB');
+      expect(result.sets.map(({ fit }) => fit.startingRows)).to.deep.equal([2, 0]);
+      expect(warnings.join()).to.contain('Set 2: the other sets leave no room');
+    });
+
+    it('gives up on a starting row that brings far too much, without reading it all', async () => {
+      const world = shops(3);
+      world.rows.Sale__c = Array.from({ length: 30_000 }, (_, n) => ({ Key__c: `sale${n}`, Shop__c: shop(2) }));
+      const org = await startWorld(world);
+      expect((await estimate(org, planOf(), '--fit', '100KB')).set.fit).to.deep.equal({
+        startingRows: 2,
+        complete: false,
+      });
+      expect(rowsRead(org)).to.be.below(15_000);
     });
 
     it('refuses when nothing fits, a plan with no block, and what is no size', async () => {
