@@ -11,7 +11,7 @@ const TEXT_PATTERNS: Array<[RegExp, string]> = [
   [/(full|assistant|supplied|contact|customer|person|from)name$/, 'name'],
   [/^(supplied)?company(name)?$/, 'company_name'],
   [/email(address)?\d?$|^(to|cc|bcc)address$/, 'email'],
-  [/(phone|mobile|fax)(number)?\d?$/, 'phone'],
+  [/(phone|(?<!auto)mobile|fax)(number)?\d?$/, 'phone'],
   [/(street|address)(line)?\d?$/, 'street'],
   [/(?<!capa|velo|ethni|electri|publi|specifi)city$/, 'city'],
   [/(postalcode|postcode|zip|zipcode)$/, 'zip'],

@@ -126,7 +126,13 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   /** Waits for the answer, however long it takes. The warnings so far come first, since they may change it. */
   protected async ask(question: string): Promise<boolean> {
     this.#makeWay();
-    return this.confirm({ message: printable(question), ms: LONGEST_TIMER_MS, defaultAnswer: false });
+    try {
+      return await this.confirm({ message: printable(question), ms: LONGEST_TIMER_MS, defaultAnswer: false });
+    } catch (error) {
+      throw (error as Error).name === 'ExitPromptError'
+        ? messages.createError('error.interrupted', [], [], 130)
+        : error;
+    }
   }
 
   /** Prints in the middle of a job. */

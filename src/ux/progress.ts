@@ -12,6 +12,7 @@ export type Display = Progress & {
 
 const REDRAW_MS = 100;
 const LOG_LINE_MS = 5000;
+const SPACED = { paddingRight: 1 };
 
 export const silentDisplay: Display = { stage() {}, detail() {}, stop() {} };
 
@@ -51,6 +52,7 @@ export async function liveDisplay({ title, stages }: Stages): Promise<Display> {
       jsonEnabled: false,
       ...(state === 'new' && { title: printableLine(title) }),
       stages: stages.slice(state === 'new' ? 0 : Math.max(0, stages.indexOf(current))),
+      design: { icons: { completed: SPACED, failed: SPACED, pending: SPACED } },
       postStagesBlock: [{ type: 'message', get: (data) => data?.detail }],
     });
     output.skipTo(current, { detail: printableLine(latest) });

@@ -184,11 +184,16 @@ describe('a plan from init', () => {
       Birthdate: '1951-03-04',
     };
 
-    async function maskedRun(options: object, ...flags: string[]) {
+    async function maskedRun(options, ...flags: string[]) {
       const [source, target] = await twoOrgs({ schema, ...options });
       const AccountId = source.insert('Account', { Name: 'Quixote Holdings', Phone: personal.MobilePhone });
       const ContactId = source.insert('Contact', { ...personal, AccountId, Title: 'Buyer', Capacity__c: 'Large' });
       source.insert('Case', { AccountId, ContactId, SuppliedName: 'Zebulon Quixote', SuppliedEmail: personal.Email });
+      if (options.features) {
+        const { FirstName, LastName, Email: PersonEmail, Birthdate: PersonBirthdate } = personal;
+        const RecordTypeId = source.rows('RecordType').find(({ IsPersonType }) => IsPersonType).Id;
+        source.insert('Account', { FirstName, LastName, PersonEmail, PersonBirthdate, RecordTypeId });
+      }
       const run = await initAndRun(source, target, '--mask', ...flags);
       const written = run.folder.list().map(run.folder.read).join() + JSON.stringify(target.requests);
       for (const value of Object.values(personal)) expect(written).not.to.include(value);
@@ -213,7 +218,7 @@ describe('a plan from init', () => {
     it('runs on an org with person accounts', async () => {
       const { target } = await maskedRun({ features: { personAccounts: true } }, '--from', 'Account');
 
-      expect(target.count('Contact')).to.equal(1);
+      expect(target.rows('Account').map((row) => row.IsPersonAccount)).to.have.members([true, false]);
     });
   });
 });

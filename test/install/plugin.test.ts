@@ -76,7 +76,7 @@ for (const [route, urlOf] of Object.entries({ 'a tarball': tarballUrl, 'a git UR
       expect(estimate.sets[0].objects).to.have.length(10);
       for (const { name, uniqueRows } of estimate.sets[0].objects) {
         const keys = folder.csv(`${name}.csv`).map((row) => row.External_Id__c);
-        expect(keys, name).to.have.length(uniqueRows).and.not.be.empty;
+        expect(keys, name).to.have.length(uniqueRows).and.have.length.above(0);
         // Each org has a standard price book of its own, which is matched and never written.
         const copied = (org) => portableRows(org, name).filter((row) => row.Name !== 'Standard Price Book');
         const inSubset = copied(source).filter((row) => keys.includes(row.External_Id__c));
@@ -153,7 +153,7 @@ for (const [route, urlOf] of Object.entries({ 'a tarball': tarballUrl, 'a git UR
       const inFile = folder
         .csv('Hutte__Property__c.csv')
         .map((row) => [row.Name, row['Hutte__Broker__r.Hutte__Email__c']]);
-      expect(loaded).to.have.deep.members(inFile).and.not.be.empty;
+      expect(loaded).to.have.deep.members(inFile).and.have.length.above(0);
       for (const name of ['Hutte__Broker__c', 'Contact'])
         expect(target.count(name)).to.equal(folder.csv(`${name}.csv`).length);
     });
