@@ -30,6 +30,9 @@ export function findHeader(
   if (/^[\s,;"]*$/.test(start)) return undefined;
   const delimiters = preferred ? [preferred, ...DELIMITERS] : DELIMITERS;
   const lines = [...start.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g).take(MAX_TITLE_LINES + 1)];
+  // What follows an open quote is a cell's text, however much it looks like a header.
+  const open = lines.findIndex(([text]) => text.split('"').length % 2 === 0);
+  if (open >= 0) lines.length = open;
   const filled = (cells: string[]): number => cells.filter(Boolean).length;
   const candidates = lines.flatMap(([, text = ''], at) =>
     delimiters.map((delimiter) => {

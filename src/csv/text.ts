@@ -22,14 +22,23 @@ export const countLines = (text: string): number => text.match(/\r\n?|\n/g)?.len
 /** Whether the text was once read in the wrong encoding, which leaves `Ã©` for `é`, or a replacement character. */
 export const isGarbled = (text: string): boolean => /Ã[\u0080-¿ŒœŠšŸŽž–—‚„†‡…‰]|â€|ï»¿|\uFFFD/.test(text);
 
+/** Gives a failure to read a file, such as one that Excel holds locked, a message with a remedy. */
+export function accessing<T>(path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw messages.createError('error.unreadableFile', [path, (error as NodeJS.ErrnoException).code]);
+  }
+}
+
 /** A file's text, piece by piece. `line` tells how far the reader has come, for the error. */
 export function* textOf(path: string, encoding: string, line: () => number): Generator<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  const file = openSync(path, 'r');
+  const file = accessing(path, () => openSync(path, 'r'));
   try {
     for (let size = -1; size !== 0;) {
-      size = readSync(file, buffer);
+      size = accessing(path, () => readSync(file, buffer));
       const bytes = buffer.subarray(0, size);
       let text: string;
       try {

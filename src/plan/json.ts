@@ -1,4 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
+import { accessing } from '../csv/text.ts';
 import type { Findings } from '../findings.ts';
 import { bundle } from '../messages.ts';
 
@@ -24,7 +25,7 @@ export function readJson(path: string, findings: Findings): unknown {
 function readText(path: string): string {
   if (statSync(path).size > MAX_MEGABYTES * 2 ** 20)
     throw messages.createError('error.planTooLarge', [path, MAX_MEGABYTES]);
-  const bytes = readFileSync(path);
+  const bytes = accessing(path, () => readFileSync(path));
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {

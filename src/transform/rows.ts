@@ -1,5 +1,5 @@
 import { isRemnant, NULL_CELL, unescapeCell } from '../csv/cells.ts';
-import type { CsvRecord } from '../csv/reader.ts';
+import type { CsvRecord } from '../csv/records.ts';
 import type { FileReport } from '../csv/report.ts';
 import { isGarbled } from '../csv/text.ts';
 import { isText, type CellFault, type ValueReader } from '../csv/values.ts';
@@ -38,7 +38,7 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
   /** A cell with no certain value stays as it is, and is noted if the job needs it. */
   const valueOf = (cell: string, { column, type, text }: (typeof readers)[number]): string | null => {
     const trimmed = cell.trim();
-    if (!trimmed) return type === 'boolean' && column.needed ? 'false' : null;
+    if (!trimmed) return type === 'boolean' && column.needed && !column.name.includes('.') ? 'false' : null;
     // The org trims what it saves, so a key or a picklist value with spaces round it would match nothing.
     if (text) return column.inKey || (type !== 'string' && type !== 'textarea') ? trimmed : cell;
     const value = values.read(trimmed, type);

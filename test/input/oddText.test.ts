@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { escapeCell, unescapeCell } from '../../src/csv/cells.ts';
 import { quote } from '../../src/org/soql.ts';
 import { parseQuery } from '../../src/plan/soql.ts';

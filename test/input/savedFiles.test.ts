@@ -68,6 +68,23 @@ B,1/31/2024 12:15 AM,00:00:01.5,1.5E1,1.0E7`;
     expect(loaded(run, ['Notes__c']).flat()).to.deep.equal(['Null', 'undefined', '#n/a', '#N/A', "'tis", '=1+1']);
   });
 
+  it('reads a quote within a bare cell, and quoted quotes wherever a long file is split', async () => {
+    const notes = Array.from({ length: 300 }, (_, index) => `"${index}"\n${'é'.repeat(1000 + index)}`);
+    const rows = notes.map((text, index) => `B${100 + index},"${text.replaceAll('"', '""')}"\n`);
+    const run = await items(`Name,Notes__c\nA,a 5" disk\n${rows.join('')}`);
+    expect(loaded(run, ['Notes__c']).flat()).to.deep.equal(['a 5" disk', ...notes]);
+  });
+
+  it('does not take a line within a cell for the header', async () => {
+    const notes = 'Columns:\nName,Code__c,Price__c\nend';
+    expect(loaded(await items(`Name,Notes__c\nA,"${notes}"\n`), ['Notes__c'])).to.deep.equal([[notes]]);
+  });
+
+  it('reads the characters that Windows-1252 adds to Latin-1', async () => {
+    const run = await items(Buffer.from('Name\n\x80 \x92\n', 'latin1'), { csvFileEncoding: 'latin1' });
+    expect(loaded(run, ['Name'])).to.deep.equal([['€ ’']]);
+  });
+
   it('links rows by 15-character ids and by ids in one letter case', async () => {
     const run = await load([entry('SELECT Name FROM Maker__c'), entry('SELECT Name, Maker__c FROM Item__c')], {
       'maker__c.CSV': 'Id,Name\na005g00000AbCdEAAV,Upper\na005g00000abcdeAAA,Lower\n',
@@ -137,6 +154,8 @@ describe('a file with no certain meaning', () => {
     'a long row': ['Name,Notes__c\nSmith, Jones,\n', 'line 2: the row has 3 cells'],
     'a value under no name': ['Name,Notes__c,\nA,x,\nSmith, Jones,x\n', 'line 3: the row has 3 cells'],
     'a quote that is not closed': ['Name,Notes__c\nA,x\nB,"open\nC,"y"\n', 'line 3: the row has a double quote'],
+    'a quote that the file ends in': ['Name,Notes__c\nA,"cut sho', 'line 2: the row has a double quote'],
+    'a space before a quote': ['Name,Notes__c\nA, "x"\n', 'line 2: the row has a double quote'],
     'one column twice': ['Name,Short__c,SHORT__C\nA,x,x\nB,x,y\n', 'line 3: the header has SHORT__C twice'],
     'a total': ['Name,Price__c\nA,1\nB,2\nTotal,3\n', "line 4: the last row looks like a spreadsheet's total"],
     'no header': ['A,1\nName,2\n', 'does not begin with a header'],
@@ -147,6 +166,10 @@ describe('a file with no certain meaning', () => {
   };
   for (const [fault, [csv, text, settings]] of Object.entries(faults))
     it(`is refused for ${fault}`, async () => expectRefusal(await items(csv, settings), 'Item__c.csv', text));
+
+  it('is refused if it cannot be read', async () => {
+    expectRefusal(await load([entry(ITEMS)], { 'Item__c.csv/inner': '' }), 'Item__c.csv cannot be read (EISDIR)');
+  });
 
   it('has its first faults listed and the rest counted, with those of other files', async () => {
     const run = await load([entry('SELECT Name FROM Maker__c'), entry(ITEMS)], {

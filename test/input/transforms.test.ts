@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { startOrg } from '../support/index.ts';
+import { startOrg, subset, workspace } from '../support/index.ts';
 import { entry, expectRefusal, ITEMS, load, loaded, schema } from './support.ts';
 
 describe('record filters', () => {
@@ -87,6 +87,26 @@ describe('objects and fields under other names', () => {
       ['B', 6, 'Acme', 'V1'],
     ]);
     expect(await load(plan, files, first.org)).to.include({ status: 0, writes: 0 });
+  });
+
+  it('are copied from org to org, filtered by SOQL and masked', async () => {
+    const Vendor__c = { fields: { Key__c: { length: 60 } } };
+    const Part__c = { fields: { Vendor__c: { to: 'Vendor__c' }, Cost__c: { type: 'currency' } } };
+    const [source, org] = [await startOrg({ schema: { Vendor__c, Part__c } }), await startOrg({ schema })];
+    const vendor = source.insert('Vendor__c', { Name: 'Acme', Key__c: 'V1' });
+    source.insert(
+      'Part__c',
+      ['A', 'B'].map((Name) => ({ Name, Vendor__c: vendor, Cost__c: 5 })),
+    );
+    const parts = {
+      ...plan[1],
+      sourceRecordsFilter: "Name = 'a' AND CreatedDate = LAST_N_DAYS:30",
+      updateWithMockData: true,
+      mockFields: [{ name: 'Cost__c', pattern: 'integer(7,7)' }],
+    };
+    const { dir } = workspace({ objects: [plan[0], parts] }, { 'FieldMapping.csv': files['FieldMapping.csv'] });
+    const run = await subset('import', ['-s', source.username, '-o', org.username, '-d', dir]);
+    expect(loaded({ ...run, org }, ['Name', 'Price__c', 'Maker__r.Code__c'])).to.deep.equal([['A', 7, 'V1']]);
   });
 
   it("are deleted by a condition in the source's names", async () => {
