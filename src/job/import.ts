@@ -1,4 +1,4 @@
-import { settleExport } from '../csv/publish.ts';
+import { settleExport, type ExportNote } from '../csv/publish.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
 import type { DeleteCount, Deletion } from '../load/delete/deletion.ts';
@@ -69,7 +69,7 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
 
   const checked = await checkJob(run, steps, { note, resumedStep: job.deleting?.step });
   const fromSource = await checkSourceDeletes(run, options);
-  await guard(run, checked, options, (path) => note?.files[path]?.orgId);
+  await guard(run, checked, options, note);
   if (options.strict && findings.hasLosses)
     findings.problem(messages.createError('error.strict', [findings.warnings.join('\n')]));
   if (dryRun) findings.note(messages.getMessage('note.dryRun'));
@@ -111,17 +111,13 @@ async function checkSourceDeletes(
   return selectFromSource({ ...run, org: source }, run.stage.db);
 }
 
-async function guard(
-  run: Run,
-  { deletions }: CheckedJob,
-  options: ImportOptions,
-  originOf: (path: string) => string | undefined,
-): Promise<void> {
+async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions, note?: ExportNote): Promise<void> {
   const { stage, findings } = run;
   const deletes = [...deletions.values()].some((deletion) => deletion.counts().length > 0);
-  const atRisk = stage.tables.filter((table) => deletes || stage.count(table, "r.action = 'insert'") > 0);
-  const origins = atRisk.flatMap(({ path }) => (path && originOf(path)) ?? []);
-  const source = options.source && (deletes || atRisk.length > 0) ? [(await options.source.identity()).id] : [];
+  const inserting = stage.tables.filter((table) => stage.count(table, "r.action = 'insert'") > 0);
+  const paths = deletes ? Object.keys(note?.files ?? {}) : inserting.map(({ path }) => path ?? '');
+  const origins = paths.flatMap((path) => note?.files[path]?.orgId ?? []);
+  const source = options.source && (deletes || inserting.length > 0) ? [(await options.source.identity()).id] : [];
   const refusal = wrongOrg(await run.org.identity(), options.allowedOrgs, [...origins, ...source]);
   if (refusal) findings.problem(refusal);
 }

@@ -41,7 +41,8 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
   CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, bulkJob TEXT, resent INT, sentAt INT, rows TEXT);
-  CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT, ids TEXT);
+  CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT);
+  CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);
   CREATE TABLE IF NOT EXISTS changes (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, before TEXT, after TEXT, stamp TEXT);
   CREATE TABLE IF NOT EXISTS deletes (n INTEGER PRIMARY KEY, entry INT, id TEXT);`;
 
@@ -58,7 +59,7 @@ export class Journal {
     this.db.exec(SCHEMA);
     const created = this.#get<string>('orgCreated');
     this.wasStale = created !== undefined && created !== org.createdDate;
-    if (this.wasStale) this.#erase('meta', 'map', 'batches', 'baselines', 'changes', 'deletes');
+    if (this.wasStale) this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes');
     if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
   }
 
@@ -72,6 +73,7 @@ export class Journal {
       if (this.ignoreMap) this.#erase('map', 'batches');
       if (this.ignoreMap || this.job?.ended) this.#erase('changes');
       this.db.run('DELETE FROM baselines WHERE object NOT IN (SELECT object FROM batches)');
+      this.db.run('DELETE FROM strays WHERE object NOT IN (SELECT object FROM baselines)');
       this.#set('job', job);
     });
     this.ignoreMap = false;

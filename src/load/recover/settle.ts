@@ -8,7 +8,7 @@ import { MAX_REST_ROWS } from '../../org/writer.ts';
 import type { Batch, Sent } from '../../stage/journal.ts';
 import type { Run } from '../run.ts';
 import { deliver, ignoreUnanswered } from '../write/deliver.ts';
-import { strayRows } from './baseline.ts';
+import { doubtedIds, noteStrays, strayRows } from './baseline.ts';
 import { Pairing } from './pair.ts';
 
 const messages = bundle('load');
@@ -79,9 +79,14 @@ async function lookFor(
 ): Promise<Map<Sent, Row>> {
   const pairing = new Pairing(describe);
   const resent = resentRows(run, describe.name);
+  // A row that was in doubt stays so when its rival is deleted: the user may have deleted ours.
+  const doubted = doubtedIds(run, describe.name);
   for (let looks = 1, seen = -1; ; looks++) {
     const strays = await strayRows(run, describe.name, fieldsOf(describe, [...sent, ...resent]));
-    const pairs = pairing.pair(sent, strays);
+    const pairs = pairing.pair(
+      sent,
+      strays.filter(({ Id }) => !doubted.has(Id!)),
+    );
     const absent = sent.filter((row) => !pairs.has(row));
     if (absent.length > 0 && strays.length !== seen && looks < MAX_LOOKS) {
       seen = strays.length;
@@ -95,14 +100,10 @@ async function lookFor(
     const doubtful = sent.filter((row) => unexplained.some((found) => inDoubt(row, found)));
     if (doubtful.length === 0) return pairs;
     const rivals = unexplained.filter((found) => doubtful.some((row) => inDoubt(row, found)));
-    const ids = [...rivals, ...doubtful.map((row) => pairs.get(row)).filter((row) => row !== undefined)].map(
-      ({ Id }) => Id!,
-    );
+    const ids = [...rivals.map(({ Id }) => Id!), ...doubtful.flatMap((row) => pairs.get(row)?.Id ?? [])];
+    // Once the user has looked, the rows are someone else's, and no sweep may take them.
+    noteStrays(run, describe.name, ids, resendUnknown ? 'foreign' : 'doubted');
     if (!resendUnknown) throw unknownRows(describe, doubtful, ids);
-    // The user has looked: these are someone else's, and no sweep may take them.
-    const disown =
-      'UPDATE baselines SET ids = (SELECT json_group_array(value) FROM (SELECT value FROM json_each(ids) UNION SELECT value FROM json_each(?))) WHERE object = ?';
-    run.journal.db.run(disown, JSON.stringify(ids), describe.name);
     return new Map([...pairs].filter(([row]) => !doubtful.includes(row)));
   }
 }

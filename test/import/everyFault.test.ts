@@ -1,0 +1,143 @@
+import { expect } from 'chai';
+import { seededRandom } from '../org/random.ts';
+import { spawnSubset, startOrg, workspace } from '../support/index.ts';
+import { contentsOf, entry, importInto, lines, succeeded } from './imports.ts';
+
+/** How many of the runs to make, chosen by the seed. `npm run test:faults` makes them all. */
+const RUNS = Number(process.env.FAULT_RUNS ?? 40);
+const SEED = Number(process.env.FAULT_SEED ?? 1);
+
+const RIDDEN_OUT = [
+  'unavailable',
+  'server-error-after-commit',
+  'expired-token',
+  'concurrency-limit',
+  'row-lock',
+  'apex-limit',
+  'cut-download',
+  'drop-before-commit',
+  'drop-after-commit',
+  'late-commit',
+];
+const STOPPING = ['daily-limit', 'storage-full'];
+const KILLS = ['kill before the commit', 'kill after the commit'];
+
+/** More requests than the job makes, so that every one of them meets every fault. */
+const APIS = {
+  REST: { requests: 42, settings: { restApiBatchSize: 4 } },
+  Bulk: { requests: 90, settings: { bulkThreshold: 1 } },
+};
+const OBJECTS = ['Account', 'Contact', 'Case', 'Task', 'Lead'];
+const schema = { Account: { fields: { Primary_Contact__c: { type: 'reference', to: 'Contact' } } } };
+
+const wipe = (object) => entry(`SELECT Id FROM ${object}`, 'DeleteHierarchy');
+const objectSets = [
+  { objects: [wipe('Case'), wipe('Account')] },
+  {
+    objects: [
+      entry('SELECT Name, ParentId, Primary_Contact__c FROM Account'),
+      entry('SELECT LastName, AccountId FROM Contact'),
+      entry('SELECT Subject, AccountId, ContactId FROM Case'),
+    ],
+  },
+  { objects: [entry('SELECT Id FROM Lead ORDER BY LastName LIMIT 1', 'Delete')] },
+  {
+    objects: [
+      entry('SELECT Subject, WhatId FROM Task'),
+      entry('SELECT LastName, Title FROM Lead', 'Update', { externalId: 'LastName' }),
+    ],
+  },
+];
+const files = {
+  'Account.csv': lines(
+    'Id,Name,ParentId,Primary_Contact__c',
+    'a1,Root,,c1',
+    'a2,Twin,a1,',
+    'a3,Twin,a1,',
+    'a4,Leaf,a2,c4',
+    'a5,Alone,,',
+  ),
+  'Contact.csv': lines(
+    'Id,LastName,AccountId',
+    'c1,One,a1',
+    'c2,Two,a2',
+    'c3,Three,a3',
+    'c4,Four,a4',
+    'c5,Same,a5',
+    'c6,Same,a5',
+  ),
+  'Case.csv': lines('Id,Subject,AccountId,ContactId', 'k1,First,a1,c1', 'k2,Second,a3,c3'),
+  'Task.csv': lines('Subject,WhatId', 'Call,a1', 'Call,a1', 'Mail,k2'),
+  'Lead.csv': lines('LastName,Title', 'Lead B,Buyer', 'Lead C,Chief'),
+};
+
+async function setUp(api) {
+  const org = await startOrg({ schema });
+  const AccountId = org.insert('Account', { Name: 'Old' });
+  org.insert('Case', { Subject: 'Old', AccountId, ContactId: org.insert('Contact', { LastName: 'Old', AccountId }) });
+  org.insert(
+    'Lead',
+    ['A', 'B', 'C'].map((letter) => ({ LastName: `Lead ${letter}`, Company: 'Leads' })),
+  );
+  org.trigger('Case', (row) => void (row.Subject = `[new] ${row.Subject}`));
+  return { org, folder: workspace({ objectSets, ...APIS[api].settings }, files) };
+}
+
+const stateOf = (org) => ({
+  ...Object.fromEntries(OBJECTS.map((object) => [object, contentsOf(org, object)])),
+  accountsWithContacts: new Set(org.rows('Contact').map(({ AccountId }) => AccountId)).size,
+});
+
+async function killAt(org, folder, at, moment) {
+  const { child, done } = spawnSubset('import', ['-o', org.username, '-d', folder.dir, '--no-prompt', '--json']);
+  const unhook = org.onRequest(({ index }) => index === at && child.kill('SIGKILL') && done, moment);
+  const { signal } = await done;
+  unhook();
+  return signal === 'SIGKILL';
+}
+
+function sample() {
+  const random = seededRandom(SEED);
+  const runs = Object.entries(APIS).flatMap(([api, { requests }]) =>
+    // The first request is sf's own, which asks for the API version.
+    [...RIDDEN_OUT, ...STOPPING, ...KILLS].flatMap((kind) =>
+      Array.from({ length: requests }, (_, at) => ({ api, kind, at: at + 1 })),
+    ),
+  );
+  return runs.length <= RUNS ? runs : Array.from({ length: RUNS }, () => runs.splice(random(runs.length), 1)[0]);
+}
+
+describe('a multi-set job with a fault at each request in turn', () => {
+  const undisturbed = {};
+
+  before(async () => {
+    for (const api of Object.keys(APIS)) {
+      const { org, folder } = await setUp(api);
+      succeeded(await importInto(org, folder, '--no-prompt'));
+      expect(org.requests.length, `requests over ${api}`).to.be.within(APIS[api].requests - 10, APIS[api].requests);
+      expect(OBJECTS.map((object) => org.count(object))).to.deep.equal([5, 6, 2, 3, 2]);
+      undisturbed[api] = stateOf(org);
+    }
+    expect(undisturbed.Bulk).to.deep.equal(undisturbed.REST);
+  });
+
+  for (const { api, kind, at } of sample()) {
+    it(`ends as if undisturbed: ${api}, ${kind}, request ${at}`, async () => {
+      const { org, folder } = await setUp(api);
+      let stopped;
+      if (KILLS.includes(kind)) {
+        stopped = await killAt(org, folder, at, kind === KILLS[0] ? 'before' : 'after');
+      } else {
+        const fault = org.fault({ kind, when: ({ index }) => index >= at, batchSize: 1, delayMs: at % 2 ? 30 : 330 });
+        const outcome = await importInto(org, folder, '--no-prompt');
+        stopped = STOPPING.includes(kind) && outcome.status === 1;
+        if (stopped) expect(outcome.error.name).to.be.oneOf(['DailyLimitError', 'StorageFullError']);
+        else succeeded(outcome);
+        fault.clear();
+        if (kind === 'late-commit') await fault.release();
+      }
+      if (stopped) succeeded(await importInto(org, folder, '--no-prompt'));
+      expect(stateOf(org)).to.deep.equal(undisturbed[api]);
+    });
+  }
+});
