@@ -1,4 +1,4 @@
-import { existsSync, opendirSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, opendirSync, rmSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import pMap from 'p-map';
 import type { Draft } from '../csv/publish.ts';
@@ -14,7 +14,7 @@ import type { Entry, FilesAddOn, ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
 import type { Table } from '../select/tables.ts';
 import { hasMasks } from '../transform/maskPlan.ts';
-import { ATTACHMENT, FILE_KINDS, filesToCopy, LINK, NOTE, VERSION, type FileKind } from './kinds.ts';
+import { ATTACHMENT, FILE_KINDS, filesToCopy, LINK, NOTE, OVER_REST, VERSION, type FileKind } from './kinds.ts';
 
 const messages = bundle('files');
 
@@ -101,8 +101,7 @@ export class FileExport {
     const fetch = async ({ object, id, path }: { object: string; id: string; path: string }): Promise<void> => {
       if (!existsSync(path)) {
         const { field } = (object === VERSION.object ? VERSION : ATTACHMENT).bytes;
-        await downloadBlob(org, { object, field }, id, `${path}.part`);
-        renameSync(`${path}.part`, path);
+        await downloadBlob(org, { object, field }, id, path);
       }
       progress.detail(messages.getMessage('progress.downloaded', [++done, total]));
     };
@@ -149,7 +148,7 @@ export class FileExport {
         const sql = `INSERT OR IGNORE INTO ${name} (entry, object, id, document, folder, data) VALUES (?, ?, ?, ?, ?, ?)`;
         db.run(sql, index, object, id, row.ContentDocumentId ?? null, folder, JSON.stringify(row));
       };
-      const query = { object, fields, where, api: { queryApi: 'rest' } } as const;
+      const query = { object, fields, where, api: OVER_REST };
       await this.#context.org.read.eachIn(query, kind.parent, ids, (rows) => db.transaction(() => rows.forEach(keep)));
     };
     const held = `SELECT r.rowid AS n, r.id FROM ${store.held(table)}`;

@@ -148,6 +148,12 @@ const RULES: Record<string, Rule> = {
     after: { object: 'CampaignMemberStatus', same: 'CampaignId' },
   },
 
+  ContentDocumentLink: {
+    madeByOrg: {
+      key: ['ContentDocumentId', 'LinkedEntityId'],
+      when: ({ row, parent }) => parent('ContentDocumentId')?.OwnerId === row.LinkedEntityId,
+    },
+  },
   EmailMessage: {
     keys: [['Subject']],
     carry: ['ActivityId'],

@@ -1,3 +1,6 @@
+import { planContentRestores, restoreContents } from '../files/import/replaced.ts';
+import { openFileTables } from '../files/import/tables.ts';
+import { settleWatches } from '../files/import/watch.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { execute } from '../load/delete/execute.ts';
 import { forgetOldResends, settleBatches, sweepDoubles } from '../load/recover/settle.ts';
@@ -36,7 +39,10 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
     if (refusal) throw refusal;
     forgetOldResends(run);
     await settleBatches(run);
+    openFileTables(run);
+    await settleWatches(run);
     const deletion = await planUndo(run);
+    await planContentRestores(run);
     findings.note(messages.getMessage('note.deletesStay'));
     const foreseen = countsOf(run, 'true');
     if (foreseen.some(({ deleted, restored }) => deleted + restored > 0)) await options.confirm(foreseen);
@@ -46,6 +52,7 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
     await sweepDoubles(run, { wait: true });
     waiveChecks(run);
     await restoreValues(run);
+    await restoreContents(run);
     // A row that still points at one of the import's would be deleted with it.
     if (!stage.db.get('SELECT 1 FROM restores WHERE NOT done')) await execute(deletion, () => ({ api: plan.api }));
     forgetUndone(run);

@@ -1,4 +1,5 @@
 import { settleExport } from '../csv/publish.ts';
+import { verifyFiles } from '../files/import/results.ts';
 import { decide } from '../load/decide.ts';
 import { stageSet } from '../load/input/index.ts';
 import { matchTables } from '../load/match/index.ts';
@@ -52,15 +53,18 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
     for (const table of compared) compareTable(run, table, deletes, report);
     for (const step of deletes) await findExtraRows(run, step, report);
 
-    const sets = plan.sets.map((set) => ({
-      set: set.number,
-      objects: compared
+    const sets: VerifyResult['sets'] = [];
+    for (const set of plan.sets) {
+      const read = compared
         .filter((table) => table.set === set)
-        .map((table) => {
-          const { name } = table.describe;
-          return { name, read: stage.count(table), differences: counts.get(`${set.number} ${name}`) ?? 0 };
-        }),
-    }));
+        .map((table) => ({ name: table.describe.name, read: stage.count(table) }));
+      read.push(...(await verifyFiles(run, set, report)));
+      const objects = read.map((object) => ({
+        ...object,
+        differences: counts.get(`${set.number} ${object.name}`) ?? 0,
+      }));
+      sets.push({ set: set.number, objects });
+    }
     return { sets, total, differences, apiCalls: org.apiCalls };
   });
 }

@@ -3,6 +3,7 @@ import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
 import { escapeCell } from '../csv/cells.ts';
+import { fileResults } from '../files/import/results.ts';
 import type { ObjectSet, Operation } from '../plan/plan.ts';
 import { asInTarget } from '../transform/mapping.ts';
 import type { DeleteCount } from './delete/deletion.ts';
@@ -37,7 +38,8 @@ export type SetResult = {
 export type Failure = { object: string; outcome: 'failed' | 'skipped'; error: string; rows: number };
 
 /** The set's counts: those foreseen, or, once `ran`, those that came about. */
-export function resultOf({ stage }: Run, set: ObjectSet, ran: boolean): SetResult {
+export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
+  const { stage } = run;
   const steps = `step IN (${set.number * 3}, ${set.number * 3 + 2})`;
   const objects = set.entries.map((planned, index): ObjectResult => {
     const entry = asInTarget(planned, set);
@@ -80,6 +82,7 @@ export function resultOf({ stage }: Run, set: ObjectSet, ran: boolean): SetResul
       ...(table?.ownersReplaced && { ownersReplaced: table.ownersReplaced }),
     };
   });
+  objects.push(...fileResults(run, set, ran));
   const cascades = stage.db.all<{ object: string; rows: number }>(
     `SELECT object, count(*) AS rows FROM doomed WHERE ${steps} AND entry IS NULL GROUP BY 1`,
   );

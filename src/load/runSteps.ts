@@ -1,3 +1,4 @@
+import { loadFiles } from '../files/import/load.ts';
 import { bundle } from '../messages.ts';
 import type { CheckedJob } from './check/job.ts';
 import type { Deletion } from './delete/deletion.ts';
@@ -33,6 +34,7 @@ export async function runSteps(
       findings.refuseIfAny();
       changed ||= prepared.tables.some((table) => stage.count(table, "r.action IN ('insert', 'update', 'adopt')") > 0);
       await loadSet(run, prepared);
+      if (await loadFiles(run, step.set)) changed = true;
     } else if (stage.db.get('SELECT 1 FROM rows WHERE error IS NOT NULL')) {
       findings.warn(messages.getMessage('warning.deleteSkipped', [step.set.number]));
       stage.db.run('DELETE FROM doomed WHERE step >= ?', step.number);

@@ -1,3 +1,4 @@
+import { deletesFiles } from '../files/kinds.ts';
 import { deletesFromTarget, type Entry, type ObjectSet, type Plan } from '../plan/plan.ts';
 import { asInTarget } from '../transform/mapping.ts';
 
@@ -25,7 +26,8 @@ export function stepsOf({ sets }: Plan): Step[] {
     const entries = set.entries.map((entry, index) => ({ index, entry: asInTarget(entry, set) }));
     const deleting = (number: number, test: (entry: Entry) => boolean): DeleteStep[] => {
       const chosen = entries.filter(({ entry }) => test(entry));
-      return chosen.length > 0 ? [{ kind: 'delete', number, set, entries: chosen }] : [];
+      const clearsFiles = number === set.number * 3 && set.entries.some(deletesFiles);
+      return chosen.length > 0 || clearsFiles ? [{ kind: 'delete', number, set, entries: chosen }] : [];
     };
     return [
       ...deleting(set.number * 3, deletesFirst),

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { rename, stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { OrgClient } from './client.ts';
@@ -11,16 +11,36 @@ import type { WriteResult } from './writer.ts';
 /** A field that holds bytes. They travel one record a request. */
 export type BlobField = { object: string; field: string };
 
-export function downloadBlob(org: OrgClient, { object, field }: BlobField, id: string, path: string): Promise<void> {
-  const request = { method: 'GET', path: `${org.root}/sobjects/${object}/${encodeURIComponent(id)}/${field}` } as const;
-  return org.http.send(request, ({ body }) => pipeline(body, createWriteStream(path)));
+/** The one checkbox among the fields of files. */
+const asJson = (field: string, value: unknown): unknown => (field === 'IsPrivate' ? value === 'true' : value);
+
+const pathOf = (org: OrgClient, ...steps: string[]): string =>
+  `${org.root}/sobjects/${steps.map(encodeURIComponent).join('/')}`;
+
+/** Hands a record's bytes to `consume`, again from the start if the download is cut short. */
+export function readBlob<T>(
+  org: OrgClient,
+  { object, field }: BlobField,
+  id: string,
+  consume: (bytes: Readable) => Promise<T>,
+): Promise<T> {
+  return org.http.send({ method: 'GET', path: pathOf(org, object, id, field) }, ({ body }) => consume(body));
 }
 
-/** Inserts a record with the file at `path` as its bytes. Throws `UnansweredError` when it may or may not have landed. */
+/** The file appears only once it is whole. */
+export async function downloadBlob(org: OrgClient, blob: BlobField, id: string, path: string): Promise<void> {
+  await readBlob(org, blob, id, (bytes) => pipeline(bytes, createWriteStream(`${path}.part`)));
+  await rename(`${path}.part`, path);
+}
+
+/**
+ * Saves a record with the file at `path` as its bytes: an update if it has an `Id`, else an insert, which throws
+ * `UnansweredError` when it may or may not have landed.
+ */
 export async function uploadBlob(
   org: OrgClient,
   { object, field }: BlobField,
-  record: Row,
+  { Id, ...record }: Row,
   path: string,
 ): Promise<WriteResult> {
   const boundary = randomUUID();
@@ -28,7 +48,7 @@ export async function uploadBlob(
     `--${boundary}\r\nContent-Disposition: form-data; ${disposition}\r\nContent-Type: ${type}\r\n\r\n`;
   // The file's own name travels in the record, where it cannot break a header.
   const head = Buffer.from(
-    `${part('name="entity_content"', 'application/json')}${JSON.stringify(record)}\r\n` +
+    `${part('name="entity_content"', 'application/json')}${JSON.stringify(record, asJson)}\r\n` +
       part(`name="${field}"; filename="content"`, 'application/octet-stream'),
   );
   const tail = Buffer.from(`\r\n--${boundary}--\r\n`);
@@ -38,18 +58,18 @@ export async function uploadBlob(
     yield tail;
   }
   try {
-    const { id } = await org.http.json<{ id: string }>({
-      method: 'POST',
-      path: `${org.root}/sobjects/${object}`,
+    const saved = await org.http.json<{ id: string } | null>({
+      method: Id ? 'PATCH' : 'POST',
+      path: Id ? pathOf(org, object, Id) : pathOf(org, object),
       body: () => Readable.from(parts(), { objectMode: false }),
       headers: {
         'content-type': `multipart/form-data; boundary=${boundary}`,
         'content-length': String(head.length + (await stat(path)).size + tail.length),
       },
-      once: true,
+      once: !Id,
       writes: true,
     });
-    return { id };
+    return { id: Id ?? saved?.id ?? '' };
   } catch (error) {
     if (!isRefusal(error)) throw error;
     return { error: { code: error.errorCode, message: error.detail, fields: [] } };

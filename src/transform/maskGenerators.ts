@@ -1,4 +1,4 @@
-import type { Faker } from '@faker-js/faker';
+import type { Faker, LocaleDefinition } from '@faker-js/faker';
 
 /** What a generator makes, which decides the fields that it can fill. */
 export type Kind = 'text' | 'email' | 'phone' | 'number' | 'date' | 'time' | 'boolean';
@@ -91,6 +91,15 @@ export const GENERATORS: Record<string, Generator> = {
 /** Gives a faker whose next draws follow from the seed alone. */
 export type SeededFaker = (seed: Buffer) => Faker;
 
+/** A locale marks what it has no word for, such as a state, with null. Without the mark, English fills in. */
+const withoutGaps = (locale: LocaleDefinition): LocaleDefinition =>
+  Object.fromEntries(
+    Object.entries(locale).map(([topic, entries]) => [
+      topic,
+      Object.fromEntries(Object.entries(entries ?? {}).filter(([, entry]) => entry !== null)),
+    ]),
+  );
+
 /** Undefined for a locale that faker lacks. `de_DE` falls back to `de`. */
 export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined> {
   const { Faker, allFakers } = await import('@faker-js/faker');
@@ -106,7 +115,10 @@ export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined>
     [a, b, c, d] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + sum) | 0, (d + 1) | 0];
     return (sum >>> 0) / 2 ** 32;
   };
-  const faker = new Faker({ locale: local.rawDefinitions, randomizer: { next, seed: () => {} } });
+  const faker = new Faker({
+    locale: [withoutGaps(local.rawDefinitions), allFakers.en.rawDefinitions],
+    randomizer: { next, seed: () => {} },
+  });
   return (seed) => {
     [a, b, c, d] = [seed.readInt32LE(0), seed.readInt32LE(4), seed.readInt32LE(8), seed.readInt32LE(12)];
     return faker;

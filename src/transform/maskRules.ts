@@ -123,7 +123,7 @@ export async function masksOf(
       const spared = mask.excludeNames.map((name) => fieldOf(object, name));
       for (const field of object.fields) if (!spared.includes(field)) add(field, patternForAll(pattern, field));
     } else if (named && !isMaskable(named)) refuse('error.maskWrongField', named.name, named.type);
-    else if (named && !canFill(pattern, named)) refuse('error.maskWrongType', named.name, named.type, mask.pattern);
+    else if (named && !canFill(pattern, named)) refuse('error.maskDoesNotFit', named.name, named.type, mask.pattern);
     else if (named && masks.some(({ field }) => field === named)) refuse('error.maskTwice', named.name);
     else if (named) add(named, pattern);
   }

@@ -40,11 +40,8 @@ describe('export: the files', () => {
     org.seed('Account', { Id: ids[7], Phone: 'new' });
     await run('export', org, folder);
     const before = first['Account.csv'].split('\n');
-    expect(
-      snapshot(folder)
-        ['Account.csv'].split('\n')
-        .filter((line, n) => line !== before[n]),
-    ).to.have.length(1);
+    const after = snapshot(folder)['Account.csv'].split('\n');
+    expect(after.filter((line, n) => line !== before[n])).to.have.length(1);
   });
 
   it("orders columns alike whatever the describe's order", async () => {
@@ -116,7 +113,8 @@ describe('export: parents outside the set', () => {
     const queue = org.addQueue('Support', ['Case']);
     const parent = org.insert('Case', { Subject: 'Broken', OwnerId: queue, AccountId: harbor });
     org.insert('Task', [
-      { Subject: 'a', WhatId: harbor, WhoId: lead },
+      { Subject: 'a', WhatId: harbor },
+      { Subject: 'c', WhoId: lead },
       { Subject: 'b', WhatId: parent },
     ]);
     const folder = workspace({

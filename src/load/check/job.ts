@@ -1,4 +1,5 @@
 import type { ExportNote } from '../../csv/publish.ts';
+import { checkFiles } from '../../files/import/load.ts';
 import { storageBytes } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
 import { assertAllowance } from '../../org/allowance.ts';
@@ -42,7 +43,7 @@ export async function checkJob(
         const prepared = await prepareSet(run, step, earlier);
         job.loads.set(step, prepared);
         earlier = [...earlier, ...prepared.tables];
-        peak = Math.max(peak, (bytes += prepared.bytes));
+        peak = Math.max(peak, (bytes += prepared.bytes + (await checkFiles(run, step.set))));
       } else {
         const deletion = await selectDoomed(run, step, step.number === options.resumedStep);
         job.deletions.set(step, deletion);

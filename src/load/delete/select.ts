@@ -1,3 +1,4 @@
+import { doomFiles } from '../../files/import/delete.ts';
 import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
 import { byRank, cascades } from '../../graph/rank.ts';
 import { ruleOf } from '../../graph/rules.ts';
@@ -63,6 +64,7 @@ export async function selectDoomed(run: Run, step: DeleteStep, resumed: boolean)
     );
     await Promise.all(reads);
   });
+  await doomFiles(run, step, deletion, resumed);
   const operation = step.entries[0]?.entry.operation === 'DeleteHierarchy' ? 'DeleteHierarchy' : 'Delete';
   refuseIfBlocked(deletion, messages.getMessage('setPlace', [step.set.number]), operation);
   return deletion;
