@@ -64,6 +64,7 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
   }
   for (const { id, message } of outcome.failures) findings.warn(messages.getMessage('warning.failed', [id, message]));
   if (outcome.rowsFailed > 0) findings.warn(messages.getMessage('warning.failedRows', [outcome.rowsFailed]));
+  if (outcome.mayGrow) findings.warn(messages.getMessage('warning.stillOpen'));
 
   progress.stage(RESULTS_STAGES[1]);
   const staged = new ResultRows();

@@ -20,6 +20,7 @@ const MAX_BATCH_BYTES = 8_000_000;
 const MAX_FIELD_LENGTH = 32_000;
 const MAX_ROW_LENGTH = 400_000;
 const NULL = '#N/A';
+const NO_JOB = 'refused';
 
 /**
  * Writes through Bulk API 1.0, whose results keep the rows' order. A job holds one batch, so its id, saved before
@@ -28,6 +29,8 @@ const NULL = '#N/A';
 export class BulkWriter {
   readonly #http: Http;
   readonly #bulk: Bulk1;
+  /** Jobs whose work REST cannot do, so that a refusal is an error. */
+  readonly #withoutFallback = new Set<string>();
 
   constructor(http: Http, apiVersion: string) {
     this.#http = http;
@@ -54,13 +57,21 @@ export class BulkWriter {
     return chunks(items, MAX_BATCH_ROWS, MAX_BATCH_BYTES, bytesOf);
   }
 
-  /** Returns the job's id. */
+  /** Returns the job's id. If the org refuses the job or its batch, `collect` finds no row processed. */
   async open(operation: BulkOperation, object: ObjectDescribe, api: ApiSettings): Promise<string> {
-    return (await this.#bulk.open(operation, object.name, api)).id;
+    try {
+      const { id } = await this.#bulk.open(operation, object.name, api);
+      if (operation === 'hardDelete') this.#withoutFallback.add(id);
+      return id;
+    } catch (error) {
+      if (!isRefusal(error) || operation === 'hardDelete') throw error;
+      return NO_JOB;
+    }
   }
 
   /** A field that a row lacks is left alone; null clears it. Throws `UnansweredError` if the batch may have arrived. */
   async submit(jobId: string, object: ObjectDescribe, rows: Row[], { lineEnding }: ApiSettings): Promise<void> {
+    if (jobId === NO_JOB) return;
     const columns = new Set<string>();
     for (const row of rows) for (const column in row) columns.add(column);
     const types = new Map(object.fields.map(({ name, type }) => [name, type]));
@@ -73,7 +84,11 @@ export class BulkWriter {
       };
     });
     const lines = [[...columns].join(','), ...rows.map((row) => cells.map((cell) => cell(row)).join(',')), ''];
-    await this.#bulk.addBatch(jobId, lines.join(lineEnding === 'CRLF' ? '\r\n' : '\n'), true);
+    await this.#bulk
+      .addBatch(jobId, lines.join(lineEnding === 'CRLF' ? '\r\n' : '\n'), true)
+      .catch((error: unknown) => {
+        if (!isRefusal(error) || this.#withoutFallback.has(jobId)) throw error;
+      });
   }
 
   /**
@@ -81,6 +96,7 @@ export class BulkWriter {
    * that a batch still on its way is refused. Throws `UnansweredError` if the org no longer says what it did.
    */
   async collect(jobId: string, rowCount: number, api: ApiSettings): Promise<Array<WriteResult | undefined>> {
+    if (jobId === NO_JOB) return Array.from({ length: rowCount });
     try {
       await this.#bulk.close(jobId);
       const [batch] = await awaitJob(this.#http, jobId, api, async () => {

@@ -7,6 +7,7 @@ import { isRefusal } from './faults.ts';
 import { Http } from './http.ts';
 import { Reader } from './reader.ts';
 import { RestQuery } from './restQuery.ts';
+import { apiVersionOf } from './session.ts';
 import { quote } from './soql.ts';
 import { fullId } from './values.ts';
 import { Writer } from './writer.ts';
@@ -31,7 +32,7 @@ export class OrgClient {
   #limits?: Promise<OrgLimits>;
 
   constructor(connection: Connection) {
-    this.apiVersion = connection.getApiVersion();
+    this.apiVersion = apiVersionOf(connection);
     this.root = `/services/data/v${this.apiVersion}`;
     this.http = new Http(connection);
     this.username = this.http.session.name;

@@ -18,7 +18,7 @@ export class Gate {
   readonly #waiting: Array<{ lane: Lane; start: () => void }> = [];
   #ceiling = MAX_WIDTH;
   #quickAnswers = 0;
-  #backedOffAt = 0;
+  #backOffs = 0;
 
   width(lane: Lane): number {
     return Math.min(this.#ceiling, this.#widths[lane]);
@@ -35,13 +35,14 @@ export class Gate {
       this.#waiting.push({ lane, start });
       this.#admit();
     });
+    const backOffs = this.#backOffs;
     try {
       const answer = await request();
       if (!isSlow(ticket)) this.#widen(lane);
       return answer;
     } catch (error) {
       // Requests that were already under way tell nothing about the narrower width.
-      if (pushedBack(error) && ticket.started > this.#backedOffAt) this.#backOff();
+      if (pushedBack(error) && backOffs === this.#backOffs) this.#backOff();
       throw error;
     } finally {
       if (isSlow(ticket)) this.#widths[lane] = SAFE_WIDTH;
@@ -58,7 +59,7 @@ export class Gate {
   #backOff(): void {
     this.#ceiling = Math.max(1, Math.min(SAFE_WIDTH - 1, Math.floor(this.#ceiling / 2)));
     this.#quickAnswers = 0;
-    this.#backedOffAt = performance.now();
+    this.#backOffs++;
   }
 
   #hasRoom(lane: Lane): boolean {

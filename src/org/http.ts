@@ -104,8 +104,8 @@ export class Http {
         const count = (tries[fault] = (tries[fault] ?? 0) + 1);
         const allowed = fault === 'unsent' && !this.#answered ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);
         if (count >= allowed || (fault === 'busy' && this.#isSpent(error))) throw this.#giveUp(fault, error);
-        if (fault !== 'expired') await this.pause(retryDelay(count));
-        if (fault === 'expired' || !sent) this.session.expire(token);
+        if (fault === 'expired') this.session.expire(token);
+        else await this.pause(retryDelay(count));
       }
     }
   }

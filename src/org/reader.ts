@@ -5,7 +5,7 @@ import type { BulkQuery } from './bulk/query.ts';
 import { chunks } from './chunks.ts';
 import type { RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
-import type { Page, RestQuery, Sink } from './restQuery.ts';
+import { requestsAtOnce, type Page, type RestQuery, type Sink } from './restQuery.ts';
 import { allOf, quote, soqlOf, type Select } from './soql.ts';
 import type { Row } from './values.ts';
 
@@ -28,7 +28,7 @@ type Task = { read: Read; list?: { field: string; literals: string[] }; alone: b
 const MAX_STATEMENT = 80_000;
 const MAX_LIST = 2000;
 const SMALL_LIST = 200;
-const LISTS_AT_ONCE = 6;
+const CELLS_OF_A_LIST = 500_000;
 /** A Bulk job takes many seconds to start, so REST is quicker up to this many pages, and cheap enough in calls. */
 const MAX_REST_PAGES = 25;
 const MIN_BULK_ROWS = 10_000;
@@ -70,10 +70,11 @@ export class Reader {
 
   async #runLists(task: Omit<Task, 'alone'>, field: string, literals: Iterable<string>): Promise<void> {
     const room = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(task.read).length - 1000);
+    const most = Math.min(MAX_LIST, Math.ceil(CELLS_OF_A_LIST / task.read.fields.length));
     await pMap(
-      chunks(literals, MAX_LIST, room, ({ length }) => length + 1),
+      chunks(literals, most, room, ({ length }) => length + 1),
       (list) => this.#run({ ...task, list: { field, literals: list }, alone: list.length > SMALL_LIST }),
-      { concurrency: LISTS_AT_ONCE },
+      { concurrency: requestsAtOnce(most, task.read) },
     );
   }
 

@@ -10,11 +10,17 @@ export type Page = { totalSize: number; done: boolean; nextRecordsUrl?: string; 
 export type Sink = (rows: Row[]) => void | Promise<void>;
 type Take = (records: Page['records']) => void | Promise<void>;
 
-const PAGES_AT_ONCE = 8;
+const MOST_AT_ONCE = 8;
+/** Of one read, which bounds its memory however wide the rows are. */
+const CELLS_IN_FLIGHT = 1_000_000;
 /** The most ids that one query remembers. A longer result is read page after page, which needs none. */
 const MAX_REMEMBERED = 250_000;
 const MAX_RESTARTS = 3;
 const LOCATOR = /^(.+-)(\d+)$/;
+
+/** How many requests, each for that many rows, one read may have under way. */
+export const requestsAtOnce = (rows: number, { fields }: Select): number =>
+  Math.max(1, Math.min(MOST_AT_ONCE, Math.floor(CELLS_IN_FLIGHT / (rows * fields.length))));
 
 /** A query over REST, page by page. */
 export class RestQuery {
@@ -45,7 +51,7 @@ export class RestQuery {
     for (let restarts = 0; ; first = await this.firstPage(select, true)) {
       await take(first.records);
       if (seen && !select.orderBy && this.#offsetsWork && restarts === 0) {
-        await this.#jumpAhead(first, take);
+        await this.#jumpAhead(select, first, take);
         if (seen.size >= first.totalSize) return;
       }
       try {
@@ -68,7 +74,7 @@ export class RestQuery {
    * A locator ends in a row offset, so the other pages can be asked for at once. Salesforce does not promise this:
    * the caller drops repeats, counts the ids against the total, and follows the locators in turn if any is missing.
    */
-  async #jumpAhead(first: Page, take: Take): Promise<void> {
+  async #jumpAhead(select: Select, first: Page, take: Take): Promise<void> {
     const offsetOf = (url = ''): number => Number(LOCATOR.exec(url)?.[2]);
     const cursor = LOCATOR.exec(first.nextRecordsUrl ?? '')?.[1];
     const size = first.records.length;
@@ -87,7 +93,7 @@ export class RestQuery {
         offset = next;
       }
     };
-    await pMap(starts, fill, { concurrency: PAGES_AT_ONCE });
+    await pMap(starts, fill, { concurrency: requestsAtOnce(size, select) });
   }
 
   #page(url: string): Promise<Page> {

@@ -5,6 +5,10 @@ import { faultOf, networkCode } from './faults.ts';
 
 const messages = bundle('org');
 
+const ENDPOINT_DOWN = /^(|ERROR_HTTP_5\d\d|server_error|temporarily_unavailable|unknown_error)$/;
+const LIBRARY_DEFAULT = '50.0';
+const EVERY_ORG_HAS = '62.0';
+
 /** sf's login to one org: its token, which no text may repeat, and the renewal of it. */
 export class Session {
   readonly origin: string;
@@ -15,6 +19,7 @@ export class Session {
   readonly #connection: Connection;
   readonly #secrets = new Set<string>();
   #renewal?: Promise<void>;
+  #state: 'settled' | 'due' | 'renewing' | 'ended' = 'settled';
 
   constructor(connection: Connection) {
     const username = connection.getUsername() ?? '';
@@ -28,17 +33,25 @@ export class Session {
   }
 
   async token(): Promise<string> {
+    if (this.#state === 'due') {
+      this.#state = 'renewing';
+      this.#renewal = this.#renew().then(
+        () => void (this.#state = 'settled'),
+        (error: unknown) => {
+          this.#state = faultOf(error) === 'final' ? 'ended' : 'due';
+          throw error;
+        },
+      );
+    }
     await this.#renewal;
     const token = this.#connection.accessToken ?? '';
     if (token) this.#secrets.add(token);
     return token;
   }
 
-  /** Requests that were refused together share one renewal, which the next `token()` waits for. */
+  /** Requests that were refused together share one renewal, which the next `token()` makes. */
   expire(token: string): void {
-    if (token !== (this.#connection.accessToken ?? '') || this.#renewal) return;
-    this.#renewal = this.#renew().finally(() => (this.#renewal = undefined));
-    this.#renewal.catch(() => {});
+    if (this.#state === 'settled' && token === (this.#connection.accessToken ?? '')) this.#state = 'due';
   }
 
   redact(text: string): string {
@@ -65,13 +78,28 @@ export class Session {
   /** A token endpoint that is down or out of reach is worth another try, and says nothing about the login. */
   #renewalFailure(error: Error): Error {
     if (faultOf(error) !== 'final') return Object.assign(new Error(), { code: networkCode(error) });
-    const status = /ERROR_HTTP_(5\d\d)/.exec(`${error.name} ${(error.cause as Error | undefined)?.name}`)?.[1];
-    return status ? failureOf(Number(status), undefined) : this.loginFailed(error.message);
+    // The cause is named after the OAuth error code, and has no name if the answer held none.
+    const isDown = error.cause instanceof Error && ENDPOINT_DOWN.test(error.cause.name ?? '');
+    return isDown ? failureOf(503, undefined) : this.loginFailed(error.message);
   }
+}
+
+/** When sf fails to learn the org's newest version, it silently takes one so old that describes would lack fields. */
+export function apiVersionOf(connection: Connection): string {
+  const setUp = connection as unknown as {
+    maxApiVersion?: string;
+    options: { connectionOptions?: { version?: string } };
+  };
+  const version = connection.getApiVersion();
+  if (version !== LIBRARY_DEFAULT || setUp.maxApiVersion || setUp.options.connectionOptions?.version) return version;
+  return connection.getAuthInfoFields().instanceApiVersion ?? EVERY_ORG_HAS;
 }
 
 /** sf looks the org's host up while it parses flags. This gives a failure there the name that it would have later. */
 export function explainSetUp<E extends Error>(error: E): E | SfError {
   if (error.name !== 'DomainNotFoundError') return error;
-  return messages.createError('error.noConnection', [messages.getMessage('itsAddress'), error.message]);
+  return messages.createError('error.noConnection', [
+    messages.getMessage('itsAddress'),
+    networkCode(error) || error.name,
+  ]);
 }

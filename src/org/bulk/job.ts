@@ -21,6 +21,8 @@ export type Outcome = {
   failures: Array<{ id: string; message: string }>;
   rowsProcessed: number;
   rowsFailed: number;
+  /** A load of Bulk 1.0 that its maker may still add batches to. */
+  mayGrow?: boolean;
 };
 
 /** Any Bulk job, whatever its version and operation. */
@@ -76,6 +78,7 @@ export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
       ],
       rowsProcessed: total('numberRecordsProcessed'),
       rowsFailed: total('numberRecordsFailed'),
+      mayGrow: state === 'Open' && !isQuery(job),
     };
   };
   return { id: job.id, object: job.object, isQuery: isQuery(job), outcome };
