@@ -47,7 +47,7 @@ async function idsInFiles(dir: string) {
 }
 
 function holds(cell: string | undefined, value: unknown) {
-  if (value === undefined) return !cell || cell === '#N/A';
+  if (value === null) return !cell || cell === '#N/A';
   return typeof value === 'number' ? cell !== '' && Number(cell) === value : cell === String(value);
 }
 

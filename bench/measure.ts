@@ -6,20 +6,22 @@ import { scratchEnvironment } from '../test/org/login.ts';
 
 /** Runs a command in `dir`, start-up included, with its output in `log`. */
 export async function measure([program, ...args]: string[], { home, dir, log }) {
-  const peakFile = join(dir, 'peak');
-  writeFileSync(peakFile, '');
+  const probeFile = join(dir, 'probe');
+  writeFileSync(probeFile, '');
   const output = openSync(log, 'w');
   const inherited = Object.entries(process.env).filter(([name]) => !/^(https?_proxy|SF_.*)$/i.test(name));
   const env = {
     ...Object.fromEntries(inherited),
     ...scratchEnvironment(home),
-    NODE_OPTIONS: `--import ${new URL('peak.js', import.meta.url)}`,
-    BENCH_PEAK_FILE: peakFile,
+    NODE_OPTIONS: `--import ${new URL('probe.js', import.meta.url)}`,
+    BENCH_PROBE_FILE: probeFile,
   };
   const started = performance.now();
   const [status] = await once(spawn(program, args, { cwd: dir, env, stdio: ['ignore', output, output] }), 'close');
   const seconds = (performance.now() - started) / 1000;
   closeSync(output);
-  const peakMB = Math.max(...readFileSync(peakFile, 'utf8').split('\n').map(Number)) / 1024;
-  return { status, seconds, peakMB };
+  // A launcher may start the real process, and then both leave a line.
+  const lines = readFileSync(probeFile, 'utf8').match(/.+/g) ?? [];
+  const most = (key: string) => Math.max(0, ...lines.map((line) => JSON.parse(line)[key]));
+  return { status, seconds: Number(seconds.toFixed(1)), rounds: most('rounds'), peakMB: most('peakMB') };
 }

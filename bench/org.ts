@@ -1,26 +1,25 @@
-import { fork } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { logIn } from '../test/org/login.ts';
+import { benchmarkCosts, LATEST_VERSION } from '../test/org/options.ts';
+import { spawnOrg } from '../test/org/process.ts';
 
-let started = 0;
-
-/** Starts an org with the benchmark's costs and data, and logs sf in to it under `home`. Ask one thing at a time. */
+/** Starts an org with the benchmark's costs and data in a process of its own, and logs sf in to it under `home`. */
 export async function startOrg(home: string, accounts: number) {
-  const name = `org${++started}`;
-  const child = fork(join(import.meta.dirname, 'orgProcess.ts'), { execArgv: ['--max-old-space-size=8192'] });
-  const ask = (command: string, argument?: unknown) =>
-    new Promise((resolve, reject) => {
-      const died = () => reject(new Error(`The local org ended during "${command}".`));
-      child.once('exit', died).once('message', ({ answer }) => {
-        child.off('exit', died);
-        resolve(answer);
-      });
-      child.send({ command, argument });
+  const org = await spawnOrg({ accounts, costs: benchmarkCosts });
+  const sobjects = (path: string, init = {}) =>
+    fetch(`${org.url}/services/data/v${LATEST_VERSION}.0/sobjects/${path}`, {
+      headers: { authorization: `Bearer ${org.accessToken}`, 'content-type': 'application/json' },
+      ...init,
     });
-  return {
-    username: await ask('start', { home, name, accounts }),
-    traffic: () => ask('traffic'),
-    fields: (object: string) => ask('fields', object),
-    rows: (object: string) => ask('rows', object),
-    stop: () => child.disconnect(),
-  };
+  // SFDMU finds the standard price book by its key alone.
+  const [book] = await org.query('SELECT Id FROM Pricebook2 WHERE IsStandard = true');
+  await sobjects(`Pricebook2/${book.Id}`, { method: 'PATCH', body: JSON.stringify({ External_Id__c: 'BOOK-0' }) });
+
+  logIn(home, org);
+  // sf asks the org for these once and keeps them, which would count against the first contender alone.
+  const login = join(home, '.sfdx', `${org.username}.json`);
+  const known = { orgEdition: 'Enterprise Edition', namespacePrefix: null };
+  writeFileSync(login, JSON.stringify({ ...known, ...JSON.parse(readFileSync(login, 'utf8')) }));
+  return { ...org, fields: async (object: string) => (await (await sobjects(`${object}/describe`)).json()).fields };
 }

@@ -65,8 +65,9 @@ async function runStep(step: string, { job, name, source, dir }) {
   const contender = contenders[name];
   const org = step === 'export' ? source : await startOrg(home, 0);
   const log = join(dir, `${step}.log`);
-  const { status, seconds, peakMB } = await measure(contender[step](org.username), { home, dir, log });
-  const figures = { seconds: Number(seconds.toFixed(1)), ...(await org.traffic()), peakMB: Math.round(peakMB) };
+  const before = await org.counters();
+  const { status, ...measured } = await measure(contender[step](org.username), { home, dir, log });
+  const figures = { ...measured, calls: (await org.counters()).apiCalls - before.apiCalls };
   try {
     if (status !== 0) return { ...figures, wrong: `exit ${status}; see ${log}` };
     const check = step === 'export' ? checkExport : checkImport;
@@ -75,7 +76,7 @@ async function runStep(step: string, { job, name, source, dir }) {
     if (!(error instanceof AssertionError) && error.code !== 'ENOENT') throw error;
     return { ...figures, wrong: error.message };
   } finally {
-    if (org !== source) org.stop();
+    if (org !== source) await org.stop();
   }
 }
 
@@ -97,7 +98,7 @@ for (const jobName of jobNames) {
       results.push(result);
     }
   }
-  source.stop();
+  await source.stop();
 }
 
 const right = (job: string, contender: string) =>

@@ -1,0 +1,19 @@
+// Loaded into each contender's process, to note its peak memory and its longest chain of requests.
+import { subscribe } from 'node:diagnostics_channel';
+import { appendFileSync } from 'node:fs';
+
+const places = new WeakMap();
+let rounds = 0;
+
+for (const [start, end] of [
+  ['undici:request:create', 'undici:request:headers'],
+  ['http.client.request.start', 'http.client.response.finish'],
+]) {
+  subscribe(start, ({ request }) => places.set(request, rounds + 1));
+  subscribe(end, ({ request }) => (rounds = Math.max(rounds, places.get(request) ?? 0)));
+}
+
+process.on('exit', () => {
+  const peakMB = Math.round(process.resourceUsage().maxRSS / 1024);
+  appendFileSync(process.env.BENCH_PROBE_FILE, `${JSON.stringify({ rounds, peakMB })}\n`);
+});
