@@ -1,0 +1,58 @@
+import { expect } from 'chai';
+import { benchmarkPlan, benchmarkSchema, fillBenchmark } from '../org/benchmarkData.ts';
+import { startOrg, subset, workspace } from '../support/index.ts';
+import { alterAnswers, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
+
+describe('a subset of 500 accounts', () => {
+  async function benchmarkOrg(accounts: number) {
+    const org = await startOrg({ schema: benchmarkSchema });
+    fillBenchmark(org, accounts);
+    return org;
+  }
+
+  // Half and a quarter of the 66 and 307 calls that SFDMU 5.8 takes when tuned.
+  it('is exported in 33 API calls and imported in 76', async () => {
+    const [source, target] = [await benchmarkOrg(500), await benchmarkOrg(0)];
+    const exported = await exportWith(source, benchmarkPlan({ subset: true }));
+    const imported = await subset('import', '-o', target.username, '-d', exported.files.dir);
+    expect([exported.status, imported.status]).to.deep.equal([0, 0]);
+    expect(target.count('Account')).to.equal(exported.files.csv('Account.csv').length).and.be.at.least(50);
+    expect(source.apiCalls).to.be.within(exported.result.apiCalls, 33);
+    expect(target.apiCalls).to.be.within(imported.result.apiCalls, 76);
+  });
+});
+
+describe('a daily allowance that is nearly spent', () => {
+  const limits = { dailyApiRequests: 15_000, apiRequestsUsed: 14_988 };
+
+  it('refuses an export before it reads a row', async () => {
+    const org = await orgWithItems(30_000, { limits });
+    const { status, error, files } = await exportWith(org, itemPlan());
+    expect([status, error.name, files.exists('Item__c.csv')]).to.deep.equal([1, 'NotEnoughApiCallsError', false]);
+    expect(
+      org.requests
+        .filter(readsItems)
+        .flatMap(({ soql }) => soql)
+        .join(),
+    ).not.to.include('Name');
+  });
+
+  it('refuses an import before it writes a row, also for a user who may not see the limits', async () => {
+    const org = await orgWithItems(0, { limits });
+    await alterAnswers(org, (answer, { url }) => {
+      if (url.endsWith('/limits'))
+        Object.assign(answer, {
+          status: 403,
+          body: [{ errorCode: 'API_DISABLED_FOR_ORG', message: 'limits resource is not enabled' }],
+        });
+    });
+    const rows = Array.from({ length: 4000 }, (_, index) => `Item ${index}\n`);
+    const { dir } = workspace(itemPlan(), { 'Item__c.csv': `Name\n${rows.join('')}` });
+    const { error } = await subset('import', '-o', org.username, '-d', dir);
+    expect([error?.name, org.writes]).to.deep.equal(['NotEnoughApiCallsError', 0]);
+  });
+
+  it('lets a small export through', async () => {
+    expect((await exportWith(await orgWithItems(10, { limits }), itemPlan())).status).to.equal(0);
+  });
+});
