@@ -1,7 +1,7 @@
 // The main job between two local orgs, through the built plugin. It leaves nothing behind, and never sees your own logins.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { styleText } from 'node:util';
@@ -45,8 +45,6 @@ console.log(`The plan starts from the accounts whose industry is ${benchmarkIndu
 
 await step('What would the subset hold?', 'estimate', 'prod');
 await step('Write it as CSV files.', 'export', 'prod');
-const files = readdirSync(dir).filter((name) => name.endsWith('.csv'));
-console.log(`Files: ${files.join(', ')}`);
 await step('Load it.', 'import', 'scratch');
 const writesOfFirstImport = target.writes;
 await step('Load it again.', 'import', 'scratch');

@@ -120,8 +120,10 @@ export const whyNot = ({ id, reason }: Explanation): string => messages.getMessa
 
 export function fitVerdict({ against, storageBytes }: EstimateResult): string | undefined {
   if (!against) return undefined;
-  const [needed, free] = [size(storageBytes), size(against.freeBytes)];
-  return against.fits
-    ? messages.getMessage('against.fits', [against.org, needed, free])
-    : messages.getMessage('against.tooLarge', [against.org, needed, free, Math.floor(against.freeBytes / 1024 ** 2)]);
+  const figures = [against.org, size(storageBytes), size(against.freeBytes)];
+  const freeMb = Math.floor(against.freeBytes / 1024 ** 2);
+  if (against.fits) return messages.getMessage('against.fits', figures);
+  return freeMb > 0
+    ? messages.getMessage('against.tooLarge', [...figures, freeMb])
+    : messages.getMessage('against.full', figures);
 }
