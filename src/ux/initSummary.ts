@@ -1,14 +1,12 @@
-import type { Org } from '@salesforce/core';
 import type { InitResult } from '../job/init.ts';
 import { bundle } from '../messages.ts';
 import { count } from './figures.ts';
 import type { Printer } from './planCommand.ts';
+import { argument } from './printable.ts';
 
 const messages = bundle('subset.init');
 
-type InitFlags = { 'target-org': Org; dir: string; plan?: string; refresh: boolean; mask: boolean };
-
-const argument = (text: string): string => (/^[\w@./:\\-]+$/.test(text) ? text : `"${text}"`);
+type InitFlags = { username?: string; dir: string; plan?: string; refresh: boolean; mask: boolean };
 
 /** What the new plan holds, and the command to run next. */
 export function showInit(out: Printer, { path, startingRows, objects, blockers }: InitResult, flags: InitFlags): void {
@@ -25,7 +23,7 @@ export function showInit(out: Printer, { path, startingRows, objects, blockers }
   if (blockers.length > 0) out.log(messages.getMessage('info.blockers', [blockers.join(', ')]));
   if (flags.mask) out.log(messages.getMessage('info.mask'));
   const next = [
-    `--target-org ${argument(flags['target-org'].getUsername() ?? '')}`,
+    `--target-org ${flags.username ? argument(flags.username) : '<org>'}`,
     ...(flags.dir === '.' ? [] : [`--dir ${argument(flags.dir)}`]),
     ...(flags.plan ? [`--plan ${argument(flags.plan)}`] : []),
   ];

@@ -6,6 +6,7 @@ import { Findings } from '../findings.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
 import { OrgClient } from '../org/client.ts';
+import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
 import { printable, printableLine } from './printable.ts';
@@ -78,6 +79,13 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     super.table({ overflow: 'wrap', ...options, data: options.data.map(clean) });
   }
 
+  /** SfCommand calls this on Ctrl-C. Its own version throws from the signal handler, which ends in a stack trace and exit 1. */
+  public override exit(code = 0): never {
+    this.#display.stop('failed');
+    this.logToStderr(messages.getMessage('error.interrupted'));
+    process.exit(code);
+  }
+
   protected get canAsk(): boolean {
     return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !this.jsonEnabled();
   }
@@ -146,7 +154,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       error.message = printable(error.message);
       error.actions &&= error.actions.map(printable);
     }
-    return super.catch(error);
+    return super.catch(explainSetUp(error));
   }
 
   #makeWay(): void {

@@ -6,3 +6,6 @@ export const printable = (text: string): string =>
   text.replace(/\r\n/g, '\n').replace(CONTROL, (control) => (control === '\t' ? ' ' : '\uFFFD'));
 
 export const printableLine = (text: string): string => printable(text).replace(/\n/g, ' ');
+
+/** Text as one argument of a command line that the user may copy. */
+export const argument = (text: string): string => (/^[\w@./:\\-]+$/.test(text) ? text : `"${text}"`);

@@ -2,12 +2,11 @@ import type { ResultsRequest, ResultsResult } from '../job/results.ts';
 import { bundle } from '../messages.ts';
 import { count } from './figures.ts';
 import type { Printer } from './planCommand.ts';
+import { argument } from './printable.ts';
 
 const messages = bundle('subset.results');
 
 const ROWS_SHOWN = 50;
-
-const argument = (text: string): string => (/^[\w@./:\\-]+$/.test(text) ? text : `"${text}"`);
 
 /** The rows or their file, and the command that goes on. `username` is unset for a login by bare token. */
 export function showResults(

@@ -131,7 +131,7 @@ describe('an interrupted job', () => {
     const folder = threeFamilies(plan);
     const { child, done } = spawnSubset('import', ['-o', target.username, '-d', folder.dir, '--no-prompt']);
     const unhook = target.onRequest(({ object }) => object === 'Contact' && child.kill(signal) && done, 'after');
-    expect((await done).status).not.to.equal(0);
+    expect((await done).status).to.equal(signal === 'SIGINT' ? 130 : null);
     unhook();
     return { target, folder, accounts: valuesOf(target, 'Account', 'Id') };
   }

@@ -45,8 +45,12 @@ export default class Init extends PlanCommand<InitResult> {
     }
     const request = { ...flags, where: flags.where?.trim() || undefined, with: flags.with?.filter(Boolean) };
     const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
-    const result = await this.runOnOrg(flags, stages, (context) => initPlan(context, request, path));
-    showInit(this, result, flags);
+    const [result, username] = await this.runOnOrg(
+      flags,
+      stages,
+      async (context) => [await initPlan(context, request, path), context.org.http.session.username] as const,
+    );
+    showInit(this, result, { ...flags, username });
     return result;
   }
 }
