@@ -1,4 +1,5 @@
 import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
+import { ruleOf } from '../graph/rules.ts';
 import type { Row } from '../org/values.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
@@ -24,7 +25,7 @@ export type Sheet = {
 /** One set's rows once they are all read. `columns` are those of each table that belong in its file. */
 export type SetRows = { store: RowStore; parents: Parents; masker: SetMasker; columns: Map<Table, string[]> };
 
-const CACHED_PARENTS = 50_000;
+const CACHED_PARENTS = 2000;
 
 const isId = (object: ObjectDescribe, path: string): boolean =>
   path === 'Id' || /(\.Id|\.\w+Id)$/.test(path) || fieldOf(object, path)?.type === 'reference';
@@ -32,6 +33,12 @@ const isId = (object: ObjectDescribe, path: string): boolean =>
 /** Rows that are matched by Id, or that have files, keep it even when the plan excludes ids. */
 const keepsId = (table: Table | undefined): boolean =>
   table?.entries.some(({ externalId, files }) => files || externalId?.some((part) => /^id$/i.test(part))) ?? false;
+
+/** A lookup that loading needs and that has no relationship name, such as an occurrence's series, can only be an id. */
+const needsId = (store: RowStore, { table, field }: Reference): boolean =>
+  !field.relationshipName &&
+  (ruleOf(table.name).carry?.includes(field.name) ?? false) &&
+  store.db.get(`SELECT 1 FROM ${store.held(table)} AND r."${field.name}" IS NOT NULL`) !== undefined;
 
 /** The parts of a parent's key that its children's files show. */
 export function shownKey({ describe, key, table }: Parent, excludeIds: boolean): string[] {
@@ -76,6 +83,7 @@ function referenceColumns(
 /** The sheets of a set's entries, and those of the parents outside it that some row points at. */
 export async function sheetsOf({ store, parents, masker, columns }: SetRows, excludeIds: boolean): Promise<Sheet[]> {
   const { set, tables } = store.bound;
+  const byIdOnly = excludeIds ? parents.references.filter((reference) => needsId(store, reference)) : [];
   const sheet = async (
     describe: ObjectDescribe,
     table: Table | undefined,
@@ -86,8 +94,17 @@ export async function sheetsOf({ store, parents, masker, columns }: SetRows, exc
     const key = excludeIds && table && parent ? shownKey(parent, true) : [];
     // With no ids, SFDMU finds a parent with a composite key only through this column.
     const joined = key.length > 1 ? [`$$${key.join('$')}`] : [];
+    const isLinked = (column: string): boolean =>
+      byIdOnly.some((reference) =>
+        column === 'Id'
+          ? reference.parents.includes(describe.name)
+          : reference.table === table && reference.field.name === column,
+      );
     const isKept = (column: string): boolean =>
-      !excludeIds || column.includes('.') || (column === 'Id' ? keepsId(table) : !isId(describe, column));
+      !excludeIds ||
+      column.includes('.') ||
+      isLinked(column) ||
+      (column === 'Id' ? keepsId(table) : !isId(describe, column));
     const kept = [...new Set([...all.filter(isKept), ...joined])];
     const { origins, redeem } = await masker.bind(describe, kept);
     return {

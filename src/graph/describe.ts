@@ -43,7 +43,7 @@ export type FieldDescribe = {
   referenceTo: string[];
   relationshipName: string | null;
   restrictedPicklist: boolean;
-  picklistValues: Array<{ value: string; active: boolean; defaultValue: boolean }>;
+  picklistValues: Array<{ value: string; label: string | null; active: boolean; defaultValue: boolean }>;
 };
 
 export type ChildRelationship = {

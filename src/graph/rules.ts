@@ -1,75 +1,61 @@
 import type { Row } from '../org/values.ts';
+import type { Rule } from './rule.ts';
 
-/** A row being loaded. Its lookups hold the same text exactly when they point at the same parent. */
-export type RowInContext = { row: Row; parent: (lookup: string) => Row | undefined };
-type Test = (context: RowInContext) => boolean;
-
-/** What Salesforce asks of a standard object beyond what its describe shows. Fields that an org lacks are passed over. */
-export type Rule = {
-  /** Matched in the target and never written, whatever the plan's operation. */
-  readonly?: true;
-  insertOnly?: true;
-  /** The keys that identify a row in another org, the best first. */
-  keys?: string[][];
-  /** Fields that every export includes, because loading needs them. */
-  carry?: string[];
-  /** Values that a file without the `carry` fields implies. */
-  infer?: (row: Row) => Row;
-  /** Lookups that are required although the describe calls them optional. */
-  requires?: string[];
-  /** Old rows are archived, and only queryAll returns them. */
-  archived?: true;
-  /** Storage a row takes, if not 2 KB. */
-  storageBytes?: (row: Row) => number;
-  /** The fields that `storageBytes` reads. */
-  sizedBy?: string[];
-  /** A subset holds, with each row, the row of the same object that meets `where` and agrees on `lookup` and `same`. */
-  companion?: { name: string; lookup: string; same: string[]; where: string };
-  /** The org allows one row for these fields' values, so an existing one is matched even by Insert. */
-  unique?: string[];
-  /** Rows that the org makes along with their parents. Those that it did not make are inserted if `orInsert`. */
-  madeByOrg?: { key: string[]; when: Test; orInsert?: true; update?: true };
-  /** Inserting a row makes a row of another object, whose id appears in `field`. */
-  makes?: { field: string; object: string };
-  /** Rows that must exist first although no lookup says so: those of `object` that have the `same` parent. */
-  after?: { object: string; same: string; when?: Test };
-  /** Rows that meet `where` can be deleted only after the others that have the `same` parent. */
-  deleteLast?: { same: string; where: string };
-  /** Whether a field must be left out of this row. */
-  omit?: (field: string, row: Row) => boolean;
-  /** Fields that can be set only once the row's children exist. */
-  setLast?: string[];
-  /** Rows go in as drafts and are activated last. The org lists its statuses in `statuses`. */
-  activation?: { statuses: string; reversible: boolean };
-  /** Rows that need a feature, which the target has if it has the field. */
-  needsFeature?: { field: string; feature: string; when: (row: Row) => boolean };
-  /** Rows with this checkbox set cannot be deleted by themselves. */
-  undeletableIf?: string;
-};
+export type { RowInContext, Rule } from './rule.ts';
 
 const KB = 1024;
 const EMAIL_TEXT = ['Subject', 'TextBody', 'HtmlBody', 'Headers'];
 const free = (): number => 0;
-const isPerson = (row: Row): boolean => (row.IsPersonAccount ? row.IsPersonAccount === 'true' : Boolean(row.LastName));
+const isTrue = (value?: string | null): boolean => value?.toLowerCase() === 'true';
+const isPerson = (row: Row): boolean => (row.IsPersonAccount ? isTrue(row.IsPersonAccount) : Boolean(row.LastName));
 const isPersonField = (field: string): boolean =>
   /^(Person[A-Z]\w*|FirstName|MiddleName|LastName|Suffix|Salutation|\w+__pc)$/.test(field) && !field.endsWith('__c');
 const isStandardBook = (book?: Row): boolean => book?.IsStandard === 'true';
-const isOccurrence: Test = ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true';
+const PERSON_ACCOUNTS = { field: 'IsPersonAccount', feature: 'person accounts' };
+const DRAFT_EMAIL = '5';
+const SET_BY_ACTIVATION = ['StatusCode', 'ActivatedDate', 'ActivatedById'];
+
 const lineItem: Rule = {
   requires: ['PricebookEntryId'],
   storageBytes: free,
-  omit: (field, row) => field === 'TotalPrice' && Boolean(row.UnitPrice),
+  omit: (field, { gives }) => field === 'TotalPrice' && gives('UnitPrice'),
 };
-const activity = (day: string): Rule => ({
+const activity = (day: string, notInSeries?: string): Rule => ({
   archived: true,
   carry: ['IsRecurrence', 'RecurrenceActivityId'],
-  madeByOrg: { key: ['RecurrenceActivityId', day, 'IsRecurrence'], when: isOccurrence, orInsert: true, update: true },
+  madeByOrg: {
+    key: ['RecurrenceActivityId', day, 'IsRecurrence'],
+    when: ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true',
+    spare: ['RecurrenceActivityId', 'IsRecurrence'],
+    ...{ orInsert: true, update: true, dropSpare: true },
+  },
+  // Every event of a Lightning series has the pattern, and each would make the whole series again.
+  never: ['Recurrence2PatternText'],
+  omit: (field, { row }) =>
+    row.IsRecurrence === 'true'
+      ? field === notInSeries
+      : /^Recurrence(?!Regenerated)[A-Za-z]+$/.test(field) && Boolean(row.RecurrenceActivityId),
 });
 
 const RULES: Record<string, Rule> = {
-  User: { readonly: true, keys: [['Username'], ['FederationIdentifier'], ['Email'], ['Name']] },
-  Group: { readonly: true, keys: [['DeveloperName', 'Type'], ['Name', 'Type'], ['Name']] },
-  RecordType: { readonly: true, keys: [['DeveloperName', 'NamespacePrefix', 'SobjectType']] },
+  User: {
+    readonly: true,
+    keys: [['Username'], ['FederationIdentifier'], ['Email'], ['Name']],
+    renamedInSandboxes: true,
+  },
+  Group: {
+    readonly: true,
+    keys: [['DeveloperName', 'Type'], ['Name', 'Type'], ['Name']],
+    impliedKey: (_, lookup): Row => (lookup === 'OwnerId' ? { Type: 'Queue' } : {}),
+  },
+  RecordType: {
+    readonly: true,
+    keys: [['DeveloperName', 'NamespacePrefix', 'SobjectType']],
+    carry: ['Name'],
+    tieBreak: 'Name',
+    scope: 'SobjectType',
+    impliedKey: (child) => ({ SobjectType: child }),
+  },
   Profile: { readonly: true },
   DandBCompany: { readonly: true },
   FeedItem: { insertOnly: true },
@@ -79,14 +65,16 @@ const RULES: Record<string, Rule> = {
     carry: ['IsPersonAccount', 'PersonContactId'],
     sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (isPerson(row) ? 4 * KB : 2 * KB),
-    needsFeature: { field: 'IsPersonAccount', feature: 'person accounts', when: isPerson },
+    needsFeature: { ...PERSON_ACCOUNTS, when: isPerson },
     makes: { field: 'PersonContactId', object: 'Contact' },
-    omit: (field, row) => (isPerson(row) ? field === 'Name' : isPersonField(field)),
+    needsType: { flag: 'IsPersonType', when: isPerson },
+    omit: (field, { row }) => (isPerson(row) ? field === 'Name' || field === 'ParentId' : isPersonField(field)),
   },
   Contact: {
     carry: ['IsPersonAccount'],
     sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (row.IsPersonAccount === 'true' ? 0 : 2 * KB),
+    needsFeature: { ...PERSON_ACCOUNTS, when: (row) => isTrue(row.IsPersonAccount) },
     madeByOrg: { key: ['AccountId'], when: ({ row }) => row.IsPersonAccount === 'true' },
     undeletableIf: 'IsPersonAccount',
   },
@@ -95,6 +83,12 @@ const RULES: Record<string, Rule> = {
     unique: ['AccountId', 'ContactId'],
     madeByOrg: { key: ['AccountId', 'ContactId'], when: ({ row }) => row.IsDirect === 'true', update: true },
     undeletableIf: 'IsDirect',
+  },
+  Lead: {
+    omit: (field, { gives }) => /^(IsConverted|Converted[A-Za-z]+)$/.test(field) && !gives('ConvertedAccountId'),
+    warnIfOmitted: { field: 'IsConverted', warning: 'warning.notConverted' },
+    locks: (_, valueOf) => valueOf('IsConverted') === 'true',
+    reads: ['IsConverted'],
   },
 
   Pricebook2: {
@@ -122,30 +116,79 @@ const RULES: Record<string, Rule> = {
       same: 'Product2Id',
       when: ({ parent }) => isStandardBook(parent('Pricebook2Id')),
     },
+    hold: {
+      field: 'IsActive',
+      initial: 'true',
+      unless: ['true'],
+      reopenFor: ['OpportunityLineItem', 'QuoteLineItem', 'OrderItem'],
+    },
+    // In one currency, a product's prices in a book would collide.
+    needsFeature: {
+      field: 'CurrencyIsoCode',
+      feature: 'multiple currencies',
+      when: (row, first) => row.CurrencyIsoCode !== first.CurrencyIsoCode,
+    },
   },
-  Opportunity: { setLast: ['SyncedQuoteId'] },
-  OpportunityLineItem: lineItem,
+  Opportunity: {
+    syncedBy: 'SyncedQuoteId',
+    // Lines decide these, and the org ignores any other value.
+    omit: (field, { current }) =>
+      current.HasOpportunityLineItem === 'true' && (field === 'Amount' || field === 'TotalOpportunityQuantity'),
+    reads: ['HasOpportunityLineItem'],
+  },
+  OpportunityLineItem: {
+    ...lineItem,
+    never: ['CurrencyIsoCode'],
+    madeByOrg: {
+      key: ['OpportunityId', 'PricebookEntryId', 'Quantity', 'UnitPrice'],
+      when: ({ parent }) => Boolean(parent('OpportunityId')?.SyncedQuoteId),
+      spare: ['OpportunityId', 'PricebookEntryId'],
+      ...{ orInsert: true, update: true, bySync: true },
+    },
+  },
   OpportunityContactRole: {
     madeByOrg: {
       key: ['OpportunityId', 'ContactId'],
-      when: ({ row, parent }) => Boolean(row.ContactId) && parent('OpportunityId')?.ContactId === row.ContactId,
-      orInsert: true,
-      update: true,
+      when: ({ row, parent }) => {
+        const contact = parent('OpportunityId')?.ContactId;
+        return contact === undefined ? row.IsPrimary === 'true' : contact === row.ContactId;
+      },
+      ...{ orInsert: true, update: true },
     },
   },
-  QuoteLineItem: lineItem,
-  Order: { activation: { statuses: 'OrderStatus', reversible: true } },
+  QuoteLineItem: { ...lineItem, never: ['OpportunityLineItemId'] },
+  Order: { activation: { statuses: 'OrderStatus', reversible: true, items: 'OrderItem' }, never: SET_BY_ACTIVATION },
   OrderItem: lineItem,
-  Contract: { activation: { statuses: 'ContractStatus', reversible: false } },
+  Contract: { activation: { statuses: 'ContractStatus', reversible: false }, never: SET_BY_ACTIVATION },
 
   Campaign: { storageBytes: () => 8 * KB },
   CampaignMemberStatus: {
-    madeByOrg: { key: ['CampaignId', 'Label'], when: () => true, orInsert: true, update: true },
+    madeByOrg: {
+      key: ['CampaignId', 'Label'],
+      when: () => true,
+      spare: ['CampaignId'],
+      ...{ orInsert: true, update: true, dropSpare: true },
+    },
+    // A campaign always has a default, which only another one can replace.
+    omit: (field, { row }) => field === 'IsDefault' && row.IsDefault !== 'true',
+    position: 'SortOrder',
+    undeletableIf: 'IsDefault',
+    goesWith: 'CampaignId',
   },
   CampaignMember: {
     storageBytes: () => KB,
-    unique: ['CampaignId', 'ContactId', 'LeadId'],
+    unique: ['CampaignId', 'ContactId', 'LeadId', 'AccountId'],
+    firstOf: ['ContactId', 'LeadId', 'AccountId'],
     after: { object: 'CampaignMemberStatus', same: 'CampaignId' },
+    // A status that the campaign lacks would silently become its default.
+    implies: {
+      object: 'CampaignMemberStatus',
+      same: 'CampaignId',
+      values: { Label: 'Status', HasResponded: 'HasResponded' },
+    },
+    never: ['RecordTypeId'],
+    // Given both, the org may keep only the contact.
+    omit: (field, { gives, exists }) => field === 'LeadId' && exists && gives('ContactId'),
   },
 
   ContentDocumentLink: {
@@ -157,11 +200,16 @@ const RULES: Record<string, Rule> = {
   EmailMessage: {
     keys: [['Subject']],
     carry: ['ActivityId'],
-    makes: { field: 'ActivityId', object: 'Task' },
+    // Only an email on a case names its task. Any other makes one.
+    makes: { field: 'ActivityId', object: 'Task', when: ({ row }) => !row.ParentId },
+    omit: (field, { gives }) => field === 'ActivityId' && !gives('ParentId'),
+    locks: (field, valueOf) =>
+      valueOf('Status') !== DRAFT_EMAIL && !field.endsWith('__c') && field !== 'IsExternallyVisible',
+    reads: ['Status'],
     sizedBy: EMAIL_TEXT,
     storageBytes: (row) => EMAIL_TEXT.reduce((bytes, field) => bytes + Buffer.byteLength(row[field] ?? ''), 0),
   },
-  Task: activity('ActivityDate'),
+  Task: activity('ActivityDate', 'ActivityDate'),
   Event: activity('StartDateTime'),
 };
 
@@ -172,3 +220,15 @@ export const ruleOf = (object: string): Rule => byName.get(object.toLowerCase())
 
 /** The data storage that a row takes, by Salesforce's own accounting. */
 export const storageBytes = (object: string, row: Row): number => ruleOf(object).storageBytes?.(row) ?? 2 * KB;
+
+// The rules that hold for every object.
+
+/** The part of a key that only an org with multiple currencies has. */
+export const CURRENCY = 'CurrencyIsoCode';
+
+/** With state and country picklists, the field that holds this one's code. Given both, the org goes by the code. */
+export const codeFieldOf = (field: string): string | undefined =>
+  /^[A-Za-z]*(State|Country)$/.test(field) ? `${field}Code` : undefined;
+
+/** Audit fields that an insert may set, and that the org overwrites at the next update. */
+export const isRestamped = (field: string): boolean => field === 'LastModifiedDate' || field === 'LastModifiedById';

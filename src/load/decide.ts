@@ -2,7 +2,7 @@ import { cutCycles, components, type Digraph } from '../graph/cycles.ts';
 import { isRequired } from '../graph/fields.ts';
 import { byRank, type Edge } from '../graph/rank.ts';
 import { bundle } from '../messages.ts';
-import { isEmpty, toUpdate } from './records.ts';
+import { isEmpty, locksOnInsert, toUpdate } from './records.ts';
 import type { Run } from './run.ts';
 import { idsOf, MAKER, PENDING_PARENT, TWIN, type Stage } from './stage.ts';
 import { inserts, isWritten, type Table } from './table.ts';
@@ -15,8 +15,9 @@ export type Dependency = { child: Table; field: string; parent: Table };
 /** Gives each matched or unmatched row its action, and defers the lookups that close a cycle of new rows. */
 export function decide(run: Run, tables: Table[]): Dependency[] {
   const { stage } = run;
-  const hasLink = (field: string, parent: string): string =>
-    `EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n AND l.field = '${field}' AND ${parent})`;
+  const hasParent = (condition: string): string =>
+    `EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n AND ${condition})`;
+  const hasLink = (field: string, parent: string): string => hasParent(`l.field = '${field}' AND ${parent}`);
   for (const table of tables) {
     const unmatched = inserts(table) ? "CASE WHEN made THEN 'adopt' ELSE 'insert' END" : "'none'";
     stage.db.run(
@@ -31,6 +32,12 @@ export function decide(run: Run, tables: Table[]): Dependency[] {
   stage.db.run(
     `UPDATE rows SET action = 'adopt', outcome = 'unchanged' WHERE tableId IN ${idsOf(tables)} AND target IS NULL AND NOT filtered
        AND (made AND ${hasLink(MAKER, "p.action = 'insert'")} OR ${hasLink(TWIN, "p.action <> 'none'")})`,
+  );
+  // The org makes no row for a parent that the job does not insert.
+  const onlyMade = tables.filter(({ rule }) => rule.madeByOrg && !rule.madeByOrg.orInsert);
+  stage.db.run(
+    `UPDATE rows SET action = 'none', outcome = 'skipped' WHERE tableId IN ${idsOf(onlyMade)} AND made AND action = 'adopt'
+       AND (NOT ${hasParent(PENDING_PARENT)} OR ${hasParent("p.action = 'none'")})`,
   );
   for (const table of tables.filter(isWritten)) {
     stage.each(table, "r.action = 'keep' AND NOT r.filtered", (row) => {
@@ -109,7 +116,11 @@ function deferCycles({ stage, findings }: Run, dependencies: Dependency[]): void
       kinds.push(dependency);
     }
   }
-  const { cut, stuck } = cutCycles(graph, (edge) => weakestLast.indexOf(kinds[edge]!) + 1);
+  const { cut, stuck } = cutCycles(graph, (edge) => {
+    const { child, field } = kinds[edge]!;
+    const locked = child.rule.locks && locksOnInsert(child, stage.row(graph.from[edge]!), field);
+    return locked ? 0 : weakestLast.indexOf(kinds[edge]!) + 1;
+  });
   stage.db.transaction(() => {
     for (const edge of cut)
       stage.db.run(

@@ -9,7 +9,10 @@ import type { Run } from './run.ts';
 import type { LoadStep } from './steps.ts';
 import { isWritten, type Table } from './table.ts';
 import { finishRows } from './write/finish.ts';
+import { reopenRows } from './write/reopen.ts';
 import { Scheduler } from './write/scheduler.ts';
+import { dropSpareRows } from './write/spare.ts';
+import { writeAroundSync } from './write/sync.ts';
 
 /** A set's rows, matched and checked. `bytes` is the storage that its new rows take. */
 export type PreparedSet = { tables: Table[]; dependencies: Dependency[]; bytes: number };
@@ -33,7 +36,9 @@ export async function prepareSet(run: Run, { set, number }: LoadStep, earlier: T
 export async function loadSet(run: Run, { tables, dependencies }: PreparedSet): Promise<void> {
   const written = tables.filter(isWritten);
   for (const table of written) rememberMatches(run, table);
-  await new Scheduler(run, tables, dependencies).writeAll();
+  await reopenRows(run, written);
+  await writeAroundSync(run, written, () => new Scheduler(run, tables, dependencies));
+  for (const table of written) await dropSpareRows(run, table);
   const order = tableOrder(run.stage, dependencies);
   await finishRows(
     run,

@@ -1,5 +1,5 @@
 import type { FieldDescribe, ObjectDescribe } from '../graph/describe.ts';
-import type { Rule } from '../graph/rules.ts';
+import type { Hold, Rule } from '../graph/rule.ts';
 import type { Entry, ObjectSet } from '../plan/plan.ts';
 
 /** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
@@ -21,6 +21,8 @@ export type Table = {
   /** The lookups that are written, or that a key needs. */
   lookups: Lookup[];
   holds: Hold[];
+  /** The record type for rows that need one of its kind and lack their own. */
+  standInType?: string;
   /** New rows that go to the fallback owner, once the check has counted them. */
   ownersReplaced?: number;
 };
@@ -30,17 +32,6 @@ export type Lookup = {
   parents: string[];
   /** Paths in the parent, as the file's reference columns give them: `Name` for `Account.Name`. */
   paths: string[];
-};
-
-/** A field that gets its value only after the row's children exist. */
-export type Hold = {
-  field: string;
-  /** Its value until then. */
-  initial: string | null;
-  /** Values that need not wait. */
-  unless: string[];
-  /** Set last of all, in an update of its own. */
-  alone: boolean;
 };
 
 export const isWritten = ({ operation }: Table): boolean =>

@@ -25,42 +25,32 @@ export async function planUndo(run: Run): Promise<Deletion> {
   const deletion = new Deletion(run, db, 0);
   const keep = ({ id, object }: Change): number =>
     db.run("INSERT OR IGNORE INTO kept VALUES (?, ?, 'changed')", id, object);
-  await readChanged(
-    run,
-    'true',
-    ['CreatedById', 'LastModifiedById', 'IsPersonAccount', 'IsDirect'],
-    (change, now, describe) => {
-      const after = parse(change.after);
-      const holds = (name: string): boolean => {
-        const field = fieldOf(describe, name);
-        return !field || field.type === 'base64' || sameValue(field, after[name], now[name]);
-      };
-      if (change.before === null) {
-        // Such a row goes with the row that made it.
-        if (now[ruleOf(describe.name).undeletableIf ?? ''] === 'true') return;
-        const stamped =
-          change.stamp === null
-            ? now.LastModifiedById === now.CreatedById
-            : [NO_STAMP, now[stampField(describe) ?? '']].includes(change.stamp);
-        if (stamped && Object.keys(after).every(holds)) deletion.add(change.object, change.id, 0);
-        else keep(change);
-        return;
-      }
-      const differing = Object.entries(parse(change.before)).filter(
-        ([name, value]) => name in now && value !== now[name],
-      );
-      const restorable = differing.filter(([name]) => holds(name));
-      if (restorable.length < differing.length) keep(change);
-      const record = JSON.stringify(Object.fromEntries(restorable));
-      if (restorable.length > 0)
-        db.run(
-          'INSERT OR IGNORE INTO restores (object, id, record) VALUES (?, ?, ?)',
-          change.object,
-          change.id,
-          record,
-        );
-    },
-  );
+  await readChanged(run, 'true', ['CreatedById', 'LastModifiedById'], (change, now, describe) => {
+    const after = parse(change.after);
+    const holds = (name: string): boolean => {
+      const field = fieldOf(describe, name);
+      return !field || field.type === 'base64' || sameValue(field, after[name], now[name]);
+    };
+    if (change.before === null) {
+      // Such a row goes with the row that made it.
+      if (now[ruleOf(describe.name).undeletableIf ?? ''] === 'true') return;
+      const stamped =
+        change.stamp === null
+          ? now.LastModifiedById === now.CreatedById
+          : [NO_STAMP, now[stampField(describe) ?? '']].includes(change.stamp);
+      if (stamped && Object.keys(after).every(holds)) deletion.add(change.object, change.id, 0);
+      else keep(change);
+      return;
+    }
+    const differing = Object.entries(parse(change.before)).filter(
+      ([name, value]) => name in now && value !== now[name],
+    );
+    const restorable = differing.filter(([name]) => holds(name));
+    if (restorable.length < differing.length) keep(change);
+    const record = JSON.stringify(Object.fromEntries(restorable));
+    if (restorable.length > 0)
+      db.run('INSERT OR IGNORE INTO restores (object, id, record) VALUES (?, ?, ?)', change.object, change.id, record);
+  });
   await explore(deletion);
   await Promise.all((await deletion.objects('entry IS NULL')).map((object) => markByProducts(run, deletion, object)));
   await linkKeptRows(run, deletion);

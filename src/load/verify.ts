@@ -1,5 +1,5 @@
 import { sameName, type FieldDescribe } from '../graph/describe.ts';
-import { ruleOf } from '../graph/rules.ts';
+import { isRestamped, ruleOf } from '../graph/rules.ts';
 import { sameValue } from './compare.ts';
 import { keyIn } from './input/keys.ts';
 import { NOT_YET, wanted } from './records.ts';
@@ -56,7 +56,8 @@ export function compareTable({ stage }: Run, table: Table, deletes: DeleteStep[]
       if (isAmbiguous()) report({ ...about, kind: 'ambiguous' });
       else if (inserts(table) && !deletedLater) report({ ...about, kind: 'missing' });
     } else if (!table.entry?.skipExistingRecords && (!row.made || table.rule.madeByOrg?.update)) {
-      for (const field of table.fields.filter(({ updateable }) => updateable || inserts(table))) {
+      for (const field of table.fields.filter(({ updateable }) => updateable || (inserts(table) && !row.made))) {
+        if (isRestamped(field.name)) continue;
         const expected = wanted(table, row, field);
         const actual = row.current?.[field.name] ?? null;
         if (expected === undefined || sameValue(field, expected, actual) || overwritten(row, field)) continue;

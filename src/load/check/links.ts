@@ -3,7 +3,7 @@ import { bundle } from '../../messages.ts';
 import { keyIn } from '../input/keys.ts';
 import type { Run } from '../run.ts';
 import type { Stage } from '../stage.ts';
-import { isWritten, placeOf, type Table } from '../table.ts';
+import { inserts, isWritten, placeOf, type Table } from '../table.ts';
 
 const messages = bundle('load');
 
@@ -32,6 +32,8 @@ type Unlinked = { field: string; action: string; ambiguous: number; count: numbe
 /** Reports the lookups that cannot be set: a refusal if the row needs them or the parent is in doubt, else a count. */
 export function checkLinks({ stage, findings, plan, org }: Run, table: Table): void {
   if (!isWritten(table)) return;
+  const notMade = inserts(table) ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered") : 0;
+  if (notMade > 0) findings.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
   const groups = stage.db.all<Unlinked>(
     `SELECT l.field, iif(r.action = 'insert', 'insert', 'other') AS action, p.ambiguous IS NOT NULL AS ambiguous, count(*) AS count, min(p.n) AS parent
      FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
@@ -44,9 +46,9 @@ export function checkLinks({ stage, findings, plan, org }: Run, table: Table): v
     const inserting = action === 'insert';
     if (!field || !(inserting ? field.createable : field.updateable && table.operation !== 'Insert')) continue;
     const lookup = `${table.describe.name}.${name}`;
-    const { label, keys } = describeParent(stage, parent);
+    const { label, keys, isUser } = describeParent(stage, parent);
     // Users have several keys, and sharing one of them, such as an email, only shows that it is no key.
-    if (ambiguous && !(name === 'OwnerId' && keys > 1)) {
+    if (ambiguous && !(isUser && keys > 1)) {
       findings.problem(messages.createError('error.ambiguousParent', [lookup, count, label]));
     } else if (name === 'OwnerId') {
       if (inserting)
@@ -68,9 +70,13 @@ export function checkLinks({ stage, findings, plan, org }: Run, table: Table): v
   }
 }
 
-function describeParent(stage: Stage, n: number): { label: string; keys: number } {
+function describeParent(stage: Stage, n: number): { label: string; keys: number; isUser: boolean } {
   const row = stage.row(n);
   const table = stage.tableOf(row);
   const keys = table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
-  return { label: `${table.describe.name} "${keys[0]?.joined ?? row.sourceId}"`, keys: keys.length };
+  return {
+    label: `${table.describe.name} "${keys[0]?.joined ?? row.sourceId}"`,
+    keys: keys.length,
+    isUser: Boolean(table.rule.renamedInSandboxes),
+  };
 }

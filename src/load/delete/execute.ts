@@ -1,9 +1,10 @@
 import pMap from 'p-map';
 import { cutCycles, depths, type Digraph } from '../../graph/cycles.ts';
-import type { ObjectDescribe } from '../../graph/describe.ts';
+import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { ruleOf } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
 import { chunks } from '../../org/chunks.ts';
+import type { Row } from '../../org/values.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import { draftStatuses } from '../input/holds.ts';
@@ -23,6 +24,7 @@ const DELETES_AT_ONCE = 5;
 export async function execute(deletion: Deletion, mannerOf: (entry: number | null) => Manner): Promise<number> {
   const { db, step } = deletion;
   for (const object of await deletion.objects('active')) await deactivate(deletion, object);
+  for (const object of await deletion.objects()) await stopSyncing(deletion, object);
   const lastWave = arrangeWaves(deletion);
   const failures = (): number => db.number('SELECT count(*) FROM doomed WHERE step = ? AND error IS NOT NULL', step);
   for (let wave = 0; wave <= lastWave; wave++) {
@@ -59,18 +61,30 @@ async function deactivate({ context, db, step }: Deletion, object: ObjectDescrib
   }
 }
 
+/** While a row is synced, the org makes its lines anew as those of its quote go. */
+async function stopSyncing(deletion: Deletion, object: ObjectDescribe): Promise<void> {
+  const { org, plan } = deletion.context;
+  const field = fieldOf(object, ruleOf(object.name).syncedBy ?? '')?.name;
+  if (!field) return;
+  const synced: Row[] = [];
+  const read = { object: object.name, fields: ['Id'], where: `${field} != null` };
+  await deletion.read(read, 'Id', { object: object.name }, (row) => synced.push({ ...row, [field]: null }));
+  await deliver({ size: restSize({}), send: (rows) => org.write.update(object, rows, plan), done: () => {} }, synced);
+}
+
 /** Gives a wave to each row that must be sent: the named ones, and those that would block a parent before their cascade came. */
 function arrangeWaves({ db, step }: Deletion): number {
   const graph: Digraph = { size: db.number('SELECT max(n) + 1 FROM doomed'), from: [], to: [] };
   const weakness: number[] = [];
-  const links = db.iterate<{ child: number; parent: number; kind: string }>(
-    `SELECT c.n AS child, p.n AS parent, l.kind FROM doomedLinks l JOIN doomed c ON c.id = l.child JOIN doomed p ON p.id = l.parent
+  const links = db.iterate<{ child: number; parent: number; kind: string; object: string; field: string }>(
+    `SELECT c.n AS child, p.n AS parent, l.kind, c.object, l.field FROM doomedLinks l JOIN doomed c ON c.id = l.child JOIN doomed p ON p.id = l.parent
      WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`,
     step,
   );
-  for (const { child, parent, kind } of links) {
-    graph.from.push(child);
-    graph.to.push(parent);
+  for (const { child, parent, kind, object, field } of links) {
+    const parentFirst = ruleOf(object).goesWith === field;
+    graph.from.push(parentFirst ? parent : child);
+    graph.to.push(parentFirst ? child : parent);
     weakness.push(['restrict', 'cascade', 'lookup'].indexOf(kind));
   }
   const cut = new Set(cutCycles(graph, (edge) => weakness[edge]!).cut);

@@ -1,23 +1,28 @@
 import { fieldOf, sameName } from '../../graph/describe.ts';
+import type { Hold } from '../../graph/rule.ts';
 import type { Context } from '../../job/context.ts';
 import { bundle } from '../../messages.ts';
 import type { Entry } from '../../plan/plan.ts';
-import type { Hold, Table } from '../table.ts';
+import type { Table } from '../table.ts';
 
 const messages = bundle('load');
 
 /** The table's fields that wait for its rows' children, by the plan or by a rule. */
 export async function holdsOf(context: Context, { describe, rule, fields }: Table, entry: Entry): Promise<Hold[]> {
-  const holds: Hold[] = (rule.setLast ?? []).map((field) => ({ field, initial: null, unless: [], alone: false }));
+  const holds: Hold[] = [];
   for (const [name, initial] of Object.entries(entry.setAfterChildren)) {
     const field = fieldOf(describe, name);
-    if (field?.updateable) holds.push({ field: field.name, initial, unless: initial ? [initial] : [], alone: false });
+    if (field?.updateable) holds.push({ field: field.name, initial, unless: initial ? [initial] : [] });
     else context.findings.problem(messages.createError('error.cannotHoldBack', [entry.place, name]));
   }
-  if (rule.activation && !holds.some(({ field }) => field === 'Status')) {
-    const drafts = await draftStatuses(context, rule.activation.statuses);
-    holds.push({ field: 'Status', initial: drafts[0]!, unless: drafts, alone: true });
+  if (rule.activation) {
+    const { statuses, items } = rule.activation;
+    const drafts = await draftStatuses(context, statuses);
+    const initial = holds.find(({ field }) => field === 'Status')?.initial ?? drafts[0]!;
+    holds.unshift({ field: 'Status', initial, unless: drafts, alone: true, reopenFor: items ? [items] : [] });
   }
+  if (rule.hold) holds.push(rule.hold);
+  if (rule.syncedBy) holds.push({ field: rule.syncedBy, initial: null, unless: [] });
   return holds.filter((hold) => fields.some(({ name }) => sameName(name, hold.field)));
 }
 

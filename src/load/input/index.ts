@@ -45,7 +45,7 @@ export async function stageSet(run: Run, set: ObjectSet, note?: ExportNote): Pro
     identifyByContent(run, table);
     linkTwins(run, table);
   }
-  applyRules(run, tables);
+  await applyRules(run, tables);
 }
 
 function reportMissingFile({ plan, findings }: Run, table: Table, entry: Entry): void {

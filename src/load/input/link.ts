@@ -1,126 +1,135 @@
-import type { ObjectDescribe } from '../../graph/describe.ts';
-import { bundle } from '../../messages.ts';
-import { fullId, type Row } from '../../org/values.ts';
+import { fullId } from '../../org/values.ts';
 import type { Run } from '../run.ts';
 import { idsOf, type StagedRow } from '../stage.ts';
-import { isWritten, type Lookup, type Table } from '../table.ts';
+import { inserts, isWritten, type Lookup, type Table } from '../table.ts';
 import type { FileKeys } from './fileKeys.ts';
-import { outsideTable, realId } from './files.ts';
-import { columnsOf, keyIn, type Key } from './keys.ts';
+import { columnsOf, hasColumn, keyIn, type Key } from './keys.ts';
+import { chooseAmong } from './namesakes.ts';
+import { addKey, outsideTable, standIn } from './outside.ts';
+import { impliedColumns, referencesOf, type Reference } from './reference.ts';
 
-const messages = bundle('load');
-
-/** What a lookup's name implies about its parent, where the file does not say. */
-const impliedKey = (child: Table, parent: string, { field }: Lookup): Row =>
-  parent === 'RecordType'
-    ? { SobjectType: child.describe.name }
-    : parent === 'Group' && field.name === 'OwnerId'
-      ? { Type: 'Queue' }
-      : {};
-
-/**
- * Points each of the table's links at a staged row: the one with that id, else the one with that key, else a new row
- * that stands for the parent and holds what the child knows of it.
- */
+/** Points each of the table's links at a staged row. */
 export async function linkRows(run: Run, table: Table, fileKeys: FileKeys): Promise<void> {
-  const { stage } = run;
-  for (const lookup of table.lookups) {
-    const inFiles = stage.tablesOf(table.set).filter(({ describe }) => lookup.parents.includes(describe.name));
-    const ofLookup = 'field = ?1 AND child IN (SELECT n FROM rows WHERE tableId = ?2)';
-    stage.db.run(
-      `UPDATE links SET parent = (SELECT n FROM rows p
-         WHERE p.sourceId = links.sourceId AND +p.tableId IN ${idsOf(inFiles)} ORDER BY p.filtered, p.n LIMIT 1)
-       WHERE ${ofLookup} AND sourceId IS NOT NULL`,
-      lookup.field.name,
-      table.id,
-    );
+  for (const lookup of table.lookups) await new Linker(run, table, lookup, fileKeys).linkAll();
+}
+
+/** The fields by which people name a parent, the best first. */
+const NAMES = ['DeveloperName', 'Name'];
+
+/** Whether a table's rows have what it takes to be loaded, or else found in the target. */
+const standsAlone = (table: Table): boolean =>
+  isWritten(table) || table.keys.some((paths) => paths.every((path) => hasColumn(table.columns, path)));
+
+/** Finds one lookup's parents: the row with that id, else the one with that key, else a stand-in for the target's. */
+class Linker {
+  readonly #run: Run;
+  readonly #table: Table;
+  readonly #lookup: Lookup;
+  readonly #fileKeys: FileKeys;
+  /** The tables of the lookup's parents. Where an object is listed twice, the entry that makes its rows comes first. */
+  readonly #inFiles: Table[];
+
+  constructor(run: Run, table: Table, lookup: Lookup, fileKeys: FileKeys) {
+    this.#run = run;
+    this.#table = table;
+    this.#lookup = lookup;
+    this.#fileKeys = fileKeys;
+    this.#inFiles = run.stage
+      .tablesOf(table.set)
+      .filter(({ describe }) => lookup.parents.includes(describe.name))
+      .sort((a, b) => Number(inserts(b)) - Number(inserts(a)));
+  }
+
+  async linkAll(): Promise<void> {
+    const { stage } = this.#run;
+    const { name } = this.#lookup.field;
+    this.#linkPlainIds();
     const unlinked = 'EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ? AND parent IS NULL)';
-    for (const page of stage.pages(table, unlinked, lookup.field.name)) {
-      const objects = await parentObjects(run, lookup, inFiles, page);
+    const link = 'UPDATE links SET parent = ? WHERE child = ? AND field = ?';
+    for (const page of stage.pages(this.#table, unlinked, name)) {
+      const references = await referencesOf(this.#run, this.#lookup, page, this.#inFiles);
       stage.db.transaction(() =>
-        page.forEach((row, index) => {
-          const key = parentKey(table, lookup, row, objects[index]?.name ?? '');
-          const parent =
-            (key && findInFiles(run, fileKeys, lookup, inFiles, row, key)) ??
-            standIn(
-              run,
-              outsideTable(run, table.set, objects[index] ?? table.describe),
-              row.data[lookup.field.name],
-              objects[index] && key,
-            );
-          stage.db.run('UPDATE links SET parent = ? WHERE child = ? AND field = ?', parent, row.n, lookup.field.name);
-        }),
+        references.forEach((one) => stage.db.run(link, this.#parentOf(one), one.child.n, name)),
       );
     }
   }
-}
 
-const namedType = ({ field }: Lookup, { data }: StagedRow): string | null | undefined =>
-  data[`${field.relationshipName}._type`];
-
-/** The object that each row's parent belongs to, as far as its id or the file tells. */
-async function parentObjects(
-  { org }: Run,
-  lookup: Lookup,
-  inFiles: Table[],
-  rows: StagedRow[],
-): Promise<Array<ObjectDescribe | undefined>> {
-  const { parents, field } = lookup;
-  const hasIds = parents.length > 1 && rows.some(({ data }) => fullId(data[field.name] ?? ''));
-  const objects = hasIds ? (await org.catalog.objects()).filter(({ name }) => parents.includes(name)) : [];
-  const usual = parents.includes('User') ? 'User' : (inFiles[0]?.describe.name ?? parents[0]!);
-  return Promise.all(
-    rows.map((row) => {
-      const byPrefix = objects.find(({ keyPrefix }) => keyPrefix && row.data[field.name]?.startsWith(keyPrefix));
-      return org.catalog.describe(namedType(lookup, row) ?? byPrefix?.name ?? usual);
-    }),
-  );
-}
-
-function parentKey(table: Table, lookup: Lookup, row: StagedRow, parent: string): Key | undefined {
-  const key = keyIn(row.data, lookup.paths, `${lookup.field.relationshipName}.`);
-  if (!key?.values) return key;
-  // A polymorphic lookup's columns are those of all its parents' keys, so an empty one says nothing.
-  const given = Object.entries(columnsOf(key)).filter(([, value]) => value !== null || !namedType(lookup, row));
-  const columns = { ...impliedKey(table, parent, lookup), ...Object.fromEntries(given) };
-  return keyIn(columns, [...new Set([...given.map(([path]) => path), ...Object.keys(columns)])]);
-}
-
-function findInFiles(
-  run: Run,
-  fileKeys: FileKeys,
-  lookup: Lookup,
-  inFiles: Table[],
-  row: StagedRow,
-  key: Key,
-): number | undefined {
-  // A real id that no file holds is another row than any that has a real id of its own, whatever its name.
-  const hasRealId = fullId(row.data[lookup.field.name] ?? '');
-  const type = namedType(lookup, row);
-  for (const table of inFiles.filter(({ describe }) => !type || describe.name === type)) {
-    // Columns beyond the parent's own key only describe it.
-    const planned = key.values && table.keys.at(-1);
-    const found = fileKeys.find(table, (table.entry && planned && keyIn(columnsOf(key), planned)) || key);
-    const [first] = found;
-    if (first === undefined || (hasRealId && run.stage.row(first).identity)) continue;
-    if (found.length === 1) return first;
-    if (!isWritten(table)) return undefined;
-    const lines = run.stage.rows(found).map(({ line }) => line);
-    const tokens = [run.stage.tableOf(row).path, lookup.field.name, key.joined, table.path, lines.join(', ')];
-    run.findings.problem(messages.createError('error.ambiguousParentInFile', tokens));
-    return first;
+  /** The common case, in one statement. Short made-up ids may recur in another object's file, so they wait. */
+  #linkPlainIds(): void {
+    const tables = this.#inFiles.filter(standsAlone);
+    const oneObject = new Set(this.#inFiles.map(({ describe }) => describe)).size === 1;
+    this.#run.stage.db.run(
+      `UPDATE links SET parent = (SELECT n FROM rows p WHERE p.sourceId = links.sourceId AND +p.tableId IN ${idsOf(tables)}
+         ORDER BY p.filtered, p.tableId NOT IN ${idsOf(tables.filter(inserts))}, p.n LIMIT 1)
+       WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ?)
+         AND ${oneObject ? 'sourceId IS NOT NULL' : 'length(sourceId) = 18'}`,
+      this.#lookup.field.name,
+      this.#table.id,
+    );
   }
-  return undefined;
+
+  #parentOf(reference: Reference): number {
+    const tables = this.#inFiles.filter(({ describe }) => reference.objects.includes(describe.name));
+    const withId = this.#withId(tables, reference);
+    const withKey = withId.length === 1 ? [] : this.#withKey(tables, reference);
+    const withBoth = withId.filter(({ n }) => withKey.some((row) => row.n === n));
+    const candidates = [withBoth, withId, withKey].find((rows) => rows.length > 0) ?? [];
+    const parent = chooseAmong(this.#run, candidates, this.#lookup, reference);
+    if (!parent) return this.#standIn(reference, reference.keys[0]);
+
+    const table = this.#run.stage.tableOf(parent);
+    if (standsAlone(table)) return parent.n;
+    const key = reference.keys[0] ?? this.#nameOf(parent);
+    return key ? this.#standIn({ ...reference, likeliest: table.describe }, key) : parent.n;
+  }
+
+  #withId(tables: Table[], { id }: Reference): StagedRow[] {
+    if (!id) return [];
+    const { stage } = this.#run;
+    const sql = 'SELECT n FROM rows WHERE sourceId = ? AND +tableId = ?';
+    return stage.rows(tables.flatMap((table) => stage.db.all<{ n: number }>(sql, id, table.id).map(({ n }) => n)));
+  }
+
+  #withKey(tables: Table[], { id, keys }: Reference): StagedRow[] {
+    const { stage } = this.#run;
+    // Unless the plan names the key, a row with a real id of its own is another row, whatever it is called.
+    const isAnother = (row: StagedRow): boolean =>
+      Boolean(id && fullId(id) && row.identity && !stage.tableOf(row).entry?.externalId);
+    for (const key of keys) {
+      const numbers = tables.flatMap((table) => this.#fileKeys.find(table, ownKeyIn(key, table) ?? key));
+      const rows = stage.rows(numbers).filter((row) => !isAnother(row));
+      if (rows.length > 0) return rows;
+    }
+    return [];
+  }
+
+  /** A name for a file's row that lacks part of its key, such as a record type without its object. */
+  #nameOf(parent: StagedRow): Key | undefined {
+    const { describe, entry, keys } = this.#run.stage.tableOf(parent);
+    const implied = impliedColumns(this.#table, this.#lookup, describe.name);
+    const row = { ...implied, ...parent.data };
+    const byName = entry?.externalId ? [] : NAMES.map((name) => [name, ...Object.keys(implied)]);
+    return [...keys, ...byName].map((paths) => keyIn(row, paths)).find(Boolean);
+  }
+
+  #standIn({ id, likeliest }: Reference, named?: Key): number {
+    // With no key, this stand-in for a parent of an object that is left out matches nothing.
+    if (!likeliest) return standIn(this.#run, outsideTable(this.#run, this.#table.set, this.#table.describe), null);
+    const table = outsideTable(this.#run, this.#table.set, likeliest);
+    const listed = this.#inFiles.find(({ describe, entry }) => describe === likeliest && entry?.externalId);
+    const own = named && listed && ownKeyIn(named, listed);
+    const key = own ?? named;
+    // A key that the plan or a `$$` column spells out must fit whole. Split columns may only describe the parent.
+    const isJoined = this.#table.columns.some((column) =>
+      column.startsWith(`${this.#lookup.field.relationshipName}.$$`),
+    );
+    if (key) addKey(table, key, { first: own !== undefined || isJoined });
+    return standIn(this.#run, table, id, key);
+  }
 }
 
-function standIn({ stage }: Run, table: Table, id: string | null | undefined, key: Key | undefined): number {
-  const list = `${table.id} stand-ins`;
-  const data = { ...(key && columnsOf(key)), Id: id ?? null };
-  const name = JSON.stringify(data);
-  const known = stage.db.get<{ n: number }>('SELECT n FROM fileKeys WHERE list = ? AND folded = ?', list, name);
-  if (known) return known.n;
-  if (key && !table.keys.some((paths) => paths.join() === key.paths.join())) table.keys.push(key.paths);
-  const n = stage.addRow(table, { ...data, ...table.rule.infer?.(data) }, { identity: realId(table.describe, id) });
-  stage.db.run('INSERT INTO fileKeys VALUES (?, ?, ?, NULL)', list, name, n);
-  return n;
+/** The entry's own key, if the child gives all of it. Further columns then only describe the parent. */
+function ownKeyIn(key: Key, { entry, keys }: Table): Key | undefined {
+  const planned = entry && keys.at(-1);
+  return planned && keyIn(columnsOf(key), planned);
 }

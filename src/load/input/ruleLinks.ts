@@ -1,25 +1,38 @@
 import type { Run } from '../run.ts';
 import { idsOf, MAKER } from '../stage.ts';
 import { isWritten, type Table } from '../table.ts';
+import { readPlacesAsCodes, stageImpliedRows } from './implied.ts';
 
-/** Marks the rows that the org makes by itself, and adds the order that no lookup shows. */
-export function applyRules(run: Run, tables: Table[]): void {
+/** Marks the rows that the org makes by itself, and adds the rows and the order that no file shows. */
+export async function applyRules(run: Run, listed: Table[]): Promise<void> {
+  for (const table of listed) readPlacesAsCodes(run, table);
+  for (const table of listed) await stageImpliedRows(run, table);
+  const tables = listed[0] ? run.stage.tablesOf(listed[0].set) : [];
   for (const table of tables) linkMadeRows(run, table, tables);
   for (const table of tables) markMadeRows(run, table);
   for (const table of tables) linkPredecessors(run, table, tables);
 }
 
+/** Turns each maker's link to the row that it makes the other way round. */
 function linkMadeRows({ stage }: Run, maker: Table, tables: Table[]): void {
-  const { makes } = maker.rule;
-  if (!makes || !maker.columns.includes(makes.field)) return;
-  stage.db.run(
-    `INSERT OR IGNORE INTO links (child, field, parent)
-     SELECT r.n, ?, p.n FROM rows p JOIN content c ON c.n = p.n JOIN rows r ON r.sourceId = c.data ->> ?
-     WHERE p.tableId = ? AND +r.tableId IN ${idsOf(tables.filter(({ describe }) => describe.name === makes.object))}`,
-    MAKER,
-    makes.field,
-    maker.id,
-  );
+  const { field = '', object, when } = maker.rule.makes ?? {};
+  const made = idsOf(tables.filter(({ describe }) => describe.name === object));
+  if (!maker.columns.includes(field) && !maker.lookups.some((lookup) => lookup.field.name === field)) return;
+  const namesOne = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${field}') OR c.data ->> '${field}' IS NOT NULL`;
+  stage.each(maker, namesOne, (row) => {
+    if (when?.(stage.inContext(row)) === false) return;
+    stage.db.run('DELETE FROM links WHERE child = ? AND field = ?', row.n, field);
+    // A row outside the plan matters only if another points at it.
+    stage.db.run(
+      `INSERT OR IGNORE INTO links (child, field, parent) SELECT n, ?1, ?2 FROM rows r
+       WHERE (n = ?3 OR sourceId = ?4) AND +tableId IN ${made}
+         AND (tableId IN ${idsOf(tables.filter(({ entry }) => entry))} OR EXISTS (SELECT 1 FROM links WHERE parent = r.n))`,
+      MAKER,
+      row.n,
+      row.links[field]?.parent ?? null,
+      row.data[field] ?? null,
+    );
+  });
 }
 
 function markMadeRows({ stage }: Run, table: Table): void {

@@ -5,7 +5,7 @@ import type { Table } from '../table.ts';
 
 /** What is read of a matched row: enough to tell what would change, and whether it can own or type other rows. */
 export function fieldsToRead({ describe, fields, rule }: Table): string[] {
-  const extra = [...(rule.readonly ? ['IsActive'] : []), ...(rule.makes ? [rule.makes.field] : [])];
+  const extra = [...(rule.readonly ? ['IsActive'] : []), ...(rule.reads ?? [])];
   return ['Id', ...fields.map(({ name }) => name), ...extra.filter((name) => fieldOf(describe, name))];
 }
 

@@ -1,10 +1,13 @@
+import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { bundle } from '../../messages.ts';
 import { quote } from '../../org/soql.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { inserts, type Table } from '../table.ts';
 
 const messages = bundle('load');
+
+const INACTIVE = "f.data ->> 'IsActive' = 'false'";
 
 export async function findFallbackOwner({ org, plan, stage, findings }: Run): Promise<void> {
   if (!plan.fallbackOwner) return;
@@ -22,22 +25,22 @@ export async function markUnusable(run: Run, tables: Table[]): Promise<void> {
       `SELECT n, target FROM rows r JOIN found f ON f.tableId = r.tableId AND f.id = r.target
        WHERE r.tableId IN ${idsOf(tables.filter(({ describe }) => describe.name === object))} AND ${condition}`,
     );
-  const inactive = matchedIn('User', "f.data ->> 'IsActive' = 'false'");
+  const [inactive, retired] = [matchedIn('User', INACTIVE), matchedIn('RecordType', INACTIVE)];
+  const types = matchedIn('RecordType');
   const queues = matchedIn('Group');
   const [inactiveAllowed, served] = await Promise.all([
     inactive.length > 0 && mayUseInactiveOwners(run),
     queues.length > 0 && (await org.catalog.describe('QueueSobject'))
       ? org.read.all({ object: 'QueueSobject', fields: ['QueueId', 'SobjectType'] })
       : undefined,
+    ...tables.map((table) => findStandInType(run, table)),
   ]);
   for (const { id, describe } of tables.filter(({ lookups }) => lookups.length > 0)) {
     const serves = (queue: string): boolean =>
       served?.some((row) => row.QueueId === queue && row.SobjectType === describe.name) ?? true;
-    const closed = (type: string): boolean =>
-      describe.recordTypeInfos.some((info) => info.recordTypeId === type && !info.available);
     const unusable = {
       OwnerId: [...(inactiveAllowed ? [] : inactive), ...queues.filter(({ target }) => !serves(target))],
-      RecordTypeId: matchedIn('RecordType').filter(({ target }) => closed(target)),
+      RecordTypeId: [...retired, ...types.filter(({ target }) => isClosed(describe, target))],
     };
     for (const [field, parents] of Object.entries(unusable)) {
       for (const { n } of parents) {
@@ -50,6 +53,19 @@ export async function markUnusable(run: Run, tables: Table[]): Promise<void> {
       }
     }
   }
+}
+
+const isClosed = ({ recordTypeInfos }: ObjectDescribe, type: string): boolean =>
+  recordTypeInfos.some(({ recordTypeId, available }) => recordTypeId === type && !available);
+
+async function findStandInType({ org }: Run, table: Table): Promise<void> {
+  const { describe, rule } = table;
+  const types = rule.needsType && inserts(table) ? await org.catalog.describe('RecordType') : undefined;
+  const flag = types && fieldOf(types, rule.needsType!.flag);
+  if (!flag || !fieldOf(describe, 'RecordTypeId')) return;
+  const where = `SobjectType = ${quote(describe.name)} AND ${flag.name} = true AND IsActive = true`;
+  const rows = await org.read.all({ object: types.name, fields: ['Id'], where, orderBy: 'Id' });
+  table.standInType = rows.map(({ Id }) => Id!).find((id) => !isClosed(describe, id));
 }
 
 async function mayUseInactiveOwners({ org }: Run): Promise<boolean> {

@@ -29,7 +29,7 @@ export async function searchSandboxUsers(run: Run, table: Table, rows: StagedRow
         `${field} LIKE ${quote(stem(data[field]!)).replace(/[%_]/g, '\\$&').replace(/'$/, "%'")}`;
       const formsOf = (record: Row): string[] => forms(record[field]!.toLowerCase());
       const read = {
-        object: 'User',
+        object: table.describe.name,
         fields: [...fieldsToRead(table), field],
         where: users.map(startsLike).join(' OR '),
       };

@@ -16,18 +16,21 @@ const UNFINISHED = 'r.later IS NOT NULL AND r.target IS NOT NULL AND r.error IS 
 /** Sets what had to wait: lookups on a cycle and held fields, then activations, a parent's before its child's. */
 export async function finishRows(run: Run, parentsFirst: Table[]): Promise<void> {
   const tables = parentsFirst.filter((table) => run.stage.count(table, UNFINISHED) > 0);
-  const [failure] = (await Promise.allSettled(tables.map((table) => finishTable(run, table, false)))).filter(
-    ({ status }) => status === 'rejected',
-  );
+  const [failure] = (
+    await Promise.allSettled(tables.map((table) => finishFields(run, table, (field) => !isAlone(table, field))))
+  ).filter(({ status }) => status === 'rejected');
   if (failure) throw (failure as PromiseRejectedResult).reason;
-  for (const table of tables) await finishTable(run, table, true);
+  for (const table of tables) await finishFields(run, table, (field) => isAlone(table, field));
   for (const table of tables) {
     const count = run.stage.count(table, UNFINISHED);
     if (count > 0) run.findings.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
   }
 }
 
-async function finishTable(run: Run, table: Table, alone: boolean): Promise<void> {
+const isAlone = ({ holds }: Table, name: string): boolean => holds.some(({ field, alone }) => alone && field === name);
+
+/** Sets those of the table's waiting fields that are due. */
+export async function finishFields(run: Run, table: Table, isDue: (field: string) => boolean): Promise<void> {
   const { stage, journal } = run;
   const updater = new Updater(run, table, (results) =>
     journal.db.transaction(() => stage.db.transaction(() => results.forEach(record))),
@@ -47,7 +50,7 @@ async function finishTable(run: Run, table: Table, alone: boolean): Promise<void
   const sizes = bulkSizes(stage.count(table, UNFINISHED), table.entry?.api ?? {}, run.plan.allOrNone);
   const items = stage
     .pages(table, UNFINISHED)
-    .flatMap((page) => page.map((row) => itemOf(run, table, row, alone)))
+    .flatMap((page) => page.map((row) => itemOf(run, table, row, isDue)))
     .filter(({ record }) => !isEmpty(record));
   const concurrency = run.plan.api.serial ? 1 : sizes ? AT_ONCE.bulk : AT_ONCE.rest;
   await pMap(
@@ -57,7 +60,7 @@ async function finishTable(run: Run, table: Table, alone: boolean): Promise<void
   );
 }
 
-function itemOf({ stage }: Run, table: Table, row: StagedRow, alone: boolean): Item {
+function itemOf({ stage }: Run, table: Table, row: StagedRow, isDue: (field: string) => boolean): Item {
   const item: Item = { row, record: {}, later: [] };
   // A held field may lock the row against its children, which could then never be loaded.
   const childFailed = (): boolean =>
@@ -66,7 +69,7 @@ function itemOf({ stage }: Run, table: Table, row: StagedRow, alone: boolean): I
   for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
     const hold = table.holds.find((candidate) => candidate.field === field.name);
     const value = wanted(table, row, field);
-    if (value === NOT_YET || Boolean(hold?.alone) !== alone || (hold && childFailed())) item.later.push(field.name);
+    if (value === NOT_YET || !isDue(field.name) || (hold && childFailed())) item.later.push(field.name);
     else if (value !== undefined) item.record[field.name] = value;
   }
   return item;

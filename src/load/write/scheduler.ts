@@ -7,7 +7,7 @@ import { isEmpty, toInsert, toUpdate } from '../records.ts';
 import { settleBatches } from '../recover/settle.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { inserts, type Table } from '../table.ts';
 import { AT_ONCE, bulkSizes } from './api.ts';
 import { Queue, type Lane } from './queue.ts';
 import { Inserter, Updater, type Item, type Sender } from './send.ts';
@@ -48,6 +48,11 @@ export class Scheduler {
       else if (this.#inDoubt.length > 0) await this.#settle();
       else return;
     }
+  }
+
+  /** Frees the rows that wait for one which no lane writes. */
+  open(gate: number): void {
+    this.#queue.arrived(gate);
   }
 
   #launchAll(): void {
@@ -135,13 +140,15 @@ export class Scheduler {
       }
     });
     for (const { n, target } of searched) {
-      if (target) this.#queue.arrived(n);
-      else if (table.entry && table.rule.madeByOrg?.orInsert) {
+      if (target) continue;
+      if (inserts(table) && table.rule.madeByOrg?.orInsert) {
         stage.db.run("UPDATE rows SET action = 'insert', outcome = 'inserted' WHERE n = ?", n);
         this.#queue.put(this.#queue.lane(table, 'insert'), n);
       } else this.#queue.failed(n, { code: 'NOT_MADE', message: messages.getMessage('notMade') });
     }
     await this.#update(table, found, false);
+    // Children may count on the values that the update has just given.
+    for (const { n } of found) this.#queue.arrived(n);
   }
 
   #sender(lane: Lane): Sender {

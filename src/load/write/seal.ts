@@ -26,7 +26,13 @@ export async function readChanged(
         [...Map.groupBy(page, ({ object }) => object)].map(async ([object, changes]) => {
           const describe = await org.catalog.describe(object);
           if (!describe) return;
-          const names = new Set(['Id', stampField(describe), ruleOf(object).makes?.field, ...extraFields]);
+          const names = new Set([
+            'Id',
+            stampField(describe),
+            ruleOf(object).makes?.field,
+            ruleOf(object).undeletableIf,
+            ...extraFields,
+          ]);
           for (const { after } of changes) for (const name in JSON.parse(after) as Row) names.add(name);
           const fields = describe.fields
             .filter(({ name, type }) => names.has(name) && type !== 'base64')
