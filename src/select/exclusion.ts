@@ -7,7 +7,8 @@ export function dropDependents(store: RowStore): boolean {
   const { db, ledger, bound } = store;
   const statements = bound.relationships.flatMap(({ child, field }) => {
     const table = tableOf(bound, child);
-    if (!isRequired(table.describe, field)) return [];
+    // A user who may only read sees no field as createable, and so none as required.
+    if (!isRequired(table.describe, field) && (field.nillable || field.defaultedOnCreate)) return [];
     const orphans = `SELECT id, 'dropped' FROM ${store.held(table)} AND ${ledger.leavesOut(`r."${field.name}"`)}`;
     return `INSERT OR IGNORE INTO ${ledger.barred} ${orphans}`;
   });

@@ -3,9 +3,9 @@ import { bundle } from '../messages.ts';
 
 const messages = bundle('select');
 
-export const MAX_LOGIC_LENGTH = 1000;
-export const MAX_LOGIC_DEPTH = 20;
-export const MAX_LOGIC_GROUPS = 100;
+const MAX_LOGIC_LENGTH = 1000;
+const MAX_LOGIC_DEPTH = 20;
+const MAX_LOGIC_GROUPS = 100;
 
 /** ORed groups, each of ANDed positions in rising order. */
 export type Groups = number[][];

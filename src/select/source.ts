@@ -1,18 +1,15 @@
 import { fieldOf } from '../graph/describe.ts';
 import { ruleOf } from '../graph/rules.ts';
 import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
-import { RequestFailedError } from '../org/errors.ts';
 import type { OnRows } from '../org/reader.ts';
 import { quote } from '../org/soql.ts';
 import type { Row } from '../org/values.ts';
+import { blaming } from './blame.ts';
 import type { Condition } from './block.ts';
 import type { Meter } from './meter.ts';
 import { meeting, type Question } from './questions.ts';
 import type { RowStore } from './store.ts';
 import { linkColumns, type Table } from './tables.ts';
-
-const messages = bundle('select');
 
 /** Limits a read to the rows whose `field` holds one of the ids. */
 export type Within = { field: string; ids: Iterable<string> };
@@ -61,7 +58,7 @@ export class Source {
   }
 
   count({ parts, ...select }: Question): Promise<number> {
-    return blaming(parts, this.context.org.read.count(select));
+    return blaming(this.context, parts, this.context.org.read.count(select));
   }
 
   hasExclusions(table: Table): boolean {
@@ -85,6 +82,7 @@ export class Source {
       onRows(rows);
     };
     return blaming(
+      this.context,
       parts,
       within
         ? read.eachIn({ ...select, fields }, within.field, Iterator.from(within.ids).map(quote), onPage)
@@ -94,19 +92,5 @@ export class Source {
 
   #exclusionsOf(table: Table): Condition[] {
     return this.store.bound.block?.exclusions.filter((exclusion) => exclusion.table === table) ?? [];
-  }
-}
-
-/** Says where in the plan a query comes from, if the org finds fault with it. */
-async function blaming<T>(parts: Condition[], reading: Promise<T>): Promise<T> {
-  try {
-    return await reading;
-  } catch (error) {
-    const clauses = parts.flatMap(({ place, where, orderBy }) => [
-      ...(where ? [`  ${place}: WHERE ${where}`] : []),
-      ...(orderBy ? [`  ${place}: ORDER BY ${orderBy}`] : []),
-    ]);
-    if (!(error instanceof RequestFailedError) || error.status !== 400 || clauses.length === 0) throw error;
-    throw messages.createError('error.rejectedQuery', [clauses.join('\n'), error.errorCode, error.detail]);
   }
 }

@@ -44,6 +44,8 @@ describe('mistakes in a selection', () => {
     expect(await refusal(planOf({ criteria: [{ ...gold, where }] })))
       .to.contain(`criteria[0]: WHERE ${where}`)
       .and.contain('INVALID_FIELD');
+    const misspelt = planOf({ criteria: [{ ...gold, where: "Teir__c = 'Gold'" }] });
+    expect(await refusal(misspelt)).to.contain('Nearest names: Tier__c');
     expect(await refusal(planOf({ exclude: [{ object: 'Sale__c', where }] }))).to.contain(`exclude[0]: WHERE ${where}`);
     expect(await refusal(planOf({ children: [cap] }))).to.contain('children (Sale__c.Shop__c): ORDER BY Nope__c');
     const objects = entriesOf(world, { Line__c: { clause: `WHERE ${where}` } });

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { seededRandom } from '../org/random.ts';
-import { entriesOf, select, startWorld } from './world.ts';
+import { naiveSelection } from './naive.ts';
+import { entriesOf, run, select, startWorld } from './world.ts';
 
 const SEEDS = Number(process.env.SUBSET_TEST_SCHEMAS ?? 8);
 const ROWS = 7;
@@ -40,7 +42,9 @@ function randomCase(seed: number) {
     ...(random(2) && { children: relationships.filter(() => random(2)) }),
     ...(random(3) === 0 && { exclude: [{ object: pick(names), where: "Kind__c = 'c'" }] }),
   };
-  return { world: { objects, rows }, block };
+  const criteria = times(1 + random(3), () => ({ object: pick(names), kinds: pick(['a', 'ab', 'abc']) }));
+  const children = relationships.filter(() => random(3));
+  return { world: { objects, rows }, block, criteria, children };
 }
 
 function expectNothingDangles({ objects }, folder) {
@@ -69,6 +73,28 @@ describe('selection on random schemas', () => {
       expect(Object.values(reversed.keys).flat()).to.have.members(held[integrity]);
       expect(held.transactional).to.include.members(held.referential).and.include.members(held.path);
       expect(held['one-way']).to.include.members(held['two-way']);
+    });
+
+    it(`seed ${seed}: several criteria select what a naive reading of the rules does, in whatever order answers come`, async () => {
+      const { world, criteria, children } = randomCase(seed);
+      const org = await startWorld(world);
+      const random = seededRandom(seed);
+      org.onRequest(() => sleep(random(8)));
+      const given = criteria.map(({ object, kinds }) => ({
+        object,
+        where: `Kind__c IN ('${[...kinds].join("','")}')`,
+      }));
+      for (const [integrity, anded] of [
+        ['path', true],
+        ['path', false],
+        ['transactional', true],
+      ]) {
+        const logic = criteria.map((_, index) => index + 1).join(anded ? ' AND ' : ' OR ');
+        const plan = { objects: entriesOf(world), subset: { criteria: given, children, integrity, logic } };
+        const expected = naiveSelection(world, children, anded ? [criteria] : criteria.map((one) => [one]), integrity);
+        if (expected) expect(Object.values((await select(org, plan)).keys).flat(), logic).to.have.members(expected);
+        else expect((await run('estimate', org, plan)).error.name).to.equal('NoRouteError');
+      }
     });
   }
 });
