@@ -28,7 +28,7 @@ export type Origin = { stage: number } & (
   { table: Table; entry: Entry } | { criteria: BoundCriterion[]; routes: Edge[] }
 );
 
-export type Phase = {
+type Phase = {
   /** The stage of the rows that come down. Those that come up have the next. */
   stage: number;
   /** The first stage whose rows bring children. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Checkpoint } from '../org/reader.ts';
 import type { Database } from '../stage/database.ts';
 
@@ -5,7 +6,10 @@ import type { Database } from '../stage/database.ts';
  * Why a row is never held: `exclude` names it, it requires such a row, the org did not return it,
  * or its object's LIMIT was used up.
  */
-export type Bar = 'excluded' | 'dropped' | 'absent' | 'beyond';
+type Bar = 'excluded' | 'dropped' | 'absent' | 'beyond';
+
+/** A condition may quote a value that is masked. */
+const digest = (question: string): string => hash('sha256', question);
 
 /** What the org has answered so far, apart from the rows themselves. It outlasts a killed run. */
 export class Ledger {
@@ -37,7 +41,7 @@ export class Ledger {
       CREATE TABLE IF NOT EXISTS ${this.edges} (piece INTEGER, parent TEXT, child TEXT, PRIMARY KEY (piece, parent, child)) WITHOUT ROWID;
       CREATE TABLE IF NOT EXISTS ${this.opened} (piece INTEGER, parent TEXT, PRIMARY KEY (piece, parent)) WITHOUT ROWID;
       CREATE TABLE IF NOT EXISTS ${this.barred} (id TEXT PRIMARY KEY, reason TEXT) WITHOUT ROWID`);
-    if (this.#db.get(`SELECT 1 FROM ${this.pieces} WHERE question = ?`, signature)) return false;
+    if (this.#db.get(`SELECT 1 FROM ${this.pieces} WHERE question = ?`, digest(signature))) return false;
     for (const table of [this.pieces, this.lists, this.edges, this.opened, this.barred]) {
       this.#db.exec(`DELETE FROM ${table}`);
     }
@@ -46,8 +50,8 @@ export class Ledger {
   }
 
   piece(question: string): number {
-    this.#db.run(`INSERT OR IGNORE INTO ${this.pieces} (question) VALUES (?)`, question);
-    return this.#db.number(`SELECT piece FROM ${this.pieces} WHERE question = ?`, question);
+    this.#db.run(`INSERT OR IGNORE INTO ${this.pieces} (question) VALUES (?)`, digest(question));
+    return this.#db.number(`SELECT piece FROM ${this.pieces} WHERE question = ?`, digest(question));
   }
 
   depthOf(piece: number): number {

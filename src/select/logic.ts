@@ -8,7 +8,7 @@ const MAX_LOGIC_DEPTH = 20;
 const MAX_LOGIC_GROUPS = 100;
 
 /** ORed groups, each of ANDed positions in rising order. */
-export type Groups = number[][];
+type Groups = number[][];
 
 /** Expands filter logic such as `(1 OR 2) AND 3` over `count` criteria. `place` says where it was written. */
 export function expandLogic(logic: string, count: number, place: string): Groups {

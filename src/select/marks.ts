@@ -3,7 +3,7 @@ import type { RowStore } from './store.ts';
 import { companionKey, type Table } from './tables.ts';
 
 /** A held row at one stage. It came by `step` from the mark `source`, or else it is a starting row of `origin`. */
-export type Mark = { n: number; tbl: number; id: string; step: number | null; source: number | null; origin: number };
+type Mark = { n: number; tbl: number; id: string; step: number | null; source: number | null; origin: number };
 
 /** The marks after the first number, up to the second. */
 export type Span = [number, number];

@@ -15,6 +15,8 @@ export type Question = {
   includeDeleted?: boolean;
   api?: ApiSettings;
   checkpoint?: Checkpoint;
+  /** Keeps apart the lists of readers that may ask the same at the same time. */
+  asker?: string;
   parts: Condition[];
 };
 

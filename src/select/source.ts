@@ -75,7 +75,12 @@ export class Source {
     );
   }
 
-  #read({ parts, ...select }: Question, fields: string[], within: Within | undefined, onRows: OnRows): Promise<void> {
+  #read(
+    { parts, asker, ...select }: Question,
+    fields: string[],
+    within: Within | undefined,
+    onRows: OnRows,
+  ): Promise<void> {
     const { read } = this.context.org;
     const onPage: OnRows = (rows) => {
       this.meter.throwIfFailed();

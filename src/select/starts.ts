@@ -10,7 +10,7 @@ import type { Source } from './source.ts';
 import { tableOf, type Table } from './tables.ts';
 
 /** One table's starting rows from one origin: the first `quota` of a list. */
-export type Start = { origin: Origin; table: Table; list?: number; quota: number };
+type Start = { origin: Origin; table: Table; list?: number; quota: number };
 
 /** Finds the starting rows of a set. */
 export class Starts {
@@ -49,7 +49,7 @@ export class Starts {
 
   rowsOf({ table, list, quota }: Start): number {
     const { store } = this.#source;
-    if (store.streamed.has(table)) return store.size(table).rows;
+    if (store.streamed.has(table)) return store.db.number(`SELECT count(*) FROM ${store.nameOf(table)}`);
     const first = `SELECT id FROM ${store.ledger.lists} WHERE piece = ? ORDER BY n LIMIT ?`;
     const sql = `SELECT count(*) FROM (${first}) AS s WHERE ${store.marks.test('s.id')}`;
     return store.db.number(sql, list ?? null, quota === Infinity ? -1 : quota);
@@ -74,10 +74,11 @@ export class Starts {
 
   async #lists(origin: Origin, depth: number): Promise<Map<Table, number>> {
     const source = this.#source;
+    const asker = `origin ${this.#origins.indexOf(origin)}`;
     const read = (table: Table, question: Question): Promise<number> =>
       source.hasExclusions(table)
-        ? readIds(source, table, question)
-        : readWhole(source, table, question, !source.store.streamed.has(table));
+        ? readIds(source, table, { ...question, asker })
+        : readWhole(source, table, { ...question, asker }, !source.store.streamed.has(table));
     if ('table' in origin)
       return new Map([[origin.table, await read(origin.table, queryRows(origin.table, origin.entry))]]);
 
@@ -87,7 +88,7 @@ export class Starts {
     if (only.hierarchy) return new Map([[only.table, await this.#ownList(only)]]);
     // One row more than is taken shows whether the list ends there.
     const list = this.#ordered
-      ? readIds(source, only.table, this.#questionOf(only), depth + 1)
+      ? readIds(source, only.table, { ...this.#questionOf(only), asker }, depth + 1)
       : read(only.table, this.#questionOf(only));
     return new Map([[only.table, await list]]);
   }
@@ -109,7 +110,8 @@ export class Starts {
     const source = this.#source;
     const { ledger } = source.store;
     const { limit = Infinity, ...question } = this.#questionOf(criterion);
-    if (!criterion.hierarchy) return readIds(source, criterion.table, this.#questionOf(criterion));
+    if (!criterion.hierarchy)
+      return readIds(source, criterion.table, { ...this.#questionOf(criterion), asker: criterion.place });
     const list = ledger.piece(`${criterion.place} ordered: ${this.#ordered}`);
     if (ledger.depthOf(list) === Infinity) return list;
     const final = await new Tree(source, criterion, criterion.hierarchy).walk();

@@ -22,7 +22,7 @@ const messages = bundle('select');
 /** The flags that narrow a run. `fit` is in bytes. Both it and `maxRows` bound all sets together. */
 export type Narrowing = { logic?: string; fit?: number; maxRows?: number };
 
-export type SelectOptions = Narrowing &
+type SelectOptions = Narrowing &
   Pick<Reading, 'columns'> & {
     /** Gives the function that changes a set's rows before they reach the store. */
     prepare?: (bound: BoundSet) => Reading['prepare'];

@@ -69,6 +69,17 @@ describe('exclude', () => {
     expect(keys.Shop__c).to.deep.equal(['open']);
   });
 
+  it('keeps a limit that two ORed groups share', async () => {
+    const plan = planFor({ orderBy: 'Key__c', limit: 1 });
+    plan.subset.criteria.push({ object: 'Sale__c' });
+    const org = await startWorld(world);
+    for (const flags of [[], ['--fit', '1MB']]) {
+      const { keys, set } = await select(org, plan, '--logic', '1 OR (1 AND 2)', ...flags);
+      expect(keys.Shop__c).to.deep.equal(['open']);
+      expect(set.graph.starts.map(({ rows }) => rows)).to.deep.equal([2, 1]);
+    }
+  });
+
   it('takes a condition with a semi-join, which SOQL cannot negate', async () => {
     const plan = planFor({});
     plan.subset.exclude = [{ object: 'Shop__c', where: 'Id IN (SELECT Shop__c FROM Sale__c)' }];
