@@ -1,41 +1,59 @@
 import { hash } from 'node:crypto';
 import { relative } from 'node:path';
+import { fieldOf } from '../../graph/describe.ts';
+import type { Row } from '../../org/values.ts';
 import type { Run } from '../run.ts';
 import { idsOf, TWIN, type StagedRow } from '../stage.ts';
 import { isWritten, type Table } from '../table.ts';
-import { keyIn } from './keys.ts';
+import { keyIn, pathsIn } from './keys.ts';
+
+/** Follows the identity of the second and later of rows that are alike. */
+export const ALIKE_MARK = '#';
+
+/** The identity that a row shares with the rows that are alike. */
+export const contentOf = (identity: string): string => identity.split(ALIKE_MARK)[0]!;
 
 /** Names the rows that have no real id by their content, never by their position or by an id that was made up. */
 export function identifyByContent({ stage, plan }: Run, table: Table): void {
-  if (stage.count(table, 'r.identity IS NULL AND r.line > 0') === 0) return;
+  const nameless = 'r.identity IS NULL AND r.line > 0';
+  if (stage.count(table, nameless) === 0) return;
   const folder = relative(plan.dir, table.set.folder);
-  const lookups = table.describe.fields.filter(({ type }) => type === 'reference').map(({ name }) => name);
-  const isContent = ([column, value]: [string, string | null]): boolean =>
-    value !== null && column !== 'Id' && !column.endsWith('.Id') && !lookups.includes(column);
-  const parentName = (n: number): string | undefined => {
-    const parent = stage.row(n);
-    if (parent.identity && parent.identity === parent.sourceId) return parent.identity;
-    return (
-      keyIn(parent.data, stage.tableOf(parent).keys.at(-1) ?? [])?.joined ??
-      digest(Object.entries(parent.data).filter(isContent))
-    );
-  };
-  const contentOf = ({ data, links }: StagedRow): string =>
-    digest([
-      ['', folder],
-      ...Object.entries(data).filter(isContent),
-      ...lookups.flatMap((name) => (data[name] && links[name] ? [[name, parentName(links[name].parent)]] : [])),
-    ]);
-  stage.each(table, 'r.identity IS NULL AND r.line > 0', (row) => {
-    stage.db.run('UPDATE rows SET identity = ? WHERE n = ?', contentOf(row), row.n);
+  const cells = contentColumns(table);
+  const names = new Map(stage.tablesOf(table.set).map((parent) => [parent.id, parentNamer(parent)]));
+  stage.each(table, nameless, ({ n, data, links }) => {
+    // A parent that is named by its key is among the cells already.
+    const parents = Object.entries(links).flatMap(([field, link]) => {
+      const parent = link && data[field] && stage.row(link.parent);
+      return parent ? [[field, names.get(parent.tableId)!(parent)]] : [];
+    });
+    stage.db.run('UPDATE rows SET identity = ? WHERE n = ?', digest([['', folder], ...cells(data), ...parents]), n);
   });
   // Rows that are alike in every cell are interchangeable, so numbering them is safe.
   stage.db.run(
-    `UPDATE rows SET identity = identity || '#' || alike.position
+    `UPDATE rows SET identity = identity || '${ALIKE_MARK}' || alike.position
      FROM (SELECT n, row_number() OVER (PARTITION BY identity ORDER BY n) AS position FROM rows WHERE tableId = ?) alike
      WHERE alike.n = rows.n AND alike.position > 1`,
     table.id,
   );
+}
+
+const holdsId = ({ describe }: Table, path: string): boolean =>
+  /(^|\.)Id$/.test(path) || fieldOf(describe, path)?.type === 'reference';
+
+/** Picks the cells of a row that have a value and hold no id. */
+function contentColumns(table: Table): (row: Row) => unknown[][] {
+  const columns = table.columns.filter((column) => !pathsIn(column).some((path) => holdsId(table, path)));
+  return (row) => columns.flatMap((column) => (row[column] ? [[column, row[column]]] : []));
+}
+
+/** Names a parent by its real id, else by its key, which outlasts an edit of its other cells, else by its content. */
+function parentNamer(table: Table): (row: StagedRow) => string {
+  const keys = table.keys.map((paths) => paths.filter((path) => !holdsId(table, path)));
+  const cells = contentColumns(table);
+  return ({ identity, sourceId, data }) =>
+    identity && identity === sourceId
+      ? identity
+      : (keys.map((paths) => keyIn(data, paths)?.joined).findLast(Boolean) ?? digest(cells(data)));
 }
 
 const digest = (cells: unknown[][]): string =>

@@ -2,18 +2,14 @@ import pMap from 'p-map';
 import type { FieldDescribe } from '../../graph/describe.ts';
 import { bundle } from '../../messages.ts';
 import { allOf, literal } from '../../org/soql.ts';
-import type { Row } from '../../org/values.ts';
-import { asStored } from '../compare.ts';
-import { realId } from '../input/files.ts';
-import { join, type Key } from '../input/keys.ts';
+import { realId } from '../input/outside.ts';
 import type { Run } from '../run.ts';
 import { placeOf, type Table } from '../table.ts';
 import type { Claims } from './claims.ts';
 import { fieldsToRead } from './found.ts';
+import { Offers, type Wish } from './offers.ts';
 
 const messages = bundle('load');
-
-export type Wish = { n: number; sourceId: string | null; key: Key };
 
 /** A key's part with so few values is worth adding to the query as a second filter. */
 const FEW_VALUES = 50;
@@ -34,19 +30,7 @@ export async function searchByKey(
     return run.findings.problem(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));
   }
 
-  const stored = (values: Array<string | null | undefined>): Array<string | null> =>
-    values.map((value, index) => asStored(fields[index]!, value));
-  const byKey = Map.groupBy(wishes, ({ key }) => (key.values ? join(stored(key.values)) : key.joined).toLowerCase());
-  const offer = (record: Row): void => {
-    const values = stored(paths.map((path) => record[path]));
-    for (const { n, sourceId, key } of byKey.get(join(values).toLowerCase()) ?? []) {
-      const wanted = key.values && stored(key.values);
-      if (wanted && !wanted.every((value, index) => agrees(fields[index]!, value, values[index]!))) continue;
-      const exact = (wanted ? join(wanted) : key.joined) === join(values);
-      claims.offer(n, record, key.joined, [priority, record.Id === sourceId ? 0 : exact ? 1 : 2]);
-    }
-  };
-
+  const offers = new Offers(table, wishes, fields, claims, priority);
   const read = { object: table.describe.name, fields: [...fieldsToRead(table), ...paths] };
   const literalsAt = (index: number, values: string[]): string[] => {
     const field = fields[index]!;
@@ -59,13 +43,11 @@ export async function searchByKey(
       ...filters.map(({ path, literals }) => (literals.length > 0 ? `${path} IN (${literals.join()})` : undefined)),
     );
     return run.org.read.eachIn({ ...read, where }, paths[probe.index]!, literalsAt(probe.index, probe.values), (rows) =>
-      run.stage.db.transaction(() => rows.forEach(offer)),
+      run.stage.db.transaction(() => rows.forEach((row) => offers.add(row))),
     );
   });
+  offers.shareAmongAlike();
 }
-
-const agrees = ({ caseSensitive, type }: FieldDescribe, a: string | null, b: string | null): boolean =>
-  caseSensitive || type === 'id' || type === 'reference' ? a === b : a?.toLowerCase() === b?.toLowerCase();
 
 type Part = { index: number; values: string[] };
 

@@ -1,0 +1,54 @@
+import type { ObjectDescribe } from '../../graph/describe.ts';
+import { defaultKey, referenceKeys } from '../../graph/keys.ts';
+import { nearestNames } from '../../graph/nearest.ts';
+import { bundle } from '../../messages.ts';
+import type { Entry } from '../../plan/plan.ts';
+import type { Run } from '../run.ts';
+import type { Table } from '../table.ts';
+import type { EntryTable } from './bind.ts';
+import { hasColumn } from './keys.ts';
+
+const messages = bundle('load');
+
+/** The entry's key in the target's spelling, without the parts that the target lacks. */
+export async function plannedKey({ org, findings }: Run, entry: Entry, describe: ObjectDescribe): Promise<string[]> {
+  if (!entry.externalId) return defaultKey(describe);
+  const resolved = await Promise.all(entry.externalId.map((path) => org.catalog.resolvePath(describe, path)));
+  // Insert matches nothing by its key, which there only names columns.
+  const unknown = entry.operation === 'Insert' ? [] : entry.externalId.filter((_, index) => !resolved[index]);
+  const names = describe.fields.map(({ name }) => name);
+  for (const path of unknown) {
+    const nearest = nearestNames(path, names).join(', ');
+    findings.problem(messages.createError('error.unknownKeyField', [entry.place, path, describe.name], [nearest]));
+  }
+  return resolved.flatMap((end) => end?.path ?? []);
+}
+
+/** The keys by which the table's rows are looked for, the planned one last. */
+export function keysOf(table: EntryTable, planned: string[]): string[][] {
+  const { describe, entry, rule } = table;
+  const key = [...new Set(planned.flatMap((path) => asInFile(table, path) ?? []))];
+  if (rule.scope && key.length > 0 && !key.includes(rule.scope)) key.push(rule.scope);
+  const standard = rule.readonly && !entry.externalId ? referenceKeys(describe) : [];
+  return [...standard, key].filter((paths) => paths.length > 0);
+}
+
+/** A part of the key in terms of what the file holds. A path with no column is compared by the parent it leads to. */
+function asInFile({ columns, lookups }: Table, path: string): string | undefined {
+  if (hasColumn(columns, path)) return path;
+  return lookups.find(({ field }) => field.name === path || path.startsWith(`${field.relationshipName}.`))?.field.name;
+}
+
+/** Reports the parts of the key that the file lacks, and refuses where rows would be missed or wrongly deleted. */
+export async function checkKeyColumns(run: Run, table: EntryTable): Promise<void> {
+  const { entry, operation, describe } = table;
+  if (operation === 'Insert' || operation === 'Readonly') return;
+  const planned = await plannedKey(run, entry, describe);
+  const lacking = planned.filter((path) => path !== 'Id' && !asInFile(table, path));
+  // An Upsert that names no key can do with the id map.
+  if (lacking.length === 0 || (operation === 'Upsert' && !entry.externalId)) return;
+  const tokens = [table.path, lacking.join(', '), entry.place];
+  if (operation === 'DeleteHierarchy' || table.keys.length === 0)
+    run.findings.problem(messages.createError('error.keyColumnMissing', tokens));
+  else if (entry.externalId) run.findings.warn(messages.getMessage('warning.keyPartMissing', tokens));
+}
