@@ -8,7 +8,7 @@ import { escapeCell, NULL_CELL } from './cells.ts';
 
 const messages = bundle('exportFolder');
 
-const CHUNK_CHARACTERS = 256 * 1024;
+const CHUNK_CHARACTERS = 64 * 1024;
 const BOM = '\uFEFF';
 
 type Encode = (text: string) => Buffer;

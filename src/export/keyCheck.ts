@@ -1,7 +1,7 @@
 import type { Findings } from '../findings.ts';
 import { bundle } from '../messages.ts';
 import { parentOf } from './parents.ts';
-import { shownKey, type SetRows } from './sheets.ts';
+import { needsId, shownKey, type SetRows } from './sheets.ts';
 
 const messages = bundle('exportFolder');
 
@@ -24,7 +24,7 @@ export function checkKeysTellParentsApart({ store, parents }: SetRows, findings:
     db.exec(`DELETE FROM parent_keys WHERE key != '' AND (object, key) IN
       (SELECT object, key FROM parent_keys GROUP BY object, key HAVING count(*) = 1)`);
   });
-  for (const reference of parents.references) {
+  for (const reference of parents.references.filter((candidate) => !needsId(store, candidate))) {
     const { table, field } = reference;
     const { rows = 0, id = '' } =
       db.get<{ rows: number; id: string }>(

@@ -1,7 +1,7 @@
 import { fieldOf } from '../graph/describe.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
-import type { ObjectSet } from '../plan/plan.ts';
+import type { Entry, ObjectSet } from '../plan/plan.ts';
 import type { SetSelection } from '../select/result.ts';
 import { RowStore } from '../select/store.ts';
 import { bindSet, type BoundSet, type Table } from '../select/tables.ts';
@@ -13,19 +13,36 @@ import type { SetRows } from './sheets.ts';
 
 const messages = bundle('exportFolder');
 
-/** Checks a set against the source org. Entries that keep their own CSV file are not read from the org. */
+/** Checks a set against the source org, and against what a CSV file can hold. */
 export async function bindForExport(context: Context, set: ObjectSet): Promise<BoundSet> {
-  const bound = await bindSet(context, { ...set, entries: set.entries.filter((entry) => !entry.useSourceCsvFile) });
+  const bound = await bindSet(context, set);
   for (const table of bound.tables) {
-    // A query gives the address of such a field's bytes, which is of no use in another org.
-    for (const { name } of table.describe.fields.filter(
-      ({ type, name }) => type === 'base64' && table.columns.includes(name),
-    )) {
-      table.columns = table.columns.filter((column) => column !== name);
-      context.findings.warn(messages.getMessage('warning.binaryField', [table.entries[0].place, name]));
-    }
+    dropBinaryColumns(context, table);
+    checkTwins(context, table);
   }
-  return { ...bound, set };
+  return bound;
+}
+
+/** A query gives only the address of such a field's bytes, which is of no use in another org. */
+function dropBinaryColumns({ findings }: Context, table: Table): void {
+  const binary = table.columns.filter((column) => fieldOf(table.describe, column)?.type === 'base64');
+  for (const column of binary)
+    findings.warn(messages.getMessage('warning.binaryField', [table.entries[0].place, column]));
+  table.columns = table.columns.filter((column) => !binary.includes(column));
+}
+
+/** Import gives every row of a file to each entry, so one entry's rows must not be deleted or loaded for another's sake. */
+function checkTwins({ findings }: Context, { entries }: Table): void {
+  const effectOf = ({ operation }: Entry): string =>
+    ['Insert', 'Update', 'Upsert'].includes(operation) ? 'load' : operation;
+  const rowsOf = ({ query: { where, limit, offset }, sourceRecordsFilter }: Entry): string =>
+    JSON.stringify([where, limit, offset, sourceRecordsFilter]);
+  const [first] = entries;
+  const other = entries.find((entry) => effectOf(entry) !== effectOf(first) && rowsOf(entry) !== rowsOf(first));
+  if (other)
+    findings.problem(
+      messages.createError('error.twinsShareFile', [first.place, first.operation, other.place, other.operation]),
+    );
 }
 
 type MaskedSet = SetRows & { maskers: Map<string, RowMasker> };

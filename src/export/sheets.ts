@@ -35,7 +35,7 @@ const keepsId = (table: Table | undefined): boolean =>
   table?.entries.some(({ externalId, files }) => files || externalId?.some((part) => /^id$/i.test(part))) ?? false;
 
 /** A lookup that loading needs and that has no relationship name, such as an occurrence's series, can only be an id. */
-const needsId = (store: RowStore, { table, field }: Reference): boolean =>
+export const needsId = (store: RowStore, { table, field }: Reference): boolean =>
   !field.relationshipName &&
   (ruleOf(table.name).carry?.includes(field.name) ?? false) &&
   store.db.get(`SELECT 1 FROM ${store.held(table)} AND r."${field.name}" IS NOT NULL`) !== undefined;

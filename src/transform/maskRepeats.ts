@@ -1,4 +1,5 @@
 import type { FieldDescribe, ObjectDescribe } from '../graph/describe.ts';
+import { isNumeric } from '../org/values.ts';
 
 const ofPerson = (contact: string, lead = contact): string[] => [`Contact.${contact}`, `Lead.${lead}`];
 const ADDRESS = ['Street', 'City', 'State', 'PostalCode', 'Country'];
@@ -58,4 +59,4 @@ export function sourcePaths(object: ObjectDescribe, field: FieldDescribe): strin
 
 /** Whether the org computes the field but does not say how, as for a managed package's formula. */
 export const hidesItsFormula = (field: FieldDescribe): boolean =>
-  field.calculated && !field.calculatedFormula && ['string', 'textarea', 'date'].includes(field.type);
+  field.calculated && !field.calculatedFormula && !isNumeric(field.type) && field.type !== 'boolean';

@@ -64,6 +64,10 @@ describe('export: what was in the folder', () => {
     expect(folder.read('Account.csv')).to.equal(own);
     expect(folder.csv('Contact.csv')[0]).to.include({ 'Account.Phone': '1' });
 
+    const target = await startOrg();
+    await run('import', target, folder, '--source-org', org.username);
+    expect(target.row(target.rows('Contact')[0].AccountId).Name).to.equal('Renamed');
+
     folder.write('export.json', { objectSets: [[entry], [accounts]] });
     expect((await attempt('export', org, folder)).error.name).to.equal('WouldOverwriteError');
     expect(folder.read('Account.csv')).to.equal(own);

@@ -76,6 +76,30 @@ describe('export: the files', () => {
     expect(plain.csv('Account.csv').map(({ Phone }) => Phone)).to.deep.equal(names.map(() => ''));
   });
 
+  it('keeps empty values empty and all text as it is, from org to CSV to org', async () => {
+    const fields = {
+      Tier__c: { type: 'picklist', values: ['Gold'], restricted: true },
+      Due__c: 'date',
+      Text__c: { type: 'textarea', length: 500 },
+    };
+    const schema = { Shop__c: { fields } };
+    const [org, target] = [await startOrg({ schema }), await startOrg({ schema })];
+    const texts = ['null', '#N/A', "'=1", '=1+1', '@x', '1.23E+17', 'a\nb', 'a\rb', '"', 'a;b,c', '港 😀', null];
+    org.insert(
+      'Shop__c',
+      texts.map((Text__c) => ({ Text__c })),
+    );
+    const folder = workspace({
+      objects: [insert('SELECT Tier__c, Due__c, Text__c FROM Shop__c', { externalId: 'Text__c' })],
+      excludeIdsFromCSVFiles: true,
+    });
+    await run('export', org, folder);
+    await run('import', target, folder);
+    expect(target.query('SELECT Tier__c, Due__c, Text__c FROM Shop__c')).to.have.deep.members(
+      texts.map((Text__c) => ({ Tier__c: null, Due__c: null, Text__c })),
+    );
+  });
+
   it("follows the plan's delimiter, quoting, header case and encoding", async () => {
     const org = await startOrg();
     const id = org.insert('Account', { Name: 'Café €' });
@@ -197,6 +221,9 @@ describe('export: several sets', () => {
     const folder = workspace({ objectSets: [[account('B')], [insert('SELECT LastName, AccountId FROM Contact')]] });
     await run('export', org, folder);
     expect(folder.csv('Account.csv').map(({ Name, _sets }) => `${Name} ${_sets}`)).to.have.members(['A 2', 'B 1']);
+    const target = await startOrg();
+    await run('import', target, folder);
+    expect(target.rows('Account').map(({ Name }) => Name)).to.deep.equal(['B']);
   });
 
   it('gives each later set its own folder with useSeparatedCSVFiles', async () => {
@@ -212,6 +239,9 @@ describe('export: several sets', () => {
     const folder = workspace({ objects: [account('A'), account('B', 'Phone')] });
     await run('export', org, folder);
     expect(folder.csv('Account.csv').map(({ Name, Phone }) => Name + Phone)).to.have.members(['A1', 'B2']);
+
+    folder.write('export.json', { objects: [account('A'), { ...account('B'), operation: 'DeleteHierarchy' }] });
+    expect((await attempt('export', org, folder)).error.name).to.equal('TwinsShareFileError');
   });
 });
 
@@ -246,5 +276,11 @@ describe('export: without ids', () => {
     expect(folder.csv('Contact.csv')[0]).to.include({ 'Account.Name': 'Harbor', 'Account.Site': 'North' });
     expect(folder.csv('Task.csv')[0]).to.include({ 'What._type': 'Account', 'What.Site': 'North' });
     expect(Object.values(snapshot(folder)).join()).to.not.contain(north);
+
+    const target = await startOrg();
+    await run('import', target, folder);
+    expect(
+      [target.rows('Contact')[0].AccountId, target.rows('Task')[0].WhatId].map((id) => target.row(id).Site),
+    ).to.deep.equal(['North', 'North']);
   });
 });

@@ -234,6 +234,19 @@ describe('masking: values that repeat a masked one', () => {
     expect(folder.csv('objectset_source/object-set-3/Contact.csv')[0]).to.include({ Name, Email });
   });
 
+  it("masks a hierarchy's keys in the result, and rows on their way from org to org", async () => {
+    const [org, target] = [await startOrg(), await startOrg()];
+    org.insert('Account', { Name: 'Zyxq Child', ParentId: org.insert('Account', { Name: 'Root' }) });
+    const hierarchy = { select: 'EntityID', values: 'Root', key: 'Name', traverse: true, link: 'ParentId' };
+    const folder = await exported(org, {
+      objects: [insert('SELECT Name, ParentId FROM Account', masks({ Name: "c_seq_number('A', 1, 1)" }))],
+      subset: { criteria: [{ object: 'Account', hierarchy }] },
+    });
+    expect((await run('export', org, folder)).result.sets[0].hierarchies[0].final).to.deep.equal(['A1', 'A2']);
+    expectNoLeak(folder, await run('import', target, folder, '--source-org', org.username));
+    expect(target.rows('Account').map(({ Name }) => Name)).to.have.members(['A1', 'A2']);
+  });
+
   it('masks the parts of a masked Name', async () => {
     const org = await startOrg();
     org.insert('Contact', person);

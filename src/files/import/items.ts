@@ -69,6 +69,10 @@ export const parentsOf = ({ stage }: Run, { n }: Item): ItemParent[] =>
     n,
   );
 
+/** The target row that an item is sent to. A document reaches its others through links. */
+export const firstParentOf = (run: Run, item: Item): string =>
+  parentsOf(run, item).find(({ target }) => target)?.target ?? '';
+
 /** `done` items are never matched or sent again in this run. */
 export function record(
   { stage }: Run,

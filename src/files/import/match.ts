@@ -83,11 +83,12 @@ class Matcher {
   }
 
   #byMap(item: Item): Found | undefined {
-    const { journal } = this.#run;
+    const { journal, stage } = this.#run;
     const mapped = item.identity && !journal.ignoreMap ? journal.mapped(this.#kind.whole, item.identity) : undefined;
     const found = foundById(this.#run, mapped?.target);
     if (!found || !this.#isFree(found)) return undefined;
-    if (this.#onItsRows(item).some(({ id }) => id === found.id)) return found;
+    const isOn = 'SELECT 1 FROM foundOn WHERE parent = ? AND id = ?';
+    if (parentsOf(this.#run, item).some(({ target }) => stage.db.get(isOn, target, found.id))) return found;
     // A document outlives the rows that it was linked to. Linking it again keeps each refresh from storing another copy.
     const isReusable = this.#kind === VERSION && mayInsert(item) && this.#hasRow(item);
     return isReusable && (mayUpdate(item) || found.checksum === item.checksum) ? found : undefined;

@@ -10,11 +10,11 @@ import type { Row } from '../../org/values.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import { LINK, OVER_REST, VERSION, type FileKind } from '../kinds.ts';
-import { openItems, parentsOf, record, type Item } from './items.ts';
+import { firstParentOf, openItems, record, type Item } from './items.ts';
 import { changedValues, valuesOf } from './match.ts';
 import { keepReplaced } from './replaced.ts';
 import { foundById, literalsOf, TRANSFERS_AT_ONCE } from './survey.ts';
-import { noteNew, unwatch, watch } from './watch.ts';
+import { countAlike, noteNew, unwatch, watch } from './watch.ts';
 
 const messages = bundle('files');
 
@@ -35,12 +35,10 @@ export class FileSender {
   }
 
   async sendAll(set: ObjectSet): Promise<void> {
-    const wanted = this.#countAlike(set);
+    const wanted = countAlike(this.#run, set, this.#kind);
     for (const items of openItems(this.#run, set, this.#kind, "r.action = 'insert'")) {
       // A link whose document has only just been sent waits for the next survey, since the org may have made it.
-      const ready = items.filter(
-        ({ document }) => !document || (document.target !== null && !this.#isFresh(document.target)),
-      );
+      const ready = items.filter(({ document }) => !document || foundById(this.#run, document.target));
       await this.#inBatches(
         ready,
         (batch) => this.#insert(batch, wanted),
@@ -52,28 +50,6 @@ export class FileSender {
       const updated = ({ n }: Item): unknown => this.#run.stage.db.run('UPDATE fileItems SET done = 1 WHERE n = ?', n);
       await this.#inBatches(items, (batch) => this.#update(batch), updated);
     }
-  }
-
-  #isFresh(document: string): boolean {
-    return foundById(this.#run, document) === undefined;
-  }
-
-  #parentOf(item: Item): string {
-    return parentsOf(this.#run, item).find(({ target }) => target)?.target ?? '';
-  }
-
-  /** Gives the number of items with one name and content that one row lacks. */
-  #countAlike(set: ObjectSet): (item: Item) => number {
-    const { db } = this.#run.stage;
-    const likeness = (item: Item): string => JSON.stringify([this.#parentOf(item), item.name, item.checksum]);
-    db.exec(
-      'CREATE TABLE IF NOT EXISTS alikeFiles (likeness TEXT PRIMARY KEY, items INT) WITHOUT ROWID; DELETE FROM alikeFiles',
-    );
-    for (const items of openItems(this.#run, set, this.#kind, "r.action = 'insert'")) {
-      for (const item of items)
-        db.run('INSERT INTO alikeFiles VALUES (?, 1) ON CONFLICT DO UPDATE SET items = items + 1', likeness(item));
-    }
-    return (item) => db.number('SELECT items FROM alikeFiles WHERE likeness = ?', likeness(item));
   }
 
   async #inBatches(
@@ -111,11 +87,11 @@ export class FileSender {
     const records = items.map((item): Row => ({
       ...valuesOf(item, this.#describe, 'createable'),
       // Published straight to a row, a document can be found through that row if the answer is lost.
-      [kind === VERSION ? 'FirstPublishLocationId' : kind.parent]: this.#parentOf(item),
+      [kind === VERSION ? 'FirstPublishLocationId' : kind.parent]: firstParentOf(this.#run, item),
       ...(kind === LINK && { ContentDocumentId: item.name }),
     }));
     const watches = journal.db.transaction(() =>
-      items.map((item) => watch(this.#run, item, this.#parentOf(item), wanted(item))),
+      items.map((item) => watch(this.#run, item, firstParentOf(this.#run, item), wanted(item))),
     );
     items.forEach(({ n }, index) => stage.db.run('UPDATE fileItems SET watch = ? WHERE n = ?', watches[index]!, n));
     const results = await this.#save('insert', items, records);

@@ -9,6 +9,7 @@ const IN_STAGE = `
   CREATE TABLE IF NOT EXISTS foundFiles (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, name TEXT, checksum TEXT, size INT, data TEXT);
   CREATE TABLE IF NOT EXISTS foundOn (parent TEXT, id TEXT, PRIMARY KEY (parent, id)) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS foundWhere (condition TEXT, id TEXT, PRIMARY KEY (condition, id)) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS alikeFiles (likeness TEXT PRIMARY KEY, items INT) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS fileChecksums (id TEXT PRIMARY KEY, checksum TEXT) WITHOUT ROWID;`;
 
 const IN_JOURNAL = `

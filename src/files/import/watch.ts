@@ -3,8 +3,9 @@ import type { Run } from '../../load/run.ts';
 import { bundle } from '../../messages.ts';
 import { quietTime } from '../../org/patience.ts';
 import { quote } from '../../org/soql.ts';
+import type { ObjectSet } from '../../plan/plan.ts';
 import { kindNamed, LINK, VERSION, type FileKind } from '../kinds.ts';
-import type { Item } from './items.ts';
+import { firstParentOf, openItems, type Item } from './items.ts';
 import { fillChecksums, foundOn, survey } from './survey.ts';
 
 const messages = bundle('load');
@@ -23,7 +24,18 @@ type Watch = Pick<Item, 'n' | 'name' | 'checksum' | 'size'> & {
   wanted: number;
 };
 
-/** Call before sending. `wanted` counts the items with this name and content that the row still lacks. */
+/** Gives, for an item to insert, the number with its name and content that its row lacks. */
+export function countAlike(run: Run, set: ObjectSet, kind: FileKind): (item: Item) => number {
+  const { db } = run.stage;
+  const likeness = (item: Item): string => JSON.stringify([firstParentOf(run, item), item.name, item.checksum]);
+  db.exec('DELETE FROM alikeFiles');
+  for (const item of openItems(run, set, kind, "r.action = 'insert'").flatMap((page) => page)) {
+    db.run('INSERT INTO alikeFiles VALUES (?, 1) ON CONFLICT DO UPDATE SET items = items + 1', likeness(item));
+  }
+  return (item) => db.number('SELECT items FROM alikeFiles WHERE likeness = ?', likeness(item));
+}
+
+/** Call before sending. */
 export function watch(run: Run, item: Item, parent: string, wanted: number): number {
   const earlier = JSON.stringify(foundOn(run, item.kind, parent, item).map(({ id }) => id));
   const values = [item.kind.object, parent, item.name, item.checksum, item.size, earlier, wanted, Date.now()];
