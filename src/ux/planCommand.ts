@@ -82,7 +82,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   /** SfCommand calls this on Ctrl-C. Its own version throws from the signal handler, which ends in a stack trace and exit 1. */
   public override exit(code = 0): never {
     this.#display.stop('failed');
-    this.logToStderr(messages.getMessage('error.interrupted'));
+    this.logToStderr(messages.getMessage('interrupted'));
     process.exit(code);
   }
 
