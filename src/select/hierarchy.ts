@@ -1,6 +1,7 @@
 import { bundle } from '../messages.ts';
 import { literal } from '../org/soql.ts';
 import { fullId, type Row } from '../org/values.ts';
+import { hasMasks } from '../transform/maskPlan.ts';
 import type { BoundCriterion, BoundHierarchy } from './block.ts';
 import { anyRow, meeting, type Question } from './questions.ts';
 import { idsOf, type Source } from './source.ts';
@@ -51,8 +52,9 @@ export class Tree {
 
   /** The keys of the initial and the final list, as an export would show them. */
   async keys(): Promise<{ initial: string[]; final: string[] }> {
-    const { store, reading } = this.#source;
-    const { name: key } = this.#hierarchy.key;
+    const { store, reading, context } = this.#source;
+    // An estimate applies no masks, and any key might repeat a masked value.
+    const key = hasMasks(context) && !reading.prepare ? 'Id' : this.#hierarchy.key.name;
     const [initial, final] = [this.#list('initial'), this.#list('final')];
     const shown = new Map<string, string>();
     const ids = [...store.ledger.ids(final)].filter((id) => store.ledger.barOf(id) !== 'excluded');

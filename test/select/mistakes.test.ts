@@ -94,6 +94,14 @@ describe('mistakes in a selection', () => {
       expect(await message({ link: 'Type__c' })).to.contain('is no lookup to Entity__c');
     });
 
+    it('lists ids in place of keys that the plan masks', async () => {
+      const org = await startWorld(tree);
+      const plan = planWith({});
+      Object.assign(plan.objects[0], { updateWithMockData: true, mockFields: [{ name: 'Key__c', pattern: 'word' }] });
+      const { result } = await run('estimate', org, plan);
+      expect(result.sets[0].hierarchies[0].final).to.deep.equal([org.ids.get('C3')]);
+    });
+
     it("takes ids of 15 characters, and applies the criterion's own clauses to the final list", async () => {
       const org = await startWorld(tree);
       const hierarchy = { key: 'Id', values: [org.ids.get('C3').slice(0, 15)], traverse: 'Y' };
