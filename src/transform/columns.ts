@@ -16,6 +16,8 @@ export type Column = {
   /** The field that the column ends at, and its entry and name in the plan. Unset for a `$$` or unknown column. */
   field?: FieldDescribe;
   origin?: { entry?: Entry; field: string };
+  /** The parts of a `$$` column. */
+  parts?: Resolved[];
   /** Whether the job depends on the column, so that a bad cell refuses it. */
   needed: boolean;
   /** Whether rows are matched by it. */
@@ -36,7 +38,7 @@ export function isKnownColumn({ entry, describe }: Subject, written: string): bo
   );
 }
 
-type Resolved = Pick<Column, 'name' | 'field' | 'origin'>;
+export type Resolved = Pick<Column, 'name' | 'field' | 'origin' | 'parts'>;
 
 async function resolve(
   catalog: Catalog,
@@ -46,11 +48,11 @@ async function resolve(
 ): Promise<Resolved | undefined> {
   const { entry, describe } = subject;
   if (path.startsWith('$$')) {
-    const parts = path.slice(2).split('$');
-    const names = await Promise.all(
-      parts.map(async (part) => (await resolve(catalog, set, subject, part))?.name ?? part),
+    const written = path.slice(2).split('$');
+    const parts = await Promise.all(
+      written.map(async (name) => (await resolve(catalog, set, subject, name)) ?? { name }),
     );
-    return { name: `$$${names.join('$')}` };
+    return { name: `$$${parts.map(({ name }) => name).join('$')}`, parts };
   }
   const [step = '', ...steps] = path.split('.');
   if (steps.length === 0) {

@@ -5,7 +5,7 @@ import { sameName } from '../graph/describe.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
 import { targetObject } from './mapping.ts';
-import type { Column } from './columns.ts';
+import type { Column, Resolved } from './columns.ts';
 
 const messages = bundle('transform');
 
@@ -18,20 +18,40 @@ export type ValueMap = (text: string) => string;
 /** The maps of `ValueMapping.csv` for those columns that have one. A parent's key is mapped in its children too. */
 export function valueMaps({ plan, findings }: Context, columns: Column[]): Map<Column, ValueMap> {
   const maps = new Map<Column, ValueMap>();
-  if (!columns.some(({ origin }) => origin?.entry?.useValuesMapping)) return maps;
+  if (!columns.flatMap((column) => column.parts ?? column).some(({ origin }) => origin?.entry?.useValuesMapping))
+    return maps;
   const rules = readTable(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
   if (!rules) findings.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
-  for (const column of columns) {
-    const { entry, field = '' } = column.origin ?? {};
-    if (!entry?.useValuesMapping) continue;
+  const mapOf = ({ origin, field }: Resolved): ValueMap | undefined => {
+    const entry = origin?.entry;
+    if (!entry?.useValuesMapping) return undefined;
     const own = rules?.filter(
       ({ ObjectName, FieldName }) =>
         [entry.object, targetObject(entry)].some((name) => sameName(name, ObjectName)) &&
-        [field, column.field?.name ?? field].some((name) => sameName(name, FieldName)),
+        [origin?.field, field?.name].some((name) => name && sameName(name, FieldName)),
     );
-    if (own?.length) maps.set(column, valueMap(own));
+    return own?.length ? valueMap(own) : undefined;
+  };
+  for (const column of columns) {
+    const map = column.parts ? joinedMap(column.parts.map(mapOf)) : mapOf(column);
+    if (map) maps.set(column, map);
   }
   return maps;
+}
+
+/** Maps each piece of a `$$` cell. Where the cell omits its empty parts, a piece may belong to a later one. */
+function joinedMap(maps: Array<ValueMap | undefined>): ValueMap | undefined {
+  if (!maps.some(Boolean)) return undefined;
+  return (text) => {
+    const pieces = text ? text.split(';') : [];
+    const omitted = Math.max(0, maps.length - pieces.length);
+    const mapped = (piece: string, index: number): string | undefined =>
+      maps
+        .slice(index, index + omitted + 1)
+        .map((map) => map?.(piece) ?? piece)
+        .find((value) => value !== piece);
+    return pieces.map((piece, index) => mapped(piece, index) ?? piece).join(';');
+  };
 }
 
 function valueMap(rules: Array<{ RawValue: string; Value: string; place: string }>): ValueMap {

@@ -1,24 +1,12 @@
 import { globSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { expect } from 'chai';
 import { CsvReader } from '../../src/csv/reader.ts';
 import { Findings } from '../../src/findings.ts';
 import { readPlan } from '../../src/plan/read.ts';
-
-const corpus = join(import.meta.dirname, '../../../shared/sfdmu/corpus');
-
-const FAULTY_PLANS = {
-  'Fredo-255__SFDMU/demo4': 'the add-on "core:RecordsTransform" is not supported',
-  'Zachary-Wyatt-ncino__nCino_SFDMU/diff': 'not "Diff"',
-  'Zachary-Wyatt-ncino__nCino_SFDMU/nCinoUI': 'line 29, column 1: this is not JSON',
-  'Zachary-Wyatt-ncino__nCino_SFDMU/object_set': 'JSON has no comments',
-  'nickmorozov__sf-template/config': 'the placeholder ${SALES_ORGS} has not been filled in',
-  'nickmorozov__sf-template/import': 'the placeholder ${SALES_ORGS} has not been filled in',
-};
+import { corpus, FAULTY_PLANS, folders } from './corpus.ts';
 
 describe('the public SFDMU folders', () => {
-  const folders = globSync('**/export.json', { cwd: corpus }).map(dirname);
-
   it('have plans that are read with no warning, or refused for a true fault', () => {
     expect(folders).to.have.length(76);
     for (const folder of folders) {

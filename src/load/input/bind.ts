@@ -26,9 +26,10 @@ export async function bindEntry(
     ...{ set, entry, describe, rule: ruleOf(describe.name), operation, path: source?.path },
     ...{ columns: source?.columns ?? [], keys: [], fields: [], lookups: [], holds: [] },
   }) as EntryTable;
-  if (table.columns.length === 0) return table;
+  const key = await plannedKey(run, table);
+  // With no file, the key still says how children name the target's rows.
+  if (table.columns.length === 0) return Object.assign(table, { keys: key.length > 0 ? [key] : [] });
 
-  const key = await plannedKey(run, entry, describe);
   const written = isWritten(table) ? fieldsToWrite(table, key) : [];
   const { unique = [], requires = [], madeByOrg, makes } = table.rule;
   const forRules = [...unique, ...requires, ...(madeByOrg?.key ?? []), ...(makes ? [makes.field] : [])];

@@ -1,8 +1,6 @@
-import type { ObjectDescribe } from '../../graph/describe.ts';
 import { defaultKey, referenceKeys } from '../../graph/keys.ts';
 import { nearestNames } from '../../graph/nearest.ts';
 import { bundle } from '../../messages.ts';
-import type { Entry } from '../../plan/plan.ts';
 import type { Run } from '../run.ts';
 import type { Table } from '../table.ts';
 import type { EntryTable } from './bind.ts';
@@ -11,17 +9,10 @@ import { hasColumn } from './keys.ts';
 const messages = bundle('load');
 
 /** The entry's key in the target's spelling, without the parts that the target lacks. */
-export async function plannedKey({ org, findings }: Run, entry: Entry, describe: ObjectDescribe): Promise<string[]> {
+export async function plannedKey({ org }: Run, { entry, describe }: EntryTable): Promise<string[]> {
   if (!entry.externalId) return defaultKey(describe);
-  const resolved = await Promise.all(entry.externalId.map((path) => org.catalog.resolvePath(describe, path)));
-  // Insert matches nothing by its key, which there only names columns.
-  const unknown = entry.operation === 'Insert' ? [] : entry.externalId.filter((_, index) => !resolved[index]);
-  const names = describe.fields.map(({ name }) => name);
-  for (const path of unknown) {
-    const nearest = nearestNames(path, names).join(', ');
-    findings.problem(messages.createError('error.unknownKeyField', [entry.place, path, describe.name], [nearest]));
-  }
-  return resolved.flatMap((end) => end?.path ?? []);
+  const ends = await Promise.all(entry.externalId.map((path) => org.catalog.resolvePath(describe, path)));
+  return ends.flatMap((end) => end?.path ?? []);
 }
 
 /** The keys by which the table's rows are looked for, the planned one last. */
@@ -39,16 +30,28 @@ function asInFile({ columns, lookups }: Table, path: string): string | undefined
   return lookups.find(({ field }) => field.name === path || path.startsWith(`${field.relationshipName}.`))?.field.name;
 }
 
-/** Reports the parts of the key that the file lacks, and refuses where rows would be missed or wrongly deleted. */
-export async function checkKeyColumns(run: Run, table: EntryTable): Promise<void> {
-  const { entry, operation, describe } = table;
-  if (operation === 'Insert' || operation === 'Readonly') return;
-  const planned = await plannedKey(run, entry, describe);
+/** Reports the parts of the key that the target or the file lacks. */
+export async function checkKey(run: Run, table: EntryTable): Promise<void> {
+  const { entry, describe, operation } = table;
+  // Insert matches nothing by its key, which there only names columns.
+  if (operation === 'Insert') return;
+  const names = describe.fields.map(({ name }) => name);
+  for (const path of entry.externalId ?? []) {
+    if (await run.org.catalog.resolvePath(describe, path)) continue;
+    const nearest = nearestNames(path, names).join(', ');
+    run.findings.problem(messages.createError('error.unknownKeyField', [entry.place, path, describe.name], [nearest]));
+  }
+  if (operation !== 'Readonly') checkKeyColumns(run, table, await plannedKey(run, table));
+}
+
+/** Refuses where rows would be missed or wrongly deleted, and else warns. */
+function checkKeyColumns({ findings }: Run, table: EntryTable, planned: string[]): void {
+  const { entry, operation } = table;
   const lacking = planned.filter((path) => path !== 'Id' && !asInFile(table, path));
   // An Upsert that names no key can do with the id map.
   if (lacking.length === 0 || (operation === 'Upsert' && !entry.externalId)) return;
   const tokens = [table.path, lacking.join(', '), entry.place];
   if (operation === 'DeleteHierarchy' || table.keys.length === 0)
-    run.findings.problem(messages.createError('error.keyColumnMissing', tokens));
-  else if (entry.externalId) run.findings.warn(messages.getMessage('warning.keyPartMissing', tokens));
+    findings.problem(messages.createError('error.keyColumnMissing', tokens));
+  else if (entry.externalId) findings.warn(messages.getMessage('warning.keyPartMissing', tokens));
 }

@@ -10,7 +10,7 @@ import { openSource } from '../../transform/source.ts';
 import type { Run } from '../run.ts';
 import { isWritten } from '../table.ts';
 import { bindEntry, unsuppliedFields, type EntryTable } from './bind.ts';
-import { checkKeyColumns } from './entryKey.ts';
+import { checkKey } from './entryKey.ts';
 import { outsideTable } from './outside.ts';
 import { stageRows } from './rows.ts';
 
@@ -47,7 +47,7 @@ async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, e
   if (source) await stageRows(run, table, source);
   // The header of a file with no rows can do no harm.
   if (run.stage.count(table) === 0) return;
-  await checkKeyColumns(run, table);
+  await checkKey(run, table);
   if (isWritten(table)) reportUnloadedFields(run, table);
 }
 

@@ -34,7 +34,7 @@ export const join = (values: Array<string | null>): string =>
 
 /** Files leave an empty part out, leave it blank, or spell it as they do a null cell. */
 const piecesOf = (cell: string | null | undefined): Array<string | null> =>
-  cell?.split(';').map((piece) => (piece === NULL_CELL ? null : piece.trim() || null)) ?? [];
+  cell?.split(';').map((piece) => (piece === NULL_CELL || !piece.trim() ? null : piece)) ?? [];
 
 /** Fills in the parts of a `$$` cell that have no column of their own, where there is only one way to. */
 export function splitJoined(row: Row, { column, prefix, paths }: JoinedColumn): void {
@@ -73,8 +73,9 @@ export function keyIn(row: Row, paths: string[], prefix = ''): Key | undefined {
 
 function joinedKey(row: Row, paths: string[], prefix: string): Key | undefined {
   const pieces = piecesOf(row[prefix + joinedName(paths)]);
-  const joined = join(pieces);
-  return joined ? { paths, values: pieces.length === paths.length ? pieces : undefined, joined } : undefined;
+  const values = pieces.length === paths.length ? pieces : undefined;
+  const joined = values ? join(values) : pieces.filter(Boolean).join(';').trim();
+  return joined ? { paths, values, joined } : undefined;
 }
 
 /** The key in the row's `$$` cell, where that disagrees with the parts' own columns, as after an edit by hand. */

@@ -43,6 +43,7 @@ class Linker {
   async linkAll(): Promise<void> {
     const { stage } = this.#run;
     const { name } = this.#lookup.field;
+    for (const table of this.#inFiles) this.#lendKey(table);
     this.#linkPlainIds();
     const unlinked = 'EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ? AND parent IS NULL)';
     const link = 'UPDATE links SET parent = ? WHERE child = ? AND field = ?';
@@ -52,6 +53,14 @@ class Linker {
         references.forEach((one) => stage.db.run(link, this.#parentOf(one), one.child.n, name)),
       );
     }
+  }
+
+  /** An unlisted parent's rows are looked for by the key that their children use, if that is none of the usual ones. */
+  #lendKey(table: Table): void {
+    const { paths } = this.#lookup;
+    if (table.entry || table.rule.readonly || !paths.every((path) => hasColumn(table.columns, path))) return;
+    const isUsual = table.keys.some((key) => key.every((path) => paths.includes(path)));
+    if (paths.length > 0 && !isUsual) addKey(table, paths, { first: true });
   }
 
   /** The common case, in one statement. Short made-up ids may recur in another object's file, so they wait. */
@@ -114,7 +123,7 @@ class Linker {
 
   #standIn({ id, likeliest }: Reference, named?: Key): number {
     // With no key, this stand-in for a parent of an object that is left out matches nothing.
-    if (!likeliest) return standIn(this.#run, outsideTable(this.#run, this.#table.set, this.#table.describe), null);
+    if (!likeliest) return standIn(this.#run, outsideTable(this.#run, this.#table.set, this.#table.describe), id);
     const table = outsideTable(this.#run, this.#table.set, likeliest);
     const listed = this.#inFiles.find(({ describe, entry }) => describe === likeliest && entry?.externalId);
     const own = named && listed && ownKeyIn(named, listed);
@@ -123,7 +132,7 @@ class Linker {
     const isJoined = this.#table.columns.some((column) =>
       column.startsWith(`${this.#lookup.field.relationshipName}.$$`),
     );
-    if (key) addKey(table, key, { first: own !== undefined || isJoined });
+    if (key) addKey(table, key.paths, { first: own !== undefined || isJoined });
     return standIn(this.#run, table, id, key);
   }
 }

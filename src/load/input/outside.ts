@@ -26,7 +26,7 @@ export function outsideTable({ stage }: Run, set: ObjectSet, describe: ObjectDes
 }
 
 /** Has an outside table's rows looked for by this key too: `first`, or else where their usual keys do not decide. */
-export function addKey({ keys }: Table, { paths }: Key, { first }: { first: boolean }): void {
+export function addKey({ keys }: Table, paths: string[], { first }: { first: boolean }): void {
   if (keys.some((known) => known.join() === paths.join())) return;
   if (first) keys.unshift(paths);
   else keys.push(paths);

@@ -8,10 +8,15 @@ const LINES = {
   OrderItem: { parent: 'OrderId', total: 'TotalAmount' },
 };
 
+/** Where the org has these fields, a product has a price for each of their values. */
+const PRICED_APART = ['CurrencyIsoCode', 'ProductSellingModelId'];
+
 const siblingEntries = (row, data) =>
   data
     .find('PricebookEntry', { Product2Id: row.Product2Id })
-    .filter((entry) => entry.Id !== row.Id && entry.CurrencyIsoCode === row.CurrencyIsoCode);
+    .filter(
+      (entry) => entry.Id !== row.Id && PRICED_APART.every((name) => (entry[name] ?? null) === (row[name] ?? null)),
+    );
 
 export function keepStandardBook(row) {
   if (row.IsStandard) reject('DELETE_FAILED', 'The standard price book cannot be deleted.');
