@@ -137,7 +137,12 @@ export class Parents {
     };
     const fromFile = set.entries.find(({ object, useSourceCsvFile }) => useSourceCsvFile && sameName(object, name));
     if (fromFile) return { describe, key: await existing(fromFile.externalId ?? defaultKey(describe)) };
-    const keys = await existing([...defaultKey(describe), ...referenceKeys(describe).flat()]);
+    const { tieBreak } = ruleOf(name);
+    const keys = await existing([
+      ...defaultKey(describe),
+      ...referenceKeys(describe).flat(),
+      ...(tieBreak ? [tieBreak] : []),
+    ]);
     const carried = ruleOf(name).carry?.filter((field) => fieldOf(describe, field)) ?? [];
     // Without ids only the keys tell two users of one name apart.
     const key = plan.csv.excludeIds ? keys : defaultKey(describe).filter((part) => keys.includes(part));

@@ -1,5 +1,4 @@
 import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
-import { ruleOf } from '../graph/rules.ts';
 import type { Row } from '../org/values.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
@@ -34,10 +33,9 @@ const isId = (object: ObjectDescribe, path: string): boolean =>
 const keepsId = (table: Table | undefined): boolean =>
   table?.entries.some(({ externalId, files }) => files || externalId?.some((part) => /^id$/i.test(part))) ?? false;
 
-/** A lookup that loading needs and that has no relationship name, such as an occurrence's series, can only be an id. */
+/** A lookup that has no relationship name, such as an occurrence's series, has no key columns and can only be an id. */
 export const needsId = (store: RowStore, { table, field }: Reference): boolean =>
   !field.relationshipName &&
-  (ruleOf(table.name).carry?.includes(field.name) ?? false) &&
   store.db.get(`SELECT 1 FROM ${store.held(table)} AND r."${field.name}" IS NOT NULL`) !== undefined;
 
 /** The parts of a parent's key that its children's files show. */

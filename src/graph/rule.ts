@@ -33,7 +33,7 @@ export type Rule = {
   storageBytes?: (row: Row) => number;
   /** The fields that `storageBytes` reads. */
   sizedBy?: string[];
-  /** A subset holds, with each row, the row of the same object that meets `where` and agrees on `lookup` and `same`. */
+  /** Each row needs the one that meets `where` and agrees on `lookup` and `same`: a subset holds it, and it is deleted last. */
   companion?: { name: string; lookup: string; same: string[]; where: string };
 
   // Matching.
@@ -63,12 +63,14 @@ export type Rule = {
     when: Test;
     /** Those that it did not make are inserted. */
     orInsert?: true;
-    /** They are given the file's values. */
-    update?: true;
+    /** They are given the file's values: always, or only where the operation updates other rows. */
+    update?: true | 'asPlanned';
     /** Under a new parent, a row with no match takes over one that agrees on these fields. */
     spare?: string[];
     /** The spare rows left over are deleted, if the file has rows of that parent. */
     dropSpare?: true;
+    /** The checkbox of a parent in the same object that makes them. No cascade takes them with it. */
+    series?: string;
     /** They are made only when the parent's `syncedBy` is set. */
     bySync?: true;
   };
@@ -106,8 +108,6 @@ export type Rule = {
   // Deleting.
   /** Rows with this checkbox set cannot be deleted by themselves. */
   undeletableIf?: string;
-  /** Rows that meet `where` can be deleted only after the others that have the `same` parent. */
-  deleteLast?: { same: string; where: string };
   /** When this lookup's parent is deleted too, the rows are left to its cascade. */
   goesWith?: string;
 };

@@ -27,6 +27,7 @@ const activity = (day: string, notInSeries?: string): Rule => ({
     key: ['RecurrenceActivityId', day, 'IsRecurrence'],
     when: ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true',
     spare: ['RecurrenceActivityId', 'IsRecurrence'],
+    series: 'IsRecurrence',
     ...{ orInsert: true, update: true, dropSpare: true },
   },
   // Every event of a Lightning series has the pattern, and each would make the whole series again.
@@ -51,7 +52,6 @@ const RULES: Record<string, Rule> = {
   RecordType: {
     readonly: true,
     keys: [['DeveloperName', 'NamespacePrefix', 'SobjectType']],
-    carry: ['Name'],
     tieBreak: 'Name',
     scope: 'SobjectType',
     impliedKey: (child) => ({ SobjectType: child }),
@@ -96,13 +96,13 @@ const RULES: Record<string, Rule> = {
     carry: ['IsStandard'],
     infer: (row) => ({ IsStandard: row.IsStandard ?? String(row.Name === 'Standard Price Book') }),
     storageBytes: free,
-    madeByOrg: { key: ['IsStandard'], when: ({ row }) => isStandardBook(row) },
+    madeByOrg: { key: ['IsStandard'], when: ({ row }) => isStandardBook(row), update: 'asPlanned' },
+    omit: (field, { row }) => field === 'Name' && isStandardBook(row),
     undeletableIf: 'IsStandard',
   },
   PricebookEntry: {
     keys: [['Product2.Name', 'Pricebook2.Name', 'CurrencyIsoCode']],
     requires: ['Product2Id', 'Pricebook2Id'],
-    deleteLast: { same: 'Product2Id', where: 'Pricebook2.IsStandard = true' },
     companion: {
       name: 'standard price',
       lookup: 'Product2Id',

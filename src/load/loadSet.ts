@@ -11,7 +11,7 @@ import { isWritten, type Table } from './table.ts';
 import { finishRows } from './write/finish.ts';
 import { reopenRows } from './write/reopen.ts';
 import { Scheduler } from './write/scheduler.ts';
-import { dropSpareRows } from './write/spare.ts';
+import { settleSpareRows } from './write/spare.ts';
 import { writeAroundSync } from './write/sync.ts';
 
 /** A set's rows, matched and checked. `bytes` is the storage that its new rows take. */
@@ -38,7 +38,7 @@ export async function loadSet(run: Run, { tables, dependencies }: PreparedSet): 
   for (const table of written) rememberMatches(run, table);
   await reopenRows(run, written);
   await writeAroundSync(run, written, () => new Scheduler(run, tables, dependencies));
-  for (const table of written) await dropSpareRows(run, table);
+  for (const table of written) await settleSpareRows(run, table);
   const order = tableOrder(run.stage, dependencies);
   await finishRows(
     run,

@@ -1,6 +1,7 @@
 import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
 import { ruleOf } from '../graph/rules.ts';
 import type { Row } from '../org/values.ts';
+import type { WriteResult } from '../org/writer.ts';
 import type { Change } from '../stage/journal.ts';
 import { sameValue } from './compare.ts';
 import { Deletion } from './delete/deletion.ts';
@@ -20,12 +21,14 @@ const parse = (json: string): Row => JSON.parse(json) as Row;
 
 /** Works out which of the last import's rows can go and which of its values can be put back. */
 export async function planUndo(run: Run): Promise<Deletion> {
+  const { journal } = run;
   const { db } = run.stage;
   db.exec(SCHEMA);
   const deletion = new Deletion(run, db, 0);
   const keep = ({ id, object }: Change): number =>
     db.run("INSERT OR IGNORE INTO kept VALUES (?, ?, 'changed')", id, object);
-  await readChanged(run, 'true', ['CreatedById', 'LastModifiedById'], (change, now, describe) => {
+  let ended = journal.db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp ?? '';
+  await readChanged(run, 'true', ['CreatedById', 'LastModifiedById', 'SystemModstamp'], (change, now, describe) => {
     const after = parse(change.after);
     const holds = (name: string): boolean => {
       const field = fieldOf(describe, name);
@@ -38,6 +41,8 @@ export async function planUndo(run: Run): Promise<Deletion> {
         change.stamp === null
           ? now.LastModifiedById === now.CreatedById
           : [NO_STAMP, now[stampField(describe) ?? '']].includes(change.stamp);
+      // A stamp that the import wrote as an audit field is no time of its own.
+      if (stamped && ended && after.LastModifiedDate && (now.SystemModstamp ?? '') > ended) ended = now.SystemModstamp!;
       if (stamped && Object.keys(after).every(holds)) deletion.add(change.object, change.id, 0);
       else keep(change);
       return;
@@ -45,25 +50,32 @@ export async function planUndo(run: Run): Promise<Deletion> {
     const differing = Object.entries(parse(change.before)).filter(
       ([name, value]) => name in now && value !== now[name],
     );
-    const restorable = differing.filter(([name]) => holds(name));
+    const isFinal = ruleOf(describe.name).activation?.reversible === false;
+    const restorable = differing.filter(([name]) => holds(name) && !(name === 'Status' && isFinal));
     if (restorable.length < differing.length) keep(change);
     const record = JSON.stringify(Object.fromEntries(restorable));
     if (restorable.length > 0)
       db.run('INSERT OR IGNORE INTO restores (object, id, record) VALUES (?, ?, ?)', change.object, change.id, record);
   });
   await explore(deletion);
-  await Promise.all((await deletion.objects('entry IS NULL')).map((object) => markByProducts(run, deletion, object)));
+  await Promise.all(
+    (await deletion.objects('entry IS NULL')).map((object) => markByProducts(run, deletion, object, ended)),
+  );
   await linkKeptRows(run, deletion);
   spareWhatOthersNeed(deletion);
   return deletion;
 }
 
 /** Rows that the org made because of the import's rows, while it ran, are the import's too. */
-async function markByProducts({ journal }: Run, deletion: Deletion, describe: ObjectDescribe): Promise<void> {
+async function markByProducts(
+  { journal }: Run,
+  deletion: Deletion,
+  describe: ObjectDescribe,
+  ended: string,
+): Promise<void> {
   const { madeByOrg, carry = [], undeletableIf = '' } = ruleOf(describe.name);
   if (!madeByOrg) return;
   const fields = ['Id', 'CreatedDate', ...carry, ...madeByOrg.key].filter((name) => fieldOf(describe, name));
-  const ended = journal.db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp;
   await deletion.read(
     { object: describe.name, fields },
     'Id',
@@ -126,15 +138,19 @@ export async function restoreValues({ stage, org, plan }: Run): Promise<void> {
   for (const page of stage.db.pages<Restore>('SELECT * FROM restores')) {
     for (const [object, restores] of Map.groupBy(page, (restore) => restore.object)) {
       const describe = (await org.catalog.describe(object))!;
+      // An activation is taken back by Status alone. If that fails, so does the whole record, which is reported.
+      const statuses = ruleOf(object).activation
+        ? restores
+            .map(({ id, record }) => ({ Id: id, Status: parse(record).Status ?? null }))
+            .filter(({ Status }) => Status)
+        : [];
+      const send = (rows: Row[]): Promise<WriteResult[]> =>
+        org.write.update(describe, rows, { ...plan, allOrNone: false });
+      await deliver<Row>({ size: restSize(plan.api), send, done: () => {} }, statuses);
       await deliver<Restore>(
         {
           size: restSize(plan.api),
-          send: (batch) =>
-            org.write.update(
-              describe,
-              batch.map(({ id, record }) => ({ Id: id, ...parse(record) })),
-              { ...plan, allOrNone: false },
-            ),
+          send: (batch) => send(batch.map(({ id, record }) => ({ Id: id, ...parse(record) }))),
           done(results) {
             for (const [{ n }, { error }] of results) {
               stage.db.run(

@@ -3,7 +3,7 @@ import { bundle } from '../../messages.ts';
 import { keyIn } from '../input/keys.ts';
 import type { Run } from '../run.ts';
 import type { Stage } from '../stage.ts';
-import { inserts, isWritten, placeOf, type Table } from '../table.ts';
+import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../table.ts';
 
 const messages = bundle('load');
 
@@ -35,7 +35,7 @@ export function checkLinks({ stage, findings, plan, org }: Run, table: Table): v
   const notMade = inserts(table) ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered") : 0;
   if (notMade > 0) findings.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
   const groups = stage.db.all<Unlinked>(
-    `SELECT l.field, iif(r.action = 'insert', 'insert', 'other') AS action, p.ambiguous IS NOT NULL AS ambiguous, count(*) AS count, min(p.n) AS parent
+    `SELECT l.field, iif(${mayBeInserted(table)}, 'insert', 'other') AS action, p.ambiguous IS NOT NULL AS ambiguous, count(*) AS count, min(p.n) AS parent
      FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
      WHERE r.tableId = ? AND NOT r.filtered AND r.action <> 'none' AND (p.action = 'none' OR l.state = 'unusable')
      GROUP BY 1, 2, 3`,

@@ -7,7 +7,7 @@ import { sameValue } from '../compare.ts';
 import { isLocked, isOmitted, openFields, toUpdate, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { Action } from '../stage.ts';
-import { inserts, isWritten, placeOf, type Table } from '../table.ts';
+import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../table.ts';
 
 const messages = bundle('load');
 
@@ -64,7 +64,7 @@ export function checkValues(run: Run, table: Table): number {
   const unsupplied = describe.fields.filter(
     (field) => isRequired(describe, field) && !field.autoNumber && !table.fields.includes(field),
   );
-  if (unsupplied.length > 0 && stage.count(table, "r.action = 'insert'") > 0) {
+  if (unsupplied.length > 0 && stage.count(table, mayBeInserted(table)) > 0) {
     findings.problem(
       messages.createError('error.requiredFieldMissing', [
         placeOf(table),

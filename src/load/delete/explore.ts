@@ -2,6 +2,7 @@ import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../../grap
 import { ruleOf } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
+import type { Row } from '../../org/values.ts';
 import type { Deletion } from './deletion.ts';
 
 const messages = bundle('load');
@@ -88,14 +89,17 @@ async function linkNamedRows(
   );
 }
 
-async function linkToLast(deletion: Deletion, { name: object }: ObjectDescribe): Promise<void> {
-  const { same, where } = ruleOf(object).deleteLast ?? {};
-  if (!same) return;
-  const last = new Map<string | null | undefined, string>();
-  const read = { object, fields: ['Id', same] };
-  await deletion.read({ ...read, where }, 'Id', { object }, (row) => last.set(row[same], row.Id!));
+async function linkToLast(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
+  const object = describe.name;
+  const { companion } = ruleOf(object);
+  if (!companion) return;
+  const same = [companion.lookup, ...companion.same].filter((name) => fieldOf(describe, name));
+  const keyOf = (row: Row): string => same.map((name) => row[name]).join();
+  const last = new Map<string, string>();
+  const read = { object, fields: ['Id', ...same] };
+  await deletion.read({ ...read, where: companion.where }, 'Id', { object }, (row) => last.set(keyOf(row), row.Id!));
   await deletion.read(read, 'Id', { object }, (row) => {
-    const parent = last.get(row[same]);
+    const parent = last.get(keyOf(row));
     if (parent && parent !== row.Id) deletion.link('lookup', object, row.Id!, '^last', parent);
   });
 }

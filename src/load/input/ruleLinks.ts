@@ -9,7 +9,7 @@ export async function applyRules(run: Run, listed: Table[]): Promise<void> {
   for (const table of listed) await stageImpliedRows(run, table);
   const tables = listed[0] ? run.stage.tablesOf(listed[0].set) : [];
   for (const table of tables) linkMadeRows(run, table, tables);
-  for (const table of tables) markMadeRows(run, table);
+  for (const table of tables) markMadeRows(run, table, tables);
   for (const table of tables) linkPredecessors(run, table, tables);
 }
 
@@ -35,11 +35,14 @@ function linkMadeRows({ stage }: Run, maker: Table, tables: Table[]): void {
   });
 }
 
-function markMadeRows({ stage }: Run, table: Table): void {
+const maySync = ({ rule: { syncedBy = '' }, columns, lookups }: Table): boolean =>
+  columns.includes(syncedBy) || lookups.some(({ field }) => field.name === syncedBy);
+
+function markMadeRows({ stage }: Run, table: Table, tables: Table[]): void {
   const { madeByOrg, unique = [] } = table.rule;
   const hasMaker = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${MAKER}')`;
   stage.db.run(`UPDATE rows AS r SET made = 1 WHERE tableId = ? AND ${hasMaker}`, table.id);
-  if (madeByOrg) {
+  if (madeByOrg && (!madeByOrg.bySync || tables.some(maySync))) {
     stage.each(table, 'NOT r.made', (row) => {
       if (madeByOrg.when(stage.inContext(row))) stage.db.run('UPDATE rows SET made = 1 WHERE n = ?', row.n);
     });

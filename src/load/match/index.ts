@@ -81,7 +81,7 @@ async function pairOff(
 
 /** A row that the org made still lacks the file's values when it is first matched, even under Insert. */
 function oweValues({ stage }: Run, { id, rule, entry, fields }: Table): void {
-  if (!rule.madeByOrg?.update || !entry || entry.skipExistingRecords) return;
+  if (rule.madeByOrg?.update !== true || !entry || entry.skipExistingRecords) return;
   const names = fields.map(({ name }) => name).join() || null;
   stage.db.run('UPDATE rows SET later = ? WHERE tableId = ? AND made AND target IS NULL', names, id);
 }

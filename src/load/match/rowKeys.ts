@@ -4,7 +4,7 @@ import type { Row } from '../../org/values.ts';
 import { keyIn, staleKeyIn, type Key } from '../input/keys.ts';
 import type { Run } from '../run.ts';
 import { MAKER, type StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { isWritten, type Table } from '../table.ts';
 
 /** A row's keys start with the two that rules give, so those of the plan count from 0. */
 export const RULE_KEYS = 2;
@@ -25,8 +25,12 @@ export function keysOf(table: Table, row: StagedRow, byPlan: boolean): Array<Key
   const onlyMade = row.made && !rule.madeByOrg?.orInsert;
   if (!byPlan || (entry && (onlyMade || (isTold && !entry.externalId)))) return [keyOf(table, row, unique)];
 
+  const hasRealId = row.sourceId !== null && row.identity === row.sourceId;
   const inFile = (paths: string[]): string[] => paths.filter((path) => path !== CURRENCY || path in row.data);
-  const planned = table.keys.map((paths) => keyOf(table, row, inFile(paths)));
+  // Each org counts for itself, so the same auto-number is the same row only in a copy, which keeps its id too.
+  const isCounted = (paths: string[]): boolean =>
+    !entry?.externalId && hasRealId && paths.every((path) => fieldOf(table.describe, path)?.autoNumber);
+  const planned = table.keys.map((paths) => keyOf(table, row, isCounted(paths) ? [...paths, 'Id'] : inFile(paths)));
   const best = planned.find(Boolean);
   return [
     keyOf(table, row, unique),
@@ -37,7 +41,7 @@ export function keysOf(table: Table, row: StagedRow, byPlan: boolean): Array<Key
     // A row whose key was edited, and its `$$` cell not, may still have the old key in the target.
     entry && staleKeyIn(row.data, table.keys.at(-1) ?? []),
     // A sandbox keeps its origin's ids.
-    entry ? undefined : keyIn({ Id: row.identity === row.sourceId ? row.sourceId : null }, ['Id']),
+    !entry && hasRealId ? keyIn({ Id: row.sourceId }, ['Id']) : undefined,
   ];
 }
 
@@ -77,13 +81,17 @@ export function canTakeSpare({ rule, entry, fields }: Table): boolean {
   return Boolean(entry && spare && key.every((name) => spare.includes(name) || isSettable(name)));
 }
 
+/** Whether this job, in this run or an interrupted one, inserted or adopted the row. */
+export const isNewInJob = ({ journal }: Run, id: string): boolean =>
+  journal.db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id) !== undefined;
+
 /** Whether the job inserted the parent that makes such rows, and has loaded none under it in an earlier set. */
-export function hasNewParent({ journal, stage }: Run, table: Table, { links }: StagedRow): boolean {
+export function hasNewParent(run: Run, table: Table, { links }: StagedRow): boolean {
   const parent = links[table.rule.madeByOrg?.key[0] ?? '']?.target;
-  const loadedBefore = stage.tables.some((other) => other.id < table.id && other.describe === table.describe);
-  return Boolean(
-    parent && !loadedBefore && journal.db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', parent),
+  const loadedBefore = run.stage.tables.some(
+    (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
   );
+  return Boolean(parent && !loadedBefore && isNewInJob(run, parent));
 }
 
 /** The row's key in the target's terms: a lookup stands for its parent's target id, and so needs one. */

@@ -1,11 +1,13 @@
 import pMap from 'p-map';
+import type { Hold } from '../../graph/rule.ts';
 import { bundle } from '../../messages.ts';
 import { chunks } from '../../org/chunks.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import { isEmpty, NOT_YET, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { stepsOf } from '../steps.ts';
+import { inserts, type Table } from '../table.ts';
 import { AT_ONCE, bulkSizes } from './api.ts';
 import { Updater, type Item } from './send.ts';
 
@@ -13,21 +15,46 @@ const messages = bundle('load');
 
 const UNFINISHED = 'r.later IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
 
-/** Sets what had to wait: lookups on a cycle and held fields, then activations, a parent's before its child's. */
+/**
+ * Sets what had to wait: lookups on a cycle and held fields, then activations, a parent's before its child's.
+ * A held field whose children come in a later set waits for that one.
+ */
 export async function finishRows(run: Run, parentsFirst: Table[]): Promise<void> {
-  const tables = parentsFirst.filter((table) => run.stage.count(table, UNFINISHED) > 0);
-  const [failure] = (
-    await Promise.allSettled(tables.map((table) => finishFields(run, table, (field) => !isAlone(table, field))))
-  ).filter(({ status }) => status === 'rejected');
-  if (failure) throw (failure as PromiseRejectedResult).reason;
-  for (const table of tables) await finishFields(run, table, (field) => isAlone(table, field));
-  for (const table of tables) {
-    const count = run.stage.count(table, UNFINISHED);
-    if (count > 0) run.findings.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
+  const { stage, findings } = run;
+  const set = parentsFirst[0]?.set.number ?? 0;
+  const waited = stage.tables.filter(
+    (table) => table.set.number < set && table.holds.some((hold) => dueIn(run, table, hold) === set),
+  );
+  const tables = [...waited, ...parentsFirst].filter((table) => stage.count(table, UNFINISHED) > 0);
+  const finish = (table: Table, alone: boolean): Promise<void> => {
+    const isDue = (name: string): boolean => {
+      const hold = table.holds.find(({ field }) => field === name);
+      return Boolean(hold?.alone) === alone && (!hold || dueIn(run, table, hold) <= set);
+    };
+    const due = table.fields.map(({ name }) => name).filter(isDue);
+    return finishFields(run, table, (name) => due.includes(name));
+  };
+  const outcomes = await Promise.allSettled(tables.map((table) => finish(table, false)));
+  const failure = outcomes.find((outcome) => outcome.status === 'rejected');
+  if (failure) throw failure.reason;
+  for (const table of tables) await finish(table, true);
+  for (const table of tables.filter((other) => other.holds.every((hold) => dueIn(run, other, hold) <= set))) {
+    const count = stage.count(table, UNFINISHED);
+    if (count > 0) findings.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
   }
 }
 
-const isAlone = ({ holds }: Table, name: string): boolean => holds.some(({ field, alone }) => alone && field === name);
+/** The last set that loads children which the field waits for. A delete ends the wait, since no resumed job goes back past one. */
+function dueIn({ stage, plan }: Run, { set, describe }: Table, { reopenFor }: Hold): number {
+  const steps = stepsOf(plan);
+  const after = steps.slice(steps.findIndex((step) => step.kind === 'load' && step.set.number === set.number));
+  const end = after.findIndex(({ kind }) => kind === 'delete');
+  const isChild = (table: Table): boolean =>
+    inserts(table) &&
+    (reopenFor?.includes(table.describe.name) ?? table.lookups.some(({ parents }) => parents.includes(describe.name)));
+  const last = after.slice(0, end < 0 ? undefined : end).findLast((step) => stage.tablesOf(step.set).some(isChild));
+  return last?.set.number ?? set.number;
+}
 
 /** Sets those of the table's waiting fields that are due. */
 export async function finishFields(run: Run, table: Table, isDue: (field: string) => boolean): Promise<void> {
@@ -64,8 +91,10 @@ function itemOf({ stage }: Run, table: Table, row: StagedRow, isDue: (field: str
   const item: Item = { row, record: {}, later: [] };
   // A held field may lock the row against its children, which could then never be loaded.
   const childFailed = (): boolean =>
-    stage.db.get('SELECT 1 FROM links JOIN rows ON n = child WHERE parent = ? AND error IS NOT NULL', row.n) !==
-    undefined;
+    stage.db.get(
+      'SELECT 1 FROM rows p JOIN links ON parent = p.n JOIN rows c ON c.n = child WHERE p.target = ? AND c.error IS NOT NULL',
+      row.target,
+    ) !== undefined;
   for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
     const hold = table.holds.find((candidate) => candidate.field === field.name);
     const value = wanted(table, row, field);

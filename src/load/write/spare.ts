@@ -1,47 +1,62 @@
 import { bundle } from '../../messages.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
+import type { WriteResult } from '../../org/writer.ts';
+import { isNewInJob } from '../match/rowKeys.ts';
 import type { Run } from '../run.ts';
-import type { Table } from '../table.ts';
+import { inserts, type Table } from '../table.ts';
 import { deliver, restSize } from './deliver.ts';
 
 const messages = bundle('load');
 
+type Parent = { n: number; target: string; listed: number };
+
 /**
- * Deletes the rows that the org has just made for a new parent beyond those that the file gives it, such as an
- * occurrence that someone had deleted from its series.
+ * Deals with the rows that the org has made for a new parent beyond those that the file gives it. Where the file gives
+ * some, the others are deleted, as an occurrence is that someone had deleted from its series. Where it gives none,
+ * they stay, and count as the import's.
  */
-export async function dropSpareRows({ stage, org, findings }: Run, table: Table): Promise<void> {
-  const { spare = [], when, dropSpare } = table.rule.madeByOrg ?? {};
-  const [lookup] = spare;
-  if (!dropSpare || !lookup || !table.entry) return;
-  const parents = stage.db.pages<{ n: number; target: string }>(
-    `SELECT p.n, p.target FROM rows p WHERE p.action = 'insert' AND p.target IS NOT NULL
-       AND (SELECT min(r.error IS NULL) FROM links l JOIN rows r ON r.n = l.child WHERE l.parent = p.n AND l.field = ?1 AND r.tableId = ?2)`,
+export async function settleSpareRows(run: Run, table: Table): Promise<void> {
+  const { stage, org, journal, findings } = run;
+  const { madeByOrg } = table.rule;
+  const [lookup] = madeByOrg?.spare ?? [];
+  if (!madeByOrg?.dropSpare || !lookup || !table.entry || !inserts(table)) return;
+  const object = table.describe.name;
+  const parents = stage.db.pages<Parent>(
+    `SELECT p.n, p.target, true AS listed FROM rows r JOIN links l ON l.child = r.n AND l.field = ?1 JOIN rows p ON p.n = l.parent
+     WHERE r.tableId = ?2 AND p.target IS NOT NULL GROUP BY p.n HAVING min(r.error IS NULL)
+     UNION ALL SELECT n, target, false FROM rows p JOIN content c USING (n)
+     WHERE tableId = ?2 AND target IS NOT NULL AND c.data ->> ?3 = 'true' AND NOT EXISTS (SELECT 1 FROM links WHERE parent = p.n AND field = ?1)`,
     lookup,
     table.id,
+    madeByOrg.series ?? null,
   );
   const isSpare = (row: Row): boolean =>
-    when!({ row, parent: () => undefined }) && !stage.db.get('SELECT 1 FROM rows WHERE target = ?', row.Id!);
-  if (stage.count(table, 'r.made') === 0) return;
+    madeByOrg.when({ row, parent: () => undefined }) &&
+    !stage.db.get('SELECT 1 FROM rows WHERE target = ?', row.Id!) &&
+    !isNewInJob(run, row.Id!);
   let refused = 0;
+  const done = (results: Array<[string, WriteResult]>): void => {
+    refused += results.filter(([, { error }]) => error && error.code !== 'ENTITY_IS_DELETED').length;
+  };
   for (const page of parents) {
-    const ids: string[] = [];
+    const listed = new Map(
+      page.filter(({ target }) => isNewInJob(run, target)).map((parent) => [parent.target, parent.listed]),
+    );
+    const unwanted: string[] = [];
     await org.read.eachIn(
-      { object: table.describe.name, fields: ['Id', ...spare] },
+      { object, fields: ['Id', ...madeByOrg.spare!] },
       lookup,
-      page.map(({ target }) => quote(target)),
-      (rows) => ids.push(...rows.filter(isSpare).map(({ Id }) => Id!)),
+      [...listed.keys()].map(quote),
+      (rows) =>
+        journal.db.transaction(() => {
+          for (const row of rows.filter(isSpare)) {
+            if (listed.get(row[lookup]!)) unwanted.push(row.Id!);
+            else journal.noteInsert(object, row.Id!, {});
+          }
+        }),
     );
-    await deliver<string>(
-      {
-        size: restSize({}),
-        send: (batch) => org.write.delete(batch),
-        done: (results) =>
-          (refused += results.filter(([, { error }]) => error && error.code !== 'ENTITY_IS_DELETED').length),
-      },
-      ids,
-    );
+    await deliver({ size: restSize({}), send: (ids) => org.write.delete(ids), done }, unwanted);
   }
-  if (refused > 0) findings.note(messages.getMessage('warning.spareRemains', [table.describe.name, refused]));
+  if (refused > 0) findings.note(messages.getMessage('warning.spareRemains', [object, refused]));
 }

@@ -13,6 +13,8 @@ export type FieldDeclaration = {
   precision?: number;
   scale?: number;
   values?: string[];
+  /** Labels that differ from their values. */
+  labels?: Record<string, string>;
   restricted?: boolean;
   /** True, or a format such as `B-{0000}`. */
   autoNumber?: boolean | string;

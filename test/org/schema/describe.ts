@@ -75,7 +75,7 @@ function describeField(field: Field, object: SObject) {
     picklistValues: (field.values ?? []).map((value) => ({
       active: true,
       defaultValue: value === field.default,
-      label: value,
+      label: field.labels?.[value] ?? value,
       validFor: null,
       value,
     })),

@@ -57,11 +57,12 @@ function addPersonAccounts({ Account, Contact, RecordType }) {
 }
 
 function addAddressCodes(fields) {
+  const labels = Object.fromEntries(Object.entries(countries).map(([code, { name }]) => [code, name]));
   const states = [...new Set(Object.values(countries).flatMap((country) => Object.keys(country.states)))];
   for (const compound of Object.keys(fields).filter((name) => fields[name].type === 'address')) {
     const prefix = compound.replace(/Address$/, '');
     fields[`${prefix}StateCode`] = strictPicklist(states.join('|'), { compound });
-    fields[`${prefix}CountryCode`] = strictPicklist(Object.keys(countries).join('|'), { compound });
+    fields[`${prefix}CountryCode`] = strictPicklist(Object.keys(countries).join('|'), { compound, labels });
   }
 }
 
