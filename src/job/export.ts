@@ -15,6 +15,7 @@ import type { Narrowing } from '../select/walk.ts';
 import type { State } from '../stage/state.ts';
 import { exportMasker } from '../transform/maskExport.ts';
 import type { Context } from './context.ts';
+import { curbHeapGrowth } from './heap.ts';
 
 const messages = bundle('subset.export');
 
@@ -55,6 +56,7 @@ export async function exportSubset(
   const folderOf: FolderOf = (set) => join(root, relative(plan.dir, set.folder));
   const job = `${relative(plan.dir, plan.path)} > ${relative(plan.dir, root)}`;
 
+  curbHeapGrowth();
   progress.stage(EXPORT_STAGES[0]);
   const overwrites = new Overwrites(context, settleExport(state), job);
   const fileExport = new FileExport(context);
