@@ -24,6 +24,9 @@ export type Difference = {
 
 type Report = (difference: Difference) => void;
 
+const givesMadeRowsValues = ({ rule, operation }: Table): boolean =>
+  rule.madeByOrg?.update === 'asPlanned' ? operation !== 'Insert' : rule.madeByOrg?.update === true;
+
 /** Compares a matched table with the org. What a later set overwrites or deletes is that set's to answer for. */
 export function compareTable({ stage }: Run, table: Table, deletes: DeleteStep[], report: Report): void {
   const later = stage.tables.filter(
@@ -55,7 +58,7 @@ export function compareTable({ stage }: Run, table: Table, deletes: DeleteStep[]
     } else if (!row.target) {
       if (isAmbiguous()) report({ ...about, kind: 'ambiguous' });
       else if (inserts(table) && !deletedLater) report({ ...about, kind: 'missing' });
-    } else if (!table.entry?.skipExistingRecords && (!row.made || table.rule.madeByOrg?.update)) {
+    } else if (!table.entry?.skipExistingRecords && (!row.made || givesMadeRowsValues(table))) {
       for (const field of table.fields.filter(({ updateable }) => updateable || (inserts(table) && !row.made))) {
         if (isRestamped(field.name)) continue;
         const expected = wanted(table, row, field);

@@ -1,3 +1,4 @@
+import { fieldOf } from '../../graph/describe.ts';
 import { isRequired } from '../../graph/fields.ts';
 import { bundle } from '../../messages.ts';
 import { keyIn } from '../input/keys.ts';
@@ -27,42 +28,45 @@ export function checkKeys({ stage, findings }: Run, table: Table): void {
     );
 }
 
-type Unlinked = { field: string; action: string; ambiguous: number; count: number; parent: number };
+/** Of the `count` rows, `fresh` are new, and `ambiguous` have a parent in doubt, such as `doubted`. */
+type Unlinked = {
+  field: string;
+  count: number;
+  fresh: number;
+  parent: number;
+  ambiguous: number;
+  doubted: number | null;
+};
 
 /** Reports the lookups that cannot be set: a refusal if the row needs them or the parent is in doubt, else a count. */
 export function checkLinks({ stage, findings, plan, org }: Run, table: Table): void {
   if (!isWritten(table)) return;
   const notMade = inserts(table) ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered") : 0;
   if (notMade > 0) findings.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
+  const sent = (flag: 'createable' | 'updateable'): string =>
+    `(${table.fields.flatMap((field) => (field[flag] ? `'${field.name}'` : [])).join()})`;
+  const isNew = mayBeInserted(table);
   const groups = stage.db.all<Unlinked>(
-    `SELECT l.field, iif(${mayBeInserted(table)}, 'insert', 'other') AS action, p.ambiguous IS NOT NULL AS ambiguous, count(*) AS count, min(p.n) AS parent
+    `SELECT l.field, count(*) AS count, sum(${isNew}) AS fresh, min(p.n) AS parent,
+       count(p.ambiguous) AS ambiguous, min(iif(p.ambiguous IS NULL, NULL, p.n)) AS doubted
      FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
      WHERE r.tableId = ? AND NOT r.filtered AND r.action <> 'none' AND (p.action = 'none' OR l.state = 'unusable')
-     GROUP BY 1, 2, 3`,
+       AND iif(${isNew}, l.field IN ${sent('createable')}, ${table.operation !== 'Insert'} AND l.field IN ${sent('updateable')})
+     GROUP BY 1`,
     table.id,
   );
-  for (const { field: name, action, ambiguous, count, parent } of groups) {
-    const field = table.fields.find((candidate) => candidate.name === name);
-    const inserting = action === 'insert';
-    if (!field || !(inserting ? field.createable : field.updateable && table.operation !== 'Insert')) continue;
+  for (const { field: name, count, fresh, parent, ambiguous, doubted } of groups) {
     const lookup = `${table.describe.name}.${name}`;
-    const { label, keys, isUser } = describeParent(stage, parent);
+    const { label, keys, isUser } = describeParent(stage, doubted ?? parent);
     // Users have several keys, and sharing one of them, such as an email, only shows that it is no key.
-    if (ambiguous && !(isUser && keys > 1)) {
-      findings.problem(messages.createError('error.ambiguousParent', [lookup, count, label]));
+    if (ambiguous > 0 && !(isUser && keys > 1)) {
+      findings.problem(messages.createError('error.ambiguousParent', [lookup, ambiguous, label]));
     } else if (name === 'OwnerId') {
-      if (inserting)
-        findings.warn(
-          messages.getMessage('warning.ownerReplaced', [
-            table.describe.name,
-            count,
-            label,
-            plan.fallbackOwner ?? org.username,
-          ]),
-        );
-      if (inserting) table.ownersReplaced = count;
-    } else if (inserting && isRequired(table.describe, field)) {
-      findings.problem(messages.createError('error.requiredParentMissing', [lookup, count, label]));
+      table.ownersReplaced = fresh || undefined;
+      const tokens = [table.describe.name, fresh, label, plan.fallbackOwner ?? org.username];
+      if (fresh > 0) findings.warn(messages.getMessage('warning.ownerReplaced', tokens));
+    } else if (fresh > 0 && isRequired(table.describe, fieldOf(table.describe, name)!)) {
+      findings.problem(messages.createError('error.requiredParentMissing', [lookup, fresh, label]));
     } else {
       const warning = name === 'RecordTypeId' ? 'warning.recordTypeLacking' : 'warning.parentMissing';
       findings.warn(messages.getMessage(warning, [lookup, count, label]));
