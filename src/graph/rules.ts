@@ -28,7 +28,9 @@ const activity = (day: string, notInSeries?: string): Rule => ({
     when: ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true',
     spare: ['RecurrenceActivityId', 'IsRecurrence'],
     series: 'IsRecurrence',
-    ...{ orInsert: true, update: true, dropSpare: true },
+    orInsert: true,
+    update: true,
+    dropSpare: true,
   },
   // Every event of a Lightning series has the pattern, and each would make the whole series again.
   never: ['Recurrence2PatternText'],
@@ -143,7 +145,9 @@ const RULES: Record<string, Rule> = {
       key: ['OpportunityId', 'PricebookEntryId', 'Quantity', 'UnitPrice'],
       when: ({ parent }) => Boolean(parent('OpportunityId')?.SyncedQuoteId),
       spare: ['OpportunityId', 'PricebookEntryId'],
-      ...{ orInsert: true, update: true, bySync: true },
+      orInsert: true,
+      update: true,
+      bySync: true,
     },
   },
   OpportunityContactRole: {
@@ -153,10 +157,22 @@ const RULES: Record<string, Rule> = {
         const contact = parent('OpportunityId')?.ContactId;
         return contact === undefined ? row.IsPrimary === 'true' : contact === row.ContactId;
       },
-      ...{ orInsert: true, update: true },
+      orInsert: true,
+      update: true,
     },
   },
-  QuoteLineItem: { ...lineItem, never: ['OpportunityLineItemId'] },
+  Quote: { carry: ['IsSyncing'] },
+  QuoteLineItem: {
+    ...lineItem,
+    never: ['OpportunityLineItemId'],
+    // A sync that is already on copies the opportunity's new lines back.
+    madeByOrg: {
+      key: ['QuoteId', 'PricebookEntryId', 'Quantity', 'UnitPrice'],
+      when: ({ parent }) => parent('QuoteId')?.IsSyncing === 'true',
+      orInsert: true,
+      update: true,
+    },
+  },
   Order: { activation: { statuses: 'OrderStatus', reversible: true, items: 'OrderItem' }, never: SET_BY_ACTIVATION },
   OrderItem: lineItem,
   Contract: { activation: { statuses: 'ContractStatus', reversible: false }, never: SET_BY_ACTIVATION },
@@ -167,7 +183,9 @@ const RULES: Record<string, Rule> = {
       key: ['CampaignId', 'Label'],
       when: () => true,
       spare: ['CampaignId'],
-      ...{ orInsert: true, update: true, dropSpare: true },
+      orInsert: true,
+      update: true,
+      dropSpare: true,
     },
     // A campaign always has a default, which only another one can replace.
     omit: (field, { row }) => field === 'IsDefault' && row.IsDefault !== 'true',

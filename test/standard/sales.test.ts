@@ -161,9 +161,34 @@ describe('synced quotes', () => {
     it(`ends with both kinds of line when ${unlisted} is not listed`, async () => {
       const [source, target] = [await startOrg({ schema }), await startOrg({ schema })];
       fill(source);
-      await copy(source, target, planOf(objects.replace(`${unlisted} `, '')));
+      const folder = await exported(source, planOf(objects.replace(`${unlisted} `, '')));
+      succeeded(await importInto(target, folder));
       expectSame(source, target, objects, ['Note__c', 'Name']);
+      expect(succeeded(await undo(target, folder)).result.leftAlone).to.deep.equal([]);
+      expect(target.count('Opportunity')).to.equal(0);
     });
+
+  for (const [first, second] of [
+    ['QuoteLineItem', 'OpportunityLineItem'],
+    ['OpportunityLineItem', 'QuoteLineItem'],
+  ])
+    it(`doubles no line when ${second} comes in a later set`, async () => {
+      const [source, target] = [await startOrg({ schema }), await startOrg({ schema })];
+      fill(source);
+      await copy(source, target, { objectSets: [planOf(`${first} Quote Opportunity ${CATALOG}`), planOf(second)] });
+      expectSame(source, target, objects, ['Name']);
+    });
+
+  it('doubles no line when a quote line fails and the import is run again', async () => {
+    const [source, target] = [await startOrg({ schema }), await startOrg({ schema })];
+    fill(source);
+    const allow = target.validate('QuoteLineItem', (row, { org }) => org.row(row.Product2Id).Name === 'Rope' && 'No');
+    const folder = await exported(source, planOf(objects));
+    succeeded(await importInto(target, folder), 68);
+    allow();
+    succeeded(await importInto(target, folder));
+    expectSame(source, target, objects, ['Name']);
+  });
 
   it('loads the lines unsynced when Quote is not listed', async () => {
     const [source, target] = [await startOrg({ schema }), await startOrg({ schema })];

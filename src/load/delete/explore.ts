@@ -35,7 +35,7 @@ export async function explore(
     await Promise.all(
       parents.flatMap((parent) => [
         ...parent.childRelationships.filter(isData).map((relationship) => follow(deletion, parent, relationship)),
-        addChildren?.(parent),
+        ...(addChildren ? [addChildren(parent)] : []),
       ]),
     );
     db.run(`UPDATE doomed SET explored = 2 WHERE step = ? AND ${IN_ROUND}`, step);

@@ -22,7 +22,7 @@ export async function holdsOf(context: Context, { describe, rule, fields }: Tabl
     holds.unshift({ field: 'Status', initial, unless: drafts, alone: true, reopenFor: items ? [items] : [] });
   }
   if (rule.hold) holds.push(rule.hold);
-  if (rule.syncedBy) holds.push({ field: rule.syncedBy, initial: null, unless: [] });
+  if (rule.syncedBy) holds.push({ field: rule.syncedBy, initial: null, unless: [], reopenFor: [] });
   return holds.filter((hold) => fields.some(({ name }) => sameName(name, hold.field)));
 }
 

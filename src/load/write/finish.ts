@@ -98,7 +98,8 @@ function itemOf({ stage }: Run, table: Table, row: StagedRow, isDue: (field: str
   for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
     const hold = table.holds.find((candidate) => candidate.field === field.name);
     const value = wanted(table, row, field);
-    if (value === NOT_YET || !isDue(field.name) || (hold && childFailed())) item.later.push(field.name);
+    if (value === NOT_YET || !isDue(field.name) || (hold && field.name !== table.rule.syncedBy && childFailed()))
+      item.later.push(field.name);
     else if (value !== undefined) item.record[field.name] = value;
   }
   return item;

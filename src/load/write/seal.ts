@@ -31,6 +31,7 @@ export async function readChanged(
             stampField(describe),
             ruleOf(object).makes?.field,
             ruleOf(object).undeletableIf,
+            ...(ruleOf(object).carry ?? []),
             ...extraFields,
           ]);
           for (const { after } of changes) for (const name in JSON.parse(after) as Row) names.add(name);
