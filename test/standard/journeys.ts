@@ -98,24 +98,25 @@ export function travels(shape: string, { org = {}, fill, objects, alsoSame = '',
         expectSame(source, target, compared, ignored);
       });
     }
-    it('is finished by a second run, whichever write the first one stopped at', async () => {
-      const source = await startOrg(org);
-      fill(source);
-      const folder = await exported(source, planOf(objects));
-      for (let writes = 0, stopped = true; stopped; writes++) {
-        const target = await startOrg(org);
-        let seen = 0;
-        const free = target.onRequest(({ isWrite }) => {
-          if (isWrite && ++seen > writes) target.limits.dailyApiRequests = 0;
-        }, 'after');
-        stopped = (await importInto(target, folder)).status !== 0;
-        free();
-        target.limits.dailyApiRequests = 100_000;
-        succeeded(await importInto(target, folder));
-        expectSame(source, target, compared, ignored);
-        await target.stop();
-      }
-    });
+    for (const [outcome, kind, status] of [
+      ['is finished by a second run, whichever write the first one stopped at', 'daily-limit', 1],
+      ['doubles nothing, whichever write loses its answer', 'server-error-after-commit', 0],
+    ] as const)
+      it(outcome, async () => {
+        const source = await startOrg(org);
+        fill(source);
+        const folder = await exported(source, planOf(objects));
+        for (let write = 0, struck = true; struck; write++) {
+          const target = await startOrg(org);
+          let seen = 0;
+          target.fault({ kind, when: ({ isWrite }) => isWrite && seen++ === write });
+          const first = await importInto(target, folder);
+          struck = seen > write;
+          if (succeeded(first, struck ? status : 0).status !== 0) succeeded(await importInto(target, folder));
+          expectSame(source, target, compared, ignored);
+          await target.stop();
+        }
+      });
     if (permanent) return;
     it('is refreshed', async () => {
       const [source, target] = await orgs();
