@@ -7,8 +7,8 @@ import { quote } from '../org/soql.ts';
 import type { Row } from '../org/values.ts';
 import type { RowStore } from '../select/store.ts';
 import { firstStep, type Table } from '../select/tables.ts';
-import type { SetMasker } from '../transform/maskExport.ts';
-import { FEW_PARENTS } from '../transform/maskColumns.ts';
+import type { SetMasker } from '../transform/mask/export.ts';
+import { FEW_PARENTS } from '../transform/mask/columns.ts';
 
 /** An object that a set's lookups point at. */
 export type Parent = {

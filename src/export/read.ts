@@ -7,7 +7,7 @@ import { RowStore } from '../select/store.ts';
 import { bindSet, type BoundSet, type Table } from '../select/tables.ts';
 import { selectSets, type Narrowing } from '../select/walk.ts';
 import type { Database } from '../stage/database.ts';
-import type { ExportMasker, RowMasker } from '../transform/maskExport.ts';
+import type { ExportMasker, RowMasker } from '../transform/mask/export.ts';
 import { Parents } from './parents.ts';
 import type { SetRows } from './sheets.ts';
 

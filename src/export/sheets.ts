@@ -3,7 +3,7 @@ import type { Row } from '../org/values.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
 import type { Table } from '../select/tables.ts';
-import type { SetMasker } from '../transform/maskExport.ts';
+import type { SetMasker } from '../transform/mask/export.ts';
 import { parentOf, type Parent, type Parents, type Reference } from './parents.ts';
 
 /** What one set puts into one object's CSV file. */

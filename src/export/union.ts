@@ -1,6 +1,6 @@
 import type { Row } from '../org/values.ts';
 import { SETS_COLUMN } from '../transform/columns.ts';
-import { MASKED_COLUMN } from '../transform/maskRow.ts';
+import { MASKED_COLUMN } from '../transform/mask/row.ts';
 import type { Sheet } from './sheets.ts';
 
 /** One line of a file, and the sheets that agree on it. */

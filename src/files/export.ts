@@ -13,7 +13,7 @@ import { fullId, type Row } from '../org/values.ts';
 import type { Entry, FilesAddOn, ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
 import type { Table } from '../select/tables.ts';
-import { hasMasks } from '../transform/maskPlan.ts';
+import { hasMasks } from '../transform/mask/plan.ts';
 import { ATTACHMENT, FILE_KINDS, filesToCopy, LINK, NOTE, OVER_REST, VERSION, type FileKind } from './kinds.ts';
 
 const messages = bundle('files');

@@ -13,7 +13,7 @@ import { faultOf } from '../org/faults.ts';
 import type { SetSelection } from '../select/result.ts';
 import type { Narrowing } from '../select/walk.ts';
 import type { State } from '../stage/state.ts';
-import { exportMasker } from '../transform/maskExport.ts';
+import { exportMasker } from '../transform/mask/export.ts';
 import type { Context } from './context.ts';
 import { curbHeapGrowth } from './heap.ts';
 

@@ -1,7 +1,7 @@
 import { bundle } from '../messages.ts';
 import { literal } from '../org/soql.ts';
 import { fullId, type Row } from '../org/values.ts';
-import { hasMasks } from '../transform/maskPlan.ts';
+import { hasMasks } from '../transform/mask/plan.ts';
 import type { BoundCriterion, BoundHierarchy } from './block.ts';
 import { anyRow, meeting, type Question } from './questions.ts';
 import { idsOf, type Source } from './source.ts';

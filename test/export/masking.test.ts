@@ -119,7 +119,7 @@ describe('masking: values', () => {
   });
 
   it('makes something that an org accepts from every generator, in another locale too', async () => {
-    const { GENERATORS } = await import('../../src/transform/maskGenerators.ts');
+    const { GENERATORS } = await import('../../src/transform/mask/generators.ts');
     const names = Object.keys(GENERATORS);
     const schema = {
       Sample__c: { fields: Object.fromEntries(names.map((name) => [`${name}__c`, { type: 'string', length: 80 }])) },

@@ -5,7 +5,7 @@ import type { Context } from '../../job/context.ts';
 import { bundle } from '../../messages.ts';
 import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import { asInTarget } from '../../transform/mapping.ts';
-import { importMasker } from '../../transform/mask.ts';
+import { importMasker } from '../../transform/mask/import.ts';
 import type { Run } from '../run.ts';
 import { isWritten, type Table } from '../table.ts';
 import { FileKeys } from './fileKeys.ts';

@@ -1,15 +1,15 @@
-import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
-import { defaultKey } from '../graph/keys.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
-import { deletesByQuery, type Entry, type ObjectSet } from '../plan/plan.ts';
-import type { State } from '../stage/state.ts';
-import { bookOf, Describes, placeOf } from './maskBook.ts';
-import { ColumnMasks } from './maskColumns.ts';
-import { Ledger } from './maskLedger.ts';
-import { masksOf, type FieldMask, type OrgNames } from './maskRules.ts';
-import { Secret } from './maskSecret.ts';
-import { valueMask } from './maskValue.ts';
+import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
+import { defaultKey } from '../../graph/keys.ts';
+import type { Context } from '../../job/context.ts';
+import { bundle } from '../../messages.ts';
+import { deletesByQuery, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import type { State } from '../../stage/state.ts';
+import { bookOf, Describes, placeOf } from './book.ts';
+import { ColumnMasks } from './columns.ts';
+import { Ledger } from './ledger.ts';
+import { masksOf, type FieldMask, type OrgNames } from './rules.ts';
+import { Secret } from './secret.ts';
+import { valueMask } from './value.ts';
 
 const messages = bundle('masks');
 

@@ -1,8 +1,8 @@
-import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { isPersonName, NAME_PARTS, placeOf, type Describes, type MaskBook } from './maskBook.ts';
-import { copiedPath, hidesItsFormula, sourcePaths } from './maskRepeats.ts';
-import type { FieldMask } from './maskRules.ts';
-import type { ValueMask } from './maskValue.ts';
+import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
+import { isPersonName, NAME_PARTS, placeOf, type Describes, type MaskBook } from './book.ts';
+import { copiedPath, hidesItsFormula, sourcePaths } from './repeats.ts';
+import type { FieldMask } from './rules.ts';
+import type { ValueMask } from './value.ts';
 
 /** Another cell of the row that owns the value. Undefined if it was not read. */
 export type Cells = (path: string) => string | null | undefined;

@@ -1,12 +1,12 @@
-import { sameName, type ObjectDescribe } from '../graph/describe.ts';
-import type { Context } from '../job/context.ts';
-import type { Row } from '../org/values.ts';
-import type { ObjectSet } from '../plan/plan.ts';
-import type { State } from '../stage/state.ts';
-import { hasMasks, planMasks } from './maskPlan.ts';
-import { redeemIn, treated, treatmentsOf } from './maskRow.ts';
-import { originOf } from './maskRules.ts';
-import { secretNeeded } from './maskValue.ts';
+import { sameName, type ObjectDescribe } from '../../graph/describe.ts';
+import type { Context } from '../../job/context.ts';
+import type { Row } from '../../org/values.ts';
+import type { ObjectSet } from '../../plan/plan.ts';
+import type { State } from '../../stage/state.ts';
+import { hasMasks, planMasks } from './plan.ts';
+import { redeemIn, treated, treatmentsOf } from './row.ts';
+import { originOf } from './rules.ts';
+import { secretNeeded } from './value.ts';
 
 /** How one object's rows are masked on their way out of the org. */
 export type RowMasker = {

@@ -1,6 +1,6 @@
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import type { Catalog } from '../org/catalog.ts';
-import { knownPattern, type FieldMask } from './maskRules.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
+import type { Catalog } from '../../org/catalog.ts';
+import { knownPattern, type FieldMask } from './rules.ts';
 
 /** Describes for code that cannot wait: what it misses is fetched, and then it runs again. */
 export class Describes {

@@ -1,8 +1,8 @@
-import type { ObjectDescribe } from '../graph/describe.ts';
-import type { Row } from '../org/values.ts';
-import type { ObjectSet } from '../plan/plan.ts';
-import type { Treatment } from './maskColumns.ts';
-import type { PlanMasks } from './maskPlan.ts';
+import type { ObjectDescribe } from '../../graph/describe.ts';
+import type { Row } from '../../org/values.ts';
+import type { ObjectSet } from '../../plan/plan.ts';
+import type { Treatment } from './columns.ts';
+import type { PlanMasks } from './plan.ts';
 
 /** Lists the masks that a CSV row has been through, so that import applies none of them again. */
 export const MASKED_COLUMN = '_masked';

@@ -1,12 +1,12 @@
 import type { SfError } from '@salesforce/core';
-import type { FieldDescribe } from '../graph/describe.ts';
-import { bundle } from '../messages.ts';
-import { plainNumber } from '../org/values.ts';
-import { DEAD_DOMAIN, GENERATORS, type Generator } from './maskGenerators.ts';
-import type { Ledger } from './maskLedger.ts';
-import { kindOf, RAW_VALUE, type Pattern } from './maskPattern.ts';
-import type { FieldMask } from './maskRules.ts';
-import type { Secret } from './maskSecret.ts';
+import type { FieldDescribe } from '../../graph/describe.ts';
+import { bundle } from '../../messages.ts';
+import { plainNumber } from '../../org/values.ts';
+import { DEAD_DOMAIN, GENERATORS, type Generator } from './generators.ts';
+import type { Ledger } from './ledger.ts';
+import { kindOf, RAW_VALUE, type Pattern } from './pattern.ts';
+import type { FieldMask } from './rules.ts';
+import type { Secret } from './secret.ts';
 
 const messages = bundle('masks');
 

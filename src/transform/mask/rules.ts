@@ -1,11 +1,11 @@
 import type { SfError } from '@salesforce/core';
-import type { Findings } from '../findings.ts';
-import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { nearestNames } from '../graph/nearest.ts';
-import { bundle } from '../messages.ts';
-import type { Entry, Mask } from '../plan/plan.ts';
-import { loadFaker, type SeededFaker } from './maskGenerators.ts';
-import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './maskPattern.ts';
+import type { Findings } from '../../findings.ts';
+import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
+import { nearestNames } from '../../graph/nearest.ts';
+import { bundle } from '../../messages.ts';
+import type { Entry, Mask } from '../../plan/plan.ts';
+import { loadFaker, type SeededFaker } from './generators.ts';
+import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './pattern.ts';
 
 const messages = bundle('masks');
 

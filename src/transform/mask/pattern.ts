@@ -1,6 +1,6 @@
-import type { FieldDescribe } from '../graph/describe.ts';
-import { isNumeric, plainNumber } from '../org/values.ts';
-import { GENERATORS, type Generator, type Kind } from './maskGenerators.ts';
+import type { FieldDescribe } from '../../graph/describe.ts';
+import { isNumeric, plainNumber } from '../../org/values.ts';
+import { GENERATORS, type Generator, type Kind } from './generators.ts';
 
 export type Pattern =
   | { type: 'generator'; name: string; generator: Generator; numbers: number[] }

@@ -1,5 +1,5 @@
-import type { FieldDescribe, ObjectDescribe } from '../graph/describe.ts';
-import { isNumeric } from '../org/values.ts';
+import type { FieldDescribe, ObjectDescribe } from '../../graph/describe.ts';
+import { isNumeric } from '../../org/values.ts';
 
 const ofPerson = (contact: string, lead = contact): string[] => [`Contact.${contact}`, `Lead.${lead}`];
 const ADDRESS = ['Street', 'City', 'State', 'PostalCode', 'Country'];

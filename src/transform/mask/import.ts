@@ -1,14 +1,14 @@
 import type { SfError } from '@salesforce/core';
-import { sameName, type ObjectDescribe } from '../graph/describe.ts';
-import { referenceKeys } from '../graph/keys.ts';
-import type { Context } from '../job/context.ts';
-import type { Row } from '../org/values.ts';
-import type { Entry, ObjectSet } from '../plan/plan.ts';
-import type { State } from '../stage/state.ts';
-import { asInTarget, targetObject } from './mapping.ts';
-import { FEW_PARENTS, type Treatment } from './maskColumns.ts';
-import { hasMasks, planMasks, type PlanMasks } from './maskPlan.ts';
-import { MASKED_COLUMN, redeemIn, treated, treatmentsOf } from './maskRow.ts';
+import { sameName, type ObjectDescribe } from '../../graph/describe.ts';
+import { referenceKeys } from '../../graph/keys.ts';
+import type { Context } from '../../job/context.ts';
+import type { Row } from '../../org/values.ts';
+import type { Entry, ObjectSet } from '../../plan/plan.ts';
+import type { State } from '../../stage/state.ts';
+import { asInTarget, targetObject } from '../mapping.ts';
+import { FEW_PARENTS, type Treatment } from './columns.ts';
+import { hasMasks, planMasks, type PlanMasks } from './plan.ts';
+import { MASKED_COLUMN, redeemIn, treated, treatmentsOf } from './row.ts';
 
 type TargetMasks = PlanMasks & { unknown: Array<{ entry: Entry; name: string; error: SfError }> };
 
