@@ -22,7 +22,8 @@ type Spelling = DecimalMark | DateOrder;
 const TRUE = /^(true|1|yes|y|on|wahr|vrai|verdadero|verdadeiro|vero|waar|sant)$/i;
 const FALSE = /^(false|0|no|n|off|falsch|faux|falso|onwaar|falskt)$/i;
 const CLEAN_NUMBER = /^(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d+(?:\.\d+)?$/;
-const CLEAN_DAY = String.raw`[1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])`;
+/** Any day that every year has. */
+const CLEAN_DAY = String.raw`[1-9]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`;
 const CLEAN_DATE = new RegExp(`^${CLEAN_DAY}$`);
 const CLEAN_DATETIME = new RegExp(String.raw`^${CLEAN_DAY}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}\+0000$`);
 

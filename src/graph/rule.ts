@@ -61,6 +61,8 @@ export type Rule = {
   madeByOrg?: {
     key: string[];
     when: Test;
+    /** A field that has a value in every such row, so that the others need no test. */
+    sign?: string;
     /** Those that it did not make are inserted. */
     orInsert?: true;
     /** They are given the file's values: always, or only where the operation updates other rows. */

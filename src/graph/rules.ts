@@ -26,6 +26,7 @@ const activity = (day: string, notInSeries?: string): Rule => ({
   madeByOrg: {
     key: ['RecurrenceActivityId', day, 'IsRecurrence'],
     when: ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true',
+    sign: 'RecurrenceActivityId',
     spare: ['RecurrenceActivityId', 'IsRecurrence'],
     series: 'IsRecurrence',
     orInsert: true,
@@ -77,7 +78,7 @@ const RULES: Record<string, Rule> = {
     sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (row.IsPersonAccount === 'true' ? 0 : 2 * KB),
     needsFeature: { ...PERSON_ACCOUNTS, when: (row) => isTrue(row.IsPersonAccount) },
-    madeByOrg: { key: ['AccountId'], when: ({ row }) => row.IsPersonAccount === 'true' },
+    madeByOrg: { key: ['AccountId'], sign: 'IsPersonAccount', when: ({ row }) => row.IsPersonAccount === 'true' },
     undeletableIf: 'IsPersonAccount',
   },
   AccountContactRelation: {

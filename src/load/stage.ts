@@ -105,8 +105,18 @@ export class Stage {
     const n = ++this.#rows;
     const insert = 'INSERT INTO rows (n, tableId, line, sourceId, identity, filtered) VALUES (?, ?, ?, ?, ?, ?)';
     this.db.run(insert, n, table.id, line, data.Id ?? null, identity, Number(filtered));
-    this.db.run('INSERT INTO content VALUES (?, ?)', n, JSON.stringify(data));
+    this.db.run(
+      'INSERT INTO content VALUES (?, ?)',
+      n,
+      JSON.stringify(line > 0 ? withoutBlanks(data, table.blank) : data),
+    );
     return n;
+  }
+
+  /** A row's cells, from what `content` holds of them. */
+  dataOf(table: Table, { line, data }: { line: number; data: string }): Row {
+    const stored = JSON.parse(data) as Row;
+    return table.blank && line > 0 ? Object.assign({ ...table.blank }, stored) : stored;
   }
 
   /** Call once the links are made: indexing them all at once is the faster way. */
@@ -117,7 +127,7 @@ export class Stage {
   /** The table's rows that meet a condition on `r`. They may be changed meanwhile. */
   *pages(table: Table, condition = 'true', ...values: SQLInputValue[]): Generator<StagedRow[]> {
     const sql = `${SELECT_ROWS} WHERE r.tableId = ? AND (${condition})`;
-    for (const page of this.db.pages<StoredRow>(sql, table.id, ...values)) yield page.map(revive);
+    for (const page of this.db.pages<StoredRow>(sql, table.id, ...values)) yield page.map((row) => this.#revive(row));
   }
 
   /** Runs `visit` on each such row, a page to a transaction. */
@@ -127,11 +137,11 @@ export class Stage {
 
   rows(numbers: number[]): StagedRow[] {
     const sql = `${SELECT_ROWS} JOIN json_each(?) wanted ON wanted.value = r.n ORDER BY wanted.key`;
-    return this.db.all<StoredRow>(sql, JSON.stringify(numbers)).map(revive);
+    return this.db.all<StoredRow>(sql, JSON.stringify(numbers)).map((row) => this.#revive(row));
   }
 
   row(n: number): StagedRow {
-    return revive(this.db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = ?`, n)!);
+    return this.#revive(this.db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = ?`, n)!);
   }
 
   count(table: Table, condition = 'true'): number {
@@ -146,16 +156,22 @@ export class Stage {
     });
     return { row: values(row), parent: (field) => row.links[field] && values(this.row(row.links[field].parent)) };
   }
+
+  #revive(row: StoredRow): StagedRow {
+    const { n, tableId, line, sourceId, identity, action, outcome, made, target } = row;
+    const data = this.dataOf(this.tableOf(row), row);
+    const links = JSON.parse(row.links) as StagedRow['links'];
+    const current = row.current ? (JSON.parse(row.current) as Row) : undefined;
+    const later = row.later ? row.later.split(',') : [];
+    return { n, tableId, line, sourceId, identity, action, outcome, made, target, data, links, current, later };
+  }
 }
 
-function revive(row: StoredRow): StagedRow {
-  return {
-    ...row,
-    data: JSON.parse(row.data) as Row,
-    links: JSON.parse(row.links) as StagedRow['links'],
-    current: row.current ? (JSON.parse(row.current) as Row) : undefined,
-    later: row.later ? row.later.split(',') : [],
-  };
+function withoutBlanks(data: Row, blank?: Row): Row {
+  if (!blank) return data;
+  const kept: Row = {};
+  for (const column in data) if (data[column] !== blank[column]) kept[column] = data[column]!;
+  return kept;
 }
 
 /** Tables as a SQL list. */

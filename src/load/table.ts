@@ -1,5 +1,6 @@
 import type { FieldDescribe, ObjectDescribe } from '../graph/describe.ts';
 import type { Hold, Rule } from '../graph/rule.ts';
+import type { Row } from '../org/values.ts';
 import type { Entry, ObjectSet } from '../plan/plan.ts';
 
 /** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
@@ -14,6 +15,8 @@ export type Table = {
   /** The CSV file, if there is one. */
   path?: string;
   columns: string[];
+  /** A row of empty cells, if every row of the file has them all. Most are empty, so the stage keeps only the others. */
+  blank?: Row;
   /** What identifies a row in the target, the best first. */
   keys: string[][];
   /** The fields that the file supplies and the org accepts, lookups included. */

@@ -37,13 +37,14 @@ export type Change = {
 
 const SCHEMA = `
   PRAGMA journal_mode = WAL;
-  PRAGMA synchronous = FULL;
+  PRAGMA synchronous = NORMAL;
   CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
   CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, bulkJob TEXT, resent INT, sentAt INT, rows TEXT);
   CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT);
   CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);
   CREATE TABLE IF NOT EXISTS changes (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, before TEXT, after TEXT, stamp TEXT);
+  CREATE INDEX IF NOT EXISTS changesByObject ON changes (object);
   CREATE TABLE IF NOT EXISTS deletes (n INTEGER PRIMARY KEY, entry INT, id TEXT);`;
 
 /** What `.subset/` remembers of one target org: the id map, the job in hand, and what the last import changed. */
@@ -99,7 +100,12 @@ export class Journal {
   /** Call before sending. */
   openBatch(object: string, rows: Sent[], { bulkJob = null as string | null, resent = false } = {}): number {
     const insert = 'INSERT INTO batches (object, bulkJob, resent, sentAt, rows) VALUES (?, ?, ?, ?, ?) RETURNING id';
-    return this.db.number(insert, object, bulkJob, Number(resent), Date.now(), JSON.stringify(rows));
+    // Only this must outlast a power cut: a lost answer is found again in the org, a lost intent is not.
+    const durable = !this.db.sqlite.isTransaction;
+    if (durable) this.db.exec('PRAGMA synchronous = FULL');
+    const id = this.db.number(insert, object, bulkJob, Number(resent), Date.now(), JSON.stringify(rows));
+    if (durable) this.db.exec('PRAGMA synchronous = NORMAL');
+    return id;
   }
 
   /** `ids` holds, in the batch's order, the id of each row that landed. */

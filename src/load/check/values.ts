@@ -44,7 +44,7 @@ export function checkValues(run: Run, table: Table): number {
     'SELECT n, line, action, data FROM rows JOIN content USING (n) WHERE tableId = ? AND target IS NULL AND NOT filtered';
   type Fresh = { n: number; line: number; action: Action; data: string };
   for (const { n, line, action, data } of inserts(table) ? stage.db.iterate<Fresh>(fresh, table.id) : []) {
-    const row = JSON.parse(data) as Row;
+    const row = stage.dataOf(table, { line, data });
     if (feature?.when(row, (first ??= row))) needFeature++;
     if (action === 'none') continue;
     inspect(row, n, line);

@@ -19,8 +19,14 @@ const messages = bundle('load');
 /** Asks for all the plan's describes in one request, and warns of the objects that the target lacks. */
 export async function describeEntries({ org, plan, findings }: Context): Promise<void> {
   const entries = plan.sets.flatMap((set) => set.entries.map((entry) => asInTarget(entry, set)));
-  const names = [...entries.map(({ object }) => object), 'User', 'Group', 'RecordType'];
+  const names = [...entries.map(({ object }) => object), 'User', 'Group', 'RecordType', 'QueueSobject'];
   const describes = await Promise.all(names.map((name) => org.catalog.describe(name)));
+  // The files' key columns will need these. A failure shows then, if they do.
+  for (const { createable, referenceTo } of describes
+    .slice(0, entries.length)
+    .flatMap((describe) => describe?.fields ?? [])) {
+    if (createable && referenceTo.length === 1) org.catalog.describe(referenceTo[0]!).catch(() => {});
+  }
   for (const [index, { place, object, operation }] of entries.entries()) {
     if (describes[index] || operation === 'DeleteSource') continue;
     const nearest = nearestNames(

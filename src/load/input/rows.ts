@@ -12,23 +12,37 @@ const messages = bundle('load');
 
 /** How Salesforce's own data export spells an empty lookup. */
 const NO_ID = '000000000000000AAA';
+const AUDIT = /^(SystemModstamp|(Created|LastModified)(Date|ById|By\..+))$/;
 
 /** Stages a file's rows, each with a link, as yet to no row, for every parent that it names. */
 export async function stageRows(run: Run, table: Table, source: Source): Promise<void> {
   const { stage, progress } = run;
   const joined = joinedColumns(source.columns);
+  // Parsed, since V8 copies such an object much faster than one that was built key by key.
+  const blank = JSON.parse(JSON.stringify(Object.fromEntries(source.columns.map((name) => [name, null])))) as Row;
+  if (run.plan.csv.insertNulls) table.blank = blank;
+  const idle = idleAuditColumns(table);
   for await (const page of source.pages()) {
     for (const { row } of page) for (const column of joined) splitJoined(row, column);
-    stage.db.transaction(() => page.forEach((row) => addRow(stage, table, row)));
+    stage.db.transaction(() => page.forEach((row) => addRow(stage, table, row, idle)));
     progress.detail(messages.getMessage('progress.read', [table.describe.name, page.at(-1)?.line ?? 0]));
   }
   if (isWritten(table)) settleRepeatedIds(run, table);
 }
 
-function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow): void {
+/** The audit columns that are neither written nor part of a key. */
+function idleAuditColumns({ columns, fields, keys }: Table): string[] {
+  const used = [...fields.map(({ name }) => name), ...keys.flat()];
+  return used.some((name) => AUDIT.test(name)) ? [] : columns.filter((column) => AUDIT.test(column));
+}
+
+function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow, idle: string[]): void {
+  const identity = realId(table.describe, row.Id);
+  // A row with no real id is known by all its cells.
+  if (identity) for (const column of idle) row[column] = null;
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
   for (const lookup of table.lookups) fillIdCell(row, lookup);
-  const n = stage.addRow(table, row, { line, filtered, identity: realId(table.describe, row.Id) });
+  const n = stage.addRow(table, row, { line, filtered, identity });
   for (const { field, paths } of table.lookups) {
     const [id = null, prefix] = [row[field.name], `${field.relationshipName}.`];
     if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix))

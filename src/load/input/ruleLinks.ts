@@ -13,13 +13,15 @@ export async function applyRules(run: Run, listed: Table[]): Promise<void> {
   for (const table of tables) linkPredecessors(run, table, tables);
 }
 
+const hasValue = (field: string): string =>
+  `(EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${field}') OR c.data ->> '${field}' IS NOT NULL)`;
+
 /** Turns each maker's link to the row that it makes the other way round. */
 function linkMadeRows({ stage }: Run, maker: Table, tables: Table[]): void {
   const { field = '', object, when } = maker.rule.makes ?? {};
   const made = idsOf(tables.filter(({ describe }) => describe.name === object));
   if (!maker.columns.includes(field) && !maker.lookups.some((lookup) => lookup.field.name === field)) return;
-  const namesOne = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${field}') OR c.data ->> '${field}' IS NOT NULL`;
-  stage.each(maker, namesOne, (row) => {
+  stage.each(maker, hasValue(field), (row) => {
     if (when?.(stage.inContext(row)) === false) return;
     stage.db.run('DELETE FROM links WHERE child = ? AND field = ?', row.n, field);
     // A row outside the plan matters only if another points at it.
@@ -43,7 +45,7 @@ function markMadeRows({ stage }: Run, table: Table, tables: Table[]): void {
   const hasMaker = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${MAKER}')`;
   stage.db.run(`UPDATE rows AS r SET made = 1 WHERE tableId = ? AND ${hasMaker}`, table.id);
   if (madeByOrg && (!madeByOrg.bySync || tables.some(maySync))) {
-    stage.each(table, 'NOT r.made', (row) => {
+    stage.each(table, `NOT r.made AND ${madeByOrg.sign ? hasValue(madeByOrg.sign) : 'true'}`, (row) => {
       if (madeByOrg.when(stage.inContext(row))) stage.db.run('UPDATE rows SET made = 1 WHERE n = ?', row.n);
     });
   }

@@ -101,26 +101,28 @@ export class Queue {
     return { numbers: rows.map(({ n }) => n), release: () => rows.forEach(({ lock }) => lane.locked.delete(lock)) };
   }
 
-  put(lane: Lane, n: number): void {
-    this.#stage.db.run(`INSERT INTO queue SELECT ?1, ${LOCK}, n FROM rows WHERE n = ?3`, lane.id, lane.lockField, n);
-    lane.ready++;
+  put(lane: Lane, numbers: number[]): void {
+    const enqueue = `INSERT INTO queue SELECT ?1, ${LOCK}, n FROM json_each(?3) CROSS JOIN rows ON n = value`;
+    lane.ready += this.#stage.db.run(enqueue, lane.id, lane.lockField, JSON.stringify(numbers));
   }
 
-  /** The row now exists in the target, so its children wait for one parent fewer. */
-  arrived(n: number): void {
-    const { db } = this.#stage;
-    for (const { child } of db.all<{ child: number }>(
-      'SELECT child FROM links WHERE parent = ? AND state IS NULL',
-      n,
-    )) {
-      const row = db.get<Waiter>(
-        'UPDATE rows SET waiting = waiting - 1 WHERE n = ? AND waiting > 0 RETURNING n, tableId, action, waiting',
-        child,
+  /** The rows now exist in the target, so their children wait for fewer parents. */
+  arrived(numbers: number[]): void {
+    const children = this.#stage.db.all<Waiter>(
+      `UPDATE rows SET waiting = waiting - arrived.parents
+       FROM (SELECT child, count(*) AS parents FROM json_each(?) CROSS JOIN links ON links.parent = value
+         WHERE state IS NULL GROUP BY child) arrived
+       WHERE n = arrived.child AND waiting > 0 RETURNING n, tableId, action, waiting`,
+      JSON.stringify(numbers),
+    );
+    const free = children.filter(({ waiting }) => waiting === 0);
+    for (const [id, rows] of Map.groupBy(free, ({ tableId, action }) => laneId(tableId, action))) {
+      const lane = this.#lanes.get(id)!;
+      lane.waiting -= rows.length;
+      this.put(
+        lane,
+        rows.map(({ n }) => n),
       );
-      if (row?.waiting !== 0) continue;
-      const lane = this.#lanes.get(laneId(row.tableId, row.action))!;
-      lane.waiting--;
-      this.put(lane, child);
     }
   }
 

@@ -52,7 +52,7 @@ export class Scheduler {
 
   /** Frees the rows that wait for one which no lane writes. */
   open(gate: number): void {
-    this.#queue.arrived(gate);
+    this.#queue.arrived([gate]);
   }
 
   #launchAll(): void {
@@ -143,12 +143,12 @@ export class Scheduler {
       if (target) continue;
       if (inserts(table) && table.rule.madeByOrg?.orInsert) {
         stage.db.run("UPDATE rows SET action = 'insert', outcome = 'inserted' WHERE n = ?", n);
-        this.#queue.put(this.#queue.lane(table, 'insert'), n);
+        this.#queue.put(this.#queue.lane(table, 'insert'), [n]);
       } else this.#queue.failed(n, { code: 'NOT_MADE', message: messages.getMessage('notMade') });
     }
     await this.#update(table, found, false);
     // Children may count on the values that the update has just given.
-    for (const { n } of found) this.#queue.arrived(n);
+    this.#queue.arrived(found.map(({ n }) => n));
   }
 
   #sender(lane: Lane): Sender {
@@ -175,12 +175,12 @@ export class Scheduler {
         later.join() || null,
         row.n,
       );
-      if (action === 'insert') this.#queue.arrived(row.n);
-      else if (row.identity) journal.remember(table.describe.name, row.identity, result.id, later);
+      if (action !== 'insert' && row.identity) journal.remember(table.describe.name, row.identity, result.id, later);
     };
-    stage.db.transaction(() =>
-      action === 'insert' ? results.forEach(record) : journal.db.transaction(() => results.forEach(record)),
-    );
+    stage.db.transaction(() => {
+      journal.db.transaction(() => results.forEach(record));
+      if (action === 'insert') this.#queue.arrived(results.flatMap(([{ row }, { error }]) => (error ? [] : row.n)));
+    });
     progress.detail(messages.getMessage('progress.written', [table.describe.name, (this.#written += results.length)]));
   }
 
@@ -201,7 +201,7 @@ export class Scheduler {
           throw messages.createError('error.keepsGoingUnanswered', [lane.table.describe.name]);
         else {
           resent.set(item.row.n, resends);
-          this.#queue.put(lane, item.row.n);
+          this.#queue.put(lane, [item.row.n]);
         }
       }
     }

@@ -19,33 +19,27 @@ export async function readChanged(
   extraFields: string[],
   onRow: (change: Change, now: Row, describe: ObjectDescribe) => void,
 ): Promise<void> {
-  await pMap(
-    journal.db.pages<Change>(`SELECT * FROM changes WHERE ${condition}`),
-    (page) =>
-      Promise.all(
-        [...Map.groupBy(page, ({ object }) => object)].map(async ([object, changes]) => {
-          const describe = await org.catalog.describe(object);
-          if (!describe) return;
-          const names = new Set([
-            'Id',
-            stampField(describe),
-            ruleOf(object).makes?.field,
-            ruleOf(object).undeletableIf,
-            ...(ruleOf(object).carry ?? []),
-            ...extraFields,
-          ]);
-          for (const { after } of changes) for (const name in JSON.parse(after) as Row) names.add(name);
-          const fields = describe.fields
-            .filter(({ name, type }) => names.has(name) && type !== 'base64')
-            .map(({ name }) => name);
-          const byId = new Map(changes.map((change) => [change.id, change]));
-          await org.read.eachIn({ object, fields }, 'Id', [...byId.keys()].map(quote), (rows) =>
-            journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
-          );
-        }),
-      ),
-    { concurrency: 10 },
-  );
+  const objects = journal.db.all<{ object: string }>('SELECT DISTINCT object FROM changes');
+  const pages = objects
+    .values()
+    .flatMap(({ object }) =>
+      journal.db.pages<Change>(`SELECT * FROM changes WHERE object = ? AND ${condition}`, object),
+    );
+  const readPage = async (changes: Change[]): Promise<void> => {
+    const describe = await org.catalog.describe(changes[0]!.object);
+    if (!describe) return;
+    const { makes, undeletableIf, carry = [] } = ruleOf(describe.name);
+    const names = new Set(['Id', stampField(describe), makes?.field, undeletableIf, ...carry, ...extraFields]);
+    for (const { after } of changes) for (const name in JSON.parse(after) as Row) names.add(name);
+    const fields = describe.fields
+      .filter(({ name, type }) => names.has(name) && type !== 'base64')
+      .map(({ name }) => name);
+    const byId = new Map(changes.map((change) => [change.id, change]));
+    await org.read.eachIn({ object: describe.name, fields }, 'Id', [...byId.keys()].map(quote), (rows) =>
+      journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
+    );
+  };
+  await pMap(pages, readPage, { concurrency: 16 });
 }
 
 /** Records the changed rows as the org holds them, after its triggers, so that undo can tell later changes from these. */
