@@ -57,6 +57,7 @@ export function findHeader(
 }
 
 function split(line: string, delimiter: string): string[] {
-  const [cells = []] = parse(line, { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true });
+  const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
+  const [cells = []] = line.includes('"') ? parse(line, options) : [line.split(delimiter)];
   return cells.map((cell) => cell.trim());
 }

@@ -85,6 +85,8 @@ export class Stage {
 
   constructor() {
     this.db.exec(SCHEMA);
+    // Never committed: scratch space needs no commit, and each one would write its pages out.
+    this.db.exec('BEGIN');
   }
 
   addTable(table: Omit<Table, 'id'>): Table {

@@ -37,14 +37,13 @@ function linkMadeRows({ stage }: Run, maker: Table, tables: Table[]): void {
   });
 }
 
-const maySync = ({ rule: { syncedBy = '' }, columns, lookups }: Table): boolean =>
-  columns.includes(syncedBy) || lookups.some(({ field }) => field.name === syncedBy);
-
 function markMadeRows({ stage }: Run, table: Table, tables: Table[]): void {
   const { madeByOrg, unique = [] } = table.rule;
   const hasMaker = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${MAKER}')`;
   stage.db.run(`UPDATE rows AS r SET made = 1 WHERE tableId = ? AND ${hasMaker}`, table.id);
-  if (madeByOrg && (!madeByOrg.bySync || tables.some(maySync))) {
+  const syncs = (other: Table): boolean =>
+    other.rule.syncedBy !== undefined && stage.pages(other, hasValue(other.rule.syncedBy)).some(Boolean);
+  if (madeByOrg && (!madeByOrg.bySync || tables.some(syncs))) {
     stage.each(table, `NOT r.made AND ${madeByOrg.sign ? hasValue(madeByOrg.sign) : 'true'}`, (row) => {
       if (madeByOrg.when(stage.inContext(row))) stage.db.run('UPDATE rows SET made = 1 WHERE n = ?', row.n);
     });
