@@ -2,14 +2,26 @@
 export const NULL_CELL = '#N/A';
 
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
-const NUMBER_OR_PHONE = /^[+-][ (.]*\d[\d ()./-]*$/;
-const ROUNDED_BY_EXCEL = /^-?\d(?:[.,]\d+)?E\+(?:1[1-9]|[2-9]\d)$/;
+const NUMBER_OR_PHONE = /^[+-][ (.]*\d[\d ()./-]*(?:(?:x|ext\.?) ?\d+)?$/i;
+const ROUNDED_BY_EXCEL = /^-?\d(?:[.,]\d+)?E\+0?(?:1[1-9]|[2-9]\d)$/i;
+/** The later bytes of a UTF-8 character, as Windows-1252 shows them. Closing quotes follow real capitals too. */
+const TRAIL = '[\u0080-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘“•–—˜™š›œžŸ]';
+const GARBLED = new RegExp(
+  `[ÂÃ]${TRAIL}|[a-z][ÄÅ]${TRAIL}|(?:[Î-Ù]${TRAIL}){2}|(?:[à-í]${TRAIL}{2}){2}|â€|â‚¬|ðŸ|ï»¿|\uFFFD`,
+);
 
 /** Whether the text is what Excel leaves of a long number, or JavaScript of an object. The value itself is gone. */
 export const isRemnant = (text: string): boolean => ROUNDED_BY_EXCEL.test(text) || text === '[object Object]';
 
+/** Whether the text was once read in the wrong encoding, which leaves `Ã©` for `é`, or a replacement character. */
+export const isGarbled = (text: string): boolean => /[Â-ð\uFFFD]/.test(text) && GARBLED.test(text);
+
+/** What a text cell seems to have suffered, as the name of a message. */
+export const damageOf = (text: string): 'lostValue' | 'garbledText' | undefined =>
+  isRemnant(text) ? 'lostValue' : isGarbled(text) ? 'garbledText' : undefined;
+
 const isMisread = (text: string): boolean =>
-  text === NULL_CELL || isRemnant(text) || (FORMULA.test(text) && !NUMBER_OR_PHONE.test(text));
+  text === NULL_CELL || damageOf(text) !== undefined || (FORMULA.test(text) && !NUMBER_OR_PHONE.test(text));
 
 // Text that already looks escaped gains an apostrophe too, which is what makes the escape reversible.
 const needsEscape = (text: string): boolean => isMisread(text.startsWith("'") ? text.replace(/^'+/, '') : text);

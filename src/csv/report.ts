@@ -11,7 +11,7 @@ export class FileReport {
   readonly #path: string;
   readonly #findings: Findings;
   #count = 0;
-  #garbled = false;
+  #warned = false;
 
   constructor(path: string, findings: Findings) {
     this.#path = path;
@@ -27,10 +27,10 @@ export class FileReport {
     this.badRow(fault, line, column, JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text));
   }
 
-  /** Only a warning, since the org that the file came from may hold just that text. */
-  garbledText(line: number): void {
-    if (!this.#garbled) this.#findings.warn(messages.getMessage('warning.garbledText', [this.#path, line]));
-    this.#garbled = true;
+  /** Only a warning: with the escape off, nothing tells damage from text that the source org really holds. */
+  doubtfulText(line: number, column: string): void {
+    if (!this.#warned) this.#findings.warn(messages.getMessage('warning.doubtfulText', [this.#path, line, column]));
+    this.#warned = true;
   }
 
   end(): void {

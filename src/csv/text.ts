@@ -1,6 +1,7 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle } from '../messages.ts';
+import { isGarbled } from './cells.ts';
 
 const messages = bundle('csv');
 
@@ -18,9 +19,6 @@ export function findCsv(folder: string, name: string): string | undefined {
 }
 
 export const countLines = (text: string): number => text.match(/\r\n?|\n/g)?.length ?? 0;
-
-/** Whether the text was once read in the wrong encoding, which leaves `Ã©` for `é`, or a replacement character. */
-export const isGarbled = (text: string): boolean => /Ã[\u0080-¿ŒœŠšŸŽž–—‚„†‡…‰]|â€|ï»¿|\uFFFD/.test(text);
 
 /** Gives a failure to read a file, such as one that Excel holds locked, a message with a remedy. */
 export function accessing<T>(path: string, read: () => T): T {

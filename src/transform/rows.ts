@@ -1,7 +1,6 @@
-import { isRemnant, NULL_CELL, unescapeCell } from '../csv/cells.ts';
+import { damageOf, NULL_CELL, unescapeCell } from '../csv/cells.ts';
 import type { CsvRecord } from '../csv/records.ts';
 import type { FileReport } from '../csv/report.ts';
-import { isGarbled } from '../csv/text.ts';
 import { isText, type CellFault, type ValueReader } from '../csv/values.ts';
 import type { Row } from '../org/values.ts';
 import type { Plan } from '../plan/plan.ts';
@@ -10,7 +9,7 @@ import type { ValueMap } from './valueMapping.ts';
 
 export type SourceRow = { line: number; row: Row; filtered: boolean };
 
-type BadCell = { column: Column; text: string; fault: CellFault['fault'] | 'repeatedColumn' };
+type BadCell = { column: Column; text: string; fault: CellFault['fault'] | 'repeatedColumn' | 'garbledText' };
 
 export type Steps = {
   columns: Column[];
@@ -32,7 +31,6 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
     first: columns.find(({ name }) => name === column.name) ?? column,
   }));
   const cut = allowFieldTruncation ? readers.filter(({ column, text }) => text && column.field?.length) : [];
-  const prose = readers.filter(({ column, text }) => text && column.needed);
   let bad: BadCell[] = [];
 
   /** A cell with no certain value stays as it is, and is noted if the job needs it. */
@@ -60,12 +58,12 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
       }
       if (cell === '' && !csv.insertNulls) continue;
       if (cell === NULL_CELL) cell = '';
-      else if (csv.escapeFormulas) {
-        if (column.needed && reader.text && isRemnant(cell)) bad.push({ column, text: cell, fault: 'lostValue' });
-        cell = unescapeCell(cell);
-      }
+      const plain = csv.escapeFormulas ? unescapeCell(cell) : cell;
+      const fault = column.needed && reader.text && plain === cell && damageOf(cell);
+      if (fault && csv.escapeFormulas) bad.push({ column, text: cell, fault });
+      else if (fault) report.doubtfulText(line, column.written);
       // A value that is to be mapped need not suit the target's field yet.
-      row[column.name] = reader.mapped ? cell || null : valueOf(cell, reader);
+      row[column.name] = reader.mapped ? plain || null : valueOf(plain, reader);
     }
     // A filtered row goes through the other steps too, since its children still name it by its key.
     const filtered = !filters.every((passes) => passes(row));
@@ -86,7 +84,6 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
     }
     if (filtered) return { line, row, filtered };
     for (const { fault, column, text } of bad) report.badCell(fault, line, column.written, text);
-    if (prose.some(({ column }) => isGarbled(row[column.name] ?? ''))) report.garbledText(line);
     return { line, row, filtered };
   };
 }

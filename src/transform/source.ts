@@ -13,6 +13,7 @@ import { fullId, type Row } from '../org/values.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
 import { columnsOf, isKnownColumn, SETS_COLUMN, type Column, type Subject } from './columns.ts';
 import { rowFilter } from './filter.ts';
+import { MASKED_COLUMN } from './mask/row.ts';
 import { rowMaker, type SourceRow } from './rows.ts';
 import { valueMaps, withTimeLimit } from './valueMapping.ts';
 
@@ -71,8 +72,10 @@ function sourceOf(context: Context, { set, entry, mask, exported }: SourceReques
   const { plan, findings } = context;
   const { reader, columns } = file;
   const maps = valueMaps(context, columns);
+  // Only export writes this column, and the masked values would no longer pass the filter that chose their rows.
+  const isChosen = exported || columns.some(({ name }) => name === MASKED_COLUMN);
   const filters = [
-    entry && !exported ? rowFilter(entry, 'sourceRecordsFilter', columns) : undefined,
+    entry && !isChosen ? rowFilter(entry, 'sourceRecordsFilter', columns) : undefined,
     entry && rowFilter(entry, 'targetRecordsFilter', columns),
   ].filter((filter) => filter !== undefined);
   const belongs = membership(set, file);
@@ -115,8 +118,8 @@ function membership({ number }: ObjectSet, { header, prefix }: OpenFile): (recor
 const valueReader = ({ csv }: Plan, { reader, header, columns }: OpenFile): ValueReader =>
   new ValueReader({
     dayFirst: csv.dayFirstDates,
-    // A spreadsheet turns to semicolons where the comma is the decimal mark. Export never writes a decimal comma.
-    expectsPoint: header.delimiter === ',' || header.delimiter === csv.writeDelimiter,
+    // A spreadsheet turns to semicolons where the comma is the decimal mark. Export writes points, and never CRLF.
+    expectsPoint: header.delimiter === ',' || (header.delimiter === csv.writeDelimiter && !header.crlf),
     typedCells: () =>
       reader
         .pages()

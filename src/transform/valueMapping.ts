@@ -69,7 +69,10 @@ function valueMap(rules: Array<{ RawValue: string; Value: string; place: string 
     const mapped = exact.get(trimmed);
     if (mapped !== undefined) return mapped;
     const rule = patterns.find(({ pattern }) => trimmed.search(pattern) >= 0);
-    return rule ? trimmed.replace(rule.pattern, rule.value) : text;
+    if (!rule) return text;
+    // A pattern such as `.*` takes the whole text, and would then match the nothing at its end as well.
+    const takesAll = trimmed.match(rule.pattern)?.[0] === trimmed;
+    return trimmed.replace(takesAll ? new RegExp(rule.pattern, 'i') : rule.pattern, rule.value);
   };
 }
 

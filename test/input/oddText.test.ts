@@ -8,7 +8,20 @@ import { entry, schema } from './support.ts';
 
 const PIECES = [
   ...`'"\\,;|=+-@%_$#()<& \t\naZ1é😀`,
-  ...['\r\n', '\r', '#N/A', 'null', '1.23E+17', '[object Object]', "' OR Name != '", ' LIMIT 1', 'Name', '\uFEFFx'],
+  ...[
+    '\r\n',
+    '\r',
+    '#N/A',
+    'null',
+    '1.23E+17',
+    '[object Object]',
+    'Ã©',
+    '\uFFFD',
+    "' OR Name != '",
+    ' LIMIT 1',
+    'Name',
+    '\uFEFFx',
+  ],
 ];
 const oddText = (pieces = PIECES) =>
   fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 4 }).map((parts) => parts.join(''));

@@ -100,10 +100,18 @@ B,1/31/2024 12:15 AM,00:00:01.5,1.5E1,1.0E7`;
     expect(loaded(run, ['Name', 'Made__c', 'Notes__c'])).to.deep.equal([['A', null, null]]);
   });
 
-  it('warns of accents that were garbled before the file was saved', async () => {
-    const { status, warnings } = await items('Name\nA\nCafÃ©\n');
-    expect(status).to.equal(0);
-    expect(warnings.join()).to.include('Item__c.csv, line 3: the text has garbled characters');
+  it('takes no real accent for a garbled one', async () => {
+    const names = ['Ärger ß“', 'SÃO PAULO “IRMÃ”', 'Île Åland', '«\u00A0été\u00A0»', 'Москва 東京 😀 £5'];
+    expect(loaded(await items(`Name\n${names.join('\n')}\n`), ['Name']).flat()).to.have.members(names);
+  });
+
+  it('keeps text that looks damaged behind an apostrophe, or with a warning when the escape is off', async () => {
+    expect(loaded(await items("Name\n'CafÃ©\n"), ['Name'])).to.deep.equal([['CafÃ©']]);
+    for (const text of ['CafÃ©', '1.23E+17']) {
+      const { org, warnings } = await items(`Name\n${text}\n`, { csvEscapeFormulas: false });
+      expect(org.rows('Item__c')[0].Name).to.equal(text);
+      expect(warnings.join()).to.include('Item__c.csv, line 2, column Name: the text looks garbled or rounded');
+    }
   });
 
   it('clears a field for an empty cell, unless csvInsertNulls is off', async () => {
@@ -148,6 +156,18 @@ describe('a file with no certain meaning', () => {
       'Name;Code__c\nA;1,23457E+11\n',
       'column Code__c: "1,23457E+11" is not the real value',
     ],
+    'a code that another program rounded': ['Name,Code__c\nA,1.23457e+017\n', 'is not the real value'],
+    "such a point with the plan's own delimiter, saved on Windows": [
+      'Name;Weight__c\r\nA;1.234\r\n',
+      '"1.234" is in doubt',
+      { csvFileDelimiter: 'semicolon' },
+    ],
+    ...Object.fromEntries(
+      ['Café', 'Wałęsa', 'Москва', '東京', 'it’s', '£5'].map((text) => [
+        `${text}, garbled before it was saved`,
+        [`Name\nA\n${new TextDecoder('windows-1252').decode(Buffer.from(text))}\n`, 'has garbled characters'],
+      ]),
+    ),
     '[object Object]': ['Name,Notes__c\nA,[object Object]\n', 'line 2, column Notes__c'],
     'a word for a checkbox': ['Name,Active__c\nA,maybe\n', 'neither true nor false'],
     'a short row after a cell of two lines': ['Name,Notes__c\r\nA,"x\r\ny"\r\nB\r\n', 'line 4: the row has 1 cells'],
