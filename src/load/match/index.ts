@@ -108,25 +108,24 @@ async function matchRound(run: Run, table: Table, round: number, options: MatchO
     matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { ...options, round });
   }
   if (!byPlan && !table.rule.unique) return matched;
-  await pMap(
-    stage.pages(table, condition),
-    (rows) =>
-      Promise.all([
-        searchKeys(run, table, rows, claims, (row) => keysOf(table, row, byPlan)),
-        table.rule.renamedInSandboxes && searchSandboxUsers(run, table, rows, claims),
-      ]),
-    { concurrency: 4 },
-  );
+  // Each page's rows are let go as soon as its searches have started.
+  const searches = stage.pages(table, condition).map((rows) => ({
+    done: Promise.all([
+      searchKeys(run, table, rows, claims, (row) => keysOf(table, row, byPlan)),
+      table.rule.renamedInSandboxes && searchSandboxUsers(run, table, rows, claims),
+    ]),
+  }));
+  await pMap(searches, ({ done }) => done, { concurrency: 3 });
   return matched + claims.settle({ round });
 }
 
-async function searchKeys(
+function searchKeys(
   run: Run,
   table: Table,
   rows: StagedRow[],
   claims: Claims,
   keysOf: (row: StagedRow) => Array<Key | undefined>,
-): Promise<void> {
+): Promise<unknown> {
   const searches = new Map<string, { priority: number; wishes: Wish[] }>();
   for (const row of rows) {
     keysOf(row).forEach((key, index) => {
@@ -136,7 +135,7 @@ async function searchKeys(
       searches.get(name)?.wishes.push({ n: row.n, sourceId: row.sourceId, identity: row.identity, key });
     });
   }
-  await Promise.all(
+  return Promise.all(
     [...searches.values()].map(({ wishes, priority }) => searchByKey(run, table, wishes, claims, priority)),
   );
 }

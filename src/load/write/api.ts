@@ -1,7 +1,7 @@
 import type { ApiSettings } from '../../plan/plan.ts';
 
 /** Below this, parallel REST calls finish before a Bulk job has started, and cost few API calls. */
-const BULK_FROM = 20_000;
+const BULK_FROM = 50_000;
 /** A smaller remainder is not worth a job's wait. */
 const WORTH_A_JOB = 2000;
 const MAX_BULK_ROWS = 10_000;
@@ -19,4 +19,4 @@ export function bulkSizes(
 }
 
 /** Batches of one job that may be in flight at once. Each Bulk batch holds thousands of rows in memory. */
-export const AT_ONCE = { rest: 20, bulk: 4 };
+export const AT_ONCE = { rest: 20, bulk: 5 };

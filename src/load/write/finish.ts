@@ -9,7 +9,7 @@ import type { StagedRow } from '../stage.ts';
 import { stepsOf } from '../steps.ts';
 import { inserts, type Table } from '../table.ts';
 import { AT_ONCE, bulkSizes } from './api.ts';
-import { Updater, type Item } from './send.ts';
+import { itemOf, Updater, type Item } from './send.ts';
 
 const messages = bundle('load');
 
@@ -77,7 +77,7 @@ export async function finishFields(run: Run, table: Table, isDue: (field: string
   const sizes = bulkSizes(stage.count(table, UNFINISHED), table.entry?.api ?? {}, run.plan.allOrNone);
   const items = stage
     .pages(table, UNFINISHED)
-    .flatMap((page) => page.map((row) => itemOf(run, table, row, isDue)))
+    .flatMap((page) => page.map((row) => dueValues(run, table, row, isDue)))
     .filter(({ record }) => !isEmpty(record));
   const concurrency = run.plan.api.serial ? 1 : sizes ? AT_ONCE.bulk : AT_ONCE.rest;
   await pMap(
@@ -87,8 +87,8 @@ export async function finishFields(run: Run, table: Table, isDue: (field: string
   );
 }
 
-function itemOf({ stage }: Run, table: Table, row: StagedRow, isDue: (field: string) => boolean): Item {
-  const item: Item = { row, record: {}, later: [] };
+function dueValues({ stage }: Run, table: Table, row: StagedRow, isDue: (field: string) => boolean): Item {
+  const item = itemOf(row, { record: {}, later: [] });
   // A held field may lock the row against its children, which could then never be loaded.
   const childFailed = (): boolean =>
     stage.db.get(

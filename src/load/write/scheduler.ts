@@ -1,6 +1,7 @@
 import { bundle } from '../../messages.ts';
+import { chunks } from '../../org/chunks.ts';
 import { UnansweredError } from '../../org/errors.ts';
-import type { WriteResult } from '../../org/writer.ts';
+import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { tableOrder, type Dependency } from '../decide.ts';
 import { matchAdopted } from '../match/index.ts';
 import { isEmpty, toInsert, toUpdate } from '../records.ts';
@@ -10,7 +11,7 @@ import type { StagedRow } from '../stage.ts';
 import { inserts, type Table } from '../table.ts';
 import { AT_ONCE, bulkSizes } from './api.ts';
 import { Queue, type Lane } from './queue.ts';
-import { Inserter, Updater, type Item, type Sender } from './send.ts';
+import { Inserter, itemOf, Updater, type Item, type Sender } from './send.ts';
 
 const messages = bundle('load');
 
@@ -91,7 +92,7 @@ export class Scheduler {
     const { numbers, release } = this.#queue.take(lane, useBulk ? sizes.most : this.#sender(lane).size);
     if (numbers.length === 0) return false;
     const bulk = useBulk && numbers.length >= sizes.least;
-    const landing = this.#fly(lane, this.#run.stage.rows(numbers), bulk)
+    const landing = this.#fly(lane, numbers, bulk)
       .catch((error: unknown) => void this.#errors.push(error))
       .finally(() => {
         release();
@@ -102,11 +103,16 @@ export class Scheduler {
     return true;
   }
 
-  async #fly(lane: Lane, rows: StagedRow[], bulk: boolean): Promise<void> {
-    const { table } = lane;
-    if (lane.action === 'adopt') return this.#adopt(table, rows);
-    if (lane.action === 'update') return this.#update(table, rows, bulk);
-    const items = rows.map((row) => ({ row, ...toInsert(table, row, this.#run.stage.fallbackOwner) }));
+  async #fly(lane: Lane, numbers: number[], bulk: boolean): Promise<void> {
+    const { table, action } = lane;
+    const { stage } = this.#run;
+    if (action === 'adopt') return this.#adopt(table, stage.rows(numbers));
+    const draft = (row: StagedRow): Item =>
+      itemOf(row, action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row));
+    const items = chunks(numbers, MAX_REST_ROWS)
+      .flatMap((some) => stage.rows(some).map(draft))
+      .toArray();
+    if (action === 'update') return this.#update(table, items, bulk);
     await this.#sender(lane)
       .deliver(items, bulk)
       .catch((error: unknown) => {
@@ -115,12 +121,9 @@ export class Scheduler {
       });
   }
 
-  async #update(table: Table, rows: StagedRow[], bulk: boolean): Promise<void> {
+  async #update(table: Table, all: Item[], bulk: boolean): Promise<void> {
     const sender = this.#sender(this.#queue.lane(table, 'update'));
-    const items = Map.groupBy(
-      rows.map((row) => ({ row, ...toUpdate(table, row) })),
-      ({ record }) => isEmpty(record),
-    );
+    const items = Map.groupBy(all, ({ record }) => isEmpty(record));
     sender.done((items.get(true) ?? []).map((item) => [item, { id: item.row.target! }]));
     await sender.deliver(items.get(false) ?? [], bulk);
   }
@@ -146,7 +149,11 @@ export class Scheduler {
         this.#queue.put(this.#queue.lane(table, 'insert'), [n]);
       } else this.#queue.failed(n, { code: 'NOT_MADE', message: messages.getMessage('notMade') });
     }
-    await this.#update(table, found, false);
+    await this.#update(
+      table,
+      found.map((row) => itemOf(row, toUpdate(table, row))),
+      false,
+    );
     // Children may count on the values that the update has just given.
     this.#queue.arrived(found.map(({ n }) => n));
   }

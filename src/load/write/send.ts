@@ -2,13 +2,20 @@ import { UnansweredError } from '../../org/errors.ts';
 import type { Row } from '../../org/values.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { Sent } from '../../stage/journal.ts';
+import type { Draft } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../stage.ts';
 import type { Table } from '../table.ts';
 import { deliver, ignoreUnanswered, repeatableBulk, restSize, takeBulkResults, type Courier } from './deliver.ts';
 
-/** A staged row on its way to the org. */
-export type Item = { row: StagedRow; record: Row; later: string[] };
+/** A staged row on its way to the org. It holds no more than it must, since Bulk has tens of thousands in flight. */
+export type Item = Draft & { row: Pick<StagedRow, 'n' | 'line' | 'identity' | 'target' | 'current'> };
+
+export const itemOf = ({ n, line, identity, target, current }: StagedRow, { record, later }: Draft): Item => ({
+  row: { n, line, identity, target, current },
+  record,
+  later,
+});
 
 type Done = Courier<Item>['done'];
 
@@ -42,15 +49,15 @@ export abstract class Sender implements Courier<Item> {
 export class Inserter extends Sender {
   /** Rows that went again after an unanswered insert, with how often. */
   readonly resent = new Map<number, number>();
+  readonly #lookedFor = new Set<number>();
 
   async send(items: Item[]): Promise<WriteResult[]> {
     const { org, plan } = this.run;
     return this.#journalled(items, null, async (records) => {
       const results = await org.write.insert(this.table.describe, records, plan);
-      // The duplicate may be the row itself, which the unanswered request has made by now.
-      const clashes = ({ row }: Item, index: number): boolean =>
-        this.resent.get(row.n) === 1 && results[index]?.error?.code.startsWith('DUPLICATE') === true;
-      if (items.some(clashes)) throw new UnansweredError('DUPLICATE_VALUE');
+      const clashing = this.#mayClashWithThemselves(items, results);
+      for (const { row } of clashing) this.#lookedFor.add(row.n);
+      if (clashing.length > 0) throw new UnansweredError('DUPLICATE_VALUE');
       return results;
     });
   }
@@ -60,10 +67,26 @@ export class Inserter extends Sender {
     const { describe, entry } = this.table;
     const api = entry?.api ?? {};
     const job = await bulkWrite.open('insert', describe, api);
-    return this.#journalled(items, job, async (records) => {
+    const results = await this.#journalled(items, job, async (records) => {
       await bulkWrite.submit(job, describe, records, api).catch(ignoreUnanswered);
       return bulkWrite.collect(job, records.length, api);
     });
+    // With no result, they go again over REST, which looks for them.
+    const clashing = new Set(this.#mayClashWithThemselves(items, results));
+    return results.map((result, index) => (clashing.has(items[index]!) ? undefined : result));
+  }
+
+  /** The rows refused as duplicates that an unanswered request, of this run or an earlier one, may have made by now. */
+  #mayClashWithThemselves(items: Item[], results: Array<WriteResult | undefined>): Item[] {
+    const refused = items.filter(
+      ({ row }, index) => results[index]?.error?.code.startsWith('DUPLICATE') && !this.#lookedFor.has(row.n),
+    );
+    if (refused.length === 0) return [];
+    const watched = this.run.journal
+      .batches({ resent: true })
+      .filter(({ object }) => object === this.table.describe.name);
+    const identities = new Set(watched.flatMap(({ rows }) => rows.map(({ identity }) => identity)));
+    return refused.filter(({ row }) => identities.has(row.identity!));
   }
 
   /** If `send` throws, the batch stays open in the journal, and is looked for in the org before anything goes again. */
