@@ -3,7 +3,8 @@ import { openFileTables } from '../files/import/tables.ts';
 import { settleWatches } from '../files/import/watch.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { execute } from '../load/delete/execute.ts';
-import { forgetOldResends, settleBatches, sweepDoubles } from '../load/recover/settle.ts';
+import { settleBatches } from '../load/recover/settle.ts';
+import { forgetOldResends, sweepDoubles } from '../load/recover/sweep.ts';
 import { withRun, type Run } from '../load/run.ts';
 import { forgetUndone, planUndo, restoreValues, waiveChecks, type KeptBecause } from '../load/undo.ts';
 import { bundle } from '../messages.ts';
@@ -39,6 +40,8 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
     if (refusal) throw refusal;
     forgetOldResends(run);
     await settleBatches(run);
+    // A double would pass for someone else's row, and keep its parents from going.
+    await sweepDoubles(run, { wait: true });
     openFileTables(run);
     await settleWatches(run);
     const deletion = await planUndo(run);
@@ -49,7 +52,6 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
 
     run.progress.stage(UNDO_STAGES[1]);
     journal.update({ ended: true });
-    await sweepDoubles(run, { wait: true });
     waiveChecks(run);
     await restoreValues(run);
     await restoreContents(run);

@@ -4,7 +4,7 @@ import { decide, tableOrder, type Dependency } from './decide.ts';
 import { matchTables } from './match/index.ts';
 import { markUnusable } from './match/owners.ts';
 import { matchPromised } from './match/promised.ts';
-import { sweepDoubles } from './recover/settle.ts';
+import { sweepDoubles } from './recover/sweep.ts';
 import type { Run } from './run.ts';
 import type { LoadStep } from './steps.ts';
 import { isWritten, type Table } from './table.ts';

@@ -2,6 +2,7 @@ import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { allOf, literal, quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
 import type { Run } from '../run.ts';
+import { noteStrays } from './strays.ts';
 
 /** Tells a job's rows from older ones without trusting any clock: they meet `condition`, and are not among `ids`. */
 export type Baseline = { object: string; condition: string; ids: string[] };
@@ -45,31 +46,4 @@ export async function takeBaseline({ org }: Run, describe: ObjectDescribe, writt
 export function saveBaseline(run: Run, { object, condition, ids }: Baseline): void {
   const isNew = run.journal.db.run('INSERT OR IGNORE INTO baselines VALUES (?, ?)', object, condition);
   if (isNew) noteStrays(run, object, ids, 'foreign');
-}
-
-/** Records rows after the baseline that are someone else's, or that may be. */
-export function noteStrays({ journal: { db } }: Run, object: string, ids: string[], kind: 'foreign' | 'doubted'): void {
-  db.transaction(() => ids.forEach((id) => db.run('INSERT OR REPLACE INTO strays VALUES (?, ?, ?)', id, object, kind)));
-}
-
-export function doubtedIds({ journal }: Run, object: string): Set<string> {
-  const rows = journal.db.all<{ id: string }>("SELECT id FROM strays WHERE object = ? AND kind = 'doubted'", object);
-  return new Set(rows.map(({ id }) => id));
-}
-
-/** The rows made since the baseline that no recorded answer accounts for. */
-export async function strayRows({ org, journal }: Run, object: string, fields: string[]): Promise<Row[]> {
-  const baseline = journal.db.get<{ condition: string }>('SELECT condition FROM baselines WHERE object = ?', object);
-  journal.db.exec('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
-  const known = `SELECT 1 FROM changes WHERE id = ?1 UNION ALL SELECT 1 FROM map WHERE target = ?1
-    UNION ALL SELECT 1 FROM strays WHERE id = ?1 AND kind = 'foreign'`;
-  const ids = new Set<string>();
-  await org.read.each({ object, fields: ['Id'], where: baseline?.condition || undefined }, (rows) => {
-    for (const { Id } of rows) if (!journal.db.get(known, Id!)) ids.add(Id!);
-  });
-  const strays = new Map<string, Row>();
-  await org.read.eachIn({ object, fields: ['Id', ...fields] }, 'Id', [...ids].map(quote), (rows) => {
-    for (const row of rows) strays.set(row.Id!, row);
-  });
-  return [...strays.values()].sort((a, b) => (a.Id! < b.Id! ? -1 : 1));
 }

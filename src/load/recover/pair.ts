@@ -17,16 +17,43 @@ export class Pairing {
   }
 
   /** The found row that each sent row became. Rows sent alike are interchangeable. */
-  pair(sent: Sent[], found: Row[]): Map<Sent, Row> {
+  pair(batches: Array<{ rows: Sent[] }>, found: Row[]): Map<Sent, Row> {
+    const sent = batches.flatMap(({ rows }) => rows);
     const pairs = this.#exactPairs(sent, found);
     const taken = new Set(pairs.values());
-    const rest = sent.filter((row) => !pairs.has(row));
     const changed = this.#likelyPairs(
-      rest,
+      sent.filter((row) => !pairs.has(row)),
       found.filter((row) => !taken.has(row)),
     );
-    // A resemblance proves little, unless it accounts for every row that is missing.
-    return changed.size === rest.length ? new Map([...pairs, ...changed]) : pairs;
+    // A resemblance proves little, unless it accounts for every row that its batch is missing.
+    const whole = batches.filter(({ rows }) => rows.every((row) => pairs.has(row) || changed.has(row)));
+    for (const row of whole.flatMap(({ rows }) => rows)) pairs.set(row, pairs.get(row) ?? changed.get(row)!);
+    return pairs;
+  }
+
+  /**
+   * The found rows that a batch made by landing late, given how the org `stored` its rows when they went again.
+   * A batch lands whole, so there are none unless every row that the org would take twice has its double.
+   */
+  doublesOf(rows: Sent[], stored: Map<Sent, Row>, found: Row[]): Row[] {
+    const repeatable = rows.filter((row) => stored.has(row) && !this.#given(row.record).some(({ unique }) => unique));
+    const isWhole = (pairs: Map<Sent, Row>): boolean =>
+      (repeatable.length > 0 ? repeatable : rows).every((row) => pairs.has(row));
+    const asSent = [...this.pair([{ rows }], found)];
+    const readings = [
+      new Map(asSent.filter(([row, double]) => this.couldDouble(row, stored.get(row), double))),
+      this.#exactPairs(rows, found, (row) => stored.get(row) ?? row.record),
+    ];
+    return [...(readings.find(isWhole)?.values() ?? [])];
+  }
+
+  /** Whether the found row has those of the sent values that the org left as they were in the `stored` row. */
+  couldDouble(sent: Sent, stored: Row | undefined, found: Row): boolean {
+    if (!stored) return this.isCopy(sent, found) || this.#likeness(sent, found) > 0;
+    const agrees = (row: Row, name: string): boolean =>
+      this.#signature([name], row) === this.#signature([name], sent.record);
+    const kept = Object.keys(sent.record).filter((name) => agrees(stored, name));
+    return this.isCopy(sent, found) || (this.couldBe(sent, found) && kept.every((name) => agrees(found, name)));
   }
 
   /** Whether the found row has every value that was sent. */
@@ -41,7 +68,7 @@ export class Pairing {
     return this.#given(record).every((field) => !isParent(field) || record[field.name] === found[field.name]);
   }
 
-  #exactPairs(sent: Sent[], found: Row[]): Map<Sent, Row> {
+  #exactPairs(sent: Sent[], found: Row[], valuesOf = (row: Sent): Row => row.record): Map<Sent, Row> {
     const pairs = new Map<Sent, Row>();
     const free = new Set(found);
     const shapes = [...Map.groupBy(sent, ({ record }) => Object.keys(record).join()).values()];
@@ -50,7 +77,7 @@ export class Pairing {
       const names = Object.keys(rows[0]!.record);
       const bySignature = Map.groupBy(free, (row) => this.#signature(names, row));
       for (const row of rows) {
-        const copy = bySignature.get(this.#signature(names, row.record))?.shift();
+        const copy = bySignature.get(this.#signature(names, valuesOf(row)))?.shift();
         if (copy) free.delete(pairs.set(row, copy).get(row)!);
       }
     }

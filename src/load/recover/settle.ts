@@ -1,22 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
-import { ruleOf } from '../../graph/rules.ts';
+import type { ObjectDescribe } from '../../graph/describe.ts';
 import { bundle } from '../../messages.ts';
 import { quietTime } from '../../org/patience.ts';
 import type { Row } from '../../org/values.ts';
-import { MAX_REST_ROWS } from '../../org/writer.ts';
 import type { Batch, Sent } from '../../stage/journal.ts';
 import type { Run } from '../run.ts';
-import { deliver, ignoreUnanswered } from '../write/deliver.ts';
-import { doubtedIds, noteStrays, strayRows } from './baseline.ts';
+import { ignoreUnanswered } from '../write/deliver.ts';
 import { Pairing } from './pair.ts';
+import { doubtedIds, fieldsOf, noteStrays, strayRows, unknownRows } from './strays.ts';
+import { LONGEST_CALL_MS } from './sweep.ts';
 
 const messages = bundle('load');
 
-/** Salesforce ends a call after ten minutes, so nothing lands later than that. */
-const LONGEST_CALL_MS = 10 * 60_000;
 const MAX_LOOKS = 10;
-const ROWS_NAMED = 20;
 
 /**
  * Finds out what became of every insert whose answer the journal lacks. Returns the ids of the rows that landed, by
@@ -30,6 +26,7 @@ export async function settleBatches(run: Run, { resendUnknown = false } = {}): P
     journal.closeBatch(batch, ids);
     batch.rows.forEach(({ identity }, index) => ids[index] && landed.set(`${batch.object} ${identity}`, ids[index]));
   };
+  if (resendUnknown) journal.db.run("UPDATE strays SET kind = 'foreign'");
   const open = journal.batches({ resent: false });
   if (open.length > 0) progress.detail(messages.getMessage('progress.settling'));
   for (const batch of open.filter(({ bulkJob }) => bulkJob)) {
@@ -47,44 +44,39 @@ export async function settleBatches(run: Run, { resendUnknown = false } = {}): P
     (batch) => batch.object,
   )) {
     const describe = await org.catalog.describe(object);
-    const sent = batches.flatMap(({ rows }) => rows);
-    const pairs = describe ? await lookFor(run, describe, sent, resendUnknown) : new Map<Sent, Row>();
+    const pairs = describe ? await lookFor(run, describe, batches, resendUnknown) : new Map<Sent, Row>();
     journal.db.transaction(() => {
-      for (const batch of batches)
+      for (const batch of batches) {
         close(
           batch,
           batch.rows.map((row) => pairs.get(row)?.Id ?? undefined),
         );
-      const absent = sent.filter((row) => !pairs.has(row));
-      if (absent.length > 0) journal.openBatch(object, absent, { resent: true });
+        const absent = batch.rows.filter((row) => !pairs.has(row));
+        const mayYetLand = absent.length > 0 && Date.now() - batch.sentAt < LONGEST_CALL_MS;
+        if (mayYetLand) journal.openBatch(object, absent, { resent: true });
+      }
     });
   }
   return landed;
 }
 
-function fieldsOf(describe: ObjectDescribe, sent: Sent[]): string[] {
-  const names = new Set([...sent.flatMap(({ record }) => Object.keys(record)), ...(ruleOf(describe.name).carry ?? [])]);
-  return [...names].filter((name) => (fieldOf(describe, name)?.type ?? 'base64') !== 'base64');
-}
-
-const resentRows = ({ journal }: Run, object: string): Sent[] =>
-  journal.batches({ resent: true }).flatMap((batch) => (batch.object === object ? batch.rows : []));
-
 /** Looks until every row is there or the org has been quiet, since the request may still be running. */
 async function lookFor(
   run: Run,
   describe: ObjectDescribe,
-  sent: Sent[],
+  batches: Batch[],
   resendUnknown: boolean,
 ): Promise<Map<Sent, Row>> {
   const pairing = new Pairing(describe);
-  const resent = resentRows(run, describe.name);
+  const sent = batches.flatMap(({ rows }) => rows);
+  const resent = run.journal.batches({ resent: true }).filter(({ object }) => object === describe.name);
+  const fields = fieldsOf(describe, [...sent, ...resent.flatMap(({ rows }) => rows)]);
   // A row that was in doubt stays so when its rival is deleted: the user may have deleted ours.
   const doubted = doubtedIds(run, describe.name);
   for (let looks = 1, seen = -1; ; looks++) {
-    const strays = await strayRows(run, describe.name, fieldsOf(describe, [...sent, ...resent]));
+    const strays = await strayRows(run, describe.name, fields);
     const pairs = pairing.pair(
-      sent,
+      batches,
       strays.filter(({ Id }) => !doubted.has(Id!)),
     );
     const absent = sent.filter((row) => !pairs.has(row));
@@ -106,59 +98,4 @@ async function lookFor(
     if (!resendUnknown) throw unknownRows(describe, doubtful, ids);
     return new Map([...pairs].filter(([row]) => !doubtful.includes(row)));
   }
-}
-
-function unknownRows({ name }: ObjectDescribe, sent: Sent[], ids: string[]): Error {
-  const some = (items: string[]): string =>
-    items.slice(0, ROWS_NAMED).join(', ') + (items.length > ROWS_NAMED ? ', ...' : '');
-  const rows = sent.map(({ identity, line, record }) => ({
-    line,
-    identity,
-    name: record.Name ?? record.LastName ?? record.Subject,
-  }));
-  const labels = rows.map((row) => messages.getMessage('rowLabel', [row.line, row.name ?? row.identity]));
-  return messages
-    .createError('error.unknownRows', [sent.length, name, some(labels), some(ids)])
-    .setData({ object: name, rows, ids });
-}
-
-/** Deletes the doubles that an unanswered request made after its rows had gone again. */
-export async function sweepDoubles(run: Run, { wait }: { wait: boolean }): Promise<void> {
-  const { journal, org, findings } = run;
-  const batches = journal.batches({ resent: true });
-  if (batches.length > 0 && wait) await sleep(quietTime());
-  for (const object of new Set(batches.map((batch) => batch.object))) {
-    const describe = await org.catalog.describe(object);
-    if (!describe) continue;
-    const sent = resentRows(run, object);
-    const pairs = new Pairing(describe).pair(sent, await strayRows(run, object, fieldsOf(describe, sent)));
-    const failures: string[] = [];
-    await deliver<string>(
-      {
-        size: MAX_REST_ROWS,
-        send: (ids) => org.write.delete(ids),
-        done: (results) =>
-          failures.push(
-            ...results.flatMap(([id, { error }]) => (error && error.code !== 'ENTITY_IS_DELETED' ? id : [])),
-          ),
-      },
-      [...pairs.values()].map(({ Id }) => Id!),
-    );
-    if (failures.length > 0) throw messages.createError('error.doublesRemain', [object, failures.join(', ')]);
-    if (pairs.size > 0) findings.warn(messages.getMessage('warning.doublesRemoved', [pairs.size, object]));
-    journal.db.transaction(() => {
-      for (const batch of batches.filter((other) => other.object === object)) {
-        const doubled = new Set([...pairs.keys()].map(({ identity }) => identity));
-        const rows = batch.rows.filter(({ identity }) => !doubled.has(identity));
-        journal.db.run('UPDATE batches SET rows = ? WHERE id = ?', JSON.stringify(rows), batch.id);
-      }
-      journal.db.run("DELETE FROM batches WHERE rows = '[]'");
-    });
-  }
-}
-
-/** After a job's last sweep, its resent rows are watched only for as long as the request could still be running. */
-export function forgetOldResends({ journal }: Run): void {
-  if (journal.job?.ended)
-    journal.db.run('DELETE FROM batches WHERE resent AND sentAt < ?', Date.now() - LONGEST_CALL_MS);
 }
