@@ -78,11 +78,15 @@ export type Rule = {
   };
   /** Inserting a row makes a row of another object, whose id appears in `field`. */
   makes?: { field: string; object: string; when?: Test };
+  /** A row with this checkbox is one record with the row that `lookup` names, and shows that row's values. */
+  otherHalf?: { lookup: string; flag: string };
   /** A row needs one of `object` under the `same` parent, with these values of its own. The first names it. */
   implies?: { object: string; same: string; values: Record<string, string> };
 
   // Writing.
   insertOnly?: true;
+  /** Its bytes fit no CSV cell, so only the files add-on writes it, and an entry of its own is read-only. */
+  copiedAsFile?: true;
   /** Rows that need a feature, which the target has if it has the field. `first` is the file's first row. */
   needsFeature?: { field: string; feature: string; when: (row: Row, first: Row) => boolean };
   /** Rows that need a record type with this checkbox set, even if the target lacks their own. */

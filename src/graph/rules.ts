@@ -70,6 +70,7 @@ const RULES: Record<string, Rule> = {
     storageBytes: (row) => (isPerson(row) ? 4 * KB : 2 * KB),
     needsFeature: { ...PERSON_ACCOUNTS, when: isPerson },
     makes: { field: 'PersonContactId', object: 'Contact' },
+    otherHalf: { lookup: 'PersonContactId', flag: 'IsPersonAccount' },
     needsType: { flag: 'IsPersonType', when: isPerson },
     omit: (field, { row }) => (isPerson(row) ? field === 'Name' || field === 'ParentId' : isPersonField(field)),
   },
@@ -79,6 +80,7 @@ const RULES: Record<string, Rule> = {
     storageBytes: (row) => (row.IsPersonAccount === 'true' ? 0 : 2 * KB),
     needsFeature: { ...PERSON_ACCOUNTS, when: (row) => isTrue(row.IsPersonAccount) },
     madeByOrg: { key: ['AccountId'], sign: 'IsPersonAccount', when: ({ row }) => row.IsPersonAccount === 'true' },
+    otherHalf: { lookup: 'AccountId', flag: 'IsPersonAccount' },
     undeletableIf: 'IsPersonAccount',
   },
   AccountContactRelation: {
@@ -210,7 +212,11 @@ const RULES: Record<string, Rule> = {
     omit: (field, { gives, exists }) => field === 'LeadId' && exists && gives('ContactId'),
   },
 
+  Attachment: { copiedAsFile: true },
+  ContentVersion: { copiedAsFile: true },
+  ContentDocument: { copiedAsFile: true },
   ContentDocumentLink: {
+    copiedAsFile: true,
     madeByOrg: {
       key: ['ContentDocumentId', 'LinkedEntityId'],
       when: ({ row, parent }) => parent('ContentDocumentId')?.OwnerId === row.LinkedEntityId,

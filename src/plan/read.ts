@@ -8,7 +8,7 @@ import { bundle } from '../messages.ts';
 import { entryOf, type Shared } from './entry.ts';
 import { errorsOf } from './issues.ts';
 import { readJson } from './json.ts';
-import type { ObjectSet, Plan } from './plan.ts';
+import { deletesByQuery, type ObjectSet, type Plan } from './plan.ts';
 import { planSchema, type PlanJson } from './schema.ts';
 import type { EntryJson } from './schema/entry.ts';
 import type { SubsetJson } from './schema/subset.ts';
@@ -128,6 +128,14 @@ function checkSet({ entries, subset }: ObjectSet, findings: Findings): void {
     findings.problem(messages.createError('error.deleteSourceNotAlone', [deletesSource.place, other.place]));
   for (const { place, deleteOldData, deleteQuery } of subset ? entries : [])
     if (deleteOldData && !deleteQuery) findings.problem(messages.createError('error.deleteQueryNeeded', [place]));
+  for (const entry of entries.filter(deletesByQuery)) {
+    for (const key of (['sourceRecordsFilter', 'targetRecordsFilter'] as const).filter((filter) => entry[filter])) {
+      // SFDMU's Delete passes over its filters too, but its DeleteHierarchy would take fewer rows than a wipe does.
+      if (entry.operation === 'DeleteHierarchy')
+        findings.problem(messages.createError('error.filterOnWipe', [entry.place, key]));
+      else findings.warn(messages.getMessage('warning.filterOnDelete', [entry.place, key]));
+    }
+  }
 }
 
 /** Leaves out how rows travel and where the folder is, so that a tuned or moved job still resumes. */

@@ -11,22 +11,31 @@ const MAX_LENGTH = 20_000;
 
 let engine: Database | undefined;
 
-/** Whether a row passes the entry's filter of that name. Undefined if the entry has none. */
+/** SQLite ignores the case of ASCII letters only. */
+const withSmallAccents = (text: string): string => text.replace(/\P{ASCII}+/gu, (letters) => letters.toLowerCase());
+
+/** Whether a row passes the entry's filter of that name. Undefined if the entry has none.
+ * `isMasked` tells the columns that have lost their real values already. */
 export function rowFilter(
   entry: Entry,
   key: 'sourceRecordsFilter' | 'targetRecordsFilter',
   columns: Column[],
+  isMasked?: (column: string) => boolean,
 ): ((row: Row) => boolean) | undefined {
   const filter = entry[key];
   if (!filter) return undefined;
   try {
     if (filter.length > MAX_LENGTH) throw new FilterFault(messages.getMessage('filter.tooLong', [MAX_LENGTH]));
     // The source filter is also SOQL, which ignores case, and must choose the same rows from a file as from an org.
-    const { sql, parameters } = filterSql(filter, columns, key === 'sourceRecordsFilter');
+    const ignoreCase = key === 'sourceRecordsFilter';
+    const spelt = ignoreCase ? withSmallAccents : (text: string): string => text;
+    const { sql, parameters, compared } = filterSql(spelt(filter), columns, ignoreCase);
     const statement = (engine ??= new Database(':memory:')).sqlite.prepare(`SELECT 1 WHERE (${sql})`);
     const passes = (row: Row): boolean =>
-      statement.get(...parameters.map(({ name }) => row[name] ?? null)) !== undefined;
+      statement.get(...parameters.map(({ name }) => (row[name] ? spelt(row[name]) : null))) !== undefined;
     passes({});
+    const masked = compared.find(({ name }) => isMasked?.(name));
+    if (masked) throw new FilterFault(messages.getMessage('filter.masked', [masked.written]));
     return passes;
   } catch (error) {
     throw messages.createError('error.invalidFilter', [entry.place, key, (error as Error).message]);

@@ -27,6 +27,8 @@ const REWRITES = new Map(
     FALSE: "'false'",
   }),
 );
+// For an empty field, what fails each comparison. SQLite's null would fail its NOT too, which SOQL's does not.
+const BEYOND = new Map(Object.entries({ '>': '-9e999', '>=': '-9e999', BETWEEN: '-9e999', '<': "X''", '<=': "X''" }));
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '%': '\\%', _: '\\_' };
 const literals = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
@@ -34,17 +36,18 @@ const literals = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 export class FilterFault extends Error {}
 
 /**
- * A filter as a SQLite expression, and the column for each of its parameters. It is rebuilt from a closed list of
- * tokens, so that it can only compute a verdict on one row.
+ * A filter as a SQLite expression, the column for each of its parameters, and those of them whose value counts, not
+ * just its presence. It is rebuilt from a closed list of tokens, so that it can only compute a verdict on one row.
  */
 export function filterSql(
   filter: string,
   columns: Column[],
   ignoreCase: boolean,
-): { sql: string; parameters: Column[] } {
+): { sql: string; parameters: Column[]; compared: Column[] } {
   const tokens = filter.match(TOKEN) ?? [];
   const word = (index: number): string => tokens[index]?.toUpperCase() ?? '';
   const parameters: Column[] = [];
+  const compared: Column[] = [];
   const open: Array<'group' | 'list' | 'call'> = [];
   let type = 'string';
 
@@ -60,16 +63,22 @@ export function filterSql(
     }
     parameters.push(column);
     type = column.field?.type ?? 'string';
-    const standsAlone =
+    const opensCondition =
       /^(|\(|AND|&&|OR|NOT|WHEN)$/.test(word(index - 1)) &&
-      /^(|\)|AND|&&|OR|THEN)$/.test(word(index + 1)) &&
       word(index - 3) !== 'BETWEEN' &&
       (open.at(-1) ?? 'group') === 'group';
+    const standsAlone = opensCondition && /^(|\)|AND|&&|OR|THEN)$/.test(word(index + 1));
+    const asksIfEmpty = /^(?:=+|!=+|<>|IS|IS NOT) (?:NULL|''|"")(?: |$)/.test(
+      [1, 2, 3].map((n) => word(index + n)).join(' '),
+    );
+    if (!standsAlone && !asksIfEmpty) compared.push(column);
     if (standsAlone) return type === 'boolean' ? "(? IS 'true')" : '(? IS NOT NULL)';
     const collation = ignoreCase && isText(type) ? ' COLLATE NOCASE' : '';
     if (/^(NOT|IN|LIKE)$/.test(word(index + 1)))
       return isNumeric(type) ? "IFNULL(CAST(? AS NUMERIC), '')" : `CAST(IFNULL(?, '') AS TEXT)${collation}`;
-    return `CAST(? AS ${isNumeric(type) ? 'NUMERIC' : 'TEXT'})${collation}`;
+    const value = `CAST(? AS ${isNumeric(type) ? 'NUMERIC' : 'TEXT'})`;
+    const beyond = opensCondition && BEYOND.get(word(index + 1));
+    return `${beyond ? `IFNULL(${value}, ${beyond})` : value}${collation}`;
   };
 
   /** A literal is spelt as the values of the column before it are. */
@@ -100,7 +109,7 @@ export function filterSql(
     throw new FilterFault(messages.getMessage('filter.token', [token]));
   };
 
-  return { sql: tokens.map(translate).join(' '), parameters };
+  return { sql: tokens.map(translate).join(' '), parameters, compared };
 }
 
 const unquote = (token: string): string =>

@@ -9,10 +9,11 @@ import { ValueReader } from '../csv/values.ts';
 import type { Findings } from '../findings.ts';
 import { sameName } from '../graph/describe.ts';
 import type { Context } from '../job/context.ts';
-import { fullId, type Row } from '../org/values.ts';
+import { fullId } from '../org/values.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
 import { columnsOf, isKnownColumn, SETS_COLUMN, type Column, type Subject } from './columns.ts';
 import { rowFilter } from './filter.ts';
+import type { FileMask } from './mask/import.ts';
 import { MASKED_COLUMN } from './mask/row.ts';
 import { rowMaker, type SourceRow } from './rows.ts';
 import { valueMaps, withTimeLimit } from './valueMapping.ts';
@@ -22,7 +23,7 @@ export type SourceRequest = Subject & {
   /** The object's name, as its file is called. */
   file: string;
   /** Takes and gives rows under the target's names. */
-  mask?: (row: Row) => Row;
+  mask?: FileMask;
   /** Whether export wrote the file, and so has applied `sourceRecordsFilter` in the org already. */
   exported?: boolean;
 };
@@ -73,10 +74,10 @@ function sourceOf(context: Context, { set, entry, mask, exported }: SourceReques
   const { reader, columns } = file;
   const maps = valueMaps(context, columns);
   // Only export writes this column, and the masked values would no longer pass the filter that chose their rows.
-  const isChosen = exported || columns.some(({ name }) => name === MASKED_COLUMN);
+  const isMasked = columns.some(({ name }) => name === MASKED_COLUMN);
   const filters = [
-    entry && !isChosen ? rowFilter(entry, 'sourceRecordsFilter', columns) : undefined,
-    entry && rowFilter(entry, 'targetRecordsFilter', columns),
+    entry && !exported && !isMasked ? rowFilter(entry, 'sourceRecordsFilter', columns) : undefined,
+    entry && rowFilter(entry, 'targetRecordsFilter', columns, isMasked ? mask?.covers : undefined),
   ].filter((filter) => filter !== undefined);
   const belongs = membership(set, file);
   return {
@@ -84,7 +85,14 @@ function sourceOf(context: Context, { set, entry, mask, exported }: SourceReques
     columns: [...new Set(columns.map(({ name }) => name))].filter((name) => !name.startsWith('_')),
     async *pages() {
       const report = new FileReport(reader.path, findings);
-      const makeRow = rowMaker(plan, { columns, values: valueReader(plan, file), filters, mask, maps, report });
+      const makeRow = rowMaker(plan, {
+        columns,
+        values: valueReader(plan, file),
+        filters,
+        mask: mask?.apply,
+        maps,
+        report,
+      });
       const pages = reader.pages(report).map((records) => {
         const makeRows = (): SourceRow[] => records.filter(belongs).map(makeRow);
         return maps.size > 0 ? withTimeLimit(reader.path, makeRows) : makeRows();

@@ -91,6 +91,18 @@ describe('masking: values', () => {
     expect((await attempt('export', org, folder)).error.name).to.equal('MaskExhaustedError');
   });
 
+  it('keeps emails unique in a field too short for their tag', async () => {
+    const org = await startOrg({ schema: { Account: { fields: { Login__c: { length: 18, unique: true } } } } });
+    org.insert(
+      'Account',
+      Array.from({ length: 150 }, (_, n) => ({ Name: 'A', Login__c: `${n}@zyxq.com` })),
+    );
+    const folder = await exported(org, {
+      objects: [insert('SELECT Login__c FROM Account', masks({ Login__c: 'email' }))],
+    });
+    expect(new Set(folder.csv('Account.csv').map(({ Login__c }) => Login__c)).size).to.equal(150);
+  });
+
   it('fills sequences in Id order, ids, fixed values and numbers in a range', async () => {
     const org = await startOrg();
     org.insert(
@@ -285,6 +297,22 @@ describe('masking: values that repeat a masked one', () => {
     });
   }
 
+  it('empties a roll-up and a hidden formula that may repeat a masked number', async () => {
+    const computed = { type: 'currency', formula: () => 987654, recorded: { calculatedFormula: null } };
+    const Account__c = { to: 'Account', required: true, cascade: true };
+    const org = await startOrg({
+      schema: {
+        Account: { fields: { Top__c: computed } },
+        Pay__c: { fields: { Account__c, Salary__c: 'currency', Net__c: computed } },
+      },
+    });
+    org.insert('Pay__c', { Account__c: org.insert('Account', { Name: 'A' }), Salary__c: 987654 });
+    const pay = insert('SELECT all FROM Pay__c', masks({ Salary__c: 'integer' }));
+    const folder = await exported(org, { objects: [insert('SELECT all FROM Account'), pay] });
+    expect(filesHolding(folder, '987654')).to.deep.equal([]);
+    expect([folder.csv('Account.csv')[0].Top__c, folder.csv('Pay__c.csv')[0].Net__c]).to.deep.equal(['', '']);
+  });
+
   it('has no real value in the stage of a killed run', async () => {
     const org = await startOrg();
     org.insert('Contact', { ...person, Title: 'Staged' });
@@ -391,5 +419,33 @@ describe('masking: on import', () => {
     const misspelt = workspace({ objects: objects({ Titel: 'word' }) }, files);
     expect((await attempt('import', target, misspelt)).error.message).to.contain('Titel');
     expect(target.writes).to.equal(0);
+  });
+});
+
+describe('masking: with record filters', () => {
+  async function copied(filters) {
+    const [source, target] = [await startOrg(), await startOrg()];
+    source.insert('Contact', [
+      { LastName: 'Ours', Email: 'a@zyxq.com' },
+      { LastName: 'Theirs', Email: 'b@zyxq.org' },
+      { LastName: 'None' },
+    ]);
+    const entry = insert('SELECT LastName, Email FROM Contact', { ...masks({ Email: 'email' }), ...filters });
+    const folder = await exported(source, { objects: [entry] });
+    rmSync(folder.path('.subset'), { recursive: true });
+    const { error } = await attempt('import', target, folder);
+    return { error, names: target.rows('Contact').map(({ LastName }) => LastName) };
+  }
+
+  it('does not put the source filter to the masked values again', async () => {
+    expect((await copied({ sourceRecordsFilter: "Email LIKE '%.com'" })).names).to.deep.equal(['Ours']);
+  });
+
+  it('lets the target filter ask whether a masked field is empty, and refuses to compare its value', async () => {
+    const present = await copied({ targetRecordsFilter: "Email != null AND LastName != 'Ours'" });
+    expect(present.names).to.deep.equal(['Theirs']);
+    const { error, names } = await copied({ targetRecordsFilter: "Email NOT LIKE '%.com'" });
+    expect(error.message).to.contain('export has masked Email');
+    expect(names).to.deep.equal([]);
   });
 });

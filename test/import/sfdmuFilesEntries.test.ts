@@ -238,3 +238,24 @@ describe('cells in a file of SFDMU', () => {
     );
   });
 });
+
+describe('an entry that cannot do as it says', () => {
+  for (const object of ['Attachment', 'ContentVersion', 'ContentDocument', 'ContentDocumentLink'])
+    it(`for ${object} is not written, and points to the files add-on`, async () => {
+      const [source, target] = [await startOrg(), await startOrg()];
+      const [id, bytes] = [source.insert('Account', { Name: 'A' }), btoa('text')];
+      source.insert('Attachment', { ParentId: id, Name: 'a.txt', Body: bytes });
+      source.insert('ContentVersion', { FirstPublishLocationId: id, PathOnClient: 'a.txt', VersionData: bytes });
+      const listed = entry(`SELECT all FROM ${object}`, 'Upsert', { master: false });
+      const folder = folderOf([entry('SELECT Name FROM Account'), listed]);
+      const { warnings } = succeeded(await importInto(target, folder, '-s', source.username));
+      expect(warnings.join()).to.include(`(${object}) is not written`).and.include('core:ExportFiles');
+      expect([target.count('Account'), target.count(object)]).to.deep.equal([1, 0]);
+    });
+
+  it('warns of a misspelt field that was to be left alone', async () => {
+    const accounts = entry('SELECT Name, Phone FROM Account', 'Insert', { excludedFromUpdateFields: ['Phnoe'] });
+    const { warnings } = await importInto(await startOrg(), folderOf([accounts], { Account: ['Name,Phone', 'A,1'] }));
+    expect(warnings.join()).to.include('excludedFromUpdateFields names Phnoe');
+  });
+});

@@ -22,6 +22,9 @@ C,,100,,true
     'NOT Active__c': 'B',
     'Active__c = TRUE && [Price__c] IN (9, 10)': 'A',
     'Made__c > 2024-02-01': 'B',
+    'NOT (Made__c > 2024-02-01)': 'AC',
+    'Made__c <= 2024-02-01': 'A',
+    "NOT Short__c < 'a'": 'BC',
     'Price__c BETWEEN 10 AND Price__c': 'BC',
     "UPPER(Short__c) = 'HOT' OR LEN(Short__c) = 5": 'AB',
     "Short__c = 'HOT'": '',
@@ -33,6 +36,14 @@ C,,100,,true
 
   it('ignore letter case in the source filter, as SOQL does', async () => {
     expect(loaded(await filtered('sourceRecordsFilter', "Short__c = 'HOT'"), ['Name'])).to.deep.equal([['B']]);
+    const accents = entry(ITEMS, { sourceRecordsFilter: "Name = 'école' OR Name LIKE 'Ü%'" });
+    const run = await load([accents], { 'Item__c.csv': 'Name\nÉcole\nüber\nother\n' });
+    expect(loaded(run, ['Name']).flat()).to.have.members(['École', 'über']);
+  });
+
+  it('are refused on a wipe, which they would not limit', async () => {
+    const wipe = entry('SELECT Id FROM Item__c', { operation: 'DeleteHierarchy', sourceRecordsFilter: "Name = 'A'" });
+    expectRefusal(await load([wipe], {}), 'sourceRecordsFilter would not limit that');
   });
 
   const faults = {
@@ -100,6 +111,7 @@ describe('objects and fields under other names', () => {
     );
     const parts = {
       ...plan[1],
+      targetRecordsFilter: 'Cost__c',
       sourceRecordsFilter: "Name = 'a' AND CreatedDate = LAST_N_DAYS:30",
       updateWithMockData: true,
       mockFields: [{ name: 'Cost__c', pattern: 'integer(7,7)' }],
@@ -139,6 +151,11 @@ Maker__c,Name,A,wrong
       ['B', false, null, 4],
       ['C', true, 'same', 5],
     ]);
+  });
+
+  it('gives its value once for a pattern that takes the whole cell', async () => {
+    const run = await mapped('Item__c,Name,/(.*)/,new $1\n', 'Name\nA\n');
+    expect(loaded(run, ['Name'])).to.deep.equal([['new A']]);
   });
 
   it("maps a parent's key in its children too", async () => {

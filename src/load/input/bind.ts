@@ -30,6 +30,9 @@ export async function bindEntry(
   // With no file, the key still says how children name the target's rows.
   if (table.columns.length === 0) return Object.assign(table, { keys: key.length > 0 ? [key] : [] });
 
+  for (const name of entry.excludedFromUpdateFields)
+    if (!fieldOf(describe, name) && !table.columns.some((column) => sameName(column, name)))
+      run.findings.warn(messages.getMessage('warning.nothingToExclude', [entry.place, name]));
   const written = isWritten(table) ? fieldsToWrite(table, key) : [];
   const { unique = [], requires = [], madeByOrg, makes } = table.rule;
   const forRules = [...unique, ...requires, ...(madeByOrg?.key ?? []), ...(makes ? [makes.field] : [])];
@@ -57,6 +60,10 @@ function operationOf({ findings }: Run, { operation, place }: Entry, describe: O
   if (operation === 'DeleteHierarchy') return operation;
   const rule = ruleOf(describe.name);
   if (rule.readonly || (operation !== 'Insert' && operation !== 'Update' && operation !== 'Upsert')) return 'Readonly';
+  if (rule.copiedAsFile) {
+    findings.warn(messages.getMessage('warning.copiedAsFile', [place]));
+    return 'Readonly';
+  }
   const insert = operation !== 'Update' && describe.createable;
   const update = operation !== 'Insert' && describe.updateable && !rule.insertOnly;
   const allowed = insert ? (update ? 'Upsert' : 'Insert') : update ? 'Update' : 'Readonly';

@@ -3,9 +3,9 @@ import { findCsv } from '../../csv/text.ts';
 import { fieldOf, lookupOf, sameName } from '../../graph/describe.ts';
 import { selectedFields } from '../../graph/fields.ts';
 import { bundle } from '../../messages.ts';
-import type { Row } from '../../org/values.ts';
 import { deletesByQuery, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import { asInTarget } from '../../transform/mapping.ts';
+import type { FileMask } from '../../transform/mask/import.ts';
 import { openSource } from '../../transform/source.ts';
 import type { Run } from '../run.ts';
 import { isWritten } from '../table.ts';
@@ -18,7 +18,7 @@ const messages = bundle('load');
 
 /** How a set's files are read: the mask for each, and which of them export wrote. */
 export type Reading = {
-  maskFor: (file: string) => ((row: Row) => Row) | undefined;
+  maskFor: (file: string) => FileMask | undefined;
   exported: (path: string) => boolean;
 };
 

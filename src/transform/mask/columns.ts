@@ -1,6 +1,6 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
 import { isPersonName, NAME_PARTS, placeOf, type Describes, type MaskBook } from './book.ts';
-import { copiedPath, hidesItsFormula, sourcePaths } from './repeats.ts';
+import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './repeats.ts';
 import type { FieldMask } from './rules.ts';
 import type { ValueMask } from './value.ts';
 
@@ -140,9 +140,7 @@ export class ColumnMasks {
     const copy = path && this.of(object, path, depth + 1);
     if (copy) return { ...copy, needs: [], apply: (value, _cells, done) => value && copy.apply(value, asPerson, done) };
     const masks = hidesItsFormula(field)
-      ? [object.name, ...object.fields.flatMap(({ referenceTo }) => referenceTo)].flatMap(
-          (name) => this.#masked.get(name) ?? [],
-        )
+      ? masksInReach(object, field, (name) => this.#masked.get(name) ?? [])
       : [...new Set(sourcePaths(object, field))].flatMap((source) => this.of(object, source, depth + 1)?.masks ?? []);
     return masks.length > 0 ? { masks: [...new Set(masks)], needs: [], empties: true, apply: () => null } : undefined;
   }

@@ -12,6 +12,9 @@ import { MASKED_COLUMN, redeemIn, treated, treatmentsOf } from './row.ts';
 
 type TargetMasks = PlanMasks & { unknown: Array<{ entry: Entry; name: string; error: SfError }> };
 
+/** The masks of one file, whose columns have the target's names. */
+export type FileMask = { apply: (row: Row) => Row; covers: (column: string) => boolean };
+
 /** One for each run, so that a sequence numbers a value alike in all its sets. */
 const ofRun = new WeakMap<Context['findings'], Promise<TargetMasks>>();
 
@@ -25,14 +28,13 @@ async function targetMasks(context: Context, state: State): Promise<TargetMasks>
 }
 
 /**
- * Gives, for the name of a set's file, the function that masks its rows, whose columns have the target's names.
- * A row's `_masked` cell says what an export has done already.
+ * Gives the masks for the name of a set's file. A row's `_masked` cell says what an export has done already.
  */
 export async function importMasker(
   context: Context,
   state: State,
   set: ObjectSet,
-): Promise<(file: string) => ((row: Row) => Row) | undefined> {
+): Promise<(file: string) => FileMask | undefined> {
   if (!hasMasks(context)) return () => undefined;
   const shared = ofRun.get(context.findings) ?? targetMasks(context, state);
   ofRun.set(context.findings, shared);
@@ -64,7 +66,7 @@ export async function importMasker(
     if (!object) return undefined;
     const unknown = masks.unknown.filter(({ entry }) => set.entries.includes(entry) && sameName(entry.object, file));
     const byColumn = new Map<string, Array<[string, Treatment]>>();
-    return ({ [MASKED_COLUMN]: listed, ...row }) => {
+    const apply = ({ [MASKED_COLUMN]: listed, ...row }: Row): Row => {
       const done = new Set(listed?.split(' '));
       const columns = Object.keys(row);
       for (const { name, error } of listed ? [] : unknown) {
@@ -82,5 +84,6 @@ export async function importMasker(
       redeemIn(masked, masks);
       return masked;
     };
+    return { apply, covers: (column) => treatmentsOf(masks, set, object, [column]).length > 0 };
   };
 }

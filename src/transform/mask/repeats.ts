@@ -1,5 +1,6 @@
 import type { FieldDescribe, ObjectDescribe } from '../../graph/describe.ts';
-import { isNumeric } from '../../org/values.ts';
+import { kindOf } from './pattern.ts';
+import type { FieldMask } from './rules.ts';
 
 const ofPerson = (contact: string, lead = contact): string[] => [`Contact.${contact}`, `Lead.${lead}`];
 const ADDRESS = ['Street', 'City', 'State', 'PostalCode', 'Country'];
@@ -57,6 +58,24 @@ export function sourcePaths(object: ObjectDescribe, field: FieldDescribe): strin
   return BLENDS[object.name]?.[field.name] ?? [];
 }
 
-/** Whether the org computes the field but does not say how, as for a managed package's formula. */
+/** Whether the org computes the field but does not say how, as for a roll-up or a managed package's formula. */
 export const hidesItsFormula = (field: FieldDescribe): boolean =>
-  field.calculated && !field.calculatedFormula && !isNumeric(field.type) && field.type !== 'boolean';
+  field.calculated && !field.calculatedFormula && field.type !== 'boolean';
+
+/** The masks whose fields such a field may read: its row's, its parents' and, as a roll-up, its details'. */
+export function masksInReach(
+  object: ObjectDescribe,
+  field: FieldDescribe,
+  masksOf: (object: string) => FieldMask[],
+): FieldMask[] {
+  const kind = kindOf(field);
+  const near = [object.name, ...object.fields.flatMap(({ referenceTo }) => referenceTo)].flatMap(masksOf);
+  const details = object.childRelationships.flatMap((child) =>
+    child.cascadeDelete ? masksOf(child.childSObject) : [],
+  );
+  return [
+    // A number gives no text away, but it may be an age.
+    ...near.filter((mask) => kind !== 'number' || kindOf(mask.field)),
+    ...details.filter((mask) => kind && kind === kindOf(mask.field)),
+  ];
+}

@@ -108,7 +108,8 @@ function generated(
     if (tags) return fitted(field, text, kind === 'phone' ? ` x${tagOf(seed, 10)}` : ` ${tagOf(seed, 36)}`);
     return fitted(field, unique && kind === 'text' ? tagOf(seed, 36).slice(-field.length) : text);
   };
-  if (unique && !tags && kind !== 'email') {
+  const hasWholeTag = kind === 'email' ? !field.length || field.length > TAG_LENGTH + DEAD_DOMAIN.length : tags;
+  if (unique && !hasWholeTag) {
     return ledger.open(mask.series, true, (digest, _index, attempt) => draw(digest, attempt));
   }
   return (digest, real) => {
