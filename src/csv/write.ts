@@ -41,6 +41,8 @@ export async function writeCsv(
     quoted: settings.alwaysQuoted,
     // Readers trim a cell that is not quoted, and some end the line at a lone carriage return.
     quoted_match: /^\s|\r|\s$/,
+    // A line feed is quoted regardless, and this spares two more searches of each cell.
+    quote_record_delimiter: false,
   };
   const file = await open(path, 'w');
   try {

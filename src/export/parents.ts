@@ -5,6 +5,8 @@ import { ruleOf } from '../graph/rules.ts';
 import type { Context } from '../job/context.ts';
 import { quote } from '../org/soql.ts';
 import type { Row } from '../org/values.ts';
+import { echoesOf, pathsOf, showsLeftOut } from '../select/echoes.ts';
+import { guardedObjects, screenEchoes } from '../select/exclusion.ts';
 import type { RowStore } from '../select/store.ts';
 import { firstStep, type Table } from '../select/tables.ts';
 import type { SetMasker } from '../transform/mask/export.ts';
@@ -73,11 +75,15 @@ export class Parents {
     await Promise.all(this.all.map((parent) => this.#read(parent)));
   }
 
-  row({ table }: Parent, id: string): Row | undefined {
-    const held = table && this.#store.row(table, id);
-    if (held) return held;
-    const found = this.#store.db.get<{ data: string | null }>(`SELECT data FROM ${this.#fetched} WHERE id = ?`, id);
-    return found?.data ? (JSON.parse(found.data) as Row) : undefined;
+  /** Gives a function that finds a parent's key by its id. */
+  keyFinder({ table }: Parent): (id: string) => Row | undefined {
+    const held = table && this.#store.keyFinder(table);
+    const sql = `SELECT data FROM ${this.#fetched} WHERE id = ? AND data IS NOT NULL`;
+    const outside = (id: string): Row | undefined => {
+      const found = this.#store.db.get<{ data: string }>(sql, id);
+      return found && (JSON.parse(found.data) as Row);
+    };
+    return (id) => held?.(id) ?? outside(id);
   }
 
   /** The rows that were read here, in Id order. */
@@ -150,20 +156,33 @@ export class Parents {
   }
 
   async #read({ describe, key, columns = ['Id', ...key] }: Parent): Promise<void> {
-    const { db } = this.#store;
+    const { db, ledger, bound } = this.#store;
     const { extras, mask } = await this.#masker.bind(describe, columns);
+    const echoes = await echoesOf(this.#context.org.catalog, describe, columns, guardedObjects(bound));
     const pages = db.pages<{ n: number; id: string }>(
       `SELECT n, id FROM ${this.#fetched} WHERE object = ?`,
       describe.name,
     );
     const ids = pages.flatMap((page) => page.map(({ id }) => quote(id)));
-    const read = { object: describe.name, fields: [...new Set([...columns, ...extras])] };
+    const read = { object: describe.name, fields: [...new Set([...columns, ...extras, ...pathsOf(echoes)])] };
     await this.#context.org.read.eachIn(read, 'Id', ids, (rows) =>
       db.transaction(() => {
         for (const row of rows)
           db.run(`UPDATE ${this.#fetched} SET data = ? WHERE id = ?`, JSON.stringify(mask(row)), row.Id ?? '');
       }),
     );
+    const valueAt = (path: string): string => `data ->> '$."${path}"'`;
+    const own = `object = '${describe.name}'`;
+    await screenEchoes(
+      this.#context,
+      this.#store,
+      echoes,
+      (path) => `SELECT ${valueAt(path)} AS id FROM ${this.#fetched} WHERE ${own}`,
+    );
+    const emptied = echoes.map(
+      (echo) => `, '$."${echo.column}"', iif(${showsLeftOut(ledger, echo, valueAt)}, NULL, ${valueAt(echo.column)})`,
+    );
+    if (echoes.length > 0) db.run(`UPDATE ${this.#fetched} SET data = json_set(data${emptied.join('')}) WHERE ${own}`);
   }
 }
 

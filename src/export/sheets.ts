@@ -1,5 +1,5 @@
 import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
-import type { Row } from '../org/values.ts';
+import { rowMaker, type Row } from '../org/values.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
 import type { Table } from '../select/tables.ts';
@@ -53,18 +53,24 @@ function referenceColumns(
   const { name, relationshipName } = reference.field;
   const isPolymorphic = reference.parents.length > 1;
   if (!relationshipName || (isPolymorphic && !excludeIds)) return [];
-  const keys = new Map([...reference.byPrefix.values()].map((parent) => [parent, shownKey(parent, excludeIds)]));
   const columnOf = (part: string): string => `${relationshipName}.${part}`;
-  const cache = new Map<string, Row>();
-  const cellsOf = (id: string): Row => {
-    const parent = parentOf(reference, id);
-    const row = parent && parents.row(parent, id);
-    if (!row) return {};
-    const cells = Object.fromEntries(keys.get(parent)?.map((part) => [columnOf(part), row[part] ?? null]) ?? []);
-    return isPolymorphic ? { ...cells, [columnOf('_type')]: parent.describe.name } : cells;
+  const typed = isPolymorphic ? ['_type'] : [];
+  const cellFinder = (parent: Parent): ((id: string) => Row | undefined) => {
+    const parts = [...typed, ...shownKey(parent, excludeIds)];
+    const [findKey, toRow] = [parents.keyFinder(parent), rowMaker(parts.map(columnOf))];
+    return (id) => {
+      const key = findKey(id);
+      return key && toRow((index) => (index < typed.length ? parent.describe.name : key[parts[index] ?? '']));
+    };
   };
+  const found = [...reference.byPrefix.values()];
+  const finders = new Map<Parent | undefined, ReturnType<typeof cellFinder>>(
+    found.map((parent) => [parent, cellFinder(parent)]),
+  );
+  const cache = new Map<string, Row>();
+  const cellsOf = (id: string): Row => finders.get(parentOf(reference, id))?.(id) ?? {};
   return {
-    columns: [...(isPolymorphic ? ['_type'] : []), ...[...keys.values()].flat()].map(columnOf),
+    columns: [...typed, ...found.flatMap((parent) => shownKey(parent, excludeIds))].map(columnOf),
     fill(row: Row) {
       const id = row[name];
       if (!id) return;

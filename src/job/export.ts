@@ -15,7 +15,6 @@ import type { Narrowing } from '../select/walk.ts';
 import type { State } from '../stage/state.ts';
 import { exportMasker } from '../transform/mask/export.ts';
 import type { Context } from './context.ts';
-import { curbHeapGrowth } from './heap.ts';
 
 const messages = bundle('subset.export');
 
@@ -56,7 +55,6 @@ export async function exportSubset(
   const folderOf: FolderOf = (set) => join(root, relative(plan.dir, set.folder));
   const job = `${relative(plan.dir, plan.path)} > ${relative(plan.dir, root)}`;
 
-  curbHeapGrowth();
   progress.stage(EXPORT_STAGES[0]);
   const overwrites = new Overwrites(context, settleExport(state), job);
   const fileExport = new FileExport(context);
@@ -84,7 +82,10 @@ export async function exportSubset(
     findings.refuseIfAny();
     const written = await draftCsvFiles(context, area, files);
     const drafts = [...written, ...contents, ...(into ? draftSourceFiles(plan, area, folderOf) : [])];
-    publish(state, drafts, overwrites.obsolete(drafts.map(({ to }) => to)), { orgId: identity.id, job });
+    const filters = plan.sets
+      .flatMap(({ entries }) => entries)
+      .flatMap(({ useSourceCsvFile, sourceRecordsFilter }) => (!useSourceCsvFile && sourceRecordsFilter) || []);
+    publish(state, drafts, overwrites.obsolete(drafts.map(({ to }) => to)), { orgId: identity.id, job, filters });
     return {
       sets: selections,
       files: written.map(({ to, rows }) => ({ path: relative(root, to), rows })),

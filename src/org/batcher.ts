@@ -1,4 +1,4 @@
-import { fromJson, readText } from './body.ts';
+import { fromJson } from './body.ts';
 import { failureOf, garbledAnswer, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Http } from './http.ts';
@@ -74,7 +74,7 @@ export class Batcher {
     const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
     const request = JSON.stringify({ allOrNone: false, compositeRequest });
     return this.#http.send({ method: 'POST', path: `${this.#root}/composite`, body: request }, async ({ body }) => {
-      const whole = fromJson(await readText(body)) as { compositeResponse?: Answer[] } | null;
+      const whole = fromJson(await body.text()) as { compositeResponse?: Answer[] } | null;
       const answers = compositeRequest.flatMap(
         ({ referenceId }) => whole?.compositeResponse?.find((answer) => answer.referenceId === referenceId) ?? [],
       );

@@ -24,7 +24,7 @@ export function readBlob<T>(
   id: string,
   consume: (bytes: Readable) => Promise<T>,
 ): Promise<T> {
-  return org.http.send({ method: 'GET', path: pathOf(org, object, id, field) }, ({ body }) => consume(body));
+  return org.http.send({ method: 'GET', path: pathOf(org, object, id, field) }, ({ body }) => consume(body.stream()));
 }
 
 /** The file appears only once it is whole. */

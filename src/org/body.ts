@@ -1,11 +1,23 @@
-import type { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip, gunzipSync } from 'node:zlib';
 import { garbledAnswer } from './errors.ts';
 import { parseJson } from './values.ts';
 
 const XML_LISTS = /^(batchInfoList\.batchInfo|result-list\.result|results\.result|queryResult\.records)$/;
 
-export const readText = async (body: Readable): Promise<string> => (await buffer(body)).toString();
+const INFLATING = { chunkSize: 64 * 1024 };
+
+/** An answer's content, which can be read once. */
+export type Body = { stream(): Readable; text(): Promise<string> };
+
+export const bodyOf = (received: Readable, isGzip: boolean): Body => ({
+  stream: () => (isGzip ? pipeline(received, createGunzip(INFLATING), () => {}) : received),
+  // Inflated in one go, so that of many answers under way only one at a time takes its full size.
+  async text() {
+    const bytes = Buffer.concat((await received.toArray()) as Buffer[]);
+    return (isGzip ? gunzipSync(bytes, INFLATING) : bytes).toString();
+  },
+});
 
 export function fromJson(text: string): unknown {
   try {

@@ -1,11 +1,10 @@
 import { setMaxListeners } from 'node:events';
-import { pipeline, type Readable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createGunzip } from 'node:zlib';
 import type { Connection } from '@salesforce/core';
 import { EnvHttpProxyAgent, request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../messages.ts';
-import { fromJson, fromJsonOrXml, readText } from './body.ts';
+import { bodyOf, fromJson, fromJsonOrXml, type Body } from './body.ts';
 import { failureOf, RequestFailedError, UnansweredError } from './errors.ts';
 import { faultOf, networkCode, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
@@ -27,7 +26,7 @@ export type Request = {
   writes?: boolean;
 };
 
-export type Response = { headers: Dispatcher.ResponseData['headers']; body: Readable };
+export type Response = { headers: Dispatcher.ResponseData['headers']; body: Body };
 
 /** For each kind of fault. A busy org gets minutes, since the requests that fill it last 20 seconds or more. */
 const MAX_TRIES: Partial<Record<Fault, number>> = { expired: 4, busy: 16, unsent: 8, unknown: 8 };
@@ -47,6 +46,7 @@ export class Http {
   #answered = false;
   /** A failure that every further request would meet too. */
   #fatal?: Error;
+  #newestVersion?: Promise<number>;
 
   constructor(connection: Connection) {
     this.session = new Session(connection);
@@ -54,7 +54,7 @@ export class Http {
   }
 
   json<T>(request: Request): Promise<T> {
-    return this.send(request, async ({ body }) => fromJson(await readText(body)) as T);
+    return this.send(request, async ({ body }) => fromJson(await body.text()) as T);
   }
 
   /** `consume` runs again from the start if the download is cut short. */
@@ -99,7 +99,7 @@ export class Http {
         return await this.gate.pass(request.writes ? 'write' : 'read', attempt, (error) => faultOf(error) === 'busy');
       } catch (error) {
         const fault = faultOf(error);
-        if (fault === 'final') throw sent ? error : (this.#fatal = error as Error);
+        if (fault === 'final') throw sent ? await this.#explain(request, error) : (this.#fatal = error as Error);
         if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
         const count = (tries[fault] = (tries[fault] ?? 0) + 1);
         const allowed = fault === 'unsent' && !this.#answered ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);
@@ -108,6 +108,19 @@ export class Http {
         else await this.pause(retryDelay(count));
       }
     }
+  }
+
+  /** Under an API version that the org does not have yet, every resource is "not found". */
+  async #explain({ path }: Request, error: unknown): Promise<unknown> {
+    const [, version] = /^\/services\/data\/v([\d.]+)\//.exec(path) ?? [];
+    if (!version || !(error instanceof RequestFailedError) || error.status !== 404) return error;
+    this.#newestVersion ??= this.json<Array<{ version: string }>>({ method: 'GET', path: '/services/data' })
+      .then((versions) => Math.max(...versions.map((known) => Number(known.version))))
+      .catch(() => Infinity);
+    const newest = await this.#newestVersion;
+    if (!(Number(version) > newest)) return error;
+    const known = newest.toFixed(1);
+    return (this.#fatal = messages.createError('error.apiVersionTooNew', [this.session.name, version, known], [known]));
   }
 
   /** Whether a refusal that does not name its limit comes with the day's calls used up. */
@@ -148,12 +161,12 @@ export class Http {
     this.#answered = true;
     const [, used, max] = /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(response.headers['sforce-limit-info'])) ?? [];
     if (max) this.usage = { used: Number(used), max: Number(max) };
-    const stream =
-      response.headers['content-encoding'] === 'gzip' && response.statusCode !== 204
-        ? pipeline(response.body, createGunzip({ chunkSize: 64 * 1024 }), () => {})
-        : response.body;
-    if (response.statusCode < 300) return { headers: response.headers, body: stream };
-    const answer = this.session.redact(await readText(stream));
+    const content = bodyOf(
+      response.body,
+      response.headers['content-encoding'] === 'gzip' && response.statusCode !== 204,
+    );
+    if (response.statusCode < 300) return { headers: response.headers, body: content };
+    const answer = this.session.redact(await content.text());
     // The OAuth resources answer with a bare code.
     const fault = /^\w+_\w+$/.test(answer) ? { errorCode: answer } : await fromJsonOrXml(answer).catch(() => undefined);
     throw failureOf(response.statusCode, fault);

@@ -5,6 +5,19 @@
  */
 export type Row = Record<string, string | null>;
 
+/** Makes rows of the same columns. V8 keeps copies of one model compact, and a row grown key by key as a hash table. */
+export function rowMaker(columns: string[]): (cellAt: (index: number) => string | null | undefined) => Row {
+  const model: Row = Object.fromEntries(columns.map((column) => [column, null]));
+  return (cellAt) => {
+    const row = { ...model };
+    columns.forEach((column, index) => {
+      const cell = cellAt(index);
+      if (cell !== null && cell !== undefined) row[column] = cell;
+    });
+    return row;
+  };
+}
+
 const NUMBER = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 
 /** `1.50E3` as `1500`, digit for digit: a double cannot hold Salesforce's 18. Undefined for what is no number. */
@@ -50,25 +63,26 @@ export function parseJson(text: string): unknown {
 
 /** Reads the given fields and paths out of REST records. */
 export function rowReader(fields: string[]): (record: object) => Row {
-  const paths = fields.map((field) => ({ field, steps: field.split('.') }));
-  return (record) => {
-    const row: Row = {};
-    for (const { field, steps } of paths) {
+  const paths = fields.map((field) => field.split('.'));
+  const toRow = rowMaker(fields);
+  return (record) =>
+    toRow((index) => {
       let value: unknown = record;
-      for (const step of steps) value = (value as Record<string, unknown> | null | undefined)?.[step];
-      row[field] = textOf(value);
-    }
-    return row;
-  };
+      for (const step of paths[index] ?? []) value = (value as Record<string, unknown> | null | undefined)?.[step];
+      return textOf(value);
+    });
 }
 
 /** A value of a JSON record as a row holds it. */
 export function textOf(value: unknown): string | null {
   if (typeof value === 'string') return value || null;
   if (value === null || value === undefined) return null;
+  if (typeof value === 'boolean') return String(value);
   const text = JSON.stringify(value);
   return typeof value === 'number' && text.includes('e') ? (plainNumber(text) ?? text) : text;
 }
+
+const ISO_MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 
 /** Turns Bulk's spelling of a value of that type into a row's. Its JSON gives moments in epoch milliseconds. */
 export function canonicalText(type: string): (text: string) => string {
@@ -76,7 +90,7 @@ export function canonicalText(type: string): (text: string) => string {
   const iso = (text: string): string | undefined => new Date(isEpoch(text) ? Number(text) : text).toJSON() ?? undefined;
   if (isNumeric(type)) return (text) => plainNumber(text) ?? text;
   if (type === 'boolean') return (text) => text.toLowerCase();
-  if (type === 'datetime') return (text) => iso(text)?.replace('Z', '+0000') ?? text;
+  if (type === 'datetime') return (text) => (ISO_MOMENT.test(text) ? text : iso(text))?.replace('Z', '+0000') ?? text;
   if (type === 'date') return (text) => (isEpoch(text) ? (iso(text) ?? text) : text).slice(0, 10);
   if (type === 'time')
     return (text) => iso(isEpoch(text) ? text : `1970-01-01T${text.replace(/Z?$/, 'Z')}`)?.slice(11) ?? text;

@@ -1,11 +1,11 @@
-import { lookupOf } from '../graph/describe.ts';
 import { storageBytes } from '../graph/rules.ts';
-import type { Row } from '../org/values.ts';
+import { rowMaker, type Row } from '../org/values.ts';
 import type { Database } from '../stage/database.ts';
+import { showsLeftOut } from './echoes.ts';
 import type { Itinerary } from './itinerary.ts';
 import { Ledger } from './ledger.ts';
 import { Marks } from './marks.ts';
-import { firstStep, linkColumns, type BoundSet, type Table } from './tables.ts';
+import { linkColumns, type BoundSet, type Table } from './tables.ts';
 
 /**
  * The rows of one set. `selectSets` fills it. It keeps every row that was read, so that a later run on the
@@ -20,8 +20,6 @@ export class RowStore {
   readonly streamed = new Set<Table>();
   itinerary?: Itinerary;
   readonly #prefix: string;
-  /** Asked for each lookup of each row, where building the text anew would cost as much as running it. */
-  readonly #byId = new Map<Table, string>();
 
   constructor(db: Database, bound: BoundSet) {
     this.db = db;
@@ -92,45 +90,39 @@ export class RowStore {
     return this.db.get<{ rows: number; bytes: number }>(sql) ?? { rows: 0, bytes: 0 };
   }
 
-  /** The held rows in Id order, each with all of `table.columns`. Lookups to excluded rows are empty. */
+  /** The held rows in Id order, each with all of `table.columns`. What shows an excluded row is empty. */
   *rows(table: Table): Generator<Row> {
+    const toRow = this.#decoder(table, table.columns);
     for (const { _data } of this.db.iterate<{ _data: string }>(`SELECT _data FROM ${this.held(table)} ORDER BY id`)) {
-      yield this.#rowOf(table, _data);
+      yield toRow(_data);
     }
   }
 
-  /** Undefined unless the row is held. */
-  row(table: Table, id: string): Row | undefined {
-    let sql = this.#byId.get(table);
-    if (!sql) this.#byId.set(table, (sql = `SELECT _data FROM ${this.held(table)} AND id = ?`));
-    const found = this.db.get<{ _data: string }>(sql, id);
-    return found && this.#rowOf(table, found._data);
+  /** Gives a function that finds the Id and the key of a row, if it is held. */
+  keyFinder(table: Table): (id: string) => Row | undefined {
+    const sql = `SELECT _data FROM ${this.held(table)} AND id = ?`;
+    const toRow = this.#decoder(table, ['Id', ...table.key]);
+    return (id) => {
+      const found = this.db.get<{ _data: string }>(sql, id);
+      return found && toRow(found._data);
+    };
   }
 
-  #rowOf(table: Table, data: string): Row {
-    const values = JSON.parse(data) as Array<string | null>;
-    const row: Row = {};
-    table.columns.forEach((column, index) => (row[column] = values[index] ?? null));
-    if (!this.bound.block?.exclusions.length) return row;
-    for (const path of table.key) if (this.#crossesLeftOut(table, row.Id, path)) row[path] = null;
-    for (const { field } of table.lookups) if (this.#isLeftOut(row[field.name])) row[field.name] = null;
-    return row;
-  }
-
-  /** A key such as `Account.Name` repeats a value of the parent, which must not stay when the parent is excluded. */
-  #crossesLeftOut(table: Table, id: string | null | undefined, path: string): boolean {
-    const step = firstStep(path);
-    const lookup = table.lookups.find(({ field }) => field === lookupOf(table.describe, step));
-    if (!id || !lookup || step === path) return false;
-    const sql = `SELECT "${lookup.field.name}" AS id FROM ${this.nameOf(table)} AS r WHERE r.id = ?`;
-    const parentId = this.db.get<{ id: string | null }>(sql, id)?.id;
-    const parents = this.bound.tables.filter(({ name }) => lookup.parents.includes(name));
-    const rest = path.slice(step.length + 1);
-    return this.#isLeftOut(parentId) || parents.some((parent) => this.#crossesLeftOut(parent, parentId, rest));
-  }
-
-  #isLeftOut(id: string | null | undefined): boolean {
-    const reason = id && this.bound.block?.exclusions.length ? this.ledger.barOf(id) : undefined;
-    return reason === 'excluded' || reason === 'dropped';
+  #decoder(table: Table, columns: string[]): (data: string) => Row {
+    const places = columns.map((column) => table.columns.indexOf(column));
+    const toRow = rowMaker(columns);
+    const echoes = table.echoes?.filter(({ column }) => columns.includes(column)) ?? [];
+    const tests = echoes.map(
+      (echo) => `NOT ${showsLeftOut(this.ledger, echo, (path) => `r."${path}"`)} AS "${echo.column}"`,
+    );
+    const shown = `SELECT ${tests.join()} FROM ${this.nameOf(table)} AS r WHERE id = ?`;
+    return (data) => {
+      const values = JSON.parse(data) as Array<string | null>;
+      const row = toRow((index) => values[places[index] ?? -1]);
+      if (echoes.length === 0) return row;
+      const isShown = this.db.get<Record<string, number>>(shown, row.Id ?? '');
+      for (const { column } of echoes) if (!isShown?.[column]) row[column] = null;
+      return row;
+    };
   }
 }

@@ -4,11 +4,13 @@ import type { Org } from '@salesforce/core';
 import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
 import { Findings } from '../findings.ts';
 import type { Context } from '../job/context.ts';
+import { curbHeapGrowth } from '../job/heap.ts';
 import { bundle } from '../messages.ts';
 import { OrgClient } from '../org/client.ts';
 import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
+import { spareIdleLogFile } from './logFile.ts';
 import { printable, printableLine } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
 
@@ -56,6 +58,12 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   readonly #clients: OrgClient[] = [];
   #display: Display = silentDisplay;
   #warningsShown = 0;
+
+  public constructor(...args: ConstructorParameters<typeof SfCommand>) {
+    super(...args);
+    curbHeapGrowth();
+    spareIdleLogFile();
+  }
 
   public override log(message = ''): void {
     super.log(printable(message));

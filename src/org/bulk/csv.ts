@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream';
 import { garbledAnswer } from '../errors.ts';
 import type { Response } from '../http.ts';
-import type { Row } from '../values.ts';
+import { rowMaker, type Row } from '../values.ts';
 
 /** Takes a result file. After a cut download `begin` is called anew, and the file's rows come again. */
 export type Receiver = { begin?: () => void; rows: (rows: Row[], columns: string[]) => void };
@@ -11,10 +11,11 @@ const ROWS_AT_ONCE = 2000;
 /** Streams a Bulk CSV file, with null for an empty cell. Returns the number of rows. */
 export async function receiveCsv({ headers, body }: Response, receiver: Receiver, delimiter = ','): Promise<number> {
   // The stream may fail before the parser has loaded, and the pipeline still finds out.
-  body.on('error', () => {});
+  const stream = body.stream().on('error', () => {});
   const { parse, CsvError } = await import('csv-parse');
-  const parser = pipeline(body, parse({ delimiter, bom: true, record_delimiter: ['\n', '\r\n'] }), () => {});
+  const parser = pipeline(stream, parse({ delimiter, bom: true, record_delimiter: ['\n', '\r\n'] }), () => {});
   let columns: string[] | undefined;
+  let toRow = rowMaker([]);
   let rows: Row[] = [];
   let count = 0;
   receiver.begin?.();
@@ -22,12 +23,11 @@ export async function receiveCsv({ headers, body }: Response, receiver: Receiver
     for await (const cells of parser as AsyncIterable<string[]>) {
       if (!columns) {
         columns = cells;
+        toRow = rowMaker(columns);
         continue;
       }
-      const row: Row = {};
-      columns.forEach((column, index) => (row[column] = cells[index] || null));
       count++;
-      if (rows.push(row) < ROWS_AT_ONCE) continue;
+      if (rows.push(toRow((index) => cells[index] || null)) < ROWS_AT_ONCE) continue;
       receiver.rows(rows, columns);
       rows = [];
     }

@@ -7,7 +7,7 @@ import { isRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
 import type { OnRows, Read } from '../reader.ts';
 import { statementOf } from '../soql.ts';
-import { canonicalText, type Row } from '../values.ts';
+import { canonicalText, rowMaker, type Row } from '../values.ts';
 import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type Outcome, type Part } from './job.ts';
 import { Bulk1 } from './v1.ts';
 import { Bulk2 } from './v2.ts';
@@ -99,16 +99,15 @@ export class BulkQuery {
     const types = await this.#catalog.typesOf(object, fields);
     if (types.some((type) => UNREADABLE_TYPES.has(type))) return undefined;
     const readers = types.map(canonicalText);
+    const toRow = rowMaker(fields);
     let columns: string[] | undefined;
     return (cells) => {
       columns ??= fields.map((field) => Object.keys(cells).find((column) => sameName(column, field)) ?? field);
-      const row: Row = {};
-      fields.forEach((field, index) => {
-        const cell = cells[columns?.[index] ?? field];
-        if (cell === undefined) throw new RequestFailedError(400, 'MISSING_COLUMN', field);
-        row[field] = cell && (readers[index]?.(cell) ?? cell);
+      return toRow((index) => {
+        const cell = cells[columns?.[index] ?? ''];
+        if (cell === undefined) throw new RequestFailedError(400, 'MISSING_COLUMN', fields[index] ?? '');
+        return cell && readers[index]?.(cell);
       });
-      return row;
     };
   }
 }

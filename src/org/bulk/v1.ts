@@ -1,10 +1,10 @@
 import type { ApiSettings } from '../../plan/plan.ts';
-import { fromJsonOrXml, readText } from '../body.ts';
+import { fromJsonOrXml } from '../body.ts';
 import { garbledAnswer } from '../errors.ts';
 import { isRefusal } from '../faults.ts';
 import type { Http, Request } from '../http.ts';
 import { receiveCsv, type Receiver } from './csv.ts';
-import { flatRows, saveResultRows } from './records.ts';
+import { flatRows, receiveRecords, saveResultRows } from './records.ts';
 
 export type Job1 = {
   id: string;
@@ -91,16 +91,11 @@ export class Bulk1 {
   }
 
   #downloadFile(path: string, job: Pick<Job1, 'contentType' | 'operation'>, receiver: Receiver): Promise<number> {
-    return this.#http.send({ method: 'GET', path }, async (response) => {
-      if (job.contentType.endsWith('CSV')) return receiveCsv(response, receiver);
-      const parsed = await fromJsonOrXml(await readText(response.body));
-      const rows = isQuery(job) ? flatRows(parsed) : saveResultRows(parsed);
-      const columns = new Set<string>();
-      for (const row of rows) for (const column in row) columns.add(column);
-      receiver.begin?.();
-      receiver.rows(rows, [...columns]);
-      return rows.length;
-    });
+    return this.#http.send({ method: 'GET', path }, (response) =>
+      job.contentType.endsWith('CSV')
+        ? receiveCsv(response, receiver)
+        : receiveRecords(response, receiver, isQuery(job) ? flatRows : saveResultRows),
+    );
   }
 
   /** The values are Salesforce's own names, which need no escaping. The elements must keep the schema's order. */
@@ -116,7 +111,7 @@ export class Bulk1 {
 
   #call<T>(request: Request): Promise<T> {
     return this.#http.send(request, async ({ body }) => {
-      const answer = await fromJsonOrXml(await readText(body));
+      const answer = await fromJsonOrXml(await body.text());
       if (answer === null || answer === undefined) throw garbledAnswer();
       return answer as T;
     });
