@@ -10,8 +10,9 @@ const GARBLED = new RegExp(
   `[ÂÃ]${TRAIL}|[a-z][ÄÅ]${TRAIL}|(?:[Î-Ù]${TRAIL}){2}|(?:[à-í]${TRAIL}{2}){2}|â€|â‚¬|ðŸ|ï»¿|\uFFFD`,
 );
 
-/** Whether the text is what Excel leaves of a long number, or JavaScript of an object. The value itself is gone. */
-export const isRemnant = (text: string): boolean => ROUNDED_BY_EXCEL.test(text) || text === '[object Object]';
+/** Whether the text is what Excel leaves of a long number or of `-text`, or JavaScript of an object. The value is gone. */
+export const isRemnant = (text: string): boolean =>
+  ROUNDED_BY_EXCEL.test(text) || text === '#NAME?' || text === '[object Object]';
 
 /** Whether the text was once read in the wrong encoding, which leaves `Ã©` for `é`, or a replacement character. */
 export const isGarbled = (text: string): boolean => /[Â-ð\uFFFD]/.test(text) && GARBLED.test(text);

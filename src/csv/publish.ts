@@ -6,8 +6,8 @@ import type { State } from '../stage/state.ts';
 
 const messages = bundle('exportFolder');
 
-/** Who wrote a file, and its size and time then, by which a later edit shows. */
-type Origin = { orgId: string; job: string; seal: string };
+/** Who wrote a file, the source filters that the org applied, and its size and time then, by which a later edit shows. */
+type Origin = { orgId: string; job: string; filters: string[]; seal: string };
 
 /** What exports have written. `stamp` is new for each export; `files` is keyed by absolute path. */
 export type ExportNote = { stamp: string; files: Record<string, Origin> };

@@ -24,7 +24,7 @@ export type SourceRequest = Subject & {
   file: string;
   /** Takes and gives rows under the target's names. */
   mask?: FileMask;
-  /** Whether export wrote the file, and so has applied `sourceRecordsFilter` in the org already. */
+  /** Whether an export has applied `sourceRecordsFilter` in the org already. Undefined if none is known of. */
   exported?: boolean;
 };
 
@@ -75,9 +75,11 @@ function sourceOf(context: Context, { set, entry, mask, exported }: SourceReques
   const maps = valueMaps(context, columns);
   // Only export writes this column, and the masked values would no longer pass the filter that chose their rows.
   const isMasked = columns.some(({ name }) => name === MASKED_COLUMN);
+  const isFiltered = !entry?.useSourceCsvFile && (exported ?? isMasked);
+  const covers = isMasked ? mask?.covers : undefined;
   const filters = [
-    entry && !exported && !isMasked ? rowFilter(entry, 'sourceRecordsFilter', columns) : undefined,
-    entry && rowFilter(entry, 'targetRecordsFilter', columns, isMasked ? mask?.covers : undefined),
+    entry && !isFiltered ? rowFilter(entry, 'sourceRecordsFilter', columns, covers) : undefined,
+    entry && rowFilter(entry, 'targetRecordsFilter', columns, covers),
   ].filter((filter) => filter !== undefined);
   const belongs = membership(set, file);
   return {

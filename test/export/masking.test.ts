@@ -168,6 +168,22 @@ describe('masking: values', () => {
     expect(`${row.Email} ${row.Phone} ${row.Birthdate}`).to.match(/invalid \(555\) [\d-]+ (19[6-9]|200)\d-\d\d-\d\d$/);
   });
 
+  it('gives all fields only values that the org accepts', async () => {
+    const org = await startOrg({
+      features: { stateAndCountryPicklists: true },
+      schema: { Contact: { fields: { Chance__c: 'percent' } } },
+    });
+    const place = { MailingCountry: 'United States', MailingState: 'California' };
+    const contact = (n) => ({ LastName: 'Zyxq', ...place, MailingLatitude: n + 0.5, Chance__c: n });
+    org.insert('Contact', [1, 2, 3, 4, 5].map(contact));
+    const folder = await exported(org, { objects: [insert('SELECT all FROM Contact', masks({ all: 'word' }))] });
+    for (const row of folder.csv('Contact.csv')) {
+      expect(row).to.include(place);
+      expect(Number(row.MailingLatitude)).to.be.within(-90, 90);
+      expect(Number(row.Chance__c)).to.be.within(0, 100);
+    }
+  });
+
   it('follows the regexes, for one field or for the whole row', async () => {
     const org = await startOrg();
     org.insert('Contact', [

@@ -168,6 +168,7 @@ describe('a file with no certain meaning', () => {
         [`Name\nA\n${new TextDecoder('windows-1252').decode(Buffer.from(text))}\n`, 'has garbled characters'],
       ]),
     ),
+    'text that Excel took for a formula': ['Name,Notes__c\nA,#NAME?\n', '"#NAME?" is not the real value'],
     '[object Object]': ['Name,Notes__c\nA,[object Object]\n', 'line 2, column Notes__c'],
     'a word for a checkbox': ['Name,Active__c\nA,maybe\n', 'neither true nor false'],
     'a short row after a cell of two lines': ['Name,Notes__c\r\nA,"x\r\ny"\r\nB\r\n', 'line 4: the row has 1 cells'],

@@ -41,6 +41,22 @@ C,,100,,true
     expect(loaded(run, ['Name']).flat()).to.have.members(['École', 'über']);
   });
 
+  it('apply to an exported file if they came after the export, and to a useSourceCSVFile file', async () => {
+    const sourceRecordsFilter = "Name = 'A'";
+    const [source, org] = [await startOrg({ schema }), await startOrg({ schema })];
+    source.insert('Item__c', [{ Name: 'A' }, { Name: 'B' }]);
+    const folder = workspace({ objects: [entry(ITEMS)] }, { 'Maker__c.csv': 'Name\nA\nB\n' });
+    await subset('export', ['-o', source.username, '-d', folder.dir]);
+    folder.write('export.json', { objects: [entry(ITEMS, { sourceRecordsFilter })] });
+    const run = await subset('import', ['-o', org.username, '-d', folder.dir]);
+    expect(loaded({ ...run, org }, ['Name'])).to.deep.equal([['A']]);
+
+    const makers = entry('SELECT Name FROM Maker__c', { sourceRecordsFilter, useSourceCSVFile: true });
+    folder.write('export.json', { objects: [makers] });
+    const copy = await subset('import', ['-s', source.username, '-o', org.username, '-d', folder.dir]);
+    expect(loaded({ ...copy, org }, ['Name'], 'Maker__c')).to.deep.equal([['A']]);
+  });
+
   it('are refused on a wipe, which they would not limit', async () => {
     const wipe = entry('SELECT Id FROM Item__c', { operation: 'DeleteHierarchy', sourceRecordsFilter: "Name = 'A'" });
     expectRefusal(await load([wipe], {}), 'sourceRecordsFilter would not limit that');

@@ -16,10 +16,10 @@ import { stageRows } from './rows.ts';
 
 const messages = bundle('load');
 
-/** How a set's files are read: the mask for each, and which of them export wrote. */
+/** How a set's files are read: the mask for each, and the source filters behind those that export wrote. */
 export type Reading = {
   maskFor: (file: string) => FileMask | undefined;
-  exported: (path: string) => boolean;
+  filtersOf: (path: string) => string[] | undefined;
 };
 
 /** Stages the files of a set's entries, then those of the parents that it does not list. */
@@ -34,15 +34,13 @@ export async function stageFiles(run: Run, set: ObjectSet, reading: Reading): Pr
   }
 }
 
-async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, exported }: Reading): Promise<void> {
+async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, filtersOf }: Reading): Promise<void> {
   const entry = asInTarget(planned, set);
   const describe = await run.org.catalog.describe(entry.object);
   if (!describe) return;
   const file = planned.object;
-  const source = await openSource(run, {
-    ...{ set, file, entry: planned, describe },
-    ...{ mask: maskFor(file), exported: exported(join(set.folder, `${file}.csv`)) },
-  });
+  const exported = filtersOf(join(set.folder, `${file}.csv`))?.includes(planned.sourceRecordsFilter ?? '');
+  const source = await openSource(run, { set, file, entry: planned, describe, mask: maskFor(file), exported });
   const table = await bindEntry(run, { set, entry, describe }, source);
   if (source) await stageRows(run, table, source);
   // The header of a file with no rows can do no harm.

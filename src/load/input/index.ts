@@ -42,7 +42,7 @@ export async function stageSet(run: Run, set: ObjectSet, note?: ExportNote): Pro
   const { stage } = run;
   const fileKeys = new FileKeys(stage);
   const maskFor = await importMasker(run, run.state, set);
-  await stageFiles(run, set, { maskFor, exported: (path) => note?.files[path] !== undefined });
+  await stageFiles(run, set, { maskFor, filtersOf: (path) => note?.files[path]?.filters });
   for (const table of stage.tablesOf(set)) await linkRows(run, table, fileKeys);
   stage.indexLinks();
   const tables = stage.tablesOf(set);

@@ -2,6 +2,7 @@ import type { SfError } from '@salesforce/core';
 import type { Findings } from '../../findings.ts';
 import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
 import { nearestNames } from '../../graph/nearest.ts';
+import { codeFieldOf } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
 import type { Entry, Mask } from '../../plan/plan.ts';
 import { loadFaker, type SeededFaker } from './generators.ts';
@@ -42,7 +43,14 @@ export type OrgNames = {
 
 const ALL = 'all';
 const EMPTY = '^*';
-const BY_TYPE: Record<string, string> = { number: 'integer', date: 'date', time: 'time', phone: 'phone', url: 'url' };
+const BY_TYPE: Record<string, string> = {
+  number: 'integer',
+  percent: 'integer(0, 100)',
+  date: 'date',
+  time: 'time',
+  phone: 'phone',
+  url: 'url',
+};
 
 export const knownPattern = (name: string): Pattern => parsePattern(name) as Pattern;
 
@@ -59,10 +67,14 @@ function conditionOf(expression: string | undefined): Condition | undefined {
 }
 
 /** What `all` does to a field: its own pattern where that fits, else one for the field's type. Choices are kept. */
-function patternForAll(pattern: Pattern, field: FieldDescribe): Pattern | undefined {
+function patternForAll(pattern: Pattern, object: ObjectDescribe, field: FieldDescribe): Pattern | undefined {
   const isOwnData = (field.createable || field.updateable || field.nameField) && !field.autoNumber;
-  if (!isOwnData || !isMaskable(field) || field.type === 'boolean' || field.type.endsWith('picklist')) return undefined;
-  const byType = BY_TYPE[kindOf(field) ?? field.type];
+  const isChoice = /^boolean$|picklist$/.test(field.type) || fieldOf(object, codeFieldOf(field.name) ?? '');
+  if (!isOwnData || !isMaskable(field) || isChoice) return undefined;
+  // The org refuses a coordinate or a probability beyond its range.
+  const [, axis] = /(Latitude|Longitude)(?:__s)?$/.exec(field.name) ?? [];
+  if (axis && pattern.type !== 'constant') return knownPattern(axis.toLowerCase());
+  const byType = BY_TYPE[field.type] ?? BY_TYPE[kindOf(field) ?? ''];
   return canFill(pattern, field) && !(byType && pattern.type === 'generator' && !kindOf(field))
     ? pattern
     : knownPattern(byType ?? 'words');
@@ -121,7 +133,7 @@ export async function masksOf(
     };
     if (isAll(mask)) {
       const spared = mask.excludeNames.map((name) => fieldOf(object, name));
-      for (const field of object.fields) if (!spared.includes(field)) add(field, patternForAll(pattern, field));
+      for (const field of object.fields) if (!spared.includes(field)) add(field, patternForAll(pattern, object, field));
     } else if (named && !isMaskable(named)) refuse('error.maskWrongField', named.name, named.type);
     else if (named && !canFill(pattern, named)) refuse('error.maskDoesNotFit', named.name, named.type, mask.pattern);
     else if (named && masks.some(({ field }) => field === named)) refuse('error.maskTwice', named.name);
