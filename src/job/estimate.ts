@@ -15,10 +15,10 @@ export type EstimateResult = {
   sets: SetSelection[];
   /** The storage of all sets' rows. A row that two sets hold counts in each. */
   storageBytes: number;
-  /** The calls that this estimate made. */
-  apiCalls: number;
   /** The calls that an export of the same subset needs. */
-  exportApiCalls: number;
+  apiCalls: number;
+  /** The calls that this estimate made. */
+  ownApiCalls: number;
   against?: { org: string; freeBytes: number; fits: boolean };
   why?: Explanation;
 };
@@ -50,8 +50,8 @@ export async function estimateSubset(
     return {
       sets,
       storageBytes,
-      apiCalls: org.apiCalls,
-      exportApiCalls: exportCalls(org.apiCalls, stores),
+      apiCalls: exportCalls(org.apiCalls, stores),
+      ownApiCalls: org.apiCalls,
       ...(room && { against: { ...room, fits: storageBytes <= room.freeBytes } }),
       ...(id && { why: explain(id, stores) }),
     };

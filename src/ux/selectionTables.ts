@@ -35,11 +35,11 @@ function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelect
 }
 
 export function showEstimate(out: Printer, estimate: EstimateResult): void {
-  const { sets, why, storageBytes, exportApiCalls } = estimate;
+  const { sets, why, storageBytes, apiCalls } = estimate;
   printSets(out, sets, estimateTables);
   if (why?.chain.length) print(out, whyTable(why));
   else if (why) out.log(whyNot(why));
-  const figures = [count(totalOf(sets, 'uniqueRows')), size(storageBytes), count(exportApiCalls)];
+  const figures = [count(totalOf(sets, 'uniqueRows')), size(storageBytes), count(apiCalls)];
   out.log([messages.getMessage('summary.estimate', figures), fitVerdict(estimate)].filter(Boolean).join('\n'));
 }
 

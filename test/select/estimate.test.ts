@@ -37,7 +37,7 @@ describe('estimate', () => {
     expect(queriesOf(org).join()).not.to.match(/Note__c|Key__c/);
     expect(org.writes).to.equal(0);
     expect(folder.list()).to.deep.equal(['export.json']);
-    expect(result.apiCalls).to.equal(ownRequests(org).length);
+    expect(result.ownApiCalls).to.equal(ownRequests(org).length);
   });
 
   it('prints tables and writes the report', async () => {
@@ -60,9 +60,9 @@ describe('estimate', () => {
     it(`foretells the API calls of an export of ${name}`, async () => {
       const org = await startOrg({ schema: benchmarkSchema, logBodies: false });
       fillBenchmark(org, accounts);
-      const { exportApiCalls } = (await estimate(org, benchmarkPlan({ subset }))).result;
+      const { apiCalls: foretold } = (await estimate(org, benchmarkPlan({ subset }))).result;
       const { apiCalls } = (await run('export', org, benchmarkPlan({ subset }))).result;
-      expect(exportApiCalls).to.be.closeTo(apiCalls, 2 + apiCalls / 10);
+      expect(foretold).to.be.closeTo(apiCalls, 2 + apiCalls / 10);
     });
   }
 
@@ -74,8 +74,8 @@ describe('estimate', () => {
       Array.from({ length: 4000 }, () => ({ Plot__c: 'long' })),
     );
     const plan = { objects: [{ query: 'SELECT all FROM Story__c' }] };
-    const { exportApiCalls } = (await estimate(org, plan)).result;
-    expect(exportApiCalls)
+    const { apiCalls: foretold } = (await estimate(org, plan)).result;
+    expect(foretold)
       .to.be.above(20)
       .and.closeTo((await run('export', org, plan)).result.apiCalls, 2);
   });
@@ -165,7 +165,7 @@ describe('estimate', () => {
       const { result } = await estimate(org, planOf(), '--fit', '1MB');
       expect(result.storageBytes).to.be.within(1010 * 1024, 1024 * 1024);
       expect(rowsRead(org)).to.be.below(1500);
-      expect(result.apiCalls).to.be.below(18);
+      expect(result.ownApiCalls).to.be.below(18);
     });
 
     it('counts the sets that cannot shrink first', async () => {

@@ -123,7 +123,7 @@ describe('selection by data shape', () => {
       const org = await startWorld(world);
       const objects = entriesOf(world).slice(0, listed ? 2 : 1);
       const { result } = await run('export', org, { objects, subset: { criteria: [{ object: 'Visit__c' }] } });
-      return [result.apiCalls, rowsRead(org)];
+      return [result.ownApiCalls, rowsRead(org)];
     };
     for (const listed of [false, true]) expect(await cost(5000, listed)).to.deep.equal(await cost(8, listed));
   });

@@ -36,12 +36,12 @@ ${drawGraph(set)}
 <div class="tables">${estimateTables(set).map(drawTable)}</div>
 </section>`;
 
-function drawFigures({ sets, storageBytes, exportApiCalls }: EstimateResult): Markup {
+function drawFigures({ sets, storageBytes, apiCalls }: EstimateResult): Markup {
   const figures = {
     rows: count(totalOf(sets, 'uniqueRows')),
     storage: size(storageBytes),
     objects: count(new Set(sets.flatMap(({ objects }) => objects.map(({ name }) => name))).size),
-    calls: count(exportApiCalls),
+    calls: count(apiCalls),
   };
   return markup`<dl>${Object.entries(figures).map(
     ([name, value]) => markup`<div><dt>${messages.getMessage(`figure.${name}`)}</dt><dd>${value}</dd></div>`,
