@@ -1,8 +1,8 @@
-import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
 import { ruleOf } from '../graph/rules.ts';
 import type { OrgClient } from '../org/client.ts';
 import { proposeMasks, type MockField } from './masks.ts';
-import { anyRow } from './survey.ts';
+import { anyRow, looksUnique } from './survey.ts';
 
 /** An entry as `export.json` spells it. */
 export type LoadEntry = {
@@ -26,15 +26,19 @@ export async function loadEntry(org: OrgClient, object: ObjectDescribe, mask: bo
   };
 }
 
-/** A unique, unmasked field that every row has and that can be written to another org, external ids first. */
+/** An unmasked field that tells all rows apart and can be written to another org: unique ones, then external ids. */
 async function pickKey(org: OrgClient, object: ObjectDescribe, masks: MockField[]): Promise<string | undefined> {
   if (!object.updateable || ruleOf(object.name).insertOnly) return undefined;
   const candidates = object.fields
-    .filter((field) => field.unique && field.createable && field.filterable && field.type !== 'reference')
+    .filter(
+      (field) =>
+        (field.unique || field.externalId) && field.createable && field.filterable && field.type !== 'reference',
+    )
     .filter((field) => !masks.some(({ name }) => name === field.name))
-    .sort((a, b) => Number(b.externalId) - Number(a.externalId));
-  const hasGaps = await Promise.all(
-    candidates.map(async ({ name, nillable }) => nillable && anyRow(org, object.name, `${name} = null`)),
-  );
-  return candidates.find((_, index) => hasGaps[index] === false)?.name;
+    .sort((a, b) => Number(b.unique) - Number(a.unique) || Number(b.externalId) - Number(a.externalId));
+  const isKey = async ({ name, nillable, unique }: FieldDescribe): Promise<boolean> =>
+    (!nillable || (await anyRow(org, object.name, `${name} = null`)) === false) &&
+    (unique || (await looksUnique(org, object.name, name)));
+  const areKeys = await Promise.all(candidates.map(isKey));
+  return candidates.find((_, index) => areKeys[index])?.name;
 }

@@ -5,6 +5,7 @@ import { RequestFailedError } from '../org/errors.ts';
 
 /** Salesforce refuses these as the inner object of a semi-join. */
 const NO_SEMI_JOIN = new Set(['Task', 'Event']);
+const SAMPLE_ROWS = 2000;
 
 /** The describes of those of the named objects that the org has. */
 export async function describeAll(org: OrgClient, names: string[]): Promise<ObjectDescribe[]> {
@@ -20,6 +21,12 @@ export async function anyRow(org: OrgClient, object: string, where: string): Pro
     if (error instanceof RequestFailedError && error.status === 400) return undefined;
     throw error;
   }
+}
+
+/** Whether the lowest values of an indexed field all differ. Import still refuses a key that two target rows share. */
+export async function looksUnique(org: OrgClient, object: string, field: string): Promise<boolean> {
+  const rows = await org.read.all({ object, fields: [field], orderBy: field, limit: SAMPLE_ROWS });
+  return rows.length > 0 && new Set(rows.map((row) => row[field]?.toLowerCase())).size === rows.length;
 }
 
 /** The relationships by which some row of the org points at a parent. */

@@ -123,6 +123,19 @@ describe('a plan from init', () => {
     expect(writes).to.deep.equal([6, 0]);
   });
 
+  it('keys on an external id that the org does not hold unique, unless rows share a value', async () => {
+    const externalId = { type: 'string', externalId: true };
+    const [source, target] = await twoOrgs({
+      schema: { Site__c: { fields: { Batch__c: externalId, Code__c: externalId } } },
+    });
+    source.insert('Site__c', [
+      { Name: 'Depot', Batch__c: 'b', Code__c: 'D' },
+      { Name: 'Yard', Batch__c: 'B', Code__c: 'Y' },
+    ]);
+    const { keys, writes } = await initAndRun(source, target, '--from', 'Site__c');
+    expect([keys, writes]).to.deep.equal([{ Site__c: 'Code__c' }, [2, 0]]);
+  });
+
   it('brings the people and statuses that campaign members need', async () => {
     const [source, target] = await twoOrgs();
     const CampaignId = source.insert('Campaign', { Name: 'Spring' });
