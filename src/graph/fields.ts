@@ -47,9 +47,12 @@ export function selectedFields(
       field.name !== 'MasterRecordId' &&
       (query.keywords.includes('all') || query.keywords.every((keyword) => meets(field, keyword))),
   );
+  const { standIns = {} } = ruleOf(object.name);
+  const byName = named.flatMap(partsOf);
+  const implied = byName.flatMap(({ name }) => standIns[name] ?? []).flatMap(partsOf);
   const excluded = new Set(excludedFields.flatMap(partsOf));
   return {
-    fields: [...new Set([...named.flatMap(partsOf), ...byKeyword])].filter(
+    fields: [...new Set([...byName, ...implied, ...byKeyword])].filter(
       (field) => field.name !== 'Id' && !excluded.has(field),
     ),
     unknown: named.filter((name) => !fieldOf(object, name)),

@@ -25,6 +25,8 @@ export type Rule = {
   // Selecting and exporting.
   /** Fields that every export includes, because loading needs them. */
   carry?: string[];
+  /** For a field that a query names, those that stand in for it in some rows, and so are selected with it. */
+  standIns?: Record<string, string[]>;
   /** Lookups that are required although the describe calls them optional. */
   requires?: string[];
   /** Old rows are archived, and only queryAll returns them. */

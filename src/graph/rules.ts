@@ -66,6 +66,7 @@ const RULES: Record<string, Rule> = {
 
   Account: {
     carry: ['IsPersonAccount', 'PersonContactId'],
+    standIns: { Name: ['FirstName', 'MiddleName', 'LastName', 'Suffix'] },
     sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (isPerson(row) ? 4 * KB : 2 * KB),
     needsFeature: { ...PERSON_ACCOUNTS, when: isPerson },

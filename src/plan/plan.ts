@@ -14,6 +14,8 @@ export type Plan = {
   simulationMode: boolean;
   validateFilesOnly: boolean;
   allOrNone: boolean;
+  /** Write one object at a time, the first listed of those whose rows have their parents. */
+  keepObjectOrder: boolean;
   allowFieldTruncation: boolean;
   /** Whether a duplicate rule that only alerts lets the row in. */
   passDuplicateAlerts: boolean;

@@ -82,6 +82,7 @@ function planOf(json: PlanJson, path: string, dir: string, findings: Findings): 
     fingerprint: fingerprintOf(meaning, dir),
     apiVersion: json.apiVersion || undefined,
     api,
+    keepObjectOrder: json.keepObjectOrderWhileExecute ?? false,
     simulationMode: json.simulationMode ?? false,
     validateFilesOnly: json.validateCSVFilesOnly ?? false,
   };

@@ -83,6 +83,7 @@ export const planSchema = keyed(
     ...settings,
     ...apiKeys,
     allOrNone: flag('Fail a whole REST batch when one of its rows fails.'),
+    keepObjectOrderWhileExecute: flag('Write one object at a time, as listed. A row still waits for its parents.'),
     beforeAddons: addOns('plan'),
     afterAddons: addOns('plan'),
     orgs: list(z.unknown())
@@ -94,7 +95,6 @@ export const planSchema = keyed(
     ),
     promptOnIssuesInCSVFiles: accepted,
     promptOnMissingParentObjects: accepted,
-    keepObjectOrderWhileExecute: accepted,
     importCSVFilesAsIs: accepted,
     createTargetCSVFiles: accepted,
     forcePostProcessCsvIdFix: accepted,

@@ -259,3 +259,18 @@ describe('an entry that cannot do as it says', () => {
     expect(warnings.join()).to.include('excludedFromUpdateFields names Phnoe');
   });
 });
+
+describe('keepObjectOrderWhileExecute', () => {
+  it('writes one object after another as listed, but a parent before its child', async () => {
+    const org = await startOrg({ schema: { Zone__c: {}, Area__c: {} } });
+    const names = ['Name', ...Array.from({ length: 450 }, (_, n) => `Z${n}`)];
+    const objects = ['Name FROM Zone__c', 'LastName, AccountId FROM Contact', 'Name FROM Account', 'Name FROM Area__c'];
+    const folder = folderOf(
+      { keepObjectOrderWhileExecute: true, objects: objects.map((query) => entry(`SELECT ${query}`)) },
+      { Zone__c: names, Contact: ['LastName,Account.Name', 'C,A'], Account: ['Name', 'A'], Area__c: ['Name', 'R'] },
+    );
+    succeeded(await importInto(org, folder));
+    const written = org.requests.filter(({ isWrite }) => isWrite).map(({ object }) => object);
+    expect(written).to.deep.equal(['Zone__c', 'Zone__c', 'Zone__c', 'Account', 'Contact', 'Area__c']);
+  });
+});

@@ -27,6 +27,18 @@ describe('person accounts', () => {
       expect(target.count('Contact')).to.equal(1);
     });
 
+  it('loads a person from a query that names only Name', async () => {
+    const org = { features: { personAccounts: true } };
+    const [source, target] = [await startOrg(org), await startOrg(org)];
+    const RecordTypeId = source.rows('RecordType').find(({ IsPersonType }) => IsPersonType).Id;
+    source.insert('Account', [{ RecordTypeId, FirstName: 'Ann', LastName: 'van Dam' }, { Name: 'Harbor' }]);
+    await copy(source, target, { objects: [{ query: 'SELECT Name FROM Account', operation: 'Insert' }] });
+    expect(target.rows('Account').map(({ Name, LastName }) => [Name, LastName ?? null])).to.have.deep.members([
+      ['Ann van Dam', 'van Dam'],
+      ['Harbor', null],
+    ]);
+  });
+
   it('skips a person contact whose account is neither listed nor in the target', async () => {
     const [source, target] = [await startOrg(persons), await startOrg(persons)];
     fillPersons(source);

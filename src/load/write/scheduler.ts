@@ -57,10 +57,18 @@ export class Scheduler {
   }
 
   #launchAll(): void {
-    const parentsFirst = this.#queue.lanes.sort((a, b) => this.#order[a.table.id]! - this.#order[b.table.id]!);
+    const parentsFirst = this.#openLanes().sort((a, b) => this.#order[a.table.id]! - this.#order[b.table.id]!);
     for (const lane of parentsFirst) while (this.#mayLaunch(lane) && this.#launch(lane));
     // With nothing in flight, no more rows can come to fill a batch.
     if (this.#flights.size === 0) parentsFirst.some((lane) => lane.ready > 0 && this.#launch(lane));
+  }
+
+  #openLanes(): Lane[] {
+    const { lanes } = this.#queue;
+    if (!this.#run.plan.keepObjectOrder) return lanes;
+    const [flying] = this.#flights;
+    const [first] = lanes.filter(({ ready }) => ready > 0).sort((a, b) => a.table.id - b.table.id);
+    return lanes.filter(({ table }) => table === (flying?.lane ?? first)?.table);
   }
 
   /** A full batch goes at once. A partial one waits while more rows may come, which saves calls. */
