@@ -7,6 +7,8 @@ import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
 import { deletesByQuery, type Entry, type ObjectSet } from '../plan/plan.ts';
 import { bindBlock, type BoundBlock } from './block.ts';
+import { echoesOf, otherHalfOf, pathsOf, type Echo } from './echoes.ts';
+import { guardedObjects } from './exclusion.ts';
 import { findObject, namesOf, nearest, unknownField } from './names.ts';
 
 const messages = bundle('select');
@@ -23,6 +25,8 @@ export type Table = {
   key: string[];
   /** The columns that are lookups, whether their parents are in the set or not. */
   lookups: Lookup[];
+  /** Under `exclude`: the columns that may show something of a row that is left out. */
+  echoes?: Echo[];
 };
 
 export type BoundSet = { set: ObjectSet; tables: Table[]; relationships: Relationship[]; block?: BoundBlock };
@@ -40,7 +44,12 @@ export async function bindSet(context: Context, set: ObjectSet): Promise<BoundSe
   const relationships = relationshipsAmong(tables);
   const complete = listed.length === entries.length;
   const block = set.subset && complete ? await bindBlock(context, set.subset, tables, relationships) : undefined;
-  return { set, tables, relationships, block };
+  const whole = { set, tables, relationships, block };
+  const guarded = guardedObjects(whole);
+  const addEchoes = async (table: Table): Promise<unknown> =>
+    (table.echoes = await echoesOf(context.org.catalog, table.describe, table.columns, guarded));
+  if (guarded.size > 0) await Promise.all(tables.map(addEchoes));
+  return whole;
 }
 
 async function bindEntry(context: Context, set: ObjectSet, entry: Entry): Promise<Table | undefined> {
@@ -117,9 +126,11 @@ export function tableOf({ tables }: BoundSet, name: string): Table {
   return table;
 }
 
-/** The fields by which the walk finds a row's relatives. */
+/** The fields by which the walk finds a row's relatives, and what an excluded one takes with it. */
 export function linkColumns(table: Table): string[] {
-  return [...new Set([...table.lookups.map(({ field }) => field.name), ...companionKey(table)])];
+  const { lookups, echoes, describe } = table;
+  const underExclude = echoes ? [pathsOf(echoes), otherHalfOf(describe)?.flag ?? []].flat() : [];
+  return [...new Set([...lookups.map(({ field }) => field.name), ...companionKey(table), ...underExclude])];
 }
 
 /** The fields on which a row and its companion agree, the lookup first. Empty for an object that has no such rule. */

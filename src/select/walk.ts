@@ -1,7 +1,7 @@
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
 import { assertAffordable } from './allowance.ts';
-import { dropDependents, forgetDropped } from './exclusion.ts';
+import { dropDependents, forgetDropped, screenEchoes } from './exclusion.ts';
 import { fitStarts } from './fit.ts';
 import { Flow } from './flow.ts';
 import { Tree } from './hierarchy.ts';
@@ -103,6 +103,16 @@ async function selectRows(source: Source, itinerary: Itinerary, limit: RowLimit,
     const causes = selection.largest.map(({ relationship, newRows }): [string, number] => [relationship, newRows]);
     throw meter.tooManyRows(rows, causes);
   }
+  await Promise.all(
+    bound.tables.map((table) =>
+      screenEchoes(
+        source.context,
+        store,
+        table.echoes ?? [],
+        (path) => `SELECT r."${path}" AS id FROM ${store.held(table)}`,
+      ),
+    ),
+  );
   warnOfEmptyGroups(source, itinerary, starts);
   const startingRows = starts.ofCriteria.reduce((sum, start) => sum + starts.rowsOf(start), 0);
   return {

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { entriesOf, estimate, queriesOf, select, startWorld } from './world.ts';
+import { startOrg } from '../support/index.ts';
+import { entriesOf, estimate, queriesOf, run, select, startWorld } from './world.ts';
 
 const world = {
   objects: {
@@ -92,4 +93,91 @@ describe('exclude', () => {
     expect(await reason('hidden')).to.contain('meets a condition in "exclude"');
     expect(await reason('dropped line')).to.contain('requires a row');
   });
+});
+
+describe('the values of an excluded row', () => {
+  const exportAll = async (org, objects, start: string, exclusion) => {
+    const plan = { objects, subset: { criteria: [{ object: start }], exclude: [exclusion] } };
+    const { error, folder } = await run('export', org, plan);
+    expect(error, error?.stack).to.equal(undefined);
+    for (const file of folder.list().filter((name) => name.endsWith('.csv'))) {
+      expect(folder.read(file), file).not.to.contain('Hidden');
+    }
+    return folder;
+  };
+  const hidden = (object: string) => ({ object, where: "Name LIKE '%Hidden'" });
+
+  describe('that formulas and keys repeat', () => {
+    let org;
+    before(async () => {
+      const shows = (formulaText: string, formula) => ({ type: 'string', formulaText, formula });
+      const fields = {
+        Account__c: { to: 'Account' },
+        Contact__c: { to: 'Contact' },
+        Near__c: shows('Account__r.Name', (row) => row.Name),
+        Again__c: shows('TRIM(Near__c)', (row) => row.Name),
+        Far__c: shows('Contact__r.Account.Name', (row) => row.Name),
+        Own__c: shows('LEFT(Name, 1)', (row) => row.Name[0]),
+      };
+      org = await startOrg({ schema: { Visit__c: { fields } } });
+      for (const Name of ['Hidden', 'Open']) {
+        const AccountId = org.insert('Account', { Name });
+        const Contact__c = org.insert('Contact', { LastName: 'Berg', AccountId });
+        org.insert('Visit__c', { Name, Account__c: AccountId, Contact__c });
+      }
+    });
+
+    for (const [shape, lookups, ...others] of [
+      ['selected lookups', 'Account__c, Contact__c, ', { query: 'SELECT LastName, AccountId FROM Contact' }],
+      ['lookups that are not selected, and an object outside the set', ''],
+    ]) {
+      it(`are emptied through ${shape}`, async () => {
+        const query = `SELECT ${lookups}Near__c, Again__c, Far__c, Own__c FROM Visit__c`;
+        const objects = [
+          { query, externalId: 'Own__c;Contact__r.Account.Name' },
+          { query: 'SELECT Name FROM Account' },
+        ];
+        const folder = await exportAll(org, [...objects, ...others], 'Visit__c', hidden('Account'));
+        const columns = ['Own__c', 'Near__c', 'Again__c', 'Far__c', 'Contact__r.Account.Name'];
+        expect(folder.csv('Visit__c.csv').map((row) => columns.map((column) => row[column]))).to.have.deep.members([
+          ['H', '', '', '', ''],
+          ['O', 'Open', 'Open', 'Open', 'Open'],
+        ]);
+      });
+    }
+  });
+
+  it('are not in the key of a parent outside the set', async () => {
+    const org = await startOrg({ schema: { Offer__c: { fields: { Price__c: { to: 'PricebookEntry' } } } } });
+    for (const Name of ['Hidden', 'Open']) {
+      const price = {
+        Product2Id: org.insert('Product2', { Name }),
+        Pricebook2Id: org.standardPricebookId,
+        UnitPrice: 1,
+      };
+      org.insert('Offer__c', { Name: Name[0], Price__c: org.insert('PricebookEntry', price) });
+    }
+    const objects = [{ query: 'SELECT all FROM Offer__c' }, { query: 'SELECT Name FROM Product2' }];
+    const folder = await exportAll(org, objects, 'Offer__c', hidden('Product2'));
+    expect(folder.csv('PricebookEntry.csv').map((row) => row['Product2.Name'])).to.have.members(['', 'Open']);
+  });
+
+  for (const half of ['Account', 'Contact']) {
+    it(`are not in the other half of a person whose ${half} is excluded`, async () => {
+      const org = await startOrg({ features: { personAccounts: true } });
+      const RecordTypeId = org.rows('RecordType').find(({ IsPersonType }) => IsPersonType).Id;
+      for (const LastName of ['Hidden', 'Open']) {
+        const AccountId = org.insert('Account', { LastName, RecordTypeId, PersonEmail: `${LastName}@example.com` });
+        org.insert('Case', { AccountId, ContactId: org.row(AccountId).PersonContactId });
+      }
+      const objects = ['Case', 'Account', 'Contact'].map((name) => ({ query: `SELECT all FROM ${name}` }));
+      const folder = await exportAll(org, objects, 'Case', hidden(half));
+      const counts = ['Case', 'Account', 'Contact'].map((name) => folder.csv(`${name}.csv`).length);
+      expect(counts).to.deep.equal([2, 1, 1]);
+
+      const withoutOtherHalf = ['Case', half].map((name) => ({ query: `SELECT all FROM ${name}` }));
+      const keysOnly = await exportAll(org, withoutOtherHalf, 'Case', hidden(half));
+      expect(keysOnly.csv('Case.csv').map((row) => row['Contact.Name'])).to.have.members(['', 'Open']);
+    });
+  }
 });
