@@ -39,7 +39,7 @@ export class OrgClient {
     const batcher = new Batcher(this.http, this.root);
     this.catalog = new Catalog(batcher, this.root);
     this.read = new Reader(new RestQuery(batcher, this.root), new BulkQuery(this.http, this.catalog, this.apiVersion));
-    this.write = new Writer(this.http, this.root);
+    this.write = new Writer(this.http, this.apiVersion);
     this.bulkWrite = new BulkWriter(this.http, this.apiVersion);
   }
 

@@ -8,6 +8,7 @@ const messages = bundle('org');
 const ENDPOINT_DOWN = /^(|ERROR_HTTP_5\d\d|server_error|temporarily_unavailable|unknown_error)$/;
 const LIBRARY_DEFAULT = '50.0';
 const EVERY_ORG_HAS = '62.0';
+const OLDEST_USABLE = '47.0';
 
 /** sf's login to one org: its token, which no text may repeat, and the renewal of it. */
 export class Session {
@@ -84,8 +85,14 @@ export class Session {
   }
 }
 
+/** The version that was asked for, unless it is older than composite requests, collections and Bulk 2.0 queries. */
+export const apiVersionOf = (connection: Connection): string => atLeast(OLDEST_USABLE, askedVersion(connection));
+
+export const atLeast = (oldest: string, version: string): string =>
+  Number(version) < Number(oldest) ? oldest : version;
+
 /** When sf fails to learn the org's newest version, it silently takes one so old that describes would lack fields. */
-export function apiVersionOf(connection: Connection): string {
+function askedVersion(connection: Connection): string {
   const setUp = connection as unknown as {
     maxApiVersion?: string;
     options: { connectionOptions?: { version?: string } };

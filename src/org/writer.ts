@@ -1,5 +1,6 @@
 import type { ObjectDescribe } from '../graph/describe.ts';
 import type { Http } from './http.ts';
+import { atLeast } from './session.ts';
 import type { Row } from './values.ts';
 
 export type RowError = { code: string; message: string; fields: string[] };
@@ -15,15 +16,17 @@ type SaveResult = {
 };
 
 export const MAX_REST_ROWS = 200;
+/** An older version ignores the duplicate rule header. */
+const FIRST_TO_PASS_ALERTS = '52.0';
 
 /** Writes up to 200 rows a call over REST. A field that a row lacks is left alone; null clears it. */
 export class Writer {
   readonly #http: Http;
   readonly #path: string;
 
-  constructor(http: Http, root: string) {
+  constructor(http: Http, apiVersion: string) {
     this.#http = http;
-    this.#path = `${root}/composite/sobjects`;
+    this.#path = `/services/data/v${atLeast(FIRST_TO_PASS_ALERTS, apiVersion)}/composite/sobjects`;
   }
 
   /** Throws `UnansweredError` when the rows may or may not have landed. */
