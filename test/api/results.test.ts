@@ -128,6 +128,25 @@ describe('results of a query', () => {
     }
   });
 
+  for (const contentType of ['JSON', 'XML']) {
+    it(`come whole from a long ${contentType} file, whatever its values hold`, async () => {
+      const org = await orgWithItems(1);
+      const jobId = await job1(org, 'query', [QUERY]);
+      const records = Array.from({ length: 4000 }, (_, n) => ({ Name: `"},{🦊\\</records>${n}\\`.repeat(9) }));
+      const asXml = ({ Name }) => `<records xsi:type="sObject"><Name>${Name.replaceAll('<', '&lt;')}</Name></records>`;
+      await alterAnswers(org, (answer, { url }) => {
+        if (url.endsWith(jobId) && url.includes('async'))
+          answer.body = answer.body.replace('>CSV<', `>${contentType}<`);
+        if (!/result\/\w+$/.test(url)) return;
+        answer.body =
+          contentType === 'JSON'
+            ? JSON.stringify(records.map((record) => ({ attributes: { type: 'Item__c' }, ...record })))
+            : `<?xml version="1.0"?><queryResult xmlns:xsi="urn:b">${records.map(asXml).join('\n')}</queryResult>`;
+      });
+      expect((await results(org, jobId)).result.records).to.deep.equal(records);
+    });
+  }
+
   it('are read from an XML job', async () => {
     const org = await orgWithItems(1);
     const jobId = await job1(org, 'query', [QUERY]);
