@@ -257,6 +257,39 @@ describe('a Bulk export', () => {
     });
   }
 
+  for (const [name, settings] of Object.entries(FLAVOURS)) {
+    it(`of a subset through ${name} goes on after a kill to the same files, with the same job`, async () => {
+      const org = await orgWithItems(0, { item: { fields: { Account__c: { to: 'Account' } } }, ...inPages });
+      const accounts = org.insert('Account', [{ Name: 'Early' }, { Name: 'Late' }, { Name: 'Unused' }]);
+      org.insert(
+        'Item__c',
+        Array.from({ length: 40 }, (_, n) => ({ Name: `Item ${n}`, Account__c: accounts[n === 0 ? 0 : 1] })),
+      );
+      const plan = {
+        objects: [
+          { query: 'SELECT Name, Account__c FROM Item__c', ...settings, bulk: { ...settings.bulk, subsetSize: 1 } },
+          { query: 'SELECT Name FROM Account' },
+        ],
+        subset: { criteria: [{ object: 'Item__c' }] },
+      };
+      const undisturbed = await exportWith(org, plan);
+      org.requests.length = 0;
+      const files = workspace(plan);
+      const { child, done } = spawnSubset('export', ['-o', org.username, '-d', files.dir]);
+      org.onRequest(async (request) => {
+        if (isDownload(request) && org.requests.filter(isDownload).length === 3) await (child.kill('SIGKILL') && done);
+      });
+      expect((await done).signal).to.equal('SIGKILL');
+      const { result } = await subset('export', '-o', org.username, '-d', files.dir);
+      expect(result.sets).to.deep.equal(undisturbed.result.sets);
+      expect(result.sets[0].objects.map(({ uniqueRows }) => uniqueRows)).to.deep.equal([40, 2]);
+      for (const file of ['Item__c.csv', 'Account.csv'])
+        expect(files.read(file)).to.equal(undisturbed.files.read(file));
+      // Without PK chunking, the files of Bulk 1.0 are one batch, which is read again.
+      expect([org.jobs.length, org.requests.filter(isDownload).length]).to.deep.equal([2, settings === BULK_1 ? 7 : 5]);
+    });
+  }
+
   it('starts a new job when the saved one is gone', async () => {
     const org = await orgWithItems(30, inPages);
     org.fault({ kind: 'daily-limit', when: isDownload });
