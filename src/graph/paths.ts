@@ -52,7 +52,8 @@ export function routesBetween(relationships: Relationship[], [first = '', ...oth
   for (const [object, route] of routes) {
     for (const edge of edges) {
       const other = otherEnd(edge, object);
-      if (other && !routes.has(other)) routes.set(other, [...route, edge]);
+      // A polymorphic lookup points at one parent at a time, so it cannot join two of them.
+      if (other && !routes.has(other) && route.at(-1)?.field !== edge.field) routes.set(other, [...route, edge]);
     }
   }
   if (!others.every((object) => routes.has(object))) return undefined;

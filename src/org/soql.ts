@@ -33,7 +33,15 @@ export function literal(value: string, type: string): string | undefined {
 /** The conditions that are given, ANDed. */
 export function allOf(...conditions: Array<string | undefined>): string | undefined {
   const given = conditions.filter(Boolean);
-  return given.length > 1 ? given.map((condition) => `(${condition})`).join(' AND ') : given[0];
+  return given.length > 1 ? given.map(asOperand).join(' AND ') : given[0];
+}
+
+/** Salesforce takes a semi-join only at the top level of WHERE, so one that needs no parentheses gets none. */
+function asOperand(condition = ''): string {
+  if (!/\(\s*SELECT\b/i.test(condition)) return `(${condition})`;
+  let top = condition.replace(/'(?:[^'\\]|\\.)*'/gs, ' ');
+  for (let before = ''; before !== top;) [before, top] = [top, top.replace(/\([^()]*\)/g, ' ? ')];
+  return /\bOR\b|\bNOT\b(?!\s+IN\b)/i.test(top) ? `(${condition})` : condition;
 }
 
 export function soqlOf({ object, fields, where, orderBy, limit, offset }: Select): string {

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { startOrg } from '../support/index.ts';
 import { entriesOf, estimate, queriesOf, rowsRead, run, select, startWorld } from './world.ts';
 
 const many = (count: number, row) => Array.from({ length: count }, (_, index) => row(index));
@@ -100,6 +101,18 @@ describe('selection by data shape', () => {
       expect(set.joins).to.deep.equal([{ relationship: 'Member__c.Holder__c', direction: 'up', rows: 3 }]);
     });
 
+    it('is no route between two ANDed criteria that are both its parents', async () => {
+      const org = await startOrg();
+      for (const Name of ['Harbor', 'Summit']) {
+        const AccountId = org.insert('Account', { Name });
+        org.insert('Task', { WhatId: org.insert('Case', { AccountId, Subject: Name }) });
+      }
+      const objects = ['Account', 'Case', 'Task'].map((name) => ({ query: `SELECT all FROM ${name}` }));
+      const criteria = [{ object: 'Account' }, { object: 'Case', where: "Subject = 'Harbor'" }];
+      const { folder, keys } = await select(org, { objects, subset: { criteria } });
+      expect([folder.csv('Account.csv').map(({ Name }) => Name), keys.Task.length]).to.deep.equal([['Harbor'], 1]);
+    });
+
     it('is narrowed by Field$Object, in the query and in children', async () => {
       const org = await startWorld(world);
       const objects = entriesOf(world);
@@ -179,6 +192,20 @@ describe('selection by data shape', () => {
     const { keys, result } = await select(await startWorld(world), plan);
     expect(Object.values(keys)).to.deep.equal(many(100, (index) => [`in${index}`]));
     expect(result.apiCalls).to.be.below(35);
+  });
+
+  it("a semi-join stays at the top level of WHERE beside the entry's own condition", async () => {
+    const org = await startOrg();
+    const [AccountId] = org.insert('Account', [{ Name: 'A or (B' }, { Name: 'C' }]);
+    org.insert('Contact', { LastName: 'Berg', AccountId });
+    const own = "Name = 'A or (B' OR Name = 'C'";
+    const where = "Name != 'x OR (' AND Id IN (SELECT AccountId FROM Contact WHERE LastName = 'Berg' OR Title = 'x')";
+    const { keys } = await select(org, {
+      objects: [{ query: `SELECT Name FROM Account WHERE ${own}` }],
+      subset: { criteria: [{ object: 'Account', where }] },
+    });
+    expect(keys.Account).to.deep.equal([AccountId]);
+    expect(queriesOf(org).join()).to.contain(`WHERE (${own}) AND ${where}`);
   });
 
   it('an object that nothing reaches gets no rows, and a warning', async () => {
