@@ -1,5 +1,5 @@
 import { settleExport, type ExportNote } from '../csv/publish.ts';
-import { wrongOrg } from '../load/check/guards.ts';
+import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
 import type { DeleteCount, Deletion } from '../load/delete/deletion.ts';
 import { execute } from '../load/delete/execute.ts';
@@ -8,11 +8,11 @@ import { saveBaseline } from '../load/recover/baseline.ts';
 import { settleBatches } from '../load/recover/settle.ts';
 import { forgetOldResends, sweepDoubles } from '../load/recover/sweep.ts';
 import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } from '../load/results.ts';
-import { resumeOrBegin } from '../load/resume.ts';
+import { fingerprintOf, resumeOrBegin } from '../load/resume.ts';
 import { withRun, type Run } from '../load/run.ts';
 import { checkHardDelete, runSteps } from '../load/runSteps.ts';
-import { withTransfer } from '../load/transfer.ts';
-import { seal } from '../load/write/seal.ts';
+import { clearTransfer, withTransfer } from '../load/transfer.ts';
+import { seal, unseal } from '../load/write/seal.ts';
 import { bundle } from '../messages.ts';
 import type { OrgClient } from '../org/client.ts';
 import type { Context } from './context.ts';
@@ -48,13 +48,16 @@ export type ImportOptions = {
 
 export const IMPORT_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.load')] as const;
 
+const ORG_STILL_ANSWERS = /^(StorageFull|UnknownRows|DoublesRemain|ConfirmationNeeded|Declined)Error$/;
+
 /** Checks the whole job, then runs what is left of it. */
 export function importSubset(context: Context, options: ImportOptions): Promise<ImportResult> {
   context.progress.stage(IMPORT_STAGES[0]);
   const dryRun = options.dryRun || context.plan.simulationMode || context.plan.validateFilesOnly;
   return withRun(context, (run) => {
     const job = (files: Run): Promise<ImportResult> => importFiles(files, { ...options, dryRun });
-    return options.source ? withTransfer(run, options.source, options.restart, job) : job(run);
+    const done = options.source ? withTransfer(run, options.source, options.restart, job) : job(run);
+    return done.finally(() => clearTransfer(run));
   });
 }
 
@@ -64,13 +67,13 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   const note = settleExport(run.state);
   const origin = source ? (await source.identity()).id : note?.stamp;
   journal.ignoreMap = options.restart;
-  const { job, steps, resumed } = resumeOrBegin(run, `${plan.fingerprint} ${origin}`);
+  const { job, steps, resumed } = resumeOrBegin(run, fingerprintOf(run, origin));
   forgetOldResends(run);
   if (!options.restart) await settleBatches(run, { resendUnknown: options.resendUnknown && !dryRun });
 
   const checked = await checkJob(run, steps, { note, resumedStep: job.deleting?.step });
   const fromSource = await checkSourceDeletes(run, options);
-  await guard(run, checked, options, note);
+  if (await guard(run, checked, options, note)) job.intoSource = true;
   if (options.strict && findings.hasLosses)
     findings.problem(messages.createError('error.strict', [findings.warnings.join('\n')]));
   if (dryRun) findings.note(messages.getMessage('note.dryRun'));
@@ -86,8 +89,13 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   await confirm([...checked.deletions.values(), ...(fromSource ? [fromSource] : [])]);
   await checkHardDelete(run, steps);
   journal.begin(job);
+  await unseal(run);
   journal.db.transaction(() => checked.baselines.forEach((baseline) => saveBaseline(run, baseline)));
-  const { stoppedEarly } = await runSteps(run, steps, checked, confirm);
+  const { stoppedEarly } = await runSteps(run, steps, checked, confirm).catch(async (error: unknown) => {
+    // The user may undo the job in place of resuming it.
+    if (ORG_STILL_ANSWERS.test((error as Error).name)) await seal(run).catch(() => {});
+    throw error;
+  });
   await sweepDoubles(run, { wait: false });
   if (fromSource && failuresOf(run).length === 0) await execute(fromSource, () => ({ api: plan.api }));
   await seal(run);
@@ -112,15 +120,21 @@ async function checkSourceDeletes(
   return selectFromSource({ ...run, org: source }, run.stage.db);
 }
 
-async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions, note?: ExportNote): Promise<void> {
-  const { stage, findings } = run;
+/** Refuses the wrong org, and says whether the target is the org that the job's rows came from. */
+async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions, note?: ExportNote): Promise<boolean> {
+  const { stage, findings, state } = run;
   const deletes = [...deletions.values()].some((deletion) => deletion.counts().length > 0);
   const inserting = stage.tables.filter((table) => stage.count(table, "r.action = 'insert'") > 0);
-  const paths = deletes ? Object.keys(note?.files ?? {}) : inserting.map(({ path }) => path ?? '');
-  const origins = paths.flatMap((path) => note?.files[path]?.orgId ?? []);
-  const source = options.source && (deletes || inserting.length > 0) ? [(await options.source.identity()).id] : [];
-  const refusal = wrongOrg(await run.org.identity(), options.allowedOrgs, [...origins, ...source]);
+  const exported = Object.keys(note?.files ?? {}).filter((path) => !path.startsWith(state.dir));
+  const paths = deletes ? exported : inserting.map(({ path }) => path ?? '');
+  const origins = options.source
+    ? [(await options.source.identity()).id]
+    : paths.flatMap((path) => note?.files[path]?.orgId ?? []);
+  const target = await run.org.identity();
+  const isSource = (deletes || inserting.length > 0) && origins.some((id) => sameOrg(id, target.id));
+  const refusal = wrongOrg(target, options.allowedOrgs, isSource);
   if (refusal) findings.problem(refusal);
+  return isSource;
 }
 
 async function confirmDeletes(deletions: Deletion[], { confirm }: ImportOptions): Promise<void> {

@@ -6,7 +6,9 @@ import { execute } from '../load/delete/execute.ts';
 import { settleBatches } from '../load/recover/settle.ts';
 import { forgetOldResends, sweepDoubles } from '../load/recover/sweep.ts';
 import { withRun, type Run } from '../load/run.ts';
-import { forgetUndone, planUndo, restoreValues, waiveChecks, type KeptBecause } from '../load/undo.ts';
+import { clearTransfer } from '../load/transfer.ts';
+import { forgetUndone, restoreValues, waiveChecks } from '../load/undo/apply.ts';
+import { planUndo, type KeptBecause } from '../load/undo/plan.ts';
 import { bundle } from '../messages.ts';
 import type { Context } from './context.ts';
 
@@ -36,7 +38,7 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
   return withRun(context, async (run) => {
     const { org, journal, stage, findings, plan } = run;
     if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
-    const refusal = wrongOrg(await org.identity(), options.allowedOrgs);
+    const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job.intoSource);
     if (refusal) throw refusal;
     forgetOldResends(run);
     await settleBatches(run);
@@ -52,6 +54,7 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
 
     run.progress.stage(UNDO_STAGES[1]);
     journal.update({ ended: true });
+    await clearTransfer(run);
     waiveChecks(run);
     await restoreValues(run);
     await restoreContents(run);

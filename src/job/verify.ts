@@ -6,7 +6,9 @@ import { matchTables } from '../load/match/index.ts';
 import { markUnusable } from '../load/match/owners.ts';
 import { withRun } from '../load/run.ts';
 import { stepsOf } from '../load/steps.ts';
-import { compareTable, findExtraRows, type Difference } from '../load/verify.ts';
+import { compareTable } from '../load/verify/compare.ts';
+import type { Difference } from '../load/verify/difference.ts';
+import { findExtraRows } from '../load/verify/extra.ts';
 import { bundle } from '../messages.ts';
 import type { Context } from './context.ts';
 
@@ -50,7 +52,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
     };
     const deletes = stepsOf(plan).filter((step) => step.kind === 'delete');
     const compared = stage.tables.filter(({ operation }) => operation !== 'Readonly');
-    for (const table of compared) compareTable(run, table, deletes, report);
+    for (const table of compared) compareTable(run, table, report);
     for (const step of deletes) await findExtraRows(run, step, report);
 
     const sets: VerifyResult['sets'] = [];

@@ -4,6 +4,7 @@ import { decide, tableOrder, type Dependency } from './decide.ts';
 import { matchTables } from './match/index.ts';
 import { markUnusable } from './match/owners.ts';
 import { matchPromised } from './match/promised.ts';
+import { skipOrphans } from './orphans.ts';
 import { sweepDoubles } from './recover/sweep.ts';
 import type { Run } from './run.ts';
 import type { LoadStep } from './steps.ts';
@@ -24,6 +25,7 @@ export async function prepareSet(run: Run, { set, number }: LoadStep, earlier: T
   for (const table of tables) matchPromised(run, table, earlier);
   await markUnusable(run, tables);
   const dependencies = decide(run, tables);
+  skipOrphans(run, tables);
   let bytes = 0;
   for (const table of tables) {
     checkKeys(run, table);

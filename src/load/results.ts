@@ -10,6 +10,7 @@ import type { DeleteCount } from './delete/deletion.ts';
 import { sourceEntry } from './delete/source.ts';
 import type { Run } from './run.ts';
 import type { Outcome } from './stage.ts';
+import { setOfStep, stepNumbers } from './steps.ts';
 import { isWritten } from './table.ts';
 
 /** Of a loaded object, `read` is the sum of `inserted`, `updated`, `unchanged`, `skipped` and `failed`. */
@@ -40,7 +41,8 @@ export type Failure = { object: string; outcome: 'failed' | 'skipped'; error: st
 /** The set's counts: those foreseen, or, once `ran`, those that came about. */
 export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
   const { stage } = run;
-  const steps = `step IN (${set.number * 3}, ${set.number * 3 + 2})`;
+  const { clear, prune } = stepNumbers(set);
+  const steps = `step IN (${clear}, ${prune})`;
   const objects = set.entries.map((planned, index): ObjectResult => {
     const entry = asInTarget(planned, set);
     const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
@@ -84,7 +86,7 @@ export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
   });
   objects.push(...fileResults(run, set, ran));
   const cascades = stage.db.all<{ object: string; rows: number }>(
-    `SELECT object, count(*) AS rows FROM doomed WHERE ${steps} AND entry IS NULL GROUP BY 1`,
+    `SELECT object, count(*) AS rows FROM doomed WHERE ${steps} AND entry IS NULL AND ${ran ? 'done' : 'true'} GROUP BY 1`,
   );
   return { set: set.number, objects, ...(cascades.length > 0 && { cascades }) };
 }
@@ -124,7 +126,7 @@ export async function writeFailedRows({ stage, plan }: Run): Promise<string | un
     for (const { step, object, id, error } of stage.db.iterate<Refused>(
       'SELECT * FROM doomed WHERE error IS NOT NULL',
     )) {
-      yield [plan.sets[Math.floor(step / 3) - 1]?.number, object, null, null, null, id, 'not deleted', error];
+      yield [setOfStep(plan, step)?.number, object, null, null, null, id, 'not deleted', error];
     }
   }
   rmSync(path, { force: true });

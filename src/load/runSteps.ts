@@ -5,9 +5,10 @@ import type { Deletion } from './delete/deletion.ts';
 import { execute, type Manner } from './delete/execute.ts';
 import { selectDoomed } from './delete/select.ts';
 import { loadSet, prepareSet } from './loadSet.ts';
+import { promisedId } from './match/promised.ts';
 import type { Run } from './run.ts';
 import { idsOf } from './stage.ts';
-import type { DeleteStep, Step } from './steps.ts';
+import { stepNumbers, type DeleteStep, type Step } from './steps.ts';
 import { isWritten } from './table.ts';
 
 const messages = bundle('load');
@@ -62,10 +63,11 @@ function skipFrom({ stage }: Run, steps: Step[], last: Step): void {
 
 async function reselect(run: Run, step: DeleteStep, confirm: Confirm): Promise<Deletion> {
   const { db } = run.stage;
-  db.run('DELETE FROM doomed WHERE step BETWEEN ? AND ?', step.number, run.plan.sets.length * 3 + 2);
+  db.run('DELETE FROM doomed WHERE step BETWEEN ? AND ?', step.number, stepNumbers(run.plan.sets.at(-1)!).prune);
   db.run('DELETE FROM doomedLinks WHERE step = ?', step.number);
-  const deletion = await selectDoomed(run, step, false);
+  const deletion = await selectDoomed(run, step);
   run.findings.refuseIfAny();
+  db.run(`INSERT OR IGNORE INTO confirmed SELECT target FROM rows WHERE ${promisedId('n')} IN confirmed`);
   if (db.get('SELECT 1 FROM doomed WHERE step = ? AND id NOT IN confirmed', step.number)) await confirm([deletion]);
   return deletion;
 }

@@ -20,19 +20,34 @@ const deletesFirst = (entry: Entry): boolean =>
     entry.operation !== 'Readonly' &&
     entry.operation !== 'DeleteSource');
 
-/** A job's steps. Each set deletes old rows, loads, then deletes its hierarchies, as SFDMU does. */
+const STEPS_A_SET = 3;
+
+/** Each set clears old rows, loads, then prunes its hierarchies, as SFDMU does. The journal stores these numbers. */
+export function stepNumbers({ number }: Pick<ObjectSet, 'number'>): { clear: number; load: number; prune: number } {
+  const clear = number * STEPS_A_SET;
+  return { clear, load: clear + 1, prune: clear + 2 };
+}
+
+export const setOfStep = ({ sets }: Plan, step: number): ObjectSet | undefined =>
+  sets[Math.floor(step / STEPS_A_SET) - 1];
+
 export function stepsOf({ sets }: Plan): Step[] {
   return sets.flatMap((set) => {
+    const { clear, load, prune } = stepNumbers(set);
     const entries = set.entries.map((entry, index) => ({ index, entry: asInTarget(entry, set) }));
     const deleting = (number: number, test: (entry: Entry) => boolean): DeleteStep[] => {
       const chosen = entries.filter(({ entry }) => test(entry));
-      const clearsFiles = number === set.number * 3 && set.entries.some(deletesFiles);
+      const clearsFiles = number === clear && set.entries.some(deletesFiles);
       return chosen.length > 0 || clearsFiles ? [{ kind: 'delete', number, set, entries: chosen }] : [];
     };
     return [
-      ...deleting(set.number * 3, deletesFirst),
-      { kind: 'load', number: set.number * 3 + 1, set } as const,
-      ...deleting(set.number * 3 + 2, ({ operation }) => operation === 'DeleteHierarchy'),
+      ...deleting(clear, deletesFirst),
+      { kind: 'load', number: load, set } as const,
+      ...deleting(prune, ({ operation }) => operation === 'DeleteHierarchy'),
     ];
   });
 }
+
+/** The delete steps that follow the set's load. */
+export const deletesAfter = (plan: Plan, set: ObjectSet): DeleteStep[] =>
+  stepsOf(plan).filter((step): step is DeleteStep => step.kind === 'delete' && step.number > stepNumbers(set).load);

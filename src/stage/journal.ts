@@ -1,7 +1,13 @@
+import { bundle } from '../messages.ts';
 import type { OrgIdentity } from '../org/client.ts';
 import type { Row } from '../org/values.ts';
 import type { Database } from './database.ts';
 import type { State } from './state.ts';
+
+const messages = bundle('state');
+
+/** SQLite's codes for a corrupt file, and for one that is no database. */
+const SQLITE_DAMAGED = [11, 26];
 
 /** How far the last import into this org came. */
 export type Job = {
@@ -10,6 +16,8 @@ export type Job = {
   ended: boolean;
   /** The last delete step that began. The steps before it are finished, and are never run again. */
   deleting?: { step: number; finished: boolean };
+  /** The job's rows came from this same org. */
+  intoSource?: boolean;
 };
 
 /** A row as it was sent for insert. `later` are the fields that it still lacks. */
@@ -35,7 +43,12 @@ export type Change = {
   stamp: string | null;
 };
 
+/** The values in a change's `before` or `after`. */
+export const valuesIn = (json?: string | null): Row => JSON.parse(json ?? '{}') as Row;
+
+/** Exclusive locking spares SQLite a shared-memory file, which on a full disk fails with an error that does not say so. */
 const SCHEMA = `
+  PRAGMA locking_mode = EXCLUSIVE;
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = NORMAL;
   CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
@@ -56,12 +69,19 @@ export class Journal {
   readonly wasStale: boolean;
 
   constructor(state: State, org: OrgIdentity) {
-    this.db = state.open(`target-${org.id}.db`);
-    this.db.exec(SCHEMA);
-    const created = this.#get<string>('orgCreated');
-    this.wasStale = created !== undefined && created !== org.createdDate;
-    if (this.wasStale) this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes');
-    if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
+    const name = `target-${org.id}.db`;
+    this.db = state.open(name);
+    try {
+      this.db.exec(SCHEMA);
+      const created = this.#get<string>('orgCreated');
+      this.wasStale = created !== undefined && created !== org.createdDate;
+      if (this.wasStale) this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes');
+      if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
+    } catch (error) {
+      this.db.close();
+      const isDamaged = SQLITE_DAMAGED.includes((error as { errcode?: number }).errcode ?? 0);
+      throw isDamaged ? messages.createError('error.journalDamaged', [state.path(name)]) : error;
+    }
   }
 
   get job(): Job | undefined {
@@ -138,14 +158,13 @@ export class Journal {
   /** Call before sending. Of several updates to a field, the value from before the first is kept. */
   noteUpdate(object: string, id: string, before: Row, after: Row): void {
     const known = this.db.get<Change>('SELECT * FROM changes WHERE id = ?', id);
-    const parse = (json?: string | null): Row => JSON.parse(json ?? '{}') as Row;
     this.db.run(
       `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
        ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
       object,
       id,
-      known && known.before === null ? null : JSON.stringify({ ...before, ...parse(known?.before) }),
-      JSON.stringify({ ...parse(known?.after), ...after }),
+      known && known.before === null ? null : JSON.stringify({ ...before, ...valuesIn(known?.before) }),
+      JSON.stringify({ ...valuesIn(known?.after), ...after }),
     );
   }
 

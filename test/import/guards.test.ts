@@ -86,6 +86,14 @@ describe('.subset/', () => {
     expect([target.writes, folder.list()]).to.deep.equal([0, ['.subset/version', 'Account.csv', 'export.json']]);
   });
 
+  it('that is damaged is refused by name', async () => {
+    const target = await startOrg();
+    const folder = accounts();
+    folder.write(`.subset/target-${target.id}.db`, 'cut short by a cache '.repeat(50));
+    expect(refused(await importInto(target, folder), 'JournalDamagedError')).to.include(`target-${target.id}.db`);
+    expect(target.writes).to.equal(0);
+  });
+
   it('serves one run at a time', async () => {
     const target = await startOrg();
     const folder = accounts();

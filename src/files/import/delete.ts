@@ -2,7 +2,7 @@ import type { Deletion } from '../../load/delete/deletion.ts';
 import { matchTables } from '../../load/match/index.ts';
 import type { Run } from '../../load/run.ts';
 import { idsOf } from '../../load/stage.ts';
-import type { DeleteStep } from '../../load/steps.ts';
+import { stepNumbers, type DeleteStep } from '../../load/steps.ts';
 import { quote } from '../../org/soql.ts';
 import { deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import { ATTACHMENT, deletesFiles, kindNamed, LINK, NOTE, VERSION } from '../kinds.ts';
@@ -19,7 +19,7 @@ export async function doomFiles(run: Run, step: DeleteStep, deletion: Deletion, 
   if (!set.entries.some(deletesFiles)) return;
   openFileTables(run);
   if (resumed) return doomSaved(run, deletion);
-  const precedesLoad = number === set.number * 3;
+  const precedesLoad = number === stepNumbers(set).clear;
   const loaded = (entry: Entry): boolean => precedesLoad && deletesFiles(entry) && !deletesFromTarget(entry);
   if (set.entries.some(loaded)) await matchTables(run, stage.tablesOf(set), { goneBefore: number + 1 });
   for (const [index, entry] of set.entries.entries()) {

@@ -1,6 +1,7 @@
 import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { sameValue } from '../../load/compare.ts';
 import type { Run } from '../../load/run.ts';
+import { stepNumbers } from '../../load/steps.ts';
 import { bundle } from '../../messages.ts';
 import type { Row } from '../../org/values.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
@@ -172,7 +173,7 @@ class Matcher {
   #isFree({ id }: Found): boolean {
     const { db } = this.#run.stage;
     const isDoomed =
-      this.#foreseeing && db.get('SELECT 1 FROM doomed WHERE id = ? AND step <= ?', id, this.#set.number * 3);
+      this.#foreseeing && db.get('SELECT 1 FROM doomed WHERE id = ? AND step <= ?', id, stepNumbers(this.#set).clear);
     return (
       !isDoomed &&
       !db.get(

@@ -1,7 +1,8 @@
 import type { ObjectResult } from '../../load/results.ts';
 import type { Run } from '../../load/run.ts';
 import type { Outcome } from '../../load/stage.ts';
-import type { Difference } from '../../load/verify.ts';
+import { stepNumbers } from '../../load/steps.ts';
+import type { Difference } from '../../load/verify/difference.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import { copiesFiles, FILE_KINDS, operationOnFiles } from '../kinds.ts';
 import { openItems } from './items.ts';
@@ -16,6 +17,7 @@ export function fileResults(run: Run, set: ObjectSet, ran: boolean): ObjectResul
   const operation = set.entries.map(operationOnFiles).find(Boolean);
   if (!operation) return [];
   const { db } = run.stage;
+  const { clear, prune } = stepNumbers(set);
   openFileTables(run);
   return FILE_KINDS.map(({ object, whole }) => {
     const count = (outcome: Outcome): number =>
@@ -25,8 +27,8 @@ export function fileResults(run: Run, set: ObjectSet, ran: boolean): ObjectResul
       );
     const [inserted, updated, unchanged] = [count('inserted'), count('updated'), count('unchanged')];
     const [skipped, failed] = [count('skipped'), count('failed')];
-    const doomed = 'SELECT count(*) FROM doomed WHERE step / 3 = ? AND entry = ? AND object = ? AND (done OR NOT ?)';
-    const deleted = db.number(doomed, set.number, FILES_ENTRY, whole, Number(ran));
+    const doomed = 'SELECT count(*) FROM doomed WHERE step IN (?, ?) AND entry = ? AND object = ? AND (done OR NOT ?)';
+    const deleted = db.number(doomed, clear, prune, FILES_ENTRY, whole, Number(ran));
     const read = inserted + updated + unchanged + skipped + failed;
     return { name: object, operation, read, inserted, updated, unchanged, deleted, skipped, failed };
   });

@@ -4,16 +4,15 @@ import type { OrgIdentity } from '../../org/client.ts';
 
 const messages = bundle('load');
 
-const sameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b.slice(0, 15);
+export const sameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b.slice(0, 15);
 
 /**
- * Why the org must not be changed, if it must not. `sourcesAtRisk` are the orgs that the job's rows came from, when
- * the job inserts or deletes. Only the org's own id lets a job through.
+ * Why the org must not be changed, if it must not. `isSource`: the job inserts or deletes, and its rows came from
+ * this org. Only the org's own id lets a job through.
  */
-export function wrongOrg(org: OrgIdentity, allowed: string[], sourcesAtRisk: string[] = []): SfError | undefined {
+export function wrongOrg(org: OrgIdentity, allowed: string[], isSource = false): SfError | undefined {
   if (allowed.some((id) => sameOrg(id, org.id))) return undefined;
   if (org.kind === 'production') return messages.createError('error.productionOrg', [org.name, org.id], [org.id]);
-  if (sourcesAtRisk.some((id) => sameOrg(id, org.id)))
-    return messages.createError('error.sourceOrg', [org.name, org.id], [org.id]);
+  if (isSource) return messages.createError('error.sourceOrg', [org.name, org.id], [org.id]);
   return undefined;
 }

@@ -11,6 +11,7 @@ import { prepareSet, type PreparedSet } from '../loadSet.ts';
 import { findFallbackOwner } from '../match/owners.ts';
 import { takeBaseline, type Baseline } from '../recover/baseline.ts';
 import type { Run } from '../run.ts';
+import { idsOf } from '../stage.ts';
 import type { Step } from '../steps.ts';
 import { inserts, type Table } from '../table.ts';
 import { bulkSizes } from '../write/api.ts';
@@ -31,25 +32,26 @@ export async function checkJob(
   options: { note?: ExportNote; resumedStep?: number },
 ): Promise<CheckedJob> {
   const { stage, org } = run;
-  for (const { set } of steps.filter(({ kind }) => kind === 'load')) {
+  // The sets that an interrupted run finished are read too, since later ones point at their rows.
+  for (const set of run.plan.sets) {
     await stageSet(run, set, options.note);
+    if (steps.some((step) => step.kind === 'load' && step.set === set)) continue;
+    const tables = idsOf(stage.tablesOf(set));
+    stage.db.run(`UPDATE rows SET outcome = iif(filtered, 'skipped', 'unchanged') WHERE tableId IN ${tables}`);
   }
   const job: CheckedJob = { loads: new Map(), deletions: new Map(), baselines: [] };
   const checkSteps = async (): Promise<number> => {
-    let earlier: Table[] = [];
+    const earlier: Table[] = [];
     let [bytes, peak] = [0, 0];
     for (const step of steps) {
       if (step.kind === 'load') {
         const prepared = await prepareSet(run, step, earlier);
         job.loads.set(step, prepared);
-        earlier = [...earlier, ...prepared.tables];
+        earlier.push(...prepared.tables);
         peak = Math.max(peak, (bytes += prepared.bytes + (await checkFiles(run, step.set))));
       } else {
-        const deletion = await selectDoomed(run, step, step.number === options.resumedStep);
+        const deletion = await selectDoomed(run, step, { resumed: step.number === options.resumedStep, earlier });
         job.deletions.set(step, deletion);
-        earlier = earlier.filter(
-          ({ describe }) => !step.entries.some(({ entry }) => entry.object === describe.name && !entry.query.where),
-        );
         for (const { object, rows } of deletion.counts()) bytes -= rows * storageBytes(object, {});
       }
     }

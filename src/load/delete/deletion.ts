@@ -11,6 +11,8 @@ export class Deletion {
   readonly context: Context;
   readonly db: Database;
   readonly step: number;
+  /** Whether a load that comes before the step gives the row another parent in this field. */
+  isMoved: (id: string, field: string) => boolean = () => false;
 
   constructor(context: Context, db: Database, step: number) {
     this.context = context;
@@ -63,7 +65,9 @@ export class Deletion {
     const ids = this.db
       .pages<{ n: number; id: string }>(sql, this.step, of.object)
       .flatMap((page) => page.map(({ id }) => quote(id)));
-    return this.context.org.read.eachIn(read, field, ids, (rows) => this.db.transaction(() => rows.forEach(onRow)));
+    return this.context.org.read.eachIn(read, field, ids, (rows) =>
+      this.db.transaction(() => rows.filter(({ Id }) => !this.isMoved(Id!, field)).forEach(onRow)),
+    );
   }
 
   counts(): DeleteCount[] {

@@ -22,9 +22,15 @@ const DELETES_AT_ONCE = 5;
 
 /** Deletes the step's rows, children before parents. Returns how many the org refused. */
 export async function execute(deletion: Deletion, mannerOf: (entry: number | null) => Manner): Promise<number> {
-  const { db, step } = deletion;
   for (const object of await deletion.objects('active')) await deactivate(deletion, object);
   for (const object of await deletion.objects()) await stopSyncing(deletion, object);
+  const failures = await deleteWaves(deletion, mannerOf);
+  noteCascades(deletion, failures);
+  return failures;
+}
+
+async function deleteWaves(deletion: Deletion, mannerOf: (entry: number | null) => Manner): Promise<number> {
+  const { db, step } = deletion;
   const lastWave = arrangeWaves(deletion);
   const failures = (): number => db.number('SELECT count(*) FROM doomed WHERE step = ? AND error IS NOT NULL', step);
   for (let wave = 0; wave <= lastWave; wave++) {
@@ -38,6 +44,16 @@ export async function execute(deletion: Deletion, mannerOf: (entry: number | nul
     }
   }
   return 0;
+}
+
+/** Marks as done the rows that went along with deleted ones. */
+function noteCascades({ db, step }: Deletion, failures: number): void {
+  const gone = `WITH RECURSIVE gone (id) AS (SELECT id FROM doomed WHERE step = ?1 AND done
+    UNION SELECT child FROM gone JOIN doomedLinks ON parent = gone.id WHERE +step = ?1 AND kind = 'cascade') SELECT id FROM gone`;
+  db.run(
+    `UPDATE doomed SET done = 1 WHERE step = ?1 AND entry IS NULL AND ${failures > 0 ? `id IN (${gone})` : 'true'}`,
+    step,
+  );
 }
 
 async function deactivate({ context, db, step }: Deletion, object: ObjectDescribe): Promise<void> {

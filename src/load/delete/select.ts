@@ -1,23 +1,31 @@
 import { doomFiles } from '../../files/import/delete.ts';
-import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
-import { byRank, cascades } from '../../graph/rank.ts';
+import { fieldOf } from '../../graph/describe.ts';
 import { ruleOf } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
 import type { Row } from '../../org/values.ts';
-import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
+import { deletesByQuery } from '../../plan/plan.ts';
 import type { Run } from '../run.ts';
 import type { DeleteStep } from '../steps.ts';
+import type { Table } from '../table.ts';
 import { Deletion } from './deletion.ts';
 import { explore, IN_ROUND, refuseIfBlocked } from './explore.ts';
+import { doomPromised, movedBy } from './foresee.ts';
+import { isKeyed, isLimited, isUnfiltered, lookupsDown, queryOf, type Target } from './targets.ts';
 
 const messages = bundle('load');
 
-type Target = { index: number; entry: Entry; describe: ObjectDescribe };
-
-/** Works out what a delete step removes. An interrupted step keeps the rows that it chose the first time. */
-export async function selectDoomed(run: Run, step: DeleteStep, resumed: boolean): Promise<Deletion> {
+/**
+ * Works out what a delete step removes once the `earlier` tables, which are not loaded yet, have been. A `resumed`
+ * step keeps the rows that it chose the first time, and adds only the children that they have gained.
+ */
+export async function selectDoomed(
+  run: Run,
+  step: DeleteStep,
+  { resumed = false, earlier = [] as Table[] } = {},
+): Promise<Deletion> {
   const deletion = new Deletion(run, run.stage.db, step.number);
+  deletion.isMoved = movedBy(run, earlier);
   const targets: Target[] = [];
   for (const { index, entry } of step.entries) {
     const describe = await run.org.catalog.describe(entry.object);
@@ -25,8 +33,8 @@ export async function selectDoomed(run: Run, step: DeleteStep, resumed: boolean)
       run.findings.warn(messages.getMessage('warning.notDeletable', [entry.place]));
     } else if (describe) targets.push({ index, entry, describe });
   }
-  const limited = resumed ? [] : targets.filter(({ entry }) => entry.master === false && deletesFromTarget(entry));
-  if (limited.length > 0 && limited.length === targets.length) {
+  const limited = targets.filter((target) => isLimited(target) && (!resumed || isUnfiltered(target.entry)));
+  if (targets.length > 0 && targets.every(isLimited)) {
     run.findings.warn(messages.getMessage('warning.nothingToFollow', [step.set.number]));
   }
   const add =
@@ -35,7 +43,7 @@ export async function selectDoomed(run: Run, step: DeleteStep, resumed: boolean)
       deletion.add(describe.name, id, index);
   await Promise.all(
     targets
-      .filter((target) => !limited.includes(target))
+      .filter((target) => resumed || !isLimited(target))
       .map((target) => (resumed ? savedRows : ownRows)(run, step, target, add(target))),
   );
   const allowed = new Map<Target, Set<string>>();
@@ -65,12 +73,11 @@ export async function selectDoomed(run: Run, step: DeleteStep, resumed: boolean)
     await Promise.all(reads);
   });
   await doomFiles(run, step, deletion, resumed);
+  await doomPromised(run, deletion, targets, earlier);
   const operation = step.entries[0]?.entry.operation === 'DeleteHierarchy' ? 'DeleteHierarchy' : 'Delete';
   refuseIfBlocked(deletion, messages.getMessage('setPlace', [step.set.number]), operation);
   return deletion;
 }
-
-const queryOf = (entry: Entry): Entry['query'] => entry.deleteQuery ?? entry.query;
 
 function readOf({ describe }: Target): { object: string; fields: string[] } {
   const flag = fieldOf(describe, ruleOf(describe.name).undeletableIf ?? '');
@@ -94,7 +101,7 @@ async function ownRows(run: Run, { set }: DeleteStep, target: Target, onId: (id:
   const { entry } = target;
   const onRows = (rows: Row[]): void =>
     stage.db.transaction(() => rows.forEach((row) => isDeletable(target, row) && onId(row.Id!)));
-  if (entry.operation === 'DeleteHierarchy' && !deletesByQuery(entry)) {
+  if (isKeyed(entry)) {
     const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
     const sql = "SELECT n, target AS id FROM rows WHERE tableId = ? AND NOT filtered AND target NOT LIKE '(%'";
     return org.read.eachIn(readOf(target), 'Id', literalsOf(stage.db.pages(sql, table?.id ?? -1)), onRows);
@@ -124,29 +131,3 @@ function savedRows(
 
 const literalsOf = (pages: Generator<Array<{ n: number; id: string }>>): Iterable<string> =>
   pages.flatMap((page) => page.map(({ id }) => `'${id}'`));
-
-/**
- * The lookups that make an entry's rows children of `parent`: those that cascade or block, and, to an object of the
- * same step, those that the query names or else the closest. One that points from an owner to what it owns is none.
- */
-function lookupsDown({ describe: child, entry }: Target, parent: ObjectDescribe, targets: Target[]): FieldDescribe[] {
-  const edgesTo = (from: ObjectDescribe, to: ObjectDescribe): Array<Parameters<typeof cascades>[0]> =>
-    from.fields
-      .filter((field) => field.createable && field.referenceTo.includes(to.name))
-      .map((field) => ({ child: from, field, parent: to }))
-      .sort(byRank);
-  const edges = edgesTo(child, parent);
-  const blocks = (field: FieldDescribe): boolean =>
-    parent.childRelationships.some(
-      (r) => r.restrictedDelete && r.childSObject === child.name && r.field === field.name,
-    );
-  const [back] = edgesTo(parent, child);
-  const named = edges.filter(({ field }) => entry.query.fields.some(({ name }) => sameName(name, field.name)));
-  const downward = (named.length > 0 ? named : child === parent ? [] : edges.slice(0, 1)).filter(
-    (edge) =>
-      targets.some(({ describe }) => describe === parent) && (child === parent || !back || byRank(edge, back) < 0),
-  );
-  return edges
-    .filter((edge) => cascades(edge) || blocks(edge.field) || downward.includes(edge))
-    .map(({ field }) => field);
-}

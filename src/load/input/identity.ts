@@ -4,7 +4,7 @@ import { fieldOf } from '../../graph/describe.ts';
 import type { Row } from '../../org/values.ts';
 import type { Run } from '../run.ts';
 import { idsOf, TWIN, type StagedRow } from '../stage.ts';
-import { isWritten, type Table } from '../table.ts';
+import { inserts, isWritten, type Table } from '../table.ts';
 import { keyIn, pathsIn } from './keys.ts';
 
 /** Follows the identity of the second and later of rows that are alike. */
@@ -33,6 +33,15 @@ export function identifyByContent({ stage, plan }: Run, table: Table): void {
     `UPDATE rows SET identity = identity || '${ALIKE_MARK}' || alike.position
      FROM (SELECT n, row_number() OVER (PARTITION BY identity ORDER BY n) AS position FROM rows WHERE tableId = ?) alike
      WHERE alike.n = rows.n AND alike.position > 1`,
+    table.id,
+  );
+  // Without its lookups, a row that an earlier set loads from the same file would go by another name here.
+  const loader = stage.tables.find((other) => other.id < table.id && other.path === table.path && inserts(other));
+  if (!loader || isWritten(table)) return;
+  stage.db.run(
+    `WITH loaded AS MATERIALIZED (SELECT line, identity FROM rows WHERE tableId = ?)
+     UPDATE rows SET identity = loaded.identity FROM loaded WHERE rows.tableId = ? AND rows.line = loaded.line`,
+    loader.id,
     table.id,
   );
 }

@@ -63,3 +63,11 @@ export function seal(run: Run): Promise<void> {
     db.run('UPDATE changes SET after = ?, stamp = ? WHERE n = ?', JSON.stringify(kept), stamp, n);
   });
 }
+
+/** A job that goes on may yet touch its own rows, as a roll-up does. Those that someone has changed keep their seal. */
+export function unseal(run: Run): Promise<void> {
+  return readChanged(run, `before IS NULL AND stamp <> '${NO_STAMP}'`, [], ({ n, after }, now) => {
+    const isAsSealed = Object.entries(JSON.parse(after) as Row).every(([name, value]) => now[name] === value);
+    if (isAsSealed) run.journal.db.run('UPDATE changes SET stamp = NULL WHERE n = ?', n);
+  });
+}

@@ -1,0 +1,36 @@
+import { bundle } from '../messages.ts';
+import { eachCounterpart } from './match/promised.ts';
+import type { Run } from './run.ts';
+import { idsOf } from './stage.ts';
+import { isWritten, type Table } from './table.ts';
+
+const messages = bundle('load');
+
+const KEPT_OUT = 'target IS NULL AND error IS NOT NULL';
+
+/** Skips the rows of a set whose parent an earlier set failed to load, and so on down. */
+export function skipOrphans({ stage }: Run, tables: Table[]): void {
+  const { db } = stage;
+  const failing = stage.tables.filter(
+    (table) => table.set.number < (tables[0]?.set.number ?? 0) && stage.count(table, KEPT_OUT) > 0,
+  );
+  const written = tables.filter(isWritten);
+  const updating = written.filter(({ operation }) => operation !== 'Insert');
+  const skipChildren = `UPDATE rows SET outcome = 'skipped', error = ?, action = iif(target IS NULL, 'none', 'keep')
+    WHERE n IN (SELECT child FROM links WHERE parent = ?) AND +tableId IN ${idsOf(written)} AND error IS NULL AND NOT filtered
+      AND (action IN ('insert', 'adopt') OR target IS NOT NULL AND +tableId IN ${idsOf(updating)})
+    RETURNING n, target`;
+  for (const table of tables) {
+    eachCounterpart(stage, table, failing, KEPT_OUT, ({ n, action }, failed) => {
+      if (action !== 'none') return;
+      const { error } = db.get<{ error: string }>('SELECT error FROM rows WHERE n = ?', failed.n)!;
+      // A row that was itself skipped names the parent at fault already.
+      const cause =
+        failed.outcome === 'failed' ? messages.getMessage('parentFailed', [table.describe.name, error]) : error;
+      for (const absent = [n]; absent.length > 0;) {
+        const skipped = db.all<{ n: number; target: string | null }>(skipChildren, cause, absent.pop()!);
+        for (const child of skipped) if (!child.target) absent.push(child.n);
+      }
+    });
+  }
+}

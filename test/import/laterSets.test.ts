@@ -1,0 +1,110 @@
+import { expect } from 'chai';
+import { startOrg, workspace } from '../support/index.ts';
+import { countsOf, entry, importInto, lines, linksOf, refused, succeeded, valuesOf } from './imports.ts';
+
+const wipe = (object, more = {}) => entry(`SELECT Id FROM ${object}`, 'DeleteHierarchy', more);
+const accounts = entry('SELECT Name FROM Account');
+const contacts = entry('SELECT LastName, AccountId FROM Contact');
+const cases = entry('SELECT Subject, AccountId, ContactId FROM Case');
+const files = {
+  'Account.csv': lines('Id,Name', 'a1,Good', 'a2,Bad'),
+  'Contact.csv': lines('Id,LastName,AccountId', 'c1,good,a1', 'c2,bad,a2'),
+  'Case.csv': lines('Id,Subject,AccountId,ContactId', 'k1,First,a1,c1', 'k2,Second,,c2'),
+};
+
+/** Runs the job dry and then for real, and asserts that both give the same counts. */
+async function foreseen(target, folder) {
+  const dry = succeeded(await importInto(target, folder, '--dry-run'));
+  const real = succeeded(await importInto(target, folder, '--no-prompt'));
+  expect(dry.result.sets).to.deep.equal(real.result.sets);
+  return real;
+}
+
+describe('a row whose parent failed in an earlier set', () => {
+  for (const required of [false, true]) {
+    it(`is skipped, with its own children, and linked by the next run: ${required ? 'required' : 'optional'} lookup`, async () => {
+      const AccountId = { type: 'reference', to: 'Account', required };
+      const target = await startOrg({ schema: { Contact: { fields: { AccountId } } } });
+      const allow = target.validate('Account', ({ Name }) => Name === 'Bad' && 'No bad names');
+      const folder = workspace({ objectSets: [[accounts], [contacts], [cases]] }, files);
+      const outcome = succeeded(await importInto(target, folder), 68);
+      expect(countsOf(outcome, 'Contact', 2)).to.include({ read: 2, inserted: 1, skipped: 1 });
+      expect(countsOf(outcome, 'Case', 3)).to.include({ read: 2, inserted: 1, skipped: 1 });
+      const report = folder.csv('reports/failed-rows.csv');
+      expect(report.map(({ SourceId }) => SourceId)).to.deep.equal(['a2', 'c2', 'k2']);
+      for (const { Error } of report) expect(Error).to.include('No bad names');
+
+      allow();
+      succeeded(await importInto(target, folder));
+      expect(linksOf(target, 'Contact', 'AccountId')).to.deep.equal(['bad>Bad', 'good>Good']);
+      expect(linksOf(target, 'Case', 'ContactId')).to.deep.equal(['First>good', 'Second>bad']);
+    });
+  }
+});
+
+describe('a delete after a load', () => {
+  it('counts the new rows and their cascades, and asks before the first write', async () => {
+    const target = await startOrg();
+    const folder = workspace({ objectSets: [[accounts, contacts], [wipe('Account')], [accounts]] }, files);
+    expect(refused(await importInto(target, folder), 'ConfirmationNeededError')).to.include('2 Account, 2 Contact');
+    expect(target.writes).to.equal(0);
+    const outcome = await foreseen(target, folder);
+    expect([countsOf(outcome, 'Account', 2).deleted, countsOf(outcome, 'Account', 3).inserted]).to.deep.equal([2, 2]);
+  });
+
+  it('counts the new rows that it names by key, and the new children of old rows', async () => {
+    const target = await startOrg();
+    target.insert('Account', { Name: 'Good' });
+    const byName = entry('SELECT Name FROM Account', 'DeleteHierarchy', { externalId: 'Name' });
+    const loads = [{ ...accounts, operation: 'Upsert' }, contacts, cases];
+    const folder = workspace({ objectSets: [loads, [byName, wipe('Case', { master: false })]] }, files);
+    const outcome = await foreseen(target, folder);
+    expect([countsOf(outcome, 'Account', 2).deleted, countsOf(outcome, 'Case', 2).deleted]).to.deep.equal([2, 2]);
+  });
+
+  it('is refused beforehand if the new rows would block it', async () => {
+    const target = await startOrg();
+    const folder = workspace({ objectSets: [[accounts, contacts, cases], [wipe('Account')]] }, files);
+    expect(refused(await importInto(target, folder, '--no-prompt'), 'DeleteBlockedError')).to.include('Case');
+    expect(target.writes).to.equal(0);
+  });
+
+  it('is not blocked by, and does not count, rows that the load moves away', async () => {
+    const target = await startOrg();
+    const AccountId = target.insert('Account', { Name: 'Old' });
+    target.insert('Contact', { LastName: 'good', AccountId });
+    target.insert('Case', { Subject: 'First', AccountId });
+    const moves = [
+      accounts,
+      { ...contacts, operation: 'Update', externalId: 'LastName' },
+      { ...cases, operation: 'Update', externalId: 'Subject' },
+    ];
+    await foreseen(target, workspace({ objectSets: [moves, [wipe("Account WHERE Name = 'Old'")]] }, files));
+    expect([valuesOf(target, 'Account'), linksOf(target, 'Case', 'AccountId')]).to.deep.equal([
+      ['Bad', 'Good'],
+      ['First>Good'],
+    ]);
+  });
+
+  it('by deleteQuery leaves the new rows for later sets to count on', async () => {
+    const target = await startOrg();
+    const old = entry('SELECT Id FROM Account', 'Delete', { deleteQuery: "SELECT Id FROM Account WHERE Name = 'Old'" });
+    const outcome = await foreseen(target, workspace({ objectSets: [[accounts], [old], [accounts]] }, files));
+    expect(countsOf(outcome, 'Account', 3)).to.include({ inserted: 0, unchanged: 2 });
+  });
+});
+
+describe('a refused delete', () => {
+  it('reports only the cascades that came about', async () => {
+    const target = await startOrg();
+    for (const AccountId of target.insert('Account', [{ Name: 'Goes' }, { Name: 'Stays' }]))
+      target.insert('Task', { Subject: 'Call', WhoId: target.insert('Contact', { LastName: 'C', AccountId }) });
+    target.validateDelete('Account', ({ Name }) => Name === 'Stays' && 'Keep it');
+    const outcome = succeeded(await importInto(target, workspace({ objects: [wipe('Account')] }), '--no-prompt'), 68);
+    expect(countsOf(outcome, 'Account')).to.include({ read: 2, deleted: 1, failed: 1 });
+    expect(outcome.result.sets[0].cascades).to.deep.equal([
+      { object: 'Contact', rows: 1 },
+      { object: 'Task', rows: 1 },
+    ]);
+  });
+});
