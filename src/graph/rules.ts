@@ -244,8 +244,11 @@ const byName = new Map(Object.entries(RULES).map(([name, rule]) => [name.toLower
 
 export const ruleOf = (object: string): Rule => byName.get(object.toLowerCase()) ?? NO_RULE;
 
+const isArticle = (object: string): boolean => object.endsWith('__kav');
+
 /** The data storage that a row takes, by Salesforce's own accounting. */
-export const storageBytes = (object: string, row: Row): number => ruleOf(object).storageBytes?.(row) ?? 2 * KB;
+export const storageBytes = (object: string, row: Row): number =>
+  ruleOf(object).storageBytes?.(row) ?? (isArticle(object) ? 4 : 2) * KB;
 
 // The rules that hold for every object.
 

@@ -61,4 +61,11 @@ describe('selection of standard objects', () => {
     expect(set.objects.map(({ storageBytes }) => storageBytes)).to.deep.equal([6 * KB, 8 * KB, 10_002, 0]);
     expect(result.storageBytes).to.equal(14 * KB + 10_002);
   });
+
+  it('counts 4 KB for a knowledge article', async () => {
+    const org = await startOrg({ schema: { Knowledge__kav: {} } });
+    org.seed('Knowledge__kav', {});
+    const { result } = await estimate(org, { objects: [{ query: 'SELECT Id FROM Knowledge__kav' }] });
+    expect(result.storageBytes).to.equal(4 * KB);
+  });
 });
