@@ -40,6 +40,8 @@ export const TWIN = '^twin';
 /** SQL for a row `p` that others must wait for. */
 export const PENDING_PARENT = "p.action IN ('insert', 'adopt')";
 
+const PAGES_AT_ONCE = 8;
+
 const SCHEMA = `
   CREATE TABLE rows (n INTEGER PRIMARY KEY, tableId INT, line INT, sourceId TEXT, identity TEXT, filtered INT,
     made INT DEFAULT 0, target TEXT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, later TEXT, waiting INT, error TEXT);
@@ -148,6 +150,11 @@ export class Stage {
 
   count(table: Table, condition = 'true'): number {
     return this.db.number(`SELECT count(*) FROM rows r WHERE r.tableId = ? AND (${condition})`, table.id);
+  }
+
+  /** The table's share, by its size, of the pages that may be in memory while all tables ask the org at once. */
+  pagesAtOnce(table: Table): number {
+    return Math.ceil((PAGES_AT_ONCE * this.count(table)) / this.#rows) || 1;
   }
 
   /** The row as the standard objects' rules read it. */

@@ -42,7 +42,7 @@ export async function matchByMap(run: Run, table: Table, claims: Claims): Promis
       });
       return offerIds(run, table, guesses, claims);
     },
-    { concurrency: 4 },
+    { concurrency: stage.pagesAtOnce(table) },
   );
   claims.settle({ anyWillDo: true });
   stage.db.run('UPDATE rows SET later = NULL WHERE tableId = ? AND target IS NULL AND later IS NOT NULL', table.id);

@@ -115,7 +115,7 @@ async function matchRound(run: Run, table: Table, round: number, options: MatchO
       table.rule.renamedInSandboxes && searchSandboxUsers(run, table, rows, claims),
     ]),
   }));
-  await pMap(searches, ({ done }) => done, { concurrency: 3 });
+  await pMap(searches, ({ done }) => done, { concurrency: stage.pagesAtOnce(table) });
   return matched + claims.settle({ round });
 }
 
