@@ -106,7 +106,14 @@ export class Itinerary {
   }
 
   #tablesWithCompanions(): Table[] {
-    return this.bound.block ? this.bound.tables.filter((table) => companionKey(table).length > 0) : [];
+    const isNarrowed = ({ query, master, sourceRecordsFilter }: Entry): boolean =>
+      master === false || Boolean(query.where ?? query.limit ?? sourceRecordsFilter);
+    // Without a block, only rows that will be inserted need theirs, and a whole table has them already.
+    const needs = (entry: Entry): boolean =>
+      isNarrowed(entry) && (entry.operation === 'Insert' || entry.operation === 'Upsert');
+    return this.bound.tables.filter(
+      (table) => companionKey(table).length > 0 && (this.bound.block ?? table.entries.some(needs)),
+    );
   }
 }
 

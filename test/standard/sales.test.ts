@@ -60,6 +60,19 @@ describe('price books', () => {
         expectSame(source, target, 'Opportunity OpportunityLineItem', ['CurrencyIsoCode']);
       });
 
+  it('brings the standard entry of a price that a plain query picks, whichever books are listed', async () => {
+    const [source, target] = [await startOrg(), await startOrg()];
+    fillCatalog(source);
+    const plan = planOf(CATALOG);
+    plan.objects[0].query += " WHERE Pricebook2.Name = 'Trade' AND Product2.Name = 'Winch'";
+    plan.objects[1].query += " WHERE Name = 'Trade'";
+    await copy(source, target, plan);
+    expect(valuesOf(target, 'PricebookEntry', 'Pricebook2Id'))
+      .to.have.length(2)
+      .and.to.include(target.standardPricebookId);
+    expect(target.count('Pricebook2')).to.equal(2);
+  });
+
   it('loads standard prices with Pricebook2 not listed', async () => {
     const [source, target] = [await startOrg(), await startOrg()];
     fillCatalog(source);
