@@ -31,7 +31,7 @@ const settings = {
   apiVersion: z
     .preprocess(withMinorVersion, z.string({ error: 'a version such as "65.0"' }).regex(/^(\d{2,3}\.0)?$/))
     .optional()
-    .describe('The API version, unless --api-version is given.'),
+    .describe('The API version, unless --api-version is given or the org does not have it yet.'),
   excludedObjects: names('Objects whose lookups are dropped from every entry.'),
   simulationMode: flag('Make every import a dry run.'),
   validateCSVFilesOnly: flag('Stop an import after its checks.'),

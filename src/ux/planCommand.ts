@@ -46,6 +46,12 @@ export function planPath({ dir, plan }: PlanFlags): string {
   return plan && existsSync(plan) ? resolve(plan) : resolve(dir, plan ?? 'export.json');
 }
 
+/** A plan is shared between orgs on different releases, so its version gives way to an org's newest. */
+function plannedVersion(org: Org, plan?: Plan): string | undefined {
+  const newest = org.getConnection().getAuthInfoFields().instanceApiVersion;
+  return Number(plan?.apiVersion) > Number(newest) ? newest : plan?.apiVersion;
+}
+
 function isDiskFull(error: unknown): boolean {
   if (!(error instanceof Error)) return false;
   const { code, errcode, cause } = error as NodeJS.ErrnoException & { errcode?: number };
@@ -106,8 +112,10 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       this.#showWarnings();
       throw error;
     }
-    return this.runOnOrg({ ...flags, 'api-version': flags['api-version'] ?? plan.apiVersion }, stages, (context) =>
-      job({ ...context, plan }),
+    return this.runOnOrg(
+      { ...flags, 'api-version': flags['api-version'] ?? plannedVersion(flags['target-org'], plan) },
+      stages,
+      (context) => job({ ...context, plan }),
     );
   }
 
@@ -134,7 +142,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   /** The client is closed when the job ends. */
   protected connect(org: Org, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
-    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plan?.apiVersion));
+    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plannedVersion(org, plan)));
     this.#clients.push(client);
     return client;
   }

@@ -13,24 +13,26 @@ describe('an API version', () => {
     ['export'],
     ['import'],
     ['verify'],
-    ['init', '--from', 'Item__c', '--overwrite', '--api-version', tooNew],
-    ['results', '--job-id', '750000000000001', '--api-version', tooNew],
+    ['init', '--from', 'Item__c', '--overwrite'],
+    ['results', '--job-id', '750000000000001'],
   ]) {
     it(`that the org does not have is refused by ${command}, with the newest that it has`, async () => {
       const org = await orgWithItems(1);
-      const { dir } = workspace(itemPlan({ apiVersion: tooNew }), files);
-      const { status, error } = await subset(
-        command,
-        '-o',
-        org.username,
-        command === 'results' ? [] : ['-d', dir],
-        flags,
-      );
+      const { dir } = workspace(itemPlan(), files);
+      const { status, error } = await subset(command, '-o', org.username, command === 'results' ? [] : ['-d', dir], [
+        ...flags,
+        '--api-version',
+        tooNew,
+      ]);
       expect([status, error.name, org.writes]).to.deep.equal([1, 'ApiVersionTooNewError', 0]);
       expect(error.message).to.contain(tooNew);
       expect(error.actions[0]).to.contain(`--api-version ${LATEST_VERSION}.0`);
     });
   }
+
+  it("that only the plan names gives way to the org's newest", async () => {
+    await expectAllItems(await orgWithItems(3), { apiVersion: tooNew });
+  });
 
   it('that is long retired still exports through Bulk, and passes duplicate alerts', async () => {
     const org = await orgWithItems(3);

@@ -2,7 +2,6 @@ import { cpSync, globSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { succeeded } from '../import/imports.ts';
-import { LATEST_VERSION } from '../org/options.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
 import { corpus, FAULTY_FILES, FAULTY_PLANS, folders } from './corpus.ts';
 import { checkOrg } from './corpusCheck.ts';
@@ -10,9 +9,7 @@ import { readCsv, readEntries } from './corpusFolder.ts';
 import { ExpectedRows, seedSamples } from './corpusRows.ts';
 import { inferOrg } from './corpusSchema.ts';
 
-/** Some plans ask for a newer API than the local org has. */
-const run = (command, org, folder, ...flags) =>
-  subset(command, '-o', org.username, '-d', folder.dir, '--api-version', `${LATEST_VERSION}.0`, ...flags);
+const run = (command, org, folder, ...flags) => subset(command, '-o', org.username, '-d', folder.dir, ...flags);
 
 const load = (org, folder) => run('import', org, folder, '--no-prompt');
 
