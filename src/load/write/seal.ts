@@ -39,7 +39,7 @@ export async function readChanged(
       journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
     );
   };
-  await pMap(pages, readPage, { concurrency: 12 });
+  await pMap(pages, readPage, { concurrency: 7 });
 }
 
 /** Records the changed rows as the org holds them, after its triggers, so that undo can tell later changes from these. */
