@@ -56,6 +56,20 @@ describe('two unanswered inserts', () => {
   });
 });
 
+describe('an unanswered insert of which one row failed', () => {
+  it('is not doubled although a trigger replaced the values of the others', async () => {
+    const target = await startOrg();
+    target.trigger('Account', (row) => Object.assign(row, { Name: `Tenant${row.Phone}`, Phone: null }));
+    target.validate('Account', ({ Name }) => ['D', 'Tenant4'].includes(Name) && 'No');
+    target.fault({ kind: 'drop-after-commit', when: accountInsert });
+    succeeded(await importInto(target, families()), 68);
+    expect([valuesOf(target, 'Account'), target.count('Contact')]).to.deep.equal([
+      ['Tenant1', 'Tenant2', 'Tenant3'],
+      3,
+    ]);
+  });
+});
+
 describe('a late commit', () => {
   it('is swept although a trigger replaced its values', async () => {
     const target = await startOrg();
@@ -112,6 +126,16 @@ describe('what the same user makes after an unanswered insert', () => {
     beforeContacts(target, () => target.insert('Account', rows));
     return target;
   }
+
+  it('is passed over when it is nothing like the rows sent', async () => {
+    const target = await startOrg();
+    target.fault({ kind: 'drop-before-commit', when: accountInsert });
+    target.onRequest(
+      (request) => accountInsert(request) && !target.count('Account') && target.insert('Account', { Name: 'Zed' }),
+    );
+    succeeded(await importInto(target, families()));
+    expect(valuesOf(target, 'Account')).to.deep.equal(['A', 'B', 'C', 'D', 'Zed']);
+  });
 
   it('stays when it only resembles the rows sent', async () => {
     const target = await making([...'ABCD'].map((name, at) => ({ Name: `${name} (copy)`, Phone: `${at + 1}` })));

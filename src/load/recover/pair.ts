@@ -68,6 +68,15 @@ export class Pairing {
     return this.#given(record).every((field) => !isParent(field) || record[field.name] === found[field.name]);
   }
 
+  /** Whether enough rows were found to be all of the sent ones, whatever a trigger made of their values. */
+  couldAllBe(sent: Sent[], found: Row[]): boolean {
+    return found.filter((row) => sent.some((one) => this.couldBe(one, row))).length >= sent.length;
+  }
+
+  sharesText({ record }: Sent, found: Row): boolean {
+    return this.#given(record).some((field) => NAMING_TYPES.has(field.type) && agreementOf(field, record, found) > 0);
+  }
+
   #exactPairs(sent: Sent[], found: Row[], valuesOf = (row: Sent): Row => row.record): Map<Sent, Row> {
     const pairs = new Map<Sent, Row>();
     const free = new Set(found);
@@ -102,16 +111,11 @@ export class Pairing {
     return pairs;
   }
 
-  /** 0 unless most values agree, one of them a name, or a unique one does. A text that was only added to counts half. */
+  /** 0 unless most values agree, one of them a name, or a unique one does. */
   #likeness(sent: Sent, found: Row): number {
     if (!this.couldBe(sent, found)) return 0;
     const fields = this.#given(sent.record).filter(({ type }) => type !== 'boolean');
-    const agreement = (field: FieldDescribe): number => {
-      const [ours = '', theirs = ''] = [sent.record, found].map((row) =>
-        asStored(field, row[field.name])?.toLowerCase(),
-      );
-      return ours === theirs ? 1 : NAMING_TYPES.has(field.type) && containsWhole(theirs, ours) ? 0.5 : 0;
-    };
+    const agreement = (field: FieldDescribe): number => agreementOf(field, sent.record, found);
     const agreeing = fields.filter(agreement);
     const named = fields.filter(({ type }) => NAMING_TYPES.has(type));
     const convincing =
@@ -135,6 +139,12 @@ export class Pairing {
 /** Automation commonly changes owners and record types, but hardly moves a row to another parent. */
 const isParent = ({ type, name }: FieldDescribe): boolean =>
   type === 'reference' && name !== 'OwnerId' && name !== 'RecordTypeId';
+
+/** 1 for the same value, and a half for a text that was only added to. */
+function agreementOf(field: FieldDescribe, sent: Row, found: Row): number {
+  const [ours = '', theirs = ''] = [sent, found].map((row) => asStored(field, row[field.name])?.toLowerCase());
+  return ours === theirs ? 1 : NAMING_TYPES.has(field.type) && containsWhole(theirs, ours) ? 0.5 : 0;
+}
 
 /** `Acme 1` is within `Acme 1 (new)`, but not within `Acme 12`. */
 function containsWhole(text: string, part: string): boolean {

@@ -87,8 +87,13 @@ async function lookFor(
     }
     const others = new Set(strays).difference(new Set(pairs.values()));
     const unexplained = [...others.difference(new Set(pairing.pair(resent, [...others]).values()))];
+    const missing = batches.map(({ rows }) => rows.filter((row) => !pairs.has(row)));
+    const mayBeRewritten = new Set(missing.filter((rows) => pairing.couldAllBe(rows, unexplained)).flat());
     const inDoubt = (row: Sent, found: Row): boolean =>
-      pairs.has(row) ? pairing.isCopy(row, found) : pairing.couldBe(row, found);
+      pairs.has(row)
+        ? pairing.isCopy(row, found)
+        : pairing.couldBe(row, found) &&
+          (mayBeRewritten.has(row) || doubted.has(found.Id!) || pairing.sharesText(row, found));
     const doubtful = sent.filter((row) => unexplained.some((found) => inDoubt(row, found)));
     if (doubtful.length === 0) return pairs;
     const rivals = unexplained.filter((found) => doubtful.some((row) => inDoubt(row, found)));
