@@ -35,7 +35,7 @@ export class WorkArea {
     if (!existsSync(this.#path('begun')))
       writeFileSync(this.#path('begun'), `${signature} ${Date.now()}`, { mode: 0o600 });
     this.db = state.open(`${FOLDER}/rows.db`);
-    this.db.exec(`PRAGMA page_size = 16384; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;
+    this.db.exec(`PRAGMA page_size = 8192; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;
       PRAGMA synchronous = NORMAL; PRAGMA cache_size = -12000`);
   }
 

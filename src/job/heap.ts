@@ -5,7 +5,7 @@ const MB = 1024 * 1024;
 /** Holds a page of rows until it is stored. V8 keeps two such spaces, and by itself lets each reach 64 MB. */
 const YOUNG_MB = 16;
 /** A run that stays below this is spared the pause of shrinking. */
-const ROOMY_MB = 250;
+const ROOMY_MB = 280;
 const CHECK_MS = 100;
 const BALLAST_PIECES = 2000;
 
@@ -17,7 +17,7 @@ let watch: NodeJS.Timeout | undefined;
  */
 export function curbHeapGrowth(): void {
   if (watch) return;
-  setFlagsFromString('--heap-growing-percent=20');
+  setFlagsFromString('--heap-growing-percent=50');
   setYoungGrowth(1);
   watch = setInterval(resizeYoungSpace, CHECK_MS).unref();
 }

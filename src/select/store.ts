@@ -93,15 +93,20 @@ export class RowStore {
   /** The held rows in Id order, each with all of `table.columns`. What shows an excluded row is empty. */
   *rows(table: Table): Generator<Row> {
     const toRow = this.#decoder(table, table.columns);
-    for (const { _data } of this.db.iterate<{ _data: string }>(`SELECT _data FROM ${this.held(table)} ORDER BY id`)) {
-      yield toRow(_data);
-    }
+    // The plus makes SQLite sort. Going by the index would read a page from disk for each row that came out of order.
+    const sql = `SELECT _data FROM ${this.held(table)} ORDER BY +id`;
+    for (const { _data } of this.db.iterate<{ _data: string }>(sql)) yield toRow(_data);
   }
 
   /** Gives a function that finds the Id and the key of a row, if it is held. */
   keyFinder(table: Table): (id: string) => Row | undefined {
-    const sql = `SELECT _data FROM ${this.held(table)} AND id = ?`;
-    const toRow = this.#decoder(table, ['Id', ...table.key]);
+    const columns = ['Id', ...table.key];
+    const key = `'[' || ${columns.map((column) => `(_data -> ${table.columns.indexOf(column)})`).join(" || ',' || ")} || ']'`;
+    // The keys alone are small enough to stay in the cache.
+    const [rows, index] = [this.nameOf(table), `"${this.#prefix}_keys_${table.name}"`];
+    this.db.exec(`CREATE INDEX IF NOT EXISTS ${index} ON ${rows} (id, ${key})`);
+    const sql = `SELECT ${key} AS _data FROM ${rows} AS r INDEXED BY ${index} WHERE id = ? AND ${this.holds(table, 'r.id')}`;
+    const toRow = this.#decoder(table, columns);
     return (id) => {
       const found = this.db.get<{ _data: string }>(sql, id);
       return found && toRow(found._data);
@@ -109,7 +114,6 @@ export class RowStore {
   }
 
   #decoder(table: Table, columns: string[]): (data: string) => Row {
-    const places = columns.map((column) => table.columns.indexOf(column));
     const toRow = rowMaker(columns);
     const echoes = table.echoes?.filter(({ column }) => columns.includes(column)) ?? [];
     const tests = echoes.map(
@@ -118,7 +122,7 @@ export class RowStore {
     const shown = `SELECT ${tests.join()} FROM ${this.nameOf(table)} AS r WHERE id = ?`;
     return (data) => {
       const values = JSON.parse(data) as Array<string | null>;
-      const row = toRow((index) => values[places[index] ?? -1]);
+      const row = toRow((index) => values[index]);
       if (echoes.length === 0) return row;
       const isShown = this.db.get<Record<string, number>>(shown, row.Id ?? '');
       for (const { column } of echoes) if (!isShown?.[column]) row[column] = null;

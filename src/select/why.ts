@@ -44,7 +44,9 @@ const placeOf = (origin: Origin | undefined): string | undefined =>
 
 function chainTo(id: string, store: RowStore): ChainLink[] {
   const { marks, bound, itinerary } = store;
-  const streamed = [...store.streamed].find((table) => store.keyFinder(table)(id));
+  const streamed = [...store.streamed].find((table) =>
+    store.db.get(`SELECT 1 FROM ${store.held(table)} AND id = ?`, id),
+  );
   if (streamed) return [{ object: streamed.name, id, origin: streamed.entries[0].place }];
   const chain: ChainLink[] = [];
   for (let mark = marks.first(id); mark; mark = mark.source === null ? undefined : marks.at(mark.source)) {
