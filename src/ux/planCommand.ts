@@ -11,13 +11,14 @@ import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
 import { spareIdleLogFile } from './logFile.ts';
-import { printable, printableLine } from './printable.ts';
+import { printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
+import { layOut, type TableSpec } from './table.ts';
 
 const messages = bundle('command');
 
 export const orgFlags = {
-  'target-org': Flags.requiredOrg(),
+  'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
   // The flag's own default is sf's configured version, which would beat the plan's. The connection still falls back to it.
   'api-version': Flags.orgApiVersion({ default: undefined }),
 };
@@ -33,7 +34,7 @@ export const planFlags = {
 };
 
 /** The part of a command that prints. */
-export type Printer = Pick<PlanCommand<unknown>, 'log' | 'table'>;
+export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
 
 type OrgFlags = { 'target-org': Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
@@ -83,14 +84,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return super.warn(typeof input === 'string' ? printable(input) : input);
   }
 
-  public override table<R extends Record<string, unknown>>(
-    options: Parameters<typeof SfCommand.prototype.table<R>>[0],
-  ): void {
-    const clean = (row: R): R =>
-      Object.fromEntries(
-        Object.entries(row).map(([key, cell]) => [key, typeof cell === 'string' ? printableLine(cell) : cell]),
-      ) as R;
-    super.table({ overflow: 'wrap', ...options, data: options.data.map(clean) });
+  public showTable(table: TableSpec): void {
+    this.table(layOut(table, process.stdout.columns || undefined));
   }
 
   /** SfCommand calls this on Ctrl-C. Its own version throws from the signal handler, which ends in a stack trace and exit 1. */
