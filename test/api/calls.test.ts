@@ -22,6 +22,20 @@ describe('a subset of 500 accounts', () => {
   });
 });
 
+describe('a subset of a large org', () => {
+  it('costs what the subset costs, in calls and in rows read', async () => {
+    const subset = { criteria: [{ object: 'Account', orderBy: 'External_Id__c', limit: 20 }] };
+    const org = await startOrg({ schema: benchmarkSchema, limits: { dataStorageMB: 1000 } });
+    fillBenchmark(org, 5000);
+    const { result } = await exportWith(org, { ...benchmarkPlan(), subset });
+    const written = result.files.reduce((sum, { rows }) => sum + rows, 0);
+    const read = org.requests.reduce((sum, { rowsRead }) => sum + rowsRead, 0);
+    expect(written).to.be.within(400, 1000);
+    expect(read).to.be.within(written, written * 1.25);
+    expect(org.apiCalls).to.be.at.most(20);
+  });
+});
+
 describe('a daily allowance that is nearly spent', () => {
   const limits = { dailyApiRequests: 15_000, apiRequestsUsed: 14_988 };
 
