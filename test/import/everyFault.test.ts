@@ -96,6 +96,15 @@ async function killAt(org, folder, at, moment) {
   return signal === 'SIGKILL';
 }
 
+/** Lets the late commit land during the first look for its rows, or else just after they have gone again. */
+function releaseLate(org, fault, afterResend) {
+  org.onRequest((request) => {
+    const [late] = fault.requests;
+    const isResend = request.isWrite && request.body === late?.body;
+    return late && request !== late && (isResend || !afterResend) && fault.release();
+  }, 'after');
+}
+
 function sample() {
   const random = seededRandom(SEED);
   const runs = Object.entries(APIS).flatMap(([api, { requests }]) =>
@@ -128,7 +137,8 @@ describe('a multi-set job with a fault at each request in turn', () => {
       if (KILLS.includes(kind)) {
         stopped = await killAt(org, folder, at, kind === KILLS[0] ? 'before' : 'after');
       } else {
-        const fault = org.fault({ kind, when: ({ index }) => index >= at, batchSize: 1, delayMs: at % 2 ? 30 : 330 });
+        const fault = org.fault({ kind, when: ({ index }) => index >= at, batchSize: 1 });
+        if (kind === 'late-commit') releaseLate(org, fault, at % 2 === 0);
         const outcome = await importInto(org, folder, '--no-prompt');
         stopped = STOPPING.includes(kind) && outcome.status === 1;
         if (stopped) expect(outcome.error.name).to.be.oneOf(['DailyLimitError', 'StorageFullError']);
