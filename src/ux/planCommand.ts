@@ -85,6 +85,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   public showTable(table: TableSpec): void {
+    // With no terminal to ask, the renderer would start `tput` eight times a table, only to arrive at this width.
+    if (!process.stdout.isTTY) for (const name of ['COLUMNS', 'LINES']) process.env[name] ??= '80';
     this.table(layOut(table, process.stdout.columns || undefined));
   }
 
