@@ -1,6 +1,28 @@
+import { format } from 'node:util';
 import { Messages } from '@salesforce/core';
 
 Messages.importMessagesDirectoryFromMetaUrl(import.meta.url);
 
+const TOKEN_OR_CHOICE = /%[sd]|\{([^{|}]*)\|([^{|}]*)\}/g;
+
+/** In a text, `%d` is a count, and `{row is|rows are}` agrees with the count before it. */
+class Bundle extends Messages<string> {
+  public override getMessage(key: string, tokens: Parameters<Messages<string>['getMessage']>[1] = []): string {
+    const text = this.messages.get(key);
+    if (typeof text !== 'string' || !text.includes('%d')) return super.getMessage(key, tokens);
+    const unused = [...tokens];
+    let isOne = false;
+    return text.replace(TOKEN_OR_CHOICE, (match, one?: string, many?: string) => {
+      if (one !== undefined && many !== undefined) return isOne ? one : many;
+      const value = format('%s', unused.shift());
+      if (match === '%d') isOne = value === '1';
+      return value;
+    });
+  }
+}
+
 /** The texts of `messages/<name>.md`. */
-export const bundle = (name: string): Messages<string> => Messages.loadMessages('sf-plugin-subset', name);
+export function bundle(name: string): Messages<string> {
+  const { locale, messages } = Messages.loadMessages('sf-plugin-subset', name);
+  return new Bundle(name, locale, messages);
+}

@@ -50,12 +50,10 @@ const writesOfFirstImport = target.writes;
 await step('Load it again.', 'import', 'scratch');
 await step('Compare the org with the files.', 'verify', 'scratch');
 
-console.log('\nRows, counted in the orgs themselves:');
 const objects = plan.objects.map(({ query }) => query.split(' ').at(-1));
-console.table(
-  Object.fromEntries(objects.map((name) => [name, { prod: source.count(name), scratch: target.count(name) }])),
-);
+const rowsIn = (org) => objects.reduce((rows, name) => rows + org.count(name), 0).toLocaleString('en-US');
 console.log(
-  `The first import wrote ${writesOfFirstImport} rows, and the second ${target.writes - writesOfFirstImport}.`,
+  `\nCounted in the orgs themselves, "prod" has ${rowsIn(source)} rows, and "scratch" now has ${rowsIn(target)}.`,
 );
+console.log(`The second import wrote ${target.writes - writesOfFirstImport} rows.`);
 await Promise.all([source.stop(), target.stop()]);

@@ -4,7 +4,7 @@ import type { Printer } from './planCommand.ts';
 
 const messages = bundle('subset.import');
 
-const COUNTS = ['read', 'inserted', 'updated', 'unchanged', 'deleted', 'skipped', 'failed'] as const;
+const COLUMNS = ['operation', 'read', 'inserted', 'updated', 'unchanged', 'deleted', 'skipped', 'failed'];
 const CAUSES_SHOWN = 10;
 
 export const deleteSummary = (previews: DeletePreview[]): string =>
@@ -19,28 +19,23 @@ export const deleteSummary = (previews: DeletePreview[]): string =>
 
 export function showDeletes(out: Printer, previews: DeletePreview[]): void {
   for (const { username, counts } of previews) {
-    out.table({
+    out.showTable({
       title: messages.getMessage('deletesTitle', [username]),
       data: counts.map(({ object, rows, cascade }) => ({
         object,
         rows,
         because: messages.getMessage(cascade ? 'byCascade' : 'byPlan'),
       })),
-      columns: ['object', { key: 'rows', horizontalAlignment: 'right' }, 'because'],
     });
   }
 }
 
 export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFile, apiCalls }: ImportResult): void {
   for (const { set, objects, cascades } of sets) {
-    out.table({
+    out.showTable({
       title: sets.length > 1 ? messages.getMessage('setTitle', [set]) : undefined,
       data: objects,
-      columns: [
-        { key: 'name', name: 'Object' },
-        'operation',
-        ...COUNTS.map((key) => ({ key, horizontalAlignment: 'right' as const })),
-      ],
+      columns: [{ key: 'name', name: 'Object' }, ...COLUMNS.map((key) => ({ key }))],
     });
     const gone = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
     if (gone) out.log(messages.getMessage('cascades', [gone]));
@@ -49,5 +44,7 @@ export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFil
     out.log(messages.getMessage('cause', [rows, object, outcome, error]));
   }
   if (failedRowsFile) out.log(messages.getMessage('someFailed', [failedRowsFile]));
+  else if (sets.every(({ objects }) => objects.every(({ read, deleted }) => read + deleted === 0)))
+    out.log(messages.getMessage('noRows'));
   else out.log(messages.getMessage(dryRun ? 'dryRunDone' : 'done', [apiCalls]));
 }

@@ -8,15 +8,24 @@ const messages = bundle('subset.init');
 
 type InitFlags = { username?: string; dir: string; plan?: string; refresh: boolean; mask: boolean };
 
+/** Of the relationship `Child.Field`, the half that does not repeat the object's own name. */
+function cause(object: string, via: string): string {
+  const [child = via, field = via] = via.split('.');
+  return child === object ? field : child;
+}
+
 /** What the new plan holds, and the command to run next. */
 export function showInit(out: Printer, { path, startingRows, objects, blockers }: InitResult, flags: InitFlags): void {
-  out.table({
+  out.showTable({
     data: objects.map(({ name, role, via, operation, externalId, masked }) => ({
       object: name,
-      why: messages.getMessage(`role.${role}`, role === 'start' ? [count(startingRows)] : via ? [via] : []),
+      why: messages.getMessage(
+        `role.${role}`,
+        role === 'start' ? [count(startingRows)] : via ? [cause(name, via)] : [],
+      ),
       operation,
       key: externalId ?? '',
-      ...(flags.mask && { maskedFields: count(masked.length) }),
+      ...(flags.mask && { masks: masked.length }),
     })),
   });
   if (flags.refresh) out.log(messages.getMessage('info.refresh'));

@@ -28,7 +28,9 @@ export function showResults(
     out.warn(messages.getMessage('warning.stillRunning', [jobId, command(request.outputFile)]));
     return;
   }
-  if (records.length > 0) out.table({ data: records.slice(0, ROWS_SHOWN) });
+  const data = records.slice(0, ROWS_SHOWN);
+  const columns = [...new Set(data.flatMap(Object.keys))].map((key) => ({ key, name: key }));
+  if (data.length > 0) out.showTable({ data, columns });
   if (filePath) out.log(messages.getMessage('written', [count(rowCount), filePath]));
   else if (rowCount > ROWS_SHOWN) out.log(messages.getMessage('shownInPart', [ROWS_SHOWN, count(rowCount)]));
   else out.log(messages.getMessage('shown', [rowCount]));

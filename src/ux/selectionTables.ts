@@ -20,8 +20,8 @@ const messages = bundle('selection');
 
 function print(out: Printer, { title, columns, rows }: Table): void {
   out.log(title);
-  out.table({
-    columns: columns.map(({ name, numeric }) => ({ key: name, name, horizontalAlignment: numeric ? 'right' : 'left' })),
+  out.showTable({
+    columns: columns.map(({ name, numeric }) => ({ key: name, name, numeric })),
     data: rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]]))),
   });
 }

@@ -6,6 +6,7 @@ const messages = bundle('writing');
 
 export const writingFlags = {
   ...planFlags,
+  'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
   'no-prompt': Flags.boolean({ summary: messages.getMessage('flags.no-prompt.summary'), default: false }),
   'allow-org': Flags.string({
     summary: messages.getMessage('flags.allow-org.summary'),

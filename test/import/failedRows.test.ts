@@ -36,7 +36,7 @@ describe('rows that the org rejects', () => {
     const { status, stdout } = await spawnSubset('import', ['-o', target.username, '-d', folder.dir]).done;
     expect(status).to.equal(68);
     expect(stdout.match(/.*Needs an origin.*/g)).to.deep.equal([
-      '17 Case failed: FIELD_CUSTOM_VALIDATION_EXCEPTION: Needs an origin',
+      '17 Case rows failed: FIELD_CUSTOM_VALIDATION_EXCEPTION: Needs an origin',
     ]);
     expect(stdout).to.include('failed-rows.csv');
     expect(writesOf(target, 'Case')).to.deep.equal([17]);

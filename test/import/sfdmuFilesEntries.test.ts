@@ -116,7 +116,7 @@ for (const [shape, files] of Object.entries(FAMILIES)) {
         const folder = folderOf([{ ...accounts, [filter]: "Phone = '1'" }, contacts], files);
         const outcome = succeeded(await importInto(org, folder));
         expect(countsOf(outcome, 'Account')).to.include({ read: 2, inserted: 1, skipped: 1 });
-        expect(outcome.warnings.join()).to.match(/AccountId is not set in 1 rows.*"Bolt"/);
+        expect(outcome.warnings.join()).to.match(/AccountId is not set in 1 row,.*"Bolt"/);
         org.insert('Account', { Name: 'Bolt', Phone: 'kept' });
         await loads(folder, org);
         expect(tableOf(org, 'Contact', 'LastName', 'Account.Phone')).to.deep.equal(['A|1', 'B|kept']);
@@ -234,7 +234,7 @@ describe('cells in a file of SFDMU', () => {
       Account: ['Name,Tier__c', 'Acme,1', 'Bolt,'],
     });
     expect(succeeded(await importInto(await startOrg(), folder)).warnings.join()).to.contain(
-      'Tier__c (1 rows have a value)',
+      'Tier__c (1 row has a value)',
     );
   });
 });

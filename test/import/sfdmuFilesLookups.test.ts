@@ -245,7 +245,7 @@ describe('a polymorphic lookup in a file of SFDMU', () => {
     const { warnings } = succeeded(
       await importInto(org, folderOf(planWith('WhatId$Account'), { ...namesakes, Task: byId })),
     );
-    expect(warnings.join()).to.match(/Task.WhatId is not set in 1 rows.*7015g000000QwEo/);
+    expect(warnings.join()).to.match(/Task.WhatId is not set in 1 row,.*7015g000000QwEo/);
     expect(parentsOf(org)).to.deep.equal(['A 001', 'B undefined']);
   });
 });

@@ -127,7 +127,7 @@ describe('a row that a file repeats', () => {
     const folderWith = (last) => folderOf(plan, { Account: ['Id,Name,ParentId', 'a,Acme,b', 'b,Bolt,', last] });
     expect(refused(await importInto(org, folderWith('a,Apex,b')), 'RepeatedIdError')).to.contain('lines 2, 4');
     expect(succeeded(await importInto(org, folderWith('a,Acme,b'), '--strict')).warnings.join()).to.contain(
-      'repeats 1 rows',
+      'repeats 1 row whole',
     );
     expect(tableOf(org, 'Account', 'Name', 'Parent.Name')).to.deep.equal(['Acme|Bolt', 'Bolt|']);
   });

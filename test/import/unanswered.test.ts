@@ -99,7 +99,7 @@ describe('an insert with no answer', () => {
     );
     target.fault({ kind: 'drop-after-commit', when: accountInsert });
     const folder = threeFamilies();
-    expect(refused(await importInto(target, folder), 'UnknownRowsError')).to.include('1 Account rows');
+    expect(refused(await importInto(target, folder), 'UnknownRowsError')).to.include('1 Account row is');
     const [theirs, ours] = target.rows('Account').filter(({ Name }) => Name === 'A');
     target.delete(ours.Id);
     succeeded(await importInto(target, folder, '--resend-unknown'));

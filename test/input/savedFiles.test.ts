@@ -171,7 +171,7 @@ describe('a file with no certain meaning', () => {
     'text that Excel took for a formula': ['Name,Notes__c\nA,#NAME?\n', '"#NAME?" is not the real value'],
     '[object Object]': ['Name,Notes__c\nA,[object Object]\n', 'line 2, column Notes__c'],
     'a word for a checkbox': ['Name,Active__c\nA,maybe\n', 'neither true nor false'],
-    'a short row after a cell of two lines': ['Name,Notes__c\r\nA,"x\r\ny"\r\nB\r\n', 'line 4: the row has 1 cells'],
+    'a short row after a cell of two lines': ['Name,Notes__c\r\nA,"x\r\ny"\r\nB\r\n', 'line 4: the row has 1 cell,'],
     'a long row': ['Name,Notes__c\nSmith, Jones,\n', 'line 2: the row has 3 cells'],
     'a value under no name': ['Name,Notes__c,\nA,x,\nSmith, Jones,x\n', 'line 3: the row has 3 cells'],
     'a quote that is not closed': ['Name,Notes__c\nA,x\nB,"open\nC,"y"\n', 'line 3: the row has a double quote'],

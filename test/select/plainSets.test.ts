@@ -32,7 +32,7 @@ describe('a set without a subset block', () => {
     expect(keys).to.deep.equal({ Account: ['A1'], Case: ['K1', 'K2', 'K3'] });
     expect(set.integrity).to.equal('none');
     expect(queriesOf(org).filter((soql) => /FROM Case(?! WHERE)/.test(soql))).to.deep.equal([]);
-    expect(warnings.join()).to.match(/1 lookup\(s\).*Case\.AccountId: 1.*"subset" block/);
+    expect(warnings.join()).to.match(/1 lookup points.*Case\.AccountId: 1.*"subset" block/);
   });
 
   it('follows only the lookups that the entry allows', async () => {

@@ -39,8 +39,8 @@ async function refresh(changes, options = {}) {
 
 describe('drift between orgs', () => {
   const WARNINGS = [
-    ['a missing field', { Note__c: null }, {}, 'Note__c (1 rows have a value)', 0],
-    ['a hidden field', { Note__c: { ...fields.Note__c, hidden: true } }, {}, 'Note__c (1 rows have a value)', 0],
+    ['a missing field', { Note__c: null }, {}, 'Note__c (1 row has a value)', 0],
+    ['a hidden field', { Note__c: { ...fields.Note__c, hidden: true } }, {}, 'Note__c (1 row has a value)', 0],
     [
       'a read-only field',
       { Note__c: { ...fields.Note__c, createable: false, updateable: false } },
@@ -55,7 +55,7 @@ describe('drift between orgs', () => {
       'a missing multi-select value',
       { Tags__c: { ...fields.Tags__c, values: ['Near'] } },
       {},
-      'Account.Tags__c: 1 rows',
+      'Account.Tags__c: 1 row uses',
       1,
     ],
     [
@@ -70,7 +70,7 @@ describe('drift between orgs', () => {
       'a field that has become required',
       { Since__c: { type: 'date', required: true } },
       {},
-      'Since__c is required, and is empty in 1 rows',
+      'Since__c is required, and is empty in 1 row,',
       1,
     ],
   ];
@@ -187,6 +187,6 @@ describe('state and country picklists', () => {
       { Name: 'Known', BillingCountry: 'france' },
     ]);
     const { warnings } = succeeded(await importInto(target, await exported(source, planOf('Account')), '--dry-run'));
-    expect(warnings.join()).to.contain('Account.BillingCountry: 1 rows name a place').and.to.contain('Atlantis');
+    expect(warnings.join()).to.contain('Account.BillingCountry: 1 row names a place').and.to.contain('Atlantis');
   });
 });

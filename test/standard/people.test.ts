@@ -44,7 +44,7 @@ describe('person accounts', () => {
     fillPersons(source);
     const outcome = succeeded(await importInto(target, await exported(source, planOf('Contact'))));
     expect(countsOf(outcome, 'Contact')).to.include({ inserted: 1, skipped: 1, failed: 0 });
-    expect(outcome.warnings.join()).to.contain('Only the org can make them');
+    expect(outcome.warnings.join()).to.contain('Only the org can make it');
   });
 
   it("gives a person the target's person type when it lacks the source's", async () => {
@@ -70,7 +70,7 @@ describe('person accounts', () => {
       fillPersons(source);
       const folder = await exported(source, planOf(objects));
       expect(refused(await importInto(target, folder), 'FeatureLackingError')).to.contain(
-        '1 rows need person accounts',
+        '1 row needs person accounts',
       );
       expect(target.writes).to.equal(0);
     });
@@ -122,7 +122,7 @@ describe('converted leads', () => {
       const [source, target] = [await startOrg(org), await startOrg(options)];
       fill(source);
       const { warnings } = await copy(source, target, planOf(objects, 'Upsert'));
-      expect(warnings.join()).to.contain('1 converted leads are loaded as open leads');
+      expect(warnings.join()).to.contain('1 converted lead is loaded as an open lead');
       expect(target.rows('Lead').map(({ IsConverted }) => IsConverted)).to.deep.equal([false, false]);
     });
 
@@ -137,6 +137,6 @@ describe('converted leads', () => {
     await exportFrom(source, folder);
     const outcome = succeeded(await importInto(target, folder));
     expect(countsOf(outcome, 'Lead')).to.include({ updated: 1, unchanged: 1 });
-    expect(outcome.warnings.join()).to.contain('1 rows differ from the file').and.to.contain('Title');
+    expect(outcome.warnings.join()).to.contain('1 row differs from the file').and.to.contain('Title');
   });
 });

@@ -21,7 +21,6 @@ export default class Init extends PlanCommand<InitResult> {
       summary: messages.getMessage('flags.with.summary'),
       description: messages.getMessage('flags.with.description'),
       multiple: true,
-      delimiter: ',',
     }),
     refresh: Flags.boolean({
       summary: messages.getMessage('flags.refresh.summary'),
@@ -43,7 +42,9 @@ export default class Init extends PlanCommand<InitResult> {
       const agreed = this.canAsk && (await this.ask(messages.getMessage('prompt.overwrite', [path])));
       if (!agreed) throw messages.createError('error.planExists', [path]);
     }
-    const request = { ...flags, where: flags.where?.trim() || undefined, with: flags.with?.filter(Boolean) };
+    // Not oclif's delimiter, which makes sf warn that commas are out of date.
+    const named = flags.with?.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);
+    const request = { ...flags, where: flags.where?.trim() || undefined, with: named };
     const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
     const [result, username] = await this.runOnOrg(
       flags,

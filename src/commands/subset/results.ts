@@ -13,7 +13,7 @@ export default class Results extends PlanCommand<ResultsResult> {
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
   public static override readonly errorCodes = toHelpSection(
-    'ERROR CODES',
+    'EXIT CODES',
     Object.fromEntries(Object.entries(EXIT_CODES).map(([state, code]) => [code, messages.getMessage(`exit.${state}`)])),
   );
 

@@ -43,7 +43,7 @@ export default class Undo extends WritingCommand<UndoResult> {
       toRestore: restored,
       leftAlone,
     }));
-    return this.agree(noPrompt, summary, () => this.table({ data }));
+    return this.agree(noPrompt, summary, () => this.showTable({ data }));
   }
 }
 

@@ -1,5 +1,6 @@
 import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
 import { bundle } from '../../messages.ts';
+import { count } from '../../ux/figures.ts';
 import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
 
 const messages = bundle('subset.verify');
@@ -21,25 +22,26 @@ export default class Verify extends PlanCommand<VerifyResult> {
       verifySubset,
     );
     const objects = result.sets.flatMap(({ set, objects }) =>
-      objects.map(({ name, ...counts }) => ({ set, object: name, ...counts })),
+      objects.map(({ name, ...counts }) => ({ ...(result.sets.length > 1 && { set }), object: name, ...counts })),
     );
-    this.table({ data: objects });
+    this.showTable({ data: objects });
     if (result.total === 0) {
-      this.log(messages.getMessage('same'));
+      this.log(messages.getMessage(objects.some(({ read }) => read > 0) ? 'same' : 'noRows'));
       return result;
     }
     const shown = result.differences.slice(0, DIFFERENCES_SHOWN);
-    this.table({
+    this.showTable({
       data: shown.map(({ object, row, kind, field, expected, actual }) => ({
         object,
         row,
         kind,
-        field: field ?? '',
-        file: expected ?? '',
-        org: actual ?? '',
+        field,
+        file: expected,
+        org: actual,
       })),
     });
-    this.log(messages.getMessage('different', [result.total, shown.length]));
+    this.log(messages.getMessage('different', [count(result.total)]));
+    if (shown.length < result.total) this.log(messages.getMessage('shownInPart', [shown.length]));
     process.exitCode = 1;
     return result;
   }
