@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { basename } from 'node:path';
 import type { Faker, LocaleDefinition } from '@faker-js/faker';
 
 /** What a generator makes, which decides the fields that it can fill. */
@@ -100,14 +102,19 @@ const withoutGaps = (locale: LocaleDefinition): LocaleDefinition =>
     ]),
   );
 
+const fakerOf = async (locale: string): Promise<Faker> =>
+  ((await import(`@faker-js/faker/locale/${locale}`)) as { faker: Faker }).faker;
+
 /** Undefined for a locale that faker lacks. `de_DE` falls back to `de`. */
 export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined> {
-  const { Faker, allFakers } = await import('@faker-js/faker');
+  // The package's main entry loads all of its locales, which take some 30 MB.
+  const files = readdirSync(new URL('.', import.meta.resolve('@faker-js/faker/locale/en')));
   const wanted = locale.replace('-', '_').toLowerCase();
-  const local = [wanted, wanted.split('_')[0]]
-    .map((name) => Object.entries(allFakers).find(([known]) => known.toLowerCase() === name)?.[1])
+  const file = [wanted, wanted.split('_')[0]]
+    .map((name) => files.find((known) => known.toLowerCase() === `${name}.js`))
     .find(Boolean);
-  if (!local) return undefined;
+  if (!file) return undefined;
+  const [local, english] = await Promise.all([fakerOf(basename(file, '.js')), fakerOf('en')]);
   // Seeding faker's own Mersenne Twister for every cell would take most of an export's time, so this is sfc32.
   let [a, b, c, d] = [0, 0, 0, 0];
   const next = (): number => {
@@ -115,8 +122,8 @@ export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined>
     [a, b, c, d] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + sum) | 0, (d + 1) | 0];
     return (sum >>> 0) / 2 ** 32;
   };
-  const faker = new Faker({
-    locale: [withoutGaps(local.rawDefinitions), allFakers.en.rawDefinitions],
+  const faker = new (english.constructor as typeof Faker)({
+    locale: [withoutGaps(local.rawDefinitions), english.rawDefinitions],
     randomizer: { next, seed: () => {} },
   });
   return (seed) => {
