@@ -109,7 +109,7 @@ describe('a plan', () => {
   });
 
   it('has each of its keys in the manual', () => {
-    const manual = ['plan', 'sfdmu']
+    const manual = ['plan', 'bulk', 'sfdmu']
       .map((page) => readFileSync(new URL(`../../docs/${page}.md`, import.meta.url), 'utf8'))
       .join();
     const { properties } = z.toJSONSchema(planSchema, { io: 'input' });

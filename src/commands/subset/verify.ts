@@ -6,6 +6,10 @@ import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
 const messages = bundle('subset.verify');
 
 const DIFFERENCES_SHOWN = 50;
+const LETTERS_SHOWN = 100;
+
+const shorten = (value?: string | null) =>
+  value && value.length > LETTERS_SHOWN ? `${value.slice(0, LETTERS_SHOWN)}…` : value;
 
 export default class Verify extends PlanCommand<VerifyResult> {
   public static override readonly summary = messages.getMessage('summary');
@@ -36,8 +40,8 @@ export default class Verify extends PlanCommand<VerifyResult> {
         row,
         kind,
         field,
-        file: expected,
-        org: actual,
+        file: shorten(expected),
+        org: shorten(actual),
       })),
     });
     this.log(messages.getMessage('different', [count(result.total)]));
