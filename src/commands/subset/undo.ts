@@ -1,5 +1,6 @@
 import { UNDO_STAGES, undoImport, type UndoCounts, type UndoResult } from '../../job/undo.ts';
 import { bundle } from '../../messages.ts';
+import { count } from '../../ux/figures.ts';
 import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../ux/writingCommand.ts';
 
 const messages = bundle('subset.undo');
@@ -21,7 +22,7 @@ export default class Undo extends WritingCommand<UndoResult> {
         confirm: (counts) => this.#confirm(counts, flags['no-prompt'], context.org.username),
       }),
     );
-    const total = (key: 'deleted' | 'restored' | 'leftAlone'): number => sum(result.objects, key);
+    const total = (key: 'deleted' | 'restored' | 'leftAlone'): string => sum(result.objects, key);
     for (const { object, id, cause } of result.leftAlone.slice(0, ROWS_SHOWN))
       this.log(messages.getMessage(`kept.${cause}`, [object, id]));
     for (const { object, id, error } of result.failures.slice(0, ROWS_SHOWN))
@@ -47,5 +48,5 @@ export default class Undo extends WritingCommand<UndoResult> {
   }
 }
 
-const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): number =>
-  counts.reduce((rows, object) => rows + object[key], 0);
+const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): string =>
+  count(counts.reduce((rows, object) => rows + object[key], 0));
