@@ -9,7 +9,7 @@ export function base62(value: number, width: number) {
   return text;
 }
 
-export function withChecksum(id: string) {
+function withChecksum(id: string) {
   let suffix = '';
   for (let start = 0; start < 15; start += 5) {
     let bits = 0;

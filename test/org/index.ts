@@ -15,7 +15,6 @@ import { noCosts, type OrgOptions } from './options.ts';
 import { archiveActivities } from './rules/activities.ts';
 import { Queries } from './soql/queries.ts';
 
-export { benchmarkCosts } from './options.ts';
 export type { OrgOptions };
 
 const isMany = (records) => typeof records !== 'string' && Symbol.iterator in records;

@@ -31,7 +31,7 @@ export const planOf = (objects: string, operation = 'Insert', settings = {}) => 
   ...settings,
 });
 
-export const verify = (org, folder) => subset('verify', '-o', org.username, '-d', folder.dir);
+const verify = (org, folder) => subset('verify', '-o', org.username, '-d', folder.dir);
 export const undo = (org, folder) => subset('undo', '-o', org.username, '-d', folder.dir, '--no-prompt');
 export const exportFrom = async (org, folder) =>
   succeeded(await subset('export', '-o', org.username, '-d', folder.dir));

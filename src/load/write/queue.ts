@@ -6,7 +6,7 @@ import type { Table } from '../table.ts';
 
 const messages = bundle('load');
 
-export const SENT_ACTIONS = ['insert', 'adopt', 'update'] as const;
+const SENT_ACTIONS = ['insert', 'adopt', 'update'] as const;
 
 /** The rows of one table that need the same action. */
 export type Lane = {

@@ -5,7 +5,7 @@ import { pollDelay } from '../patience.ts';
 
 const messages = bundle('org');
 
-export const STILL_RUNNING = 69;
+const STILL_RUNNING = 69;
 const DEFAULT_TIMEOUT_MINUTES = 120;
 
 /** Looks, at least once, until there is something to see. Undefined when the time runs out first. */

@@ -6,7 +6,7 @@ import { DELIMITERS, type Job } from './job.ts';
 const OPERATIONS = ['insert', 'update', 'upsert', 'delete', 'hardDelete', 'query', 'queryAll'];
 
 /** An error with Bulk 1.0's code, which Bulk 2.0 writes in capitals. */
-export const bulkError = (call: Call, code: string, message: string) =>
+const bulkError = (call: Call, code: string, message: string) =>
   new ApiError(call.path.includes('/async/') ? code : code.toUpperCase(), message);
 
 export const findJob = (call: Call, id: string) => call.org.jobs.find((job) => job.id === fullId(id) && !job.deleted);

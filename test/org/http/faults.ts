@@ -26,7 +26,7 @@ const writes = (request: LoggedRequest) => request.isWrite;
  * What each kind does. `fits` narrows the requests that it can strike; `refuse` answers in place of the org, `sabotage`
  * fails rows, and `transport` is what becomes of the connection.
  */
-export const faultKinds = {
+const faultKinds = {
   unavailable: { refuse: () => new ApiError('SERVER_UNAVAILABLE', 'Server temporarily unavailable', 503) },
   'server-error-after-commit': { transport: 'server-error' },
   'expired-token': { fits: (request) => request.api !== 'oauth', prepare: (org) => org.session.expire() },
