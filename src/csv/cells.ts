@@ -4,6 +4,8 @@ export const NULL_CELL = '#N/A';
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 const NUMBER_OR_PHONE = /^[+-][ (.]*\d[\d ()./-]*(?:(?:x|ext\.?) ?\d+)?$/i;
 const ROUNDED_BY_EXCEL = /^-?\d(?:[.,]\d+)?E\+0?(?:1[1-9]|[2-9]\d)$/i;
+/** Excel shortens a number of 12 digits in any column, and one of 9 in a column of the usual width. */
+const ROUNDED_TO_FIT = /^-?\d(?:[.,]\d{1,5})?E\+(?:0[89]|10)$/;
 /** The later bytes of a UTF-8 character, as Windows-1252 shows them. Closing quotes follow real capitals too. */
 const TRAIL = '[\u0080-¿€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘“•–—˜™š›œžŸ]';
 const GARBLED = new RegExp(
@@ -12,7 +14,7 @@ const GARBLED = new RegExp(
 
 /** Whether the text is what Excel leaves of a long number or of `-text`, or JavaScript of an object. The value is gone. */
 export const isRemnant = (text: string): boolean =>
-  ROUNDED_BY_EXCEL.test(text) || text === '#NAME?' || text === '[object Object]';
+  ROUNDED_BY_EXCEL.test(text) || ROUNDED_TO_FIT.test(text) || text === '#NAME?' || text === '[object Object]';
 
 /** Whether the text was once read in the wrong encoding, which leaves `Ã©` for `é`, or a replacement character. */
 export const isGarbled = (text: string): boolean => /[Â-ð\uFFFD]/.test(text) && GARBLED.test(text);
@@ -32,3 +34,13 @@ export const escapeCell = (text: string): string => (needsEscape(text) ? `'${tex
 
 export const unescapeCell = (text: string): string =>
   text.startsWith("'") && needsEscape(text) ? text.slice(1) : text;
+
+/** Whether a row looks like the sums that a spreadsheet puts below its records. */
+export function isTotal(cells: Array<string | null>): boolean {
+  const [label = '', ...sums] = cells.flatMap((cell) => cell?.trim() || []);
+  return (
+    /^((grand )?totals?|sum):?$/i.test(label) &&
+    sums.length > 0 &&
+    sums.every((sum) => /^[\d\s.,()\p{Sc}-]+$/u.test(sum))
+  );
+}

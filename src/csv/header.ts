@@ -25,10 +25,10 @@ export function findHeader(
   path: string,
   start: string,
   isKnown: (name: string) => boolean,
-  preferred?: string,
+  preferred: string[],
 ): Header | undefined {
   if (/^[\s,;"]*$/.test(start)) return undefined;
-  const delimiters = preferred ? [preferred, ...DELIMITERS] : DELIMITERS;
+  const delimiters = [...new Set([...preferred, ...DELIMITERS])];
   const lines = [...start.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g).take(MAX_TITLE_LINES + 1)];
   // What follows an open quote is a cell's text, however much it looks like a header.
   const open = lines.findIndex(([text]) => text.split('"').length % 2 === 0);

@@ -1,4 +1,6 @@
+import { sameName } from '../graph/describe.ts';
 import type { CsvSettings } from '../plan/plan.ts';
+import { isTotal } from './cells.ts';
 import { findHeader, type Header } from './header.ts';
 import { recordsOf, type CsvRecord } from './records.ts';
 import { textOf } from './text.ts';
@@ -13,11 +15,12 @@ export class CsvReader {
   readonly header?: Header;
   readonly #encoding: string;
 
-  constructor(path: string, { encoding, readDelimiter }: CsvSettings, isKnown: (name: string) => boolean) {
+  constructor(path: string, settings: CsvSettings, isKnown: (name: string) => boolean) {
+    const { encoding, readDelimiter, writeDelimiter } = settings;
     this.path = path;
     this.#encoding = encoding;
     const [start = ''] = textOf(path, encoding, () => 1);
-    this.header = findHeader(path, start, isKnown, readDelimiter);
+    this.header = findHeader(path, start, isKnown, [readDelimiter ?? writeDelimiter, writeDelimiter]);
   }
 
   /** The records that fit the header, without blank ones. Throws where the rest of the file cannot be read. */
@@ -42,15 +45,8 @@ export class CsvReader {
 
 const isBlank = (cell: string): boolean => cell.trim() === '';
 
-function isTotal(cells: string[]): boolean {
-  const [label = '', ...sums] = cells.filter((cell) => !isBlank(cell));
-  return (
-    /^\s*((grand )?totals?|sum):?\s*$/i.test(label) &&
-    sums.length > 0 &&
-    sums.every((sum) => /^[\d\s.,()\p{Sc}-]+$/u.test(sum))
-  );
-}
-
 /** Files pasted one below the other repeat their header. In a file of one column, that may well be a value. */
 const repeatsHeader = (cells: string[], { names }: Header): boolean =>
-  names.length > 1 && cells.length === names.length && names.every((name, index) => cells[index]?.trim() === name);
+  names.length > 1 &&
+  cells.length === names.length &&
+  names.every((name, index) => sameName(cells[index]?.trim() ?? '', name));

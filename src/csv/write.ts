@@ -4,7 +4,7 @@ import { stringify } from 'csv-stringify/sync';
 import { bundle } from '../messages.ts';
 import type { Row } from '../org/values.ts';
 import type { CsvSettings } from '../plan/plan.ts';
-import { escapeCell, NULL_CELL } from './cells.ts';
+import { escapeCell, isTotal, NULL_CELL } from './cells.ts';
 
 const messages = bundle('exportFolder');
 
@@ -26,6 +26,19 @@ function encoderOf(encoding: string, file: string): Encode {
     return byte;
   };
   return (text) => Buffer.from(Array.from(text, byteOf));
+}
+
+/** Import refuses a last row that looks like a total, so such a record goes ahead of the one before it. */
+function* endingInNoTotal(rows: Iterable<Row>, columns: string[]): Generator<Row> {
+  let held: Row | undefined;
+  for (const row of rows) {
+    if (isTotal(columns.map((column) => row[column] ?? null))) yield row;
+    else {
+      if (held) yield held;
+      held = row;
+    }
+  }
+  if (held) yield held;
 }
 
 /** Streams rows into a new CSV file, and returns their number. Errors call the file by the name of `place`. */
@@ -51,7 +64,7 @@ export async function writeCsv(
     await file.writeFile(encode(bom + stringify([header], options)));
     let [count, size] = [0, 0];
     let chunk: Array<Array<string | null>> = [];
-    for (const row of rows) {
+    for (const row of columns[0] === 'Id' ? rows : endingInNoTotal(rows, columns)) {
       const before = size;
       const cells = columns.map((column) => {
         const value = row[column];

@@ -56,7 +56,7 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
           bad.push({ column, text: cells[first.index] ?? '', fault: 'repeatedColumn' });
         continue;
       }
-      if (cell === '' && !csv.insertNulls) continue;
+      if (!csv.insertNulls && !cell.trim()) continue;
       if (cell === NULL_CELL) cell = '';
       const plain = csv.escapeFormulas ? unescapeCell(cell) : cell;
       const fault = column.needed && reader.text && plain === cell && damageOf(cell);

@@ -23,6 +23,7 @@ describe('a file that went through Excel or Windows', () => {
     'a title': [`Item report,,,,\nExported,today,,,\n,,,,\n${clean}`],
     'a row of group names that holds the name of a field': [`Name,Details,,,\n${clean}`],
     'the header again': [clean.replace('Zinc', `${header}\nZinc`)],
+    'the header again in capitals': [clean.replace('Zinc', `${header.toUpperCase()}\nZinc`)],
     'an empty last column': [`${header},\nCafé,1234.5,2024-02-01,true,"one\ntwo",\nZinc,-7.25,2024-03-25,false,,\n`],
     'semicolons and decimal commas': [
       `sep=;\r\n${fields.join(';')}\r\nCafé;1.234,50 €;01.02.2024;WAHR;"one\ntwo"\r\nZinc;-7,25;25.03.2024;FALSCH;\r\n`,
@@ -120,10 +121,10 @@ B,1/31/2024 12:15 AM,00:00:01.5,1.5E1,1.0E7`;
       [false, 'old'],
     ]) {
       const org = await startOrg({ schema });
-      org.insert('Item__c', { Name: 'A', Short__c: 'old', Notes__c: 'old' });
+      org.insert('Item__c', { Name: 'A', Code__c: 'old', Short__c: 'old', Notes__c: 'old' });
       const plan = { objects: [entry(ITEMS, { operation: 'Upsert', externalId: 'Name' })], csvInsertNulls };
-      const run = await load(plan, { 'Item__c.csv': 'Name,Short__c,Notes__c\nA ,,#N/A\n' }, org);
-      expect(loaded(run, ['Short__c', 'Notes__c'])).to.deep.equal([[kept, null]]);
+      const run = await load(plan, { 'Item__c.csv': 'Name,Code__c,Short__c,Notes__c\nA ,, ,#N/A\n' }, org);
+      expect(loaded(run, ['Code__c', 'Short__c', 'Notes__c'])).to.deep.equal([[kept, kept, null]]);
     }
   });
 });
@@ -156,6 +157,8 @@ describe('a file with no certain meaning', () => {
       'Name;Code__c\nA;1,23457E+11\n',
       'column Code__c: "1,23457E+11" is not the real value',
     ],
+    'a number that Excel shortened to fit': ['Name,Serial__c\nA,1.23E+08\n', '"1.23E+08" is not the real value'],
+    'a phone number that Excel shortened': ['Name,Code__c\nA,4.15555E+09\n', 'is not the real value'],
     'a code that another program rounded': ['Name,Code__c\nA,1.23457e+017\n', 'is not the real value'],
     "such a point with the plan's own delimiter, saved on Windows": [
       'Name;Weight__c\r\nA;1.234\r\n',
