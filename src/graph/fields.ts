@@ -1,5 +1,5 @@
 import type { Entry } from '../plan/plan.ts';
-import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
+import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
 import { ruleOf } from './rules.ts';
 
 const isCompound = ({ type }: FieldDescribe): boolean => type === 'address' || type === 'location';
@@ -14,9 +14,19 @@ const TRAITS: Record<string, (field: FieldDescribe) => boolean> = {
   person: ({ name, custom }) => name.endsWith('__pc') || (!custom && name.startsWith('Person')),
 };
 
+const TYPES =
+  `address anytype base64 boolean combobox complexvalue currency datacategorygroupreference date datetime double
+  email encryptedstring floatarray id int json location long multipicklist percent phone picklist reference string textarea
+  textarray time url`.split(/\s+/);
+
+export const KEYWORDS = [
+  'all',
+  ...Object.keys(TRAITS).flatMap((trait) => [`${trait}_true`, `${trait}_false`]),
+  ...TYPES.map((type) => `type_${type}`),
+];
+
 /** Whether a word in a SELECT list is a field keyword, such as `all` or `readonly_false`. */
-export const isKeyword = (word: string): boolean =>
-  new RegExp(`^(all|type_[a-z0-9]+|(${Object.keys(TRAITS).join('|')})_(true|false))$`, 'i').test(word);
+export const isKeyword = (word: string): boolean => KEYWORDS.includes(word.toLowerCase());
 
 function meets(field: FieldDescribe, keyword: string): boolean {
   const [trait = '', value] = keyword.split('_');
@@ -64,6 +74,23 @@ export const isRequired = (object: ObjectDescribe, field: FieldDescribe): boolea
   field.createable &&
   field.type !== 'boolean' &&
   ((!field.nillable && !field.defaultedOnCreate) || (ruleOf(object.name).requires?.includes(field.name) ?? false));
+
+/** The query's dotted fields whose lookup nothing else brings in, so that rows will not be linked by it. */
+export function idlePaths(entry: Entry, object: ObjectDescribe): Array<{ path: string; lookup: string }> {
+  const lookupAt = (path: string): FieldDescribe | undefined => lookupOf(object, path.split('.')[0] ?? '');
+  const paths = entry.query.fields.map(({ name }) => name).filter((name) => name.includes('.'));
+  if (paths.length === 0) return [];
+  const linked = [
+    ...selectedFields(entry, object).fields,
+    ...[...(entry.externalId ?? []), ...entry.excludedFields].map((part) => fieldOf(object, part) ?? lookupAt(part)),
+  ];
+  return paths.flatMap((path) => {
+    const field = lookupAt(path);
+    return field?.createable && !linked.includes(field) && !isRequired(object, field)
+      ? { path, lookup: field.name }
+      : [];
+  });
+}
 
 /** The objects that a lookup may point at, once `Field$Object` and the excluded objects are applied. */
 export function parentsOf(field: FieldDescribe, entry: Entry, excludedObjects: string[]): string[] {

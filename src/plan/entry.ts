@@ -1,7 +1,7 @@
 import type { Findings } from '../findings.ts';
 import { sameName } from '../graph/describe.ts';
 import { bundle } from '../messages.ts';
-import type { ApiSettings, Entry, FilesAddOn, Mask, Operation } from './plan.ts';
+import { deletesByQuery, type ApiSettings, type Entry, type FilesAddOn, type Mask, type Operation } from './plan.ts';
 import { copiesFiles } from './schema/addOns.ts';
 import type { EntryJson } from './schema/entry.ts';
 import { namesIn } from './schema/values.ts';
@@ -45,7 +45,7 @@ export function entryOf(json: EntryJson, position: string, shared: Shared): Entr
     fieldMapping: { fields: {} },
     useValuesMapping: json.useValuesMapping ?? false,
     setAfterChildren: heldBackFields(json),
-    files: filesOf(json),
+    files: filesOf(json, `${position} (${object})`, shared),
     api: { ...shared.api, ...apiSettings(json) },
   };
   if (json.useFieldMapping) entry.fieldMapping = mappingOf(json, entry, shared);
@@ -83,8 +83,8 @@ const heldBackFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['se
       : Object.entries(fields).map(([field, value]) => [field, value === null ? null : String(value)]),
   );
 
-function filesOf(json: EntryJson): FilesAddOn | undefined {
-  const addOn = [
+function filesOf(json: EntryJson, place: string, { findings }: Shared): FilesAddOn | undefined {
+  const [addOn, ...others] = [
     json.beforeAddons,
     json.beforeUpdateAddons,
     json.afterUpdateAddons,
@@ -92,8 +92,9 @@ function filesOf(json: EntryJson): FilesAddOn | undefined {
     json.filterRecordsAddons,
   ]
     .flatMap((addOns) => addOns ?? [])
-    .find((candidate) => !candidate.excluded && copiesFiles(candidate));
+    .filter((candidate) => !candidate.excluded && copiesFiles(candidate));
   if (!addOn) return undefined;
+  if (others.length > 0) findings.problem(messages.createError('error.filesTwice', [place]));
   const { args } = addOn;
   return {
     operation: args?.operation,
@@ -137,11 +138,16 @@ function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, s
 }
 
 /** Keys that are set but, as in SFDMU, do nothing without another. */
-function idleKeys(json: EntryJson, { operation, deleteOldData }: Entry): Array<[key: string, needs: string]> {
+function idleKeys(json: EntryJson, entry: Entry): Array<[key: string, needs: string]> {
+  const { operation, deleteOldData } = entry;
   const deletes = operation.includes('Delete');
   const keys: Array<[idle: unknown, key: string, needs: string]> = [
     [json.deleteOldData && operation === 'Readonly', 'deleteOldData', 'Insert, Update or Upsert'],
-    [json.deleteQuery && !deletes && !deleteOldData, 'deleteQuery', 'deleteOldData'],
+    [
+      json.deleteQuery && !deletesByQuery(entry) && !deleteOldData,
+      'deleteQuery',
+      deletes ? 'the operation Delete' : 'deleteOldData',
+    ],
     [json.deleteFromSource && !deletes, 'deleteFromSource', 'Delete'],
     [json.deleteByHierarchy && !deletes, 'deleteByHierarchy', 'Delete'],
     [json.mockFields?.length && !json.updateWithMockData, 'mockFields', '"updateWithMockData": true'],

@@ -129,7 +129,12 @@ function checkSet({ entries, subset }: ObjectSet, findings: Findings): void {
     findings.problem(messages.createError('error.deleteSourceNotAlone', [deletesSource.place, other.place]));
   for (const { place, deleteOldData, deleteQuery } of subset ? entries : [])
     if (deleteOldData && !deleteQuery) findings.problem(messages.createError('error.deleteQueryNeeded', [place]));
+  const named = [...(subset?.criteria ?? []), ...(subset?.exclude ?? [])];
+  const selects = (name: string): boolean =>
+    entries.some((entry) => sameName(entry.object, name) && !deletesByQuery(entry));
+  const idle = named.find(({ object }) => !selects(object));
   for (const entry of entries.filter(deletesByQuery)) {
+    if (idle) findings.problem(messages.createError('error.subsetOnDelete', [entry.place, subset?.place, idle.object]));
     for (const key of (['sourceRecordsFilter', 'targetRecordsFilter'] as const).filter((filter) => entry[filter])) {
       // SFDMU's Delete passes over its filters too, but its DeleteHierarchy would take fewer rows than a wipe does.
       if (entry.operation === 'DeleteHierarchy')

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
-import { isKeyword } from '../graph/fields.ts';
+import { isKeyword, KEYWORDS } from '../graph/fields.ts';
+import { nearestNames } from '../graph/nearest.ts';
 import { bundle } from '../messages.ts';
 import type { Query } from './plan.ts';
 
@@ -95,6 +96,9 @@ function fieldOf(word: string): Query['fields'][number] {
   if (!word) throw new SoqlFault('emptyField');
   const [, name, only] = /^([a-z][\w.]*)(?:\$(\w+))?$/i.exec(word) ?? [];
   if (!name) throw new SoqlFault('field', excerpt(word));
+  // No field is spelt so: a custom one has a double underscore.
+  if (/^(?:type_[a-z0-9]+|[a-z]+_(?:true|false))$/i.test(name))
+    throw new SoqlFault('keyword', name, nearestNames(name, KEYWORDS)[0] ?? '');
   return only ? { name, only } : { name };
 }
 

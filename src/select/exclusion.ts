@@ -66,7 +66,7 @@ export async function screenEchoes(
         'excluded',
       ),
     );
-    await blaming(context, [{ place, where }], reading);
+    await blaming(context, { object: name, parts: [{ place, where }] }, reading);
   });
   await Promise.all(reads);
 }

@@ -58,7 +58,7 @@ export class Source {
   }
 
   count({ parts, ...select }: Question): Promise<number> {
-    return blaming(this.context, parts, this.context.org.read.count(select));
+    return blaming(this.context, { ...select, parts }, this.context.org.read.count(select));
   }
 
   hasExclusions(table: Table): boolean {
@@ -88,7 +88,7 @@ export class Source {
     };
     return blaming(
       this.context,
-      parts,
+      { ...select, parts },
       within
         ? read.eachIn({ ...select, fields }, within.field, Iterator.from(within.ids).map(quote), onPage)
         : read.each({ ...select, fields }, onPage),

@@ -1,5 +1,5 @@
 import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { isRequired, parentsOf, selectedFields } from '../graph/fields.ts';
+import { idlePaths, isRequired, parentsOf, selectedFields } from '../graph/fields.ts';
 import { defaultKey } from '../graph/keys.ts';
 import { relationshipsAmong, type Lookup, type Relationship } from '../graph/relationships.ts';
 import { ruleOf } from '../graph/rules.ts';
@@ -12,6 +12,7 @@ import { guardedObjects } from './exclusion.ts';
 import { findObject, namesOf, nearest, unknownField } from './names.ts';
 
 const messages = bundle('select');
+const planMessages = bundle('plan');
 
 /** One object that a set exports. All names are in the source org's own spelling. */
 export type Table = {
@@ -36,6 +37,7 @@ export async function bindSet(context: Context, set: ObjectSet): Promise<BoundSe
   const entries = set.entries.filter((entry) => !deletesByQuery(entry) && !entry.useSourceCsvFile);
   const [bound] = await Promise.all([
     Promise.all(entries.map((entry) => bindEntry(context, set, entry))),
+    checkExcludedObjects(context),
     // The walk needs the allowance before its first read, and here it costs no round trip of its own.
     context.org.limits(),
   ]);
@@ -104,9 +106,27 @@ function checkNames({ findings }: Context, entry: Entry, describe: ObjectDescrib
       findings.problem(messages.createError('error.notAParent', [entry.place, name, only, nearest(only, parents)]));
     }
   }
-  for (const name of [...entry.excludedFields, ...entry.followLookups.only, ...entry.followLookups.except]) {
+  for (const { path, lookup } of idlePaths(entry, describe))
+    findings.warn(planMessages.getMessage('warning.idlePath', [entry.place, path, lookup]));
+  const { excludedFields, followLookups, fieldMapping } = entry;
+  for (const name of [
+    ...excludedFields,
+    ...followLookups.only,
+    ...followLookups.except,
+    ...Object.keys(fieldMapping.fields),
+  ]) {
     if (!fieldOf(describe, name)) findings.warn(unknownField(entry.place, describe, name).message);
   }
+}
+
+/** A misspelt one would let the keys of the object that was meant into the files. */
+async function checkExcludedObjects({ org, plan, findings }: Context): Promise<void> {
+  const check = async (name: string): Promise<void> => {
+    if (await org.catalog.describe(name)) return;
+    const near = nearest(name, namesOf(await org.catalog.objects()));
+    findings.warn(messages.getMessage('error.unknownObject', ['excludedObjects', name, near]));
+  };
+  await Promise.all(plan.excludedObjects.map(check));
 }
 
 function merged(a: Table, b: Table): Table {

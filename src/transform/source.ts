@@ -8,15 +8,20 @@ import { findCsv } from '../csv/text.ts';
 import { ValueReader } from '../csv/values.ts';
 import type { Findings } from '../findings.ts';
 import { sameName } from '../graph/describe.ts';
+import { idlePaths } from '../graph/fields.ts';
 import type { Context } from '../job/context.ts';
+import { bundle } from '../messages.ts';
 import { fullId } from '../org/values.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
 import { columnsOf, isKnownColumn, SETS_COLUMN, type Column, type Subject } from './columns.ts';
 import { rowFilter } from './filter.ts';
+import { asInTarget } from './mapping.ts';
 import type { FileMask } from './mask/import.ts';
 import { MASKED_COLUMN } from './mask/row.ts';
 import { rowMaker, type SourceRow } from './rows.ts';
 import { valueMaps, withTimeLimit } from './valueMapping.ts';
+
+const messages = bundle('plan');
 
 export type SourceRequest = Subject & {
   set: ObjectSet;
@@ -53,7 +58,16 @@ export async function openSource(context: Context, request: SourceRequest): Prom
   if (!reader?.header) return nothing;
   const { header } = reader;
   const columns = await columnsOf(org.catalog, set, request, header.names);
+  warnOfIdlePaths(findings, request, columns);
   return reporting(findings, () => sourceOf(context, request, { reader, header, columns, prefix })) ?? nothing;
+}
+
+function warnOfIdlePaths(findings: Findings, { entry, set, describe }: SourceRequest, columns: Column[]): void {
+  if (!entry || !['Insert', 'Update', 'Upsert'].includes(entry.operation)) return;
+  for (const { path, lookup } of idlePaths(asInTarget(entry, set), describe)) {
+    if (columns.some(({ name }) => sameName(name, path)))
+      findings.warn(messages.getMessage('warning.idlePath', [entry.place, path, lookup]));
+  }
 }
 
 /** A fault that ends the reading of one file does not end the checking of the others. */
@@ -69,10 +83,11 @@ function reporting<T>(findings: Findings, work: () => T): T | undefined {
 
 type OpenFile = { reader: CsvReader; header: Header; columns: Column[]; prefix?: string };
 
-function sourceOf(context: Context, { set, entry, mask, exported }: SourceRequest, file: OpenFile): Source {
+function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Source {
+  const { set, entry, mask, exported } = request;
   const { plan, findings } = context;
   const { reader, columns } = file;
-  const maps = valueMaps(context, columns);
+  const maps = valueMaps(context, request, columns);
   // Only export writes this column, and the masked values would no longer pass the filter that chose their rows.
   const isMasked = columns.some(({ name }) => name === MASKED_COLUMN);
   const isFiltered = !entry?.useSourceCsvFile && (exported ?? isMasked);

@@ -2,10 +2,12 @@ import { runInNewContext } from 'node:vm';
 import { NULL_CELL } from '../csv/cells.ts';
 import { readTable } from '../csv/table.ts';
 import { sameName } from '../graph/describe.ts';
+import { nearestNames } from '../graph/nearest.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
+import type { Entry } from '../plan/plan.ts';
 import { targetObject } from './mapping.ts';
-import type { Column, Resolved } from './columns.ts';
+import { isKnownColumn, type Column, type Resolved, type Subject } from './columns.ts';
 
 const messages = bundle('transform');
 
@@ -16,21 +18,29 @@ const MAX_SECONDS_A_PAGE = 5;
 export type ValueMap = (text: string) => string;
 
 /** The maps of `ValueMapping.csv` for those columns that have one. A parent's key is mapped in its children too. */
-export function valueMaps({ plan, findings }: Context, columns: Column[]): Map<Column, ValueMap> {
+export function valueMaps({ plan, findings }: Context, subject: Subject, columns: Column[]): Map<Column, ValueMap> {
   const maps = new Map<Column, ValueMap>();
   if (!columns.flatMap((column) => column.parts ?? column).some(({ origin }) => origin?.entry?.useValuesMapping))
     return maps;
   const rules = readTable(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
   if (!rules) findings.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
+  const rulesOf = (entry: Entry | undefined): NonNullable<typeof rules> =>
+    rules && entry?.useValuesMapping
+      ? rules.filter(({ ObjectName }) => [entry.object, targetObject(entry)].some((name) => sameName(name, ObjectName)))
+      : [];
+  const strays = rulesOf(subject.entry).filter(({ FieldName }) => !isKnownColumn(subject, FieldName));
+  for (const [name, [first]] of Map.groupBy(strays, ({ FieldName }) => FieldName)) {
+    const nearest = nearestNames(
+      name,
+      subject.describe.fields.map((field) => field.name),
+    ).join(', ');
+    findings.warn(messages.getMessage('warning.nothingToMap', [first?.place, subject.describe.name, name, nearest]));
+  }
   const mapOf = ({ origin, field }: Resolved): ValueMap | undefined => {
-    const entry = origin?.entry;
-    if (!entry?.useValuesMapping) return undefined;
-    const own = rules?.filter(
-      ({ ObjectName, FieldName }) =>
-        [entry.object, targetObject(entry)].some((name) => sameName(name, ObjectName)) &&
-        [origin?.field, field?.name].some((name) => name && sameName(name, FieldName)),
+    const own = rulesOf(origin?.entry).filter(({ FieldName }) =>
+      [origin?.field, field?.name].some((name) => name && sameName(name, FieldName)),
     );
-    return own?.length ? valueMap(own) : undefined;
+    return own.length > 0 ? valueMap(own) : undefined;
   };
   for (const column of columns) {
     const map = column.parts ? joinedMap(column.parts.map(mapOf)) : mapOf(column);

@@ -147,6 +147,18 @@ describe('a delete', () => {
     expect([target.count('Account'), target.count('Quote__c')]).to.deep.equal([2, 0]);
   });
 
+  it('is refused beside criteria or exclusions that would not limit it', async () => {
+    const org = await startOrg();
+    org.insert('Account', [{ Name: 'Picked' }, { Name: 'Other' }]);
+    const rows = { object: 'Account', where: "Name = 'Picked'" };
+    const objects = [entry('SELECT Id FROM Account', 'DeleteHierarchy'), entry('SELECT Id FROM Lead', 'Readonly')];
+    for (const subset of [{ criteria: [rows] }, { criteria: [{ object: 'Lead' }], exclude: [rows] }]) {
+      const outcome = await importInto(org, workspace({ objects, subset }), '--no-prompt');
+      expect(refused(outcome, 'SubsetOnDeleteError')).to.include('what subset says of Account would not limit that');
+    }
+    expect(org.count('Account')).to.equal(2);
+  });
+
   it('takes a tree within one object from the leaves up', async () => {
     const target = await startOrg({ schema });
     let Parent__c = null;

@@ -62,7 +62,10 @@ describe('a lookup in a file of SFDMU', () => {
 
   it('is not set by a dotted field that the query names alone', async () => {
     const plan = [accounts, upsert('SELECT LastName, Account.Name FROM Contact', 'LastName')];
-    const org = await loads(folderOf(plan, { Account, Contact: ['LastName,Account.Name', 'A,Acme'] }));
+    const [org, folder] = [await startOrg(), folderOf(plan, { Account, Contact: ['LastName,Account.Name', 'A,Acme'] })];
+    expect(succeeded(await importInto(org, folder)).warnings).to.deep.equal([
+      'objects[1] (Contact): Account.Name in the query links no row to its parent. Select AccountId.',
+    ]);
     expect(contactLinks(org)).to.deep.equal(['A>']);
   });
 

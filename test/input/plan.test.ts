@@ -39,7 +39,7 @@ describe('a plan', () => {
   });
 
   it('numbers its sets from the top-level objects, each with its folder and its excluded objects', () => {
-    const excluded = { query: 'SELECT count() FROM Case', excluded: 'true' };
+    const excluded = { query: 'SELECT count() FROM Case', excluded: 'true', afterAddons: [{ path: './mine.js' }] };
     const objectSets = [[ACCOUNTS, excluded], { name: 'last', objects: [ACCOUNTS] }];
     const { sets, dir } = read(withEntry({}, { objectSets, useSeparatedCSVFiles: true, excludedObjects: ['Lead'] }));
     expect(
@@ -106,6 +106,8 @@ describe('a plan', () => {
     );
     expect(warnings.join()).to.include('deleteOldData has no effect').and.include('mockFields has no effect');
     expect(sets[0].entries[0]).to.deep.include({ deleteOldData: false, masks: [] });
+    const byKey = read(withEntry({ operation: 'DeleteHierarchy', deleteQuery: ACCOUNTS.query }));
+    expect(byKey.warnings.join()).to.include('deleteQuery has no effect without the operation Delete');
   });
 
   it('has each of its keys in the manual', () => {
@@ -144,6 +146,10 @@ describe('a faulty plan', () => {
       withEntry({ operation: 'Delete', where: "Name = 'A'" }),
       '"where" does not belong here',
     ],
+    'such a key in the wrong case too': [
+      withEntry({}, { mockfields: mockFields }),
+      '"mockfields" does not belong here',
+    ],
     'an unknown key in the subset block': [withSubset({ note: 'x' }), 'subset: "note" is not a key'],
     'a subset block with no objects': [
       { ...withSubset({}), objects: [], objectSets: [[ACCOUNTS]] },
@@ -167,6 +173,18 @@ describe('a faulty plan', () => {
       withEntry({ afterAddons: [{ module: 'core:ExportFiles', args: { baseBinaryFilePath: 'a/../../b' } }] }),
       'must be a folder inside the working directory',
     ],
+    'a hidden folder for files': [
+      withEntry({ afterAddons: [{ module: 'core:ExportFiles', args: { baseBinaryFilePath: './a/.files' } }] }),
+      'not a hidden one',
+    ],
+    'files deleted from the source': [
+      withEntry({ afterAddons: [{ module: 'core:ExportFiles', args: { operation: 'DeleteSource' } }] }),
+      'must be an operation on the target',
+    ],
+    'core:ExportFiles twice': [
+      withEntry({ beforeAddons: [{ module: 'core:ExportFiles' }], afterAddons: [{ module: 'core:ExportFiles' }] }),
+      'core:ExportFiles more than once',
+    ],
     'two fields mapped to one': [
       withEntry({ useFieldMapping: true, fieldMapping: [{ sourceField: 'A__c', targetField: 'Site' }] }),
       'A__c to Site clashes with that of B__c to site',
@@ -181,6 +199,8 @@ describe('a faulty plan', () => {
       'deleteQuery selects from Lead',
     ],
     'deleteOldData in a subset': [{ ...withSubset({}), ...withEntry({ deleteOldData: true }) }, 'needs a deleteQuery'],
+    'a misspelt type': [withQuery('SELECT type_strng FROM Account'), 'the nearest is type_string'],
+    'a misspelt trait': [withQuery('SELECT creatable_true FROM Account'), 'the nearest is createable_true'],
     'GROUP BY': [withQuery('SELECT Name FROM Account GROUP BY Name'), 'GROUP BY is not supported'],
     'a child subquery': [
       withQuery('SELECT Id, (SELECT Id FROM Contacts) FROM Account'),

@@ -52,6 +52,23 @@ describe('mistakes in a selection', () => {
     expect(await refusal(planOf({}, objects))).to.contain(`objects[4] (Line__c): WHERE ${where}`);
   });
 
+  it('gives the nearest names for a relationship in a condition, at any step', async () => {
+    const hintFor = (path: string) => refusal(planOf({ criteria: [{ object: 'Line__c', where: `${path} = 'x'` }] }));
+    expect(await hintFor('Sael__r.Key__c')).to.contain('Nearest names: Sale__r');
+    expect(await hintFor('Sale__r.Shp__r.Key__c')).to.contain('Nearest names: Shop__r');
+  });
+
+  it('warns of a name that excludes, maps or links nothing', async () => {
+    const fieldMapping = [{ sourceField: 'Stgae__c', targetField: 'Phase__c' }];
+    const objects = [{ query: 'SELECT Stage__c, Clerk__r.Key__c FROM Sale__c', useFieldMapping: true, fieldMapping }];
+    const { warnings } = await estimate(await startWorld(world), { objects, excludedObjects: ['Itme__c', 'Lead'] });
+    expect(warnings).to.have.length(3);
+    expect(warnings.join('\n'))
+      .to.match(/excludedObjects: .* no object Itme__c .* Nearest names: Item__c/)
+      .and.match(/no field Stgae__c .* Nearest names: Stage__c/)
+      .and.match(/Clerk__r.Key__c in the query links no row to its parent. Select Clerk__c/);
+  });
+
   it('refuses AND between objects that no route connects', async () => {
     const objects = entriesOf(world).filter(({ query }) => /FROM (Shop|Item)__c/.test(query));
     expect(await refusal(planOf({ criteria: [gold, { object: 'Item__c' }] }, objects))).to.contain('no relationships');

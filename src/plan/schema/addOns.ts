@@ -15,11 +15,15 @@ export const operation = word([
   'DeleteSource',
 ]);
 
+/** Import reads no file outside the working directory, nor in a hidden folder. */
 const staysInside = (path: string): boolean =>
-  !win32.isAbsolute(path) && !path.includes(':') && posix.normalize(path.replaceAll('\\', '/')).split('/')[0] !== '..';
+  !win32.isAbsolute(path) && !/:|(?:^|\/)\.[^/]/.test(posix.normalize(path.replaceAll('\\', '/')));
 
 const filesArguments = keyed({
-  operation: operation.optional().describe("Default: the entry's."),
+  operation: operation
+    .optional()
+    .describe("Default: the entry's.")
+    .refine((name) => name !== 'DeleteSource', { error: 'an operation on the target' }),
   deleteOldData: flag("Delete the target rows' files first. Default: the entry's."),
   externalId: text('The field that matches a file. Default: Title.'),
   sourceWhere: condition.optional().describe("A SOQL condition on the source's files."),
@@ -28,7 +32,7 @@ const filesArguments = keyed({
   baseBinaryFilePath: text("The folder of the files' contents. Default: files.").refine(
     (path) => staysInside(path ?? ''),
     {
-      error: 'a folder inside the working directory',
+      error: 'a folder inside the working directory, and not a hidden one',
     },
   ),
   contentDocumentLinkOrderBy: accepted,

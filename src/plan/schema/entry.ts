@@ -72,6 +72,12 @@ export const entryKeys = {
   filterRecordsAddons: addOns('entry'),
 };
 
+/** Of an excluded entry only the query counts, which names the object whose lookups are dropped. */
+function withoutSkipped(entry: unknown): unknown {
+  const { excluded, query } = (entry ?? {}) as Record<string, unknown>;
+  return entryKeys.excluded.safeParse(excluded).data ? { excluded, query } : entry;
+}
+
 export const entrySchema = (misplaced: () => string[]) =>
   keyed(
     {
@@ -81,7 +87,7 @@ export const entrySchema = (misplaced: () => string[]) =>
       targetFullQueryRecordsThreshold: accepted,
       polymorphicLookups: accepted,
     },
-    { misplaced },
+    { misplaced, prune: withoutSkipped },
   ).superRefine(({ query, deleteQuery, excluded, mockFields, updateWithMockData }, context) => {
     if (excluded === true || typeof query !== 'string' || !query) return;
     checkSoql(context, ['query'], () => parseQuery(query));

@@ -23,19 +23,25 @@ type Rules = {
   strict?: boolean;
   /** Real keys that belong somewhere else, and that it would be wrong to pass over here. */
   misplaced?: () => string[];
+  /** Takes out what is not to be checked. */
+  prune?: (value: unknown) => unknown;
 };
 
 /** An object of the plan. A null counts as an absent key. */
-export function keyed<Shape extends z.ZodRawShape>(shape: Shape, { strict, misplaced }: Rules = {}) {
+export function keyed<Shape extends z.ZodRawShape>(
+  shape: Shape,
+  { strict, misplaced, prune = (value) => value }: Rules = {},
+) {
   const known = Object.keys(shape);
   const object = z.looseObject(shape, { error: 'an object in { }' }).superRefine((value, context) => {
     for (const key of Object.keys(value).filter((key) => !known.includes(key) && !isComment(key))) {
       const meant = known.filter((candidate) => isNearMiss(key, candidate));
-      if (misplaced?.().includes(key) && meant.length === 0) refuse(context, [], 'misplacedKey', key);
+      if (meant.length === 0 && misplaced?.().some((real) => letters(real) === letters(key)))
+        refuse(context, [], 'misplacedKey', key);
       else if (strict || meant.length > 0)
         refuse(context, [], 'unknownKey', key, nearestNames(key, meant.length > 0 ? meant : known)[0] ?? '');
     }
   }, despiteFaults);
   const closed = { patternProperties: { '^[$_/]': {} }, additionalProperties: false };
-  return z.preprocess(withoutNulls, strict ? object.meta(closed) : object);
+  return z.preprocess((value) => withoutNulls(prune(value)), strict ? object.meta(closed) : object);
 }
