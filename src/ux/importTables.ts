@@ -32,11 +32,14 @@ export function showDeletes(out: Printer, previews: DeletePreview[]): void {
 
 export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFile, apiCalls }: ImportResult): void {
   for (const { set, objects, cascades } of sets) {
-    out.showTable({
-      title: sets.length > 1 ? messages.getMessage('setTitle', [set]) : undefined,
-      data: objects,
-      columns: [{ key: 'name', name: 'Object' }, ...COLUMNS.map((key) => ({ key }))],
-    });
+    if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
+    // A refresh plan lists every object that could block its deletes, and most have no rows.
+    const idle = objects.filter(({ operation, read, deleted }) => operation.includes('Delete') && read + deleted === 0);
+    const data = objects.filter((object) => !idle.includes(object));
+    if (data.length > 0)
+      out.showTable({ data, columns: [{ key: 'name', name: 'Object' }, ...COLUMNS.map((key) => ({ key }))] });
+    if (idle.length > 0)
+      out.log(`${messages.getMessage('nothingToDelete', [idle.map(({ name }) => name).join(', ')])}\n`);
     const gone = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
     if (gone) out.log(messages.getMessage('cascades', [gone]));
   }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Org } from '@salesforce/core';
+import { StateAggregator, type Org } from '@salesforce/core';
 import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
 import { Findings } from '../findings.ts';
 import type { Context } from '../job/context.ts';
@@ -84,7 +84,9 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return super.warn(typeof input === 'string' ? printable(input) : input);
   }
 
-  public showTable(table: TableSpec): void {
+  public showTable({ title, ...table }: TableSpec & { title?: string }): void {
+    // The renderer would fold a title to the table's width.
+    if (title) this.log(title);
     // With no terminal to ask, the renderer would start `tput` eight times a table, only to arrive at this width.
     if (!process.stdout.isTTY) for (const name of ['COLUMNS', 'LINES']) process.env[name] ??= '80';
     this.table(layOut(table, process.stdout.columns || undefined));
@@ -123,6 +125,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     job: (context: Omit<Context, 'plan'>) => Promise<R>,
   ): Promise<R> {
     const org = this.connect(flags['target-org'], flags);
+    await this.#nameOrg(org);
     this.#display = await this.#openDisplay(stages);
     try {
       const result = await job({ org, findings: this.#findings, progress: this.#display });
@@ -168,6 +171,13 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       error.actions &&= error.actions.map(printable);
     }
     return super.catch(explainSetUp(error));
+  }
+
+  /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
+  async #nameOrg(org: OrgClient): Promise<void> {
+    const { name } = org.http.session;
+    const alias = (await StateAggregator.getInstance()).aliases.get(name);
+    this.logToStderr(printable(messages.getMessage('org', [alias ? `${alias} (${name})` : name])));
   }
 
   #makeWay(): void {

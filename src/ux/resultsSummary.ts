@@ -3,6 +3,7 @@ import { bundle } from '../messages.ts';
 import { count } from './figures.ts';
 import type { Printer } from './planCommand.ts';
 import { argument } from './printable.ts';
+import { leadingColumns } from './table.ts';
 
 const messages = bundle('subset.results');
 
@@ -28,13 +29,20 @@ export function showResults(
     out.warn(messages.getMessage('warning.stillRunning', [jobId, command(request.outputFile)]));
     return;
   }
-  const data = records.slice(0, ROWS_SHOWN);
-  const columns = [...new Set(data.flatMap(Object.keys))].map((key) => ({ key, name: key }));
-  if (data.length > 0) out.showTable({ data, columns });
+  if (records.length > 0) showRows(out, records.slice(0, ROWS_SHOWN));
   if (filePath) out.log(messages.getMessage('written', [count(rowCount), filePath]));
   else if (rowCount > ROWS_SHOWN) out.log(messages.getMessage('shownInPart', [ROWS_SHOWN, count(rowCount)]));
   else out.log(messages.getMessage('shown', [rowCount]));
   if (cursor) out.log(messages.getMessage('more', [command(request.outputFile && nextFile(request.outputFile))]));
+}
+
+/** A job can have any number of columns, and a terminal that took them all would leave each a few letters. */
+function showRows(out: Printer, data: Array<Record<string, unknown>>): void {
+  const all = [...new Set(data.flatMap(Object.keys))].map((key) => ({ key, name: key }));
+  const columns = leadingColumns(all, data, process.stdout.columns || undefined);
+  out.showTable({ data, columns });
+  const hidden = all.slice(columns.length).map(({ name }) => name);
+  if (hidden.length > 0) out.log(messages.getMessage('columnsHidden', [hidden.join(', ')]));
 }
 
 /** `rows.csv`, `rows.part2.csv`, `rows.part3.csv`: the next subset must not replace this one. */

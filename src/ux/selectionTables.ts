@@ -19,8 +19,8 @@ import {
 const messages = bundle('selection');
 
 function print(out: Printer, { title, columns, rows }: Table): void {
-  out.log(title);
   out.showTable({
+    title,
     columns: columns.map(({ name, numeric }) => ({ key: name, name, numeric })),
     data: rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]]))),
   });
@@ -32,6 +32,7 @@ function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelect
     out.log([setHeading(set), ...setNotes(set), ''].join('\n'));
     for (const table of tablesOf(set)) print(out, table);
   }
+  if (totalOf(sets, 'totalRows') > totalOf(sets, 'uniqueRows')) out.log(`${messages.getMessage('note.totalRows')}\n`);
 }
 
 export function showEstimate(out: Printer, estimate: EstimateResult): void {

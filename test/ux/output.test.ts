@@ -22,6 +22,14 @@ describe('what commands print without a terminal', () => {
     expect(json.stderr).to.equal('');
   });
 
+  it("names the org, which may be sf's default", async () => {
+    const org = await startOrg({ alias: 'usual' });
+    const { dir } = workspace(planOf('SELECT Name FROM Account'));
+    const { stderr } = await spawnSubset('export', ['--dir', dir], { env: { SF_TARGET_ORG: 'usual' } }).done;
+
+    expect(stderr).to.include(`Org: usual (${org.username})\n`);
+  });
+
   it('passes on no control character of a record, nor of an error', async () => {
     const { org, plan } = await keyedBy('Red\u001b[31m\u0007\u009b2J\u202eteam');
     const { dir } = workspace(plan);

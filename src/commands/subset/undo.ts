@@ -1,3 +1,4 @@
+import { toHelpSection } from '@salesforce/sf-plugins-core';
 import { UNDO_STAGES, undoImport, type UndoCounts, type UndoResult } from '../../job/undo.ts';
 import { bundle } from '../../messages.ts';
 import { count } from '../../ux/figures.ts';
@@ -11,6 +12,11 @@ export default class Undo extends WritingCommand<UndoResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
+  public static override readonly errorCodes = toHelpSection('EXIT CODES', {
+    0: messages.getMessage('exit.done'),
+    1: messages.getMessage('exit.stopped'),
+    [SOME_ROWS_FAILED]: messages.getMessage('exit.someFailed'),
+  });
 
   public static override readonly flags = writingFlags;
 
