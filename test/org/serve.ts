@@ -19,8 +19,8 @@ async function start(alias: string, kind: 'production' | 'scratch', accounts: nu
   return org;
 }
 
-const source = await start('source', 'production', ACCOUNTS);
-const target = await start('target', 'scratch', 0);
+const source = await start('prod', 'production', ACCOUNTS);
+const target = await start('dev', 'scratch', 0);
 
 const work = join(home, 'work');
 mkdirSync(work);
@@ -30,25 +30,30 @@ const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
 const script = [
   ...Object.entries(scratchEnvironment(home)).map(([name, value]) => `export ${name}=${quoted(value)}`),
   `export PATH=${quoted(dirname(process.execPath))}:"$PATH"`,
-  `subset() { node ${quoted(join(import.meta.dirname, '../support/runCommand.ts'))} "$@"; }`,
+  `subset() { node ${quoted(join(import.meta.dirname, '../../bin/run.js'))} subset "$@"; }`,
   `cd ${quoted(work)}`,
 ];
 writeFileSync(join(home, 'env.sh'), `${script.join('\n')}\n`);
 
 console.log(`Two simulated orgs are running:
 
-  source  ${source.url}  ${ACCOUNTS} accounts with their contacts, opportunities, cases and tasks
-  target  ${target.url}  an empty scratch org
+  prod  ${source.url}  ${ACCOUNTS} accounts with their contacts, opportunities, cases and tasks
+  dev   ${target.url}  an empty scratch org
 
 In a new terminal, switch to a scratch HOME that is logged in to both. Your own sf logins are not touched.
 
   . ${quoted(join(home, 'env.sh'))}
 
-That opens a folder with a sample export.json, and defines \`subset\` as this checkout's \`sf subset\`:
+That opens a folder with a sample export.json, and defines \`subset\` as this checkout's \`sf subset\`,
+as \`npm ci\` or \`npm run build\` last built it:
 
-  subset estimate --target-org source
-  subset export --target-org source
-  subset import --target-org target
-  sf data query --target-org target --query "SELECT COUNT() FROM Account"
+  subset --help
+  subset estimate --target-org prod --against dev
+  subset export --target-org prod
+  subset import --target-org dev
+
+If you have sf, it sees both orgs in that terminal:
+
+  sf data query --target-org dev --query "SELECT COUNT() FROM Account"
 
 Ctrl-C stops the orgs and removes ${home}.`);
