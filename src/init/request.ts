@@ -4,9 +4,14 @@ import { nearestNames } from '../graph/nearest.ts';
 import { bundle } from '../messages.ts';
 import type { OrgClient } from '../org/client.ts';
 import { RequestFailedError } from '../org/errors.ts';
+import { checkCondition, SoqlFault } from '../plan/soql.ts';
+import { nearestTo } from '../select/blame.ts';
 import { holdsFiles, isBookkeeping, isCopyable } from './kinds.ts';
 
 const messages = bundle('subset.init');
+const planMessages = bundle('plan');
+
+const UNKNOWN_NAME = /(?:No such column|Didn't understand relationship) '(\w+)'(?: on entity '(\w+)')?/;
 
 /** What the user asks a plan for. */
 export type PlanRequest = {
@@ -60,17 +65,14 @@ export async function countStartingRows(
   { where, limit }: PlanRequest,
 ): Promise<number> {
   try {
-    // The parentheses keep a clause such as LIMIT from passing as part of the condition.
-    return await org.read.count({ object, where: where && `(${where})`, limit });
+    if (where) checkCondition(where);
+    return await org.read.count({ object, where, limit });
   } catch (error) {
+    if (error instanceof SoqlFault) throw planMessages.createError('error.invalidSoql', ['--where', error.message]);
     if (!where || !(error instanceof RequestFailedError) || error.status !== 400) throw error;
-    const unknown = /No such column '([^']+)' on entity '([^']+)'/.exec(error.detail);
-    const fields = unknown?.[2] ? (await org.catalog.describe(unknown[2]))?.fields : undefined;
-    if (!unknown?.[1] || !fields) throw messages.createError('error.badWhere', [object, error.detail]);
-    const nearest = nearestNames(
-      unknown[1],
-      fields.map(({ name }) => name),
-    );
-    throw messages.createError('error.unknownField', [unknown[2], unknown[1]], [nearest.join(', ')]);
+    const [, field, entity = object] = UNKNOWN_NAME.exec(error.detail) ?? [];
+    const nearest = await nearestTo(org.catalog, object, error.detail, where);
+    if (!nearest) throw messages.createError('error.badWhere', [object, error.detail]);
+    throw messages.createError('error.unknownField', [entity, field], [nearest]);
   }
 }

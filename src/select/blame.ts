@@ -31,7 +31,12 @@ export async function blaming<T>(
 }
 
 /** The names nearest to the field or the relationship that the org's words say it does not know. */
-async function nearestTo(catalog: Catalog, object: string, words: string, soql: string): Promise<string | undefined> {
+export async function nearestTo(
+  catalog: Catalog,
+  object: string,
+  words: string,
+  soql: string,
+): Promise<string | undefined> {
   const [, column = '', entity] = /No such column '(\w+)' on entity '(\w+)'/.exec(words) ?? [];
   if (entity) return nearest(column, namesOf((await catalog.describe(entity))?.fields ?? []));
   const [, relationship] = /Didn't understand relationship '(\w+)'/.exec(words) ?? [];

@@ -57,8 +57,19 @@ describe('init', () => {
       /"Acount".*"Contcat".*are: Account.*are: Contact/s,
     ],
     ['a misspelt field', ['--from', 'Account', '--where', "Industy = 'x'"], /no field "Industy".*are: Industry/s],
-    ['a condition that is not SOQL', ['--from', 'Account', '--where', 'Name = "x"'], /refuses --where.*single quotes/s],
-    ['a clause after the condition', ['--from', 'Account', '--where', "Name = 'x' LIMIT 1"], /refuses --where/],
+    [
+      'a condition that is not SOQL',
+      ['--from', 'Account', '--where', 'Name = "x"'],
+      /--where: " was not expected.*single quotes/s,
+    ],
+    ['a misspelt relationship', ['--from', 'Account', '--where', "Parnt.Name = 'x'"], /"Parnt".*are: Parent/s],
+    ['a value of the wrong type', ['--from', 'Account', '--where', 'Name = 1'], /The org refuses --where/],
+    [
+      'brackets that no plan may have',
+      ['--from', 'Account', '--where', 'Id = null) OR (Id != null'],
+      /--where: the brackets/,
+    ],
+    ['a clause after the condition', ['--from', 'Account', '--where', "Name = 'x' LIMIT 1"], /--where: .*LIMIT/],
     ['a start that cannot be copied', ['--from', 'RecordType'], /cannot start from RecordType/],
   ] as const) {
     it(`refuses ${name}, and keeps the earlier plan`, async () => {
