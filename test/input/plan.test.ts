@@ -141,6 +141,7 @@ describe('a faulty plan', () => {
       withEntry({ mockfields: mockFields }),
       '"mockfields" is not a key. Did you mean "mockFields"?',
     ],
+    'masks under that name': [withEntry({ masks: mockFields }), 'Did you mean "mockFields"?'],
     'a misspelt key': [withEntry({}, { subsets: {} }), 'Did you mean "subset"?'],
     'a key in the wrong place': [
       withEntry({ operation: 'Delete', where: "Name = 'A'" }),

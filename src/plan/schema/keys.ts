@@ -12,7 +12,9 @@ export const despiteFaults = { when: ({ value }: { value: unknown }): boolean =>
 const isComment = (key: string): boolean => /^[$_/]/.test(key);
 const letters = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, '');
 
+/** The manual speaks of masks, and a plan that does so would export real values. */
 const isNearMiss = (key: string, known: string): boolean =>
+  (known === 'mockFields' && /^mask/i.test(key)) ||
   distance(letters(key), letters(known)) <= (known.length > 7 ? 2 : 1);
 
 const withoutNulls = (value: unknown): unknown =>
