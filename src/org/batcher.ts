@@ -3,13 +3,15 @@ import { failureOf, garbledAnswer, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Http } from './http.ts';
 
-type Part = { path: string; isQuery: boolean; resolve: (body: unknown) => void; reject: (error: unknown) => void };
+type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
 type Answer = { referenceId: string; httpStatusCode: number; body: unknown };
 
 const MAX_PARTS = 25;
-const MAX_QUERIES = 5;
 /** Salesforce allows 16,384 bytes for the URI and the headers together, and a token can take thousands. */
 const MAX_GET_PATH = 12_000;
+
+/** A request has room for five queries. Its parts run in turn, so a query that may be slow takes more of that room. */
+export const SLOTS = { none: 0, small: 1, half: 2, all: 5 };
 
 /** Sends the reads that are asked for in the same tick as one composite request, which counts as one API call. */
 export class Batcher {
@@ -22,11 +24,10 @@ export class Batcher {
     this.#root = root;
   }
 
-  /** `alone` is for a read that may be slow, since the parts of one request run in turn. */
-  get<T>(path: string, { isQuery = false, alone = false } = {}): Promise<T> {
-    if (alone) return this.#getAlone(path) as Promise<T>;
+  get<T>(path: string, slots = SLOTS.none): Promise<T> {
+    if (slots === SLOTS.all) return this.#getAlone(path) as Promise<T>;
     return new Promise((resolve, reject) => {
-      const part = { path, isQuery, resolve: resolve as Part['resolve'], reject };
+      const part = { path, slots, resolve: resolve as Part['resolve'], reject };
       if (this.#parts.push(part) === 1) setImmediate(() => this.#flush());
     });
   }
@@ -35,7 +36,7 @@ export class Batcher {
     const groups: Part[][] = [];
     for (const part of this.#parts) {
       const fits = (group: Part[]): boolean =>
-        group.length < MAX_PARTS && (!part.isQuery || group.filter(({ isQuery }) => isQuery).length < MAX_QUERIES);
+        group.length < MAX_PARTS && group.reduce((taken, { slots }) => taken + slots, part.slots) <= SLOTS.all;
       const group = groups.find(fits);
       if (group) group.push(part);
       else groups.push([part]);

@@ -1,5 +1,5 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../graph/describe.ts';
-import type { Batcher } from './batcher.ts';
+import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 
 /** An org's describes, each fetched once. Those asked for together travel in one request. */
@@ -31,7 +31,7 @@ export class Catalog {
 
   objects(): Promise<ObjectSummary[]> {
     this.#objects ??= this.#batcher
-      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, { alone: true })
+      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, SLOTS.all)
       .then(({ sobjects }) => sobjects);
     return this.#objects;
   }

@@ -1,6 +1,7 @@
 import pMap from 'p-map';
 import { bundle } from '../messages.ts';
 import type { ApiSettings } from '../plan/plan.ts';
+import { SLOTS } from './batcher.ts';
 import type { BulkQuery } from './bulk/query.ts';
 import { chunks } from './chunks.ts';
 import type { RequestFailedError } from './errors.ts';
@@ -16,13 +17,18 @@ const messages = bundle('org');
  * them. Given the note again, the same read hands over only the other rows. A note of any other read is ignored.
  */
 export type Checkpoint = { load(): string | undefined; save(note: string): void };
-/** Only `each` uses the checkpoint. */
-export type Read = Select & { api?: ApiSettings; checkpoint?: Checkpoint };
+export type Read = Select & {
+  api?: ApiSettings;
+  /** For `each`. */
+  checkpoint?: Checkpoint;
+  /** For `eachIn`: long lists go two to a request, which halves the calls and takes a little longer. */
+  paired?: boolean;
+};
 /** Gets a page at a time, in no order unless the read has `orderBy`. After a fault a row may come twice. */
 export type OnRows = (rows: Row[]) => void;
 
 /** A read, perhaps narrowed to a list. Without `onRows` it keeps to REST, whose pages can wait for `sink`. */
-type Task = { read: Read; list?: { field: string; literals: string[] }; alone: boolean; sink: Sink; onRows?: OnRows };
+type Task = { read: Read; list?: { field: string; literals: string[] }; slots: number; sink: Sink; onRows?: OnRows };
 
 /** Salesforce allows 100,000, and may count them before URL-decoding. */
 const MAX_STATEMENT = 80_000;
@@ -43,8 +49,8 @@ export class Reader {
     this.#bulk = bulk;
   }
 
-  each(read: Read, onRows: OnRows, alone = false): Promise<void> {
-    return untilFailure(onRows, (sink) => this.#run({ read, alone, sink, onRows: sink }));
+  each(read: Read, onRows: OnRows): Promise<void> {
+    return untilFailure(onRows, (sink) => this.#run({ read, slots: SLOTS.small, sink, onRows: sink }));
   }
 
   /** The rows whose `field` holds one of the SOQL `literals`, which are drawn only as they are needed. */
@@ -65,15 +71,17 @@ export class Reader {
   }
 
   async count(read: Omit<Read, 'fields'>): Promise<number> {
-    return (await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, false)).totalSize;
+    return (await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.small)).totalSize;
   }
 
-  async #runLists(task: Omit<Task, 'alone'>, field: string, literals: Iterable<string>): Promise<void> {
+  async #runLists(task: Omit<Task, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
     const room = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(task.read).length - 1000);
     const most = Math.min(MAX_LIST, Math.ceil(CELLS_OF_A_LIST / task.read.fields.length));
+    const long = task.read.paired ? SLOTS.half : SLOTS.all;
     await pMap(
       chunks(literals, most, room, ({ length }) => length + 1),
-      (list) => this.#run({ ...task, list: { field, literals: list }, alone: list.length > SMALL_LIST }),
+      (list) =>
+        this.#run({ ...task, list: { field, literals: list }, slots: list.length > SMALL_LIST ? long : SLOTS.small }),
       { concurrency: requestsAtOnce(most, task.read) },
     );
   }
@@ -96,7 +104,7 @@ export class Reader {
     if ((queryApi === 'bulk' || pkChunking || this.#bulk.wasBegun(read)) && (await viaBulk())) return;
 
     try {
-      const first = await this.#firstPage(select, task.alone);
+      const first = await this.#firstPage(select, task.slots);
       const threshold = bulkQueryThreshold ?? Math.max(MIN_BULK_ROWS, first.records.length * MAX_REST_PAGES + 1);
       if (first.totalSize > 0 && first.totalSize >= threshold && (await viaBulk())) return;
       await this.#rest.drain(select, first, read.fields, task.sink);
@@ -109,9 +117,9 @@ export class Reader {
   }
 
   /** A query that timed out has warmed the org's caches, and often passes the second time. */
-  #firstPage(select: Select, alone: boolean): Promise<Page> {
-    return this.#rest.firstPage(select, alone).catch((error: unknown) => {
-      if (isRefusal(error) && error.errorCode === 'QUERY_TIMEOUT') return this.#rest.firstPage(select, true);
+  #firstPage(select: Select, slots: number): Promise<Page> {
+    return this.#rest.firstPage(select, slots).catch((error: unknown) => {
+      if (isRefusal(error) && error.errorCode === 'QUERY_TIMEOUT') return this.#rest.firstPage(select, SLOTS.all);
       throw error;
     });
   }
@@ -140,7 +148,7 @@ export class Reader {
       const whole = rows.filter(({ Id }) => others.has(Id)).map((row) => ({ ...row, ...others.get(row.Id) }));
       await task.sink(whole.map((row) => Object.fromEntries(read.fields.map((field) => [field, row[field] ?? null]))));
     };
-    await this.#run({ read: { ...read, fields: withId(left) }, list, alone: true, sink: join });
+    await this.#run({ read: { ...read, fields: withId(left) }, list, slots: SLOTS.all, sink: join });
     return true;
   }
 }

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import type { Batcher } from './batcher.ts';
+import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import { statementOf, type Select } from './soql.ts';
@@ -33,11 +33,11 @@ export class RestQuery {
     this.#root = root;
   }
 
-  firstPage(select: Select, alone: boolean): Promise<Page> {
+  firstPage(select: Select, slots: number): Promise<Page> {
     const { resource, soql } = statementOf(select);
     // Commas and spaces stay one character each, in case the org counts a statement's length before decoding it.
     const encoded = encodeURIComponent(soql).replaceAll('%2C', ',').replaceAll('%20', '+');
-    return this.#batcher.get(`${this.#root}/${resource}?q=${encoded}`, { isQuery: true, alone });
+    return this.#batcher.get(`${this.#root}/${resource}?q=${encoded}`, slots);
   }
 
   /** Hands over the rows of `first` and of the pages after it. `select` must hold `Id`; the rows hold `fields`. */
@@ -48,7 +48,7 @@ export class RestQuery {
     const take: Take = (records) =>
       sink((seen ? records.filter(({ Id }) => !seen.has(Id) && seen.add(Id)) : records).map(toRow));
 
-    for (let restarts = 0; ; first = await this.firstPage(select, true)) {
+    for (let restarts = 0; ; first = await this.firstPage(select, SLOTS.all)) {
       await take(first.records);
       if (seen && !select.orderBy && this.#offsetsWork && restarts === 0) {
         await this.#jumpAhead(select, first, take);
@@ -97,6 +97,6 @@ export class RestQuery {
   }
 
   #page(url: string): Promise<Page> {
-    return this.#batcher.get(url, { isQuery: true, alone: true });
+    return this.#batcher.get(url, SLOTS.all);
   }
 }

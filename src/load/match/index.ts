@@ -8,7 +8,7 @@ import { matchByMap, searchThroughLinks } from './byId.ts';
 import { Claims } from './claims.ts';
 import { canTakeSpare, hasNewParent, keysOf, linksInKeys, madeKey, RULE_KEYS, spareKey } from './rowKeys.ts';
 import type { Wish } from './offers.ts';
-import { searchByKey } from './search.ts';
+import { hasNothingToFind, searchByKey } from './search.ts';
 import { searchSandboxUsers } from './users.ts';
 
 export type MatchOptions = {
@@ -108,6 +108,7 @@ async function matchRound(run: Run, table: Table, round: number, options: MatchO
     matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { ...options, round });
   }
   if (!byPlan && !table.rule.unique) return matched;
+  if (round === 0 && (await hasNothingToFind(run, table))) return matched;
   // Each page's rows are let go as soon as its searches have started.
   const searches = stage.pages(table, condition).map((rows) => ({
     done: Promise.all([

@@ -14,6 +14,25 @@ const messages = bundle('load');
 /** A key's part with so few values is worth adding to the query as a second filter. */
 const FEW_VALUES = 50;
 
+/** The keys of fewer rows are searched for in one call anyway. */
+const MANY_ROWS = 1000;
+
+/** Whether the target has no row of the object, as in a new org. One small query then spares a search for every key. */
+export async function hasNothingToFind(run: Run, table: Table): Promise<boolean> {
+  if (run.stage.count(table) < MANY_ROWS) return false;
+  // A key that cannot be searched for is refused whatever the org holds, and the search does that.
+  const keys = await Promise.all(table.keys.map((paths) => fieldsOf(run, table, paths)));
+  if (!keys.every((fields) => fields.some(({ filterable }) => filterable))) return false;
+  // Some objects cannot be queried without a filter. Any other failure will meet the search too.
+  const found = await run.org.read.all({ object: table.describe.name, fields: ['Id'], limit: 1 }).catch(() => {});
+  return found?.length === 0;
+}
+
+async function fieldsOf({ org }: Run, { describe }: Table, paths: string[]): Promise<FieldDescribe[]> {
+  const ends = await Promise.all(paths.map((path) => org.catalog.resolvePath(describe, path)));
+  return ends.flatMap((end) => end?.field ?? []);
+}
+
 /** Asks the whole target for the rows that have these keys, all of the same paths, and offers them to `claims`. */
 export async function searchByKey(
   run: Run,
@@ -23,8 +42,7 @@ export async function searchByKey(
   priority: number,
 ): Promise<void> {
   const paths = wishes[0]?.key.paths ?? [];
-  const ends = await Promise.all(paths.map((path) => run.org.catalog.resolvePath(table.describe, path)));
-  const fields = ends.flatMap((end) => end?.field ?? []);
+  const fields = await fieldsOf(run, table, paths);
   if (paths.length === 0 || fields.length < paths.length) return;
   if (!fields.some(({ filterable }) => filterable)) {
     return run.findings.problem(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));

@@ -35,11 +35,11 @@ export async function readChanged(
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
     const byId = new Map(changes.map((change) => [change.id, change]));
-    await org.read.eachIn({ object: describe.name, fields }, 'Id', [...byId.keys()].map(quote), (rows) =>
+    await org.read.eachIn({ object: describe.name, fields, paired: true }, 'Id', [...byId.keys()].map(quote), (rows) =>
       journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
     );
   };
-  await pMap(pages, readPage, { concurrency: 7 });
+  await pMap(pages, readPage, { concurrency: 8 });
 }
 
 /** Records the changed rows as the org holds them, after its triggers, so that undo can tell later changes from these. */
