@@ -22,6 +22,29 @@ describe('a subset of 500 accounts', () => {
   });
 });
 
+describe('an Upsert of 10,000 rows', () => {
+  const names = Array.from({ length: 10_000 }, (_, index) => `Item ${index}`);
+  async function upsertInto(org) {
+    const plan = { objects: [{ query: 'SELECT Name FROM Item__c', operation: 'Upsert', externalId: 'Name' }] };
+    const { dir } = workspace(plan, { 'Item__c.csv': ['Name', ...names, ''].join('\n') });
+    return (await subset('import', '-o', org.username, '-d', dir)).result;
+  }
+
+  it('searches for no key in an empty target, and takes 8 calls beside its 50 writes', async () => {
+    const org = await orgWithItems(0);
+    await upsertInto(org);
+    expect(org.count('Item__c')).to.equal(names.length);
+    expect(org.requests.flatMap(({ soql }) => soql).join()).not.to.include('Name IN');
+    expect(org.apiCalls).to.be.at.most(58);
+  });
+
+  it('finds the one row that the target has', async () => {
+    const org = await orgWithItems(0);
+    org.insert('Item__c', { Name: names.at(-1) });
+    expect((await upsertInto(org)).sets[0].objects[0]).to.include({ inserted: names.length - 1, unchanged: 1 });
+  });
+});
+
 describe('a subset of a large org', () => {
   it('costs what the subset costs, in calls and in rows read', async () => {
     const subset = { criteria: [{ object: 'Account', orderBy: 'External_Id__c', limit: 20 }] };

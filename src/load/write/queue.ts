@@ -1,5 +1,6 @@
 import { byRank } from '../../graph/rank.ts';
 import { bundle } from '../../messages.ts';
+import { chunks } from '../../org/chunks.ts';
 import type { RowError } from '../../org/writer.ts';
 import { idsOf, PENDING_PARENT, type Action, type Stage } from '../stage.ts';
 import type { Table } from '../table.ts';
@@ -7,6 +8,7 @@ import type { Table } from '../table.ts';
 const messages = bundle('load');
 
 const SENT_ACTIONS = ['insert', 'adopt', 'update'] as const;
+const ROWS_AT_ONCE = 2000;
 
 /** The rows of one table that need the same action. */
 export type Lane = {
@@ -108,7 +110,8 @@ export class Queue {
 
   /** The rows now exist in the target, so their children wait for fewer parents. */
   arrived(numbers: number[]): void {
-    const children = this.#stage.db.all<Waiter>(
+    // One price book may have every line item of the job as its child.
+    const children = this.#stage.db.iterate<Waiter>(
       `UPDATE rows SET waiting = waiting - arrived.parents
        FROM (SELECT child, count(*) AS parents FROM json_each(?) CROSS JOIN links ON links.parent = value
          WHERE state IS NULL GROUP BY child) arrived
@@ -116,7 +119,10 @@ export class Queue {
       JSON.stringify(numbers),
     );
     const free = children.filter(({ waiting }) => waiting === 0);
-    for (const [id, rows] of Map.groupBy(free, ({ tableId, action }) => laneId(tableId, action))) {
+    const byLane = chunks(free, ROWS_AT_ONCE).flatMap((some) =>
+      Map.groupBy(some, ({ tableId, action }) => laneId(tableId, action)),
+    );
+    for (const [id, rows] of byLane) {
       const lane = this.#lanes.get(id)!;
       lane.waiting -= rows.length;
       this.put(
@@ -134,7 +140,7 @@ export class Queue {
     const row = this.#stage.row(n);
     const cause = messages.getMessage('parentFailed', [this.#stage.tableOf(row).describe.name, error]);
     for (const absent = row.target ? [] : [n]; absent.length > 0;) {
-      const skipped = db.all<Waiter & { target: string | null }>(
+      const skipped = db.iterate<Waiter & { target: string | null }>(
         `UPDATE rows SET outcome = 'skipped', error = ?, waiting = NULL
          WHERE waiting > 0 AND n IN (SELECT child FROM links WHERE parent = ? AND state IS NULL) RETURNING n, tableId, action, target`,
         cause,
