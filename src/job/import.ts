@@ -1,4 +1,5 @@
 import { settleExport, type ExportNote } from '../csv/publish.ts';
+import { forgetReplaced } from '../files/import/replaced.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
 import type { DeleteCount, Deletion } from '../load/delete/deletion.ts';
@@ -76,8 +77,8 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   if (await guard(run, checked, options, note)) job.intoSource = true;
   if (options.strict && findings.hasLosses)
     findings.problem(messages.createError('error.strict', [findings.warnings.join('\n')]));
-  if (dryRun) findings.note(messages.getMessage('note.dryRun'));
   findings.refuseIfAny();
+  if (dryRun) findings.note(messages.getMessage('note.dryRun'));
   await checkAllowance(run);
   const result = (ran: boolean): ImportResult => ({
     sets: plan.sets.map((set) => resultOf(run, set, ran)),
@@ -103,7 +104,11 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   const final = { ...result(true), failedRowsFile };
   if (stoppedEarly)
     throw messages.createError('error.deleteFailed', [final.failures[0]?.error], [failedRowsFile]).setData(final);
-  journal.update({ ended: true });
+  journal.db.transaction(() => {
+    journal.update({ ended: true });
+    journal.settleChanges();
+  });
+  await forgetReplaced(run);
   return final;
 }
 

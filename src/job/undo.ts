@@ -38,14 +38,20 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
   return withRun(context, async (run) => {
     const { org, journal, stage, findings, plan } = run;
     if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
-    const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job.intoSource);
-    if (refusal) throw refusal;
+    const guard = async (): Promise<void> => {
+      const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job?.intoSource);
+      if (refusal) throw refusal;
+    };
+    await guard();
     forgetOldResends(run);
     await settleBatches(run);
     // A double would pass for someone else's row, and keep its parents from going.
     await sweepDoubles(run, { wait: true });
     openFileTables(run);
     await settleWatches(run);
+    // The job that is undone may turn out to be the one before.
+    journal.settleChanges();
+    await guard();
     const deletion = await planUndo(run);
     await planContentRestores(run);
     findings.note(messages.getMessage('note.deletesStay'));

@@ -58,6 +58,7 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);
   CREATE TABLE IF NOT EXISTS changes (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, before TEXT, after TEXT, stamp TEXT);
   CREATE INDEX IF NOT EXISTS changesByObject ON changes (object);
+  CREATE TABLE IF NOT EXISTS earlierChanges (n INTEGER PRIMARY KEY, object TEXT, id TEXT, before TEXT, after TEXT, stamp TEXT);
   CREATE TABLE IF NOT EXISTS deletes (n INTEGER PRIMARY KEY, entry INT, id TEXT);`;
 
 /** What `.subset/` remembers of one target org: the id map, the job in hand, and what the last import changed. */
@@ -75,7 +76,8 @@ export class Journal {
       this.db.exec(SCHEMA);
       const created = this.#get<string>('orgCreated');
       this.wasStale = created !== undefined && created !== org.createdDate;
-      if (this.wasStale) this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes');
+      if (this.wasStale)
+        this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'earlierChanges', 'deletes');
       if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
     } catch (error) {
       this.db.close();
@@ -92,12 +94,25 @@ export class Journal {
   begin(job: Job): void {
     this.db.transaction(() => {
       if (this.ignoreMap) this.#erase('map', 'batches');
-      if (this.ignoreMap || this.job?.ended) this.#erase('changes');
+      if (this.ignoreMap || this.job?.ended) this.#setChangesAside();
       this.db.run('DELETE FROM baselines WHERE object NOT IN (SELECT object FROM batches)');
       this.db.run('DELETE FROM strays WHERE object NOT IN (SELECT object FROM baselines)');
       this.#set('job', job);
     });
     this.ignoreMap = false;
+  }
+
+  /** A job that has changed nothing leaves the import before it as the one to undo. */
+  settleChanges(): void {
+    this.db.transaction(() => {
+      if (!this.db.get('SELECT 1 FROM changes') && this.db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0)
+        this.update({ intoSource: this.#get<boolean>('earlierIntoSource') });
+      this.forgetEarlierChanges();
+    });
+  }
+
+  forgetEarlierChanges(): void {
+    this.#erase('earlierChanges');
   }
 
   update(progress: Partial<Job>): void {
@@ -170,6 +185,14 @@ export class Journal {
 
   close(): void {
     this.db.close();
+  }
+
+  #setChangesAside(): void {
+    if (!this.db.get('SELECT 1 FROM changes')) return;
+    this.forgetEarlierChanges();
+    this.db.exec('INSERT INTO earlierChanges SELECT * FROM changes');
+    this.#set('earlierIntoSource', this.job?.intoSource ?? false);
+    this.#erase('changes');
   }
 
   #erase(...tables: string[]): void {

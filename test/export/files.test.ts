@@ -178,6 +178,7 @@ describe('files: import', () => {
     expect(countsOf(await run('import', target, folder), 'Attachment')).to.include({ updated: 1, unchanged: 1 });
     expect(filesIn(target)).to.deep.equal(filesIn(org));
     expect(target.count('ContentDocument')).to.equal(1);
+    expect(countsOf(await run('import', target, folder), 'Attachment')).to.include({ unchanged: 2 });
     await run('undo', target, folder, '--no-prompt');
     expect(filesIn(target)).to.deep.equal(before);
   });

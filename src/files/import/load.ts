@@ -6,7 +6,6 @@ import type { ObjectSet } from '../../plan/plan.ts';
 import { ATTACHMENT, copiesFiles, FILE_KINDS, NOTE, VERSION } from '../kinds.ts';
 import { itemsOf, openItems } from './items.ts';
 import { matchItems } from './match.ts';
-import { forgetReplaced } from './replaced.ts';
 import { FileSender } from './send.ts';
 import { stageItems } from './stage.ts';
 import { fillChecksums, literalsOf, survey } from './survey.ts';
@@ -83,7 +82,6 @@ export async function loadFiles(run: Run, set: ObjectSet): Promise<boolean> {
   if (!copiesFiles(set)) return false;
   const { org, stage, journal } = run;
   const { userId } = await org.identity();
-  await forgetReplaced(run);
   let [changed, unansweredRounds] = [false, 0];
   for (let sent = 1; sent > 0; changed ||= sent > 0) {
     await settleWatches(run);

@@ -8,6 +8,7 @@ import { ATTACHMENT, VERSION } from '../kinds.ts';
 import { checksumOf } from './contents.ts';
 import type { Item } from './items.ts';
 import type { Found } from './survey.ts';
+import { openFileTables } from './tables.ts';
 
 /** A file whose bytes an import replaced with those of `checksum`. `record` goes with the earlier bytes. */
 type Replaced = { n: number; object: string; id: string; checksum: string; record: string };
@@ -47,6 +48,7 @@ export async function keepReplaced(run: Run, { kind, checksum }: Item, { id, dat
 /** Drops the copies that belong to an import which can no longer be undone. */
 export async function forgetReplaced(run: Run): Promise<void> {
   const { db } = run.journal;
+  openFileTables(run);
   for (const { n, id } of db.all<Replaced>('SELECT * FROM replacedFiles WHERE id NOT IN (SELECT id FROM changes)')) {
     rmSync(await copyOf(run, id), { force: true });
     db.run('DELETE FROM replacedFiles WHERE n = ?', n);

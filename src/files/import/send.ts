@@ -12,7 +12,7 @@ import type { ObjectSet } from '../../plan/plan.ts';
 import { LINK, OVER_REST, VERSION, type FileKind } from '../kinds.ts';
 import { firstParentOf, openItems, record, type Item } from './items.ts';
 import { changedValues, valuesOf } from './match.ts';
-import { keepReplaced } from './replaced.ts';
+import { forgetReplaced, keepReplaced } from './replaced.ts';
 import { foundById, literalsOf, TRANSFERS_AT_ONCE } from './survey.ts';
 import { countAlike, noteNew, unwatch, watch } from './watch.ts';
 
@@ -47,6 +47,7 @@ export class FileSender {
       if (this.#kind === VERSION) await this.#findDocuments();
     }
     for (const items of openItems(this.#run, set, this.#kind, "r.action = 'update'")) {
+      await forgetReplaced(this.#run);
       const updated = ({ n }: Item): unknown => this.#run.stage.db.run('UPDATE fileItems SET done = 1 WHERE n = ?', n);
       await this.#inBatches(items, (batch) => this.#update(batch), updated);
     }
