@@ -5,5 +5,6 @@ if (major < 22 || (major === 22 && minor < 19)) {
   process.exit(1);
 }
 
+// Not awaited: oclif waits for a flush that never comes if the reader of a pipe has left, which Node would report.
 const { execute } = await import('@oclif/core');
-await execute({ dir: import.meta.url });
+void execute({ dir: import.meta.url });

@@ -10,7 +10,7 @@ const table = (headers: string[], rows: string[][]): string =>
   [headers, headers.map(() => '---'), ...rows].map((row) => `| ${row.map(cell).join(' | ')} |`).join('\n');
 
 function flagRow([name, flag]: [string, Command.Flag.Any]): string[] {
-  const value = flag.type === 'option' ? ` ${flag.options?.join('|') ?? '<value>'}` : '';
+  const value = flag.type === 'option' ? ` ${flag.options?.join('|') ?? flag.helpValue?.toString() ?? '<value>'}` : '';
   const hasDefault = flag.type === 'option' && flag.default !== undefined && typeof flag.default !== 'function';
   const notes = [flag.required && !flag.default && 'Required.', flag.summary, flag.description]
     .filter(Boolean)

@@ -8,6 +8,7 @@ export class Findings {
   readonly #warnings = new Set<string>();
   readonly #problems = new Map<string, SfError>();
   #hasLosses = false;
+  #isMuted = false;
 
   get warnings(): string[] {
     return [...this.#warnings];
@@ -19,8 +20,14 @@ export class Findings {
   }
 
   warn(text: string): void {
+    if (this.#isMuted) return;
     this.#hasLosses = true;
     this.note(text);
+  }
+
+  /** Once the input is known to be faulty, further warnings would mostly echo that. Problems are still collected. */
+  muteIfRefused(): void {
+    this.#isMuted = this.#problems.size > 0;
   }
 
   /** A warning about the run and not about its result, which `--strict` lets pass. */

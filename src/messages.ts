@@ -14,9 +14,10 @@ class Bundle extends Messages<string> {
     let isOne = false;
     return text.replace(TOKEN_OR_CHOICE, (match, one?: string, many?: string) => {
       if (one !== undefined && many !== undefined) return isOne ? one : many;
-      const value = format('%s', unused.shift());
-      if (match === '%d') isOne = value === '1';
-      return value;
+      const token = unused.shift();
+      if (match === '%s') return format('%s', token);
+      isOne = String(token) === '1';
+      return typeof token === 'number' ? token.toLocaleString('en-US') : format('%s', token);
     });
   }
 }

@@ -33,6 +33,9 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
     const { plan, stage, findings, progress, org } = run;
     const note = settleExport(run.state);
     for (const set of plan.sets) await stageSet(run, set, note);
+    const listed = stage.tables.filter((table) => table.entry && table.operation !== 'Readonly');
+    if (listed.length > 0 && !listed.some(({ path }) => path))
+      findings.problem(messages.createError('error.noFiles', [plan.dir]));
     findings.refuseIfAny();
 
     progress.stage(VERIFY_STAGES[1]);

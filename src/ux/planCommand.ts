@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { StateAggregator, type Org } from '@salesforce/core';
 import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
 import { Findings } from '../findings.ts';
-import type { Context } from '../job/context.ts';
+import type { Context, Progress } from '../job/context.ts';
 import { curbHeapGrowth } from '../job/heap.ts';
 import { bundle } from '../messages.ts';
 import { OrgClient } from '../org/client.ts';
@@ -39,6 +39,9 @@ export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
 type OrgFlags = { 'target-org': Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
 
+const BAD_USAGE = 2;
+/** sf's own flags give these the exit code of a failed run. */
+const MALFORMED_FLAG = /^(Invalid(Id|IdLength|Prefix|ApiVersion)|RetiredApiVersion)Error$/;
 const SQLITE_FULL = 13;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -127,8 +130,16 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     const org = this.connect(flags['target-org'], flags);
     await this.#nameOrg(org);
     this.#display = await this.#openDisplay(stages);
+    const progress: Progress = {
+      // What a check has found is told before the work that follows it.
+      stage: (name) => {
+        if (this.#findings.warnings.length > this.#warningsShown) this.#makeWay();
+        this.#display.stage(name);
+      },
+      detail: (text) => this.#display.detail(text),
+    };
     try {
-      const result = await job({ org, findings: this.#findings, progress: this.#display });
+      const result = await job({ org, findings: this.#findings, progress });
       this.#display.stop('completed');
       return result;
     } catch (error) {
@@ -170,6 +181,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       error.message = printable(error.message);
       error.actions &&= error.actions.map(printable);
     }
+    if (MALFORMED_FLAG.test(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
     return super.catch(explainSetUp(error));
   }
 

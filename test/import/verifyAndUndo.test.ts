@@ -52,6 +52,11 @@ describe('verify', () => {
     ]);
   });
 
+  it('does not pass a folder that has none of the files', async () => {
+    const [org, { dir }] = [await startOrg(), workspace({ objects })];
+    expect(refused(await subset('verify', '-o', org.username, '-d', dir), 'NoFilesError')).to.include(dir);
+  });
+
   it('finds inserted rows by key where there is no id map', async () => {
     const { org } = await loaded();
     const elsewhere = workspace({ objects: objects.map((one) => ({ ...one, operation: 'Insert' })) }, files);
@@ -60,6 +65,29 @@ describe('verify', () => {
 });
 
 describe('undo', () => {
+  it('passes over later imports that changed nothing', async () => {
+    const { org, run } = await loaded();
+    const writes = org.writes;
+    for (const flags of [[], [], ['--restart']]) succeeded(await run('import', ...flags));
+    expect(org.writes).to.equal(writes);
+    succeeded(await run('undo', '--no-prompt'));
+    expect(org.rows('Account').map(({ Name, Phone }) => [Name, Phone])).to.deep.equal([['Old', 'old']]);
+  });
+
+  it('goes back no further than the last import that changed or deleted a row', async () => {
+    for (const next of [
+      entry('SELECT Name, Phone FROM Account', 'Upsert'),
+      entry("SELECT Id FROM Contact WHERE LastName = 'b'", 'Delete'),
+    ]) {
+      const { org, folder, run } = await loaded();
+      folder.write('export.json', JSON.stringify({ objects: [next] }));
+      folder.write('Account.csv', lines('Name,Phone', 'C,3'));
+      succeeded(await run('import', '--no-prompt'));
+      for (let times = 0; times < 2; times++) succeeded(await run('undo', '--no-prompt'));
+      expect(valuesOf(org, 'Account')).to.deep.equal(['A', 'B', 'Old']);
+    }
+  });
+
   it('asks first, then deletes what was made and restores what was changed, trigger or no trigger', async () => {
     const { org, run } = await loaded({ objects }, (target) =>
       target.trigger('Account', (row, { operation }) => operation === 'insert' && (row.Fax = 'stamped')),

@@ -40,6 +40,25 @@ describe('what commands print without a terminal', () => {
     expect(failure.stderr).to.include('Bad\uFFFD[2J\uFFFDvalue');
   });
 
+  it('does not put a report in place of the plan', async () => {
+    const org = await startOrg();
+    const { dir, path, read } = workspace(planOf('SELECT Name FROM Account'));
+    const { status, error } = await subset('estimate', '-o', org.username, '-d', dir, '--html', path('export.json'));
+
+    expect([status, error.name]).to.deep.equal([2, 'NotAReportError']);
+    expect(JSON.parse(read('export.json'))).to.deep.equal(planOf('SELECT Name FROM Account'));
+  });
+
+  it('exits 2 for a malformed job id or API version', async () => {
+    const { username } = await startOrg();
+    for (const flags of [
+      ['-i', '750'],
+      ['-i', '001000000000001AAA'],
+      ['-i', '750000000000001AAA', '--api-version', 'new'],
+    ])
+      expect((await subset('results', '-o', username, flags)).status, String(flags)).to.equal(2);
+  });
+
   it('names the file that a report cannot be written to', async () => {
     const org = await startOrg();
     const { dir, path } = workspace(planOf('SELECT Name FROM Account'));

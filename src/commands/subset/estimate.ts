@@ -4,7 +4,7 @@ import { ESTIMATE_STAGES, estimateSubset, type EstimateResult } from '../../job/
 import { bundle } from '../../messages.ts';
 import { narrowingOf, selectionFlags } from '../../select/flags.ts';
 import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
-import { writeReport } from '../../ux/report.ts';
+import { checkReportName, writeReport } from '../../ux/report.ts';
 import { showEstimate } from '../../ux/selectionTables.ts';
 
 const messages = bundle('subset.estimate');
@@ -31,6 +31,7 @@ export default class Estimate extends PlanCommand<EstimateResult> {
 
   public async run(): Promise<EstimateResult> {
     const { flags } = await this.parse(Estimate);
+    if (flags.html) checkReportName(resolve(flags.html));
     const stages = { title: messages.getMessage('title'), stages: ESTIMATE_STAGES };
     const result = await this.runJob(flags, stages, (context) =>
       estimateSubset(context, {

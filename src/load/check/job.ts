@@ -39,6 +39,7 @@ export async function checkJob(
     const tables = idsOf(stage.tablesOf(set));
     stage.db.run(`UPDATE rows SET outcome = iif(filtered, 'skipped', 'unchanged') WHERE tableId IN ${tables}`);
   }
+  run.findings.muteIfRefused();
   const job: CheckedJob = { loads: new Map(), deletions: new Map(), baselines: [] };
   const checkSteps = async (): Promise<number> => {
     const earlier: Table[] = [];

@@ -3,7 +3,7 @@ import { findCsv } from '../../csv/text.ts';
 import { fieldOf, lookupOf, sameName } from '../../graph/describe.ts';
 import { selectedFields } from '../../graph/fields.ts';
 import { bundle } from '../../messages.ts';
-import { deletesByQuery, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import { asInTarget } from '../../transform/mapping.ts';
 import type { FileMask } from '../../transform/mask/import.ts';
 import { openSource } from '../../transform/source.ts';
@@ -37,8 +37,8 @@ export async function stageFiles(run: Run, set: ObjectSet, reading: Reading): Pr
 async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, filtersOf }: Reading): Promise<void> {
   const entry = asInTarget(planned, set);
   const describe = await run.org.catalog.describe(entry.object);
-  if (!describe) return;
   const file = planned.object;
+  if (!describe) return refuseIfMisspelt(run, set, planned);
   const exported = filtersOf(join(set.folder, `${file}.csv`))?.includes(planned.sourceRecordsFilter ?? '');
   const source = await openSource(run, { set, file, entry: planned, describe, mask: maskFor(file), exported });
   const table = await bindEntry(run, { set, entry, describe }, source);
@@ -47,6 +47,16 @@ async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, f
   if (run.stage.count(table) === 0) return;
   await checkKey(run, table);
   if (isWritten(table)) reportUnloadedFields(run, table);
+}
+
+/** An object that neither the target nor the folder knows is no drift, and rows must not be deleted to make room for it. */
+function refuseIfMisspelt({ plan, findings }: Run, set: ObjectSet, { object, operation, place }: Entry): void {
+  const deletesFirst = plan.sets
+    .slice(0, set.number)
+    .flatMap(({ entries }) => entries)
+    .some((entry) => entry.deleteOldData || deletesFromTarget(entry));
+  if (deletesFirst && (operation === 'Insert' || operation === 'Upsert') && !findCsv(set.folder, object))
+    findings.problem(messages.createError('error.unknownAfterDelete', [place, object]));
 }
 
 /** The parents that may have a file although no entry names them. Users and queues may share one. */

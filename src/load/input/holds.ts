@@ -1,4 +1,5 @@
 import { fieldOf, sameName } from '../../graph/describe.ts';
+import { nearestNames } from '../../graph/nearest.ts';
 import type { Hold } from '../../graph/rule.ts';
 import type { Context } from '../../job/context.ts';
 import { bundle } from '../../messages.ts';
@@ -13,7 +14,11 @@ export async function holdsOf(context: Context, { describe, rule, fields }: Tabl
   for (const [name, initial] of Object.entries(entry.setAfterChildren)) {
     const field = fieldOf(describe, name);
     if (field?.updateable) holds.push({ field: field.name, initial, unless: initial ? [initial] : [] });
-    else context.findings.problem(messages.createError('error.cannotHoldBack', [entry.place, name]));
+    else {
+      const open = describe.fields.flatMap((other) => (other.updateable ? other.name : []));
+      const nearest = nearestNames(name, open).join(', ');
+      context.findings.problem(messages.createError('error.cannotHoldBack', [entry.place, name, nearest]));
+    }
   }
   if (rule.activation) {
     const { statuses, items } = rule.activation;

@@ -46,13 +46,17 @@ export function identifyByContent({ stage, plan }: Run, table: Table): void {
   );
 }
 
+const API_NAME = /^[\w.$]+$/;
+
 const holdsId = ({ describe }: Table, path: string): boolean =>
   /(^|\.)Id$/.test(path) || fieldOf(describe, path)?.type === 'reference';
 
-/** Picks the cells of a row that have a value and hold no id. */
+/** Picks the cells of a row that have a value and hold no id, trimmed as the org saves them. A column of remarks is none. */
 function contentColumns(table: Table): (row: Row) => unknown[][] {
-  const columns = table.columns.filter((column) => !pathsIn(column).some((path) => holdsId(table, path)));
-  return (row) => columns.flatMap((column) => (row[column] ? [[column, row[column]]] : []));
+  const columns = table.columns.filter(
+    (column) => API_NAME.test(column) && !pathsIn(column).some((path) => holdsId(table, path)),
+  );
+  return (row) => columns.flatMap((column) => (row[column] ? [[column, row[column].trim()]] : []));
 }
 
 /** Names a parent by its real id, else by its key, which outlasts an edit of its other cells, else by its content. */
