@@ -11,7 +11,7 @@ const MAX_PARTS = 25;
 const MAX_GET_PATH = 12_000;
 
 /** A request has room for five queries. Its parts run in turn, so a query that may be slow takes more of that room. */
-export const SLOTS = { none: 0, small: 1, half: 2, all: 5 };
+export const SLOTS = { none: 0, small: 3, third: 5, all: 15 };
 
 /** Sends the reads that are asked for in the same tick as one composite request, which counts as one API call. */
 export class Batcher {

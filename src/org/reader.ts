@@ -21,8 +21,8 @@ export type Read = Select & {
   api?: ApiSettings;
   /** For `each`. */
   checkpoint?: Checkpoint;
-  /** For `eachIn`: long lists go two to a request, which halves the calls and takes a little longer. */
-  paired?: boolean;
+  /** For `eachIn`: long lists go three to a request, which saves calls and takes a little longer. */
+  thrifty?: boolean;
 };
 /** Gets a page at a time, in no order unless the read has `orderBy`. After a fault a row may come twice. */
 export type OnRows = (rows: Row[]) => void;
@@ -77,7 +77,7 @@ export class Reader {
   async #runLists(task: Omit<Task, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
     const room = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(task.read).length - 1000);
     const most = Math.min(MAX_LIST, Math.ceil(CELLS_OF_A_LIST / task.read.fields.length));
-    const long = task.read.paired ? SLOTS.half : SLOTS.all;
+    const long = task.read.thrifty ? SLOTS.third : SLOTS.all;
     await pMap(
       chunks(literals, most, room, ({ length }) => length + 1),
       (list) =>

@@ -1,5 +1,7 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 
+export const PAGE_ROWS = 2000;
+
 function loadSqlite(): typeof import('node:sqlite') {
   // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
   const emitWarning = process.emitWarning.bind(process);
@@ -52,7 +54,7 @@ export class Database {
   /** Streams a `SELECT n, … WHERE …` in pages, by its positive integer column `n`. Rows may be changed meanwhile. */
   *pages<T extends { n: number }>(sql: string, ...values: SQLInputValue[]): Generator<T[]> {
     for (let after = 0; ;) {
-      const page = this.all<T>(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT 2000`, ...values, after);
+      const page = this.all<T>(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT ${PAGE_ROWS}`, ...values, after);
       const last = page.at(-1);
       if (!last) return;
       after = last.n;

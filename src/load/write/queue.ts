@@ -2,13 +2,13 @@ import { byRank } from '../../graph/rank.ts';
 import { bundle } from '../../messages.ts';
 import { chunks } from '../../org/chunks.ts';
 import type { RowError } from '../../org/writer.ts';
+import { PAGE_ROWS } from '../../stage/database.ts';
 import { idsOf, PENDING_PARENT, type Action, type Stage } from '../stage.ts';
 import type { Table } from '../table.ts';
 
 const messages = bundle('load');
 
 const SENT_ACTIONS = ['insert', 'adopt', 'update'] as const;
-const ROWS_AT_ONCE = 2000;
 
 /** The rows of one table that need the same action. */
 export type Lane = {
@@ -119,7 +119,7 @@ export class Queue {
       JSON.stringify(numbers),
     );
     const free = children.filter(({ waiting }) => waiting === 0);
-    const byLane = chunks(free, ROWS_AT_ONCE).flatMap((some) =>
+    const byLane = chunks(free, PAGE_ROWS).flatMap((some) =>
       Map.groupBy(some, ({ tableId, action }) => laneId(tableId, action)),
     );
     for (const [id, rows] of byLane) {

@@ -3,11 +3,15 @@ import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { ruleOf } from '../../graph/rules.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
+import { PAGE_ROWS } from '../../stage/database.ts';
 import type { Change } from '../../stage/journal.ts';
 import type { Run } from '../run.ts';
 
 /** Stands for the stamp of a row that has none, or that need not be checked for changes. */
 export const NO_STAMP = '';
+
+const MOST_PAGES_AT_ONCE = 15;
+const BYTES_AT_ONCE = 12_000_000;
 
 export const stampField = (describe: ObjectDescribe): string | undefined =>
   ['LastModifiedDate', 'SystemModstamp'].find((name) => fieldOf(describe, name));
@@ -35,11 +39,13 @@ export async function readChanged(
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
     const byId = new Map(changes.map((change) => [change.id, change]));
-    await org.read.eachIn({ object: describe.name, fields, paired: true }, 'Id', [...byId.keys()].map(quote), (rows) =>
+    await org.read.eachIn({ object: describe.name, fields, thrifty: true }, 'Id', [...byId.keys()].map(quote), (rows) =>
       journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
     );
   };
-  await pMap(pages, readPage, { concurrency: 8 });
+  const rowSize = journal.db.number('SELECT avg(length(after)) FROM changes');
+  const concurrency = Math.min(MOST_PAGES_AT_ONCE, Math.ceil(BYTES_AT_ONCE / (rowSize * PAGE_ROWS)));
+  await pMap(pages, readPage, { concurrency });
 }
 
 /** Records the changed rows as the org holds them, after its triggers, so that undo can tell later changes from these. */
