@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { expect } from 'chai';
 import { spawnSubset, startOrg, workspace } from '../support/index.ts';
-import { attempt, run, snapshot } from './helpers.ts';
+import { attempt, run, snapshot } from './exports.ts';
 
 /** Every byte value, and a line that looks like the end of a multipart body. */
 const BINARY = Buffer.concat([

@@ -3,7 +3,7 @@ import { syncBuiltinESMExports } from 'node:module';
 import { expect } from 'chai';
 import { benchmarkPlan, benchmarkSchema, fillBenchmark } from '../org/benchmarkData.ts';
 import { afterwards, spawnSubset, startOrg, workspace } from '../support/index.ts';
-import { attempt, insert, run, snapshot } from './helpers.ts';
+import { attempt, insert, run, snapshot } from './exports.ts';
 
 const accounts = insert('SELECT Name, Phone FROM Account');
 const contacts = insert('SELECT LastName, AccountId FROM Contact');

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { benchmarkPlan, benchmarkSchema, fillBenchmark } from '../org/benchmarkData.ts';
 import { startOrg, workspace } from '../support/index.ts';
-import { attempt, header, insert, run, snapshot } from './helpers.ts';
+import { attempt, header, insert, run, snapshot } from './exports.ts';
 
 describe('export: the files', () => {
   it('writes the rows that the result counts, and a header for an object with none', async () => {

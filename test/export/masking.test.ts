@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect } from 'chai';
 import { afterwards, spawnSubset, startOrg, workspace } from '../support/index.ts';
-import { attempt, filesHolding, insert, run, snapshot } from './helpers.ts';
+import { attempt, filesHolding, insert, run, snapshot } from './exports.ts';
 
 const masks = (patterns: Record<string, string | object>) => ({
   updateWithMockData: true,

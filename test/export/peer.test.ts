@@ -2,7 +2,7 @@
 import { expect } from 'chai';
 import { tableOf, upsert } from '../import/sfdmuFiles.ts';
 import { spawnProgram, startOrg, workspace } from '../support/index.ts';
-import { run } from './helpers.ts';
+import { run } from './exports.ts';
 
 const [program, ...args] = process.env.SFDMU_COMMAND?.trim().split(/\s+/) ?? [];
 
