@@ -2,7 +2,7 @@ import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/descr
 import { ruleOf } from '../graph/rules.ts';
 import type { OrgClient } from '../org/client.ts';
 import { proposeMasks, type MockField } from './masks.ts';
-import { anyRow, looksUnique } from './survey.ts';
+import { isAlwaysSet, looksUnique } from './survey.ts';
 
 /** An entry as `export.json` spells it. */
 export type LoadEntry = {
@@ -37,7 +37,7 @@ async function pickKey(org: OrgClient, object: ObjectDescribe, masks: MockField[
     .filter((field) => !masks.some(({ name }) => name === field.name))
     .sort((a, b) => Number(b.unique) - Number(a.unique) || Number(b.externalId) - Number(a.externalId));
   const isKey = async ({ name, nillable, unique }: FieldDescribe): Promise<boolean> =>
-    (!nillable || (await anyRow(org, object.name, `${name} = null`)) === false) &&
+    (!nillable || (await isAlwaysSet(org, object.name, name))) &&
     (unique || (await looksUnique(org, object.name, name)));
   const areKeys = await Promise.all(candidates.map(isKey));
   return candidates.find((_, index) => areKeys[index])?.name;

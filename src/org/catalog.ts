@@ -1,6 +1,7 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../graph/describe.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
+import { isHidden } from './faults.ts';
 
 /** An org's describes, each fetched once. Those asked for together travel in one request. */
 export class Catalog {
@@ -20,8 +21,9 @@ export class Catalog {
     if (!describe) {
       describe = this.#batcher
         .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
+        .then(withEmptyLists)
         .catch((error: unknown) => {
-          if (error instanceof RequestFailedError && error.status === 404) return undefined;
+          if (isHidden(error) || (error instanceof RequestFailedError && error.status === 404)) return undefined;
           throw error;
         });
       this.#describes.set(name.toLowerCase(), describe);
@@ -58,4 +60,15 @@ export class Catalog {
     }
     return undefined;
   }
+}
+
+/** A list that a describe leaves out, or gives as null, is an empty one. */
+function withEmptyLists(describe: ObjectDescribe): ObjectDescribe {
+  describe.childRelationships ??= [];
+  describe.recordTypeInfos ??= [];
+  for (const field of describe.fields) {
+    field.referenceTo ??= [];
+    field.picklistValues ??= [];
+  }
+  return describe;
 }

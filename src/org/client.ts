@@ -5,15 +5,13 @@ import { BulkWriter } from './bulkWriter.ts';
 import { Catalog } from './catalog.ts';
 import { isRefusal } from './faults.ts';
 import { Http } from './http.ts';
+import { identify, type OrgIdentity } from './identity.ts';
 import { Reader } from './reader.ts';
 import { RestQuery } from './restQuery.ts';
 import { apiVersionOf } from './session.ts';
-import { quote } from './soql.ts';
-import { fullId } from './values.ts';
 import { Writer } from './writer.ts';
 
-export type OrgKind = 'scratch' | 'sandbox' | 'developer' | 'production';
-export type OrgIdentity = { id: string; name: string; kind: OrgKind; createdDate: string; userId: string };
+export type { OrgIdentity };
 export type OrgLimits = Partial<Record<string, { Max: number; Remaining: number }>>;
 
 /** One org, as the rest of the product sees it. */
@@ -49,7 +47,7 @@ export class OrgClient {
 
   /** Asked of the org itself: sf's cached answer may predate a sandbox refresh. */
   identity(): Promise<OrgIdentity> {
-    return (this.#identity ??= this.#identify());
+    return (this.#identity ??= identify(this.http, this.read));
   }
 
   /** As they stood at the first call. Empty for a user who may not see them. */
@@ -67,29 +65,5 @@ export class OrgClient {
 
   close(): Promise<void> {
     return this.http.close();
-  }
-
-  async #identify(): Promise<OrgIdentity> {
-    const fields = ['Id', 'Name', 'IsSandbox', 'OrganizationType', 'TrialExpirationDate', 'CreatedDate'];
-    const [[org], userId] = await Promise.all([this.read.all({ object: 'Organization', fields }), this.#userId()]);
-    const sandboxKind = org?.TrialExpirationDate ? 'scratch' : 'sandbox';
-    const otherKind = org?.OrganizationType === 'Developer Edition' ? 'developer' : 'production';
-    return {
-      id: org?.Id ?? '',
-      name: org?.Name ?? '',
-      kind: org?.IsSandbox === 'true' ? sandboxKind : otherKind,
-      createdDate: org?.CreatedDate ?? '',
-      userId,
-    };
-  }
-
-  /** The query shares a request with others. It finds nothing for a bare token, or a user renamed since the login. */
-  async #userId(): Promise<string> {
-    const { username } = this.http.session;
-    const where = `Username = ${quote(username ?? '')}`;
-    const [user] = username ? await this.read.all({ object: 'User', fields: ['Id'], where }) : [];
-    if (user?.Id) return user.Id;
-    const info = await this.http.json<{ user_id: string }>({ method: 'GET', path: '/services/oauth2/userinfo' });
-    return fullId(info.user_id) ?? info.user_id;
   }
 }

@@ -26,6 +26,14 @@ export class UnansweredError extends SfError {
   }
 }
 
+/** A sound query that the org cannot run in the time, or at the size, that it allows. */
+export class QueryTooHeavyError extends SfError {
+  constructor(object: string, { errorCode, detail }: RequestFailedError) {
+    const { message, name, actions } = messages.createError('error.queryTooHeavy', [object, errorCode, detail]);
+    super(message, name, actions);
+  }
+}
+
 /** For an answer that claims success but is incomplete or malformed. It is retried like a gateway's fault. */
 export const garbledAnswer = (): RequestFailedError =>
   new RequestFailedError(502, 'UNREADABLE_ANSWER', messages.getMessage('garbled'));

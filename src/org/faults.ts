@@ -51,3 +51,7 @@ function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
 /** Whether the org objects to the request itself, so that only a different one can succeed. */
 export const isRefusal = (error: unknown): error is RequestFailedError =>
   error instanceof RequestFailedError && faultOf(error) === 'final';
+
+/** Whether the org says that this user has no such object, or may not read it. */
+export const isHidden = (error: unknown): boolean =>
+  isRefusal(error) && ['INVALID_TYPE', 'INSUFFICIENT_ACCESS'].includes(error.errorCode);

@@ -1,16 +1,13 @@
 import pMap from 'p-map';
-import { bundle } from '../messages.ts';
 import type { ApiSettings } from '../plan/plan.ts';
 import { SLOTS } from './batcher.ts';
 import type { BulkQuery } from './bulk/query.ts';
 import { chunks } from './chunks.ts';
-import type { RequestFailedError } from './errors.ts';
+import { QueryTooHeavyError, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import { requestsAtOnce, type Page, type RestQuery, type Sink } from './restQuery.ts';
 import { allOf, quote, soqlOf, type Select } from './soql.ts';
 import type { Row } from './values.ts';
-
-const messages = bundle('org');
 
 /**
  * Where one read keeps its place in a Bulk job. `save` comes after the rows that its note covers: store the note with
@@ -71,7 +68,11 @@ export class Reader {
   }
 
   async count(read: Omit<Read, 'fields'>): Promise<number> {
-    return (await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.small)).totalSize;
+    try {
+      return (await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.small)).totalSize;
+    } catch (error) {
+      throw isRefusal(error) && strainOf(error) === 'time' ? new QueryTooHeavyError(read.object, error) : error;
+    }
   }
 
   async #runLists(task: Omit<Task, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
@@ -112,7 +113,7 @@ export class Reader {
       const strain = isRefusal(error) && strainOf(error);
       if (!strain) throw error;
       if ((await this.#divide(task, strain)) || (strain === 'time' && (await viaBulk()))) return;
-      throw messages.createError('error.queryTooHeavy', [read.object, error.errorCode, error.detail]);
+      throw new QueryTooHeavyError(read.object, error);
     }
   }
 

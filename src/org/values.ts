@@ -35,6 +35,12 @@ export function plainNumber(text: string): string | undefined {
 export const isNumeric = (type: string): boolean =>
   type === 'double' || type === 'currency' || type === 'percent' || type === 'int' || type === 'long';
 
+/** What `JSON.stringify` writes as a bare number with all its digits. Text that is no plain number stays text. */
+export function jsonNumber(text: string): unknown {
+  if (!/^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return text;
+  return (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(text);
+}
+
 const ID_CHECK_LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ012345';
 
 /** The 18-character form of a Salesforce id. Undefined for text that is none, such as an invented row number. */

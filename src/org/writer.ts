@@ -1,7 +1,7 @@
 import type { ObjectDescribe } from '../graph/describe.ts';
 import type { Http } from './http.ts';
 import { atLeast } from './session.ts';
-import type { Row } from './values.ts';
+import { isNumeric, jsonNumber, type Row } from './values.ts';
 
 export type RowError = { code: string; message: string; fields: string[] };
 /** One for each row sent, in the same order. */
@@ -52,11 +52,12 @@ export class Writer {
   ): Promise<WriteResult[]> {
     const booleans = object.fields.filter(({ type }) => type === 'boolean').map(({ name }) => name);
     const datetimes = object.fields.filter(({ type }) => type === 'datetime').map(({ name }) => name);
-    // Numbers stay text, which Salesforce accepts, so that all 18 digits arrive.
+    const numbers = object.fields.filter(({ type }) => isNumeric(type)).map(({ name }) => name);
     const records = rows.map((row) => {
       const record: Record<string, unknown> = { attributes: { type: object.name }, ...row };
       for (const name of booleans) if (name in row) record[name] = row[name] === 'true';
       for (const name of datetimes) if (row[name]) record[name] = row[name].replace('+0000', 'Z');
+      for (const name of numbers) if (row[name]) record[name] = jsonNumber(row[name]);
       return record;
     });
     const results = await this.#http.json<SaveResult[]>({

@@ -47,7 +47,7 @@ async function callsFor(source: Source, { steps }: Itinerary, origin: Origin): P
   if (!table || !whole) return 1;
   const { limit = Infinity, offset, ...question } = whole;
   const stored = db.number(`SELECT count(*) FROM ${source.store.nameOf(table)}`);
-  const rows = Math.max(0, Math.min(limit, await source.count(question)) - stored);
+  const rows = Math.max(0, Math.min(limit, (await source.count(question)) ?? 0) - stored);
   const mayUseBulk = limit === Infinity && question.api?.queryApi !== 'rest';
   const down = steps.filter(
     ({ direction, stages: [first, last] }) => direction === 'down' && first <= origin.stage && origin.stage <= last,

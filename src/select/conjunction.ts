@@ -86,7 +86,7 @@ async function smallest(source: Source, nodes: Node[]): Promise<Node | undefined
   if (criteria.length === 1) return criteria[0];
   const sizes = await Promise.all(
     criteria.map(async ({ question, lists: [list] }) =>
-      list === undefined ? source.count(question) : source.store.ledger.length(list),
+      list === undefined ? source.count(question).then((rows) => rows ?? Infinity) : source.store.ledger.length(list),
     ),
   );
   return criteria[sizes.indexOf(Math.min(...sizes))];

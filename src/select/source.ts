@@ -1,6 +1,7 @@
 import { fieldOf } from '../graph/describe.ts';
 import { ruleOf } from '../graph/rules.ts';
 import type { Context } from '../job/context.ts';
+import { QueryTooHeavyError } from '../org/errors.ts';
 import type { OnRows } from '../org/reader.ts';
 import { quote } from '../org/soql.ts';
 import type { Row } from '../org/values.ts';
@@ -57,8 +58,14 @@ export class Source {
     });
   }
 
-  count({ parts, ...select }: Question): Promise<number> {
-    return blaming(this.context, { ...select, parts }, this.context.org.read.count(select));
+  /** Undefined if the rows are too many for the org to count. Bulk, or a list of ids, may still read them. */
+  async count({ parts, ...select }: Question): Promise<number | undefined> {
+    try {
+      return await blaming(this.context, { ...select, parts }, this.context.org.read.count(select));
+    } catch (error) {
+      if (error instanceof QueryTooHeavyError) return undefined;
+      throw error;
+    }
   }
 
   hasExclusions(table: Table): boolean {

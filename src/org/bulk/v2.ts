@@ -17,8 +17,10 @@ export type Job2 = {
   numberRecordsFailed?: number;
 };
 
+/** Salesforce's guide shows `resultPages`, and its orgs are reported to answer with `resultChunks`. */
 type PageList = {
   resultPages?: Array<{ resultUrl: string }>;
+  resultChunks?: Array<{ resultLink: string }>;
   done?: boolean;
   nextRecordsUrl?: string | null;
   nextRecordUrl?: string | null;
@@ -56,8 +58,10 @@ export class Bulk2 {
     try {
       for (let next: string | null | undefined = 'resultPages'; next;) {
         const list: PageList = await this.#http.json({ method: 'GET', path: `${this.#pathOf(job)}/${next}` });
-        if (!list.resultPages) return undefined;
-        pages.push(...list.resultPages.map(({ resultUrl }) => nameOf(resultUrl)));
+        const urls =
+          list.resultPages?.map((page) => page.resultUrl) ?? list.resultChunks?.map((page) => page.resultLink);
+        if (!urls) return undefined;
+        pages.push(...urls.map(nameOf));
         const url = list.nextRecordsUrl ?? list.nextRecordUrl;
         next = !list.done && url ? nameOf(url) : undefined;
       }
