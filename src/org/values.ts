@@ -35,11 +35,9 @@ export function plainNumber(text: string): string | undefined {
 export const isNumeric = (type: string): boolean =>
   type === 'double' || type === 'currency' || type === 'percent' || type === 'int' || type === 'long';
 
-/** What `JSON.stringify` writes as a bare number with all its digits. Text that is no plain number stays text. */
-export function jsonNumber(text: string): unknown {
-  if (!/^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return text;
-  return (JSON as JSON & { rawJSON(text: string): unknown }).rawJSON(text);
-}
+/** A number, unless a double would round it. Salesforce accepts text too, and then all 18 digits arrive. */
+export const jsonNumber = (text: string): number | string =>
+  Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;
 
 const ID_CHECK_LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ012345';
 

@@ -97,7 +97,7 @@ describe('an org that answers otherwise', () => {
     expect([result.rowCount, result.unprocessedBatches.length]).to.deep.equal([10, 7]);
   });
 
-  it('is sent numbers as JSON numbers, with all their digits', async () => {
+  it('is sent numbers as JSON numbers, and as text where a double would round them', async () => {
     const fields = { Big__c: { type: 'double', precision: 18, scale: 0 }, Money__c: 'currency', Text__c: 'string' };
     const org = await orgWithItems(0, { item: { fields } });
     let sent = '';
@@ -105,7 +105,10 @@ describe('an org that answers otherwise', () => {
     const plan = { objects: [{ query: 'SELECT Name, Big__c, Money__c, Text__c FROM Item__c', operation: 'Insert' }] };
     const csv = 'Name,Big__c,Money__c,Text__c\nOne,123456789012345678,-0.5,12\n';
     await run('import', org, workspace(plan, { 'Item__c.csv': csv }).dir);
-    expect(sent).to.contain('"Big__c":123456789012345678').and.contain('"Money__c":-0.5').and.contain('"Text__c":"12"');
+    expect(sent)
+      .to.contain('"Big__c":"123456789012345678"')
+      .and.contain('"Money__c":-0.5')
+      .and.contain('"Text__c":"12"');
     expect(org.rows('Item__c')[0].Big__c).to.equal('123456789012345678');
   });
 });

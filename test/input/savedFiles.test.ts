@@ -200,6 +200,6 @@ describe('a file with no certain meaning', () => {
       'Maker__c.csv': 'Name\n"open\n',
       'Item__c.csv': `Name,Price__c\n${'A,much\n'.repeat(40_000)}`,
     });
-    expectRefusal(run, 'Maker__c.csv, line 2', 'Item__c.csv, line 6', 'has 39995 more such faults');
+    expectRefusal(run, 'Maker__c.csv, line 2', 'Item__c.csv, line 6', 'has 39,995 more such faults');
   });
 });
