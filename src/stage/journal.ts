@@ -105,6 +105,9 @@ export class Journal {
   /** A job that has changed nothing leaves the import before it as the one to undo. */
   settleChanges(): void {
     this.db.transaction(() => {
+      // An update is noted before it is sent, and the org may have rejected it.
+      this.db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
+        (SELECT 1 FROM json_each(before) WHERE before -> fullkey IS NOT after -> fullkey)`);
       if (!this.db.get('SELECT 1 FROM changes') && this.db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0)
         this.update({ intoSource: this.#get<boolean>('earlierIntoSource') });
       this.forgetEarlierChanges();

@@ -119,6 +119,38 @@ describe('undo', () => {
     ]);
   });
 
+  it('keeps the parent that a changed row has now, and not the one that it had', async () => {
+    const { org, idOf, run } = await loaded();
+    org.update('Contact', { Id: idOf('Contact', 'b'), AccountId: idOf('Account', 'A') });
+    succeeded(await run('undo', '--no-prompt'));
+    expect(valuesOf(org, 'Account')).to.deep.equal(['A', 'Old']);
+    expect(linksOf(org, 'Contact', 'AccountId')).to.deep.equal(['b>A', 'moved>Old']);
+  });
+
+  for (const required of [false, true]) {
+    it(`finishes although the parent to restore has been deleted: ${required ? 'required' : 'optional'} lookup`, async () => {
+      const org = await startOrg({ schema: { Contact: { fields: { AccountId: { required } } } } });
+      const AccountId = org.insert('Account', { Name: 'Former' });
+      org.insert('Contact', { LastName: 'moved', AccountId });
+      const folder = workspace({ objects }, files);
+      succeeded(await importInto(org, folder));
+      org.delete(AccountId);
+      succeeded(await subset('undo', '-o', org.username, '-d', folder.dir, '--no-prompt'));
+      expect([valuesOf(org, 'Account'), linksOf(org, 'Contact', 'AccountId')]).to.deep.equal(
+        required ? [['A'], ['moved>A']] : [[], ['moved>']],
+      );
+    });
+  }
+
+  it('passes over an import whose only update the org rejected', async () => {
+    const { org, folder, run } = await loaded();
+    folder.write('Account.csv', files['Account.csv'].replace('A,1', 'A,9'));
+    org.validate('Account', ({ Phone }) => Phone === '9' && 'No nines');
+    succeeded(await importInto(org, folder), 68);
+    succeeded(await run('undo', '--no-prompt'));
+    expect(valuesOf(org, 'Account')).to.deep.equal(['Old']);
+  });
+
   it('lets no cascade take a row that the import did not make, and finishes once that row is gone', async () => {
     const { org, idOf, run } = await loaded();
     const task = org.insert('Task', { Subject: 'Theirs', WhoId: idOf('Contact', 'b') });

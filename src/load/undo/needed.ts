@@ -1,5 +1,6 @@
 import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { ruleOf } from '../../graph/rules.ts';
+import { quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
 import { valuesIn, type Change } from '../../stage/journal.ts';
 import type { Deletion } from '../delete/deletion.ts';
@@ -24,7 +25,7 @@ export async function spareWhatOthersNeed(run: Run, deletion: Deletion, ended: s
       UNION SELECT id FROM doomed WHERE active AND object IN (${forGood.join()})
       UNION SELECT l.parent FROM staying JOIN doomedLinks l ON l.step = 0 AND l.child = staying.id
     ) SELECT id FROM staying;
-    INSERT OR IGNORE INTO kept SELECT id, object, 'needed' FROM doomed WHERE entry IS NOT NULL AND id IN staying;
+    INSERT OR IGNORE INTO kept (id, object, cause) SELECT id, object, 'needed' FROM doomed WHERE entry IS NOT NULL AND id IN staying;
     DELETE FROM doomed WHERE id IN staying OR (entry IS NULL AND byProduct IS NULL);
     -- A by-product goes only with its parent.
     DELETE FROM doomed WHERE entry IS NULL
@@ -58,12 +59,19 @@ async function markByProducts(
   );
 }
 
-/** A row that stays must keep its parents, or deleting them would clear its lookups. */
-async function linkKeptRows({ org, stage, journal }: Run, deletion: Deletion): Promise<void> {
-  for (const { id, object } of stage.db.iterate<{ id: string; object: string }>('SELECT id, object FROM kept')) {
-    const after = valuesIn(journal.db.get<Change>('SELECT after FROM changes WHERE id = ?', id)!.after);
-    for (const { name, type } of (await org.catalog.describe(object))?.fields ?? []) {
-      if (type === 'reference' && after[name]) deletion.link('lookup', object, id, name, after[name]);
-    }
+/** A row that stays must keep the parents that it has now, or deleting them would clear its lookups. */
+async function linkKeptRows({ org, stage: { db } }: Run, deletion: Deletion): Promise<void> {
+  for (const { object } of db.all<{ object: string }>('SELECT DISTINCT object FROM kept')) {
+    const { fields = [] } = (await org.catalog.describe(object)) ?? {};
+    const lookups = fields
+      .filter(({ type, createable, updateable }) => type === 'reference' && (createable || updateable))
+      .map(({ name }) => name);
+    const ids = db
+      .pages<{ n: number; id: string }>('SELECT n, id FROM kept WHERE object = ?', object)
+      .flatMap((page) => page.map(({ id }) => quote(id)));
+    await org.read.eachIn({ object, fields: ['Id', ...lookups] }, 'Id', ids, (rows) => {
+      for (const row of rows)
+        for (const name of lookups) if (row[name]) deletion.link('lookup', object, row.Id!, name, row[name]);
+    });
   }
 }

@@ -6,6 +6,7 @@ import { sameValue } from '../compare.ts';
 import { Deletion } from '../delete/deletion.ts';
 import type { Run } from '../run.ts';
 import { NO_STAMP, readChanged, stampField } from '../write/seal.ts';
+import { forgoLostParents } from './lostParents.ts';
 import { spareWhatOthersNeed } from './needed.ts';
 
 /** Why a row of the last import stays: someone has changed it, or rows that are not the import's depend on it. */
@@ -16,7 +17,7 @@ type Written = { change: Change; now: Row; describe: ObjectDescribe };
 
 const SCHEMA = `
   CREATE TABLE restores (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, record TEXT, done INT, error TEXT);
-  CREATE TABLE kept (id TEXT PRIMARY KEY, object TEXT, cause TEXT);`;
+  CREATE TABLE kept (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, cause TEXT);`;
 
 /** Works out which of the last import's rows can go and which of its values can be put back. */
 export async function planUndo(run: Run): Promise<Deletion> {
@@ -36,6 +37,7 @@ export async function planUndo(run: Run): Promise<Deletion> {
     if (Object.keys(after).every((name) => stillHolds(row, after, name))) deletion.add(change.object, change.id, 0);
     else keep(run, change);
   });
+  await forgoLostParents(run);
   await spareWhatOthersNeed(run, deletion, ended);
   return deletion;
 }
@@ -66,5 +68,5 @@ function stillHolds({ now, describe }: Written, after: Row, name: string): boole
 }
 
 function keep({ stage }: Run, { id, object }: Change): void {
-  stage.db.run("INSERT OR IGNORE INTO kept VALUES (?, ?, 'changed')", id, object);
+  stage.db.run("INSERT OR IGNORE INTO kept (id, object, cause) VALUES (?, ?, 'changed')", id, object);
 }
