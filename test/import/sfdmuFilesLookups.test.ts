@@ -243,6 +243,28 @@ describe('a polymorphic lookup in a file of SFDMU', () => {
     expect(parentsOf(await loads(folderOf(planWith('WhatId$Campaign'), files), org))).to.deep.equal(['A 701']);
   });
 
+  it('tells a parent by the empty part of its key too', async () => {
+    const plan = [
+      upsert('SELECT Name, Site FROM Account', 'Name;Site'),
+      upsert('SELECT Subject, WhatId FROM Task', 'Subject'),
+    ];
+    const Account = ['Name,Site', 'Acme,East', 'Acme,'];
+    const org = await loads(
+      folderOf(plan, { Account, Task: ['Subject,What._type,What.Name,What.Site', 'A,Account,Acme,'] }),
+    );
+    expect(org.row(org.rows('Task')[0].WhatId)).to.include({ Name: 'Acme', Site: null });
+  });
+
+  it('is cleared by a file that has only its empty type column', async () => {
+    const org = await startOrg();
+    org.insert('Task', { Subject: 'A', WhatId: org.insert('Account', { Name: 'Acme' }) });
+    await loads(
+      folderOf([upsert('SELECT Subject, WhatId FROM Task', 'Subject')], { Task: ['Subject,What._type', 'A,'] }),
+      org,
+    );
+    expect(parentsOf(org)).to.deep.equal(['A undefined']);
+  });
+
   it('with Field$Object does not give a parent of another type to a namesake', async () => {
     const org = await startOrg();
     const { warnings } = succeeded(

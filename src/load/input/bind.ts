@@ -106,7 +106,9 @@ function lookupIn({ columns, entry, set }: EntryTable, field: FieldDescribe): Lo
   const prefix = `${field.relationshipName}.`;
   const paths = parentPaths(columns, prefix);
   const hasId = hasColumn(columns, field.name) || columns.includes(`${prefix}Id`);
-  return hasId || paths.length > 0 ? { field, parents, paths } : undefined;
+  // Without ids, a polymorphic lookup that no row uses has only this column.
+  const hasType = columns.includes(`${prefix}_type`);
+  return hasId || hasType || paths.length > 0 ? { field, parents, paths } : undefined;
 }
 
 /** The parent's key as the file gives it: in a `$$` column, else in split columns, else within other `$$` columns. */

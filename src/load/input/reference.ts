@@ -35,7 +35,8 @@ export async function referencesOf(
       const objects = parents.filter((parent) => !certain || parent === name);
       const likeliest = objects.includes(name!) ? await run.org.catalog.describe(name!) : undefined;
       const implied = impliedColumns(run.stage.tableOf(child), lookup, name);
-      return { child, id: child.data[field.name], keys: keysIn(child.data, lookup, implied), objects, likeliest };
+      const own = inFiles.find(({ describe, entry }) => entry && describe.name === name)?.keys.at(-1) ?? [];
+      return { child, id: child.data[field.name], keys: keysIn(child.data, lookup, implied, own), objects, likeliest };
     }),
   );
 }
@@ -90,13 +91,15 @@ async function queuesAmong({ org }: Run, names: string[]): Promise<Set<string>> 
 export const impliedColumns = (child: Table, { field }: Lookup, parent = ''): Row =>
   ruleOf(parent).impliedKey?.(child.describe.name, field.name) ?? {};
 
-/** As in SFDMU, a `$$` cell comes before the split columns beside it. */
-function keysIn(row: Row, lookup: Lookup, implied: Row): Key[] {
+/** As in SFDMU, a `$$` cell comes before the split columns beside it. `own` is the key of the parent's entry. */
+function keysIn(row: Row, lookup: Lookup, implied: Row, own: string[]): Key[] {
   const prefix = `${lookup.field.relationshipName}.`;
   return [staleKeyIn(row, lookup.paths, prefix), keyIn(row, lookup.paths, prefix)].flatMap((key) => {
     if (!key?.values) return key ?? [];
-    // With a type named, the columns are those of all the parents' keys, so an empty one says nothing.
-    const given = Object.entries(columnsOf(key)).filter(([, value]) => value !== null || !namedType(lookup, row));
+    // With a type named, the columns are those of all the parents' keys, so an empty one of another's says nothing.
+    const given = Object.entries(columnsOf(key)).filter(
+      ([path, value]) => value !== null || own.includes(path) || !namedType(lookup, row),
+    );
     const columns = Object.fromEntries(given);
     return keyIn({ ...implied, ...columns }, Object.keys({ ...columns, ...implied })) ?? [];
   });

@@ -54,7 +54,7 @@ function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow, 
 function fillIdCell(row: Row, { field, paths }: Lookup): void {
   const { name, relationshipName } = field;
   const cells = [row[name], row[`${relationshipName}.Id`]];
-  const keyIsEmpty = row[`${relationshipName}.${paths[0]}`] === null;
+  const keyIsEmpty = row[`${relationshipName}.${paths[0] ?? '_type'}`] === null;
   if (keyIsEmpty || cells.some((cell) => cell !== undefined))
     row[name] = cells.find((cell) => cell && cell !== NO_ID) ?? null;
 }
