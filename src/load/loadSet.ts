@@ -3,8 +3,8 @@ import { checkValues } from './check/values.ts';
 import { decide, tableOrder, type Dependency } from './decide.ts';
 import { matchTables } from './match/index.ts';
 import { markUnusable } from './match/owners.ts';
-import { matchPromised } from './match/promised.ts';
-import { skipOrphans } from './orphans.ts';
+import type { Earlier } from './match/foresight.ts';
+import { skipOrphans, unmatchFailedParents } from './orphans.ts';
 import { sweepDoubles } from './recover/sweep.ts';
 import type { Run } from './run.ts';
 import type { LoadStep } from './steps.ts';
@@ -18,11 +18,11 @@ import { writeAroundSync } from './write/sync.ts';
 /** A set's rows, matched and checked. `bytes` is the storage that its new rows take. */
 export type PreparedSet = { tables: Table[]; dependencies: Dependency[]; bytes: number };
 
-/** Matches and checks a staged set. `earlier` are the tables of sets that have not run yet, whose new rows it counts on. */
-export async function prepareSet(run: Run, { set, number }: LoadStep, earlier: Table[] = []): Promise<PreparedSet> {
+/** Matches and checks a staged set. `earlier` are the sets that have not run yet, whose rows it counts on. */
+export async function prepareSet(run: Run, { set, number }: LoadStep, earlier?: Earlier): Promise<PreparedSet> {
   const tables = run.stage.tablesOf(set);
-  await matchTables(run, tables, { goneBefore: number });
-  for (const table of tables) matchPromised(run, table, earlier);
+  await matchTables(run, tables, { goneBefore: number, earlier });
+  unmatchFailedParents(run, tables);
   await markUnusable(run, tables);
   const dependencies = decide(run, tables);
   skipOrphans(run, tables);

@@ -1,19 +1,35 @@
 import { bundle } from '../messages.ts';
 import { eachCounterpart } from './match/promised.ts';
 import type { Run } from './run.ts';
-import { idsOf } from './stage.ts';
+import { idsOf, type Stage } from './stage.ts';
 import { isWritten, type Table } from './table.ts';
 
 const messages = bundle('load');
 
 const KEPT_OUT = 'target IS NULL AND error IS NOT NULL';
 
+const failingBefore = (stage: Stage, tables: Table[]): Table[] =>
+  stage.tables.filter((table) => table.set.number < (tables[0]?.set.number ?? 0) && stage.count(table, KEPT_OUT) > 0);
+
+/** A parent that an earlier set failed to load is not in the target, whichever namesake its key has found there. */
+export function unmatchFailedParents({ stage }: Run, tables: Table[]): void {
+  const failing = failingBefore(stage, tables);
+  for (const { id, describe } of tables.filter(({ operation }) => operation === 'Readonly')) {
+    const own = (among: Table[]): string => idsOf(among.filter((table) => table.describe === describe));
+    if (!failing.some((table) => table.describe === describe)) continue;
+    stage.db.run(
+      `UPDATE rows SET target = NULL, ambiguous = NULL WHERE tableId = ?1
+         AND identity IN (SELECT identity FROM rows WHERE tableId IN ${own(failing)} AND ${KEPT_OUT}
+           EXCEPT SELECT identity FROM rows WHERE tableId IN ${own(stage.tables.filter(isWritten))} AND tableId < ?1 AND target IS NOT NULL)`,
+      id,
+    );
+  }
+}
+
 /** Skips the rows of a set whose parent an earlier set failed to load, and so on down. */
 export function skipOrphans({ stage }: Run, tables: Table[]): void {
   const { db } = stage;
-  const failing = stage.tables.filter(
-    (table) => table.set.number < (tables[0]?.set.number ?? 0) && stage.count(table, KEPT_OUT) > 0,
-  );
+  const failing = failingBefore(stage, tables);
   const written = tables.filter(isWritten);
   const updating = written.filter(({ operation }) => operation !== 'Insert');
   const skipChildren = `UPDATE rows SET outcome = 'skipped', error = ?, action = iif(target IS NULL, 'none', 'keep')

@@ -1,3 +1,4 @@
+import type { SfError } from '@salesforce/core';
 import { loadFiles } from '../files/import/load.ts';
 import { bundle } from '../messages.ts';
 import type { CheckedJob } from './check/job.ts';
@@ -6,10 +7,12 @@ import { execute, type Manner } from './delete/execute.ts';
 import { selectDoomed } from './delete/select.ts';
 import { loadSet, prepareSet } from './loadSet.ts';
 import { promisedId } from './match/promised.ts';
+import { writeFailedRows } from './results.ts';
 import type { Run } from './run.ts';
 import { idsOf } from './stage.ts';
 import { stepNumbers, type DeleteStep, type Step } from './steps.ts';
 import { isWritten } from './table.ts';
+import { seal } from './write/seal.ts';
 
 const messages = bundle('load');
 
@@ -32,7 +35,7 @@ export async function runSteps(
     progress.stage(messages.getMessage('stage.load'));
     if (step.kind === 'load') {
       const prepared = changed ? await prepareSet(run, step) : checked.loads.get(step)!;
-      findings.refuseIfAny();
+      await stopIfRefused(run, step);
       changed ||= prepared.tables.some((table) => stage.count(table, "r.action IN ('insert', 'update', 'adopt')") > 0);
       await loadSet(run, prepared);
       if (await loadFiles(run, step.set)) changed = true;
@@ -54,6 +57,23 @@ export async function runSteps(
   return { stoppedEarly: false };
 }
 
+/** A problem that shows only once earlier steps have run, as when their rows failed, must not pass for a refusal that changed nothing. */
+async function stopIfRefused(run: Run, { set }: Step): Promise<void> {
+  try {
+    run.findings.refuseIfAny();
+  } catch (caught) {
+    const error = caught as SfError;
+    await seal(run);
+    const file = await writeFailedRows(run);
+    error.actions = [
+      ...(error.actions ?? []),
+      messages.getMessage('stoppedAtSet', [set.number]),
+      ...(file ? [messages.getMessage('failedBefore', [file])] : []),
+    ];
+    throw error;
+  }
+}
+
 function skipFrom({ stage }: Run, steps: Step[], last: Step): void {
   const tables = steps
     .filter(({ kind, number }) => kind === 'load' && number > last.number)
@@ -66,7 +86,7 @@ async function reselect(run: Run, step: DeleteStep, confirm: Confirm): Promise<D
   db.run('DELETE FROM doomed WHERE step BETWEEN ? AND ?', step.number, stepNumbers(run.plan.sets.at(-1)!).prune);
   db.run('DELETE FROM doomedLinks WHERE step = ?', step.number);
   const deletion = await selectDoomed(run, step);
-  run.findings.refuseIfAny();
+  await stopIfRefused(run, step);
   db.run(`INSERT OR IGNORE INTO confirmed SELECT target FROM rows WHERE ${promisedId('n')} IN confirmed`);
   if (db.get('SELECT 1 FROM doomed WHERE step = ? AND id NOT IN confirmed', step.number)) await confirm([deletion]);
   return deletion;

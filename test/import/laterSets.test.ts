@@ -94,6 +94,86 @@ describe('a delete after a load', () => {
   });
 });
 
+describe('a set that comes back to the rows of an earlier one', () => {
+  const upsert = (fields: string, externalId = 'Name') =>
+    entry(`SELECT ${fields} FROM Account`, 'Upsert', { externalId });
+  const phones = { 'Account.csv': lines('Name,Phone,Site', 'Good,1,East') };
+
+  it('is foreseen to find what that one updated', async () => {
+    const target = await startOrg();
+    target.insert('Account', { Name: 'Good' });
+    const sets = [[upsert('Name, Phone')], [upsert('Name, Phone')]];
+    const outcome = await foreseen(target, workspace({ objectSets: sets }, phones));
+    expect(countsOf(outcome, 'Account', 2)).to.include({ updated: 0, unchanged: 1 });
+  });
+
+  it('is foreseen to set the fields that the first left out', async () => {
+    const outcome = await foreseen(
+      await startOrg(),
+      workspace({ objectSets: [[accounts], [upsert('Name, Phone')]] }, phones),
+    );
+    expect(countsOf(outcome, 'Account', 2)).to.include({ updated: 1 });
+  });
+
+  it('is not refused for want of a required parent whose key the earlier set writes', async () => {
+    const target = await startOrg({ schema: { Contact: { fields: { AccountId: { required: true } } } } });
+    target.insert('Account', { Name: 'Old name', Site: 'East' });
+    const plan = { useSeparatedCSVFiles: true, objectSets: [[upsert('Name, Site', 'Site')], [contacts]] };
+    const children = { 'objectset_source/object-set-2/Contact.csv': lines('LastName,Account.Name', 'good,Good') };
+    await foreseen(target, workspace(plan, { ...phones, ...children }));
+    expect(linksOf(target, 'Contact', 'AccountId')).to.deep.equal(['good>Good']);
+  });
+
+  it('is refused before any write if the earlier set will make its key ambiguous', async () => {
+    const target = await startOrg();
+    target.insert('Account', { Name: 'Good' });
+    const plan = { useSeparatedCSVFiles: true, objectSets: [[accounts], [upsert('Name, Phone')]] };
+    const again = { 'objectset_source/object-set-2/Account.csv': lines('Name,Phone', 'Good,2') };
+    refused(await importInto(target, workspace(plan, { ...phones, ...again })), 'AmbiguousKeyError');
+    expect(target.count('Account')).to.equal(1);
+  });
+
+  it('says what has run and what has failed, if a failed row leaves its key ambiguous', async () => {
+    const target = await startOrg();
+    target.insert('Account', [{ Name: 'Bad' }, { Name: 'Bad' }]);
+    target.validate('Account', ({ Name }) => Name === 'Bad' && 'No bad names');
+    const folder = workspace({ objectSets: [[accounts], [upsert('Name')]] }, files);
+    expect(refused(await importInto(target, folder), 'AmbiguousKeyError')).to.match(/stopped at set 2[^]*failed-rows/);
+    expect(folder.read('reports/failed-rows.csv')).to.include('No bad names');
+  });
+});
+
+describe('namesakes in different sets', () => {
+  const [east, west] = ['001000000000001AAA', '001000000000002AAA'];
+
+  it('load separately under Upsert, as they do within a set', async () => {
+    const target = await startOrg();
+    const set = [entry('SELECT Name, Site FROM Account', 'Upsert')];
+    const rows = lines('Id,Name,Site,_sets', `${east},Acme,East,1`, `${west},Acme,West,2`);
+    const folder = workspace({ objectSets: [set, set] }, { 'Account.csv': rows });
+    await foreseen(target, folder);
+    expect(valuesOf(target, 'Account', 'Site')).to.deep.equal(['East', 'West']);
+    expect(countsOf(await foreseen(target, folder), 'Account', 2)).to.include({ unchanged: 1 });
+  });
+
+  it('never stand in for a parent that failed', async () => {
+    const target = await startOrg();
+    target.insert('Account', { Name: 'Acme', Site: 'Theirs' });
+    const allow = target.validate('Account', ({ Site }) => Site === 'West' && 'Not yet');
+    const folder = workspace(
+      { objectSets: [[entry('SELECT Name, Site FROM Account')], [contacts]] },
+      {
+        'Account.csv': lines('Id,Name,Site', `${east},Acme,East`, `${west},Acme,West`),
+        'Contact.csv': lines('LastName,AccountId', `western,${west}`),
+      },
+    );
+    expect(countsOf(succeeded(await importInto(target, folder), 68), 'Contact', 2)).to.include({ skipped: 1 });
+    allow();
+    succeeded(await importInto(target, folder));
+    expect(target.rows('Contact').map(({ AccountId }) => target.row(AccountId).Site)).to.deep.equal(['West']);
+  });
+});
+
 describe('a refused delete', () => {
   it('reports only the cascades that came about', async () => {
     const target = await startOrg();

@@ -43,10 +43,11 @@ export async function checkJob(
   const job: CheckedJob = { loads: new Map(), deletions: new Map(), baselines: [] };
   const checkSteps = async (): Promise<number> => {
     const earlier: Table[] = [];
+    const { userId } = await org.identity();
     let [bytes, peak] = [0, 0];
     for (const step of steps) {
       if (step.kind === 'load') {
-        const prepared = await prepareSet(run, step, earlier);
+        const prepared = await prepareSet(run, step, { tables: earlier, userId });
         job.loads.set(step, prepared);
         earlier.push(...prepared.tables);
         peak = Math.max(peak, (bytes += prepared.bytes + (await checkFiles(run, step.set))));

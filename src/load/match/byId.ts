@@ -5,6 +5,7 @@ import { MAKER, TWIN, type StagedRow } from '../stage.ts';
 import type { Table } from '../table.ts';
 import type { Claims } from './claims.ts';
 import { fieldsToRead } from './found.ts';
+import { isPromised } from './promised.ts';
 
 /** Offers each row the target row whose id it is thought to have, if the org still has it. */
 async function offerIds(
@@ -14,8 +15,7 @@ async function offerIds(
   claims: Claims,
 ): Promise<void> {
   const byId = Map.groupBy(guesses, ({ id }) => id);
-  const read = { object: table.describe.name, fields: fieldsToRead(table) };
-  await run.org.read.eachIn(read, 'Id', [...byId.keys()].map(quote), (records) =>
+  await claims.foresight.read(run.org, fieldsToRead(table), [...byId.keys()], (records) =>
     run.stage.db.transaction(() => {
       for (const record of records)
         for (const { n, id } of byId.get(record.Id!) ?? []) claims.offer(n, record, id, [0, 0]);
@@ -27,18 +27,20 @@ async function offerIds(
 export async function matchByMap(run: Run, table: Table, claims: Claims): Promise<void> {
   const { stage, journal } = run;
   const object = table.describe.name;
-  if (!journal.knows(object)) return;
-  const pages = stage.db.pages<{ n: number; identity: string }>(
-    'SELECT n, identity FROM rows WHERE tableId = ? AND identity IS NOT NULL',
+  const isKnown = journal.knows(object);
+  if (!isKnown && claims.foresight.writers.length === 0) return;
+  const pages = stage.db.pages<{ n: number; identity: string; sourceId: string | null }>(
+    'SELECT n, identity, sourceId FROM rows WHERE tableId = ? AND identity IS NOT NULL',
     table.id,
   );
   await pMap(
     pages,
     (page) => {
-      const guesses = page.flatMap(({ n, identity }) => {
-        const entry = journal.mapped(object, identity);
+      const guesses = page.flatMap(({ n, identity, sourceId }) => {
+        const entry = isKnown ? journal.mapped(object, identity) : undefined;
         if (entry?.later) stage.db.run('UPDATE rows SET later = ? WHERE n = ?', entry.later, n);
-        return entry ? [{ n, id: entry.target }] : [];
+        const id = claims.foresight.mapped(identity) ?? entry?.target;
+        return id && !claims.foresight.isAnothers(id, { identity, sourceId }) ? [{ n, id }] : [];
       });
       return offerIds(run, table, guesses, claims);
     },
@@ -51,7 +53,7 @@ export async function matchByMap(run: Run, table: Table, claims: Claims): Promis
 /** Offers rows the id that another row gives them: their twin's own, or the one that their maker holds. */
 export async function searchThroughLinks(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
   const guesses = rows.flatMap(({ n, links }) => (links[TWIN]?.target ? [{ n, id: links[TWIN].target }] : []));
-  const made = rows.filter(({ links }) => links[MAKER]?.target);
+  const made = rows.filter(({ links }) => links[MAKER]?.target && !isPromised(links[MAKER].target));
   const maker = made[0] && run.stage.tableOf(run.stage.row(made[0].links[MAKER]!.parent));
   const field = maker?.rule.makes?.field;
   if (field && maker.describe.fields.some(({ name }) => name === field)) {

@@ -1,6 +1,7 @@
 import type { Row } from '../../org/values.ts';
 import type { Stage } from '../stage.ts';
 import { isWritten, type Table } from '../table.ts';
+import type { Foresight } from './foresight.ts';
 import { saveFound } from './found.ts';
 
 let searches = 0;
@@ -10,19 +11,18 @@ const ENOUGH = 4;
 
 /** The target rows that one search turned up for a table's rows, and who gets which. */
 export class Claims {
+  readonly foresight: Foresight;
   readonly #stage: Stage;
   readonly #table: Table;
-  readonly #goneBefore: number;
   readonly #search = ++searches;
 
-  /** Rows that a delete step before `goneBefore` will remove are no candidates. */
-  constructor(stage: Stage, table: Table, goneBefore: number) {
+  constructor(stage: Stage, table: Table, foresight: Foresight) {
+    this.foresight = foresight;
     this.#stage = stage;
     this.#table = table;
-    this.#goneBefore = goneBefore;
   }
 
-  /** `rank` orders a row's candidates: by key, then by how exactly the key fits. */
+  /** `rank` orders a row's candidates: by key, then by how exactly the key fits. A row that will be deleted first is none. */
   offer(n: number, record: Row, key: string, [priority, fit]: [number, number]): void {
     const { db } = this.#stage;
     const offered = db.run(
@@ -34,7 +34,7 @@ export class Claims {
       n,
       record.Id!,
       key,
-      this.#goneBefore,
+      this.foresight.goneBefore,
     );
     if (offered) saveFound(this.#stage, this.#table, record);
   }

@@ -6,6 +6,8 @@ import type { Table } from '../table.ts';
 import { realignAlike } from './alike.ts';
 import { matchByMap, searchThroughLinks } from './byId.ts';
 import { Claims } from './claims.ts';
+import { Foresight, type Earlier } from './foresight.ts';
+import { matchPromised } from './promised.ts';
 import { canTakeSpare, hasNewParent, keysOf, linksInKeys, madeKey, RULE_KEYS, spareKey } from './rowKeys.ts';
 import type { Wish } from './offers.ts';
 import { hasNothingToFind, searchByKey } from './search.ts';
@@ -16,6 +18,8 @@ export type MatchOptions = {
   goneBefore: number;
   /** Whether rows that Insert loads are looked for by key too, as verify needs. */
   keysForInsert?: boolean;
+  /** For the check: the target as it will be once these tables are loaded too. */
+  earlier?: Earlier;
 };
 
 const UNMATCHED = 'r.target IS NULL AND r.ambiguous IS NULL';
@@ -30,24 +34,30 @@ export async function matchTables(run: Run, tables: Table[], options: MatchOptio
       UPDATE rows SET target = NULL, round = NULL, ambiguous = NULL, action = NULL, later = NULL WHERE n IN ${inSet};
       UPDATE links SET state = NULL WHERE state IS NOT NULL AND child IN ${inSet}`);
   }
+  const foresights = new Map(
+    tables.map((table) => [table, new Foresight(stage, table, options.goneBefore, options.earlier)]),
+  );
+  const inRound = (table: Table, round: number): Promise<number> =>
+    matchRound(run, table, foresights.get(table)!, { ...options, round });
   await Promise.all(
     tables.map(async (table) => {
-      await matchByMap(run, table, new Claims(stage, table, options.goneBefore));
+      await matchByMap(run, table, new Claims(stage, table, foresights.get(table)!));
       oweValues(run, table);
-      await matchRound(run, table, 0, options);
+      await inRound(table, 0);
     }),
   );
   const chained = tables.filter((table) => linksInKeys(table).length > 0);
   for (let round = 1, matched = 1; matched > 0; round++) {
-    const counts = await Promise.all(chained.map((table) => matchRound(run, table, round, options)));
+    const counts = await Promise.all(chained.map((table) => inRound(table, round)));
     matched = counts.reduce((sum, count) => sum + count, 0);
   }
+  for (const [table, foresight] of foresights) matchPromised(run, table, foresight);
   realignAlike(stage, tables);
 }
 
 /** Finds the rows that have come to exist along with their parents. */
 export async function matchAdopted(run: Run, table: Table, rows: StagedRow[]): Promise<void> {
-  const claims = new Claims(run.stage, table, 0);
+  const claims = new Claims(run.stage, table, new Foresight(run.stage, table, 0));
   await searchThroughLinks(run, table, rows, claims);
   claims.settle({ anyWillDo: true });
   await pairOff(run, table, rows, (row) => madeKey(table, row));
@@ -63,7 +73,7 @@ async function pairOff(
   table: Table,
   rows: StagedRow[],
   keyOf: (row: StagedRow) => Key | undefined,
-  { goneBefore = 0, round = 0 } = {},
+  { foresight = new Foresight(run.stage, table, 0), round = 0 } = {},
 ): Promise<number> {
   const isOpen = ({ n }: StagedRow): boolean =>
     !run.stage.db.get('SELECT 1 FROM rows WHERE n = ? AND target IS NOT NULL', n);
@@ -72,7 +82,7 @@ async function pairOff(
   for (let open = rows.filter(keyOf), matched = 1; matched > 0; total += matched) {
     open = open.filter(isOpen);
     if (open.length === 0) break;
-    const claims = new Claims(run.stage, table, goneBefore);
+    const claims = new Claims(run.stage, table, foresight);
     await searchKeys(run, table, open, claims, (row) => [keyOf(row)]);
     matched = claims.settle({ round, anyWillDo: true });
   }
@@ -87,14 +97,19 @@ function oweValues({ stage }: Run, { id, rule, entry, fields }: Table): void {
 }
 
 /** Round 0 tries every row. A later one tries those with a key whose parent the round before it matched. */
-async function matchRound(run: Run, table: Table, round: number, options: MatchOptions): Promise<number> {
+async function matchRound(
+  run: Run,
+  table: Table,
+  foresight: Foresight,
+  { round, keysForInsert = false }: MatchOptions & { round: number },
+): Promise<number> {
   const { stage } = run;
-  const byPlan = table.operation !== 'Insert' || Boolean(options.keysForInsert);
+  const byPlan = table.operation !== 'Insert' || keysForInsert;
   const links = linksInKeys(table).map((name) => `'${name}'`);
   const newParent = `EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n
     AND l.field IN (${links.join()}) AND p.round = ${round - 1})`;
   const condition = [UNMATCHED, !table.entry && POINTED_AT, round > 0 && newParent].filter(Boolean).join(' AND ');
-  const claims = new Claims(stage, table, options.goneBefore);
+  const claims = new Claims(stage, table, foresight);
   let matched = 0;
   for (const rows of stage.pages(table, `r.made AND ${condition}`)) {
     if (round > 0)
@@ -105,14 +120,15 @@ async function matchRound(run: Run, table: Table, round: number, options: MatchO
         claims,
       );
     matched += claims.settle({ round });
-    matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { ...options, round });
+    matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { foresight, round });
   }
   if (!byPlan && !table.rule.unique) return matched;
-  if (round === 0 && (await hasNothingToFind(run, table))) return matched;
+  const isOrgEmpty = round === 0 && (await hasNothingToFind(run, table));
+  if (isOrgEmpty && foresight.writers.length === 0) return matched;
   // Each page's rows are let go as soon as its searches have started.
   const searches = stage.pages(table, condition).map((rows) => ({
     done: Promise.all([
-      searchKeys(run, table, rows, claims, (row) => keysOf(table, row, byPlan)),
+      searchKeys(run, table, rows, claims, (row) => keysOf(table, row, byPlan), isOrgEmpty),
       table.rule.renamedInSandboxes && searchSandboxUsers(run, table, rows, claims),
     ]),
   }));
@@ -126,6 +142,7 @@ function searchKeys(
   rows: StagedRow[],
   claims: Claims,
   keysOf: (row: StagedRow) => Array<Key | undefined>,
+  isOrgEmpty = false,
 ): Promise<unknown> {
   const searches = new Map<string, { priority: number; wishes: Wish[] }>();
   for (const row of rows) {
@@ -137,6 +154,8 @@ function searchKeys(
     });
   }
   return Promise.all(
-    [...searches.values()].map(({ wishes, priority }) => searchByKey(run, table, wishes, claims, priority)),
+    [...searches.values()].map(({ wishes, priority }) =>
+      searchByKey(run, table, wishes, claims, { priority, isOrgEmpty }),
+    ),
   );
 }

@@ -47,7 +47,11 @@ export class Offers {
     }
   }
 
-  #offer({ n, sourceId, key }: Wish, record: Row): void {
+  #offer(wish: Wish, record: Row): void {
+    const { n, sourceId, key } = wish;
+    const isUnique =
+      this.#priority < 0 || this.#fields.some(({ unique }, index) => unique && !this.#paths[index]!.includes('.'));
+    if (!isUnique && this.#claims.foresight.isAnothers(record.Id!, wish)) return;
     const found = this.#keyOf(record);
     const wanted = key.values && this.#stored(key.values);
     if (wanted && !wanted.every((value, index) => agrees(this.#fields[index]!, value, found[index]!))) return;

@@ -1,24 +1,33 @@
 import { FileKeys } from '../input/fileKeys.ts';
-import { keyIn } from '../input/keys.ts';
+import { hasColumn, keyIn } from '../input/keys.ts';
 import type { Run } from '../run.ts';
 import type { Stage, StagedRow } from '../stage.ts';
 import { inserts, type Table } from '../table.ts';
+import type { Foresight } from './foresight.ts';
 import { saveFound } from './found.ts';
+import { linksInKeys } from './rowKeys.ts';
 
 /** SQL for the id that stands in for that of the staged row `n`, until it is inserted. */
 export const promisedId = (n: string): string => `('(row ' || ${n} || ')')`;
 
+export const promisedIdOf = (n: number): string => `(row ${n})`;
+export const isPromised = (id: string): boolean => id.startsWith('(row ');
+export const promisedRow = (id: string): number => parseInt(id.slice('(row '.length));
+
 const PROMISED = `action = 'insert' AND ${promisedId('rows.n')} NOT IN (SELECT id FROM doomed)`;
 
-/** For the check only: matches rows to those that earlier sets will have inserted, under ids that stand in for theirs. */
-export function matchPromised({ stage }: Run, table: Table, earlier: Table[]): void {
-  eachCounterpart(stage, table, earlier, PROMISED, ({ n }, promised) => {
-    const parents = Object.entries(promised.links).map(
-      ([field, link]) => [field, link?.target ?? `(row ${link?.parent})`] as const,
-    );
-    const Id = `(row ${promised.n})`;
-    saveFound(stage, table, { ...promised.data, ...Object.fromEntries(parents), Id });
-    stage.db.run('UPDATE rows SET target = ? WHERE n = ?', Id, n);
+/**
+ * For the check only. A key is searched for among the rows that earlier sets will insert, unless it is made of ids or
+ * their file lacks a part of it. Then the files' keys are compared as far as they go.
+ */
+export function matchPromised({ stage }: Run, table: Table, foresight: Foresight): void {
+  const isSearched = ({ columns }: Table): boolean =>
+    linksInKeys(table).length === 0 && table.keys.flat().every((path) => hasColumn(columns, path));
+  const others = foresight.writers.filter((writer) => !isSearched(writer));
+  eachCounterpart(stage, table, others, PROMISED, ({ n }, promised) => {
+    const id = promisedIdOf(promised.n);
+    saveFound(stage, table, foresight.promised(id));
+    stage.db.run('UPDATE rows SET target = ? WHERE n = ?', id, n);
   });
 }
 

@@ -2,12 +2,14 @@ import pMap from 'p-map';
 import type { FieldDescribe } from '../../graph/describe.ts';
 import { bundle } from '../../messages.ts';
 import { allOf, literal } from '../../org/soql.ts';
+import type { Row } from '../../org/values.ts';
 import { realId } from '../input/outside.ts';
 import type { Run } from '../run.ts';
 import { placeOf, type Table } from '../table.ts';
 import type { Claims } from './claims.ts';
 import { fieldsToRead } from './found.ts';
 import { Offers, type Wish } from './offers.ts';
+import { isPromised } from './promised.ts';
 
 const messages = bundle('load');
 
@@ -39,7 +41,7 @@ export async function searchByKey(
   table: Table,
   wishes: Wish[],
   claims: Claims,
-  priority: number,
+  { priority, isOrgEmpty }: { priority: number; isOrgEmpty: boolean },
 ): Promise<void> {
   const paths = wishes[0]?.key.paths ?? [];
   const fields = await fieldsOf(run, table, paths);
@@ -52,18 +54,31 @@ export async function searchByKey(
   const read = { object: table.describe.name, fields: [...fieldsToRead(table), ...paths] };
   const literalsAt = (index: number, values: string[]): string[] => {
     const field = fields[index]!;
-    const possible = (value: string): boolean => paths[index] !== 'Id' || realId(table.describe, value) === value;
+    const possible = (value: string): boolean =>
+      paths[index] === 'Id'
+        ? realId(table.describe, value) === value
+        : field.type !== 'reference' || !isPromised(value);
     return [...new Set(values.filter(possible).flatMap((value) => literal(value, field.type) ?? []))];
   };
-  await pMap(probesFor(wishes, fields), ({ probe, others }) => {
+  const { foresight } = claims;
+  const unseen = new Set(wishes.flatMap(({ key }) => foresight.given(key)));
+  const offer = (rows: Row[]): void =>
+    run.stage.db.transaction(() => {
+      for (const row of rows) {
+        unseen.delete(row.Id!);
+        offers.add(row);
+      }
+    });
+  await pMap(isOrgEmpty ? [] : probesFor(wishes, fields), ({ probe, others }) => {
     const filters = others.map(({ index, values }) => ({ path: paths[index], literals: literalsAt(index, values) }));
     const where = allOf(
       ...filters.map(({ path, literals }) => (literals.length > 0 ? `${path} IN (${literals.join()})` : undefined)),
     );
     return run.org.read.eachIn({ ...read, where }, paths[probe.index]!, literalsAt(probe.index, probe.values), (rows) =>
-      run.stage.db.transaction(() => rows.forEach((row) => offers.add(row))),
+      offer(rows.map((row) => foresight.applied(row))),
     );
   });
+  if (unseen.size > 0) await foresight.read(run.org, read.fields, [...unseen], offer);
   offers.shareAmongAlike();
 }
 
