@@ -1,0 +1,211 @@
+import { fieldsOf } from './generate.ts';
+
+/** An org's rows by id, each with the name of its `object`. */
+export type Rows = Map<string, Record<string, string>>;
+
+const ofObject = (rows: Rows, name: string) => [...rows.values()].filter(({ object }) => object === name);
+
+/** What the manual says of import, verify and undo, on plain rows in memory. It shares no code with the plugin. */
+export class Model {
+  journey;
+  /** The source as it was exported, and each set's entries with their rows. */
+  exported: { source: Rows; sets };
+  idMap = new Map<string, { id: string; owed: string[] }>();
+  /** For each row of the last import that changed the org: the row as it left it, and the values that it replaced. */
+  changes: Map<string, { after; before? }> | undefined;
+
+  constructor(journey) {
+    this.journey = journey;
+  }
+
+  object(name: string) {
+    return this.journey.objects.find((object) => object.name === name);
+  }
+
+  forget() {
+    this.idMap = new Map();
+    this.changes = undefined;
+  }
+
+  /** The rows that point at a row, each with the lookup. */
+  children(rows: Rows, id: string) {
+    return [...rows.values()].flatMap((child) =>
+      Object.entries(this.object(child.object).lookups).flatMap(([field, lookup]) =>
+        child[field] === id ? { child, field, ...lookup } : [],
+      ),
+    );
+  }
+
+  /** Deletes as the org does, or returns false if a row that stays would block it. */
+  remove(rows: Rows, ids: string[]) {
+    const doomed = new Set(ids);
+    for (const id of doomed)
+      for (const { child, cascade } of this.children(rows, id)) if (cascade) doomed.add(child.Id);
+    const links = [...doomed].flatMap((id) => this.children(rows, id)).filter(({ child }) => !doomed.has(child.Id));
+    if (links.some(({ restrict }) => restrict)) return false;
+    for (const id of doomed) rows.delete(id);
+    for (const { child, field } of links) child[field] = null;
+    return true;
+  }
+
+  /** The target rows that have the row's key, in its exact case if any has. */
+  #candidates(target: Rows, row, key: string[], taken: Set<string>) {
+    const parts = (rows: Rows, of) =>
+      key.map((path) => {
+        const [step, field] = path.split('.');
+        const holder = field ? rows.get(of[step.replace(/r$/, 'c')]) : of;
+        const value = holder?.[field ?? step] ?? null;
+        const isCased = holder && (field ?? step) === 'Code__c' && this.object(holder.object).code.caseSensitive;
+        return { value, folded: isCased ? value : value?.toLowerCase() };
+      });
+    const wanted = parts(this.exported.source, row);
+    if (wanted.every(({ value }) => value === null)) return { exact: [], alike: [] };
+    const free = ofObject(target, row.object).filter(({ Id }) => !taken.has(Id));
+    const having = (how: string) =>
+      free.filter((other) => parts(target, other).every((part, index) => part[how] === wanted[index][how]));
+    return { exact: having('value'), alike: having('folded') };
+  }
+
+  /** Gives each item its `match` by the id map, then by key, or marks it `ambiguous`. Loaded rows never share one. */
+  #match(target: Rows, { idMap, earlier }, items, keys: string[][], { loaded = false, listed = true }) {
+    const taken = new Set<string>();
+    const isAnothers = ({ row }, id: string) => {
+      const holders = earlier.filter(({ match }) => match?.Id === id);
+      const hasIds = !this.journey.settings.excludeIdsFromCSVFiles;
+      return hasIds && (loaded || !listed) && holders.length > 0 && holders.every((holder) => holder.row !== row);
+    };
+    const hasFailed = ({ identity }) => {
+      const tries = earlier.filter((other) => other.identity === identity);
+      return tries.length > 0 && tries.every(({ isOut }) => isOut);
+    };
+    const isUnique = ({ row }, key: string[]) => key.includes('Code__c') && this.object(row.object).code.unique;
+    const give = (item, match) => {
+      Object.assign(item, { match, ambiguous: false });
+      if (loaded) taken.add(match.Id);
+    };
+    for (const item of items) {
+      const { id, owed } = idMap.get(item.identity) ?? {};
+      if (target.has(id) && !taken.has(id) && !isAnothers(item, id))
+        give(Object.assign(item, { owed }), target.get(id));
+    }
+    for (const key of keys) {
+      for (const fit of ['exact', 'alike']) {
+        const open = items.filter((item) => !item.match && !(loaded ? item.ambiguous : hasFailed(item)));
+        const offers = open.map((item) =>
+          this.#candidates(target, item.row, key, taken)[fit].filter(
+            ({ Id }) => isUnique(item, key) || !isAnothers(item, Id),
+          ),
+        );
+        open.forEach((item, index) => {
+          const [first, second] = offers[index];
+          const hasRival = loaded && offers.some((other, at) => at !== index && other.includes(first));
+          if (second || hasRival) item.ambiguous = true;
+          else if (first) give(item, first);
+        });
+      }
+    }
+  }
+
+  /** A set's rows, matched, each with the `parents` that its lookups name. */
+  matchSet(target: Rows, set, { keysForInsert = false, ...known }) {
+    const items = set.entries.flatMap(({ object, operation, rows }) => {
+      const own = rows.map((row) => ({ row, operation, identity: set.identityOf(row), parents: {} }));
+      const keys = operation === 'Insert' && !keysForInsert ? [] : [this.object(object).key];
+      this.#match(target, known, own, keys, { loaded: operation !== 'Readonly' });
+      return own;
+    });
+    const outside = (row) => {
+      const { key, code } = this.object(row.object);
+      const listed = set.entries.some(({ object }) => object === row.object);
+      const item = { row, operation: 'Readonly', identity: set.identityOf(row) };
+      const keys = listed ? [key] : [...(code.unique ? [['Code__c']] : []), ['Name']];
+      this.#match(target, known, [item], keys, { listed });
+      return item;
+    };
+    const loaded = items.filter(({ operation }) => operation !== 'Readonly');
+    for (const { row, parents } of loaded) {
+      for (const field of Object.keys(this.object(row.object).lookups).filter((name) => row[name])) {
+        const parent = this.exported.source.get(row[field]);
+        parents[field] = items.find((item) => item.row === parent) ?? outside(parent);
+      }
+    }
+    return { items, loaded };
+  }
+
+  /** The fields in which a matched row is not as its file says. A lookup with no match is left as it is. */
+  differing({ row, match, parents }) {
+    return fieldsOf(this.object(row.object)).filter((field) => {
+      const parent = parents[field];
+      if (!parent) return row[field] !== match[field];
+      return parent.match ? parent.match.Id !== match[field] : parent.operation !== 'Readonly';
+    });
+  }
+
+  /** The differences that verify reports, as `kind object id field`. */
+  verify(target: Rows) {
+    const sets = [];
+    for (const set of this.exported.sets)
+      sets.push(this.matchSet(target, set, { idMap: this.idMap, earlier: sets.flat(), keysForInsert: true }).loaded);
+    const found = sets.flatMap((items, set) =>
+      items.flatMap((item) => {
+        const { row, match, ambiguous } = item;
+        if (!match) return `${ambiguous ? 'ambiguous' : 'missing'} ${row.object}`;
+        const { lookups } = this.object(row.object);
+        const later = sets.slice(set + 1).flat();
+        if (later.some((other) => other.match === match && other.operation === 'Upsert')) return [];
+        return this.differing(item).map(
+          (field) => `${field in lookups ? 'link' : 'value'} ${row.object} ${match.Id} ${field}`,
+        );
+      }),
+    );
+    const extra = this.journey.wiped
+      .flatMap((name) => ofObject(target, name))
+      .filter((row) => !sets.flat().some(({ match }) => match === row));
+    return [...found, ...extra.map(({ object, Id }) => `extra ${object} ${Id}`)].sort();
+  }
+
+  /** Notes what an import changed, unless that is nothing. */
+  noteChanges(before: Rows, after: Rows, written: Map<string, object | undefined>) {
+    const deleted = [...before.keys()].some((id) => !after.has(id));
+    if (this.changes && written.size === 0 && !deleted) return;
+    this.changes = new Map([...written].map(([id, replaced]) => [id, { after: after.get(id), before: replaced }]));
+  }
+
+  /** Takes the last import back in `target`, and keeps what could not be for a later undo. */
+  undo(target: Rows) {
+    const counts = { deleted: 0, restored: 0 };
+    const made = new Set<string>();
+    const staying = new Set<string>();
+    for (const [id, { after, before }] of this.changes) {
+      const now = target.get(id);
+      if (!now) this.changes.delete(id);
+      else if (!before) {
+        made.add(id);
+        if (Object.keys(after).some((field) => after[field] !== now[field])) staying.add(id);
+      } else {
+        const { lookups } = this.object(now.object);
+        // The org would have cleared a lookup to a parent that has been deleted since.
+        const former = (field) => (field in lookups && !target.has(before[field]) ? null : before[field]);
+        const open = Object.keys(before).filter((field) => former(field) !== now[field]);
+        const restorable = open.filter(
+          (field) => now[field] === after[field] && !(lookups[field]?.required && !former(field)),
+        );
+        for (const field of restorable) now[field] = former(field);
+        if (restorable.length > 0) counts.restored++;
+        if (restorable.length === open.length) this.changes.delete(id);
+        else staying.add(id);
+      }
+    }
+    for (const id of made)
+      if (this.children(target, id).some(({ child, required }) => required && !made.has(child.Id))) staying.add(id);
+    for (const id of staying) {
+      const row = target.get(id);
+      for (const field of Object.keys(this.object(row.object).lookups))
+        if (made.has(row[field])) staying.add(row[field]);
+    }
+    const going = [...made].filter((id) => !staying.has(id));
+    this.remove(target, going);
+    for (const id of going) this.changes.delete(id);
+    return { ...counts, deleted: going.length };
+  }
+}
