@@ -133,6 +133,16 @@ describe('a set that comes back to the rows of an earlier one', () => {
     expect(target.count('Account')).to.equal(1);
   });
 
+  it('is foreseen to find a row by a key whose lookup stayed empty', async () => {
+    const people = (operation) =>
+      entry('SELECT LastName, AccountId FROM Contact', operation, { externalId: 'LastName;Account.Name' });
+    const folder = workspace(
+      { objectSets: [[people('Insert')], [people('Upsert')]] },
+      { 'Contact.csv': lines('LastName,Account.Name,_sets', 'Lee,Nowhere,1', 'Lee,,2') },
+    );
+    expect(countsOf(await foreseen(await startOrg(), folder), 'Contact', 2)).to.include({ unchanged: 1 });
+  });
+
   it('says what has run and what has failed, if a failed row leaves its key ambiguous', async () => {
     const target = await startOrg();
     target.insert('Account', [{ Name: 'Bad' }, { Name: 'Bad' }]);
@@ -140,6 +150,24 @@ describe('a set that comes back to the rows of an earlier one', () => {
     const folder = workspace({ objectSets: [[accounts], [upsert('Name')]] }, files);
     expect(refused(await importInto(target, folder), 'AmbiguousKeyError')).to.match(/stopped at set 2[^]*failed-rows/);
     expect(folder.read('reports/failed-rows.csv')).to.include('No bad names');
+  });
+});
+
+describe('a polymorphic lookup to a custom object of an earlier set', () => {
+  it('finds its parent although the two orgs give the object different prefixes', async () => {
+    const target = await startOrg({ schema: { Shop__c: {} } });
+    const [first, second] = ['z9z000000000001AAA', 'z9z000000000002AAA'];
+    const shops = entry('SELECT Name FROM Shop__c');
+    const folder = workspace(
+      { objectSets: [[shops], [accounts, shops, entry('SELECT Subject, WhatId FROM Task')]] },
+      {
+        ...files,
+        'Shop__c.csv': lines('Id,Name,_sets', `${first},First,1`, `${second},Second,2`),
+        'Task.csv': lines('Subject,WhatId', `Call,${first}`),
+      },
+    );
+    await foreseen(target, folder);
+    expect(linksOf(target, 'Task', 'WhatId')).to.deep.equal(['Call>First']);
   });
 });
 
@@ -154,6 +182,20 @@ describe('namesakes in different sets', () => {
     await foreseen(target, folder);
     expect(valuesOf(target, 'Account', 'Site')).to.deep.equal(['East', 'West']);
     expect(countsOf(await foreseen(target, folder), 'Account', 2)).to.include({ unchanged: 1 });
+  });
+
+  it('are told apart where a shared file without ids has empty columns of another set', async () => {
+    const target = await startOrg();
+    target.insert('Account', { Name: 'Acme' });
+    const folder = workspace(
+      { objectSets: [[entry('SELECT Name, Site FROM Account')], [contacts]] },
+      {
+        'Account.csv': lines('Name,Site', 'Acme,East'),
+        'Contact.csv': lines('LastName,Account.Name,Account.Site', 'eastern,Acme,'),
+      },
+    );
+    await foreseen(target, folder);
+    expect(target.row(target.rows('Contact')[0].AccountId).Site).to.equal('East');
   });
 
   it('never stand in for a parent that failed', async () => {

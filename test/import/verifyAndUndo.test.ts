@@ -52,6 +52,14 @@ describe('verify', () => {
     ]);
   });
 
+  it('lists such a row although a later set links to it', async () => {
+    const org = await startOrg();
+    const Id = org.insert('Account', { Name: 'A' });
+    const plan = { objectSets: [[entry('SELECT Id FROM Account', 'DeleteHierarchy')], [objects[1]]] };
+    const { differences } = (await subset('verify', '-o', org.username, '-d', workspace(plan, files).dir)).result;
+    expect(differences).to.deep.include({ set: 1, object: 'Account', kind: 'extra', row: Id, targetId: Id });
+  });
+
   it('does not pass a folder that has none of the files', async () => {
     const [org, { dir }] = [await startOrg(), workspace({ objects })];
     expect(refused(await subset('verify', '-o', org.username, '-d', dir), 'NoFilesError')).to.include(dir);
@@ -119,12 +127,12 @@ describe('undo', () => {
     ]);
   });
 
-  it('keeps the parent that a changed row has now, and not the one that it had', async () => {
+  it('keeps the parent that someone has given a row since', async () => {
     const { org, idOf, run } = await loaded();
-    org.update('Contact', { Id: idOf('Contact', 'b'), AccountId: idOf('Account', 'A') });
+    org.data.clockOffset += 2000;
+    org.update('Account', { Id: idOf('Account', 'B'), ParentId: idOf('Account', 'A') });
     succeeded(await run('undo', '--no-prompt'));
-    expect(valuesOf(org, 'Account')).to.deep.equal(['A', 'Old']);
-    expect(linksOf(org, 'Contact', 'AccountId')).to.deep.equal(['b>A', 'moved>Old']);
+    expect(linksOf(org, 'Account', 'ParentId')).to.deep.equal(['A>', 'B>A', 'Old>']);
   });
 
   for (const required of [false, true]) {

@@ -3,7 +3,7 @@ import type { Table } from '../table.ts';
 import { columnsOf, hasColumn, keyIn, staleKeyIn, type Key } from './keys.ts';
 
 /** More rows than these would not make a key any more ambiguous. */
-const ENOUGH = 200;
+export const ENOUGH = 200;
 
 /** Finds staged rows by key. Each table is indexed for a key the first time that it is asked. */
 export class FileKeys {

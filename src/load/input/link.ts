@@ -105,11 +105,24 @@ class Linker {
     const isAnother = (row: StagedRow): boolean =>
       Boolean(id && fullId(id) && row.identity && !stage.tableOf(row).entry?.externalId);
     for (const key of keys) {
-      const numbers = tables.flatMap((table) => this.#fileKeys.find(table, ownKeyIn(key, table) ?? key));
+      const numbers = tables.flatMap((table) => this.#find(table, key));
       const rows = stage.rows(numbers).filter((row) => !isAnother(row));
       if (rows.length > 0) return rows;
     }
     return [];
+  }
+
+  /** Sets that share a file each fill their own columns for a parent, so for an unlisted one an empty cell may say nothing. */
+  #find(table: Table, key: Key): number[] {
+    const found = this.#fileKeys.find(table, ownKeyIn(key, table) ?? key);
+    if (found.length > 0 || table.entry || table.rule.readonly || this.#isJoined()) return found;
+    const filled = key.paths.filter((_, index) => key.values?.[index]);
+    const rest = filled.length < key.paths.length && keyIn(columnsOf(key), filled);
+    return rest ? this.#fileKeys.find(table, rest) : [];
+  }
+
+  #isJoined(): boolean {
+    return this.#table.columns.some((column) => column.startsWith(`${this.#lookup.field.relationshipName}.$$`));
   }
 
   /** A name for a file's row that lacks part of its key, such as a record type without its object. */
@@ -129,10 +142,7 @@ class Linker {
     const own = named && listed && ownKeyIn(named, listed);
     const key = own ?? named;
     // A key that the plan or a `$$` column spells out must fit whole. Split columns may only describe the parent.
-    const isJoined = this.#table.columns.some((column) =>
-      column.startsWith(`${this.#lookup.field.relationshipName}.$$`),
-    );
-    if (key) addKey(table, key.paths, { first: own !== undefined || isJoined });
+    if (key) addKey(table, key.paths, { first: own !== undefined || this.#isJoined() });
     return standIn(this.#run, table, id, key);
   }
 }

@@ -3,7 +3,7 @@ import { ruleOf } from '../../graph/rules.ts';
 import { quote } from '../../org/soql.ts';
 import { fullId, type Row } from '../../org/values.ts';
 import type { Run } from '../run.ts';
-import type { StagedRow } from '../stage.ts';
+import { idsOf, type StagedRow } from '../stage.ts';
 import type { Lookup, Table } from '../table.ts';
 import { columnsOf, keyIn, staleKeyIn, type Key } from './keys.ts';
 
@@ -63,14 +63,37 @@ async function typeReader(
     ),
   ]);
   const objects = all.filter(({ name }) => field.referenceTo.includes(name));
+  const customTypeOf = customTypeReader(run, lookup);
   return (row) => {
     const [named, id, owner] = [namedType(lookup, row), idIn(row), ownerIn(row)];
     if (named) return { name: named, certain: true };
     if (!id && owner) return { name: queues.has(owner.toLowerCase()) ? 'Group' : 'User', certain: true };
+    const known = id && customTypeOf(id);
+    if (known) return { name: known };
     const object = objects.find(({ keyPrefix }) => keyPrefix && id?.startsWith(keyPrefix));
     // A custom object's prefix may be another object's in the org that the file came from.
     if (object?.custom) return parents.includes(object.name) ? { name: object.name } : {};
     return { name: object?.name, certain: object !== undefined };
+  };
+}
+
+/** A custom object has its own prefix in each org, so its ids are told by the files' other ids, or else by the id map. */
+function customTypeReader({ stage, journal }: Run, { parents }: Lookup): (id: string) => string | undefined {
+  const tables = stage.tables.filter(
+    ({ describe, path }) => path && describe.custom && parents.includes(describe.name),
+  );
+  const mapped = parents.filter((name) => name.endsWith('__c') && journal.knows(name));
+  const alike = `SELECT tableId FROM rows WHERE sourceId > ?1 AND sourceId < ?1 || '~' AND identity = sourceId
+    AND +tableId IN ${idsOf(tables)} LIMIT 1`;
+  const byPrefix = new Map<string, string | undefined>();
+  return (id) => {
+    if (!/^[a-z]/.test(id)) return undefined;
+    const prefix = id.slice(0, 3);
+    if (!byPrefix.has(prefix)) {
+      const row = stage.db.get<{ tableId: number }>(alike, prefix);
+      byPrefix.set(prefix, row && stage.tableOf(row).describe.name);
+    }
+    return byPrefix.get(prefix) ?? mapped.find((name) => journal.mapped(name, id));
   };
 }
 

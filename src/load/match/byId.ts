@@ -38,8 +38,10 @@ export async function matchByMap(run: Run, table: Table, claims: Claims): Promis
     (page) => {
       const guesses = page.flatMap(({ n, identity, sourceId }) => {
         const entry = isKnown ? journal.mapped(object, identity) : undefined;
-        if (entry?.later) stage.db.run('UPDATE rows SET later = ? WHERE n = ?', entry.later, n);
-        const id = claims.foresight.mapped(identity) ?? entry?.target;
+        const foreseen = claims.foresight.mapped(identity);
+        // An earlier set that loads the row also sets what it still lacks.
+        if (entry?.later && !foreseen) stage.db.run('UPDATE rows SET later = ? WHERE n = ?', entry.later, n);
+        const id = foreseen ?? entry?.target;
         return id && !claims.foresight.isAnothers(id, { identity, sourceId }) ? [{ n, id }] : [];
       });
       return offerIds(run, table, guesses, claims);

@@ -2,8 +2,8 @@ import type { FieldDescribe } from '../../graph/describe.ts';
 import type { OrgClient } from '../../org/client.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
-import { FileKeys } from '../input/fileKeys.ts';
-import type { Key } from '../input/keys.ts';
+import { ENOUGH, FileKeys } from '../input/fileKeys.ts';
+import { keyIn, type Key } from '../input/keys.ts';
 import { NOT_YET, openFields, wanted } from '../records.ts';
 import { idsOf, type Stage, type StagedRow } from '../stage.ts';
 import { isWritten, type Table } from '../table.ts';
@@ -22,10 +22,11 @@ export class Foresight {
   readonly #table: Table;
   readonly #userId?: string;
   readonly #fileKeys: FileKeys;
+  readonly #indexed = new Set<string>();
   /** The earlier sets' tables whose rows this one must not take for its own, whether or not they have run. */
   readonly #rivals: Table[];
   /** The lookups that a delete may clear. */
-  readonly #clearable: FieldDescribe[];
+  readonly clearable: FieldDescribe[];
 
   constructor(stage: Stage, table: Table, goneBefore: number, earlier?: Earlier) {
     this.#stage = stage;
@@ -42,7 +43,7 @@ export class Foresight {
     );
     const isDoomed = (object: string): unknown =>
       stage.db.get('SELECT 1 FROM doomed WHERE step < ? AND object = ?', goneBefore, object);
-    this.#clearable = earlier
+    this.clearable = earlier
       ? table.lookups.flatMap(({ field, parents }) => (parents.some(isDoomed) ? field : []))
       : [];
     for (const { id } of this.writers) {
@@ -78,7 +79,10 @@ export class Foresight {
 
   /** The ids of the rows that the earlier sets may give this key. */
   given(key: Key): string[] {
-    const numbers = this.writers.flatMap((writer) => this.#fileKeys.find(writer, key));
+    const numbers = this.writers.flatMap((writer) => [
+      ...this.#fileKeys.find(writer, key),
+      ...this.#unlinked(writer, key),
+    ]);
     const changing = key.paths.some((path) => path.includes('.'))
       ? "action IN ('insert', 'update', 'keep')"
       : "action IN ('insert', 'update')";
@@ -106,7 +110,7 @@ export class Foresight {
 
   /** The record once the earlier sets have updated it, and the earlier deletes have cleared its lookups. */
   applied(stored: Row): Row {
-    if (this.writers.length + this.#clearable.length === 0) return stored;
+    if (this.writers.length + this.clearable.length === 0) return stored;
     const { db } = this.#stage;
     const record = { ...stored };
     // A key through a lookup changes with its parent too.
@@ -119,11 +123,29 @@ export class Foresight {
         row.links[name]?.action === 'update' && row.links[name].target === row.current?.[name];
       this.#write(record, row, [...openFields(table, row), ...table.fields.filter(staysLinked)]);
     }
-    for (const field of this.#clearable) {
+    for (const field of this.clearable) {
       if (db.get('SELECT 1 FROM doomed WHERE id = ? AND step < ?', record[field.name] ?? null, this.goneBefore))
         setField(record, field, null);
     }
     return record;
+  }
+
+  /** The new rows that will have the key because a lookup in it stays empty, although their file names a parent. */
+  #unlinked(writer: Table, { paths, joined }: Key): number[] {
+    if (!paths.some((path) => path.includes('.'))) return [];
+    const { db } = this.#stage;
+    const list = `${writer.id} unlinked ${paths.join()}`;
+    if (!this.#indexed.has(list)) {
+      this.#indexed.add(list);
+      const lacksParent =
+        "SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n AND p.action = 'none'";
+      this.#stage.each(writer, `r.action = 'insert' AND EXISTS (${lacksParent})`, ({ n }) => {
+        const key = keyIn(this.promised(promisedIdOf(n)), paths);
+        if (key) db.run('INSERT OR IGNORE INTO fileKeys VALUES (?, ?, ?, NULL)', list, key.joined.toLowerCase(), n);
+      });
+    }
+    const sql = `SELECT n FROM fileKeys WHERE list = ? AND folded = ? LIMIT ${ENOUGH}`;
+    return db.all<{ n: number }>(sql, list, joined.toLowerCase()).map(({ n }) => n);
   }
 
   #idsOf(numbers: number[], condition: string): string[] {

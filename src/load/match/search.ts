@@ -51,7 +51,9 @@ export async function searchByKey(
   }
 
   const offers = new Offers(table, wishes, fields, claims, priority);
-  const read = { object: table.describe.name, fields: [...fieldsToRead(table), ...paths] };
+  const { foresight } = claims;
+  const clearable = foresight.clearable.map(({ name }) => name);
+  const read = { object: table.describe.name, fields: [...fieldsToRead(table), ...paths, ...clearable] };
   const literalsAt = (index: number, values: string[]): string[] => {
     const field = fields[index]!;
     const possible = (value: string): boolean =>
@@ -60,7 +62,6 @@ export async function searchByKey(
         : field.type !== 'reference' || !isPromised(value);
     return [...new Set(values.filter(possible).flatMap((value) => literal(value, field.type) ?? []))];
   };
-  const { foresight } = claims;
   const unseen = new Set(wishes.flatMap(({ key }) => foresight.given(key)));
   const offer = (rows: Row[]): void =>
     run.stage.db.transaction(() => {

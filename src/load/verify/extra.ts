@@ -4,6 +4,7 @@ import { isKeyed, queryOf } from '../delete/targets.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../stage.ts';
 import { stepNumbers, type DeleteStep } from '../steps.ts';
+import { isWritten } from '../table.ts';
 import type { Report } from './difference.ts';
 
 /** Reports the rows that a delete's query selects and that no later load accounts for. */
@@ -17,7 +18,9 @@ export async function findExtraRows(
     const describe = await org.catalog.describe(entry.object);
     const leavesSome = isKeyed(entry) || limit !== undefined || offset || entry.master === false;
     if (!describe || leavesSome) continue;
-    const refills = stage.tables.filter((table) => table.describe === describe && stepNumbers(table.set).load > number);
+    const refills = stage.tables.filter(
+      (table) => table.describe === describe && isWritten(table) && stepNumbers(table.set).load > number,
+    );
     const refilled = `SELECT 1 FROM rows WHERE target = ? AND +tableId IN ${idsOf(refills)}`;
     const { undeletableIf = '', madeByOrg, carry = [] } = ruleOf(describe.name);
     const fields = ['Id', ...carry.filter((name) => fieldOf(describe, name))];
