@@ -49,25 +49,27 @@ function randomObjects({ below, oneIn, pick }) {
     const lookups = Object.fromEntries(times(below(4), (n) => [`L${n}__c`, lookup(index)]));
     const plain = Object.keys(lookups).filter((field) => lookups[field].to.length === 1);
     const through = plain.map((field) => ['Part__c', `${field.replace(/c$/, 'r')}.${pick(['Name', 'Code__c'])}`]);
+    const values = Object.keys(VALUES).filter(() => oneIn(4));
+    const typed = values.filter((field) => field !== 'Notes__c').map((field) => [field, 'Part__c']);
     return {
       name,
       lookups,
-      values: Object.keys(VALUES).filter(() => oneIn(4)),
+      values,
       code: { unique: !oneIn(3), caseSensitive: oneIn(4) },
-      key: pick([['Name'], ['Code__c'], ['Name', 'Part__c'], ...through]),
+      key: pick([['Name'], ['Code__c'], ['Name', 'Part__c'], ...through, ...typed.slice(-1)]),
     };
   });
 }
 
 /** Every object is loaded by one set, parents mostly first. A second set may load it again, or list it to link by. */
 function randomSets({ below, oneIn, pick, shuffled }, objects) {
-  const count = oneIn(2) ? 1 : 2 + below(2);
+  const count = oneIn(3) ? 1 : 2 + below(2);
   const homes = times(objects.length, () => below(count)).sort();
   const operation = () => pick(['Insert', 'Upsert', 'Upsert']);
   const sets = times(count, (set) => {
     const entries = objects.flatMap(({ name }, index) => {
       const entry = { object: name, all: oneIn(4), partial: oneIn(6) };
-      if (homes[index] === set || oneIn(5)) return { ...entry, operation: operation() };
+      if (homes[index] === set || oneIn(4)) return { ...entry, operation: operation(), clears: oneIn(8) };
       return oneIn(3) ? { ...entry, operation: 'Readonly' } : [];
     });
     return { entries: shuffled(entries), startAt: oneIn(4) ? pick(entries)?.object : undefined };
@@ -91,7 +93,7 @@ function randomSteps({ below, pick }) {
     ['changeTarget', 'undo'],
   ];
   const first = pick([['import'], ['import'], ['reject', 'import', 'lift']]);
-  const kinds = ['export', ...first, ...times(4, () => pick(episodes)).flat(), 'verify', 'undo'];
+  const kinds = ['export', ...first, ...times(5, () => pick(episodes)).flat(), 'verify', 'undo'];
   return kinds.map((kind) => ({ kind, seed: below(1e5) }));
 }
 
@@ -102,7 +104,7 @@ export function randomJourney(seed: number) {
   const objects = randomObjects(roll);
   return {
     objects,
-    namesakes: oneIn(3),
+    namesakes: oneIn(2),
     rows: objects.flatMap(({ name }) => times(1 + below(6), () => ({ object: name, seed: below(1e5) }))),
     wiped: pick([[], [], [], objects, objects.filter(() => oneIn(2))]).map(({ name }) => name),
     sets: randomSets(roll, objects),
@@ -133,10 +135,15 @@ export const schemaOf = ({ objects }) =>
   );
 
 export function planOf({ objects, wiped, sets, settings }) {
-  const entryOf = ({ object: name, operation, all, partial }) => {
+  const entryOf = ({ object: name, operation, all, partial, clears }) => {
     const object = objects.find((other) => other.name === name);
     const query = `SELECT ${all ? 'all' : fieldsOf(object).join()} FROM ${name}`;
-    return { query: partial ? `${query} WHERE Part__c != null` : query, operation, externalId: object.key.join(';') };
+    return {
+      query: partial ? `${query} WHERE Part__c != null` : query,
+      operation,
+      externalId: object.key.join(';'),
+      ...(clears && { deleteOldData: true, deleteQuery: `SELECT Id FROM ${name}` }),
+    };
   };
   const wipe = wiped.map((name) => ({ query: `SELECT Id FROM ${name}`, operation: 'DeleteHierarchy' }));
   const loads = sets.map(({ entries, startAt }) => ({
@@ -149,7 +156,8 @@ export function planOf({ objects, wiped, sets, settings }) {
 /** A value for a row's field. `mark` makes a key unlike any other, except that names repeat where there are `namesakes`. */
 export function randomValue({ oneIn, pick }, field: string, mark: string, namesakes: boolean) {
   const marked = () => pick([`${pick(TEXTS)} ${mark}`, `${mark}${pick(TEXTS)}`]);
-  if (field === 'Name') return namesakes && oneIn(2) ? pick(['Acme', 'ACME', '=Acme', 'Acme;East']) : marked();
+  if (field === 'Name')
+    return namesakes && !oneIn(3) ? pick(['Acme', 'ACME', '=Acme', 'Acme;East', 'Éclair', 'éclair']) : marked();
   if (field === 'Part__c') return namesakes ? pick(['East', 'West', marked(), null]) : oneIn(8) ? null : marked();
   if (field === 'Code__c') return oneIn(12) ? null : marked();
   return oneIn(4) ? null : pick(VALUES[field][1]);

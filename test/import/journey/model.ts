@@ -5,6 +5,8 @@ export type Rows = Map<string, Record<string, string>>;
 
 const ofObject = (rows: Rows, name: string) => [...rows.values()].filter(({ object }) => object === name);
 
+export const clearedBy = ({ entries }): string[] => entries.filter(({ clears }) => clears).map(({ object }) => object);
+
 /** What the manual says of import, verify and undo, on plain rows in memory. It shares no code with the plugin. */
 export class Model {
   journey;
@@ -56,7 +58,7 @@ export class Model {
         const holder = field ? rows.get(of[step.replace(/r$/, 'c')]) : of;
         const value = holder?.[field ?? step] ?? null;
         const isCased = holder && (field ?? step) === 'Code__c' && this.object(holder.object).code.caseSensitive;
-        return { value, folded: isCased ? value : value?.toLowerCase() };
+        return { value, folded: isCased ? value : value?.toString().toLowerCase() };
       });
     const wanted = parts(this.exported.source, row);
     if (wanted.every(({ value }) => value === null)) return { exact: [], alike: [] };
@@ -114,11 +116,18 @@ export class Model {
       this.#match(target, known, own, keys, { loaded: operation !== 'Readonly' });
       return own;
     });
-    const outside = (row) => {
+    const outside = (row, { to }) => {
       const { key, code } = this.object(row.object);
       const listed = set.entries.some(({ object }) => object === row.object);
+      // Beside a polymorphic lookup's id, a file gives no key.
+      const isNamed = to.length === 1 || this.journey.settings.excludeIdsFromCSVFiles;
+      const inFile = items.filter((item) => isNamed && item.row.object === row.object);
+      const others = [...this.exported.source.keys()].filter((id) => !inFile.some((item) => item.row.Id === id));
+      const { exact, alike } = this.#candidates(this.exported.source, row, key, new Set(others));
+      const namesakes = exact.length > 0 ? exact : alike;
+      if (namesakes.length === 1) return inFile.find((item) => item.row === namesakes[0]);
       const item = { row, operation: 'Readonly', identity: set.identityOf(row) };
-      const keys = listed ? [key] : [...(code.unique ? [['Code__c']] : []), ['Name']];
+      const keys = listed ? (isNamed ? [key] : []) : [...(code.unique ? [['Code__c']] : []), ['Name']];
       this.#match(target, known, [item], keys, { listed });
       return item;
     };
@@ -126,7 +135,8 @@ export class Model {
     for (const { row, parents } of loaded) {
       for (const field of Object.keys(this.object(row.object).lookups).filter((name) => row[name])) {
         const parent = this.exported.source.get(row[field]);
-        parents[field] = items.find((item) => item.row === parent) ?? outside(parent);
+        parents[field] =
+          items.find((item) => item.row === parent) ?? outside(parent, this.object(row.object).lookups[field]);
       }
     }
     return { items, loaded };
@@ -146,27 +156,41 @@ export class Model {
     const sets = [];
     for (const set of this.exported.sets)
       sets.push(this.matchSet(target, set, { idMap: this.idMap, earlier: sets.flat(), keysForInsert: true }).loaded);
+    const cleared = this.exported.sets.map(clearedBy);
     const found = sets.flatMap((items, set) =>
       items.flatMap((item) => {
         const { row, match, ambiguous } = item;
-        if (!match) return `${ambiguous ? 'ambiguous' : 'missing'} ${row.object}`;
         const { lookups } = this.object(row.object);
+        const kin = [row.object, ...Object.values(lookups).flatMap(({ to }) => to)];
+        const mayBeDeleted = cleared
+          .slice(set + 1)
+          .flat()
+          .some((name) => kin.includes(name));
+        if (ambiguous) return `ambiguous ${row.object}`;
+        if (!match) return mayBeDeleted ? [] : `missing ${row.object}`;
         const later = sets.slice(set + 1).flat();
         if (later.some((other) => other.match === match && other.operation === 'Upsert')) return [];
-        return this.differing(item).map(
-          (field) => `${field in lookups ? 'link' : 'value'} ${row.object} ${match.Id} ${field}`,
-        );
+        return this.differing(item)
+          .filter((field) => !mayBeDeleted || !item.parents[field] || item.parents[field].match)
+          .map((field) => `${field in lookups ? 'link' : 'value'} ${row.object} ${match.Id} ${field}`);
       }),
     );
-    const extra = this.journey.wiped
-      .flatMap((name) => ofObject(target, name))
-      .filter((row) => !sets.flat().some(({ match }) => match === row));
+    const extra = cleared.flatMap((names, set) =>
+      [...(set === 0 ? this.journey.wiped : []), ...names]
+        .flatMap((name) => ofObject(target, name))
+        .filter(
+          (row) =>
+            !sets
+              .slice(set)
+              .flat()
+              .some(({ match }) => match === row),
+        ),
+    );
     return [...found, ...extra.map(({ object, Id }) => `extra ${object} ${Id}`)].sort();
   }
 
   /** Notes what an import changed, unless that is nothing. */
-  noteChanges(before: Rows, after: Rows, written: Map<string, object | undefined>) {
-    const deleted = [...before.keys()].some((id) => !after.has(id));
+  noteChanges(after: Rows, { written, deleted }) {
     if (this.changes && written.size === 0 && !deleted) return;
     this.changes = new Map([...written].map(([id, replaced]) => [id, { after: after.get(id), before: replaced }]));
   }

@@ -1,5 +1,5 @@
 import { fieldsOf } from './generate.ts';
-import type { Model, Rows } from './model.ts';
+import { clearedBy, type Model, type Rows } from './model.ts';
 
 const isNew = ({ match, operation }) => !match && operation !== 'Readonly';
 
@@ -23,6 +23,7 @@ export class ModelImport {
   outcomes = [];
   /** The values that were replaced in each row written; undefined for a new row. */
   written = new Map();
+  deleted = 0;
   anyFailed = false;
   #model: Model;
   #rejects;
@@ -36,10 +37,25 @@ export class ModelImport {
     this.#model = model;
     this.#rejects = rejects;
     this.#arrived = arrived && [...arrived];
-    const wiped = [...before.values()].filter(({ object }) => model.journey.wiped.includes(object));
-    const ids = wiped.map(({ Id }) => Id);
-    if (!model.remove(this.target, ids)) this.problems.add('DeleteBlockedError');
-    for (const set of model.exported.sets) this.#load(set);
+    this.#delete(model.journey.wiped);
+    let hasEnded = false;
+    for (const set of model.exported.sets) {
+      const cleared = clearedBy(set);
+      hasEnded ||= this.anyFailed && cleared.length > 0;
+      if (hasEnded) {
+        this.outcomes.push(set.entries.flatMap(({ object, rows }) => rows.map(() => ({ object, outcome: 'skipped' }))));
+      } else {
+        this.#delete(cleared);
+        this.#load(set);
+      }
+    }
+  }
+
+  #delete(objects: string[]) {
+    const { size } = this.target;
+    const ids = [...this.target.values()].filter(({ object }) => objects.includes(object)).map(({ Id }) => Id);
+    if (!this.#model.remove(this.target, ids)) this.problems.add('DeleteBlockedError');
+    this.deleted += size - this.target.size;
   }
 
   #lookupOf({ row }, field: string) {

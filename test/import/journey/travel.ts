@@ -56,6 +56,12 @@ class Traveller {
     return new Map(rows.map((row) => [row.Id, row]));
   }
 
+  /** The target's rows, the deleted ones too, each object's oldest first. */
+  #everHeld() {
+    const { store, schema } = this.target.data;
+    return this.journey.objects.flatMap(({ name }) => store.select(schema.get(name), 'true'));
+  }
+
   #expectTarget(expected: Rows) {
     const plain = (rows: Rows) => Object.fromEntries([...rows].map(([id, { LastModifiedDate, ...row }]) => [id, row]));
     expect(plain(this.#rowsOf(this.target)), 'the target').to.deep.equal(plain(expected));
@@ -78,7 +84,7 @@ class Traveller {
 
   /** Adds, edits and deletes a few rows, as far as the org allows. */
   #change(org, roll, seed: number) {
-    for (let turn = roll.below(4); turn >= 0; turn--) {
+    for (let turn = roll.below(7); turn >= 0; turn--) {
       const rows = [...this.#rowsOf(org).values()];
       const [row, mark, action] = [roll.pick(rows), `${seed}.${turn}`, roll.below(5)];
       const object = row && action > 0 ? row.object : roll.pick(this.journey.objects).name;
@@ -153,6 +159,7 @@ class Traveller {
     if (!model.exported) return;
     const before = this.#rowsOf(target);
     const foreseen = new ModelImport(model, before);
+    const known = new Set(this.#everHeld().map(({ Id }) => Id));
     const dry = await importInto(target, folder, '--dry-run');
     this.#expectTarget(before);
     const rules = this.journey.objects.map(({ name }) =>
@@ -170,7 +177,7 @@ class Traveller {
     this.#expectCounts(succeeded(dry), foreseen, 'foreseen');
 
     const after = this.#rowsOf(target);
-    const arrived = [...after.values()].filter(({ Id }) => !before.has(Id));
+    const arrived = this.#everHeld().filter(({ Id }) => !known.has(Id));
     const expected = new ModelImport(model, before, { rejects: this.#rejects, arrived });
     if (expected.problems.size > 0) {
       // Failed rows have left a later set in doubt. The model knows no unfinished job, so the journey ends here.
@@ -183,12 +190,12 @@ class Traveller {
     this.#expectCounts(real, expected, 'real');
     expect(folder.exists('reports/failed-rows.csv'), 'a report of failed rows').to.equal(expected.anyFailed);
     if (!expected.anyFailed) expect(real.result.sets, 'as the dry run said').to.deep.equal(dry.result.sets);
-    const deleted = real.result.sets.map(
-      ({ objects, cascades = [] }) => sum(objects, 'deleted') + sum(cascades, 'rows'),
-    );
-    expect(deleted[0], 'rows deleted').to.equal(before.size + arrived.length - after.size);
+    const deleted = real.result.sets.map(({ objects, cascades = [] }) => ({
+      rows: sum(objects, 'deleted') + sum(cascades, 'rows'),
+    }));
+    expect(sum(deleted, 'rows'), 'rows deleted').to.equal(expected.deleted);
     model.idMap = expected.idMap;
-    model.noteChanges(before, after, expected.written);
+    model.noteChanges(after, expected);
   }
 
   #expectCounts({ result }, { outcomes }: ModelImport, run: string) {
