@@ -1,7 +1,7 @@
 import { randomJourney } from './journey/generate.ts';
 import { travel } from './journey/travel.ts';
 
-const SEEDS = Number(process.env.SUBSET_TEST_JOURNEYS ?? 12);
+const SEEDS = Number(process.env.SUBSET_TEST_JOURNEYS ?? 16);
 
 describe('random journeys of export, import, verify and undo', () => {
   for (let seed = 1; seed <= SEEDS; seed++)

@@ -198,6 +198,19 @@ describe('namesakes in different sets', () => {
     expect(target.row(target.rows('Contact')[0].AccountId).Site).to.equal('East');
   });
 
+  it('that failed keep out no children of another row', async () => {
+    const target = await startOrg();
+    target.validate('Account', () => 'Not yet');
+    const folder = workspace(
+      { objectSets: [[accounts], [contacts]] },
+      {
+        'Account.csv': lines('Id,Name,_sets', `${east},Acme,1`, `${west},Acme,2`),
+        'Contact.csv': lines('LastName,AccountId', `western,${west}`),
+      },
+    );
+    expect(countsOf(succeeded(await importInto(target, folder), 68), 'Contact', 2)).to.include({ inserted: 1 });
+  });
+
   it('never stand in for a parent that failed', async () => {
     const target = await startOrg();
     target.insert('Account', { Name: 'Acme', Site: 'Theirs' });

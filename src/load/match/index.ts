@@ -7,7 +7,7 @@ import { realignAlike } from './alike.ts';
 import { matchByMap, searchThroughLinks } from './byId.ts';
 import { Claims } from './claims.ts';
 import { Foresight, type Earlier } from './foresight.ts';
-import { matchPromised } from './promised.ts';
+import { matchPromised, promisedId } from './promised.ts';
 import { canTakeSpare, hasNewParent, keysOf, linksInKeys, madeKey, RULE_KEYS, spareKey } from './rowKeys.ts';
 import type { Wish } from './offers.ts';
 import { hasNothingToFind, searchByKey } from './search.ts';
@@ -106,8 +106,10 @@ async function matchRound(
   const { stage } = run;
   const byPlan = table.operation !== 'Insert' || keysForInsert;
   const links = linksInKeys(table).map((name) => `'${name}'`);
+  // Only an earlier set's rows can have a parent that is yet to be inserted.
+  const mayHaveChildren = foresight.writers.length > 0 ? 'true' : `p.target NOT LIKE ${promisedId("'%'")}`;
   const newParent = `EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n
-    AND l.field IN (${links.join()}) AND p.round = ${round - 1})`;
+    AND l.field IN (${links.join()}) AND p.round = ${round - 1} AND ${mayHaveChildren})`;
   const condition = [UNMATCHED, !table.entry && POINTED_AT, round > 0 && newParent].filter(Boolean).join(' AND ');
   const claims = new Claims(stage, table, foresight);
   let matched = 0;

@@ -51,8 +51,11 @@ export function eachCounterpart(
     stage.each(table, 'r.target IS NULL AND r.ambiguous IS NULL', (row) => {
       const same = db.get<{ n: number }>('SELECT n FROM fileKeys WHERE list = ? AND folded = ?', list, row.identity);
       const keys = table.operation === 'Insert' ? [] : table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
+      // Unless the plan names the key, two Salesforce ids are two rows, whatever they are called.
+      const isOwn = !table.entry?.externalId && row.identity !== null && row.identity === row.sourceId;
+      const mayBeIt = same || !isOwn ? 'true' : 'identity IS NOT sourceId';
       const found = (same ? [same.n] : keys.flatMap((key) => fileKeys.find(source, key))).find((n) =>
-        db.get(`SELECT 1 FROM rows WHERE n = ? AND ${condition}`, n),
+        db.get(`SELECT 1 FROM rows WHERE n = ? AND ${condition} AND ${mayBeIt}`, n),
       );
       if (found) visit(row, stage.row(found));
     });
