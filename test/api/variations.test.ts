@@ -172,3 +172,39 @@ describe('an org that will not answer a preliminary question', () => {
     });
   }
 });
+
+describe('a target with encrypted fields and records of its own', () => {
+  const plan = { objects: [{ query: 'SELECT LastName, OwnerId FROM Contact', operation: 'Insert' }] };
+
+  it('is loaded and verified although names and emails cannot be searched', async () => {
+    const hidden = { filterable: false };
+    const org = await startOrg({
+      schema: {
+        User: { fields: { Email: { type: 'email', ...hidden } } },
+        Contact: { fields: { LastName: { type: 'string', ...hidden } } },
+      },
+      users: [{ Username: 'sam@example.com.uat', LastName: 'Sam', Email: 'sam@example.com.invalid' }],
+    });
+    const { dir } = workspace(
+      { objects: [{ ...plan.objects[0], externalId: 'LastName' }] },
+      {
+        'Contact.csv': 'LastName,OwnerId\nAda,005000000000009AAA\n',
+        'User.csv': 'Id,Username,Email\n005000000000009AAA,sam@example.com,sam@example.com\n',
+      },
+    );
+    expect((await run('import', org, dir)).error).to.equal(undefined);
+    expect(org.row(org.rows('Contact')[0].OwnerId).Username).to.equal('sam@example.com.uat');
+    expect((await run('verify', org, dir)).status).to.equal(0);
+  });
+
+  it("is undone despite a duplicate rule's report, and a child object that the user may not read", async () => {
+    const RecordId = { type: 'reference', to: 'Contact', cascade: true };
+    const org = await startOrg({ schema: { DuplicateRecordItem: { fields: { RecordId } } } });
+    await refuse(org, /FROM Task/, 'INSUFFICIENT_ACCESS', 403);
+    const { dir } = workspace(plan, { 'Contact.csv': 'LastName\nAda\n' });
+    await run('import', org, dir);
+    org.insert('DuplicateRecordItem', { RecordId: org.rows('Contact')[0].Id });
+    expect((await run('undo', org, dir, '--no-prompt')).error).to.equal(undefined);
+    expect(org.count('Contact')).to.equal(0);
+  });
+});

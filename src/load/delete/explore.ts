@@ -1,14 +1,16 @@
 import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../../graph/describe.ts';
 import { ruleOf } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
-import { RequestFailedError } from '../../org/errors.ts';
+import { isRefusal } from '../../org/faults.ts';
 import type { Row } from '../../org/values.ts';
 import type { Deletion } from './deletion.ts';
 
 const messages = bundle('load');
 
 /** The org's own bookkeeping, which goes with its row and is nobody's data. */
-const BOOKKEEPING = /(History|Share|Feed|ChangeEvent|CleanInfo)$/;
+const BOOKKEEPING = /(History|Share|Feed|ChangeEvent|CleanInfo|^DuplicateRecordItem|^EntitySubscription)$/;
+
+const UNREADABLE = /^(MALFORMED_QUERY|INVALID_|INSUFFICIENT_ACCESS|EXTERNAL_OBJECT|BIG_OBJECT)/;
 
 /** Of the rows not yet explored, those that the present round asks about. */
 export const IN_ROUND = 'explored = 1';
@@ -63,9 +65,8 @@ async function follow(deletion: Deletion, parent: ObjectDescribe, relationship: 
       },
     );
   } catch (error) {
-    // Some of the platform's objects can be read only through filters of their own.
-    if (!(error instanceof RequestFailedError && error.status === 400) || object.endsWith('__c')) throw error;
-    if (!/^(MALFORMED_QUERY|INVALID_|EXTERNAL_OBJECT|BIG_OBJECT)/.test(error.errorCode)) throw error;
+    // Some of the platform's objects can be read only through filters, or with permissions, of their own.
+    if (object.endsWith('__c') || !isRefusal(error) || !UNREADABLE.test(error.errorCode)) throw error;
   }
 }
 

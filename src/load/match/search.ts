@@ -47,6 +47,8 @@ export async function searchByKey(
   const fields = await fieldsOf(run, table, paths);
   if (paths.length === 0 || fields.length < paths.length) return;
   if (!fields.some(({ filterable }) => filterable)) {
+    // An encrypted field cannot be searched. Insert has the id map, and a parent that is not listed has its other keys.
+    if (table.operation === 'Insert' || (!table.entry && table.keys.length > 1)) return;
     return run.findings.problem(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));
   }
 

@@ -1,3 +1,4 @@
+import { fieldOf } from '../../graph/describe.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
 import type { Run } from '../run.ts';
@@ -22,7 +23,8 @@ const LIKENESSES = [
 export async function searchSandboxUsers(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
   const reads = LIKENESSES.flatMap(({ field, stem, forms }) => {
     const priority = table.keys.findIndex((key) => key.join() === field);
-    const named = priority < 0 ? [] : rows.filter(({ data }) => data[field]);
+    const named =
+      priority < 0 || !fieldOf(table.describe, field)?.filterable ? [] : rows.filter(({ data }) => data[field]);
     return Array.from({ length: Math.ceil(named.length / USERS_A_QUERY) }, async (_, page) => {
       const users = named.slice(page * USERS_A_QUERY, (page + 1) * USERS_A_QUERY);
       const startsLike = ({ data }: StagedRow): string =>

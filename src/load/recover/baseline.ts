@@ -8,7 +8,6 @@ import { noteStrays } from './strays.ts';
 export type Baseline = { object: string; condition: string; ids: string[] };
 
 const NEWEST = 200;
-const A_MINUTE = 60_000;
 
 /** Notes the newest rows that the running user has made, before the job inserts any. */
 export async function takeBaseline({ org }: Run, describe: ObjectDescribe, written: string[] = []): Promise<Baseline> {
@@ -34,7 +33,6 @@ export async function takeBaseline({ org }: Run, describe: ObjectDescribe, writt
   const since = (operator: string): string => allOf(mine, `${clock} ${operator} ${literal(stamp, 'datetime')}`)!;
   const latest = newest.filter((row) => row[clock]?.slice(0, 19) === stamp.slice(0, 19));
   if (latest.length < NEWEST) return { object, condition: since('>='), ids: idsOf(latest) };
-  if (Date.now() - Date.parse(stamp) > A_MINUTE) return { object, condition: since('>'), ids: [] };
   return {
     object,
     condition: since('>='),
