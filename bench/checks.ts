@@ -27,10 +27,13 @@ const readCsv = (dir: string, object: string) =>
   createReadStream(join(dir, `${object}.csv`)).pipe(parse({ columns: true, bom: true }));
 const writableFields = async (org, object: string) => (await org.fields(object)).filter(({ createable }) => createable);
 
+/** Whole rows of two large orgs would not fit in memory. */
+const rowsOf = (org, object: string, fields) => org.rows(object, ['Id', ...fields.map(({ name }) => name)]);
+
 async function namesOfRows(org) {
   const names = new Map<string, { object: string; key: string }>();
   for (const [object, key] of Object.entries(KEYS)) {
-    for (const row of await org.rows(object)) names.set(row.Id, { object, key: row[key] });
+    for (const row of await org.rows(object, ['Id', key])) names.set(row.Id, { object, key: row[key] });
   }
   return names;
 }
@@ -59,7 +62,7 @@ export async function checkExport({ source, dir, subset, contender }) {
   let cutLinks = 0;
   for (const object of OBJECTS) {
     const fields = await writableFields(source, object);
-    const rows = new Map((await source.rows(object)).map((row) => [row.Id, row]));
+    const rows = new Map((await rowsOf(source, object, fields)).map((row) => [row.Id, row]));
     for (const row of rows.values()) {
       const parent = row[BELONGS_BY[object]];
       // Tasks come by way of their account.
@@ -92,8 +95,8 @@ export async function checkImport({ source, target, dir, contender }) {
   const exported = await idsInFiles(dir);
   for (const object of OBJECTS) {
     const fields = await writableFields(source, object);
-    const originals = (await source.rows(object)).filter(({ Id }) => exported.has(Id));
-    const loaded = await target.rows(object);
+    const originals = (await rowsOf(source, object, fields)).filter(({ Id }) => exported.has(Id));
+    const loaded = await rowsOf(target, object, fields);
     assert(loaded.length === originals.length, `${object}: ${loaded.length} rows in place of ${originals.length}`);
     const copies = new Map(loaded.map((row) => [row.External_Id__c, row]));
     for (const row of originals) {

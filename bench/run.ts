@@ -61,6 +61,17 @@ const root = mkdtempSync(join(tmpdir(), 'subset-bench-'));
 const home = join(root, 'home');
 const results = [];
 
+function folderWithPlan(name: string, plan: object) {
+  const dir = join(root, name);
+  mkdirSync(dir);
+  writeFileSync(join(dir, 'export.json'), JSON.stringify(plan, null, 2));
+  return dir;
+}
+
+/** A new org's own code is still cold, which would count against the first contender alone. */
+const warmUp = (source, dir: string) =>
+  measure(contenders.subset.export(source.username), { home, dir, log: join(dir, 'export.log') });
+
 async function runStep(step: string, { job, name, source, dir }) {
   const contender = contenders[name];
   const org = step === 'export' ? source : await startOrg(home, 0);
@@ -83,10 +94,9 @@ async function runStep(step: string, { job, name, source, dir }) {
 for (const jobName of jobNames) {
   const job = JOBS[jobName];
   const source = await startOrg(home, Number(options.accounts ?? job.accounts));
+  if (job.peers.length > 0) await warmUp(source, folderWithPlan(`${jobName}-warm-up`, contenders.subset.plan(job)));
   for (const name of contenderNames) {
-    const dir = join(root, `${jobName}-${name}`);
-    mkdirSync(dir);
-    writeFileSync(join(dir, 'export.json'), JSON.stringify(contenders[name].plan(job), null, 2));
+    const dir = folderWithPlan(`${jobName}-${name}`, contenders[name].plan(job));
     for (const step of contenders[name].isPeer ? job.peers : job.steps) {
       if (step === 'import' && options['export-only']) continue;
       const result = {

@@ -17,7 +17,8 @@ const questions = {
     cpuSeconds: (process.cpuUsage().user + process.cpuUsage().system) / 1e6,
   }),
   count: (org: LocalOrg, object: string) => org.count(object),
-  rows: (org: LocalOrg, object: string) => org.rows(object),
+  rows: (org: LocalOrg, object: string, fields?: string[]) =>
+    org.rows(object).map((row) => (fields ? Object.fromEntries(fields.map((name) => [name, row[name]])) : row)),
   query: (org: LocalOrg, soql: string) => org.query(soql),
 };
 
@@ -44,10 +45,7 @@ export async function spawnOrg(options: OrgOptions & { accounts?: number } = {})
     await stop();
     throw error;
   });
-  const methods = Object.keys(questions).map((question) => [
-    question,
-    (argument?: string) => ask({ question, argument }),
-  ]);
+  const methods = Object.keys(questions).map((question) => [question, (...args: unknown[]) => ask({ question, args })]);
   return { ...identity, ...Object.fromEntries(methods), pid: child.pid, stop };
 }
 
@@ -65,9 +63,9 @@ function serveParent() {
     const { url, id, userId, username, accessToken, refreshToken } = org;
     return { url, id, userId, username, accessToken, refreshToken };
   };
-  process.on('message', async ({ options, question, argument }) => {
+  process.on('message', async ({ options, question, args }) => {
     try {
-      process.send({ answer: options ? await start(options) : questions[question](org, argument) });
+      process.send({ answer: options ? await start(options) : questions[question](org, ...args) });
     } catch (error) {
       process.send({ error: error.stack });
     }
