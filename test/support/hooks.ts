@@ -12,8 +12,9 @@ Object.assign(process.env, scratchEnvironment(home), {
   SF_SUBSET_RETRY_DELAY_MS: '5',
   SF_SUBSET_QUIET_MS: '150',
 });
-for (const name of Object.keys(process.env))
-  if (/^(https?_proxy|SF_TARGET_ORG|SF_ORG_API_VERSION)$/i.test(name)) delete process.env[name];
+// In a pipeline sf draws its tables without borders, and the tests must see the same output everywhere.
+const MACHINES_OWN = /^(https?_proxy|SF_TARGET_ORG|SF_ORG_API_VERSION|CI|CI_.*|CONTINUOUS_INTEGRATION)$/i;
+for (const name of Object.keys(process.env)) if (MACHINES_OWN.test(name)) delete process.env[name];
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));
 
 export const mochaHooks = {
