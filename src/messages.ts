@@ -1,5 +1,6 @@
 import { format } from 'node:util';
 import { Messages } from '@salesforce/core';
+import { count } from './ux/figures.ts';
 
 Messages.importMessagesDirectoryFromMetaUrl(import.meta.url);
 
@@ -17,7 +18,7 @@ class Bundle extends Messages<string> {
       const token = unused.shift();
       if (match === '%s') return format('%s', token);
       isOne = String(token) === '1';
-      return typeof token === 'number' ? token.toLocaleString('en-US') : format('%s', token);
+      return typeof token === 'number' ? count(token) : format('%s', token);
     });
   }
 }

@@ -1,7 +1,7 @@
 import { fieldOf } from '../graph/describe.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
-import type { Entry, ObjectSet } from '../plan/plan.ts';
+import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 import type { SetSelection } from '../select/result.ts';
 import { RowStore } from '../select/store.ts';
 import { bindSet, type BoundSet, type Table } from '../select/tables.ts';
@@ -33,8 +33,7 @@ function dropBinaryColumns({ findings }: Context, table: Table): void {
 
 /** Import gives every row of a file to each entry, so one entry's rows must not be deleted or loaded for another's sake. */
 function checkTwins({ findings }: Context, { entries }: Table): void {
-  const effectOf = ({ operation }: Entry): string =>
-    ['Insert', 'Update', 'Upsert'].includes(operation) ? 'load' : operation;
+  const effectOf = ({ operation }: Entry): string => (writesRows(operation) ? 'load' : operation);
   const rowsOf = ({ query: { where, limit, offset }, sourceRecordsFilter }: Entry): string =>
     JSON.stringify([where, limit, offset, sourceRecordsFilter]);
   const [first] = entries;

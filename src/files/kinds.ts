@@ -1,4 +1,11 @@
-import type { ApiSettings, Entry, FilesAddOn, ObjectSet, Operation } from '../plan/plan.ts';
+import {
+  writesRows,
+  type ApiSettings,
+  type Entry,
+  type FilesAddOn,
+  type ObjectSet,
+  type Operation,
+} from '../plan/plan.ts';
 
 /** One of the objects that `core:ExportFiles` moves. Its CSV file has the same name and SFDMU's columns. */
 export type FileKind = {
@@ -61,7 +68,7 @@ export const operationOnFiles = (entry: Entry): Operation | undefined =>
 
 /** The entry's add-on, if it puts files into the target. */
 export const filesToCopy = (entry: Entry): FilesAddOn | undefined =>
-  ['Insert', 'Update', 'Upsert'].includes(operationOnFiles(entry) ?? '') ? entry.files : undefined;
+  writesRows(operationOnFiles(entry)) ? entry.files : undefined;
 
 export const copiesFiles = (set: ObjectSet): boolean => set.entries.some(filesToCopy);
 

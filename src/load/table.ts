@@ -1,7 +1,7 @@
 import type { FieldDescribe, ObjectDescribe } from '../graph/describe.ts';
 import type { Hold, Rule } from '../graph/rule.ts';
 import type { Row } from '../org/values.ts';
-import type { Entry, ObjectSet } from '../plan/plan.ts';
+import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 
 /** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
 export type Table = {
@@ -37,8 +37,7 @@ export type Lookup = {
   paths: string[];
 };
 
-export const isWritten = ({ operation }: Table): boolean =>
-  operation === 'Insert' || operation === 'Update' || operation === 'Upsert';
+export const isWritten = ({ operation }: Table): boolean => writesRows(operation);
 
 export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
 

@@ -17,3 +17,6 @@ export const pollDelay = (waited: number): number => Math.min(15_000, Math.max(f
 
 /** How long the org must show no new row before an unanswered insert is taken not to have landed. */
 export const quietTime = (): number => milliseconds('SF_SUBSET_QUIET_MS', 3000);
+
+/** Salesforce ends a call after ten minutes, so nothing lands later than that. */
+export const LONGEST_CALL_MS = 10 * 60_000;

@@ -1,7 +1,15 @@
 import type { Findings } from '../findings.ts';
 import { sameName } from '../graph/describe.ts';
 import { bundle } from '../messages.ts';
-import { deletesByQuery, type ApiSettings, type Entry, type FilesAddOn, type Mask, type Operation } from './plan.ts';
+import {
+  deletesByQuery,
+  writesRows,
+  type ApiSettings,
+  type Entry,
+  type FilesAddOn,
+  type Mask,
+  type Operation,
+} from './plan.ts';
 import { copiesFiles } from './schema/addOns.ts';
 import type { EntryJson } from './schema/entry.ts';
 import { namesIn } from './schema/values.ts';
@@ -28,7 +36,7 @@ export function entryOf(json: EntryJson, position: string, shared: Shared): Entr
     operation,
     externalId: externalId.length > 0 ? externalId : undefined,
     master: json.master,
-    deleteOldData: Boolean(json.deleteOldData) && ['Insert', 'Update', 'Upsert'].includes(operation),
+    deleteOldData: Boolean(json.deleteOldData) && writesRows(operation),
     deleteQuery: json.deleteQuery ? parseQuery(json.deleteQuery).query : undefined,
     hardDelete: Boolean(json.hardDelete) || operation === 'HardDelete',
     respectOrderByOnDelete: json.respectOrderByOnDeleteRecords ?? false,

@@ -177,3 +177,7 @@ export const deletesByQuery = (entry: Entry): boolean =>
     (!entry.externalId &&
       entry.query.keywords.length === 0 &&
       entry.query.fields.every(({ name }) => name.toLowerCase() === 'id')));
+
+/** Whether the operation inserts or updates rows. */
+export const writesRows = (operation?: string): operation is 'Insert' | 'Update' | 'Upsert' =>
+  operation === 'Insert' || operation === 'Update' || operation === 'Upsert';

@@ -24,10 +24,15 @@ export async function blaming<T>(
     if (!(error instanceof RequestFailedError) || error.status !== 400 || clauses.length === 0) throw error;
     // The org's words begin with a piece of our statement, and a place in it that means nothing in the plan.
     const words = error.detail.split(/ERROR at Row:\d+:Column:\d+\s*/).at(-1) ?? '';
-    const near = await nearestTo(org.catalog, object, words, clauses.join());
-    const hint = near ? messages.getMessage('nearest', [near]) : '';
-    throw messages.createError('error.rejectedQuery', [clauses.join('\n'), error.errorCode, `${words} ${hint}`.trim()]);
+    const explained = await withNearest(org.catalog, object, words, clauses.join());
+    throw messages.createError('error.rejectedQuery', [clauses.join('\n'), error.errorCode, explained]);
   }
+}
+
+/** The org's words, followed by the nearest names if they say that it does not know one. */
+export async function withNearest(catalog: Catalog, object: string, words: string, soql: string): Promise<string> {
+  const near = await nearestTo(catalog, object, words, soql);
+  return `${words} ${near ? messages.getMessage('nearest', [near]) : ''}`.trim();
 }
 
 /** The names nearest to the field or the relationship that the org's words say it does not know. */

@@ -2,7 +2,7 @@ import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } 
 import { selectedFields } from '../graph/fields.ts';
 import { defaultKey, referenceKeys } from '../graph/keys.ts';
 import type { Catalog } from '../org/catalog.ts';
-import type { Entry, ObjectSet } from '../plan/plan.ts';
+import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 import { asInTarget, targetField, targetObject, targetStep } from './mapping.ts';
 
 /** An object as the plan lists it, if it does, and as the target describes it. */
@@ -26,10 +26,13 @@ export type Column = {
 
 export const SETS_COLUMN = '_sets';
 
+/** What a header cell must look like to name a field, a path or a composite key. */
+export const API_NAME = /^[\w.$]+$/;
+
 /** Whether a header cell names something of the object, which tells a header from a title. */
 export function isKnownColumn({ entry, describe }: Subject, written: string): boolean {
   const [step = '', ...rest] = written.split('.');
-  if (!/^[\w.$]+$/.test(written)) return false;
+  if (!API_NAME.test(written)) return false;
   if (rest.length > 0) return lookupOf(describe, targetStep(entry, step)) !== undefined;
   return (
     written.startsWith('$$') ||
@@ -102,7 +105,7 @@ export async function columnsOf(
 function usedFields(set: ObjectSet, { entry: planned, describe }: Subject): { key: string[]; written: string[] } {
   if (!planned) return { key: referenceKeys(describe).flat(), written: [] };
   const entry = asInTarget(planned, set);
-  const fields = ['Insert', 'Update', 'Upsert'].includes(entry.operation) ? selectedFields(entry, describe).fields : [];
+  const fields = writesRows(entry.operation) ? selectedFields(entry, describe).fields : [];
   return {
     key: entry.externalId ?? defaultKey(describe),
     written: fields

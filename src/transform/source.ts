@@ -12,7 +12,7 @@ import { idlePaths } from '../graph/fields.ts';
 import type { Context } from '../job/context.ts';
 import { bundle } from '../messages.ts';
 import { fullId } from '../org/values.ts';
-import type { ObjectSet, Plan } from '../plan/plan.ts';
+import { writesRows, type ObjectSet, type Plan } from '../plan/plan.ts';
 import { columnsOf, isKnownColumn, SETS_COLUMN, type Column, type Subject } from './columns.ts';
 import { rowFilter } from './filter.ts';
 import { asInTarget } from './mapping.ts';
@@ -63,7 +63,7 @@ export async function openSource(context: Context, request: SourceRequest): Prom
 }
 
 function warnOfIdlePaths(findings: Findings, { entry, set, describe }: SourceRequest, columns: Column[]): void {
-  if (!entry || !['Insert', 'Update', 'Upsert'].includes(entry.operation)) return;
+  if (!entry || !writesRows(entry.operation)) return;
   for (const { path, lookup } of idlePaths(asInTarget(entry, set), describe)) {
     if (columns.some(({ name }) => sameName(name, path)))
       findings.warn(messages.getMessage('warning.idlePath', [entry.place, path, lookup]));

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { seededRandom } from '../org/random.ts';
 import { spawnSubset, startOrg, workspace } from '../support/index.ts';
-import { contentsOf, entry, importInto, lines, succeeded } from './imports.ts';
+import { contentsOf, entry, importInto, lines, succeeded, wipe } from './imports.ts';
 
 /** How many of the runs to make, chosen by the seed. `npm run test:faults` makes them all. */
 const RUNS = Number(process.env.FAULT_RUNS ?? 40);
@@ -30,7 +30,6 @@ const APIS = {
 const OBJECTS = ['Account', 'Contact', 'Case', 'Task', 'Lead'];
 const schema = { Account: { fields: { Primary_Contact__c: { type: 'reference', to: 'Contact' } } } };
 
-const wipe = (object) => entry(`SELECT Id FROM ${object}`, 'DeleteHierarchy');
 const objectSets = [
   { objects: [wipe('Case'), wipe('Account')] },
   {

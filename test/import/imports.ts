@@ -20,6 +20,8 @@ export const countsOf = ({ result }, object, set = 1) =>
 
 export const entry = (query, operation = 'Insert', more = {}) => ({ query, operation, ...more });
 
+export const wipe = (object, more = {}) => entry(`SELECT Id FROM ${object}`, 'DeleteHierarchy', more);
+
 export const lines = (...rows) => `${rows.join('\n')}\n`;
 
 export const valuesOf = (org, object, field = 'Name') =>

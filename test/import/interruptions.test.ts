@@ -1,9 +1,8 @@
 import { expect } from 'chai';
 import { Database } from '../../src/stage/database.ts';
 import { afterwards, startOrg, subset, workspace } from '../support/index.ts';
-import { countsOf, entry, importInto, lines, linksOf, refused, succeeded, valuesOf } from './imports.ts';
+import { countsOf, entry, importInto, lines, linksOf, refused, succeeded, valuesOf, wipe } from './imports.ts';
 
-const wipe = (object, more = {}) => entry(`SELECT Id FROM ${object}`, 'DeleteHierarchy', more);
 const accounts = entry('SELECT Name FROM Account');
 const contacts = entry('SELECT LastName, AccountId FROM Contact');
 const cases = entry('SELECT Subject, ContactId FROM Case');

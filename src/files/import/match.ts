@@ -1,5 +1,6 @@
 import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
 import { sameValue } from '../../load/compare.ts';
+import { isNewInJob } from '../../load/match/rowKeys.ts';
 import type { Run } from '../../load/run.ts';
 import { stepNumbers } from '../../load/steps.ts';
 import { bundle } from '../../messages.ts';
@@ -163,7 +164,7 @@ class Matcher {
   }
 
   #isOurs({ id }: Found): boolean {
-    return this.#run.journal.db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id) !== undefined;
+    return isNewInJob(this.#run, id);
   }
 
   #isInScope({ entry }: Item, { id }: Found): boolean {

@@ -1,5 +1,6 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { isNewInJob } from '../../load/match/rowKeys.ts';
 import type { Run } from '../../load/run.ts';
 import { downloadBlob, readBlob, uploadBlob } from '../../org/blobs.ts';
 import { quote } from '../../org/soql.ts';
@@ -27,7 +28,7 @@ async function copyOf({ state, org }: Run, id: string): Promise<string> {
 /** Call before replacing a file's bytes: undo needs the earlier ones. */
 export async function keepReplaced(run: Run, { kind, checksum }: Item, { id, data }: Found): Promise<void> {
   const { org, journal } = run;
-  if (data.ContentUrl || journal.db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id)) return;
+  if (data.ContentUrl || isNewInJob(run, id)) return;
   if (journal.db.run('UPDATE replacedFiles SET checksum = ? WHERE id = ?', checksum, id) > 0) return;
   await downloadBlob(org, blobOf(kind.whole), data.Id!, await copyOf(run, id));
   const { Title, Description, PathOnClient } = data;

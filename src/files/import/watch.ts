@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Run } from '../../load/run.ts';
 import { bundle } from '../../messages.ts';
-import { quietTime } from '../../org/patience.ts';
+import { LONGEST_CALL_MS, quietTime } from '../../org/patience.ts';
 import { quote } from '../../org/soql.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import { kindNamed, LINK, VERSION, type FileKind } from '../kinds.ts';
@@ -9,9 +9,6 @@ import { firstParentOf, openItems, type Item } from './items.ts';
 import { fillChecksums, foundOn, survey } from './survey.ts';
 
 const messages = bundle('load');
-
-/** Salesforce ends a call after ten minutes, so nothing lands later than that. */
-const LONGEST_CALL_MS = 10 * 60_000;
 
 /**
  * An insert with no answer yet. A file is known by its row, its name and its checksum. Of those like it, the ones that

@@ -3,7 +3,6 @@ import { checkFiles } from '../../files/import/load.ts';
 import { storageBytes } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
 import { assertAllowance } from '../../org/allowance.ts';
-import { MAX_REST_ROWS } from '../../org/writer.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { selectDoomed } from '../delete/select.ts';
 import { stageSet } from '../input/index.ts';
@@ -15,6 +14,7 @@ import { idsOf } from '../stage.ts';
 import type { Step } from '../steps.ts';
 import { inserts, type Table } from '../table.ts';
 import { bulkSizes } from '../write/api.ts';
+import { restSize } from '../write/deliver.ts';
 
 const messages = bundle('load');
 
@@ -87,9 +87,7 @@ export async function checkJob(
 export async function checkAllowance({ stage, org, plan }: Run): Promise<void> {
   const calls = (rows: number, api = plan.api): number => {
     const bulk = bulkSizes(rows, api, plan.allOrNone);
-    const writes = bulk
-      ? Math.ceil(rows / bulk.most) * CALLS_A_BULK_BATCH
-      : Math.ceil(rows / Math.min(MAX_REST_ROWS, api.restBatchSize ?? MAX_REST_ROWS));
+    const writes = bulk ? Math.ceil(rows / bulk.most) * CALLS_A_BULK_BATCH : Math.ceil(rows / restSize(api));
     return writes + Math.ceil(rows / ROWS_A_READ);
   };
   const loads = stage.tables.map((table) =>

@@ -5,7 +5,7 @@ import { bundle } from '../../messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
 import type { Row } from '../../org/values.ts';
 import { deletesByQuery } from '../../plan/plan.ts';
-import { nearestTo } from '../../select/blame.ts';
+import { withNearest } from '../../select/blame.ts';
 import type { Run } from '../run.ts';
 import type { DeleteStep } from '../steps.ts';
 import type { Table } from '../table.ts';
@@ -92,8 +92,7 @@ const isDeletable = ({ describe }: Target, row: Row): boolean =>
 async function placed({ findings, org }: Run, { entry }: Target, reading: Promise<void>): Promise<void> {
   await reading.catch(async (error: unknown) => {
     if (!(error instanceof RequestFailedError && error.status === 400)) throw error;
-    const near = await nearestTo(org.catalog, entry.object, error.detail, queryOf(entry).where ?? '');
-    const words = near ? `${error.detail} ${messages.getMessage('nearest', [near])}` : error.detail;
+    const words = await withNearest(org.catalog, entry.object, error.detail, queryOf(entry).where ?? '');
     findings.problem(messages.createError('error.deleteQueryRejected', [entry.place, words]));
   });
 }

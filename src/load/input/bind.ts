@@ -2,7 +2,7 @@ import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } 
 import { parentsOf, selectedFields } from '../../graph/fields.ts';
 import { ruleOf } from '../../graph/rules.ts';
 import { bundle } from '../../messages.ts';
-import type { Entry, ObjectSet } from '../../plan/plan.ts';
+import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import type { Source } from '../../transform/source.ts';
 import type { Run } from '../run.ts';
 import { isWritten, type Lookup, type Table } from '../table.ts';
@@ -59,7 +59,7 @@ export function unsuppliedFields(table: EntryTable): FieldDescribe[] {
 function operationOf({ findings }: Run, { operation, place }: Entry, describe: ObjectDescribe): Table['operation'] {
   if (operation === 'DeleteHierarchy') return operation;
   const rule = ruleOf(describe.name);
-  if (rule.readonly || (operation !== 'Insert' && operation !== 'Update' && operation !== 'Upsert')) return 'Readonly';
+  if (rule.readonly || !writesRows(operation)) return 'Readonly';
   if (rule.copiedAsFile) {
     findings.warn(messages.getMessage('warning.copiedAsFile', [place]));
     return 'Readonly';

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { relative } from 'node:path';
 import { fieldOf } from '../../graph/describe.ts';
 import type { Row } from '../../org/values.ts';
+import { API_NAME } from '../../transform/columns.ts';
 import type { Run } from '../run.ts';
 import { idsOf, TWIN, type StagedRow } from '../stage.ts';
 import { inserts, isWritten, type Table } from '../table.ts';
@@ -45,8 +46,6 @@ export function identifyByContent({ stage, plan }: Run, table: Table): void {
     table.id,
   );
 }
-
-const API_NAME = /^[\w.$]+$/;
 
 const holdsId = ({ describe }: Table, path: string): boolean =>
   /(^|\.)Id$/.test(path) || fieldOf(describe, path)?.type === 'reference';

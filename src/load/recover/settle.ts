@@ -1,14 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ObjectDescribe } from '../../graph/describe.ts';
 import { bundle } from '../../messages.ts';
-import { quietTime } from '../../org/patience.ts';
+import { LONGEST_CALL_MS, quietTime } from '../../org/patience.ts';
 import type { Row } from '../../org/values.ts';
 import type { Batch, Sent } from '../../stage/journal.ts';
 import type { Run } from '../run.ts';
 import { ignoreUnanswered } from '../write/deliver.ts';
 import { Pairing } from './pair.ts';
 import { doubtedIds, fieldsOf, noteStrays, strayRows, unknownRows } from './strays.ts';
-import { LONGEST_CALL_MS } from './sweep.ts';
 
 const messages = bundle('load');
 

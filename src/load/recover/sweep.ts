@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ObjectDescribe } from '../../graph/describe.ts';
 import { bundle } from '../../messages.ts';
-import { quietTime } from '../../org/patience.ts';
+import { LONGEST_CALL_MS, quietTime } from '../../org/patience.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../org/values.ts';
 import { MAX_REST_ROWS } from '../../org/writer.ts';
@@ -12,9 +12,6 @@ import { Pairing } from './pair.ts';
 import { doubtedIds, fieldsOf, noteStrays, strayRows, unknownRows } from './strays.ts';
 
 const messages = bundle('load');
-
-/** Salesforce ends a call after ten minutes, so nothing lands later than that. */
-export const LONGEST_CALL_MS = 10 * 60_000;
 
 /** Deletes the doubles that an unanswered request made after its rows had gone again. Throws for rows that may be such. */
 export async function sweepDoubles(run: Run, { wait }: { wait: boolean }): Promise<void> {
