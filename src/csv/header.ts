@@ -1,5 +1,5 @@
 import { parse } from 'csv-parse/sync';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 
 const messages = bundle('csv');
 

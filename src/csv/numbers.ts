@@ -1,4 +1,4 @@
-import { plainNumber } from '../org/values.ts';
+import { plainNumber } from '../core/numbers.ts';
 
 export type DecimalMark = '.' | ',';
 

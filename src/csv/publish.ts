@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { bundle } from '../messages.ts';
-import type { State } from '../stage/state.ts';
+import { bundle } from '../core/messages.ts';
+import type { State } from '../core/state.ts';
 
 const messages = bundle('exportFolder');
 

@@ -1,4 +1,4 @@
-import { sameName } from '../graph/describe.ts';
+import { sameName } from '../schema/describe.ts';
 import type { CsvSettings } from '../plan/plan.ts';
 import { isTotal } from './cells.ts';
 import { findHeader, type Header } from './header.ts';

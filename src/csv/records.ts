@@ -1,5 +1,5 @@
 import { Parser, type CsvError } from 'csv-parse';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import type { Header } from './header.ts';
 import { countLines, textOf } from './text.ts';
 

@@ -1,26 +1,26 @@
-import type { Findings } from '../findings.ts';
-import { bundle } from '../messages.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { bundle } from '../core/messages.ts';
 
 const messages = bundle('csv');
 
 const MAX_LISTED = 5;
 const MAX_QUOTED = 40;
 
-/** Tells the findings what is wrong with one file: the first few faults, and then how many more. */
+/** Tells the diagnostics what is wrong with one file: the first few faults, and then how many more. */
 export class FileReport {
   readonly #path: string;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   #count = 0;
   #warned = false;
 
-  constructor(path: string, findings: Findings) {
+  constructor(path: string, diagnostics: Diagnostics) {
     this.#path = path;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
   badRow(fault: string, line: number, ...tokens: Array<string | number>): void {
     if (++this.#count > MAX_LISTED) return;
-    this.#findings.problem(messages.createError(`error.${fault}`, [this.#path, line, ...tokens]));
+    this.#diagnostics.error(messages.createError(`error.${fault}`, [this.#path, line, ...tokens]));
   }
 
   badCell(fault: string, line: number, column: string, text: string): void {
@@ -29,12 +29,12 @@ export class FileReport {
 
   /** Only a warning: with the escape off, nothing tells damage from text that the source org really holds. */
   doubtfulText(line: number, column: string): void {
-    if (!this.#warned) this.#findings.warn(messages.getMessage('warning.doubtfulText', [this.#path, line, column]));
+    if (!this.#warned) this.#diagnostics.warn(messages.getMessage('warning.doubtfulText', [this.#path, line, column]));
     this.#warned = true;
   }
 
   end(): void {
     if (this.#count > MAX_LISTED)
-      this.#findings.problem(messages.createError('error.moreFaults', [this.#path, this.#count - MAX_LISTED]));
+      this.#diagnostics.error(messages.createError('error.moreFaults', [this.#path, this.#count - MAX_LISTED]));
   }
 }

@@ -4,8 +4,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
-import { bundle } from '../messages.ts';
-import type { Row } from '../org/values.ts';
+import { bundle } from '../core/messages.ts';
+import type { Row } from '../core/row.ts';
 import { escapeCell } from './cells.ts';
 
 const messages = bundle('subset.results');

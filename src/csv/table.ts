@@ -1,5 +1,5 @@
-import { sameName } from '../graph/describe.ts';
-import { bundle } from '../messages.ts';
+import { sameName } from '../schema/describe.ts';
+import { bundle } from '../core/messages.ts';
 import type { CsvSettings } from '../plan/plan.ts';
 import { CsvReader } from './reader.ts';
 import { findCsv } from './text.ts';

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readdirSync, readSync } from 'node:fs';
 import { join } from 'node:path';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { isGarbled } from './cells.ts';
 
 const messages = bundle('csv');

@@ -1,4 +1,5 @@
-import { fullId, isNumeric, plainNumber } from '../org/values.ts';
+import { fullId } from '../core/ids.ts';
+import { isNumeric, plainNumber } from '../core/numbers.ts';
 import { isRemnant } from './cells.ts';
 import { readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
 import { readNumber, type DecimalMark } from './numbers.ts';

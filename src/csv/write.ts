@@ -1,8 +1,8 @@
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { stringify } from 'csv-stringify/sync';
-import { bundle } from '../messages.ts';
-import type { Row } from '../org/values.ts';
+import { bundle } from '../core/messages.ts';
+import type { Row } from '../core/row.ts';
 import type { CsvSettings } from '../plan/plan.ts';
 import { escapeCell, isTotal, NULL_CELL } from './cells.ts';
 

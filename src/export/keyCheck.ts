@@ -1,12 +1,12 @@
-import type { Findings } from '../findings.ts';
-import { bundle } from '../messages.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { bundle } from '../core/messages.ts';
 import { parentOf } from './parents.ts';
 import { needsId, shownKey, type SetRows } from './sheets.ts';
 
 const messages = bundle('exportFolder');
 
 /** For files without ids: a parent whose key is empty or repeated could not be found again, so that is a problem. */
-export function checkKeysTellParentsApart({ store, parents }: SetRows, findings: Findings): void {
+export function checkKeysTellParentsApart({ store, parents }: SetRows, diagnostics: Diagnostics): void {
   const { db } = store;
   db.exec(
     'DROP TABLE IF EXISTS parent_keys; CREATE TABLE parent_keys (id TEXT PRIMARY KEY, object TEXT, key TEXT) WITHOUT ROWID',
@@ -33,6 +33,6 @@ export function checkKeysTellParentsApart({ store, parents }: SetRows, findings:
     const parent = rows > 0 && parentOf(reference, id);
     if (!parent) continue;
     const tokens = [rows, `${table.name}.${field.name}`, parent.describe.name, parent.key.join(';'), id];
-    findings.problem(messages.createError('error.keysNotDistinct', tokens, [parent.describe.name]));
+    diagnostics.error(messages.createError('error.keysNotDistinct', tokens, [parent.describe.name]));
   }
 }

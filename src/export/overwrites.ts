@@ -2,11 +2,11 @@ import { existsSync, lstatSync, opendirSync, realpathSync } from 'node:fs';
 import { isUntouched, type ExportNote } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';
 import { findCsv } from '../csv/text.ts';
-import { sameName } from '../graph/describe.ts';
-import type { Context } from '../job/context.ts';
-import { ruleOf } from '../graph/rules.ts';
-import { bundle } from '../messages.ts';
-import { fullId } from '../org/values.ts';
+import { sameName } from '../schema/describe.ts';
+import type { Context } from '../org/context.ts';
+import { ruleOf } from '../schema/rules.ts';
+import { bundle } from '../core/messages.ts';
+import { fullId } from '../core/ids.ts';
 import type { Sheet } from './sheets.ts';
 
 const messages = bundle('exportFolder');
@@ -50,7 +50,7 @@ export class Overwrites {
       job === this.#job && !kept.includes(path) && existsSync(path) ? path : [],
     );
     const edited = left.filter((path) => !isUntouched(this.#note, this.#job, path));
-    for (const path of edited) this.#context.findings.warn(messages.getMessage('warning.leftOver', [path]));
+    for (const path of edited) this.#context.diagnostics.warn(messages.getMessage('warning.leftOver', [path]));
     return left.filter((path) => !edited.includes(path));
   }
 
@@ -69,6 +69,6 @@ export class Overwrites {
   }
 
   #refuse(path: string, reason: string): void {
-    this.#context.findings.problem(messages.createError('error.wouldOverwrite', [path, messages.getMessage(reason)]));
+    this.#context.diagnostics.error(messages.createError('error.wouldOverwrite', [path, messages.getMessage(reason)]));
   }
 }

@@ -1,10 +1,10 @@
-import { fieldOf, lookupOf, sameName, type ObjectDescribe } from '../graph/describe.ts';
-import { defaultKey, referenceKeys } from '../graph/keys.ts';
-import type { Lookup } from '../graph/relationships.ts';
-import { ruleOf } from '../graph/rules.ts';
-import type { Context } from '../job/context.ts';
+import { fieldOf, lookupOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
+import { defaultKey, referenceKeys } from '../schema/keys.ts';
+import type { Lookup } from '../schema/relationships.ts';
+import { ruleOf } from '../schema/rules.ts';
+import type { Context } from '../org/context.ts';
 import { quote } from '../org/soql.ts';
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 import { echoesOf, pathsOf, showsLeftOut } from '../select/echoes.ts';
 import { guardedObjects, screenEchoes } from '../select/exclusion.ts';
 import type { RowStore } from '../select/store.ts';

@@ -1,12 +1,12 @@
-import { fieldOf } from '../graph/describe.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { fieldOf } from '../schema/describe.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 import type { SetSelection } from '../select/result.ts';
 import { RowStore } from '../select/store.ts';
 import { bindSet, type BoundSet, type Table } from '../select/tables.ts';
 import { selectSets, type Narrowing } from '../select/walk.ts';
-import type { Database } from '../stage/database.ts';
+import type { Database } from '../core/database.ts';
 import type { ExportMasker, RowMasker } from '../transform/mask/export.ts';
 import { Parents } from './parents.ts';
 import type { SetRows } from './sheets.ts';
@@ -24,22 +24,22 @@ export async function bindForExport(context: Context, set: ObjectSet): Promise<B
 }
 
 /** A query gives only the address of such a field's bytes, which is of no use in another org. */
-function dropBinaryColumns({ findings }: Context, table: Table): void {
+function dropBinaryColumns({ diagnostics }: Context, table: Table): void {
   const binary = table.columns.filter((column) => fieldOf(table.describe, column)?.type === 'base64');
   for (const column of binary)
-    findings.warn(messages.getMessage('warning.binaryField', [table.entries[0].place, column]));
+    diagnostics.warn(messages.getMessage('warning.binaryField', [table.entries[0].place, column]));
   table.columns = table.columns.filter((column) => !binary.includes(column));
 }
 
 /** Import gives every row of a file to each entry, so one entry's rows must not be deleted or loaded for another's sake. */
-function checkTwins({ findings }: Context, { entries }: Table): void {
+function checkTwins({ diagnostics }: Context, { entries }: Table): void {
   const effectOf = ({ operation }: Entry): string => (writesRows(operation) ? 'load' : operation);
   const rowsOf = ({ query: { where, limit, offset }, sourceRecordsFilter }: Entry): string =>
     JSON.stringify([where, limit, offset, sourceRecordsFilter]);
   const [first] = entries;
   const other = entries.find((entry) => effectOf(entry) !== effectOf(first) && rowsOf(entry) !== rowsOf(first));
   if (other)
-    findings.problem(
+    diagnostics.error(
       messages.createError('error.twinsShareFile', [first.place, first.operation, other.place, other.operation]),
     );
 }

@@ -1,5 +1,5 @@
-import { fieldOf, type ObjectDescribe } from '../graph/describe.ts';
-import { rowMaker, type Row } from '../org/values.ts';
+import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
+import { rowMaker, type Row } from '../core/row.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
 import type { Table } from '../select/tables.ts';

@@ -1,4 +1,4 @@
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 import { SETS_COLUMN } from '../transform/columns.ts';
 import { MASKED_COLUMN } from '../transform/mask/row.ts';
 import type { Sheet } from './sheets.ts';

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import type { Findings } from '../findings.ts';
-import { bundle } from '../messages.ts';
-import type { Database } from '../stage/database.ts';
-import type { State } from '../stage/state.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { bundle } from '../core/messages.ts';
+import type { Database } from '../core/database.ts';
+import type { State } from '../core/state.ts';
 
 const messages = bundle('exportFolder');
 
@@ -18,7 +18,7 @@ export class WorkArea {
   #drafts = 0;
 
   /** Earlier work is kept only if it is recent and was done under the same `terms`. */
-  constructor(state: State, terms: unknown, restart: boolean, findings: Findings) {
+  constructor(state: State, terms: unknown, restart: boolean, diagnostics: Diagnostics) {
     this.#state = state;
     const signature = hash('sha256', JSON.stringify(terms));
     const [earlier, since] = existsSync(this.#path('begun'))
@@ -26,7 +26,7 @@ export class WorkArea {
       : [];
     const age = Date.now() - Number(since);
     if (!restart && earlier === signature && age >= 0 && age < MAX_AGE_MS) {
-      findings.warn(messages.getMessage('warning.resumed', [new Date(Number(since)).toISOString()]));
+      diagnostics.warn(messages.getMessage('warning.resumed', [new Date(Number(since)).toISOString()]));
     } else {
       this.#erase();
     }

@@ -1,5 +1,5 @@
-import type { ObjectDescribe } from '../graph/describe.ts';
-import type { Edge } from '../graph/rank.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import type { Edge } from '../schema/rank.ts';
 import type { OrgClient } from '../org/client.ts';
 import { isCopyable } from './kinds.ts';
 import { childEdges } from './objects.ts';

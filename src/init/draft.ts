@@ -1,5 +1,5 @@
-import type { ObjectDescribe } from '../graph/describe.ts';
-import { isRequired } from '../graph/fields.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import { isRequired } from '../schema/fields.ts';
 import type { LoadEntry } from './entry.ts';
 import { PEOPLE } from './masks.ts';
 import type { PlanRequest } from './request.ts';

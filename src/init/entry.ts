@@ -1,5 +1,5 @@
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { ruleOf } from '../graph/rules.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
 import type { OrgClient } from '../org/client.ts';
 import { proposeMasks, type MockField } from './masks.ts';
 import { isAlwaysSet, looksUnique } from './survey.ts';

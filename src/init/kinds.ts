@@ -1,5 +1,5 @@
-import type { ObjectSummary } from '../graph/describe.ts';
-import { ruleOf } from '../graph/rules.ts';
+import type { ObjectSummary } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
 
 const BOOKKEEPING = /(History|Share|Feed|ChangeEvent|CleanInfo|Partner|(Task|Event|EmailMessage)Relation)$|^Feed[A-Z]/;
 const FILES = /^(Attachment|Note|Content(Version|Document|DocumentLink|Note))$/;

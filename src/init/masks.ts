@@ -1,4 +1,4 @@
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 
 export type MockField = { name: string; pattern: string };
 

@@ -1,7 +1,7 @@
-import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../graph/describe.ts';
-import { isRequired } from '../graph/fields.ts';
-import { byRank, cascades, type Edge } from '../graph/rank.ts';
-import { ruleOf } from '../graph/rules.ts';
+import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../schema/describe.ts';
+import { isRequired } from '../schema/fields.ts';
+import { byRank, cascades, type Edge } from '../schema/rank.ts';
+import { ruleOf } from '../schema/rules.ts';
 import type { OrgClient } from '../org/client.ts';
 import { isCopyable } from './kinds.ts';
 import { describeAll, inUse } from './survey.ts';

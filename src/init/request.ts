@@ -1,7 +1,7 @@
-import type { Findings } from '../findings.ts';
-import type { ObjectDescribe } from '../graph/describe.ts';
-import { nearestNames } from '../graph/nearest.ts';
-import { bundle } from '../messages.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import { nearestNames } from '../schema/nearest.ts';
+import { bundle } from '../core/messages.ts';
 import type { OrgClient } from '../org/client.ts';
 import { RequestFailedError } from '../org/errors.ts';
 import { checkCondition, SoqlFault } from '../plan/soql.ts';
@@ -28,7 +28,7 @@ export type PlanRequest = {
 export async function namedObjects(
   org: OrgClient,
   request: PlanRequest,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Promise<{ start: ObjectDescribe; named?: ObjectDescribe[] }> {
   const [known, ...described] = await Promise.all([
     org.catalog.objects(),
@@ -43,15 +43,15 @@ export async function namedObjects(
     const flag = index === 0 ? '--from' : '--with';
     if (!object) {
       const nearest = nearestNames(name, copyable).join(', ');
-      findings.problem(messages.createError('error.unknownObject', [name, flag], [nearest]));
+      diagnostics.error(messages.createError('error.unknownObject', [name, flag], [nearest]));
     } else if (index === 0) {
-      findings.problem(messages.createError('error.cannotStart', [object.name, whyLeftOut(object.name)]));
+      diagnostics.error(messages.createError('error.cannotStart', [object.name, whyLeftOut(object.name)]));
     } else {
-      findings.warn(messages.getMessage('warning.leftOut', [object.name, whyLeftOut(object.name)]));
+      diagnostics.warn(messages.getMessage('warning.leftOut', [object.name, whyLeftOut(object.name)]));
     }
     return [];
   });
-  findings.refuseIfAny();
+  diagnostics.refuseIfAny();
   return { start: start!, named: request.with && named };
 }
 

@@ -1,10 +1,10 @@
-import type { ObjectDescribe } from '../graph/describe.ts';
-import type { Edge } from '../graph/rank.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import type { Edge } from '../schema/rank.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError } from '../org/errors.ts';
 import { isHidden, isRefusal } from '../org/faults.ts';
 import type { Select } from '../org/soql.ts';
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 
 /** Salesforce refuses these as the inner object of a semi-join. */
 const NO_SEMI_JOIN = new Set(['Task', 'Event']);

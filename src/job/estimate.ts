@@ -5,9 +5,9 @@ import { RowStore } from '../select/store.ts';
 import { bindSet } from '../select/tables.ts';
 import { selectSets, type Narrowing } from '../select/walk.ts';
 import { explain, recordId, type Explanation } from '../select/why.ts';
-import { Database } from '../stage/database.ts';
-import { bundle } from '../messages.ts';
-import type { Context } from './context.ts';
+import { Database } from '../core/database.ts';
+import { bundle } from '../core/messages.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.estimate');
 

@@ -7,14 +7,14 @@ import { bindForExport, readSets } from '../export/read.ts';
 import { sheetsOf, type SetRows, type Sheet } from '../export/sheets.ts';
 import { WorkArea } from '../export/workArea.ts';
 import { draftCsvFiles, draftSourceFiles, placeSheets, type FolderOf } from '../export/write.ts';
-import { FileExport } from '../files/export.ts';
-import { bundle } from '../messages.ts';
+import { FileExport } from '../export/files.ts';
+import { bundle } from '../core/messages.ts';
 import { faultOf } from '../org/faults.ts';
 import type { SetSelection } from '../select/result.ts';
 import type { Narrowing } from '../select/walk.ts';
-import type { State } from '../stage/state.ts';
+import type { State } from '../core/state.ts';
 import { exportMasker } from '../transform/mask/export.ts';
-import type { Context } from './context.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.export');
 
@@ -50,7 +50,7 @@ export async function exportSubset(
 ): Promise<ExportResult> {
   const plan = into ? { ...given.plan, csv: { ...given.plan.csv, excludeIds: false } } : given.plan;
   const context = { ...given, plan };
-  const { org, findings, progress } = context;
+  const { org, diagnostics, progress } = context;
   const root = into ?? plan.dir;
   const folderOf: FolderOf = (set) => join(root, relative(plan.dir, set.folder));
   const job = `${relative(plan.dir, plan.path)} > ${relative(plan.dir, root)}`;
@@ -64,22 +64,22 @@ export async function exportSubset(
     exportMasker(context, state),
     ...plan.sets.map((set) => fileExport.check(set)),
   ]);
-  findings.refuseIfAny();
+  diagnostics.refuseIfAny();
 
   const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, masker.fingerprint];
-  const area = new WorkArea(state, terms, restart, findings);
+  const area = new WorkArea(state, terms, restart, diagnostics);
   let keep = false;
   try {
     progress.stage(EXPORT_STAGES[1]);
     const { sets, selections } = await readSets(context, area.db, bound, masker, narrowing);
     const sheets = await Promise.all(sets.map((set) => completeSet(context, set, fileExport)));
     const files = placeSheets(plan, sheets.flat(), folderOf, overwrites);
-    findings.refuseIfAny();
+    diagnostics.refuseIfAny();
 
     progress.stage(EXPORT_STAGES[2]);
     const contents = await fileExport.download(area, folderOf);
     for (const { to } of contents) await overwrites.checkContents(to);
-    findings.refuseIfAny();
+    diagnostics.refuseIfAny();
     const written = await draftCsvFiles(context, area, files);
     const drafts = [...written, ...contents, ...(into ? draftSourceFiles(plan, area, folderOf) : [])];
     const filters = plan.sets
@@ -100,9 +100,9 @@ export async function exportSubset(
 }
 
 /** Adds what a set's rows point at, and their files. */
-async function completeSet({ plan, findings }: Context, set: SetRows, fileExport: FileExport): Promise<Sheet[]> {
+async function completeSet({ plan, diagnostics }: Context, set: SetRows, fileExport: FileExport): Promise<Sheet[]> {
   const [ofFiles] = await Promise.all([fileExport.list(set.store), set.parents.fetch()]);
-  if (plan.csv.excludeIds) checkKeysTellParentsApart(set, findings);
+  if (plan.csv.excludeIds) checkKeysTellParentsApart(set, diagnostics);
   const sheets = await sheetsOf(set, plan.csv.excludeIds);
   return [...sheets.filter(({ object }) => !ofFiles.some((sheet) => sheet.object === object)), ...ofFiles];
 }

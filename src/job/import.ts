@@ -1,22 +1,22 @@
 import { settleExport, type ExportNote } from '../csv/publish.ts';
-import { forgetReplaced } from '../files/import/replaced.ts';
+import { forgetReplaced } from '../load/files/replaced.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
 import type { DeleteCount, Deletion } from '../load/delete/deletion.ts';
 import { execute } from '../load/delete/execute.ts';
 import { selectFromSource } from '../load/delete/source.ts';
-import { saveBaseline } from '../load/recover/baseline.ts';
-import { settleBatches } from '../load/recover/settle.ts';
-import { forgetOldResends, sweepDoubles } from '../load/recover/sweep.ts';
+import { saveBaseline } from '../load/target/recover/baseline.ts';
+import { settleBatches } from '../load/target/recover/settle.ts';
+import { forgetOldResends, sweepDoubles } from '../load/target/recover/sweep.ts';
 import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } from '../load/results.ts';
 import { fingerprintOf, resumeOrBegin } from '../load/resume.ts';
 import { withRun, type Run } from '../load/run.ts';
 import { checkHardDelete, runSteps } from '../load/runSteps.ts';
-import { clearTransfer, withTransfer } from '../load/transfer.ts';
-import { seal, unseal } from '../load/write/seal.ts';
-import { bundle } from '../messages.ts';
+import { clearTransfer, withTransfer } from './transfer.ts';
+import { reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
+import { bundle } from '../core/messages.ts';
 import type { OrgClient } from '../org/client.ts';
-import type { Context } from './context.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('load');
 
@@ -63,7 +63,7 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
 }
 
 async function importFiles(run: Run, options: ImportOptions): Promise<ImportResult> {
-  const { plan, journal, findings, org } = run;
+  const { plan, journal, diagnostics, org } = run;
   const { source, dryRun } = options;
   const note = settleExport(run.state);
   const origin = source ? (await source.identity()).id : note?.stamp;
@@ -75,10 +75,10 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   const checked = await checkJob(run, steps, { note, resumedStep: job.deleting?.step });
   const fromSource = await checkSourceDeletes(run, options);
   if (await guard(run, checked, options, note)) job.intoSource = true;
-  if (options.strict && findings.hasLosses)
-    findings.problem(messages.createError('error.strict', [findings.warnings.join('\n')]));
-  findings.refuseIfAny();
-  if (dryRun) findings.note(messages.getMessage('note.dryRun'));
+  if (options.strict && diagnostics.hasLosses)
+    diagnostics.error(messages.createError('error.strict', [diagnostics.warnings.join('\n')]));
+  diagnostics.refuseIfAny();
+  if (dryRun) diagnostics.info(messages.getMessage('note.dryRun'));
   await checkAllowance(run);
   const result = (ran: boolean): ImportResult => ({
     sets: plan.sets.map((set) => resultOf(run, set, ran)),
@@ -90,16 +90,16 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   await confirm([...checked.deletions.values(), ...(fromSource ? [fromSource] : [])]);
   await checkHardDelete(run, steps);
   journal.begin(job);
-  await unseal(run);
+  await reopenSnapshot(run);
   journal.db.transaction(() => checked.baselines.forEach((baseline) => saveBaseline(run, baseline)));
   const { stoppedEarly } = await runSteps(run, steps, checked, confirm).catch(async (error: unknown) => {
     // The user may undo the job in place of resuming it.
-    if (ORG_STILL_ANSWERS.test((error as Error).name)) await seal(run).catch(() => {});
+    if (ORG_STILL_ANSWERS.test((error as Error).name)) await snapshotAfterLoad(run).catch(() => {});
     throw error;
   });
   await sweepDoubles(run, { wait: false });
   if (fromSource && failuresOf(run).length === 0) await execute(fromSource, () => ({ api: plan.api }));
-  await seal(run);
+  await snapshotAfterLoad(run);
   const failedRowsFile = await writeFailedRows(run);
   const final = { ...result(true), failedRowsFile };
   if (stoppedEarly)
@@ -119,15 +119,15 @@ async function checkSourceDeletes(
   const entry = run.plan.sets.flatMap(({ entries }) => entries).find(({ operation }) => operation === 'DeleteSource');
   if (!entry) return undefined;
   if (!source || !deleteSource)
-    return void run.findings.problem(messages.createError('error.deleteSourceNotAsked', [entry.place]));
+    return void run.diagnostics.error(messages.createError('error.deleteSourceNotAsked', [entry.place]));
   const refusal = wrongOrg(await source.identity(), allowedOrgs);
-  if (refusal) run.findings.problem(refusal);
+  if (refusal) run.diagnostics.error(refusal);
   return selectFromSource({ ...run, org: source }, run.stage.db);
 }
 
 /** Refuses the wrong org, and says whether the target is the org that the job's rows came from. */
 async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions, note?: ExportNote): Promise<boolean> {
-  const { stage, findings, state } = run;
+  const { stage, diagnostics, state } = run;
   const deletes = [...deletions.values()].some((deletion) => deletion.counts().length > 0);
   const inserting = stage.tables.filter((table) => stage.count(table, "r.action = 'insert'") > 0);
   const exported = Object.keys(note?.files ?? {}).filter((path) => !path.startsWith(state.dir));
@@ -138,7 +138,7 @@ async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions
   const target = await run.org.identity();
   const isSource = (deletes || inserting.length > 0) && origins.some((id) => sameOrg(id, target.id));
   const refusal = wrongOrg(target, options.allowedOrgs, isSource);
-  if (refusal) findings.problem(refusal);
+  if (refusal) diagnostics.error(refusal);
   return isSource;
 }
 

@@ -5,8 +5,8 @@ import { planText } from '../init/draft.ts';
 import { loadEntry } from '../init/entry.ts';
 import { chooseObjects, unlinked, type Role } from '../init/objects.ts';
 import { countStartingRows, namedObjects, type PlanRequest } from '../init/request.ts';
-import { bundle } from '../messages.ts';
-import type { Context } from './context.ts';
+import { bundle } from '../core/messages.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.init');
 
@@ -33,17 +33,18 @@ export const INIT_STAGES = [messages.getMessage('stage.objects'), messages.getMe
 
 /** Writes a plan from the org's schema. */
 export async function initPlan(
-  { org, findings, progress }: Omit<Context, 'plan'>,
+  { org, diagnostics, progress }: Omit<Context, 'plan'>,
   request: PlanRequest,
   path: string,
 ): Promise<InitResult> {
   progress.stage(INIT_STAGES[0]);
-  const { start, named } = await namedObjects(org, request, findings);
+  const { start, named } = await namedObjects(org, request, diagnostics);
   const startingRows = await countStartingRows(org, start.name, request);
-  if (startingRows === 0) findings.warn(messages.getMessage('warning.noRows', [start.name]));
+  if (startingRows === 0) diagnostics.warn(messages.getMessage('warning.noRows', [start.name]));
   const choices = await chooseObjects(org, start, named);
   const objects = choices.map(({ object }) => object);
-  for (const { name } of unlinked(objects)) findings.warn(messages.getMessage('warning.unlinked', [name, start.name]));
+  for (const { name } of unlinked(objects))
+    diagnostics.warn(messages.getMessage('warning.unlinked', [name, start.name]));
 
   progress.stage(INIT_STAGES[1]);
   const [planned, blockers] = await Promise.all([

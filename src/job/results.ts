@@ -1,13 +1,14 @@
 import pMap from 'p-map';
 import { outputPath, writeResultsFile } from '../csv/resultsFile.ts';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { findJob, UNPROCESSED_FILE, type BulkJob, type Outcome, type Part } from '../org/bulk/job.ts';
 import { poll } from '../org/bulk/waiting.ts';
 import type { OrgClient } from '../org/client.ts';
 import { isRefusal } from '../org/faults.ts';
-import { canonicalText, type Row } from '../org/values.ts';
-import { ResultRows } from '../stage/resultRows.ts';
-import type { Context } from './context.ts';
+import { canonicalText } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
+import { ResultRows } from '../org/bulk/resultRows.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.results');
 
@@ -49,7 +50,7 @@ const MAX_RECORDS_SIZE = 100_000_000;
 
 /** One subset of any Bulk job's results. */
 export async function readResults(context: Omit<Context, 'plan'>, request: ResultsRequest): Promise<ResultsResult> {
-  const { org, findings, progress } = context;
+  const { org, diagnostics, progress } = context;
   const from = request.cursor ? partNamedBy(request.cursor, request.jobId) : undefined;
   const filePath = request.outputFile && outputPath(request.outputFile);
 
@@ -62,9 +63,10 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
     const cursor = request.cursor ?? null;
     return { jobId: job.id, state: 'running', success: false, isLastBatch: false, cursor, ...nothing };
   }
-  for (const { id, message } of outcome.failures) findings.warn(messages.getMessage('warning.failed', [id, message]));
-  if (outcome.rowsFailed > 0) findings.warn(messages.getMessage('warning.failedRows', [outcome.rowsFailed]));
-  if (outcome.mayGrow) findings.warn(messages.getMessage('warning.stillOpen'));
+  for (const { id, message } of outcome.failures)
+    diagnostics.warn(messages.getMessage('warning.failed', [id, message]));
+  if (outcome.rowsFailed > 0) diagnostics.warn(messages.getMessage('warning.failedRows', [outcome.rowsFailed]));
+  if (outcome.mayGrow) diagnostics.warn(messages.getMessage('warning.stillOpen'));
 
   progress.stage(RESULTS_STAGES[1]);
   const staged = new ResultRows();

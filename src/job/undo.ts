@@ -1,16 +1,16 @@
-import { planContentRestores, restoreContents } from '../files/import/replaced.ts';
-import { openFileTables } from '../files/import/tables.ts';
-import { settleWatches } from '../files/import/watch.ts';
+import { planContentRestores, restoreContents } from '../load/files/replaced.ts';
+import { openFileTables } from '../load/files/tables.ts';
+import { settleWatches } from '../load/files/watch.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { execute } from '../load/delete/execute.ts';
-import { settleBatches } from '../load/recover/settle.ts';
-import { forgetOldResends, sweepDoubles } from '../load/recover/sweep.ts';
+import { settleBatches } from '../load/target/recover/settle.ts';
+import { forgetOldResends, sweepDoubles } from '../load/target/recover/sweep.ts';
 import { withRun, type Run } from '../load/run.ts';
-import { clearTransfer } from '../load/transfer.ts';
-import { forgetUndone, restoreValues, waiveChecks } from '../load/undo/apply.ts';
-import { planUndo, type KeptBecause } from '../load/undo/plan.ts';
-import { bundle } from '../messages.ts';
-import type { Context } from './context.ts';
+import { clearTransfer } from './transfer.ts';
+import { forgetUndone, restoreValues, waiveChecks } from '../undo/apply.ts';
+import { planUndo, type KeptBecause } from '../undo/plan.ts';
+import { bundle } from '../core/messages.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.undo');
 
@@ -36,7 +36,7 @@ export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMess
 export function undoImport(context: Context, options: UndoOptions): Promise<UndoResult> {
   context.progress.stage(UNDO_STAGES[0]);
   return withRun(context, async (run) => {
-    const { org, journal, stage, findings, plan } = run;
+    const { org, journal, stage, diagnostics, plan } = run;
     if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
     const guard = async (): Promise<void> => {
       const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job?.intoSource);
@@ -54,7 +54,7 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
     await guard();
     const deletion = await planUndo(run);
     await planContentRestores(run);
-    findings.note(messages.getMessage('note.deletesStay'));
+    diagnostics.info(messages.getMessage('note.deletesStay'));
     const foreseen = countsOf(run, 'true');
     if (foreseen.some(({ deleted, restored }) => deleted + restored > 0)) await options.confirm(foreseen);
 

@@ -1,16 +1,16 @@
 import { settleExport } from '../csv/publish.ts';
-import { verifyFiles } from '../files/import/results.ts';
+import { verifyFiles } from '../load/files/results.ts';
 import { decide } from '../load/decide.ts';
-import { stageSet } from '../load/input/index.ts';
+import { stageSet } from '../load/read/index.ts';
 import { matchTables } from '../load/match/index.ts';
 import { markUnusable } from '../load/match/owners.ts';
 import { withRun } from '../load/run.ts';
 import { stepsOf } from '../load/steps.ts';
-import { compareTable } from '../load/verify/compare.ts';
-import type { Difference } from '../load/verify/difference.ts';
-import { findExtraRows } from '../load/verify/extra.ts';
-import { bundle } from '../messages.ts';
-import type { Context } from './context.ts';
+import { compareTable } from '../verify/compare.ts';
+import type { Difference } from '../verify/difference.ts';
+import { findExtraRows } from '../verify/extra.ts';
+import { bundle } from '../core/messages.ts';
+import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.verify');
 
@@ -30,13 +30,13 @@ const MOST_LISTED = 1000;
 export function verifySubset(context: Context): Promise<VerifyResult> {
   context.progress.stage(VERIFY_STAGES[0]);
   return withRun(context, async (run) => {
-    const { plan, stage, findings, progress, org } = run;
+    const { plan, stage, diagnostics, progress, org } = run;
     const note = settleExport(run.state);
     for (const set of plan.sets) await stageSet(run, set, note);
     const listed = stage.tables.filter((table) => table.entry && table.operation !== 'Readonly');
     if (listed.length > 0 && !listed.some(({ path }) => path))
-      findings.problem(messages.createError('error.noFiles', [plan.dir]));
-    findings.refuseIfAny();
+      diagnostics.error(messages.createError('error.noFiles', [plan.dir]));
+    diagnostics.refuseIfAny();
 
     progress.stage(VERIFY_STAGES[1]);
     for (const tables of plan.sets.map((set) => stage.tablesOf(set))) {
@@ -44,7 +44,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
       await markUnusable(run, tables);
       decide(run, tables);
     }
-    findings.refuseIfAny();
+    diagnostics.refuseIfAny();
     const differences: Difference[] = [];
     const counts = new Map<string, number>();
     let total = 0;

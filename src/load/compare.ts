@@ -1,5 +1,5 @@
-import type { FieldDescribe } from '../graph/describe.ts';
-import { isNumeric, plainNumber } from '../org/values.ts';
+import type { FieldDescribe } from '../schema/describe.ts';
+import { isNumeric, plainNumber } from '../core/numbers.ts';
 
 /** A value as the org keeps it, which is not always as it was sent. */
 export function asStored({ type }: FieldDescribe, value: string | null | undefined): string | null {

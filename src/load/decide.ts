@@ -1,13 +1,13 @@
-import { cutCycles, components, type Digraph } from '../graph/cycles.ts';
-import { isRequired } from '../graph/fields.ts';
-import { byRank, type Edge } from '../graph/rank.ts';
-import { bundle } from '../messages.ts';
+import { cutCycles, components, type Digraph } from '../schema/cycles.ts';
+import { isRequired } from '../schema/fields.ts';
+import { byRank, type Edge } from '../schema/rank.ts';
+import { bundle } from '../core/messages.ts';
 import { isEmpty, locksOnInsert, toUpdate } from './records.ts';
 import type { Run } from './run.ts';
-import { idsOf, MAKER, PENDING_PARENT, TWIN, type Stage } from './stage.ts';
-import { inserts, isWritten, type Table } from './table.ts';
+import { idsOf, MAKER, PENDING_PARENT, TWIN, type Stage } from './store/stage.ts';
+import { inserts, isWritten, type Table } from './model/table.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.match');
 
 /** Which table's rows wait for which other's, through which link. */
 export type Dependency = { child: Table; field: string; parent: Table };
@@ -81,7 +81,7 @@ export function tableOrder(stage: Stage, dependencies: Dependency[]): Int32Array
   });
 }
 
-function deferCycles({ stage, findings }: Run, dependencies: Dependency[]): void {
+function deferCycles({ stage, diagnostics }: Run, dependencies: Dependency[]): void {
   const edgeOf = ({ child, field, parent }: Dependency): Edge | undefined => {
     const lookup = child.fields.find(({ name }) => name === field);
     const deferrable = lookup?.updateable && !isRequired(child.describe, lookup);
@@ -134,7 +134,7 @@ function deferCycles({ stage, findings }: Run, dependencies: Dependency[]): void
     ({ child, field }) => `${child.describe.name}.${field}`,
   );
   const example = stage.row(graph.from[stuck[0]!]!);
-  findings.problem(
+  diagnostics.error(
     messages.createError('error.requiredCycle', [fields.sort().join(', '), stage.tableOf(example).path, example.line]),
   );
 }

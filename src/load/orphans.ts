@@ -1,10 +1,10 @@
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { eachCounterpart } from './match/promised.ts';
 import type { Run } from './run.ts';
-import { idsOf, type Stage } from './stage.ts';
-import { isWritten, type Table } from './table.ts';
+import { idsOf, type Stage } from './store/stage.ts';
+import { isWritten, type Table } from './model/table.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.write');
 
 const KEPT_OUT = 'target IS NULL AND error IS NOT NULL';
 

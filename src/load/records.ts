@@ -1,10 +1,10 @@
-import type { FieldDescribe } from '../graph/describe.ts';
-import type { Hold } from '../graph/rule.ts';
-import { codeFieldOf } from '../graph/rules.ts';
-import type { Row } from '../org/values.ts';
+import type { FieldDescribe } from '../schema/describe.ts';
+import type { Hold } from '../schema/rule.ts';
+import { codeFieldOf } from '../schema/rules.ts';
+import type { Row } from '../core/row.ts';
 import { sameValue } from './compare.ts';
-import type { Link, StagedRow } from './stage.ts';
-import type { Table } from './table.ts';
+import type { Link, StagedRow } from './store/stage.ts';
+import type { Table } from './model/table.ts';
 
 /** Stands for the id of a parent that is not in the org yet. */
 export const NOT_YET = '(new)';

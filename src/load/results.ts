@@ -3,15 +3,15 @@ import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
 import { escapeCell } from '../csv/cells.ts';
-import { fileResults } from '../files/import/results.ts';
+import { fileResults } from './files/results.ts';
 import type { ObjectSet, Operation } from '../plan/plan.ts';
 import { asInTarget } from '../transform/mapping.ts';
 import type { DeleteCount } from './delete/deletion.ts';
 import { sourceEntry } from './delete/source.ts';
 import type { Run } from './run.ts';
-import type { Outcome } from './stage.ts';
+import type { Outcome } from './store/stage.ts';
 import { setOfStep, stepNumbers } from './steps.ts';
-import { isWritten } from './table.ts';
+import { isWritten } from './model/table.ts';
 
 /** Of a loaded object, `read` is the sum of `inserted`, `updated`, `unchanged`, `skipped` and `failed`. */
 export type ObjectResult = {

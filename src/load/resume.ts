@@ -1,5 +1,5 @@
-import { bundle } from '../messages.ts';
-import type { Job } from '../stage/journal.ts';
+import { bundle } from '../core/messages.ts';
+import type { Job } from './store/journal.ts';
 import type { Run } from './run.ts';
 import { stepsOf, type Step } from './steps.ts';
 
@@ -13,10 +13,10 @@ export const isUnfinished = ({ journal: { job } }: Run, fingerprint: string): bo
 
 /** The job to run and its steps: what is left of an interrupted one, if this is the same plan on the same export. */
 export function resumeOrBegin(run: Run, fingerprint: string): { job: Job; steps: Step[]; resumed: boolean } {
-  const { journal, plan, findings } = run;
+  const { journal, plan, diagnostics } = run;
   const last = journal.ignoreMap ? undefined : journal.job;
   const resumed = last !== undefined && isUnfinished(run, fingerprint);
-  if (last && !last.ended) findings.note(messages.getMessage(resumed ? 'note.resuming' : 'note.notResuming'));
+  if (last && !last.ended) diagnostics.info(messages.getMessage(resumed ? 'note.resuming' : 'note.notResuming'));
   const job = resumed ? last : { fingerprint, ended: false };
   // Loads since the last delete simply run again: the id map makes them send only what is missing.
   const first = job.deleting ? job.deleting.step + Number(job.deleting.finished) : 0;

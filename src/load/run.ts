@@ -1,9 +1,9 @@
-import type { Context } from '../job/context.ts';
-import { Journal } from '../stage/journal.ts';
-import { State } from '../stage/state.ts';
-import { describeEntries } from './input/index.ts';
-import { Stage } from './stage.ts';
-import { bundle } from '../messages.ts';
+import type { Context } from '../org/context.ts';
+import { Journal } from './store/journal.ts';
+import { State } from '../core/state.ts';
+import { describeEntries } from './read/index.ts';
+import { Stage } from './store/stage.ts';
+import { bundle } from '../core/messages.ts';
 
 const messages = bundle('load');
 
@@ -22,7 +22,7 @@ export async function withRun<T>(context: Context, work: (run: Run) => Promise<T
   try {
     const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
     journal = new Journal(state, identity);
-    if (journal.wasStale) context.findings.note(messages.getMessage('note.orgRecreated'));
+    if (journal.wasStale) context.diagnostics.info(messages.getMessage('note.orgRecreated'));
     return await work({ ...context, state, stage, journal });
   } finally {
     journal?.close();

@@ -1,6 +1,6 @@
 import type { SfError } from '@salesforce/core';
-import { loadFiles } from '../files/import/load.ts';
-import { bundle } from '../messages.ts';
+import { loadFiles } from './files/load.ts';
+import { bundle } from '../core/messages.ts';
 import type { CheckedJob } from './check/job.ts';
 import type { Deletion } from './delete/deletion.ts';
 import { execute, type Manner } from './delete/execute.ts';
@@ -9,10 +9,10 @@ import { loadSet, prepareSet } from './loadSet.ts';
 import { promisedId } from './match/promised.ts';
 import { writeFailedRows } from './results.ts';
 import type { Run } from './run.ts';
-import { idsOf } from './stage.ts';
+import { idsOf } from './store/stage.ts';
 import { stepNumbers, type DeleteStep, type Step } from './steps.ts';
-import { isWritten } from './table.ts';
-import { seal } from './write/seal.ts';
+import { isWritten } from './model/table.ts';
+import { snapshotAfterLoad } from './target/snapshot.ts';
 
 const messages = bundle('load');
 
@@ -28,7 +28,7 @@ export async function runSteps(
   checked: CheckedJob,
   confirm: Confirm,
 ): Promise<{ stoppedEarly: boolean }> {
-  const { stage, progress, findings } = run;
+  const { stage, progress, diagnostics } = run;
   stage.db.exec('INSERT INTO confirmed SELECT id FROM doomed');
   let changed = false;
   for (const step of steps) {
@@ -40,7 +40,7 @@ export async function runSteps(
       await loadSet(run, prepared);
       if (await loadFiles(run, step.set)) changed = true;
     } else if (stage.db.get('SELECT 1 FROM rows WHERE error IS NOT NULL')) {
-      findings.warn(messages.getMessage('warning.deleteSkipped', [step.set.number]));
+      diagnostics.warn(messages.getMessage('warning.deleteSkipped', [step.set.number]));
       stage.db.run('DELETE FROM doomed WHERE step >= ?', step.number);
       // What follows counts on this delete, and without it would double or clash with the rows still there.
       skipFrom(run, steps, step);
@@ -60,10 +60,10 @@ export async function runSteps(
 /** A problem that shows only once earlier steps have run, as when their rows failed, must not pass for a refusal that changed nothing. */
 async function stopIfRefused(run: Run, { set }: Step): Promise<void> {
   try {
-    run.findings.refuseIfAny();
+    run.diagnostics.refuseIfAny();
   } catch (caught) {
     const error = caught as SfError;
-    await seal(run);
+    await snapshotAfterLoad(run);
     const file = await writeFailedRows(run);
     error.actions = [
       ...(error.actions ?? []),

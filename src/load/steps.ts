@@ -1,4 +1,4 @@
-import { deletesFiles } from '../files/kinds.ts';
+import { deletesFiles } from '../plan/files.ts';
 import { deletesFromTarget, type Entry, type ObjectSet, type Plan } from '../plan/plan.ts';
 import { asInTarget } from '../transform/mapping.ts';
 

@@ -1,4 +1,4 @@
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import type { OrgClient } from './client.ts';
 
 const messages = bundle('org');

@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { OrgClient } from './client.ts';
 import { isRefusal } from './faults.ts';
-import type { Row } from './values.ts';
+import type { Row } from '../core/row.ts';
 import type { WriteResult } from './writer.ts';
 
 /** A field that holds bytes. They travel one record a request. */

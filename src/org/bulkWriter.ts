@@ -1,13 +1,13 @@
-import type { ObjectDescribe } from '../graph/describe.ts';
-import { bundle } from '../messages.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import { bundle } from '../core/messages.ts';
 import type { ApiSettings } from '../plan/plan.ts';
 import { Bulk1, hasEnded, type Batch } from './bulk/v1.ts';
 import { awaitJob } from './bulk/waiting.ts';
-import { chunks } from './chunks.ts';
+import { chunks } from '../core/chunks.ts';
 import { UnansweredError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Http } from './http.ts';
-import type { Row } from './values.ts';
+import type { Row } from '../core/row.ts';
 import type { WriteResult } from './writer.ts';
 
 const messages = bundle('org');

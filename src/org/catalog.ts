@@ -1,4 +1,4 @@
-import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../graph/describe.ts';
+import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../schema/describe.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { isHidden } from './faults.ts';

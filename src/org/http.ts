@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@salesforce/core';
 import { EnvHttpProxyAgent, request as undiciRequest, type Dispatcher } from 'undici';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { bodyOf, fromJson, fromJsonOrXml, type Body } from './body.ts';
 import { failureOf, RequestFailedError, UnansweredError } from './errors.ts';
 import { faultOf, networkCode, type Fault } from './faults.ts';

@@ -1,9 +1,10 @@
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { isHidden } from './faults.ts';
 import type { Http } from './http.ts';
 import type { Reader } from './reader.ts';
 import { quote } from './soql.ts';
-import { fullId, type Row } from './values.ts';
+import { fullId } from '../core/ids.ts';
+import type { Row } from '../core/row.ts';
 
 const messages = bundle('org');
 

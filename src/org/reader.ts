@@ -2,12 +2,12 @@ import pMap from 'p-map';
 import type { ApiSettings } from '../plan/plan.ts';
 import { SLOTS } from './batcher.ts';
 import type { BulkQuery } from './bulk/query.ts';
-import { chunks } from './chunks.ts';
+import { chunks } from '../core/chunks.ts';
 import { QueryTooHeavyError, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import { requestsAtOnce, type Page, type RestQuery, type Sink } from './restQuery.ts';
 import { allOf, quote, soqlOf, type Select } from './soql.ts';
-import type { Row } from './values.ts';
+import type { Row } from '../core/row.ts';
 
 /**
  * Where one read keeps its place in a Bulk job. `save` comes after the rows that its note covers: store the note with

@@ -3,7 +3,8 @@ import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import { statementOf, type Select } from './soql.ts';
-import { rowReader, type Row } from './values.ts';
+import { rowReader } from './values.ts';
+import type { Row } from '../core/row.ts';
 
 export type Page = { totalSize: number; done: boolean; nextRecordsUrl?: string; records: Array<{ Id?: string }> };
 /** The next page waits for it. */

@@ -1,5 +1,5 @@
 import { matchesJwtAccessToken, matchesOpaqueAccessToken, type Connection, type SfError } from '@salesforce/core';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { failureOf } from './errors.ts';
 import { faultOf, networkCode } from './faults.ts';
 

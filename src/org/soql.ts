@@ -1,5 +1,5 @@
-import { ruleOf } from '../graph/rules.ts';
-import { isNumeric, plainNumber } from './values.ts';
+import { ruleOf } from '../schema/rules.ts';
+import { isNumeric, plainNumber } from '../core/numbers.ts';
 
 export type Select = {
   object: string;

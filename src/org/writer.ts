@@ -1,7 +1,8 @@
-import type { ObjectDescribe } from '../graph/describe.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
 import type { Http } from './http.ts';
 import { atLeast } from './session.ts';
-import { isNumeric, jsonNumber, type Row } from './values.ts';
+import { isNumeric, jsonNumber } from '../core/numbers.ts';
+import type { Row } from '../core/row.ts';
 
 export type RowError = { code: string; message: string; fields: string[] };
 /** One for each row sent, in the same order. */

@@ -1,6 +1,6 @@
-import type { Findings } from '../findings.ts';
-import { sameName } from '../graph/describe.ts';
-import { bundle } from '../messages.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { sameName } from '../schema/describe.ts';
+import { bundle } from '../core/messages.ts';
 import {
   deletesByQuery,
   writesRows,
@@ -22,7 +22,7 @@ const messages = bundle('plan');
 export type Shared = {
   api: ApiSettings;
   renames: () => Array<Record<'ObjectName' | 'FieldName' | 'Target', string>>;
-  findings: Findings;
+  diagnostics: Diagnostics;
 };
 
 export function entryOf(json: EntryJson, position: string, shared: Shared): Entry {
@@ -58,7 +58,7 @@ export function entryOf(json: EntryJson, position: string, shared: Shared): Entr
   };
   if (json.useFieldMapping) entry.fieldMapping = mappingOf(json, entry, shared);
   for (const [key, needs] of idleKeys(json, entry))
-    shared.findings.warn(messages.getMessage('warning.idleKey', [entry.place, key, needs]));
+    shared.diagnostics.warn(messages.getMessage('warning.idleKey', [entry.place, key, needs]));
   return entry;
 }
 
@@ -91,7 +91,7 @@ const heldBackFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['se
       : Object.entries(fields).map(([field, value]) => [field, value === null ? null : String(value)]),
   );
 
-function filesOf(json: EntryJson, place: string, { findings }: Shared): FilesAddOn | undefined {
+function filesOf(json: EntryJson, place: string, { diagnostics }: Shared): FilesAddOn | undefined {
   const [addOn, ...others] = [
     json.beforeAddons,
     json.beforeUpdateAddons,
@@ -102,7 +102,7 @@ function filesOf(json: EntryJson, place: string, { findings }: Shared): FilesAdd
     .flatMap((addOns) => addOns ?? [])
     .filter((candidate) => !candidate.excluded && copiesFiles(candidate));
   if (!addOn) return undefined;
-  if (others.length > 0) findings.problem(messages.createError('error.filesTwice', [place]));
+  if (others.length > 0) diagnostics.error(messages.createError('error.filesTwice', [place]));
   const { args } = addOn;
   return {
     operation: args?.operation,
@@ -127,7 +127,7 @@ function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, s
   ].filter(({ to }) => to);
   for (const { from, to } of pairs) {
     if (!/^\w*$/.test(from) || !/^\w+$/.test(to))
-      shared.findings.problem(messages.createError('error.mappingName', [place, from || object, to]));
+      shared.diagnostics.error(messages.createError('error.mappingName', [place, from || object, to]));
     const clash = pairs.find((other) =>
       from && other.from
         ? sameName(from, other.from) !== sameName(to, other.to)
@@ -135,7 +135,7 @@ function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, s
     );
     if (clash) {
       const tokens = [place, from || object, to, clash.from || object, clash.to];
-      shared.findings.problem(messages.createError('error.mappingClash', tokens));
+      shared.diagnostics.error(messages.createError('error.mappingClash', tokens));
       break;
     }
   }

@@ -1,6 +1,6 @@
 import type { SfError } from '@salesforce/core';
 import type { z } from 'zod';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import type { Refusal } from './schema/values.ts';
 import { objectOf } from './soql.ts';
 

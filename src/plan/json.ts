@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { accessing } from '../csv/text.ts';
-import type { Findings } from '../findings.ts';
-import { bundle } from '../messages.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { bundle } from '../core/messages.ts';
 
 const messages = bundle('plan');
 
@@ -9,7 +9,7 @@ const MAX_MEGABYTES = 2;
 const MAX_DEPTH = 32;
 
 /** The JSON of a plan file. Errors give a place and never quote the file, which may hold a token. */
-export function readJson(path: string, findings: Findings): unknown {
+export function readJson(path: string, diagnostics: Diagnostics): unknown {
   const text = readText(path);
   let json: unknown;
   try {
@@ -18,7 +18,7 @@ export function readJson(path: string, findings: Findings): unknown {
     const offset = faultOffset(text);
     throw messages.createError('error.invalidJson', [path, ...position(text, offset), causeAt(text, offset)]);
   }
-  checkStructure(path, text, findings);
+  checkStructure(path, text, diagnostics);
   return json;
 }
 
@@ -70,7 +70,7 @@ function position(text: string, offset: number): [line: number, column: number] 
 }
 
 /** `JSON.parse` keeps the last of two equal keys without a word. */
-function checkStructure(path: string, text: string, findings: Findings): void {
+function checkStructure(path: string, text: string, diagnostics: Diagnostics): void {
   const open: Array<Set<string>> = [];
   for (const { 0: token, 1: string, 2: colon, index } of text.matchAll(/("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]/g)) {
     if (string === undefined) {
@@ -80,7 +80,7 @@ function checkStructure(path: string, text: string, findings: Findings): void {
     } else if (colon) {
       const key = JSON.parse(string) as string;
       if (open.at(-1)?.has(key) && /^[a-z]/i.test(key)) {
-        findings.problem(messages.createError('error.repeatedKey', [path, ...position(text, index), key]));
+        diagnostics.error(messages.createError('error.repeatedKey', [path, ...position(text, index), key]));
         return;
       }
       open.at(-1)?.add(key);

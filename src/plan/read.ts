@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import { readTable } from '../csv/table.ts';
-import type { Findings } from '../findings.ts';
-import { sameName } from '../graph/describe.ts';
-import { bundle } from '../messages.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { sameName } from '../schema/describe.ts';
+import { bundle } from '../core/messages.ts';
 import { entryOf, type Shared } from './entry.ts';
 import { errorsOf } from './issues.ts';
 import { readJson } from './json.ts';
@@ -22,18 +22,18 @@ const messages = bundle('plan');
 const MAX_REPORTED = 50;
 
 /** Reads and checks a plan, and throws with all that is wrong with it. */
-export function readPlan(where: { dir: string; file?: string }, findings: Findings): Plan {
+export function readPlan(where: { dir: string; file?: string }, diagnostics: Diagnostics): Plan {
   const dir = resolve(where.dir);
   const path = locate(dir, where.file);
-  const json = readJson(path, findings);
+  const json = readJson(path, diagnostics);
   const { data, error } = planSchema.safeParse(json);
   for (const problem of errorsOf(error?.issues.slice(0, MAX_REPORTED) ?? [], json, basename(path)))
-    findings.problem(problem);
+    diagnostics.error(problem);
   const manifest = join(dir, 'addons.json');
   if (isFile(manifest) && /"(module|path)"/.test(readFileSync(manifest, 'utf8')))
-    findings.problem(messages.createError('error.addOnManifest', [manifest]));
-  const plan = data && planOf(data, path, dir, findings);
-  findings.refuseIfAny();
+    diagnostics.error(messages.createError('error.addOnManifest', [manifest]));
+  const plan = data && planOf(data, path, dir, diagnostics);
+  diagnostics.refuseIfAny();
   return plan as Plan;
 }
 
@@ -47,25 +47,25 @@ function locate(dir: string, file?: string): string {
   return path;
 }
 
-function planOf(json: PlanJson, path: string, dir: string, findings: Findings): Plan {
+function planOf(json: PlanJson, path: string, dir: string, diagnostics: Diagnostics): Plan {
   const [csv, api, excludedObjects] = [csvSettings(json), apiSettings(json), namesIn(json.excludedObjects)];
   let renames: ReturnType<Shared['renames']> | undefined;
   const shared: Shared = {
     api,
-    findings,
+    diagnostics,
     renames: () => (renames ??= readTable(dir, 'FieldMapping', ['ObjectName', 'FieldName', 'Target'], csv) ?? []),
   };
   const written = setsIn(json);
   if (!written.some(({ objects }) => objects.some(({ query }) => query)))
-    findings.problem(messages.createError('error.emptyPlan', [path]));
+    diagnostics.error(messages.createError('error.emptyPlan', [path]));
   else if (json.subset && !json.objects?.length)
-    findings.problem(messages.createError('error.subsetWithoutObjects', [basename(path)]));
+    diagnostics.error(messages.createError('error.subsetWithoutObjects', [basename(path)]));
   const sets = written.map((set, index): ObjectSet => {
     const own = json.useSeparatedCSVFiles && index > 0;
     const folder = own ? join(dir, 'objectset_source', `object-set-${index + 1}`) : dir;
     return { number: index + 1, folder, ...contentsOf(set, excludedObjects, shared) };
   });
-  for (const set of sets) checkSet(set, findings);
+  for (const set of sets) checkSet(set, diagnostics);
   const meaning = {
     sets,
     excludedObjects,
@@ -109,7 +109,7 @@ function contentsOf(
     if (json.excluded) return [];
     if (json.query) return [entryOf(json, position, shared)];
     if (Object.keys(json).some((key) => /^[a-z]/i.test(key)))
-      shared.findings.warn(messages.getMessage('warning.noQuery', [position]));
+      shared.diagnostics.warn(messages.getMessage('warning.noQuery', [position]));
     return [];
   });
   const excluded = objects
@@ -122,24 +122,25 @@ function contentsOf(
   };
 }
 
-function checkSet({ entries, subset }: ObjectSet, findings: Findings): void {
+function checkSet({ entries, subset }: ObjectSet, diagnostics: Diagnostics): void {
   const deletesSource = entries.find(({ operation }) => operation === 'DeleteSource');
   const other = entries.find(({ operation }) => operation !== 'DeleteSource' && operation !== 'Readonly');
   if (deletesSource && other)
-    findings.problem(messages.createError('error.deleteSourceNotAlone', [deletesSource.place, other.place]));
+    diagnostics.error(messages.createError('error.deleteSourceNotAlone', [deletesSource.place, other.place]));
   for (const { place, deleteOldData, deleteQuery } of subset ? entries : [])
-    if (deleteOldData && !deleteQuery) findings.problem(messages.createError('error.deleteQueryNeeded', [place]));
+    if (deleteOldData && !deleteQuery) diagnostics.error(messages.createError('error.deleteQueryNeeded', [place]));
   const named = [...(subset?.criteria ?? []), ...(subset?.exclude ?? [])];
   const selects = (name: string): boolean =>
     entries.some((entry) => sameName(entry.object, name) && !deletesByQuery(entry));
   const idle = named.find(({ object }) => !selects(object));
   for (const entry of entries.filter(deletesByQuery)) {
-    if (idle) findings.problem(messages.createError('error.subsetOnDelete', [entry.place, subset?.place, idle.object]));
+    if (idle)
+      diagnostics.error(messages.createError('error.subsetOnDelete', [entry.place, subset?.place, idle.object]));
     for (const key of (['sourceRecordsFilter', 'targetRecordsFilter'] as const).filter((filter) => entry[filter])) {
       // SFDMU's Delete passes over its filters too, but its DeleteHierarchy would take fewer rows than a wipe does.
       if (entry.operation === 'DeleteHierarchy')
-        findings.problem(messages.createError('error.filterOnWipe', [entry.place, key]));
-      else findings.warn(messages.getMessage('warning.filterOnDelete', [entry.place, key]));
+        diagnostics.error(messages.createError('error.filterOnWipe', [entry.place, key]));
+      else diagnostics.warn(messages.getMessage('warning.filterOnDelete', [entry.place, key]));
     }
   }
 }

@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
-import { isKeyword, KEYWORDS } from '../graph/fields.ts';
-import { nearestNames } from '../graph/nearest.ts';
-import { bundle } from '../messages.ts';
+import { isKeyword, KEYWORDS } from '../schema/fields.ts';
+import { nearestNames } from '../schema/nearest.ts';
+import { bundle } from '../core/messages.ts';
 import type { Query } from './plan.ts';
 
 const messages = bundle('plan');

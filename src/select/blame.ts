@@ -1,6 +1,6 @@
-import { lookupOf } from '../graph/describe.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { lookupOf } from '../schema/describe.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import type { Catalog } from '../org/catalog.ts';
 import { RequestFailedError } from '../org/errors.ts';
 import { namesOf, nearest } from './names.ts';

@@ -1,7 +1,7 @@
-import { sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { narrowed, type Relationship } from '../graph/relationships.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { narrowed, type Relationship } from '../schema/relationships.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import type { Criterion, Hierarchy, SubsetBlock } from '../plan/plan.ts';
 import { findField, findObject, namesOf, nearest } from './names.ts';
 import type { Table } from './tables.ts';
@@ -35,7 +35,7 @@ export async function bindBlock(
   const findTable = (place: string, name: string): Table | undefined => {
     const table = tables.find((candidate) => sameName(candidate.name, name));
     if (!table) {
-      context.findings.problem(messages.createError('error.notInSet', [place, name, nearest(name, namesOf(tables))]));
+      context.diagnostics.error(messages.createError('error.notInSet', [place, name, nearest(name, namesOf(tables))]));
     }
     return table;
   };
@@ -59,7 +59,7 @@ export async function bindBlock(
   };
 }
 
-function bindChildren({ findings }: Context, block: SubsetBlock, relationships: Relationship[]): Relationship[] {
+function bindChildren({ diagnostics }: Context, block: SubsetBlock, relationships: Relationship[]): Relationship[] {
   const known = relationships.flatMap((relationship) => [
     relationship,
     ...relationship.parents.flatMap(
@@ -73,9 +73,9 @@ function bindChildren({ findings }: Context, block: SubsetBlock, relationships: 
     const found = known.find((candidate) => sameName(candidate.name, name));
     if (!found) {
       const near = nearest(name, namesOf(name.includes('$') ? known : relationships));
-      findings.problem(messages.createError('error.unknownRelationship', [place, name, near]));
+      diagnostics.error(messages.createError('error.unknownRelationship', [place, name, near]));
     } else if (children.some(({ edges }) => edges.some((edge) => found.edges.includes(edge)))) {
-      findings.problem(messages.createError('error.relationshipTwice', [place, found.name]));
+      diagnostics.error(messages.createError('error.relationshipTwice', [place, found.name]));
     } else {
       children.push(limit === undefined ? found : { ...found, cap: { limit, orderBy } });
     }
@@ -97,7 +97,7 @@ async function bindHierarchy(
     if (field && !field.referenceTo.includes(describe.name)) {
       const lookups = namesOf(junction.fields.filter(({ referenceTo }) => referenceTo.includes(describe.name)));
       const tokens = [`${place}.link`, field.name, describe.name, nearest(name, lookups)];
-      context.findings.problem(messages.createError('error.notAParent', tokens));
+      context.diagnostics.error(messages.createError('error.notAParent', tokens));
     }
     return field?.name;
   };

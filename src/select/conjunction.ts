@@ -1,6 +1,6 @@
-import { otherEnd } from '../graph/paths.ts';
-import type { Edge } from '../graph/rank.ts';
-import type { Row } from '../org/values.ts';
+import { otherEnd } from '../schema/paths.ts';
+import type { Edge } from '../schema/rank.ts';
+import type { Row } from '../core/row.ts';
 import type { Question } from './questions.ts';
 import type { Source, Within } from './source.ts';
 import type { Table } from './tables.ts';

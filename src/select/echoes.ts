@@ -1,5 +1,5 @@
-import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { ruleOf, type Rule } from '../graph/rules.ts';
+import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { ruleOf, type Rule } from '../schema/rules.ts';
 import type { Catalog } from '../org/catalog.ts';
 import { FEW_PARENTS } from '../transform/mask/columns.ts';
 import { copiedPath, hidesItsFormula, sourcePaths } from '../transform/mask/repeats.ts';

@@ -1,6 +1,6 @@
-import { isRequired } from '../graph/fields.ts';
-import { atOrBelow, type Relationship } from '../graph/relationships.ts';
-import type { Context } from '../job/context.ts';
+import { isRequired } from '../schema/fields.ts';
+import { atOrBelow, type Relationship } from '../schema/relationships.ts';
+import type { Context } from '../org/context.ts';
 import { quote } from '../org/soql.ts';
 import { blaming } from './blame.ts';
 import { otherHalfOf, type Echo } from './echoes.ts';

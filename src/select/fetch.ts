@@ -1,6 +1,6 @@
-import { ruleOf } from '../graph/rules.ts';
+import { ruleOf } from '../schema/rules.ts';
 import { assertAllowance } from '../org/allowance.ts';
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 import { PAGE_ROWS } from './allowance.ts';
 import type { Step } from './itinerary.ts';
 import { firstAmong } from './lists.ts';

@@ -1,5 +1,5 @@
-import { bundle } from '../messages.ts';
-import { size } from '../ux/figures.ts';
+import { bundle } from '../core/messages.ts';
+import { size } from '../core/format.ts';
 import { Overflow } from './meter.ts';
 import type { Source } from './source.ts';
 import type { Starts } from './starts.ts';

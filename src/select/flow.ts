@@ -1,5 +1,5 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
-import { atOrBelow } from '../graph/relationships.ts';
+import { atOrBelow } from '../schema/relationships.ts';
 import { admit, fetchMissing, openEdges, pieceOf } from './fetch.ts';
 import type { Itinerary, Step } from './itinerary.ts';
 import type { Span } from './marks.ts';

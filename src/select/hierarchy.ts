@@ -1,6 +1,7 @@
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 import { literal } from '../org/soql.ts';
-import { fullId, type Row } from '../org/values.ts';
+import { fullId } from '../core/ids.ts';
+import type { Row } from '../core/row.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import type { BoundCriterion, BoundHierarchy } from './block.ts';
 import { anyRow, meeting, type Question } from './questions.ts';

@@ -1,7 +1,7 @@
-import { defaultMajors, defaultPath, routesBetween } from '../graph/paths.ts';
-import { atOrAbove, atOrBelow, onCycles, withoutSelf, type Relationship } from '../graph/relationships.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { defaultMajors, defaultPath, routesBetween } from '../schema/paths.ts';
+import { atOrAbove, atOrBelow, onCycles, withoutSelf, type Relationship } from '../schema/relationships.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import type { BoundBlock, BoundCriterion } from './block.ts';
 import { Itinerary, sweepDown } from './itinerary.ts';
 import { expandLogic } from './logic.ts';
@@ -24,7 +24,7 @@ export function subsetItinerary(context: Context, bound: BoundSet, block: BoundB
   itinerary.outcome = cause
     ? { integrity: 'transactional', fallback: { from: block.integrity, cause } }
     : { integrity: block.integrity };
-  if (cause) context.findings.warn(messages.getMessage('warning.fallback', [block.place, block.integrity, cause]));
+  if (cause) context.diagnostics.warn(messages.getMessage('warning.fallback', [block.place, block.integrity, cause]));
 
   if (startsTogether && !cause) addWalk(itinerary, block, groups);
   else for (const group of groups) addWalk(itinerary, block, [group]);
@@ -39,7 +39,7 @@ export function subsetItinerary(context: Context, bound: BoundSet, block: BoundB
 const majorsOf = ({ relationships }: BoundSet, block: BoundBlock, starts: string[]): Relationship[] =>
   block.children ?? defaultMajors(relationships, starts);
 
-function groupsOf({ findings }: Context, block: BoundBlock, override?: string): BoundCriterion[][] {
+function groupsOf({ diagnostics }: Context, block: BoundBlock, override?: string): BoundCriterion[][] {
   const { criteria } = block;
   const logic = override ?? block.logic;
   if (logic === undefined) return [criteria];
@@ -52,7 +52,7 @@ function groupsOf({ findings }: Context, block: BoundBlock, override?: string): 
     // Trying part of the criteria is what the flag is for. In a plan, it is a slip.
     const error = messages.createError('error.unusedCriteria', [place, logic, unused.join(', ')]);
     if (override === undefined) throw error;
-    findings.warn(error.message);
+    diagnostics.warn(error.message);
   }
   return groups;
 }

@@ -1,6 +1,6 @@
-import type { Edge } from '../graph/rank.ts';
-import { narrowed, type Relationship } from '../graph/relationships.ts';
-import { ruleOf } from '../graph/rules.ts';
+import type { Edge } from '../schema/rank.ts';
+import { narrowed, type Relationship } from '../schema/relationships.ts';
+import { ruleOf } from '../schema/rules.ts';
 import type { Entry } from '../plan/plan.ts';
 import type { BoundCriterion } from './block.ts';
 import type { Direction, SetSelection } from './result.ts';

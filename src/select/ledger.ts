@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Checkpoint } from '../org/reader.ts';
-import type { Database } from '../stage/database.ts';
+import type { Database } from '../core/database.ts';
 
 /**
  * Why a row is never held: `exclude` names it, it requires such a row, the org did not return it,

@@ -1,5 +1,5 @@
 import { allOf, quote } from '../org/soql.ts';
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 import { wording, type Question } from './questions.ts';
 import { idsOf, type Source } from './source.ts';
 import type { Table } from './tables.ts';

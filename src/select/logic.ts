@@ -1,5 +1,5 @@
 import type { SfError } from '@salesforce/core';
-import { bundle } from '../messages.ts';
+import { bundle } from '../core/messages.ts';
 
 const messages = bundle('select');
 

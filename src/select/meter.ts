@@ -1,7 +1,7 @@
 import type { SfError } from '@salesforce/core';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
-import { count as figure } from '../ux/figures.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
+import { count as figure } from '../core/format.ts';
 import type { Table } from './tables.ts';
 
 const messages = bundle('select');

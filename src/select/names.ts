@@ -1,8 +1,8 @@
 import type { SfError } from '@salesforce/core';
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { nearestNames } from '../graph/nearest.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { nearestNames } from '../schema/nearest.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 
 const messages = bundle('select');
 
@@ -17,13 +17,13 @@ export const unknownField = (place: string, object: ObjectDescribe, name: string
 
 /** The org's describe of an object that the plan names. If there is none, that is noted as a problem. */
 export async function findObject(
-  { org, findings }: Context,
+  { org, diagnostics }: Context,
   place: string,
   name: string,
 ): Promise<ObjectDescribe | undefined> {
   const describe = await org.catalog.describe(name);
   if (describe?.queryable) return describe;
-  findings.problem(
+  diagnostics.error(
     describe
       ? messages.createError('error.notQueryable', [place, describe.name])
       : messages.createError('error.unknownObject', [place, name, nearest(name, namesOf(await org.catalog.objects()))]),
@@ -32,12 +32,12 @@ export async function findObject(
 }
 
 export function findField(
-  { findings }: Context,
+  { diagnostics }: Context,
   place: string,
   object: ObjectDescribe,
   name: string,
 ): FieldDescribe | undefined {
   const field = fieldOf(object, name);
-  if (!field) findings.problem(unknownField(place, object, name));
+  if (!field) diagnostics.error(unknownField(place, object, name));
   return field;
 }

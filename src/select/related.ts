@@ -1,6 +1,6 @@
-import { sameName } from '../graph/describe.ts';
-import { isHub } from '../graph/paths.ts';
-import { withoutSelf, type Relationship } from '../graph/relationships.ts';
+import { sameName } from '../schema/describe.ts';
+import { isHub } from '../schema/paths.ts';
+import { withoutSelf, type Relationship } from '../schema/relationships.ts';
 import type { Entry } from '../plan/plan.ts';
 import { Itinerary, sweepDown, withParents } from './itinerary.ts';
 import type { BoundSet, Table } from './tables.ts';

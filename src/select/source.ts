@@ -1,10 +1,10 @@
-import { fieldOf } from '../graph/describe.ts';
-import { ruleOf } from '../graph/rules.ts';
-import type { Context } from '../job/context.ts';
+import { fieldOf } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
+import type { Context } from '../org/context.ts';
 import { QueryTooHeavyError } from '../org/errors.ts';
 import type { OnRows } from '../org/reader.ts';
 import { quote } from '../org/soql.ts';
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 import { blaming } from './blame.ts';
 import type { Condition } from './block.ts';
 import type { Meter } from './meter.ts';

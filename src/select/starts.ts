@@ -1,4 +1,4 @@
-import type { Edge } from '../graph/rank.ts';
+import type { Edge } from '../schema/rank.ts';
 import type { BoundCriterion } from './block.ts';
 import { conjoin, type Member } from './conjunction.ts';
 import type { Launch } from './flow.ts';

@@ -1,6 +1,6 @@
-import { storageBytes } from '../graph/rules.ts';
-import { rowMaker, type Row } from '../org/values.ts';
-import type { Database } from '../stage/database.ts';
+import { storageBytes } from '../schema/rules.ts';
+import { rowMaker, type Row } from '../core/row.ts';
+import type { Database } from '../core/database.ts';
 import { showsLeftOut } from './echoes.ts';
 import type { Itinerary } from './itinerary.ts';
 import { Ledger } from './ledger.ts';

@@ -1,10 +1,10 @@
-import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { idlePaths, isRequired, parentsOf, selectedFields } from '../graph/fields.ts';
-import { defaultKey } from '../graph/keys.ts';
-import { relationshipsAmong, type Lookup, type Relationship } from '../graph/relationships.ts';
-import { ruleOf } from '../graph/rules.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { idlePaths, isRequired, parentsOf, selectedFields } from '../schema/fields.ts';
+import { defaultKey } from '../schema/keys.ts';
+import { relationshipsAmong, type Lookup, type Relationship } from '../schema/relationships.ts';
+import { ruleOf } from '../schema/rules.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import { deletesByQuery, type Entry, type ObjectSet } from '../plan/plan.ts';
 import { bindBlock, type BoundBlock } from './block.ts';
 import { echoesOf, otherHalfOf, pathsOf, type Echo } from './echoes.ts';
@@ -32,7 +32,7 @@ export type Table = {
 
 export type BoundSet = { set: ObjectSet; tables: Table[]; relationships: Relationship[]; block?: BoundBlock };
 
-/** Checks a set against the source org's describes. Call `findings.refuseIfAny` before using the result. */
+/** Checks a set against the source org's describes. Call `diagnostics.refuseIfAny` before using the result. */
 export async function bindSet(context: Context, set: ObjectSet): Promise<BoundSet> {
   const entries = set.entries.filter((entry) => !deletesByQuery(entry) && !entry.useSourceCsvFile);
   const [bound] = await Promise.all([
@@ -58,7 +58,7 @@ async function bindEntry(context: Context, set: ObjectSet, entry: Entry): Promis
   const describe = await findObject(context, entry.place, entry.object);
   if (!describe) return undefined;
   const { fields: selected, unknown } = selectedFields(entry, describe);
-  for (const name of unknown) context.findings.problem(unknownField(entry.place, describe, name));
+  for (const name of unknown) context.diagnostics.error(unknownField(entry.place, describe, name));
   checkNames(context, entry, describe);
 
   const key = await bindKey(context, entry, describe);
@@ -87,11 +87,11 @@ const isLookup = ({ type, referenceTo }: FieldDescribe): boolean => type === 're
 /** `Account` of `Account.Name`. */
 export const firstStep = (path: string): string => path.split('.')[0] ?? path;
 
-async function bindKey({ org, findings }: Context, entry: Entry, describe: ObjectDescribe): Promise<string[]> {
+async function bindKey({ org, diagnostics }: Context, entry: Entry, describe: ObjectDescribe): Promise<string[]> {
   const parts = await Promise.all(
     (entry.externalId ?? defaultKey(describe)).map(async (part) => {
       const resolved = await org.catalog.resolvePath(describe, part);
-      if (!resolved && entry.externalId) findings.problem(unknownField(`${entry.place}.externalId`, describe, part));
+      if (!resolved && entry.externalId) diagnostics.error(unknownField(`${entry.place}.externalId`, describe, part));
       return resolved?.path ?? [];
     }),
   );
@@ -99,15 +99,15 @@ async function bindKey({ org, findings }: Context, entry: Entry, describe: Objec
 }
 
 /** A misspelt name in these places would quietly change what is exported. */
-function checkNames({ findings }: Context, entry: Entry, describe: ObjectDescribe): void {
+function checkNames({ diagnostics }: Context, entry: Entry, describe: ObjectDescribe): void {
   for (const { name, only } of entry.query.fields) {
     const parents = fieldOf(describe, name)?.referenceTo;
     if (only && parents && !parents.some((parent) => sameName(parent, only))) {
-      findings.problem(messages.createError('error.notAParent', [entry.place, name, only, nearest(only, parents)]));
+      diagnostics.error(messages.createError('error.notAParent', [entry.place, name, only, nearest(only, parents)]));
     }
   }
   for (const { path, lookup } of idlePaths(entry, describe))
-    findings.warn(planMessages.getMessage('warning.idlePath', [entry.place, path, lookup]));
+    diagnostics.warn(planMessages.getMessage('warning.idlePath', [entry.place, path, lookup]));
   const { excludedFields, followLookups, fieldMapping } = entry;
   for (const name of [
     ...excludedFields,
@@ -115,16 +115,16 @@ function checkNames({ findings }: Context, entry: Entry, describe: ObjectDescrib
     ...followLookups.except,
     ...Object.keys(fieldMapping.fields),
   ]) {
-    if (!fieldOf(describe, name)) findings.warn(unknownField(entry.place, describe, name).message);
+    if (!fieldOf(describe, name)) diagnostics.warn(unknownField(entry.place, describe, name).message);
   }
 }
 
 /** A misspelt one would let the keys of the object that was meant into the files. */
-async function checkExcludedObjects({ org, plan, findings }: Context): Promise<void> {
+async function checkExcludedObjects({ org, plan, diagnostics }: Context): Promise<void> {
   const check = async (name: string): Promise<void> => {
     if (await org.catalog.describe(name)) return;
     const near = nearest(name, namesOf(await org.catalog.objects()));
-    findings.warn(messages.getMessage('error.unknownObject', ['excludedObjects', name, near]));
+    diagnostics.warn(messages.getMessage('error.unknownObject', ['excludedObjects', name, near]));
   };
   await Promise.all(plan.excludedObjects.map(check));
 }

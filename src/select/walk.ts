@@ -1,5 +1,5 @@
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import { assertAffordable } from './allowance.ts';
 import { dropDependents, forgetDropped, screenEchoes } from './exclusion.ts';
 import { fitStarts } from './fit.ts';
@@ -35,7 +35,7 @@ export async function selectSets(
   options: SelectOptions,
 ): Promise<SetSelection[]> {
   const { logic, fit, maxRows = Infinity, columns, prepare } = options;
-  context.findings.refuseIfAny();
+  context.diagnostics.refuseIfAny();
   if ((logic !== undefined || fit !== undefined) && !stores.some(({ bound }) => bound.block)) {
     throw messages.createError('error.needsSubset', [logic === undefined ? '--fit' : '--logic']);
   }
@@ -66,7 +66,7 @@ export async function selectSets(
   if (squeezedOut.length > 0 && !selections.some((selection) => selection.fit?.startingRows)) {
     throw messages.createError('error.nothingFits');
   }
-  for (const { set } of squeezedOut) context.findings.warn(messages.getMessage('warning.noRoom', [set]));
+  for (const { set } of squeezedOut) context.diagnostics.warn(messages.getMessage('warning.noRoom', [set]));
   return selections.sort((a, b) => a.set - b.set);
 }
 

@@ -1,7 +1,7 @@
-import type { Relationship } from '../graph/relationships.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
-import { count as figure } from '../ux/figures.ts';
+import type { Relationship } from '../schema/relationships.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
+import { count as figure } from '../core/format.ts';
 import type { Itinerary } from './itinerary.ts';
 import { queryRows } from './questions.ts';
 import type { SetSelection } from './result.ts';
@@ -12,16 +12,18 @@ import { tableOf } from './tables.ts';
 const messages = bundle('select');
 
 /** What can be told before any row is read. */
-export function warnOfItinerary({ findings }: Context, { bound, origins, reached }: Itinerary): void {
+export function warnOfItinerary({ diagnostics }: Context, { bound, origins, reached }: Itinerary): void {
   const whole = new Set(origins.map((origin) => 'entry' in origin && origin.entry));
   for (const table of bound.tables) {
     const { place } = table.entries[0];
     if (!reached.has(table)) {
-      findings.warn(messages.getMessage(bound.block ? 'warning.unreached' : 'warning.unrelated', [place, table.name]));
+      diagnostics.warn(
+        messages.getMessage(bound.block ? 'warning.unreached' : 'warning.unrelated', [place, table.name]),
+      );
     }
     for (const entry of table.entries) {
       const isIdle = entry.query.offset || (bound.block && entry.query.limit !== undefined);
-      if (isIdle && !whole.has(entry)) findings.warn(messages.getMessage('warning.limitIdle', [entry.place]));
+      if (isIdle && !whole.has(entry)) diagnostics.warn(messages.getMessage('warning.limitIdle', [entry.place]));
     }
   }
 }
@@ -31,7 +33,7 @@ export function warnOfEmptyGroups({ context, store }: Source, { origins }: Itine
     const lists = starts.all.filter((start) => start.origin === origin).map(({ list }) => list);
     if (!('criteria' in origin) || lists.some((list) => list === undefined || store.ledger.length(list) > 0)) continue;
     const positions = origin.criteria.map(({ position }) => position);
-    context.findings.warn(
+    context.diagnostics.warn(
       positions.length > 1
         ? messages.getMessage('warning.emptyAnd', [
             store.bound.block?.place,
@@ -69,7 +71,7 @@ export function warnOfLooseEnds(source: Source, { bound, origins }: Itinerary): 
     const found = counts.filter(([, rows]) => rows > 0);
     const total = found.reduce((sum, [, rows]) => sum + rows, 0);
     const list = found.map(([name, rows]) => `${name}: ${figure(rows)}`).join(', ');
-    if (total > 0) context.findings.warn(messages.getMessage(key, [bound.set.number, figure(total), list]));
+    if (total > 0) context.diagnostics.warn(messages.getMessage(key, [bound.set.number, figure(total), list]));
     return total;
   };
   const each = (measure: (relationship: Relationship) => number): Array<[string, number]> =>

@@ -1,5 +1,5 @@
-import { bundle } from '../messages.ts';
-import { fullId } from '../org/values.ts';
+import { bundle } from '../core/messages.ts';
+import { fullId } from '../core/ids.ts';
 import type { Origin } from './itinerary.ts';
 import type { ChainLink } from './result.ts';
 import type { RowStore } from './store.ts';

@@ -1,6 +1,6 @@
-import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../graph/describe.ts';
-import { selectedFields } from '../graph/fields.ts';
-import { defaultKey, referenceKeys } from '../graph/keys.ts';
+import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { selectedFields } from '../schema/fields.ts';
+import { defaultKey, referenceKeys } from '../schema/keys.ts';
 import type { Catalog } from '../org/catalog.ts';
 import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 import { asInTarget, targetField, targetObject, targetStep } from './mapping.ts';

@@ -1,7 +1,7 @@
-import { bundle } from '../messages.ts';
-import type { Row } from '../org/values.ts';
+import { bundle } from '../core/messages.ts';
+import type { Row } from '../core/row.ts';
 import type { Entry } from '../plan/plan.ts';
-import { Database } from '../stage/database.ts';
+import { Database } from '../core/database.ts';
 import type { Column } from './columns.ts';
 import { FilterFault, filterSql } from './filterSql.ts';
 

@@ -1,8 +1,8 @@
 import { isText, ValueReader } from '../csv/values.ts';
-import { sameName } from '../graph/describe.ts';
-import { nearestNames } from '../graph/nearest.ts';
-import { bundle } from '../messages.ts';
-import { isNumeric } from '../org/values.ts';
+import { sameName } from '../schema/describe.ts';
+import { nearestNames } from '../schema/nearest.ts';
+import { bundle } from '../core/messages.ts';
+import { isNumeric } from '../core/numbers.ts';
 import type { Column } from './columns.ts';
 
 const messages = bundle('transform');

@@ -1,4 +1,4 @@
-import { sameName } from '../graph/describe.ts';
+import { sameName } from '../schema/describe.ts';
 import type { Entry, ObjectSet, Query } from '../plan/plan.ts';
 import { withoutStrings } from '../plan/soql.ts';
 

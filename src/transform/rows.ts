@@ -2,7 +2,7 @@ import { damageOf, NULL_CELL, unescapeCell } from '../csv/cells.ts';
 import type { CsvRecord } from '../csv/records.ts';
 import type { FileReport } from '../csv/report.ts';
 import { isText, type CellFault, type ValueReader } from '../csv/values.ts';
-import type { Row } from '../org/values.ts';
+import type { Row } from '../core/row.ts';
 import type { Plan } from '../plan/plan.ts';
 import type { Column } from './columns.ts';
 import type { ValueMap } from './valueMapping.ts';

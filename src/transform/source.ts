@@ -6,12 +6,12 @@ import { CsvReader } from '../csv/reader.ts';
 import type { CsvRecord } from '../csv/records.ts';
 import { findCsv } from '../csv/text.ts';
 import { ValueReader } from '../csv/values.ts';
-import type { Findings } from '../findings.ts';
-import { sameName } from '../graph/describe.ts';
-import { idlePaths } from '../graph/fields.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
-import { fullId } from '../org/values.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { sameName } from '../schema/describe.ts';
+import { idlePaths } from '../schema/fields.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
+import { fullId } from '../core/ids.ts';
 import { writesRows, type ObjectSet, type Plan } from '../plan/plan.ts';
 import { columnsOf, isKnownColumn, SETS_COLUMN, type Column, type Subject } from './columns.ts';
 import { rowFilter } from './filter.ts';
@@ -45,38 +45,38 @@ const SHARED_FILE = {
   ]),
 };
 
-/** Undefined if there is no such file. What is wrong with one goes to the findings, as it is opened and as it is read. */
+/** Undefined if there is no such file. What is wrong with one goes to the diagnostics, as it is opened and as it is read. */
 export async function openSource(context: Context, request: SourceRequest): Promise<Source | undefined> {
   const { set, file } = request;
   const own = findCsv(set.folder, file);
   const prefix = own ? undefined : SHARED_FILE.prefixes.get(file.toLowerCase());
   const path = own ?? (prefix && findCsv(set.folder, SHARED_FILE.name));
   if (!path) return undefined;
-  const { plan, org, findings } = context;
+  const { plan, org, diagnostics } = context;
   const nothing = { path, columns: [], pages: async function* () {} };
-  const reader = reporting(findings, () => new CsvReader(path, plan.csv, (name) => isKnownColumn(request, name)));
+  const reader = reporting(diagnostics, () => new CsvReader(path, plan.csv, (name) => isKnownColumn(request, name)));
   if (!reader?.header) return nothing;
   const { header } = reader;
   const columns = await columnsOf(org.catalog, set, request, header.names);
-  warnOfIdlePaths(findings, request, columns);
-  return reporting(findings, () => sourceOf(context, request, { reader, header, columns, prefix })) ?? nothing;
+  warnOfIdlePaths(diagnostics, request, columns);
+  return reporting(diagnostics, () => sourceOf(context, request, { reader, header, columns, prefix })) ?? nothing;
 }
 
-function warnOfIdlePaths(findings: Findings, { entry, set, describe }: SourceRequest, columns: Column[]): void {
+function warnOfIdlePaths(diagnostics: Diagnostics, { entry, set, describe }: SourceRequest, columns: Column[]): void {
   if (!entry || !writesRows(entry.operation)) return;
   for (const { path, lookup } of idlePaths(asInTarget(entry, set), describe)) {
     if (columns.some(({ name }) => sameName(name, path)))
-      findings.warn(messages.getMessage('warning.idlePath', [entry.place, path, lookup]));
+      diagnostics.warn(messages.getMessage('warning.idlePath', [entry.place, path, lookup]));
   }
 }
 
 /** A fault that ends the reading of one file does not end the checking of the others. */
-function reporting<T>(findings: Findings, work: () => T): T | undefined {
+function reporting<T>(diagnostics: Diagnostics, work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {
     if (!(error instanceof SfError)) throw error;
-    findings.problem(error as SfError);
+    diagnostics.error(error as SfError);
     return undefined;
   }
 }
@@ -85,7 +85,7 @@ type OpenFile = { reader: CsvReader; header: Header; columns: Column[]; prefix?:
 
 function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Source {
   const { set, entry, mask, exported } = request;
-  const { plan, findings } = context;
+  const { plan, diagnostics } = context;
   const { reader, columns } = file;
   const maps = valueMaps(context, request, columns);
   // Only export writes this column, and the masked values would no longer pass the filter that chose their rows.
@@ -101,7 +101,7 @@ function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Sou
     path: reader.path,
     columns: [...new Set(columns.map(({ name }) => name))].filter((name) => !name.startsWith('_')),
     async *pages() {
-      const report = new FileReport(reader.path, findings);
+      const report = new FileReport(reader.path, diagnostics);
       const makeRow = rowMaker(plan, {
         columns,
         values: valueReader(plan, file),
@@ -115,7 +115,7 @@ function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Sou
         return maps.size > 0 ? withTimeLimit(reader.path, makeRows) : makeRows();
       });
       try {
-        for (let rows; (rows = reporting(findings, () => pages.next().value));) {
+        for (let rows; (rows = reporting(diagnostics, () => pages.next().value));) {
           if (rows.length > 0) yield rows;
           // Reading is synchronous: let the progress display and Ctrl-C have their turn.
           await setImmediate();

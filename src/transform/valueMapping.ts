@@ -1,10 +1,10 @@
 import { runInNewContext } from 'node:vm';
 import { NULL_CELL } from '../csv/cells.ts';
 import { readTable } from '../csv/table.ts';
-import { sameName } from '../graph/describe.ts';
-import { nearestNames } from '../graph/nearest.ts';
-import type { Context } from '../job/context.ts';
-import { bundle } from '../messages.ts';
+import { sameName } from '../schema/describe.ts';
+import { nearestNames } from '../schema/nearest.ts';
+import type { Context } from '../org/context.ts';
+import { bundle } from '../core/messages.ts';
 import type { Entry } from '../plan/plan.ts';
 import { targetObject } from './mapping.ts';
 import { isKnownColumn, type Column, type Resolved, type Subject } from './columns.ts';
@@ -18,12 +18,12 @@ const MAX_SECONDS_A_PAGE = 5;
 export type ValueMap = (text: string) => string;
 
 /** The maps of `ValueMapping.csv` for those columns that have one. A parent's key is mapped in its children too. */
-export function valueMaps({ plan, findings }: Context, subject: Subject, columns: Column[]): Map<Column, ValueMap> {
+export function valueMaps({ plan, diagnostics }: Context, subject: Subject, columns: Column[]): Map<Column, ValueMap> {
   const maps = new Map<Column, ValueMap>();
   if (!columns.flatMap((column) => column.parts ?? column).some(({ origin }) => origin?.entry?.useValuesMapping))
     return maps;
   const rules = readTable(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
-  if (!rules) findings.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
+  if (!rules) diagnostics.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
   const rulesOf = (entry: Entry | undefined): NonNullable<typeof rules> =>
     rules && entry?.useValuesMapping
       ? rules.filter(({ ObjectName }) => [entry.object, targetObject(entry)].some((name) => sameName(name, ObjectName)))
@@ -34,7 +34,7 @@ export function valueMaps({ plan, findings }: Context, subject: Subject, columns
       name,
       subject.describe.fields.map((field) => field.name),
     ).join(', ');
-    findings.warn(messages.getMessage('warning.nothingToMap', [first?.place, subject.describe.name, name, nearest]));
+    diagnostics.warn(messages.getMessage('warning.nothingToMap', [first?.place, subject.describe.name, name, nearest]));
   }
   const mapOf = ({ origin, field }: Resolved): ValueMap | undefined => {
     const own = rulesOf(origin?.entry).filter(({ FieldName }) =>

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { Database } from '../../src/stage/database.ts';
+import { Database } from '../../src/core/database.ts';
 import { afterwards, startOrg, subset, workspace } from '../support/index.ts';
 import { countsOf, entry, importInto, lines, linksOf, refused, succeeded, valuesOf, wipe } from './imports.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { z } from 'zod';
-import { Findings } from '../../src/findings.ts';
+import { Diagnostics } from '../../src/core/diagnostics.ts';
 import { readPlan } from '../../src/plan/read.ts';
 import { planSchema } from '../../src/plan/schema.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
@@ -13,8 +13,8 @@ const withSubset = (block) => withEntry({}, { subset: { criteria: [{ object: 'Ac
 const withCriterion = (keys) => withSubset({ criteria: [{ object: 'Account', ...keys }] });
 
 function read(plan, files = {}) {
-  const findings = new Findings();
-  return { ...readPlan({ dir: workspace(plan, files).dir }, findings), warnings: findings.warnings };
+  const diagnostics = new Diagnostics();
+  return { ...readPlan({ dir: workspace(plan, files).dir }, diagnostics), warnings: diagnostics.warnings };
 }
 const entryOf = (keys, top = {}) => read(withEntry(keys, top)).sets[0].entries[0];
 

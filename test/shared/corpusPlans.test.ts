@@ -2,7 +2,7 @@ import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { CsvReader } from '../../src/csv/reader.ts';
-import { Findings } from '../../src/findings.ts';
+import { Diagnostics } from '../../src/core/diagnostics.ts';
 import { readPlan } from '../../src/plan/read.ts';
 import { corpus, FAULTY_PLANS, folders } from './corpus.ts';
 
@@ -10,10 +10,10 @@ describe('the public SFDMU folders', () => {
   it('have plans that are read with no warning, or refused for a true fault', () => {
     expect(folders).to.have.length(76);
     for (const folder of folders) {
-      const findings = new Findings();
-      const read = () => readPlan({ dir: join(corpus, folder) }, findings);
+      const diagnostics = new Diagnostics();
+      const read = () => readPlan({ dir: join(corpus, folder) }, diagnostics);
       if (folder in FAULTY_PLANS) expect(read, folder).to.throw(FAULTY_PLANS[folder]);
-      else expect([read().sets.length > 0, findings.warnings], folder).to.deep.equal([true, []]);
+      else expect([read().sets.length > 0, diagnostics.warnings], folder).to.deep.equal([true, []]);
     }
   });
 

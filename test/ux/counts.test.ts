@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { layOut, leadingColumns } from '../../src/ux/table.ts';
+import { layOut, leadingColumns } from '../../src/cli/table.ts';
 import { spawnSubset, startOrg, workspace } from '../support/index.ts';
 
 const plan = { objects: [{ query: 'SELECT Name FROM Account', operation: 'Insert' }] };

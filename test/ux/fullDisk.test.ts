@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { Database } from '../../src/stage/database.ts';
+import { Database } from '../../src/core/database.ts';
 import { afterwards, startOrg, subset, workspace } from '../support/index.ts';
 
 describe('a full disk', () => {

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { Flags } from '@salesforce/sf-plugins-core';
 import { ESTIMATE_STAGES, estimateSubset, type EstimateResult } from '../../job/estimate.ts';
-import { bundle } from '../../messages.ts';
-import { narrowingOf, selectionFlags } from '../../select/flags.ts';
-import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
-import { checkReportName, writeReport } from '../../ux/report.ts';
-import { showEstimate } from '../../ux/selectionTables.ts';
+import { bundle } from '../../core/messages.ts';
+import { narrowingOf, selectionFlags } from '../../cli/selectionFlags.ts';
+import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { checkReportName, writeReport } from '../../cli/report.ts';
+import { showEstimate } from '../../cli/selectionTables.ts';
 
 const messages = bundle('subset.estimate');
 

@@ -1,10 +1,10 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { EXPORT_STAGES, exportSubset, type ExportResult } from '../../job/export.ts';
-import { bundle } from '../../messages.ts';
-import { narrowingOf, selectionFlags } from '../../select/flags.ts';
-import { State } from '../../stage/state.ts';
-import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
-import { showExport } from '../../ux/selectionTables.ts';
+import { bundle } from '../../core/messages.ts';
+import { narrowingOf, selectionFlags } from '../../cli/selectionFlags.ts';
+import { State } from '../../core/state.ts';
+import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { showExport } from '../../cli/selectionTables.ts';
 
 const messages = bundle('subset.export');
 

@@ -1,8 +1,8 @@
 import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
 import { IMPORT_STAGES, importSubset, type ImportResult } from '../../job/import.ts';
-import { bundle } from '../../messages.ts';
-import { deleteSummary, showDeletes, showImport } from '../../ux/importTables.ts';
-import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../ux/writingCommand.ts';
+import { bundle } from '../../core/messages.ts';
+import { deleteSummary, showDeletes, showImport } from '../../cli/importTables.ts';
+import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
 
 const messages = bundle('subset.import');
 

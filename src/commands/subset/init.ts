@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { Flags } from '@salesforce/sf-plugins-core';
 import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
-import { bundle } from '../../messages.ts';
-import { showInit } from '../../ux/initSummary.ts';
-import { PlanCommand, planFlags, planPath } from '../../ux/planCommand.ts';
+import { bundle } from '../../core/messages.ts';
+import { showInit } from '../../cli/initSummary.ts';
+import { PlanCommand, planFlags, planPath } from '../../cli/planCommand.ts';
 
 const messages = bundle('subset.init');
 

@@ -1,8 +1,8 @@
 import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
 import { readResults, RESULTS_STAGES, type ResultsResult } from '../../job/results.ts';
-import { bundle } from '../../messages.ts';
-import { orgFlags, PlanCommand } from '../../ux/planCommand.ts';
-import { showResults } from '../../ux/resultsSummary.ts';
+import { bundle } from '../../core/messages.ts';
+import { orgFlags, PlanCommand } from '../../cli/planCommand.ts';
+import { showResults } from '../../cli/resultsSummary.ts';
 
 const messages = bundle('subset.results');
 

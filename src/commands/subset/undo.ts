@@ -1,8 +1,8 @@
 import { toHelpSection } from '@salesforce/sf-plugins-core';
 import { UNDO_STAGES, undoImport, type UndoCounts, type UndoResult } from '../../job/undo.ts';
-import { bundle } from '../../messages.ts';
-import { count } from '../../ux/figures.ts';
-import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../ux/writingCommand.ts';
+import { bundle } from '../../core/messages.ts';
+import { count } from '../../core/format.ts';
+import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
 
 const messages = bundle('subset.undo');
 

@@ -1,8 +1,8 @@
 import { toHelpSection } from '@salesforce/sf-plugins-core';
 import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
-import { bundle } from '../../messages.ts';
-import { PlanCommand, planFlags } from '../../ux/planCommand.ts';
-import { showVerify } from '../../ux/verifyTables.ts';
+import { bundle } from '../../core/messages.ts';
+import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { showVerify } from '../../cli/verifyTables.ts';
 
 const messages = bundle('subset.verify');
 

@@ -1,8 +1,8 @@
 import type { SfError } from '@salesforce/core';
-import { bundle } from '../../messages.ts';
+import { bundle } from '../../core/messages.ts';
 import type { OrgIdentity } from '../../org/client.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.check');
 
 export const sameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b.slice(0, 15);
 

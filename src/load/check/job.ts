@@ -1,22 +1,22 @@
 import type { ExportNote } from '../../csv/publish.ts';
-import { checkFiles } from '../../files/import/load.ts';
-import { storageBytes } from '../../graph/rules.ts';
-import { bundle } from '../../messages.ts';
+import { checkFiles } from '../files/load.ts';
+import { storageBytes } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
 import { assertAllowance } from '../../org/allowance.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { selectDoomed } from '../delete/select.ts';
-import { stageSet } from '../input/index.ts';
+import { stageSet } from '../read/index.ts';
 import { prepareSet, type PreparedSet } from '../loadSet.ts';
 import { findFallbackOwner } from '../match/owners.ts';
-import { takeBaseline, type Baseline } from '../recover/baseline.ts';
+import { takeBaseline, type Baseline } from '../target/recover/baseline.ts';
 import type { Run } from '../run.ts';
-import { idsOf } from '../stage.ts';
+import { idsOf } from '../store/stage.ts';
 import type { Step } from '../steps.ts';
-import { inserts, type Table } from '../table.ts';
-import { bulkSizes } from '../write/api.ts';
-import { restSize } from '../write/deliver.ts';
+import { inserts, type Table } from '../model/table.ts';
+import { bulkSizes } from '../target/api.ts';
+import { restSize } from '../target/deliver.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.check');
 
 const MB = 1024 * 1024;
 const ROWS_A_READ = 2000;
@@ -25,7 +25,7 @@ const CALLS_A_BULK_BATCH = 8;
 /** Each step as it will be if the steps before it do what is foreseen. */
 export type CheckedJob = { loads: Map<Step, PreparedSet>; deletions: Map<Step, Deletion>; baselines: Baseline[] };
 
-/** Reads every file and checks every step, changing nothing. What it finds wrong goes to the findings. */
+/** Reads every file and checks every step, changing nothing. What it finds wrong goes to the diagnostics. */
 export async function checkJob(
   run: Run,
   steps: Step[],
@@ -39,7 +39,7 @@ export async function checkJob(
     const tables = idsOf(stage.tablesOf(set));
     stage.db.run(`UPDATE rows SET outcome = iif(filtered, 'skipped', 'unchanged') WHERE tableId IN ${tables}`);
   }
-  run.findings.muteIfRefused();
+  run.diagnostics.muteIfRefused();
   const job: CheckedJob = { loads: new Map(), deletions: new Map(), baselines: [] };
   const checkSteps = async (): Promise<number> => {
     const earlier: Table[] = [];
@@ -78,7 +78,7 @@ export async function checkJob(
   ]);
   const free = (await org.limits()).DataStorageMB?.Remaining;
   if (free !== undefined && peak > 0 && peak > free * MB) {
-    run.findings.problem(messages.createError('error.tooLittleStorage', [(peak / MB).toFixed(2), free]));
+    run.diagnostics.error(messages.createError('error.tooLittleStorage', [(peak / MB).toFixed(2), free]));
   }
   return { ...job, baselines };
 }

@@ -1,22 +1,22 @@
-import { fieldOf } from '../../graph/describe.ts';
-import { isRequired } from '../../graph/fields.ts';
-import { bundle } from '../../messages.ts';
-import { keyIn } from '../input/keys.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import { isRequired } from '../../schema/fields.ts';
+import { bundle } from '../../core/messages.ts';
+import { keyIn } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import type { Stage } from '../stage.ts';
-import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../table.ts';
+import type { Stage } from '../store/stage.ts';
+import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../model/table.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.match');
 
 /** Refuses rows whose key fits two target rows, or which share a key that fits one. */
-export function checkKeys({ stage, findings }: Run, table: Table): void {
+export function checkKeys({ stage, diagnostics }: Run, table: Table): void {
   if (table.operation === 'Readonly') return;
   const { count, key, line } = stage.db.get<{ count: number; key: string; line: number }>(
     'SELECT count(*) AS count, ambiguous AS key, min(line) AS line FROM rows WHERE tableId = ? AND ambiguous IS NOT NULL AND NOT filtered',
     table.id,
   )!;
   if (count > 0)
-    findings.problem(
+    diagnostics.error(
       messages.createError('error.ambiguousKey', [
         placeOf(table),
         count,
@@ -39,10 +39,10 @@ type Unlinked = {
 };
 
 /** Reports the lookups that cannot be set: a refusal if the row needs them or the parent is in doubt, else a count. */
-export function checkLinks({ stage, findings, plan, org }: Run, table: Table): void {
+export function checkLinks({ stage, diagnostics, plan, org }: Run, table: Table): void {
   if (!isWritten(table)) return;
   const notMade = inserts(table) ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered") : 0;
-  if (notMade > 0) findings.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
+  if (notMade > 0) diagnostics.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
   const sent = (flag: 'createable' | 'updateable'): string =>
     `(${table.fields.flatMap((field) => (field[flag] ? `'${field.name}'` : [])).join()})`;
   const isNew = mayBeInserted(table);
@@ -60,16 +60,16 @@ export function checkLinks({ stage, findings, plan, org }: Run, table: Table): v
     const { label, keys, isUser } = describeParent(stage, doubted ?? parent);
     // Users have several keys, and sharing one of them, such as an email, only shows that it is no key.
     if (ambiguous > 0 && !(isUser && keys > 1)) {
-      findings.problem(messages.createError('error.ambiguousParent', [lookup, ambiguous, label]));
+      diagnostics.error(messages.createError('error.ambiguousParent', [lookup, ambiguous, label]));
     } else if (name === 'OwnerId') {
       table.ownersReplaced = fresh || undefined;
       const tokens = [table.describe.name, fresh, label, plan.fallbackOwner ?? org.username];
-      if (fresh > 0) findings.warn(messages.getMessage('warning.ownerReplaced', tokens));
+      if (fresh > 0) diagnostics.warn(messages.getMessage('warning.ownerReplaced', tokens));
     } else if (fresh > 0 && isRequired(table.describe, fieldOf(table.describe, name)!)) {
-      findings.problem(messages.createError('error.requiredParentMissing', [lookup, fresh, label]));
+      diagnostics.error(messages.createError('error.requiredParentMissing', [lookup, fresh, label]));
     } else {
       const warning = name === 'RecordTypeId' ? 'warning.recordTypeLacking' : 'warning.parentMissing';
-      findings.warn(messages.getMessage(warning, [lookup, count, label]));
+      diagnostics.warn(messages.getMessage(warning, [lookup, count, label]));
     }
   }
 }

@@ -1,15 +1,16 @@
-import { fieldOf, type FieldDescribe } from '../../graph/describe.ts';
-import { isRequired, selectedFields } from '../../graph/fields.ts';
-import { codeFieldOf, storageBytes } from '../../graph/rules.ts';
-import { bundle } from '../../messages.ts';
-import { isNumeric, type Row } from '../../org/values.ts';
+import { fieldOf, type FieldDescribe } from '../../schema/describe.ts';
+import { isRequired, selectedFields } from '../../schema/fields.ts';
+import { codeFieldOf, storageBytes } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
+import { isNumeric } from '../../core/numbers.ts';
+import type { Row } from '../../core/row.ts';
 import { sameValue } from '../compare.ts';
 import { isLocked, isOmitted, openFields, toUpdate, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
-import type { Action } from '../stage.ts';
-import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../table.ts';
+import type { Action } from '../store/stage.ts';
+import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../model/table.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.check');
 
 const TEXT_TYPES = new Set(['string', 'textarea', 'email', 'phone', 'url', 'encryptedstring']);
 
@@ -24,7 +25,7 @@ type Fault = {
 /** Finds what the target would reject or lacks, and returns the storage that the table's new rows take. */
 export function checkValues(run: Run, table: Table): number {
   if (!isWritten(table)) return 0;
-  const { stage, findings } = run;
+  const { stage, diagnostics } = run;
   const { describe, rule } = table;
   const faults = [...table.fields.flatMap((field) => faultsOf(table, field)), ...readOnlyFaults(table)];
   const hits = new Map<Fault, { count: number; line: number; value: string | null }>();
@@ -54,18 +55,18 @@ export function checkValues(run: Run, table: Table): number {
 
   for (const [{ warning, field, detail }, { count, line, value }] of hits) {
     const details = detail ? [detail(value)] : [];
-    findings.warn(
+    diagnostics.warn(
       messages.getMessage(warning, [`${describe.name}.${field.name}`, count, ...details, table.path, line]),
     );
   }
   checkRuleLosses(run, table);
   if (feature && needFeature > 0)
-    findings.problem(messages.createError('error.featureLacking', [placeOf(table), needFeature, feature.feature]));
+    diagnostics.error(messages.createError('error.featureLacking', [placeOf(table), needFeature, feature.feature]));
   const unsupplied = describe.fields.filter(
     (field) => isRequired(describe, field) && !field.autoNumber && !table.fields.includes(field),
   );
   if (unsupplied.length > 0 && stage.count(table, mayBeInserted(table)) > 0) {
-    findings.problem(
+    diagnostics.error(
       messages.createError('error.requiredFieldMissing', [
         placeOf(table),
         unsupplied.map(({ name }) => name).join(', '),
@@ -76,14 +77,14 @@ export function checkValues(run: Run, table: Table): number {
 }
 
 /** Counts the rows that a rule keeps from being as the file has them. */
-function checkRuleLosses({ stage, findings }: Run, table: Table): void {
+function checkRuleLosses({ stage, diagnostics }: Run, table: Table): void {
   const { warnIfOmitted, locks } = table.rule;
   if (warnIfOmitted && table.fields.some(({ name }) => name === warnIfOmitted.field)) {
     let count = 0;
     stage.each(table, `r.action = 'insert' AND c.data ->> '${warnIfOmitted.field}' = 'true'`, (row) => {
       if (isOmitted(table, row, warnIfOmitted.field)) count++;
     });
-    if (count > 0) findings.warn(messages.getMessage(warnIfOmitted.warning, [placeOf(table), count]));
+    if (count > 0) diagnostics.warn(messages.getMessage(warnIfOmitted.warning, [placeOf(table), count]));
   }
   if (!locks) return;
   const locked = { count: 0, example: '' };
@@ -95,7 +96,7 @@ function checkRuleLosses({ stage, findings }: Run, table: Table): void {
     if (field) Object.assign(locked, { count: locked.count + 1, example: field.name });
   });
   if (locked.count > 0)
-    findings.warn(messages.getMessage('warning.locked', [placeOf(table), locked.count, locked.example]));
+    diagnostics.warn(messages.getMessage('warning.locked', [placeOf(table), locked.count, locked.example]));
 }
 
 /** A custom field that nothing calculates is read-only because the user lacks the right to write it. */

@@ -1,8 +1,8 @@
-import type { ObjectDescribe } from '../../graph/describe.ts';
-import type { Context } from '../../job/context.ts';
+import type { ObjectDescribe } from '../../schema/describe.ts';
+import type { Context } from '../../org/context.ts';
 import { quote } from '../../org/soql.ts';
-import type { Row } from '../../org/values.ts';
-import type { Database } from '../../stage/database.ts';
+import type { Row } from '../../core/row.ts';
+import type { Database } from '../../core/database.ts';
 
 export type DeleteCount = { object: string; rows: number; cascade: boolean };
 

@@ -1,18 +1,18 @@
 import pMap from 'p-map';
-import { cutCycles, depths, type Digraph } from '../../graph/cycles.ts';
-import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
-import { ruleOf } from '../../graph/rules.ts';
-import { bundle } from '../../messages.ts';
-import { chunks } from '../../org/chunks.ts';
-import type { Row } from '../../org/values.ts';
+import { cutCycles, depths, type Digraph } from '../../schema/cycles.ts';
+import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
+import { chunks } from '../../core/chunks.ts';
+import type { Row } from '../../core/row.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
-import { draftStatuses } from '../input/holds.ts';
-import { AT_ONCE, bulkSizes } from '../write/api.ts';
-import { deliver, repeatableBulk, restSize, takeBulkResults, type Courier } from '../write/deliver.ts';
+import { draftStatuses } from '../read/holds.ts';
+import { AT_ONCE, bulkSizes } from '../target/api.ts';
+import { deliver, repeatableBulk, restSize, takeBulkResults, type Courier } from '../target/deliver.ts';
 import type { Deletion } from './deletion.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.delete');
 
 /** How an entry's rows are deleted. */
 export type Manner = { api: ApiSettings; hard?: boolean; oneByOne?: boolean };

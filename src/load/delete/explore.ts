@@ -1,11 +1,11 @@
-import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../../graph/describe.ts';
-import { ruleOf } from '../../graph/rules.ts';
-import { bundle } from '../../messages.ts';
+import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
 import { isRefusal } from '../../org/faults.ts';
-import type { Row } from '../../org/values.ts';
+import type { Row } from '../../core/row.ts';
 import type { Deletion } from './deletion.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.delete');
 
 /** The org's own bookkeeping, which goes with its row and is nobody's data. */
 const BOOKKEEPING = /(History|Share|Feed|ChangeEvent|CleanInfo|^DuplicateRecordItem|^EntitySubscription)$/;
@@ -125,13 +125,13 @@ export function refuseIfBlocked(deletion: Deletion, place: string, operation: st
     const entries = [...new Set(blockers.map(({ object }) => object))].map(
       (object) => `{ "query": "SELECT Id FROM ${object}", "operation": "${operation}", "master": false }`,
     );
-    context.findings.problem(messages.createError('error.deleteBlocked', [place, list, entries.join(',\n')]));
+    context.diagnostics.error(messages.createError('error.deleteBlocked', [place, list, entries.join(',\n')]));
   }
   const activated = db.all<{ object: string; rows: number }>(
     'SELECT object, count(*) AS rows FROM doomed WHERE step = ? AND active GROUP BY 1',
     step,
   );
   for (const { object, rows } of activated.filter(({ object }) => !ruleOf(object).activation?.reversible)) {
-    context.findings.problem(messages.createError('error.activatedForGood', [place, rows, object]));
+    context.diagnostics.error(messages.createError('error.activatedForGood', [place, rows, object]));
   }
 }

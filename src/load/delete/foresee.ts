@@ -1,10 +1,10 @@
-import { sameName, type ObjectDescribe } from '../../graph/describe.ts';
+import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { promisedId } from '../match/promised.ts';
 import { openFields, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
-import { idsOf } from '../stage.ts';
+import { idsOf } from '../store/stage.ts';
 import { deletesAfter } from '../steps.ts';
-import { inserts, type Table } from '../table.ts';
+import { inserts, type Table } from '../model/table.ts';
 import type { Deletion } from './deletion.ts';
 import { isKeyed, isLimited, isUnfiltered, lookupsDown, type Target } from './targets.ts';
 

@@ -1,20 +1,20 @@
-import { doomFiles } from '../../files/import/delete.ts';
-import { fieldOf } from '../../graph/describe.ts';
-import { ruleOf } from '../../graph/rules.ts';
-import { bundle } from '../../messages.ts';
+import { doomFiles } from '../files/delete.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
-import type { Row } from '../../org/values.ts';
+import type { Row } from '../../core/row.ts';
 import { deletesByQuery } from '../../plan/plan.ts';
 import { withNearest } from '../../select/blame.ts';
 import type { Run } from '../run.ts';
 import type { DeleteStep } from '../steps.ts';
-import type { Table } from '../table.ts';
+import type { Table } from '../model/table.ts';
 import { Deletion } from './deletion.ts';
 import { explore, IN_ROUND, refuseIfBlocked } from './explore.ts';
 import { doomPromised, movedBy } from './foresee.ts';
 import { isKeyed, isLimited, isUnfiltered, lookupsDown, queryOf, type Target } from './targets.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.delete');
 
 /**
  * Works out what a delete step removes once the `earlier` tables, which are not loaded yet, have been. A `resumed`
@@ -31,12 +31,12 @@ export async function selectDoomed(
   for (const { index, entry } of step.entries) {
     const describe = await run.org.catalog.describe(entry.object);
     if (describe && (!describe.deletable || ruleOf(describe.name).readonly)) {
-      run.findings.warn(messages.getMessage('warning.notDeletable', [entry.place]));
+      run.diagnostics.warn(messages.getMessage('warning.notDeletable', [entry.place]));
     } else if (describe) targets.push({ index, entry, describe });
   }
   const limited = targets.filter((target) => isLimited(target) && (!resumed || isUnfiltered(target.entry)));
   if (targets.length > 0 && targets.every(isLimited)) {
-    run.findings.warn(messages.getMessage('warning.nothingToFollow', [step.set.number]));
+    run.diagnostics.warn(messages.getMessage('warning.nothingToFollow', [step.set.number]));
   }
   const add =
     ({ describe, index }: Target) =>
@@ -89,11 +89,11 @@ const isDeletable = ({ describe }: Target, row: Row): boolean =>
   row[ruleOf(describe.name).undeletableIf ?? ''] !== 'true';
 
 /** A query that the org rejects is a fault of the plan, reported with its place. */
-async function placed({ findings, org }: Run, { entry }: Target, reading: Promise<void>): Promise<void> {
+async function placed({ diagnostics, org }: Run, { entry }: Target, reading: Promise<void>): Promise<void> {
   await reading.catch(async (error: unknown) => {
     if (!(error instanceof RequestFailedError && error.status === 400)) throw error;
     const words = await withNearest(org.catalog, entry.object, error.detail, queryOf(entry).where ?? '');
-    findings.problem(messages.createError('error.deleteQueryRejected', [entry.place, words]));
+    diagnostics.error(messages.createError('error.deleteQueryRejected', [entry.place, words]));
   });
 }
 

@@ -1,11 +1,11 @@
-import type { Context } from '../../job/context.ts';
-import { bundle } from '../../messages.ts';
+import type { Context } from '../../org/context.ts';
+import { bundle } from '../../core/messages.ts';
 import { openSource } from '../../transform/source.ts';
-import type { Database } from '../../stage/database.ts';
+import type { Database } from '../../core/database.ts';
 import { Deletion } from './deletion.ts';
 import { explore, refuseIfBlocked } from './explore.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.delete');
 
 /** Comes after every step of the target, whose rows share the stage. */
 const SOURCE_STEP = 1_000_000;

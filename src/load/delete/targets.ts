@@ -1,5 +1,5 @@
-import { sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
-import { byRank, cascades } from '../../graph/rank.ts';
+import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { byRank, cascades } from '../../schema/rank.ts';
 import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
 
 /** A deleting entry, with its position in the set. */

@@ -1,6 +1,6 @@
-import { ALIKE_MARK, contentOf } from '../input/identity.ts';
-import type { Stage, StagedRow } from '../stage.ts';
-import { isWritten, type Table } from '../table.ts';
+import { ALIKE_MARK, contentOf } from '../read/identity.ts';
+import type { Stage, StagedRow } from '../store/stage.ts';
+import { isWritten, type Table } from '../model/table.ts';
 
 /**
  * Rows that are alike in every cell are numbered in file order, yet may differ in their parents and children. This

@@ -1,8 +1,8 @@
 import pMap from 'p-map';
 import { quote } from '../../org/soql.ts';
 import type { Run } from '../run.ts';
-import { MAKER, TWIN, type StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { MAKER, TWIN, type StagedRow } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 import type { Claims } from './claims.ts';
 import { fieldsToRead } from './found.ts';
 import { isPromised } from './promised.ts';

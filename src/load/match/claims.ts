@@ -1,6 +1,6 @@
-import type { Row } from '../../org/values.ts';
-import type { Stage } from '../stage.ts';
-import { isWritten, type Table } from '../table.ts';
+import type { Row } from '../../core/row.ts';
+import type { Stage } from '../store/stage.ts';
+import { isWritten, type Table } from '../model/table.ts';
 import type { Foresight } from './foresight.ts';
 import { saveFound } from './found.ts';
 

@@ -1,12 +1,12 @@
-import type { FieldDescribe } from '../../graph/describe.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
 import type { OrgClient } from '../../org/client.ts';
 import { quote } from '../../org/soql.ts';
-import type { Row } from '../../org/values.ts';
-import { ENOUGH, FileKeys } from '../input/fileKeys.ts';
-import { keyIn, type Key } from '../input/keys.ts';
+import type { Row } from '../../core/row.ts';
+import { ENOUGH, FileKeys } from '../read/fileKeys.ts';
+import { keyIn, type Key } from '../read/keys.ts';
 import { NOT_YET, openFields, wanted } from '../records.ts';
-import { idsOf, type Stage, type StagedRow } from '../stage.ts';
-import { isWritten, type Table } from '../table.ts';
+import { idsOf, type Stage, type StagedRow } from '../store/stage.ts';
+import { isWritten, type Table } from '../model/table.ts';
 import { isPromised, promisedIdOf, promisedRow } from './promised.ts';
 
 /** What the check knows of the steps before a set, none of which has run. `userId` owns the rows that name no owner. */

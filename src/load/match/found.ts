@@ -1,7 +1,7 @@
-import { fieldOf } from '../../graph/describe.ts';
-import type { Row } from '../../org/values.ts';
-import type { Stage } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import type { Row } from '../../core/row.ts';
+import type { Stage } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 
 /** What is read of a matched row: enough to tell what would change, and whether it can own or type other rows. */
 export function fieldsToRead({ describe, fields, rule }: Table): string[] {

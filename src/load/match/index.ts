@@ -1,8 +1,8 @@
 import pMap from 'p-map';
-import type { Key } from '../input/keys.ts';
+import type { Key } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import { idsOf, TWIN, type StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { idsOf, TWIN, type StagedRow } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 import { realignAlike } from './alike.ts';
 import { matchByMap, searchThroughLinks } from './byId.ts';
 import { Claims } from './claims.ts';

@@ -1,9 +1,9 @@
-import type { FieldDescribe } from '../../graph/describe.ts';
-import type { Row } from '../../org/values.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
+import type { Row } from '../../core/row.ts';
 import { asStored } from '../compare.ts';
-import { contentOf } from '../input/identity.ts';
-import { join, type Key } from '../input/keys.ts';
-import type { Table } from '../table.ts';
+import { contentOf } from '../read/identity.ts';
+import { join, type Key } from '../read/keys.ts';
+import type { Table } from '../model/table.ts';
 import type { Claims } from './claims.ts';
 
 /** A staged row that looks for its key in the target. */

@@ -1,20 +1,20 @@
-import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
-import { bundle } from '../../messages.ts';
+import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { bundle } from '../../core/messages.ts';
 import { quote } from '../../org/soql.ts';
 import type { Run } from '../run.ts';
-import { idsOf } from '../stage.ts';
-import { inserts, type Table } from '../table.ts';
+import { idsOf } from '../store/stage.ts';
+import { inserts, type Table } from '../model/table.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.match');
 
 const INACTIVE = "f.data ->> 'IsActive' = 'false'";
 
-export async function findFallbackOwner({ org, plan, stage, findings }: Run): Promise<void> {
+export async function findFallbackOwner({ org, plan, stage, diagnostics }: Run): Promise<void> {
   if (!plan.fallbackOwner) return;
   const where = `Username = ${quote(plan.fallbackOwner)} AND IsActive = true`;
   const [user] = await org.read.all({ object: 'User', fields: ['Id'], where });
   if (user?.Id) stage.fallbackOwner = user.Id;
-  else findings.problem(messages.createError('error.fallbackOwnerMissing', [plan.fallbackOwner]));
+  else diagnostics.error(messages.createError('error.fallbackOwnerMissing', [plan.fallbackOwner]));
 }
 
 /** Marks links to parents that the org has but would refuse: inactive owners, other objects' queues, closed record types. */

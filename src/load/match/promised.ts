@@ -1,8 +1,8 @@
-import { FileKeys } from '../input/fileKeys.ts';
-import { hasColumn, keyIn } from '../input/keys.ts';
+import { FileKeys } from '../read/fileKeys.ts';
+import { hasColumn, keyIn } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import type { Stage, StagedRow } from '../stage.ts';
-import { inserts, type Table } from '../table.ts';
+import type { Stage, StagedRow } from '../store/stage.ts';
+import { inserts, type Table } from '../model/table.ts';
 import type { Foresight } from './foresight.ts';
 import { saveFound } from './found.ts';
 import { linksInKeys } from './rowKeys.ts';

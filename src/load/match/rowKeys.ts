@@ -1,10 +1,10 @@
-import { fieldOf } from '../../graph/describe.ts';
-import { CURRENCY } from '../../graph/rules.ts';
-import type { Row } from '../../org/values.ts';
-import { keyIn, staleKeyIn, type Key } from '../input/keys.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import { CURRENCY } from '../../schema/rules.ts';
+import type { Row } from '../../core/row.ts';
+import { keyIn, staleKeyIn, type Key } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import { MAKER, type StagedRow } from '../stage.ts';
-import { isWritten, type Table } from '../table.ts';
+import { MAKER, type StagedRow } from '../store/stage.ts';
+import { isWritten, type Table } from '../model/table.ts';
 
 /** A row's keys start with the two that rules give, so those of the plan count from 0. */
 export const RULE_KEYS = 2;

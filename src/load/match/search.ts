@@ -1,17 +1,17 @@
 import pMap from 'p-map';
-import type { FieldDescribe } from '../../graph/describe.ts';
-import { bundle } from '../../messages.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
+import { bundle } from '../../core/messages.ts';
 import { allOf, literal } from '../../org/soql.ts';
-import type { Row } from '../../org/values.ts';
-import { realId } from '../input/outside.ts';
+import type { Row } from '../../core/row.ts';
+import { realId } from '../read/outside.ts';
 import type { Run } from '../run.ts';
-import { placeOf, type Table } from '../table.ts';
+import { placeOf, type Table } from '../model/table.ts';
 import type { Claims } from './claims.ts';
 import { fieldsToRead } from './found.ts';
 import { Offers, type Wish } from './offers.ts';
 import { isPromised } from './promised.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.match');
 
 /** A key's part with so few values is worth adding to the query as a second filter. */
 const FEW_VALUES = 50;
@@ -49,7 +49,7 @@ export async function searchByKey(
   if (!fields.some(({ filterable }) => filterable)) {
     // An encrypted field cannot be searched. Insert has the id map, and a parent that is not listed has its other keys.
     if (table.operation === 'Insert' || (!table.entry && table.keys.length > 1)) return;
-    return run.findings.problem(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));
+    return run.diagnostics.error(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));
   }
 
   const offers = new Offers(table, wishes, fields, claims, priority);

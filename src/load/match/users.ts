@@ -1,9 +1,9 @@
-import { fieldOf } from '../../graph/describe.ts';
+import { fieldOf } from '../../schema/describe.ts';
 import { quote } from '../../org/soql.ts';
-import type { Row } from '../../org/values.ts';
+import type { Row } from '../../core/row.ts';
 import type { Run } from '../run.ts';
-import type { StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
+import type { StagedRow } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 import type { Claims } from './claims.ts';
 import { fieldsToRead } from './found.ts';
 

@@ -1,17 +1,17 @@
 import pMap from 'p-map';
-import type { Hold } from '../../graph/rule.ts';
-import { bundle } from '../../messages.ts';
-import { chunks } from '../../org/chunks.ts';
+import type { Hold } from '../../schema/rule.ts';
+import { bundle } from '../../core/messages.ts';
+import { chunks } from '../../core/chunks.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import { isEmpty, NOT_YET, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
-import type { StagedRow } from '../stage.ts';
+import type { StagedRow } from '../store/stage.ts';
 import { stepsOf } from '../steps.ts';
-import { inserts, type Table } from '../table.ts';
-import { AT_ONCE, bulkSizes } from './api.ts';
+import { inserts, type Table } from '../model/table.ts';
+import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { itemOf, Updater, type Item } from './send.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.write');
 
 const UNFINISHED = 'r.later IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
 
@@ -20,7 +20,7 @@ const UNFINISHED = 'r.later IS NOT NULL AND r.target IS NOT NULL AND r.error IS 
  * A held field whose children come in a later set waits for that one.
  */
 export async function finishRows(run: Run, parentsFirst: Table[]): Promise<void> {
-  const { stage, findings } = run;
+  const { stage, diagnostics } = run;
   const set = parentsFirst[0]?.set.number ?? 0;
   const waited = stage.tables.filter(
     (table) => table.set.number < set && table.holds.some((hold) => dueIn(run, table, hold) === set),
@@ -40,7 +40,7 @@ export async function finishRows(run: Run, parentsFirst: Table[]): Promise<void>
   for (const table of tables) await finish(table, true);
   for (const table of tables.filter((other) => other.holds.every((hold) => dueIn(run, other, hold) <= set))) {
     const count = stage.count(table, UNFINISHED);
-    if (count > 0) findings.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
+    if (count > 0) diagnostics.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
   }
 }
 

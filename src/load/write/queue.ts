@@ -1,12 +1,12 @@
-import { byRank } from '../../graph/rank.ts';
-import { bundle } from '../../messages.ts';
-import { chunks } from '../../org/chunks.ts';
+import { byRank } from '../../schema/rank.ts';
+import { bundle } from '../../core/messages.ts';
+import { chunks } from '../../core/chunks.ts';
 import type { RowError } from '../../org/writer.ts';
-import { PAGE_ROWS } from '../../stage/database.ts';
-import { idsOf, PENDING_PARENT, type Action, type Stage } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { PAGE_ROWS } from '../../core/database.ts';
+import { idsOf, PENDING_PARENT, type Action, type Stage } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.write');
 
 const SENT_ACTIONS = ['insert', 'adopt', 'update'] as const;
 

@@ -1,6 +1,6 @@
 import type { Run } from '../run.ts';
-import { idsOf } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { idsOf } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 import { Updater } from './send.ts';
 
 /** An activated order or an inactive price takes no new lines, so it is opened for them, and closed again with the held fields. */

@@ -1,19 +1,19 @@
-import { bundle } from '../../messages.ts';
-import { chunks } from '../../org/chunks.ts';
+import { bundle } from '../../core/messages.ts';
+import { chunks } from '../../core/chunks.ts';
 import { UnansweredError } from '../../org/errors.ts';
 import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { tableOrder, type Dependency } from '../decide.ts';
 import { matchAdopted } from '../match/index.ts';
 import { isEmpty, toInsert, toUpdate } from '../records.ts';
-import { settleBatches } from '../recover/settle.ts';
+import { settleBatches } from '../target/recover/settle.ts';
 import type { Run } from '../run.ts';
-import type { StagedRow } from '../stage.ts';
-import { inserts, type Table } from '../table.ts';
-import { AT_ONCE, bulkSizes } from './api.ts';
+import type { StagedRow } from '../store/stage.ts';
+import { inserts, type Table } from '../model/table.ts';
+import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { Queue, type Lane } from './queue.ts';
 import { Inserter, itemOf, Updater, type Item, type Sender } from './send.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.write');
 
 const MAX_RESENDS = 5;
 

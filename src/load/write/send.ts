@@ -1,12 +1,19 @@
 import { UnansweredError } from '../../org/errors.ts';
-import type { Row } from '../../org/values.ts';
+import type { Row } from '../../core/row.ts';
 import type { WriteResult } from '../../org/writer.ts';
-import type { Sent } from '../../stage/journal.ts';
+import type { Sent } from '../store/journal.ts';
 import type { Draft } from '../records.ts';
 import type { Run } from '../run.ts';
-import type { StagedRow } from '../stage.ts';
-import type { Table } from '../table.ts';
-import { deliver, ignoreUnanswered, repeatableBulk, restSize, takeBulkResults, type Courier } from './deliver.ts';
+import type { StagedRow } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
+import {
+  deliver,
+  ignoreUnanswered,
+  repeatableBulk,
+  restSize,
+  takeBulkResults,
+  type Courier,
+} from '../target/deliver.ts';
 
 /** A staged row on its way to the org. It holds no more than it must, since Bulk has tens of thousands in flight. */
 export type Item = Draft & { row: Pick<StagedRow, 'n' | 'line' | 'identity' | 'target' | 'current'> };

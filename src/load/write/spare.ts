@@ -1,13 +1,13 @@
-import { bundle } from '../../messages.ts';
+import { bundle } from '../../core/messages.ts';
 import { quote } from '../../org/soql.ts';
-import type { Row } from '../../org/values.ts';
+import type { Row } from '../../core/row.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import { isNewInJob } from '../match/rowKeys.ts';
 import type { Run } from '../run.ts';
-import { inserts, type Table } from '../table.ts';
-import { deliver, restSize } from './deliver.ts';
+import { inserts, type Table } from '../model/table.ts';
+import { deliver, restSize } from '../target/deliver.ts';
 
-const messages = bundle('load');
+const messages = bundle('load.write');
 
 type Parent = { n: number; target: string; listed: number };
 
@@ -17,7 +17,7 @@ type Parent = { n: number; target: string; listed: number };
  * they stay, and count as the import's.
  */
 export async function settleSpareRows(run: Run, table: Table): Promise<void> {
-  const { stage, org, journal, findings } = run;
+  const { stage, org, journal, diagnostics } = run;
   const { madeByOrg } = table.rule;
   const [lookup] = madeByOrg?.spare ?? [];
   if (!madeByOrg?.dropSpare || !lookup || !table.entry || !inserts(table)) return;
@@ -58,5 +58,5 @@ export async function settleSpareRows(run: Run, table: Table): Promise<void> {
     );
     await deliver({ size: restSize({}), send: (ids) => org.write.delete(ids), done }, unwanted);
   }
-  if (refused > 0) findings.note(messages.getMessage('warning.spareRemains', [object, refused]));
+  if (refused > 0) diagnostics.info(messages.getMessage('warning.spareRemains', [object, refused]));
 }

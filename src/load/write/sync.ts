@@ -1,6 +1,6 @@
 import type { Run } from '../run.ts';
-import { idsOf } from '../stage.ts';
-import type { Table } from '../table.ts';
+import { idsOf } from '../store/stage.ts';
+import type { Table } from '../model/table.ts';
 import { finishFields } from './finish.ts';
 import type { Scheduler } from './scheduler.ts';
 

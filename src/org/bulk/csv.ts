@@ -1,7 +1,7 @@
 import { pipeline } from 'node:stream';
 import { garbledAnswer } from '../errors.ts';
 import type { Response } from '../http.ts';
-import { rowMaker, type Row } from '../values.ts';
+import { rowMaker, type Row } from '../../core/row.ts';
 
 /** Takes a result file. After a cut download `begin` is called anew, and the file's rows come again. */
 export type Receiver = { begin?: () => void; rows: (rows: Row[], columns: string[]) => void };

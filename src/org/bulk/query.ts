@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import pMap from 'p-map';
-import { sameName } from '../../graph/describe.ts';
+import { sameName } from '../../schema/describe.ts';
 import type { Catalog } from '../catalog.ts';
 import { RequestFailedError } from '../errors.ts';
 import { isRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
 import type { OnRows, Read } from '../reader.ts';
 import { statementOf } from '../soql.ts';
-import { canonicalText, rowMaker, type Row } from '../values.ts';
+import { canonicalText } from '../values.ts';
+import { rowMaker, type Row } from '../../core/row.ts';
 import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type Outcome, type Part } from './job.ts';
 import { Bulk1 } from './v1.ts';
 import { Bulk2 } from './v2.ts';

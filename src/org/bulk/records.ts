@@ -1,6 +1,7 @@
 import { fromJsonOrXml } from '../body.ts';
 import type { Response } from '../http.ts';
-import { textOf, type Row } from '../values.ts';
+import { textOf } from '../values.ts';
+import type { Row } from '../../core/row.ts';
 import type { Receiver } from './csv.ts';
 
 type Tree = Record<string, unknown>;

@@ -1,4 +1,4 @@
-import { bundle } from '../../messages.ts';
+import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import type { Http } from '../http.ts';
 import { pollDelay } from '../patience.ts';

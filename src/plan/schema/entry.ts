@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { sameName } from '../../graph/describe.ts';
+import { sameName } from '../../schema/describe.ts';
 import { objectOf, parseQuery } from '../soql.ts';
 import { addOns, operation } from './addOns.ts';
 import { accepted, apiKeys } from './api.ts';

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { nearestNames } from '../../graph/nearest.ts';
+import { nearestNames } from '../../schema/nearest.ts';
 import { refuse } from './values.ts';
 
 const isObject = (value: unknown): value is Record<string, unknown> =>

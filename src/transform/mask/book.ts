@@ -1,4 +1,4 @@
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import type { Catalog } from '../../org/catalog.ts';
 import { knownPattern, type FieldMask } from './rules.ts';
 

@@ -1,4 +1,4 @@
-import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
+import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { isPersonName, NAME_PARTS, placeOf, type Describes, type MaskBook } from './book.ts';
 import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './repeats.ts';
 import type { FieldMask } from './rules.ts';

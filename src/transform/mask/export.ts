@@ -1,8 +1,8 @@
-import { sameName, type ObjectDescribe } from '../../graph/describe.ts';
-import type { Context } from '../../job/context.ts';
-import type { Row } from '../../org/values.ts';
+import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
+import type { Context } from '../../org/context.ts';
+import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
-import type { State } from '../../stage/state.ts';
+import type { State } from '../../core/state.ts';
 import { hasMasks, planMasks } from './plan.ts';
 import { redeemIn, treated, treatmentsOf } from './row.ts';
 import { originOf } from './rules.ts';
@@ -34,16 +34,16 @@ export type ExportMasker = {
 const NOTHING_DONE = new Set<string>();
 const UNMASKED: RowMasker = { extras: [], origins: [], mask: (row) => row, redeem: () => {} };
 
-/** Checks the plan's masks against the source org. Call `findings.refuseIfAny` before using the result. */
+/** Checks the plan's masks against the source org. Call `diagnostics.refuseIfAny` before using the result. */
 export async function exportMasker(context: Context, state: State): Promise<ExportMasker> {
   if (!hasMasks(context))
     return { counts: false, redeem: (cell) => cell, of: () => ({ bind: () => Promise.resolve(UNMASKED) }) };
   const masks = await planMasks(context, state, (entry) => ({
     entry,
-    onUnknown: (_name, error) => context.findings.problem(error),
+    onUnknown: (_name, error) => context.diagnostics.error(error),
   }));
   for (const mask of masks.ofKeys) {
-    if (mask.pattern.type === 'generator' && !masks.secret.isGiven) context.findings.problem(secretNeeded(mask));
+    if (mask.pattern.type === 'generator' && !masks.secret.isGiven) context.diagnostics.error(secretNeeded(mask));
   }
   const bind = async (
     set: ObjectSet,

@@ -1,10 +1,10 @@
 import type { SfError } from '@salesforce/core';
-import { sameName, type ObjectDescribe } from '../../graph/describe.ts';
-import { referenceKeys } from '../../graph/keys.ts';
-import type { Context } from '../../job/context.ts';
-import type { Row } from '../../org/values.ts';
+import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
+import { referenceKeys } from '../../schema/keys.ts';
+import type { Context } from '../../org/context.ts';
+import type { Row } from '../../core/row.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
-import type { State } from '../../stage/state.ts';
+import type { State } from '../../core/state.ts';
 import { asInTarget, targetObject } from '../mapping.ts';
 import { FEW_PARENTS, type Treatment } from './columns.ts';
 import { hasMasks, planMasks, type PlanMasks } from './plan.ts';
@@ -16,7 +16,7 @@ type TargetMasks = PlanMasks & { unknown: Array<{ entry: Entry; name: string; er
 export type FileMask = { apply: (row: Row) => Row; covers: (column: string) => boolean };
 
 /** One for each run, so that a sequence numbers a value alike in all its sets. */
-const ofRun = new WeakMap<Context['findings'], Promise<TargetMasks>>();
+const ofRun = new WeakMap<Context['diagnostics'], Promise<TargetMasks>>();
 
 async function targetMasks(context: Context, state: State): Promise<TargetMasks> {
   const unknown: TargetMasks['unknown'] = [];
@@ -36,8 +36,8 @@ export async function importMasker(
   set: ObjectSet,
 ): Promise<(file: string) => FileMask | undefined> {
   if (!hasMasks(context)) return () => undefined;
-  const shared = ofRun.get(context.findings) ?? targetMasks(context, state);
-  ofRun.set(context.findings, shared);
+  const shared = ofRun.get(context.diagnostics) ?? targetMasks(context, state);
+  ofRun.set(context.diagnostics, shared);
   const masks = await shared;
   const { describes } = masks;
   const objectOf = (file: string): ObjectDescribe | undefined => {

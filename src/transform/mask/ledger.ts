@@ -1,5 +1,5 @@
-import { bundle } from '../../messages.ts';
-import { Database } from '../../stage/database.ts';
+import { bundle } from '../../core/messages.ts';
+import { Database } from '../../core/database.ts';
 
 const messages = bundle('masks');
 

@@ -1,5 +1,5 @@
-import type { FieldDescribe } from '../../graph/describe.ts';
-import { isNumeric, plainNumber } from '../../org/values.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
+import { isNumeric, plainNumber } from '../../core/numbers.ts';
 import { GENERATORS, type Generator, type Kind } from './generators.ts';
 
 export type Pattern =

@@ -1,9 +1,9 @@
-import { fieldOf, type ObjectDescribe } from '../../graph/describe.ts';
-import { defaultKey } from '../../graph/keys.ts';
-import type { Context } from '../../job/context.ts';
-import { bundle } from '../../messages.ts';
+import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { defaultKey } from '../../schema/keys.ts';
+import type { Context } from '../../org/context.ts';
+import { bundle } from '../../core/messages.ts';
 import { deletesByQuery, type Entry, type ObjectSet } from '../../plan/plan.ts';
-import type { State } from '../../stage/state.ts';
+import type { State } from '../../core/state.ts';
 import { bookOf, Describes, placeOf } from './book.ts';
 import { ColumnMasks } from './columns.ts';
 import { Ledger } from './ledger.ts';
@@ -31,7 +31,7 @@ export const hasMasks = ({ plan }: Context): boolean =>
 
 /** Mistakes in the masks become problems. */
 export async function planMasks(
-  { plan, org, findings }: Context,
+  { plan, org, diagnostics }: Context,
   state: State,
   namesOf: (entry: Entry, set: ObjectSet) => OrgNames,
 ): Promise<PlanMasks> {
@@ -46,7 +46,7 @@ export async function planMasks(
       }),
     ),
   );
-  const asked = await Promise.all(listed.map(({ entry, object, names }) => masksOf(entry, object, names, findings)));
+  const asked = await Promise.all(listed.map(({ entry, object, names }) => masksOf(entry, object, names, diagnostics)));
   const books = await describes.complete(() =>
     plan.sets.map((set) => {
       const own = asked.filter((_masks, index) => listed[index]?.set === set);
@@ -68,7 +68,7 @@ export async function planMasks(
   );
   for (const { entry, object, part, treatment } of keys) {
     if (!treatment.empties || !(entry.externalId || fieldOf(object, part)?.calculated)) continue;
-    findings.problem(
+    diagnostics.error(
       messages.createError('error.maskInFormulaKey', [entry.place, part, treatment.masks.map(placeOf).join(', ')]),
     );
   }

@@ -1,4 +1,4 @@
-import type { FieldDescribe, ObjectDescribe } from '../../graph/describe.ts';
+import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
 import { kindOf } from './pattern.ts';
 import type { FieldMask } from './rules.ts';
 

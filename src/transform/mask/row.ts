@@ -1,5 +1,5 @@
-import type { ObjectDescribe } from '../../graph/describe.ts';
-import type { Row } from '../../org/values.ts';
+import type { ObjectDescribe } from '../../schema/describe.ts';
+import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import type { Treatment } from './columns.ts';
 import type { PlanMasks } from './plan.ts';

@@ -1,9 +1,9 @@
 import type { SfError } from '@salesforce/core';
-import type { Findings } from '../../findings.ts';
-import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../graph/describe.ts';
-import { nearestNames } from '../../graph/nearest.ts';
-import { codeFieldOf } from '../../graph/rules.ts';
-import { bundle } from '../../messages.ts';
+import type { Diagnostics } from '../../core/diagnostics.ts';
+import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { nearestNames } from '../../schema/nearest.ts';
+import { codeFieldOf } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
 import type { Entry, Mask } from '../../plan/plan.ts';
 import { loadFaker, type SeededFaker } from './generators.ts';
 import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './pattern.ts';
@@ -85,11 +85,11 @@ export async function masksOf(
   entry: Entry,
   object: ObjectDescribe,
   names: OrgNames,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Promise<FieldMask[]> {
   const masks: FieldMask[] = [];
   const refuse = (key: string, ...tokens: string[]): void =>
-    findings.problem(messages.createError(key, [entry.place, ...tokens]));
+    diagnostics.error(messages.createError(key, [entry.place, ...tokens]));
   const find = (name: string): FieldDescribe | undefined => {
     const field = fieldOf(object, name);
     if (field) return field;

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import type { State } from '../../stage/state.ts';
+import type { State } from '../../core/state.ts';
 
 const FILE = 'mask-secret';
 

@@ -1,7 +1,7 @@
 import type { SfError } from '@salesforce/core';
-import type { FieldDescribe } from '../../graph/describe.ts';
-import { bundle } from '../../messages.ts';
-import { plainNumber } from '../../org/values.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
+import { bundle } from '../../core/messages.ts';
+import { plainNumber } from '../../core/numbers.ts';
 import { DEAD_DOMAIN, GENERATORS, type Generator } from './generators.ts';
 import type { Ledger } from './ledger.ts';
 import { kindOf, RAW_VALUE, type Pattern } from './pattern.ts';

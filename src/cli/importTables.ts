@@ -1,0 +1,53 @@
+import type { DeletePreview, ImportResult } from '../job/import.ts';
+import { bundle } from '../core/messages.ts';
+import type { Printer } from './planCommand.ts';
+
+const messages = bundle('subset.import');
+
+const COLUMNS = ['operation', 'read', 'inserted', 'updated', 'unchanged', 'deleted', 'skipped', 'failed'];
+const CAUSES_SHOWN = 10;
+
+export const deleteSummary = (previews: DeletePreview[]): string =>
+  previews
+    .map(({ username, counts }) => {
+      const list = counts.map(({ object, rows, cascade }) =>
+        messages.getMessage(cascade ? 'rowsByCascade' : 'rows', [rows, object]),
+      );
+      return messages.getMessage('willDelete', [list.join(', '), username]);
+    })
+    .join(' ');
+
+export function showDeletes(out: Printer, previews: DeletePreview[]): void {
+  for (const { username, counts } of previews) {
+    out.showTable({
+      title: messages.getMessage('deletesTitle', [username]),
+      data: counts.map(({ object, rows, cascade }) => ({
+        object,
+        rows,
+        because: messages.getMessage(cascade ? 'byCascade' : 'byPlan'),
+      })),
+    });
+  }
+}
+
+export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFile, apiCalls }: ImportResult): void {
+  for (const { set, objects, cascades } of sets) {
+    if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
+    // A refresh plan lists every object that could block its deletes, and most have no rows.
+    const idle = objects.filter(({ operation, read, deleted }) => operation.includes('Delete') && read + deleted === 0);
+    const data = objects.filter((object) => !idle.includes(object));
+    if (data.length > 0)
+      out.showTable({ data, columns: [{ key: 'name', name: 'Object' }, ...COLUMNS.map((key) => ({ key }))] });
+    if (idle.length > 0)
+      out.log(`${messages.getMessage('nothingToDelete', [idle.map(({ name }) => name).join(', ')])}\n`);
+    const gone = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
+    if (gone) out.log(messages.getMessage('cascades', [gone]));
+  }
+  for (const { object, outcome, rows, error } of failures.slice(0, CAUSES_SHOWN)) {
+    out.log(messages.getMessage('cause', [rows, object, outcome, error]));
+  }
+  if (failedRowsFile) out.log(messages.getMessage('someFailed', [failedRowsFile]));
+  else if (sets.every(({ objects }) => objects.every(({ read, deleted }) => read + deleted === 0)))
+    out.log(messages.getMessage('noRows'));
+  else out.log(messages.getMessage(dryRun ? 'dryRunDone' : 'done', [apiCalls]));
+}

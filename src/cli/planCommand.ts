@@ -1,0 +1,210 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { StateAggregator, type Org } from '@salesforce/core';
+import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
+import { Diagnostics } from '../core/diagnostics.ts';
+import type { Context, Progress } from '../org/context.ts';
+import { curbHeapGrowth } from '../job/heap.ts';
+import { bundle } from '../core/messages.ts';
+import { OrgClient } from '../org/client.ts';
+import { explainSetUp } from '../org/session.ts';
+import type { Plan } from '../plan/plan.ts';
+import { readPlan } from '../plan/read.ts';
+import { spareIdleLogFile } from './logFile.ts';
+import { printable } from './printable.ts';
+import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
+import { layOut, type TableSpec } from './table.ts';
+
+const messages = bundle('command');
+
+export const orgFlags = {
+  'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
+  // The flag's own default is sf's configured version, which would beat the plan's. The connection still falls back to it.
+  'api-version': Flags.orgApiVersion({ default: undefined }),
+};
+
+export const planFlags = {
+  ...orgFlags,
+  dir: Flags.directory({ char: 'd', summary: messages.getMessage('flags.dir.summary'), default: '.' }),
+  plan: Flags.file({
+    char: 'p',
+    summary: messages.getMessage('flags.plan.summary'),
+    description: messages.getMessage('flags.plan.description'),
+  }),
+};
+
+/** The part of a command that prints. */
+export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
+
+type OrgFlags = { 'target-org': Org; 'api-version'?: string };
+type PlanFlags = { dir: string; plan?: string };
+
+const BAD_USAGE = 2;
+/** sf's own flags give these the exit code of a failed run. */
+const MALFORMED_FLAG = /^(Invalid(Id|IdLength|Prefix|ApiVersion)|RetiredApiVersion)Error$/;
+const SQLITE_FULL = 13;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The absolute path of the plan that the flags name. */
+export function planPath({ dir, plan }: PlanFlags): string {
+  return plan && existsSync(plan) ? resolve(plan) : resolve(dir, plan ?? 'export.json');
+}
+
+/** A plan is shared between orgs on different releases, so its version gives way to an org's newest. */
+function plannedVersion(org: Org, plan?: Plan): string | undefined {
+  const newest = org.getConnection().getAuthInfoFields().instanceApiVersion;
+  return Number(plan?.apiVersion) > Number(newest) ? newest : plan?.apiVersion;
+}
+
+function isDiskFull(error: unknown): boolean {
+  if (!(error instanceof Error)) return false;
+  const { code, errcode, cause } = error as NodeJS.ErrnoException & { errcode?: number };
+  return code === 'ENOSPC' || code === 'EDQUOT' || errcode === SQLITE_FULL || isDiskFull(cause);
+}
+
+/** What every command does around its job: the plan, the connection, progress, warnings and safe output. */
+export abstract class PlanCommand<T> extends SfCommand<T> {
+  readonly #diagnostics = new Diagnostics();
+  readonly #clients: OrgClient[] = [];
+  #display: Display = silentDisplay;
+  #warningsShown = 0;
+
+  public constructor(...args: ConstructorParameters<typeof SfCommand>) {
+    super(...args);
+    curbHeapGrowth();
+    spareIdleLogFile();
+  }
+
+  public override log(message = ''): void {
+    super.log(printable(message));
+  }
+
+  public override logSuccess(message: string): void {
+    this.log(message);
+  }
+
+  public override warn(input: SfCommand.Warning): SfCommand.Warning {
+    return super.warn(typeof input === 'string' ? printable(input) : input);
+  }
+
+  public showTable({ title, ...table }: TableSpec & { title?: string }): void {
+    // The renderer would fold a title to the table's width.
+    if (title) this.log(title);
+    // With no terminal to ask, the renderer would start `tput` eight times a table, only to arrive at this width.
+    if (!process.stdout.isTTY) for (const name of ['COLUMNS', 'LINES']) process.env[name] ??= '80';
+    this.table(layOut(table, process.stdout.columns || undefined));
+  }
+
+  /** SfCommand calls this on Ctrl-C. Its own version throws from the signal handler, which ends in a stack trace and exit 1. */
+  public override exit(code = 0): never {
+    this.#display.stop('failed');
+    this.logToStderr(messages.getMessage('interrupted'));
+    process.exit(code);
+  }
+
+  protected get canAsk(): boolean {
+    return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !this.jsonEnabled();
+  }
+
+  protected runJob<R>(flags: OrgFlags & PlanFlags, stages: Stages, job: (context: Context) => Promise<R>): Promise<R> {
+    let plan: Plan;
+    try {
+      plan = readPlan({ dir: resolve(flags.dir), file: planPath(flags) }, this.#diagnostics);
+    } catch (error) {
+      this.#showWarnings();
+      throw error;
+    }
+    return this.runOnOrg(
+      { ...flags, 'api-version': flags['api-version'] ?? plannedVersion(flags['target-org'], plan) },
+      stages,
+      (context) => job({ ...context, plan }),
+    );
+  }
+
+  /** For a job that has no plan. */
+  protected async runOnOrg<R>(
+    flags: OrgFlags,
+    stages: Stages,
+    job: (context: Omit<Context, 'plan'>) => Promise<R>,
+  ): Promise<R> {
+    const org = this.connect(flags['target-org'], flags);
+    await this.#nameOrg(org);
+    this.#display = await this.#openDisplay(stages);
+    const progress: Progress = {
+      // What a check has found is told before the work that follows it.
+      stage: (name) => {
+        if (this.#diagnostics.warnings.length > this.#warningsShown) this.#makeWay();
+        this.#display.stage(name);
+      },
+      detail: (text) => this.#display.detail(text),
+    };
+    try {
+      const result = await job({ org, diagnostics: this.#diagnostics, progress });
+      this.#display.stop('completed');
+      return result;
+    } catch (error) {
+      this.#display.stop('failed');
+      throw isDiskFull(error) ? messages.createError('error.diskFull', [(error as Error).message]) : error;
+    } finally {
+      this.#showWarnings();
+      await Promise.all(this.#clients.splice(0).map((client) => client.close()));
+    }
+  }
+
+  /** The client is closed when the job ends. */
+  protected connect(org: Org, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
+    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plannedVersion(org, plan)));
+    this.#clients.push(client);
+    return client;
+  }
+
+  /** Waits for the answer, however long it takes. The warnings so far come first, since they may change it. */
+  protected async ask(question: string): Promise<boolean> {
+    this.#makeWay();
+    try {
+      return await this.confirm({ message: printable(question), ms: LONGEST_TIMER_MS, defaultAnswer: false });
+    } catch (error) {
+      throw (error as Error).name === 'ExitPromptError'
+        ? messages.createError('error.interrupted', [], [], 130)
+        : error;
+    }
+  }
+
+  /** Prints in the middle of a job. */
+  protected show(render: () => void): void {
+    this.#makeWay();
+    render();
+  }
+
+  protected override catch(error: Error & { actions?: string[] }): Promise<never> {
+    if (!this.jsonEnabled()) {
+      error.message = printable(error.message);
+      error.actions &&= error.actions.map(printable);
+    }
+    if (MALFORMED_FLAG.test(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
+    return super.catch(explainSetUp(error));
+  }
+
+  /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
+  async #nameOrg(org: OrgClient): Promise<void> {
+    const { name } = org.http.session;
+    const alias = (await StateAggregator.getInstance()).aliases.get(name);
+    this.logToStderr(printable(messages.getMessage('org', [alias ? `${alias} (${name})` : name])));
+  }
+
+  #makeWay(): void {
+    this.#display.stop('paused');
+    this.#showWarnings();
+  }
+
+  #showWarnings(): void {
+    const { warnings } = this.#diagnostics;
+    for (const warning of warnings.slice(this.#warningsShown)) this.warn(warning);
+    this.#warningsShown = warnings.length;
+  }
+
+  async #openDisplay(stages: Stages): Promise<Display> {
+    if (this.jsonEnabled()) return silentDisplay;
+    return process.stdout.isTTY ? liveDisplay(stages) : plainDisplay((line) => this.logToStderr(line));
+  }
+}

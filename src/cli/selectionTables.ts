@@ -1,0 +1,50 @@
+import type { EstimateResult } from '../job/estimate.ts';
+import { bundle } from '../core/messages.ts';
+import type { SetSelection } from '../select/result.ts';
+import { count, size } from '../core/format.ts';
+import type { Printer } from './planCommand.ts';
+import {
+  estimateTables,
+  fitVerdict,
+  objectTable,
+  setHeading,
+  setNotes,
+  setsShown,
+  totalOf,
+  whyNot,
+  whyTable,
+  type Table,
+} from './selectionView.ts';
+
+const messages = bundle('selection');
+
+function print(out: Printer, { title, columns, rows }: Table): void {
+  out.showTable({
+    title,
+    columns: columns.map(({ name, numeric }) => ({ key: name, name, numeric })),
+    data: rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]]))),
+  });
+}
+
+function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelection) => Table[]): void {
+  out.log();
+  for (const set of setsShown(sets)) {
+    out.log([setHeading(set), ...setNotes(set), ''].join('\n'));
+    for (const table of tablesOf(set)) print(out, table);
+  }
+  if (totalOf(sets, 'totalRows') > totalOf(sets, 'uniqueRows')) out.log(`${messages.getMessage('note.totalRows')}\n`);
+}
+
+export function showEstimate(out: Printer, estimate: EstimateResult): void {
+  const { sets, why, storageBytes, apiCalls } = estimate;
+  printSets(out, sets, estimateTables);
+  if (why?.chain.length) print(out, whyTable(why));
+  else if (why) out.log(whyNot(why));
+  const figures = [count(totalOf(sets, 'uniqueRows')), size(storageBytes), count(apiCalls)];
+  out.log([messages.getMessage('summary.estimate', figures), fitVerdict(estimate)].filter(Boolean).join('\n'));
+}
+
+export function showExport(out: Printer, { sets, apiCalls }: { sets: SetSelection[]; apiCalls: number }): void {
+  printSets(out, sets, (set) => [objectTable(set)]);
+  out.log(messages.getMessage('summary.export', [count(totalOf(sets, 'uniqueRows')), count(apiCalls)]));
+}

@@ -1,0 +1,54 @@
+import type { VerifyResult } from '../job/verify.ts';
+import { NOT_YET } from '../load/records.ts';
+import type { Difference } from '../verify/difference.ts';
+import { bundle } from '../core/messages.ts';
+import { count } from '../core/format.ts';
+import type { Printer } from './planCommand.ts';
+
+const messages = bundle('subset.verify');
+
+const DIFFERENCES_SHOWN = 50;
+const LETTERS_SHOWN = 100;
+
+const shorten = (value?: string | null) =>
+  value && value.length > LETTERS_SHOWN ? `${value.slice(0, LETTERS_SHOWN)}…` : value;
+
+/** Each object, kind and field takes its turn, so that one common difference does not crowd out the others. */
+function sample(differences: Difference[]): Difference[] {
+  const turns = new Map<string, number>();
+  const ranked = differences.map((difference) => {
+    const group = [difference.object, difference.kind, difference.field].join();
+    const turn = turns.get(group) ?? 0;
+    turns.set(group, turn + 1);
+    return { difference, turn };
+  });
+  const chosen = new Set(ranked.toSorted((a, b) => a.turn - b.turn).slice(0, DIFFERENCES_SHOWN));
+  return ranked.filter((entry) => chosen.has(entry)).map(({ difference }) => difference);
+}
+
+export function showVerify(out: Printer, { sets, total, differences }: VerifyResult): void {
+  const objects = sets.flatMap(({ set, objects }) =>
+    objects.map(({ name, ...counts }) => ({ ...(sets.length > 1 && { set }), object: name, ...counts })),
+  );
+  out.showTable({ data: objects });
+  if (total === 0) {
+    out.log(messages.getMessage(objects.some(({ read }) => read > 0) ? 'same' : 'noRows'));
+    return;
+  }
+  const shown = sample(differences);
+  const hasFields = shown.some(({ field }) => field);
+  out.showTable({
+    data: shown.map(({ object, row, kind, field, expected, actual }) => ({
+      object,
+      row,
+      kind,
+      ...(hasFields && {
+        field,
+        file: kind === 'link' && expected === NOT_YET ? messages.getMessage('missingParent') : shorten(expected),
+        org: shorten(actual),
+      }),
+    })),
+  });
+  out.log(messages.getMessage('different', [count(total)]));
+  if (shown.length < total) out.log(messages.getMessage('shownInPart', [shown.length]));
+}

@@ -1,0 +1,53 @@
+import type { SfError } from '@salesforce/core';
+import { bundle } from './messages.ts';
+
+const messages = bundle('diagnostics');
+
+/** Collects what a run finds wrong, so that the user hears of every problem of a stage at once. */
+export class Diagnostics {
+  readonly #warnings = new Set<string>();
+  readonly #problems = new Map<string, SfError>();
+  #hasLosses = false;
+  #isMuted = false;
+
+  get warnings(): string[] {
+    return [...this.#warnings];
+  }
+
+  /** Whether any warning says that the result will differ from what the plan and its files ask for. */
+  get hasLosses(): boolean {
+    return this.#hasLosses;
+  }
+
+  warn(text: string): void {
+    if (this.#isMuted) return;
+    this.#hasLosses = true;
+    this.info(text);
+  }
+
+  /** Once the input is known to be faulty, further warnings would mostly echo that. Problems are still collected. */
+  muteIfRefused(): void {
+    this.#isMuted = this.#problems.size > 0;
+  }
+
+  /** A warning about the run and not about its result, which `--strict` lets pass. */
+  info(text: string): void {
+    this.#warnings.add(text);
+  }
+
+  /** Notes a reason to refuse the job. Checking goes on until `refuseIfAny`. */
+  error(error: SfError): void {
+    this.#problems.set(error.message, error);
+  }
+
+  refuseIfAny(): void {
+    const [first, ...others] = this.#problems.values();
+    if (!first) return;
+    if (others.length === 0) throw first;
+    const problems = [first, ...others];
+    const list = problems.map(({ message }, index) => `${index + 1}. ${message}`).join('\n');
+    const error = messages.createError('error.severalProblems', [problems.length, list]);
+    error.actions = [...new Set(problems.flatMap(({ actions }) => actions ?? []))];
+    throw error.setData(problems.map(({ name, message, actions }) => ({ name, message, actions })));
+  }
+}

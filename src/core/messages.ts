@@ -1,0 +1,30 @@
+import { format } from 'node:util';
+import { Messages } from '@salesforce/core';
+import { count } from './format.ts';
+
+Messages.importMessagesDirectoryFromMetaUrl(import.meta.url);
+
+const TOKEN_OR_CHOICE = /%[sd]|\{([^{|}]*)\|([^{|}]*)\}/g;
+
+/** In a text, `%d` is a count, and `{row is|rows are}` agrees with the count before it. */
+class Bundle extends Messages<string> {
+  public override getMessage(key: string, tokens: Parameters<Messages<string>['getMessage']>[1] = []): string {
+    const text = this.messages.get(key);
+    if (typeof text !== 'string' || !text.includes('%d')) return super.getMessage(key, tokens);
+    const unused = [...tokens];
+    let isOne = false;
+    return text.replace(TOKEN_OR_CHOICE, (match, one?: string, many?: string) => {
+      if (one !== undefined && many !== undefined) return isOne ? one : many;
+      const token = unused.shift();
+      if (match === '%s') return format('%s', token);
+      isOne = String(token) === '1';
+      return typeof token === 'number' ? count(token) : format('%s', token);
+    });
+  }
+}
+
+/** The texts of `messages/<name>.md`. */
+export function bundle(name: string): Messages<string> {
+  const { locale, messages } = Messages.loadMessages('sf-plugin-subset', name);
+  return new Bundle(name, locale, messages);
+}

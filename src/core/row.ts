@@ -1,0 +1,19 @@
+/**
+ * A record as it travels through the product: field name (or path) to text, null for no value.
+ * Numbers are plain decimals, booleans `true` or `false`, datetimes `2025-01-31T20:00:00.000+0000`,
+ * times `20:00:00.000Z` and ids 18 characters, so equal values are equal text.
+ */
+export type Row = Record<string, string | null>;
+
+/** Makes rows of the same columns. V8 keeps copies of one model compact, and a row grown key by key as a hash table. */
+export function rowMaker(columns: string[]): (cellAt: (index: number) => string | null | undefined) => Row {
+  const model: Row = Object.fromEntries(columns.map((column) => [column, null]));
+  return (cellAt) => {
+    const row = { ...model };
+    columns.forEach((column, index) => {
+      const cell = cellAt(index);
+      if (cell !== null && cell !== undefined) row[column] = cell;
+    });
+    return row;
+  };
+}

@@ -1,0 +1,49 @@
+import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
+import type { Hold, Rule } from '../../schema/rule.ts';
+import type { Row } from '../../core/row.ts';
+import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
+
+/** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
+export type Table = {
+  id: number;
+  set: ObjectSet;
+  /** Under the target's names. Absent for parents that are only pointed at. */
+  entry?: Entry;
+  describe: ObjectDescribe;
+  rule: Rule;
+  operation: 'Insert' | 'Update' | 'Upsert' | 'Readonly' | 'DeleteHierarchy';
+  /** The CSV file, if there is one. */
+  path?: string;
+  columns: string[];
+  /** A row of empty cells, if every row of the file has them all. Most are empty, so the stage keeps only the others. */
+  blank?: Row;
+  /** What identifies a row in the target, the best first. */
+  keys: string[][];
+  /** The fields that the file supplies and the org accepts, lookups included. */
+  fields: FieldDescribe[];
+  /** The lookups that are written, or that a key needs. */
+  lookups: Lookup[];
+  holds: Hold[];
+  /** The record type for rows that need one of its kind and lack their own. */
+  standInType?: string;
+  /** New rows that go to the fallback owner, once the check has counted them. */
+  ownersReplaced?: number;
+};
+
+export type Lookup = {
+  field: FieldDescribe;
+  parents: string[];
+  /** Paths in the parent, as the file's reference columns give them: `Name` for `Account.Name`. */
+  paths: string[];
+};
+
+export const isWritten = ({ operation }: Table): boolean => writesRows(operation);
+
+export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
+
+/** SQL for the table's rows `r` that may have to be inserted. */
+export const mayBeInserted = ({ rule }: Table): string =>
+  rule.madeByOrg?.orInsert ? "r.action IN ('insert', 'adopt')" : "r.action = 'insert'";
+
+/** How messages name a table. */
+export const placeOf = (table: Table): string => table.entry?.place ?? table.describe.name;

@@ -1,0 +1,125 @@
+import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { parentsOf, selectedFields } from '../../schema/fields.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import { bundle } from '../../core/messages.ts';
+import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import type { Source } from '../../transform/source.ts';
+import type { Run } from '../run.ts';
+import { isWritten, type Lookup, type Table } from '../model/table.ts';
+import { keysOf, plannedKey } from './entryKey.ts';
+import { holdsOf } from './holds.ts';
+import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
+
+const messages = bundle('load.read');
+
+/** The table of a plan's entry. */
+export type EntryTable = Table & { entry: Entry };
+
+/** Lays an entry and its file's columns against the target's describe. */
+export async function bindEntry(
+  run: Run,
+  { set, entry, describe }: { set: ObjectSet; entry: Entry; describe: ObjectDescribe },
+  source?: Source,
+): Promise<EntryTable> {
+  const operation = operationOf(run, entry, describe);
+  const table = run.stage.addTable({
+    ...{ set, entry, describe, rule: ruleOf(describe.name), operation, path: source?.path },
+    ...{ columns: source?.columns ?? [], keys: [], fields: [], lookups: [], holds: [] },
+  }) as EntryTable;
+  const key = await plannedKey(run, table);
+  // With no file, the key still says how children name the target's rows.
+  if (table.columns.length === 0) return Object.assign(table, { keys: key.length > 0 ? [key] : [] });
+
+  for (const name of entry.excludedFromUpdateFields)
+    if (!fieldOf(describe, name) && !table.columns.some((column) => sameName(column, name)))
+      run.diagnostics.warn(messages.getMessage('warning.nothingToExclude', [entry.place, name]));
+  const written = isWritten(table) ? fieldsToWrite(table, key) : [];
+  const { unique = [], requires = [], madeByOrg, makes } = table.rule;
+  const forRules = [...unique, ...requires, ...(madeByOrg?.key ?? []), ...(makes ? [makes.field] : [])];
+  const forMatching = fieldsAt(describe, [...key, ...forRules]);
+  table.lookups = [...new Set([...written, ...forMatching])].flatMap((field) => lookupIn(table, field) ?? []);
+  table.keys = keysOf(table, key);
+  table.fields = written.filter((field) => isSupplied(table, field));
+  if (isWritten(table)) table.holds = await holdsOf(run, table, entry);
+  return table;
+}
+
+/** The fields that the query names and the org would take, but that the file has no column for. */
+export function unsuppliedFields(table: EntryTable): FieldDescribe[] {
+  const { entry, set } = table;
+  return fieldsToWrite(table, []).filter(
+    (field) =>
+      !isSupplied(table, field) &&
+      entry.query.fields.some(({ name }) => sameName(name, field.name)) &&
+      (field.type !== 'reference' || parentsOf(field, entry, set.excludedObjects).length > 0),
+  );
+}
+
+/** The planned operation, lowered to what the target allows. */
+function operationOf({ diagnostics }: Run, { operation, place }: Entry, describe: ObjectDescribe): Table['operation'] {
+  if (operation === 'DeleteHierarchy') return operation;
+  const rule = ruleOf(describe.name);
+  if (rule.readonly || !writesRows(operation)) return 'Readonly';
+  if (rule.copiedAsFile) {
+    diagnostics.warn(messages.getMessage('warning.copiedAsFile', [place]));
+    return 'Readonly';
+  }
+  const insert = operation !== 'Update' && describe.createable;
+  const update = operation !== 'Insert' && describe.updateable && !rule.insertOnly;
+  const allowed = insert ? (update ? 'Upsert' : 'Insert') : update ? 'Update' : 'Readonly';
+  if (allowed !== operation)
+    diagnostics.warn(messages.getMessage('warning.operationLowered', [place, operation, allowed]));
+  return allowed;
+}
+
+/** The query's fields, and those without which a row could not be saved, or found again by its key. */
+function fieldsToWrite({ entry, describe, rule }: EntryTable, key: string[]): FieldDescribe[] {
+  const ownKey = entry.externalId ? key : key.filter((path) => !path.includes('.'));
+  const requiredLookups = describe.fields.filter(
+    ({ type, nillable, defaultedOnCreate }) => type === 'reference' && !nillable && !defaultedOnCreate,
+  );
+  const wanted = new Set([
+    ...selectedFields(entry, describe).fields,
+    ...fieldsAt(describe, [...ownKey, ...(rule.requires ?? [])]),
+    ...requiredLookups,
+  ]);
+  const excluded = [...entry.excludedFromUpdateFields, ...entry.excludedFields, ...(rule.never ?? [])];
+  return [...wanted].filter(
+    ({ name, type, createable, updateable }) =>
+      (createable || updateable) && type !== 'base64' && !excluded.some((other) => sameName(other, name)),
+  );
+}
+
+/** The field that each path starts at: `AccountId` for `Account.Name`. */
+const fieldsAt = (describe: ObjectDescribe, paths: string[]): FieldDescribe[] =>
+  paths.flatMap(
+    (path) => (path.includes('.') ? lookupOf(describe, path.split('.')[0]!) : fieldOf(describe, path)) ?? [],
+  );
+
+const isSupplied = ({ lookups, columns }: Table, field: FieldDescribe): boolean =>
+  field.type === 'reference' ? lookups.some((lookup) => lookup.field === field) : hasColumn(columns, field.name);
+
+/** Undefined for a field that is no lookup, whose parents are excluded, or whose parent the file does not name. */
+function lookupIn({ columns, entry, set }: EntryTable, field: FieldDescribe): Lookup | undefined {
+  const parents = parentsOf(field, entry, set.excludedObjects);
+  if (parents.length === 0) return undefined;
+  const prefix = `${field.relationshipName}.`;
+  const paths = parentPaths(columns, prefix);
+  const hasId = hasColumn(columns, field.name) || columns.includes(`${prefix}Id`);
+  // Without ids, a polymorphic lookup that no row uses has only this column.
+  const hasType = columns.includes(`${prefix}_type`);
+  return hasId || hasType || paths.length > 0 ? { field, parents, paths } : undefined;
+}
+
+/** The parent's key as the file gives it: in a `$$` column, else in split columns, else within other `$$` columns. */
+function parentPaths(columns: string[], prefix: string): string[] {
+  const joined = joinedColumns(columns).find((column) => column.prefix === prefix);
+  if (joined) return joined.paths;
+  const under = (paths: string[]): string[] =>
+    [...new Set(paths)]
+      .filter((path) => path.startsWith(prefix))
+      .map((path) => path.slice(prefix.length))
+      .filter((path) => path !== '_type' && path !== 'Id');
+  const split = under(columns.filter((column) => column.startsWith(prefix)).flatMap(pathsIn));
+  return split.length > 0 ? split : under(columns.flatMap(pathsIn));
+}

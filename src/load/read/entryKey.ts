@@ -1,0 +1,57 @@
+import { defaultKey, referenceKeys } from '../../schema/keys.ts';
+import { nearestNames } from '../../schema/nearest.ts';
+import { bundle } from '../../core/messages.ts';
+import type { Run } from '../run.ts';
+import type { Table } from '../model/table.ts';
+import type { EntryTable } from './bind.ts';
+import { hasColumn } from './keys.ts';
+
+const messages = bundle('load.read');
+
+/** The entry's key in the target's spelling, without the parts that the target lacks. */
+export async function plannedKey({ org }: Run, { entry, describe }: EntryTable): Promise<string[]> {
+  if (!entry.externalId) return defaultKey(describe);
+  const ends = await Promise.all(entry.externalId.map((path) => org.catalog.resolvePath(describe, path)));
+  return ends.flatMap((end) => end?.path ?? []);
+}
+
+/** The keys by which the table's rows are looked for, the planned one last. */
+export function keysOf(table: EntryTable, planned: string[]): string[][] {
+  const { describe, entry, rule } = table;
+  const key = [...new Set(planned.flatMap((path) => asInFile(table, path) ?? []))];
+  if (rule.scope && key.length > 0 && !key.includes(rule.scope)) key.push(rule.scope);
+  const standard = rule.readonly && !entry.externalId ? referenceKeys(describe) : [];
+  return [...standard, key].filter((paths) => paths.length > 0);
+}
+
+/** A part of the key in terms of what the file holds. A path with no column is compared by the parent it leads to. */
+function asInFile({ columns, lookups }: Table, path: string): string | undefined {
+  if (hasColumn(columns, path)) return path;
+  return lookups.find(({ field }) => field.name === path || path.startsWith(`${field.relationshipName}.`))?.field.name;
+}
+
+/** Reports the parts of the key that the target or the file lacks. */
+export async function checkKey(run: Run, table: EntryTable): Promise<void> {
+  const { entry, describe, operation } = table;
+  // Insert matches nothing by its key, which there only names columns.
+  if (operation === 'Insert') return;
+  const names = describe.fields.map(({ name }) => name);
+  for (const path of entry.externalId ?? []) {
+    if (await run.org.catalog.resolvePath(describe, path)) continue;
+    const nearest = nearestNames(path, names).join(', ');
+    run.diagnostics.error(messages.createError('error.unknownKeyField', [entry.place, path, describe.name], [nearest]));
+  }
+  if (operation !== 'Readonly') checkKeyColumns(run, table, await plannedKey(run, table));
+}
+
+/** Refuses where rows would be missed or wrongly deleted, and else warns. */
+function checkKeyColumns({ diagnostics }: Run, table: EntryTable, planned: string[]): void {
+  const { entry, operation } = table;
+  const lacking = planned.filter((path) => path !== 'Id' && !asInFile(table, path));
+  // An Upsert that names no key can do with the id map.
+  if (lacking.length === 0 || (operation === 'Upsert' && !entry.externalId)) return;
+  const tokens = [table.path, lacking.join(', '), entry.place];
+  if (operation === 'DeleteHierarchy' || table.keys.length === 0)
+    diagnostics.error(messages.createError('error.keyColumnMissing', tokens));
+  else if (entry.externalId) diagnostics.warn(messages.getMessage('warning.keyPartMissing', tokens));
+}

@@ -1,0 +1,39 @@
+import { fieldOf, sameName } from '../../schema/describe.ts';
+import { nearestNames } from '../../schema/nearest.ts';
+import type { Hold } from '../../schema/rule.ts';
+import type { Context } from '../../org/context.ts';
+import { bundle } from '../../core/messages.ts';
+import type { Entry } from '../../plan/plan.ts';
+import type { Table } from '../model/table.ts';
+
+const messages = bundle('load.read');
+
+/** The table's fields that wait for its rows' children, by the plan or by a rule. */
+export async function holdsOf(context: Context, { describe, rule, fields }: Table, entry: Entry): Promise<Hold[]> {
+  const holds: Hold[] = [];
+  for (const [name, initial] of Object.entries(entry.setAfterChildren)) {
+    const field = fieldOf(describe, name);
+    if (field?.updateable) holds.push({ field: field.name, initial, unless: initial ? [initial] : [] });
+    else {
+      const open = describe.fields.flatMap((other) => (other.updateable ? other.name : []));
+      const nearest = nearestNames(name, open).join(', ');
+      context.diagnostics.error(messages.createError('error.cannotHoldBack', [entry.place, name, nearest]));
+    }
+  }
+  if (rule.activation) {
+    const { statuses, items } = rule.activation;
+    const drafts = await draftStatuses(context, statuses);
+    const initial = holds.find(({ field }) => field === 'Status')?.initial ?? drafts[0]!;
+    holds.unshift({ field: 'Status', initial, unless: drafts, alone: true, reopenFor: items ? [items] : [] });
+  }
+  if (rule.hold) holds.push(rule.hold);
+  if (rule.syncedBy) holds.push({ field: rule.syncedBy, initial: null, unless: [], reopenFor: [] });
+  return holds.filter((hold) => fields.some(({ name }) => sameName(name, hold.field)));
+}
+
+/** The org's own names for the statuses of the Draft category, the default first. */
+export async function draftStatuses({ org }: Context, object: string): Promise<string[]> {
+  const read = { object, fields: ['ApiName'], where: "StatusCode = 'Draft'", orderBy: 'IsDefault DESC, SortOrder' };
+  const drafts = (await org.catalog.describe(object)) ? await org.read.all(read) : [];
+  return drafts.length > 0 ? drafts.map(({ ApiName }) => ApiName!) : ['Draft'];
+}
