@@ -9,6 +9,8 @@ export type Plan = {
   apiVersion?: string;
   /** Objects whose lookups are dropped from every entry. */
   excludedObjects: string[];
+  /** `key` matches rows by the id map and `externalId`. `full` adds their own id, unique fields, parents and values. */
+  matching: 'key' | 'full';
   csv: CsvSettings;
   api: ApiSettings;
   simulationMode: boolean;

@@ -74,9 +74,12 @@ function planOf(json: PlanJson, path: string, dir: string, diagnostics: Diagnost
     allowFieldTruncation: json.allowFieldTruncation ?? false,
     passDuplicateAlerts: json.passDuplicateAlerts ?? true,
     fallbackOwner: json.fallbackOwner || undefined,
+    // The default is left out, so that the fingerprints in stored journals stay valid.
+    matching: json.matching === 'full' ? json.matching : undefined,
   };
   return {
     ...meaning,
+    matching: json.matching ?? 'key',
     path,
     dir,
     fingerprint: fingerprintOf(meaning, dir),

@@ -4,7 +4,7 @@ import { accepted, apiKeys, withMinorVersion } from './schema/api.ts';
 import { entryKeys, entrySchema } from './schema/entry.ts';
 import { keyed } from './schema/keys.ts';
 import { subsetKeys, subsetSchema } from './schema/subset.ts';
-import { flag, list, names, refuse, text } from './schema/values.ts';
+import { flag, list, names, refuse, text, word } from './schema/values.ts';
 
 const NAMED_DELIMITERS: Record<string, string> = { comma: ',', semicolon: ';', tab: '\t', '\\t': '\t' };
 
@@ -33,6 +33,9 @@ const settings = {
     .optional()
     .describe('The API version, unless --api-version is given or the org does not have it yet.'),
   excludedObjects: names('Objects whose lookups are dropped from every entry.'),
+  matching: word(['key', 'full'])
+    .optional()
+    .describe('"full" also matches rows by their own id, unique fields, parents and values. Default: "key".'),
   simulationMode: flag('Make every import a dry run.'),
   validateCSVFilesOnly: flag('Stop an import after its checks.'),
   allowFieldTruncation: flag("Cut text to the length of the target's field."),
