@@ -106,7 +106,7 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
     throw messages.createError('error.deleteFailed', [final.failures[0]?.error], [failedRowsFile]).setData(final);
   journal.db.transaction(() => {
     journal.update({ ended: true });
-    journal.settleChanges();
+    journal.finalizeUndoLog();
   });
   await forgetReplaced(run);
   return final;

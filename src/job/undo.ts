@@ -50,7 +50,7 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
     openFileTables(run);
     await settleWatches(run);
     // The job that is undone may turn out to be the one before.
-    journal.settleChanges();
+    journal.finalizeUndoLog();
     await guard();
     const deletion = await planUndo(run);
     await planContentRestores(run);

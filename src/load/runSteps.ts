@@ -100,7 +100,7 @@ async function runDelete({ stage, journal }: Run, step: DeleteStep, deletion: De
       step.number,
     );
     for (const { entry, id } of named) journal.db.run('INSERT INTO deletes (entry, id) VALUES (?, ?)', entry, id);
-    if (deletion.counts().length > 0) journal.forgetEarlierChanges();
+    if (deletion.counts().length > 0) journal.undoLog.forgetPreviousImport();
     journal.update({ deleting: { step: step.number, finished: false } });
   });
   const failures = await execute(deletion, (index) => mannerOf(step, index));

@@ -1,7 +1,7 @@
 import { ruleOf } from '../schema/rules.ts';
 import type { Row } from '../core/row.ts';
 import type { WriteResult } from '../org/writer.ts';
-import { valuesIn, type Change } from '../load/store/journal.ts';
+import { valuesIn, type Change } from '../load/store/undoLog.ts';
 import type { Run } from '../load/run.ts';
 import { deliver, restSize } from '../load/target/deliver.ts';
 import { NO_STAMP } from '../load/target/snapshot.ts';

@@ -2,7 +2,7 @@ import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { quote } from '../org/soql.ts';
 import type { Row } from '../core/row.ts';
-import { valuesIn, type Change } from '../load/store/journal.ts';
+import { valuesIn, type Change } from '../load/store/undoLog.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import { explore } from '../load/delete/explore.ts';
 import type { Run } from '../load/run.ts';

@@ -1,7 +1,7 @@
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
 import type { Row } from '../core/row.ts';
-import { valuesIn, type Change } from '../load/store/journal.ts';
+import { valuesIn, type Change } from '../load/store/undoLog.ts';
 import { sameValue } from '../load/compare.ts';
 import { Deletion } from '../load/delete/deletion.ts';
 import type { Run } from '../load/run.ts';

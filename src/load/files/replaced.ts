@@ -35,7 +35,7 @@ export async function keepReplaced(run: Run, { kind, checksum }: Item, { id, dat
   const record =
     kind === VERSION ? { ContentDocumentId: id, Title, Description, PathOnClient: PathOnClient ?? Title } : { Id: id };
   journal.db.transaction(() => {
-    journal.noteUpdate(kind.whole, id, {}, {});
+    journal.undoLog.noteUpdate(kind.whole, id, {}, {});
     journal.db.run(
       'INSERT INTO replacedFiles VALUES (NULL, ?, ?, ?, ?)',
       kind.whole,

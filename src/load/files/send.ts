@@ -168,7 +168,7 @@ export class FileSender {
     journal.db.transaction(() => {
       for (const { found, values } of changes) {
         const before = Object.fromEntries(Object.keys(values).map((name) => [name, found.data[name] ?? null]));
-        journal.noteUpdate(object, found.data.Id!, before, values);
+        journal.undoLog.noteUpdate(object, found.data.Id!, before, values);
       }
     });
     return this.#save(

@@ -14,8 +14,7 @@ const IN_STAGE = `
 
 const IN_JOURNAL = `
   CREATE TABLE IF NOT EXISTS sentFiles (n INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, parent TEXT, name TEXT,
-    checksum TEXT, size INT, earlier TEXT, wanted INT, sentAt INT);
-  CREATE TABLE IF NOT EXISTS replacedFiles (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, checksum TEXT, record TEXT)`;
+    checksum TEXT, size INT, earlier TEXT, wanted INT, sentAt INT)`;
 
 /** Stands, among a delete step's rows, for the add-on in place of an entry's number. */
 export const FILES_ENTRY = -1;

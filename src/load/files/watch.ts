@@ -46,7 +46,7 @@ export function unwatch({ journal }: Run, n: number | null): void {
 /** Notes a new file for the next run and for undo, which tells a document's own link from a share by its `owner`. */
 export function noteNew({ journal }: Run, kind: FileKind, id: string, owner: string, identity?: string | null): void {
   journal.remember(kind.whole, identity ?? `#${id}`, id, []);
-  journal.noteInsert(kind.whole, id, kind === VERSION ? { OwnerId: owner } : {});
+  journal.undoLog.noteInsert(kind.whole, id, kind === VERSION ? { OwnerId: owner } : {});
 }
 
 /** Looks for what unanswered inserts have made. It takes over the files that are wanted, and deletes the doubles. */

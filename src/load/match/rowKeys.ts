@@ -82,8 +82,7 @@ export function canTakeSpare({ rule, entry, fields }: Table): boolean {
 }
 
 /** Whether this job, in this run or an interrupted one, inserted or adopted the row. */
-export const isNewInJob = ({ journal }: Run, id: string): boolean =>
-  journal.db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id) !== undefined;
+export const isNewInJob = ({ journal }: Run, id: string): boolean => journal.undoLog.wasInserted(id);
 
 /** Whether the job inserted the parent that makes such rows, and has loaded none under it in an earlier set. */
 export function hasNewParent(run: Run, table: Table, { links }: StagedRow): boolean {

@@ -3,6 +3,7 @@ import type { OrgIdentity } from '../../org/client.ts';
 import type { Row } from '../../core/row.ts';
 import type { Database } from '../../core/database.ts';
 import type { State } from '../../core/state.ts';
+import { UndoLog } from './undoLog.ts';
 
 const messages = bundle('state');
 
@@ -33,19 +34,6 @@ export type Batch = {
   rows: Sent[];
 };
 
-/** A row that the last import inserted (`before` is null) or updated. `stamp` is set once `after` has been read back. */
-export type Change = {
-  n: number;
-  object: string;
-  id: string;
-  before: string | null;
-  after: string;
-  stamp: string | null;
-};
-
-/** The values in a change's `before` or `after`. */
-export const valuesIn = (json?: string | null): Row => JSON.parse(json ?? '{}') as Row;
-
 /** Exclusive locking spares SQLite a shared-memory file, which on a full disk fails with an error that does not say so. */
 const SCHEMA = `
   PRAGMA locking_mode = EXCLUSIVE;
@@ -56,14 +44,12 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, bulkJob TEXT, resent INT, sentAt INT, rows TEXT);
   CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT);
   CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);
-  CREATE TABLE IF NOT EXISTS changes (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, before TEXT, after TEXT, stamp TEXT);
-  CREATE INDEX IF NOT EXISTS changesByObject ON changes (object);
-  CREATE TABLE IF NOT EXISTS earlierChanges (n INTEGER PRIMARY KEY, object TEXT, id TEXT, before TEXT, after TEXT, stamp TEXT);
   CREATE TABLE IF NOT EXISTS deletes (n INTEGER PRIMARY KEY, entry INT, id TEXT);`;
 
 /** What `.subset/` remembers of one target org: the id map, the job in hand, and what the last import changed. */
 export class Journal {
   readonly db: Database;
+  readonly undoLog: UndoLog;
   /** Set when the map must not be trusted. It is erased only when a job begins, so that a refusal changes nothing. */
   ignoreMap = false;
   /** Whether the org has been recreated under the same id since this journal was written. */
@@ -74,10 +60,13 @@ export class Journal {
     this.db = state.open(name);
     try {
       this.db.exec(SCHEMA);
+      this.undoLog = new UndoLog(this.db);
       const created = this.#get<string>('orgCreated');
       this.wasStale = created !== undefined && created !== org.createdDate;
-      if (this.wasStale)
-        this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'earlierChanges', 'deletes');
+      if (this.wasStale) {
+        this.undoLog.erase();
+        this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'deletes');
+      }
       if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
     } catch (error) {
       this.db.close();
@@ -94,7 +83,8 @@ export class Journal {
   begin(job: Job): void {
     this.db.transaction(() => {
       if (this.ignoreMap) this.#erase('map', 'batches');
-      if (this.ignoreMap || this.job?.ended) this.#setChangesAside();
+      const isNewImport = this.ignoreMap || this.job?.ended;
+      if (isNewImport && this.undoLog.startImport()) this.#set('earlierIntoSource', this.job?.intoSource ?? false);
       this.db.run('DELETE FROM baselines WHERE object NOT IN (SELECT object FROM batches)');
       this.db.run('DELETE FROM strays WHERE object NOT IN (SELECT object FROM baselines)');
       this.#set('job', job);
@@ -103,19 +93,10 @@ export class Journal {
   }
 
   /** A job that has changed nothing leaves the import before it as the one to undo. */
-  settleChanges(): void {
+  finalizeUndoLog(): void {
     this.db.transaction(() => {
-      // An update is noted before it is sent, and the org may have rejected it.
-      this.db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
-        (SELECT 1 FROM json_each(before) WHERE before -> fullkey IS NOT after -> fullkey)`);
-      if (!this.db.get('SELECT 1 FROM changes') && this.db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0)
-        this.update({ intoSource: this.#get<boolean>('earlierIntoSource') });
-      this.forgetEarlierChanges();
+      if (this.undoLog.finalize()) this.update({ intoSource: this.#get<boolean>('earlierIntoSource') });
     });
-  }
-
-  forgetEarlierChanges(): void {
-    this.#erase('earlierChanges');
   }
 
   update(progress: Partial<Job>): void {
@@ -152,7 +133,7 @@ export class Journal {
       rows.forEach(({ identity, record, later }, index) => {
         if (!ids[index]) return;
         this.remember(object, identity, ids[index], later);
-        this.noteInsert(object, ids[index], record);
+        this.undoLog.noteInsert(object, ids[index], record);
       });
       this.db.run('DELETE FROM batches WHERE id = ?', id);
     });
@@ -164,38 +145,8 @@ export class Journal {
       .map((batch) => ({ ...batch, resent, rows: JSON.parse(batch.rows) as Sent[] }));
   }
 
-  noteInsert(object: string, id: string, record: Row): void {
-    this.db.run(
-      'INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)',
-      object,
-      id,
-      JSON.stringify(record),
-    );
-  }
-
-  /** Call before sending. Of several updates to a field, the value from before the first is kept. */
-  noteUpdate(object: string, id: string, before: Row, after: Row): void {
-    const known = this.db.get<Change>('SELECT * FROM changes WHERE id = ?', id);
-    this.db.run(
-      `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
-       ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
-      object,
-      id,
-      known && known.before === null ? null : JSON.stringify({ ...before, ...valuesIn(known?.before) }),
-      JSON.stringify({ ...valuesIn(known?.after), ...after }),
-    );
-  }
-
   close(): void {
     this.db.close();
-  }
-
-  #setChangesAside(): void {
-    if (!this.db.get('SELECT 1 FROM changes')) return;
-    this.forgetEarlierChanges();
-    this.db.exec('INSERT INTO earlierChanges SELECT * FROM changes');
-    this.#set('earlierIntoSource', this.job?.intoSource ?? false);
-    this.#erase('changes');
   }
 
   #erase(...tables: string[]): void {

@@ -4,7 +4,7 @@ import { ruleOf } from '../../schema/rules.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../core/row.ts';
 import { PAGE_ROWS } from '../../core/database.ts';
-import type { Change } from '../store/journal.ts';
+import type { Change } from '../store/undoLog.ts';
 import type { Run } from '../run.ts';
 
 /** Stands for the stamp of a row that has none, or that need not be checked for changes. */

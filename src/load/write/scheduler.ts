@@ -147,7 +147,7 @@ export class Scheduler {
         // Until its own values are written, a later run must still complete it.
         if (row.identity)
           journal.remember(table.describe.name, row.identity, row.target!, [...Object.keys(record), ...later]);
-        if (row.made) journal.noteInsert(table.describe.name, row.target!, {});
+        if (row.made) journal.undoLog.noteInsert(table.describe.name, row.target!, {});
       }
     });
     for (const { n, target } of searched) {

@@ -150,7 +150,7 @@ export class Updater extends Sender {
     journal.db.transaction(() => {
       for (const { row, record } of items) {
         const before = Object.fromEntries(Object.keys(record).map((field) => [field, row.current?.[field] ?? null]));
-        journal.noteUpdate(this.table.describe.name, row.target!, before, record);
+        journal.undoLog.noteUpdate(this.table.describe.name, row.target!, before, record);
       }
     });
     return items.map(({ row, record }) => ({ Id: row.target, ...record }));

@@ -52,7 +52,7 @@ export async function settleSpareRows(run: Run, table: Table): Promise<void> {
         journal.db.transaction(() => {
           for (const row of rows.filter(isSpare)) {
             if (listed.get(row[lookup]!)) unwanted.push(row.Id!);
-            else journal.noteInsert(object, row.Id!, {});
+            else journal.undoLog.noteInsert(object, row.Id!, {});
           }
         }),
     );

@@ -24,11 +24,11 @@ export function doubtedIds({ journal }: Run, object: string): Set<string> {
 export async function strayRows({ org, journal }: Run, object: string, fields: string[]): Promise<Row[]> {
   const baseline = journal.db.get<{ condition: string }>('SELECT condition FROM baselines WHERE object = ?', object);
   journal.db.exec('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
-  const known = `SELECT 1 FROM changes WHERE id = ?1 UNION ALL SELECT 1 FROM map WHERE target = ?1
+  const known = `SELECT 1 FROM map WHERE target = ?1
     UNION ALL SELECT 1 FROM strays WHERE id = ?1 AND kind = 'foreign'`;
   const ids = new Set<string>();
   await org.read.each({ object, fields: ['Id'], where: baseline?.condition || undefined }, (rows) => {
-    for (const { Id } of rows) if (!journal.db.get(known, Id!)) ids.add(Id!);
+    for (const { Id } of rows) if (!journal.undoLog.has(Id!) && !journal.db.get(known, Id!)) ids.add(Id!);
   });
   const strays = new Map<string, Row>();
   await org.read.eachIn({ object, fields: ['Id', ...fields] }, 'Id', [...ids].map(quote), (rows) => {
