@@ -9,7 +9,7 @@ import { WorkArea } from '../export/workArea.ts';
 import { draftCsvFiles, draftSourceFiles, placeSheets, type FolderOf } from '../export/write.ts';
 import { FileExport } from '../export/files.ts';
 import { bundle } from '../core/messages.ts';
-import { faultOf } from '../org/faults.ts';
+import { isInterruption } from '../org/faults.ts';
 import type { SetSelection } from '../select/result.ts';
 import type { Narrowing } from '../select/walk.ts';
 import type { State } from '../core/state.ts';
@@ -38,9 +38,7 @@ export const EXPORT_STAGES = [
 ] as const;
 
 /** After any other refusal the user may change the org's data, and the next run must see that. */
-const INTERRUPTIONS = /^(NoConnection|DailyLimit|NotEnoughApiCalls|SessionExpired|LoginFailed|JobStillRunning)Error$/;
-const isInterruption = (error: unknown): boolean =>
-  !(error instanceof SfError) || faultOf(error) !== 'final' || INTERRUPTIONS.test(error.name);
+const mayResumeAfter = (error: unknown): boolean => !(error instanceof SfError) || isInterruption(error);
 
 /** Reads every set into the stage, writes its files aside, and only then puts them all in place. */
 export async function exportSubset(
@@ -92,7 +90,7 @@ export async function exportSubset(
       apiCalls: org.apiCalls,
     };
   } catch (error) {
-    keep = isInterruption(error);
+    keep = mayResumeAfter(error);
     throw error;
   } finally {
     area.close({ keep });

@@ -1,5 +1,6 @@
 import { bundle } from '../core/messages.ts';
 import type { OrgClient } from './client.ts';
+import { OrgUnavailableError } from './errors.ts';
 
 const messages = bundle('org');
 
@@ -10,5 +11,6 @@ export async function assertAllowance(org: OrgClient, callsNeeded: number): Prom
   const { usage } = org.http;
   const remaining = Math.min(daily?.Remaining ?? Infinity, usage ? usage.max - usage.used : Infinity);
   if (callsNeeded < remaining || callsNeeded === 0) return;
-  throw messages.createError('error.notEnoughApiCalls', [Math.ceil(callsNeeded), org.username, Math.max(0, remaining)]);
+  const tokens = [Math.ceil(callsNeeded), org.username, Math.max(0, remaining)];
+  throw new OrgUnavailableError(messages.createError('error.notEnoughApiCalls', tokens));
 }

@@ -26,6 +26,16 @@ export class UnansweredError extends SfError {
   }
 }
 
+/**
+ * The org is out of reach for now, and nothing is wrong with the job: the network, the login or the day's API calls
+ * gave out, or a Bulk job is slow. The same command resumes. Users see the name of the given error.
+ */
+export class OrgUnavailableError extends SfError {
+  constructor({ message, name, actions, exitCode }: SfError) {
+    super(message, name, actions, exitCode);
+  }
+}
+
 /** A sound query that the org cannot run in the time, or at the size, that it allows. */
 export class QueryTooHeavyError extends SfError {
   constructor(object: string, { errorCode, detail }: RequestFailedError) {

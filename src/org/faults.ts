@@ -1,5 +1,5 @@
 import { SfError } from '@salesforce/core';
-import { RequestFailedError } from './errors.ts';
+import { OrgUnavailableError, RequestFailedError } from './errors.ts';
 
 /** What a failed request means for the next try. */
 export type Fault =
@@ -52,6 +52,20 @@ function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
 export const isRefusal = (error: unknown): error is RequestFailedError =>
   error instanceof RequestFailedError && faultOf(error) === 'final';
 
+/** REST reports any call that outlasts its ten minutes as a query's timeout, even a write, which may have been saved. */
+export const ranOutOfTime = (error: unknown): boolean => isRefusal(error) && error.errorCode === 'QUERY_TIMEOUT';
+
 /** Whether the org says that this user has no such object, or may not read it. */
 export const isHidden = (error: unknown): boolean =>
   isRefusal(error) && ['INVALID_TYPE', 'INSUFFICIENT_ACCESS'].includes(error.errorCode);
+
+/**
+ * Whether an insert that threw this error certainly saved nothing. After any other error its records may be in the
+ * org. This does not hold for updates and deletes: those are retried, so an earlier try may have been saved.
+ */
+export const insertSavedNothing = (error: unknown): boolean =>
+  error instanceof RequestFailedError || error instanceof OrgUnavailableError;
+
+/** Whether the run stopped for a passing reason, so that the same command can succeed with nothing changed. */
+export const isInterruption = (error: unknown): boolean =>
+  error instanceof OrgUnavailableError || faultOf(error) !== 'final';

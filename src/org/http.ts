@@ -5,8 +5,8 @@ import type { Connection } from '@salesforce/core';
 import { EnvHttpProxyAgent, request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 import { bodyOf, fromJson, fromJsonOrXml, type Body } from './body.ts';
-import { failureOf, RequestFailedError, UnansweredError } from './errors.ts';
-import { faultOf, networkCode, type Fault } from './faults.ts';
+import { failureOf, OrgUnavailableError, RequestFailedError, UnansweredError } from './errors.ts';
+import { faultOf, networkCode, ranOutOfTime, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
 import { retryDelay } from './patience.ts';
 import { Session } from './session.ts';
@@ -98,7 +98,7 @@ export class Http {
       try {
         return await this.gate.pass(request.writes ? 'write' : 'read', attempt, (error) => faultOf(error) === 'busy');
       } catch (error) {
-        const fault = faultOf(error);
+        const fault = request.writes && ranOutOfTime(error) ? 'unknown' : faultOf(error);
         if (fault === 'final') throw sent ? await this.#explain(request, error) : (this.#fatal = error as Error);
         if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
         const count = (tries[fault] = (tries[fault] ?? 0) + 1);
@@ -130,11 +130,11 @@ export class Http {
 
   #giveUp(fault: Fault, error: unknown): unknown {
     if (!(error instanceof RequestFailedError)) {
-      return messages.createError('error.noConnection', [this.session.origin, causeOf(error)]);
+      return new OrgUnavailableError(messages.createError('error.noConnection', [this.session.origin, causeOf(error)]));
     }
     if (fault === 'expired') return (this.#fatal = this.session.loginFailed(error.detail));
     if (fault === 'dailyLimit' || (fault === 'busy' && this.#isSpent(error))) {
-      return (this.#fatal = messages.createError('error.dailyLimit', [this.session.name]));
+      return (this.#fatal = new OrgUnavailableError(messages.createError('error.dailyLimit', [this.session.name])));
     }
     return error;
   }

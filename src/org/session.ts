@@ -1,6 +1,6 @@
 import { matchesJwtAccessToken, matchesOpaqueAccessToken, type Connection, type SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
-import { failureOf } from './errors.ts';
+import { failureOf, OrgUnavailableError } from './errors.ts';
 import { faultOf, networkCode } from './faults.ts';
 
 const messages = bundle('org');
@@ -60,13 +60,15 @@ export class Session {
   }
 
   loginFailed(detail: string): SfError {
-    return messages.createError('error.loginFailed', [this.name, this.redact(detail)], [this.origin]);
+    return new OrgUnavailableError(
+      messages.createError('error.loginFailed', [this.name, this.redact(detail)], [this.origin]),
+    );
   }
 
   /** Calls sf's own refresh directly: `Connection.refreshAuth` would loop for as long as the org answers 401. */
   async #renew(): Promise<void> {
     const { refreshFn } = this.#connection.getAuthInfo().getConnectionOptions();
-    if (!refreshFn) throw messages.createError('error.sessionExpired', [this.name]);
+    if (!refreshFn) throw new OrgUnavailableError(messages.createError('error.sessionExpired', [this.name]));
     this.#connection.accessToken = await new Promise<string | undefined>((resolve, reject) => {
       void refreshFn(this.#connection, (error, token) => {
         if (error) reject(this.#renewalFailure(error));

@@ -1,5 +1,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
+import { OrgUnavailableError } from '../errors.ts';
 import type { Http } from '../http.ts';
 import { pollDelay } from '../patience.ts';
 
@@ -29,5 +30,7 @@ export async function awaitJob<T>(
 ): Promise<T> {
   const seen = await poll(http, timeoutMinutes, look);
   if (seen !== undefined) return seen;
-  throw messages.createError('error.jobStillRunning', [jobId, timeoutMinutes], [], STILL_RUNNING);
+  throw new OrgUnavailableError(
+    messages.createError('error.jobStillRunning', [jobId, timeoutMinutes], [], STILL_RUNNING),
+  );
 }
