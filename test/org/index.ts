@@ -10,8 +10,9 @@ import type { LoggedRequest } from './http/log.ts';
 import { type Hook, Server } from './http/server.ts';
 import { Session } from './http/session.ts';
 import { addInitialRows } from './initialRows.ts';
+import { Locks } from './locks.ts';
 import { parseExactJson } from './numbers.ts';
-import { noCosts, type OrgOptions } from './options.ts';
+import { type Busy, noCosts, type OrgOptions } from './options.ts';
 import { archiveActivities } from './rules/activities.ts';
 import { Queries } from './soql/queries.ts';
 
@@ -42,6 +43,9 @@ export class LocalOrg {
   jobs: Job[] = [];
   bulk: Bulk;
   costs: typeof noCosts;
+  /** Can be set or changed while the org runs. */
+  busy?: Busy;
+  locks: Locks;
   data: OrgData;
   session: Session;
   queries: Queries;
@@ -59,6 +63,8 @@ export class LocalOrg {
     this.userId = this.data.userId;
     this.username = options.username ?? `admin@org${this.data.ids.orgNumber}.example.com`;
     this.costs = { ...noCosts, ...options.costs };
+    this.busy = options.busy;
+    this.locks = new Locks(this.data);
     this.session = new Session(this.id);
     this.queries = new Queries(this.data);
     this.bulk = new Bulk(this);

@@ -70,6 +70,16 @@ export const benchmarkCosts = {
   concurrency: 25,
 };
 
+/** An org whose writes run triggers and take row locks. */
+export type Busy = {
+  /** Time for each row written, which passes before the commit. */
+  triggerMs?: number;
+  /** How long a write waits for a lock before its blocked rows fail. */
+  lockWaitMs?: number;
+};
+
+export const benchmarkBusy: Busy = { triggerMs: 5, lockWaitMs: 10_000 };
+
 export type Features = typeof defaultFeatures;
 export type Limits = typeof defaultLimits & typeof limitsByKind.scratch;
 
@@ -80,6 +90,7 @@ export type OrgOptions = {
   features?: Partial<Features>;
   limits?: Partial<Limits>;
   costs?: Partial<typeof noCosts>;
+  busy?: Busy;
   /** User records besides the running user. */
   users?: object[];
   orgId?: string;

@@ -14,6 +14,8 @@ const questions = {
     rowsRead: org.requests.reduce((sum, request) => sum + request.rowsRead, 0),
     jobs: org.jobs.length,
     peakInFlight: org.peakInFlight,
+    lockWaits: org.locks.waits,
+    lockErrors: org.locks.errors,
     cpuSeconds: (process.cpuUsage().user + process.cpuUsage().system) / 1e6,
   }),
   count: (org: LocalOrg, object: string) => org.count(object),

@@ -158,10 +158,17 @@ export class Runner {
       throw new ApiError('InvalidBatch', `Records in batch exceeded the maximum of ${BATCH_ROWS}`);
     if (!upload.rows.length) throw new ApiError('InvalidBatch', 'No records to process');
     const records = upload.rows.slice(0, mostRows).map(rowReader(job, org.data.schema.get(job.object), upload));
-    const started = performance.now();
+    let started = performance.now();
     for (let first = 0; first < records.length && !org.stopped; first += CHUNK_ROWS) {
       const sabotage = batch.sabotage && ((index, count, record) => batch.sabotage(first + index, count, record));
-      const results = write(org.data, job.operation as Operation, records.slice(first, first + CHUNK_ROWS), {
+      const chunk = records.slice(first, first + CHUNK_ROWS);
+      const beforeLocks = performance.now();
+      const transaction = org.busy && (await org.locks.begin(chunk, org.busy));
+      if (org.stopped) return;
+      // Lock waits and triggers come on top of the cost of the rows.
+      started += performance.now() - beforeLocks;
+      const results = write(org.data, job.operation as Operation, chunk, {
+        lockError: transaction?.lockError,
         key: job.key,
         autoAssign: Boolean(job.assignmentRuleId),
         sabotage,
@@ -173,6 +180,7 @@ export class Runner {
       batch.log.rowsWritten += saved;
       org.writes += saved;
       await this.#wait(started + batch.processed * org.costs.bulkRowWritten - performance.now());
+      transaction?.release();
     }
     // Only Bulk 2.0 echoes the rows, and they take much memory.
     if (job.api === 'bulk1') upload.rows = [];

@@ -14,6 +14,8 @@ export type WriteOptions = SaveOptions & {
   touched?: Set<Decoded['object']>;
   /** An injected fault: the error for a row, if it is to fail. */
   sabotage?: (index: number, count: number, record: Decoded) => RowError | undefined;
+  /** In a busy org: the error for a row whose lock another write holds. */
+  lockError?: (record: Decoded) => RowError | undefined;
 };
 
 const operations = {
@@ -57,7 +59,7 @@ export function write(
   const touched = options.touched ?? new Set();
   const writeRow = (record: Decoded, index: number) => {
     try {
-      const fault = record.error ?? options.sabotage?.(index, records.length, record);
+      const fault = record.error ?? options.lockError?.(record) ?? options.sabotage?.(index, records.length, record);
       if (fault) throw fault;
       if (repeated.has(record))
         reject(

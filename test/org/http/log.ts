@@ -58,7 +58,7 @@ function restWrites(call: Call, path: string): Write[] {
   );
 }
 
-function parts(call: Call, path: string): Call[] {
+export function parts(call: Call, path: string): Call[] {
   if (path === '/composite/batch')
     return call.json.batchRequests.map((part) => call.part(part.method, batchUrl(part.url), part.richInput));
   if (path !== '/composite' && path !== '/composite/graph') return [call];

@@ -5,6 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { ApiError } from '../errors.ts';
 import type { LocalOrg } from '../index.ts';
+import type { Transaction } from '../locks.ts';
+import { writtenRecords } from '../rest/writtenRecords.ts';
 import { Call, type Reply } from './call.ts';
 import { dispatch, refusal } from './dispatch.ts';
 import type { ArmedFault } from './faults.ts';
@@ -132,11 +134,16 @@ export class Server {
   }
 
   async #serve(call: Call, inFlight: number) {
-    const { costs } = this.#org;
+    const { costs, busy, locks } = this.#org;
     const { log } = call;
     if (this.#serving >= costs.concurrency) await new Promise<void>((resolve) => this.#queue.push(resolve));
     else this.#serving++;
+    let transaction: Transaction | undefined;
     try {
+      if (busy && log.api === 'rest' && log.isWrite && !this.stopped) {
+        transaction = await locks.begin(writtenRecords(call), busy);
+        call.writing.lockError = transaction.lockError;
+      }
       if (this.stopped) return { status: 503 };
       const started = performance.now();
       const reply = dispatch(call, inFlight);
@@ -147,6 +154,7 @@ export class Server {
       for (const hook of this.hooks.after) await hook(log);
       return reply;
     } finally {
+      transaction?.release();
       if (this.#queue.length) this.#queue.shift()();
       else this.#serving--;
     }
