@@ -1,3 +1,5 @@
+import type { Row } from './row.ts';
+
 /** Runs of at most `most` items whose sizes add up to `room` at most, drawn only as they are needed. */
 export function* chunks<T>(
   items: Iterable<T>,
@@ -19,3 +21,21 @@ export function* chunks<T>(
   }
   if (chunk.length > 0) yield chunk;
 }
+
+/** The most rows, and the most bytes, of a page. One row that is larger than a page has a page to itself. */
+export const PAGE_ROWS = 2000;
+export const PAGE_BYTES = 2_000_000;
+
+/** What a field costs in memory even when it is empty. */
+export const FIELD_BYTES = 16;
+
+/** About the bytes that a row takes in memory. */
+export function sizeOfRow(row: Row): number {
+  let size = 0;
+  for (const field in row) size += FIELD_BYTES + (row[field]?.length ?? 0);
+  return size;
+}
+
+/** Groups items into pages, drawing them only as they are needed. */
+export const pagesOf = <T>(items: Iterable<T>, sizeOf: (item: T) => number): Generator<T[]> =>
+  chunks(items, PAGE_ROWS, PAGE_BYTES, sizeOf);

@@ -1,6 +1,7 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import { PAGE_ROWS } from './chunks.ts';
 
-export const PAGE_ROWS = 2000;
+export { PAGE_ROWS };
 
 function loadSqlite(): typeof import('node:sqlite') {
   // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
