@@ -6,7 +6,8 @@ import type { OrgClient } from '../org/client.ts';
 import { RequestFailedError } from '../org/errors.ts';
 import { checkCondition, SoqlFault } from '../plan/soql.ts';
 import { nearestTo } from '../select/blame.ts';
-import { holdsFiles, isBookkeeping, isCopyable } from './kinds.ts';
+import { hasByProducts } from '../schema/byProducts.ts';
+import { holdsFiles, isCopyable } from './kinds.ts';
 
 const messages = bundle('subset.init');
 const planMessages = bundle('plan');
@@ -56,7 +57,7 @@ export async function namedObjects(
 }
 
 const whyLeftOut = (name: string): string =>
-  messages.getMessage(isBookkeeping(name) ? 'why.bookkeeping' : holdsFiles(name) ? 'why.files' : 'why.readonly');
+  messages.getMessage(hasByProducts(name) ? 'why.bookkeeping' : holdsFiles(name) ? 'why.files' : 'why.readonly');
 
 /** Counts the rows that the subset starts from, which also puts the condition to the org. */
 export async function countStartingRows(
