@@ -6,7 +6,7 @@ import { Diagnostics } from '../core/diagnostics.ts';
 import type { Context, Progress } from '../org/context.ts';
 import { curbHeapGrowth } from '../job/heap.ts';
 import { bundle } from '../core/messages.ts';
-import { OrgClient } from '../org/client.ts';
+import { OrgClient, type OrgRole } from '../org/client.ts';
 import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
@@ -64,6 +64,8 @@ function isDiskFull(error: unknown): boolean {
 
 /** What every command does around its job: the plan, the connection, progress, warnings and safe output. */
 export abstract class PlanCommand<T> extends SfCommand<T> {
+  /** What the org of --target-org is to this command. */
+  protected readonly orgRole: OrgRole = 'target';
   readonly #diagnostics = new Diagnostics();
   readonly #clients: OrgClient[] = [];
   #display: Display = silentDisplay;
@@ -127,7 +129,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     stages: Stages,
     job: (context: Omit<Context, 'plan'>) => Promise<R>,
   ): Promise<R> {
-    const org = this.connect(flags['target-org'], flags);
+    const org = this.connect(flags['target-org'], this.orgRole, flags);
     await this.#nameOrg(org);
     this.#display = await this.#openDisplay(stages);
     const progress: Progress = {
@@ -152,8 +154,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   /** The client is closed when the job ends. */
-  protected connect(org: Org, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
-    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plannedVersion(org, plan)));
+  protected connect(org: Org, role: OrgRole, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
+    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plannedVersion(org, plan)), role);
     this.#clients.push(client);
     return client;
   }

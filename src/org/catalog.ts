@@ -1,18 +1,24 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../schema/describe.ts';
+import { judgedByStructure } from '../schema/structure.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { isHidden } from './faults.ts';
+
+/** Records are read from a source org, and written to a target org. */
+export type OrgRole = 'source' | 'target';
 
 /** An org's describes, each fetched once. Those asked for together travel in one request. */
 export class Catalog {
   readonly #batcher: Batcher;
   readonly #root: string;
+  readonly #role: OrgRole;
   readonly #describes = new Map<string, Promise<ObjectDescribe | undefined>>();
   #objects?: Promise<ObjectSummary[]>;
 
-  constructor(batcher: Batcher, root: string) {
+  constructor(batcher: Batcher, root: string, role: OrgRole) {
     this.#batcher = batcher;
     this.#root = root;
+    this.#role = role;
   }
 
   /** Undefined if the org, or the user, has no such object. */
@@ -22,6 +28,7 @@ export class Catalog {
       describe = this.#batcher
         .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
         .then(withEmptyLists)
+        .then((object) => (this.#role === 'source' ? judgedByStructure(object) : object))
         .catch((error: unknown) => {
           if (isHidden(error) || (error instanceof RequestFailedError && error.status === 404)) return undefined;
           throw error;

@@ -2,7 +2,7 @@ import type { Connection } from '@salesforce/core';
 import { Batcher } from './batcher.ts';
 import { BulkQuery } from './bulk/query.ts';
 import { BulkWriter } from './bulkWriter.ts';
-import { Catalog } from './catalog.ts';
+import { Catalog, type OrgRole } from './catalog.ts';
 import { isRefusal } from './faults.ts';
 import { Http } from './http.ts';
 import { identify, type OrgIdentity } from './identity.ts';
@@ -11,7 +11,7 @@ import { RestQuery } from './restQuery.ts';
 import { apiVersionOf } from './session.ts';
 import { Writer } from './writer.ts';
 
-export type { OrgIdentity };
+export type { OrgIdentity, OrgRole };
 export type OrgLimits = Partial<Record<string, { Max: number; Remaining: number }>>;
 
 /** One org, as the rest of the product sees it. */
@@ -29,13 +29,13 @@ export class OrgClient {
   #identity?: Promise<OrgIdentity>;
   #limits?: Promise<OrgLimits>;
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, role: OrgRole = 'target') {
     this.apiVersion = apiVersionOf(connection);
     this.root = `/services/data/v${this.apiVersion}`;
     this.http = new Http(connection);
     this.username = this.http.session.name;
     const batcher = new Batcher(this.http, this.root);
-    this.catalog = new Catalog(batcher, this.root);
+    this.catalog = new Catalog(batcher, this.root, role);
     this.read = new Reader(new RestQuery(batcher, this.root), new BulkQuery(this.http, this.catalog, this.apiVersion));
     this.write = new Writer(this.http, this.apiVersion);
     this.bulkWrite = new BulkWriter(this.http, this.apiVersion);

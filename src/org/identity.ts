@@ -20,12 +20,18 @@ const ORG_FIELDS = ['Id', 'Name', 'IsSandbox', 'OrganizationType', 'CreatedDate'
 export class OrgIdentity {
   readonly id: string;
   readonly userId: string;
+  /**
+   * Tells this org from one that was made again under the same id: when the org was created or, for a user who may not
+   * see that, when the user was.
+   */
+  readonly generation: string;
   readonly #login: string;
   readonly #organization?: Row;
 
-  constructor(id: string, userId: string, login: string, organization?: Row) {
+  constructor(id: string, userId: string, login: string, organization?: Row, user?: Row) {
     this.id = fullId(id) ?? id;
     this.userId = fullId(userId) ?? userId;
+    this.generation = organization?.CreatedDate ?? user?.CreatedDate ?? '';
     this.#login = login;
     this.#organization = organization;
   }
@@ -56,12 +62,14 @@ export async function identify(http: Http, read: Reader): Promise<OrgIdentity> {
   const [[organization], [user]] = await Promise.all([
     read.all({ object: 'Organization', fields: ORG_FIELDS }).catch(noneIfHidden),
     username
-      ? read.all({ object: 'User', fields: ['Id'], where: `Username = ${quote(username)}` }).catch(noneIfHidden)
+      ? read
+          .all({ object: 'User', fields: ['Id', 'CreatedDate'], where: `Username = ${quote(username)}` })
+          .catch(noneIfHidden)
       : [],
   ]);
   if (organization?.Id && user?.Id) return new OrgIdentity(organization.Id, user.Id, name, organization);
   const info = await http.json<UserInfo>({ method: 'GET', path: '/services/oauth2/userinfo' });
-  return new OrgIdentity(organization?.Id ?? info.organization_id, user?.Id ?? info.user_id, name, organization);
+  return new OrgIdentity(organization?.Id ?? info.organization_id, user?.Id ?? info.user_id, name, organization, user);
 }
 
 function noneIfHidden(error: unknown): Row[] {

@@ -14,6 +14,8 @@ export type ObjectSummary = {
   createable: boolean;
   updateable: boolean;
   deletable: boolean;
+  layoutable?: boolean;
+  triggerable?: boolean;
 };
 
 export type FieldDescribe = {
@@ -42,6 +44,10 @@ export type FieldDescribe = {
   compoundFieldName: string | null;
   referenceTo: string[];
   relationshipName: string | null;
+  /** A number for a master-detail field. */
+  relationshipOrder?: number | null;
+  /** For classic encrypted text, the character that hides it: `asterisk` or `X`. */
+  mask?: string | null;
   restrictedPicklist: boolean;
   picklistValues: Array<{ value: string; label: string | null; active: boolean; defaultValue: boolean }>;
 };

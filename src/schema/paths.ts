@@ -1,10 +1,9 @@
 import { cascades, type Edge } from './rank.ts';
 import { atOrAbove, narrowed, rankedEdges, type Relationship } from './relationships.ts';
+import { isEnteredByUsers } from './structure.ts';
 
 /** Nearly everything points at these, so their children have nothing to do with each other. */
 export const isHub = (object: string): boolean => object === 'User' || object === 'Group' || object === 'RecordType';
-
-const isWritable = ({ field }: Edge): boolean => field.createable || field.updateable;
 
 /** The relationships to follow from parent to child when the plan names none: at most one into each object. */
 export function defaultPath(relationships: Relationship[], starts: string[]): Relationship[] {
@@ -15,7 +14,7 @@ export function defaultPath(relationships: Relationship[], starts: string[]): Re
   const usable = relationships.flatMap(
     (relationship) => narrowed(relationship, (parent) => !isHub(parent) || starts.includes(parent)) ?? [],
   );
-  const edges = rankedEdges(usable, (edge) => isWritable(edge) && !owners.has(edge.child.name));
+  const edges = rankedEdges(usable, (edge) => isEnteredByUsers(edge.field) && !owners.has(edge.child.name));
   const path: Relationship[] = [];
   for (let reached = new Set(starts); ;) {
     const level = firstForEachChild(

@@ -10,7 +10,7 @@ import type { BoundSet } from './tables.ts';
 /** A SQL test of whether a row cannot be without its parent. Undefined if every row can. */
 function needsParent({ tables }: BoundSet, { child, field }: Relationship): string | undefined {
   const describe = tables.find(({ name }) => name === child)?.describe;
-  // A user who may only read sees no field as createable, and so none as required.
+  // A read-only lookup that is never empty, such as a history row's parent, counts as required too.
   if (!describe || isRequired(describe, field) || !(field.nillable || field.defaultedOnCreate)) return 'TRUE';
   const half = otherHalfOf(describe);
   return half?.lookup === field.name ? `r."${half.flag}" = 'true'` : undefined;

@@ -17,6 +17,7 @@ export class OrgData {
   ids = new Ids();
   random = seededRandom(1);
   features: Features;
+  permissions: Record<string, boolean>;
   limits: Limits;
   schema: Schema;
   store: Store;
@@ -33,6 +34,7 @@ export class OrgData {
 
   constructor(options: OrgOptions) {
     this.features = { ...defaultFeatures, ...options.features };
+    this.permissions = options.permissions ?? {};
     this.limits = { ...defaultLimits, ...limitsByKind[options.kind ?? 'scratch'], ...options.limits };
     this.schema = new Schema(options, this.features, this.ids.orgNumber);
     this.store = new Store(this.schema, options.file);

@@ -1,5 +1,6 @@
 import type { OrgData } from './data.ts';
 import type { OrgOptions } from './options.ts';
+import { permissionRow } from './permissions.ts';
 import { currencies } from './schema/features.ts';
 import { datetimeText, DAY } from './values.ts';
 
@@ -22,7 +23,11 @@ function addStatuses(data: OrgData, name: string) {
 }
 
 /** The rows that a new org already has. */
-export function addInitialRows(data: OrgData, { kind = 'scratch', users = [] }: OrgOptions, username: string) {
+export function addInitialRows(
+  data: OrgData,
+  { kind = 'scratch', users = [], permissions }: OrgOptions,
+  username: string,
+) {
   data.create('Organization', {
     Id: data.orgId,
     Name: 'Local Org',
@@ -44,6 +49,7 @@ export function addInitialRows(data: OrgData, { kind = 'scratch', users = [] }: 
     const record = typeof user === 'string' ? { Username: user } : user;
     data.seed(data.schema.get('User'), { LastName: record.Username?.split('@')[0], Email: record.Username, ...record });
   }
+  if (permissions) data.create('UserPermissionAccess', permissionRow(permissions));
   if (data.schema.find('Pricebook2'))
     data.standardPricebookId = data.create('Pricebook2', {
       Name: 'Standard Price Book',

@@ -10,6 +10,8 @@ export const defaultFeatures = {
   stateAndCountryPicklists: false,
   quotes: true,
   // Permissions of the running user.
+  /** The describes show no object or field as writable. */
+  readOnlyUser: false,
   auditFields: false,
   inactiveOwners: false,
   hardDelete: false,
@@ -93,6 +95,8 @@ export type OrgOptions = {
   busy?: Busy;
   /** User records besides the running user. */
   users?: object[];
+  /** Such as `{ ViewAllData: false }`. With any, the org has a UserPermissionAccess row that tells them. */
+  permissions?: Record<string, boolean>;
   orgId?: string;
   username?: string;
   port?: number;

@@ -29,6 +29,8 @@ export default class Estimate extends PlanCommand<EstimateResult> {
     }),
   };
 
+  protected override readonly orgRole = 'source';
+
   public async run(): Promise<EstimateResult> {
     const { flags } = await this.parse(Estimate);
     if (flags.html) checkReportName(resolve(flags.html));
@@ -37,7 +39,7 @@ export default class Estimate extends PlanCommand<EstimateResult> {
       estimateSubset(context, {
         ...narrowingOf(flags),
         why: flags.why,
-        against: flags.against && this.connect(flags.against, flags, context.plan),
+        against: flags.against && this.connect(flags.against, 'target', flags, context.plan),
       }),
     );
     showEstimate(this, result);

@@ -19,6 +19,8 @@ export default class Export extends PlanCommand<ExportResult> {
     restart: Flags.boolean({ summary: messages.getMessage('flags.restart.summary'), default: false }),
   };
 
+  protected override readonly orgRole = 'source';
+
   public async run(): Promise<ExportResult> {
     const { flags } = await this.parse(Export);
     const stages = { title: messages.getMessage('title'), stages: EXPORT_STAGES };

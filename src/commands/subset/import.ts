@@ -39,7 +39,7 @@ export default class Import extends WritingCommand<ImportResult> {
     const { flags } = await this.parse(Import);
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) =>
       importSubset(context, {
-        source: flags['source-org'] && this.connect(flags['source-org'], flags, context.plan),
+        source: flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
         dryRun: flags['dry-run'],
         strict: flags.strict,
         restart: flags.restart,

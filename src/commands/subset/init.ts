@@ -35,6 +35,8 @@ export default class Init extends PlanCommand<InitResult> {
     overwrite: Flags.boolean({ summary: messages.getMessage('flags.overwrite.summary') }),
   };
 
+  protected override readonly orgRole = 'source';
+
   public async run(): Promise<InitResult> {
     const { flags } = await this.parse(Init);
     const path = planPath(flags);

@@ -1,6 +1,7 @@
 import { ApiError, notFound } from '../errors.ts';
 import { type Call, errorReply, json, jsonText, type Reply, route, type Route } from '../http/call.ts';
 import { LATEST_VERSION } from '../options.ts';
+import { asUserSees } from '../permissions.ts';
 import { describeObject, summarize } from '../schema/describe.ts';
 import * as collections from './collections.ts';
 import { columnMetadata } from './columns.ts';
@@ -37,7 +38,7 @@ const globalDescribe = ({ org, root }: Call) =>
     encoding: 'UTF-8',
     maxBatchSize: 200,
     sobjects: org.data.schema.objects
-      .map((object) => summarize(object, root))
+      .map((object) => asUserSees(org.data, summarize(object, root)))
       .sort((a, b) => a.name.localeCompare(b.name)),
   });
 
@@ -62,7 +63,7 @@ const routes: Route[] = [
   [
     'GET',
     /^\/sobjects\/(\w+)\/describe$/,
-    (call, name) => json(describeObject(records.objectNamed(call, name), call.root)),
+    (call, name) => json(asUserSees(call.org.data, describeObject(records.objectNamed(call, name), call.root))),
   ],
   ['POST', /^\/sobjects\/(\w+)$/, records.create],
   ['GET', /^\/sobjects\/(\w+)\/(\w+)$/, records.read],

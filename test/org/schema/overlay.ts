@@ -1,3 +1,4 @@
+import { permissionObject } from '../permissions.ts';
 import { activityObjects } from './activityObjects.ts';
 import { customerObjects } from './customerObjects.ts';
 import { lookup, queueOwner, readOnly, systemFields, text } from './declaration.ts';
@@ -102,9 +103,10 @@ function layDescribe(objects, describe) {
 }
 
 /** The built-in objects, then the recorded describes, then the declared schema, then the features. */
-export function overlay({ schema = {}, describes = [] }, features) {
+export function overlay({ schema = {}, describes = [], permissions = undefined }, features) {
   const objects = {};
   for (const [name, declaration] of Object.entries(standardObjects)) layObject(objects, name, declaration);
+  if (permissions) layObject(objects, 'UserPermissionAccess', permissionObject(permissions));
   for (const describe of describes) layDescribe(objects, describe);
   for (const [name, declaration] of Object.entries(schema)) layObject(objects, name, declaration);
   if (objects.Account?.fields.IsPersonAccount) features.personAccounts = true;

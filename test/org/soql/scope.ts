@@ -1,5 +1,6 @@
 import type { OrgData } from '../data.ts';
 import { LATEST_VERSION } from '../options.ts';
+import { shownValue } from '../permissions.ts';
 import { buildField, type Field } from '../schema/field.ts';
 import type { SObject } from '../schema/schema.ts';
 import { errorAt } from './tokens.ts';
@@ -90,7 +91,8 @@ export class Scope {
   }
 
   column(field: Field) {
-    return `${this.alias}.${field.column}`;
+    const column = `${this.alias}.${field.column}`;
+    return this.statement.direct ? column : shownValue(this.statement.data, field, column);
   }
 
   /** The lookups that a path climbs, and the field that it ends on. */
