@@ -9,6 +9,12 @@ export const defaultFeatures = {
   multiCurrency: false as boolean | string[],
   stateAndCountryPicklists: false,
   quotes: true,
+  /** Feed items for new records, activities, case comments and case emails. */
+  feedTracking: false,
+  sharedActivities: false,
+  enhancedEmail: false,
+  /** Experience Cloud sites, whose accounts have roles of their own. */
+  sites: false,
   // Permissions of the running user.
   /** The describes show no object or field as writable. */
   readOnlyUser: false,

@@ -1,10 +1,12 @@
 import * as activities from './activities.ts';
+import * as byProducts from './byProducts.ts';
 import * as campaigns from './campaigns.ts';
 import * as common from './common.ts';
 import * as deals from './deals.ts';
 import * as files from './files.ts';
 import * as people from './people.ts';
 import * as pricing from './pricing.ts';
+import * as sites from './sites.ts';
 
 /**
  * What Salesforce does beyond what its describes show. A rule is `(row, context)`, and runs `before` triggers, as a
@@ -14,10 +16,14 @@ const rules = {
   '*': {
     before: [common.settleRecordType, common.settleAddresses, common.assignOwner],
     check: [common.checkOwner, common.checkDuplicates],
+    after: [byProducts.trackCreation],
   },
   User: { check: [people.checkUsername] },
 
-  Account: { before: [people.settlePersonAccount], after: [people.mirrorPersonContact] },
+  Account: {
+    before: [people.settlePersonAccount],
+    after: [people.mirrorPersonContact, sites.deleteRolesOfDisabledAccount],
+  },
   Contact: {
     check: [people.guardPersonContact],
     after: [people.relateDirectly],
@@ -64,9 +70,13 @@ const rules = {
     afterDelete: [pricing.sumLines],
   },
 
-  Task: { before: [activities.settleActivity], after: [activities.addOccurrences] },
-  Event: { before: [activities.settleActivity, activities.settleEventTimes], after: [activities.addOccurrences] },
-  EmailMessage: { before: [activities.settleEmail] },
+  Task: { before: [activities.settleActivity], after: [activities.addOccurrences, byProducts.relateActivity] },
+  Event: {
+    before: [activities.settleActivity, activities.settleEventTimes],
+    after: [activities.addOccurrences, byProducts.relateActivity],
+  },
+  EmailMessage: { before: [activities.settleEmail], after: [byProducts.relateEmail] },
+  CaseComment: { after: [byProducts.postCaseComment] },
 
   Attachment: { before: [files.measureAttachment] },
   ContentVersion: { before: [files.publishVersion] },

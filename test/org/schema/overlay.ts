@@ -3,6 +3,7 @@ import { activityObjects } from './activityObjects.ts';
 import { customerObjects } from './customerObjects.ts';
 import { lookup, queueOwner, readOnly, systemFields, text } from './declaration.ts';
 import { applyFeatures } from './features.ts';
+import { objectsByFeature } from './optionalObjects.ts';
 import { salesObjects } from './salesObjects.ts';
 import { setupObjects } from './setupObjects.ts';
 
@@ -107,6 +108,9 @@ export function overlay({ schema = {}, describes = [], permissions = undefined }
   const objects = {};
   for (const [name, declaration] of Object.entries(standardObjects)) layObject(objects, name, declaration);
   if (permissions) layObject(objects, 'UserPermissionAccess', permissionObject(permissions));
+  for (const [feature, added] of Object.entries(objectsByFeature))
+    if (features[feature])
+      for (const [name, declaration] of Object.entries(added)) layObject(objects, name, declaration);
   for (const describe of describes) layDescribe(objects, describe);
   for (const [name, declaration] of Object.entries(schema)) layObject(objects, name, declaration);
   if (objects.Account?.fields.IsPersonAccount) features.personAccounts = true;
