@@ -2,7 +2,8 @@ import { settleExport, type ExportNote } from '../csv/publish.ts';
 import { forgetReplaced } from '../load/files/replaced.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
-import type { DeleteCount, Deletion } from '../load/delete/deletion.ts';
+import type { Deletion } from '../load/delete/deletion.ts';
+import type { DeleteCount } from '../load/model/deletes.ts';
 import { execute } from '../load/delete/execute.ts';
 import { selectFromSource } from '../load/delete/source.ts';
 import { saveBaseline } from '../load/target/recover/baseline.ts';
@@ -122,13 +123,13 @@ async function checkSourceDeletes(
     return void run.diagnostics.error(messages.createError('error.deleteSourceNotAsked', [entry.place]));
   const refusal = wrongOrg(await source.identity(), allowedOrgs);
   if (refusal) run.diagnostics.error(refusal);
-  return selectFromSource({ ...run, org: source }, run.stage.db);
+  return selectFromSource({ ...run, org: source }, run.stage.sourceDeletes.only());
 }
 
 /** Refuses the wrong org, and says whether the target is the org that the job's rows came from. */
 async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions, note?: ExportNote): Promise<boolean> {
   const { stage, diagnostics, state } = run;
-  const deletes = [...deletions.values()].some((deletion) => deletion.counts().length > 0);
+  const deletes = [...deletions.values()].some((deletion) => deletion.list.size > 0);
   const inserting = stage.tables.filter((table) => stage.count(table, "r.action = 'insert'") > 0);
   const exported = Object.keys(note?.files ?? {}).filter((path) => !path.startsWith(state.dir));
   const paths = deletes ? exported : inserting.map(({ path }) => path ?? '');
@@ -144,7 +145,7 @@ async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions
 
 async function confirmDeletes(deletions: Deletion[], { confirm }: ImportOptions): Promise<void> {
   const previews = deletions
-    .map((deletion) => ({ username: deletion.context.org.username, counts: deletion.counts() }))
+    .map((deletion) => ({ username: deletion.context.org.username, counts: deletion.list.counts() }))
     .filter(({ counts }) => counts.length > 0);
   if (previews.length > 0) await confirm(previews);
 }

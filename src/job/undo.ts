@@ -70,9 +70,15 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
     return {
       objects: countsOf(run, 'done'),
       leftAlone: stage.db.all('SELECT object, id, cause FROM kept ORDER BY 1, 2 LIMIT 1000'),
-      failures: stage.db.all(
-        'SELECT object, id, error FROM restores WHERE error IS NOT NULL UNION ALL SELECT object, id, error FROM doomed WHERE error IS NOT NULL LIMIT 1000',
-      ),
+      failures: [
+        ...stage.db.all<UndoResult['failures'][number]>(
+          'SELECT object, id, error FROM restores WHERE error IS NOT NULL LIMIT 1000',
+        ),
+        ...stage.deletes
+          .failures()
+          .take(1000)
+          .map(({ object, id, error }) => ({ object, id, error })),
+      ].slice(0, 1000),
       apiCalls: org.apiCalls,
     };
   });
@@ -81,8 +87,10 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
 const countsOf = ({ stage }: Run, counted: string): UndoCounts[] =>
   stage.db.all(
     `SELECT object AS name, sum(deleted) AS deleted, sum(restored) AS restored, sum(leftAlone) AS leftAlone, sum(failed) AS failed FROM (
-       SELECT object, ${counted} IS 1 AS deleted, 0 AS restored, 0 AS leftAlone, error IS NOT NULL AS failed FROM doomed WHERE entry IS NOT NULL
+       SELECT value ->> 'object' AS object, value ->> '${counted === 'done' ? 'deleted' : 'selected'}' AS deleted, 0 AS restored,
+         0 AS leftAlone, value ->> 'failed' AS failed FROM json_each(?)
        UNION ALL SELECT object, 0, ${counted} IS 1, 0, error IS NOT NULL FROM restores
        UNION ALL SELECT object, 0, 0, 1, 0 FROM kept
      ) GROUP BY object`,
+    JSON.stringify(stage.deletes.totalsByObject([stage.deletes.only().step], 'named')),
   );

@@ -6,8 +6,7 @@ import { escapeCell } from '../csv/cells.ts';
 import { fileResults } from './files/results.ts';
 import type { ObjectSet, Operation } from '../plan/plan.ts';
 import { asInTarget } from '../transform/mapping.ts';
-import type { DeleteCount } from './delete/deletion.ts';
-import { sourceEntry } from './delete/source.ts';
+import type { DeleteCount } from './model/deletes.ts';
 import type { Run } from './run.ts';
 import type { Outcome } from './store/stage.ts';
 import { setOfStep, stepNumbers } from './steps.ts';
@@ -42,7 +41,6 @@ export type Failure = { object: string; outcome: 'failed' | 'skipped'; error: st
 export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
   const { stage } = run;
   const { clear, prune } = stepNumbers(set);
-  const steps = `step IN (${clear}, ${prune})`;
   const objects = set.entries.map((planned, index): ObjectResult => {
     const entry = asInTarget(planned, set);
     const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
@@ -54,17 +52,13 @@ export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
       table?.id ?? -1,
     ))
       counts[outcome] = rows;
-    const own =
-      entry.operation === 'DeleteSource'
-        ? `entry = ${sourceEntry(set.number, index)}`
-        : `${steps} AND entry = ${index}`;
-    const doomed = (condition: string): number =>
-      stage.db.number(`SELECT count(*) FROM doomed WHERE ${own} AND ${condition}`);
-    const deleted = doomed(ran ? 'done' : 'true');
-    const refused = doomed('error IS NOT NULL');
+    const deletes = entry.operation === 'DeleteSource' ? stage.sourceDeletes : stage.deletes;
+    const totals = deletes.totals({ kind: 'entry', set: set.number, index });
+    const deleted = ran ? totals.deleted : totals.selected;
+    const refused = totals.failed;
     let read = Object.values(counts).reduce((sum, rows) => sum + rows, 0);
     if (!table || table.operation === 'DeleteHierarchy') {
-      read = table ? read : doomed('true');
+      read = table ? read : totals.selected;
       Object.assign(counts, { unchanged: 0, failed: refused, skipped: Math.max(0, read - deleted - refused) });
     }
     const { inserted, updated, unchanged, skipped, failed } = counts;
@@ -85,9 +79,10 @@ export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
     };
   });
   objects.push(...fileResults(run, set, ran));
-  const cascades = stage.db.all<{ object: string; rows: number }>(
-    `SELECT object, count(*) AS rows FROM doomed WHERE ${steps} AND entry IS NULL AND ${ran ? 'done' : 'true'} GROUP BY 1`,
-  );
+  const cascades = stage.deletes
+    .totalsByObject([clear, prune], 'cascaded')
+    .map(({ object, selected, deleted }) => ({ object, rows: ran ? deleted : selected }))
+    .filter(({ rows }) => rows > 0);
   return { set: set.number, objects, ...(cascades.length > 0 && { cascades }) };
 }
 
@@ -97,9 +92,9 @@ export function failuresOf({ stage }: Run): Failure[] {
       'SELECT tableId, outcome, error, count(*) AS rows FROM rows WHERE error IS NOT NULL GROUP BY 1, 2, 3',
     )
     .map(({ tableId, ...failure }) => ({ object: stage.tables[tableId]!.describe.name, ...failure }));
-  const deletes = stage.db.all<Failure>(
-    "SELECT object, 'failed' AS outcome, error, count(*) AS rows FROM doomed WHERE error IS NOT NULL GROUP BY 1, 3",
-  );
+  const deletes = [stage.deletes, stage.sourceDeletes]
+    .flatMap((store) => store.failuresByCause())
+    .map(({ object, error, rows }): Failure => ({ object, outcome: 'failed', error, rows }));
   return [...loads, ...deletes]
     .sort((a, b) => a.outcome.localeCompare(b.outcome) || b.rows - a.rows)
     .slice(0, MAX_CAUSES);
@@ -122,12 +117,10 @@ export async function writeFailedRows({ stage, plan }: Run): Promise<string | un
         yield [table.set.number, table.describe.name, file, row.line, row.sourceId, row.target, row.outcome, row.error];
       }
     }
-    type Refused = { step: number; object: string; id: string; error: string };
-    for (const { step, object, id, error } of stage.db.iterate<Refused>(
-      'SELECT * FROM doomed WHERE error IS NOT NULL',
-    )) {
+    for (const { step, object, id, error } of stage.deletes.failures())
       yield [setOfStep(plan, step)?.number, object, null, null, null, id, 'not deleted', error];
-    }
+    for (const { set, object, id, error } of stage.sourceDeletes.failures())
+      yield [set, object, null, null, id, null, 'not deleted', error];
   }
   rmSync(path, { force: true });
   if (rows().take(1).toArray().length === 0) return undefined;

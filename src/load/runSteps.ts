@@ -3,14 +3,13 @@ import { loadFiles } from './files/load.ts';
 import { bundle } from '../core/messages.ts';
 import type { CheckedJob } from './check/job.ts';
 import type { Deletion } from './delete/deletion.ts';
-import { execute, type Manner } from './delete/execute.ts';
+import { execute, type DeleteOptions } from './delete/execute.ts';
 import { selectDoomed } from './delete/select.ts';
 import { loadSet, prepareSet } from './loadSet.ts';
-import { promisedId } from './match/promised.ts';
 import { writeFailedRows } from './results.ts';
 import type { Run } from './run.ts';
 import { idsOf } from './store/stage.ts';
-import { stepNumbers, type DeleteStep, type Step } from './steps.ts';
+import type { DeleteStep, Step } from './steps.ts';
 import { isWritten } from './model/table.ts';
 import { snapshotAfterLoad } from './target/snapshot.ts';
 
@@ -29,7 +28,7 @@ export async function runSteps(
   confirm: Confirm,
 ): Promise<{ stoppedEarly: boolean }> {
   const { stage, progress, diagnostics } = run;
-  stage.db.exec('INSERT INTO confirmed SELECT id FROM doomed');
+  stage.deletes.markConfirmed();
   let changed = false;
   for (const step of steps) {
     progress.stage(messages.getMessage('stage.load'));
@@ -41,13 +40,13 @@ export async function runSteps(
       if (await loadFiles(run, step.set)) changed = true;
     } else if (stage.db.get('SELECT 1 FROM rows WHERE error IS NOT NULL')) {
       diagnostics.warn(messages.getMessage('warning.deleteSkipped', [step.set.number]));
-      stage.db.run('DELETE FROM doomed WHERE step >= ?', step.number);
+      stage.deletes.forgetFrom(step.number);
       // What follows counts on this delete, and without it would double or clash with the rows still there.
       skipFrom(run, steps, step);
       break;
     } else {
       const deletion: Deletion = changed ? await reselect(run, step, confirm) : checked.deletions.get(step)!;
-      changed ||= deletion.counts().length > 0;
+      changed ||= deletion.list.size > 0;
       if ((await runDelete(run, step, deletion)) === 0) continue;
       skipFrom(run, steps, step);
       const isWork = (later: Step): boolean => later.kind === 'delete' || stage.tablesOf(later.set).some(isWritten);
@@ -82,35 +81,30 @@ function skipFrom({ stage }: Run, steps: Step[], last: Step): void {
 }
 
 async function reselect(run: Run, step: DeleteStep, confirm: Confirm): Promise<Deletion> {
-  const { db } = run.stage;
-  db.run('DELETE FROM doomed WHERE step BETWEEN ? AND ?', step.number, stepNumbers(run.plan.sets.at(-1)!).prune);
-  db.run('DELETE FROM doomedLinks WHERE step = ?', step.number);
+  const { deletes } = run.stage;
+  deletes.forgetFrom(step.number);
   const deletion = await selectDoomed(run, step);
   await stopIfRefused(run, step);
-  db.run(`INSERT OR IGNORE INTO confirmed SELECT target FROM rows WHERE ${promisedId('n')} IN confirmed`);
-  if (db.get('SELECT 1 FROM doomed WHERE step = ? AND id NOT IN confirmed', step.number)) await confirm([deletion]);
+  deletes.confirmInsertedRows();
+  if (deletion.list.needsConfirmation) await confirm([deletion]);
   return deletion;
 }
 
-async function runDelete({ stage, journal }: Run, step: DeleteStep, deletion: Deletion): Promise<number> {
+async function runDelete({ journal }: Run, step: DeleteStep, deletion: Deletion): Promise<number> {
   journal.db.transaction(() => {
-    journal.db.exec('DELETE FROM deletes');
-    const named = stage.db.iterate<{ entry: number; id: string }>(
-      'SELECT entry, id FROM doomed WHERE step = ? AND entry IS NOT NULL',
-      step.number,
-    );
-    for (const { entry, id } of named) journal.db.run('INSERT INTO deletes (entry, id) VALUES (?, ?)', entry, id);
-    if (deletion.counts().length > 0) journal.undoLog.forgetPreviousImport();
+    journal.savedDeletes.replace(deletion.list.namedRecords());
+    if (deletion.list.size > 0) journal.undoLog.forgetPreviousImport();
     journal.update({ deleting: { step: step.number, finished: false } });
   });
-  const failures = await execute(deletion, (index) => mannerOf(step, index));
+  const failures = await execute(deletion, (reason) =>
+    reason.kind === 'entry' ? optionsOf(step, reason.index) : { api: {} },
+  );
   if (failures === 0) journal.update({ deleting: { step: step.number, finished: true } });
   return failures;
 }
 
-function mannerOf({ entries }: DeleteStep, index: number | null): Manner {
-  const entry = entries.find((candidate) => candidate.index === index)?.entry;
-  if (!entry) return { api: {} };
+function optionsOf({ entries }: DeleteStep, index: number): DeleteOptions {
+  const { entry } = entries.find((candidate) => candidate.index === index)!;
   return {
     api: entry.api,
     hard: entry.hardDelete || entry.operation === 'HardDelete',
@@ -121,7 +115,7 @@ function mannerOf({ entries }: DeleteStep, index: number | null): Manner {
 /** Opens an empty hard-delete job, so that a user without that permission is refused before anything is changed. */
 export async function checkHardDelete({ org }: Run, steps: Step[]): Promise<void> {
   for (const step of steps.filter((candidate) => candidate.kind === 'delete')) {
-    const entry = step.entries.find(({ index }) => mannerOf(step, index).hard)?.entry;
+    const entry = step.entries.find(({ index }) => optionsOf(step, index).hard)?.entry;
     const describe = entry && (await org.catalog.describe(entry.object));
     if (!describe) continue;
     await org.bulkWrite.collect(await org.bulkWrite.open('hardDelete', describe, entry.api), 0, entry.api);

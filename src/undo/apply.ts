@@ -10,8 +10,12 @@ type Restore = { n: number; object: string; id: string; record: string };
 
 /** From here on the doomed rows change as their neighbours go, which a resumed undo must not take for someone's edit. */
 export function waiveChecks({ stage, journal }: Run): void {
+  const list = stage.deletes.only();
   journal.db.transaction(() => {
-    for (const { id } of stage.db.iterate<{ id: string }>('SELECT id FROM doomed')) {
+    for (const id of list
+      .objects('all')
+      .values()
+      .flatMap((object) => list.ids(object, 'all'))) {
       journal.db.run("UPDATE changes SET after = '{}', stamp = ? WHERE id = ?", NO_STAMP, id);
     }
   });
@@ -44,11 +48,12 @@ async function restore({ stage, org, plan }: Run, object: string, restores: Rest
 
 /** Drops from the log what has been taken back. Rows that stayed remain, for a later undo. */
 export function forgetUndone({ stage, journal }: Run): void {
-  const stays = `SELECT 1 FROM kept WHERE id = ?1 UNION ALL SELECT 1 FROM restores WHERE id = ?1 AND NOT done
-    UNION ALL SELECT 1 FROM doomed WHERE id = ?1 AND entry IS NOT NULL AND done IS NULL`;
+  const list = stage.deletes.only();
+  const unfinished = 'SELECT 1 FROM kept WHERE id = ?1 UNION ALL SELECT 1 FROM restores WHERE id = ?1 AND NOT done';
+  const stays = (id: string): boolean => stage.db.get(unfinished, id) !== undefined || list.isLeftToDelete(id);
   for (const page of journal.db.pages<Change>('SELECT n, id FROM changes')) {
     journal.db.transaction(() => {
-      for (const { n, id } of page) if (!stage.db.get(stays, id)) journal.db.run('DELETE FROM changes WHERE n = ?', n);
+      for (const { n, id } of page) if (!stays(id)) journal.db.run('DELETE FROM changes WHERE n = ?', n);
     });
   }
 }

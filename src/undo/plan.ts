@@ -23,7 +23,11 @@ const SCHEMA = `
 export async function planUndo(run: Run): Promise<Deletion> {
   const { db } = run.stage;
   db.exec(SCHEMA);
-  const deletion = new Deletion(run, db, 0);
+  const deletion = new Deletion(run, run.stage.deletes.only());
+  // A link that is about to be restored holds nothing.
+  deletion.isMoved = (id, field) =>
+    db.get('SELECT 1 FROM restores WHERE id = ? AND json_type(record, ?) IS NOT NULL', id, `$."${field}"`) !==
+    undefined;
   let ended = run.journal.db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp ?? '';
   await readChanged(run, 'true', ['CreatedById', 'LastModifiedById', 'SystemModstamp'], (change, now, describe) => {
     const row = { change, now, describe };
@@ -34,7 +38,8 @@ export async function planUndo(run: Run): Promise<Deletion> {
     const after = valuesIn(change.after);
     // A stamp that the import wrote as an audit field is no time of its own.
     if (ended && after.LastModifiedDate && (now.SystemModstamp ?? '') > ended) ended = now.SystemModstamp!;
-    if (Object.keys(after).every((name) => stillHolds(row, after, name))) deletion.add(change.object, change.id, 0);
+    if (Object.keys(after).every((name) => stillHolds(row, after, name)))
+      deletion.list.add(change.object, change.id, { kind: 'undo' });
     else keep(run, change);
   });
   await forgoLostParents(run);

@@ -54,7 +54,7 @@ export async function checkJob(
       } else {
         const deletion = await selectDoomed(run, step, { resumed: step.number === options.resumedStep, earlier });
         job.deletions.set(step, deletion);
-        for (const { object, rows } of deletion.counts()) bytes -= rows * storageBytes(object, {});
+        for (const { object, rows } of deletion.list.counts()) bytes -= rows * storageBytes(object, {});
       }
     }
     return peak;
@@ -93,7 +93,7 @@ export async function checkAllowance({ stage, org, plan }: Run): Promise<void> {
   const loads = stage.tables.map((table) =>
     calls(stage.count(table, "r.action IN ('insert', 'update')"), table.entry?.api),
   );
-  const deletes = calls(stage.db.number('SELECT count(*) FROM doomed WHERE entry IS NOT NULL'));
+  const deletes = calls(stage.deletes.namedCount);
   await assertAllowance(
     org,
     loads.reduce((sum, count) => sum + count, deletes),

@@ -10,53 +10,49 @@ import type { ApiSettings } from '../../plan/plan.ts';
 import { draftStatuses } from '../read/holds.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { deliver, repeatableBulk, restSize, takeBulkResults, type Courier } from '../target/deliver.ts';
+import type { DeleteReason } from '../model/deletes.ts';
+import type { DeleteGroup, DeleteList } from '../store/deletes/deleteList.ts';
 import type { Deletion } from './deletion.ts';
 
 const messages = bundle('load.delete');
 
-/** How an entry's rows are deleted. */
-export type Manner = { api: ApiSettings; hard?: boolean; oneByOne?: boolean };
+/** How an entry's records are deleted. */
+export type DeleteOptions = { api: ApiSettings; hard?: boolean; oneByOne?: boolean };
+type OptionsFor = (reason: DeleteReason) => DeleteOptions;
+
+/** Where the links form a cycle, the last of these kinds is the first to be ignored. */
+const STRONGEST_LINK_FIRST = ['restrict', 'cascade', 'companion', 'lookup'];
 
 /** Deletes lock whole trees of rows, so fewer run at once than inserts do. */
 const DELETES_AT_ONCE = 5;
 
-/** Deletes the step's rows, children before parents. Returns how many the org refused. */
-export async function execute(deletion: Deletion, mannerOf: (entry: number | null) => Manner): Promise<number> {
-  for (const object of await deletion.objects('active')) await deactivate(deletion, object);
+/** Deletes the list's records, children before parents. Returns how many the org refused. */
+export async function execute(deletion: Deletion, optionsFor: OptionsFor): Promise<number> {
+  for (const object of await deletion.objects('activated')) await deactivate(deletion, object);
   for (const object of await deletion.objects()) await stopSyncing(deletion, object);
-  const failures = await deleteWaves(deletion, mannerOf);
-  noteCascades(deletion, failures);
-  return failures;
+  await deleteWaves(deletion, optionsFor);
+  deletion.list.markCascadesDeleted();
+  return deletion.list.failedCount;
 }
 
-async function deleteWaves(deletion: Deletion, mannerOf: (entry: number | null) => Manner): Promise<number> {
-  const { db, step } = deletion;
-  const lastWave = arrangeWaves(deletion);
-  const failures = (): number => db.number('SELECT count(*) FROM doomed WHERE step = ? AND error IS NOT NULL', step);
-  for (let wave = 0; wave <= lastWave; wave++) {
-    // A trigger may want an order that no lookup shows, so refused rows are tried while that helps.
-    for (
-      let before = Infinity, left;
-      (left = await deleteWave(deletion, wave, mannerOf).then(failures)) > 0;
-      before = left
-    ) {
-      if (left >= before) return left;
-    }
+/** Stops after the first wave that has a record which the org keeps refusing. */
+async function deleteWaves(deletion: Deletion, optionsFor: OptionsFor): Promise<void> {
+  const { list } = deletion;
+  arrangeWaves(list);
+  const { lastWave } = list;
+  for (let wave = 0; wave <= lastWave && list.failedCount === 0; wave++) {
+    // A trigger may want an order that no lookup shows, so refused records are retried for as long as that helps.
+    let failedBefore: number;
+    let failed = Infinity;
+    do {
+      failedBefore = failed;
+      for (const group of list.groupsOfWave(wave)) await deleteGroup(deletion, group, optionsFor(group.reason));
+      failed = list.failedCount;
+    } while (failed > 0 && failed < failedBefore);
   }
-  return 0;
 }
 
-/** Marks as done the rows that went along with deleted ones. */
-function noteCascades({ db, step }: Deletion, failures: number): void {
-  const gone = `WITH RECURSIVE gone (id) AS (SELECT id FROM doomed WHERE step = ?1 AND done
-    UNION SELECT child FROM gone JOIN doomedLinks ON parent = gone.id WHERE +step = ?1 AND kind = 'cascade') SELECT id FROM gone`;
-  db.run(
-    `UPDATE doomed SET done = 1 WHERE step = ?1 AND entry IS NULL AND ${failures > 0 ? `id IN (${gone})` : 'true'}`,
-    step,
-  );
-}
-
-async function deactivate({ context, db, step }: Deletion, object: ObjectDescribe): Promise<void> {
+async function deactivate({ context, list }: Deletion, object: ObjectDescribe): Promise<void> {
   const [Status = null] = await draftStatuses(context, ruleOf(object.name).activation?.statuses ?? '');
   const send = (ids: string[]): Promise<WriteResult[]> =>
     context.org.write.update(
@@ -64,17 +60,8 @@ async function deactivate({ context, db, step }: Deletion, object: ObjectDescrib
       ids.map((Id) => ({ Id, Status })),
       context.plan,
     );
-  for (const page of db.pages<{ n: number; id: string }>(
-    'SELECT n, id FROM doomed WHERE step = ? AND object = ? AND active',
-    step,
-    object.name,
-  )) {
-    // A row that stays active fails its delete, and is reported then.
-    await deliver(
-      { size: restSize({}), send, done: () => {} },
-      page.map(({ id }) => id),
-    );
-  }
+  // A record that stays activated fails its delete, and is reported then.
+  await deliver({ size: restSize({}), send, done: () => {} }, [...list.ids(object.name, 'activated')]);
 }
 
 /** While a row is synced, the org makes its lines anew as those of its quote go. */
@@ -88,84 +75,59 @@ async function stopSyncing(deletion: Deletion, object: ObjectDescribe): Promise<
   await deliver({ size: restSize({}), send: (rows) => org.write.update(object, rows, plan), done: () => {} }, synced);
 }
 
-/** Gives a wave to each row that must be sent: the named ones, and those that would block a parent before their cascade came. */
-function arrangeWaves({ db, step }: Deletion): number {
-  const graph: Digraph = { size: db.number('SELECT max(n) + 1 FROM doomed'), from: [], to: [] };
+/** A record's wave is later than those of all its children. */
+function arrangeWaves(list: DeleteList): void {
+  const { size, links } = list.graph();
+  const graph: Digraph = { size, from: [], to: [] };
   const weakness: number[] = [];
-  const links = db.iterate<{ child: number; parent: number; kind: string; object: string; field: string }>(
-    `SELECT c.n AS child, p.n AS parent, l.kind, c.object, l.field FROM doomedLinks l JOIN doomed c ON c.id = l.child JOIN doomed p ON p.id = l.parent
-     WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`,
-    step,
-  );
   for (const { child, parent, kind, object, field } of links) {
     const parentFirst = ruleOf(object).goesWith === field;
     graph.from.push(parentFirst ? parent : child);
     graph.to.push(parentFirst ? child : parent);
-    weakness.push(['restrict', 'cascade', 'lookup'].indexOf(kind));
+    weakness.push(STRONGEST_LINK_FIRST.indexOf(kind));
   }
   const cut = new Set(cutCycles(graph, (edge) => weakness[edge]!).cut);
   const depth = depths(
     graph,
     [...graph.from.keys()].filter((edge) => !cut.has(edge)),
   );
-  const sent = `SELECT n FROM doomed WHERE step = ?1
-    AND (entry IS NOT NULL OR EXISTS (SELECT 1 FROM doomedLinks WHERE step = ?1 AND child = id AND kind = 'restrict'))`;
-  for (const page of db.pages<{ n: number }>(sent, step)) {
-    db.transaction(() => page.forEach(({ n }) => db.run('UPDATE doomed SET wave = ? WHERE n = ?', depth[n]!, n)));
-  }
-  return db.number('SELECT max(wave) FROM doomed WHERE step = ?', step);
+  list.assignWaves((record) => depth[record]!);
 }
 
-async function deleteWave(deletion: Deletion, wave: number, mannerOf: (entry: number | null) => Manner): Promise<void> {
-  const { context, db, step } = deletion;
-  const inWave = 'FROM doomed WHERE step = ? AND wave = ? AND done IS NULL';
-  const groups = db.all<{ object: string; entry: number | null; total: number }>(
-    `SELECT object, entry, count(*) AS total ${inWave} GROUP BY 1, 2`,
-    step,
-    wave,
-  );
-  for (const { object, entry, total } of groups) {
-    const { api, hard, oneByOne } = mannerOf(entry);
-    const describe = (await context.org.catalog.describe(object))!;
-    const courier = courierFor(deletion, object, oneByOne ? 1 : restSize(api));
-    const sizes = oneByOne && !hard ? undefined : bulkSizes(total, hard ? { ...api, writeApi: 'bulk' } : api);
-    const sql = `SELECT n, id ${inWave} AND object = ? AND entry IS ?`;
-    const all = db
-      .pages<{ n: number; id: string }>(sql, step, wave, object, entry)
-      .flatMap((page) => page.map(({ id }) => id));
-    const send = async (ids: string[]): Promise<void> => {
-      if (!sizes || ids.length < sizes.least) return deliver(courier, ids);
-      const results = await repeatableBulk(
-        context,
-        hard ? 'hardDelete' : 'delete',
-        describe,
-        ids.map((Id) => ({ Id })),
-        api,
-      );
-      // REST would only move them to the recycle bin.
-      if (hard) courier.done(ids.map((id, index) => [id, results[index] ?? NOT_PROCESSED]));
-      else await takeBulkResults(courier, ids, results);
-    };
-    await pMap(chunks(all, sizes?.most ?? courier.size), send, {
-      concurrency: oneByOne || api.serial ? 1 : sizes ? AT_ONCE.bulk : DELETES_AT_ONCE,
-    });
-  }
+async function deleteGroup(deletion: Deletion, group: DeleteGroup, options: DeleteOptions): Promise<void> {
+  const { context, list } = deletion;
+  const { api, hard, oneByOne } = options;
+  const describe = (await context.org.catalog.describe(group.object))!;
+  const courier = courierFor(deletion, group.object, oneByOne ? 1 : restSize(api));
+  const sizes = oneByOne && !hard ? undefined : bulkSizes(group.total, hard ? { ...api, writeApi: 'bulk' } : api);
+  const send = async (ids: string[]): Promise<void> => {
+    if (!sizes || ids.length < sizes.least) return deliver(courier, ids);
+    const records = ids.map((Id) => ({ Id }));
+    const results = await repeatableBulk(context, hard ? 'hardDelete' : 'delete', describe, records, api);
+    // A retry over REST would only move the records to the recycle bin.
+    if (hard) courier.done(ids.map((id, index) => [id, results[index] ?? NOT_PROCESSED]));
+    else await takeBulkResults(courier, ids, results);
+  };
+  const atOnce = sizes ? AT_ONCE.bulk : DELETES_AT_ONCE;
+  await pMap(chunks(list.idsOfGroup(group), sizes?.most ?? courier.size), send, {
+    concurrency: oneByOne || api.serial ? 1 : atOnce,
+  });
 }
 
 const NOT_PROCESSED: WriteResult = {
   error: { code: 'NOT_PROCESSED', message: messages.getMessage('notProcessed'), fields: [] },
 };
 
-function courierFor({ context, db }: Deletion, object: string, size: number): Courier<string> {
+function courierFor({ context, list }: Deletion, object: string, size: number): Courier<string> {
   let deleted = 0;
   return {
     size,
     send: (ids) => context.org.write.delete(ids),
     done(results) {
-      db.transaction(() => {
+      list.transaction(() => {
         for (const [id, { error }] of results) {
-          const failure = error && error.code !== 'ENTITY_IS_DELETED' ? `${error.code}: ${error.message}` : null;
-          db.run('UPDATE doomed SET done = ?, error = ? WHERE id = ?', failure ? null : 1, failure, id);
+          if (error && error.code !== 'ENTITY_IS_DELETED') list.markFailed(id, `${error.code}: ${error.message}`);
+          else list.markDeleted(id);
         }
       });
       context.progress.detail(messages.getMessage('progress.deleted', [object, (deleted += results.length)]));

@@ -29,7 +29,7 @@ export function movedBy({ stage }: Run, earlier: Table[]): Deletion['isMoved'] {
 export async function doomPromised(run: Run, deletion: Deletion, targets: Target[], earlier: Table[]): Promise<void> {
   const { db } = run.stage;
   const tables = earlier.filter(inserts);
-  for (const { entry, describe, index } of targets.filter((target) => !isLimited(target))) {
+  for (const { entry, describe, reason } of targets.filter((target) => !isLimited(target))) {
     const own = tables.filter((table) => table.describe === describe);
     const keyed = run.stage.tables.filter((table) => table.entry?.place === entry.place);
     if (own.length === 0 || !(isKeyed(entry) || isUnfiltered(entry))) continue;
@@ -37,9 +37,9 @@ export async function doomPromised(run: Run, deletion: Deletion, targets: Target
       ? `SELECT n, target AS id FROM rows WHERE tableId IN ${idsOf(keyed)} AND NOT filtered AND target LIKE '(%'`
       : `SELECT n, ${promisedId('n')} AS id FROM rows WHERE tableId IN ${idsOf(own)} AND action = 'insert'`;
     for (const page of db.pages<{ n: number; id: string }>(named))
-      db.transaction(() => page.forEach(({ id }) => deletion.add(describe.name, id, index)));
+      db.transaction(() => page.forEach(({ id }) => deletion.list.add(describe.name, id, reason)));
   }
-  const size = (): number => db.number('SELECT count(*) FROM doomed');
+  const size = (): number => deletion.list.size;
   for (let before = 0; tables.length > 0 && before < size();) {
     before = size();
     for (const parent of await deletion.objects())
@@ -59,7 +59,8 @@ function doomChildren(
     (target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry),
   );
   const mayBeGone = deletesAfter(plan, table.set).some(
-    ({ number, entries }) => number <= deletion.step && entries.some(({ entry }) => sameName(entry.object, object)),
+    ({ number, entries }) =>
+      number <= deletion.list.step && entries.some(({ entry }) => sameName(entry.object, object)),
   );
   const children = `SELECT r.n, ${promisedId('r.n')} AS id, d.id AS parent
     FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
@@ -72,11 +73,12 @@ function doomChildren(
     const goesToo = follower !== undefined || (cascadeDelete && !restrictedDelete);
     if (!goesToo && (!restrictedDelete || mayBeGone)) continue;
     type Child = { n: number; id: string; parent: string };
-    for (const page of db.pages<Child>(children, table.id, field.name, deletion.step, parent.name)) {
+    for (const page of db.pages<Child>(children, table.id, field.name, deletion.list.step, parent.name)) {
       db.transaction(() => {
         for (const child of page.filter(({ id }) => !deletion.isMoved(id, field.name))) {
-          if (goesToo) deletion.add(object, child.id, follower?.index ?? null);
-          else deletion.link('restrict', object, child.id, field.name, child.parent);
+          if (goesToo) deletion.list.add(object, child.id, follower?.reason ?? { kind: 'cascade' });
+          else
+            deletion.list.link({ kind: 'restrict', object, child: child.id, field: field.name, parent: child.parent });
         }
       });
     }

@@ -3,6 +3,7 @@ import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
+import { quote } from '../../org/soql.ts';
 import type { Row } from '../../core/row.ts';
 import { deletesByQuery } from '../../plan/plan.ts';
 import { withNearest } from '../../select/blame.ts';
@@ -10,7 +11,7 @@ import type { Run } from '../run.ts';
 import type { DeleteStep } from '../steps.ts';
 import type { Table } from '../model/table.ts';
 import { Deletion } from './deletion.ts';
-import { explore, IN_ROUND, refuseIfBlocked } from './explore.ts';
+import { explore, refuseIfBlocked } from './explore.ts';
 import { doomPromised, movedBy } from './foresee.ts';
 import { isKeyed, isLimited, isUnfiltered, lookupsDown, queryOf, type Target } from './targets.ts';
 
@@ -25,23 +26,23 @@ export async function selectDoomed(
   step: DeleteStep,
   { resumed = false, earlier = [] as Table[] } = {},
 ): Promise<Deletion> {
-  const deletion = new Deletion(run, run.stage.db, step.number);
+  const deletion = new Deletion(run, run.stage.deletes.ofStep(step.number));
   deletion.isMoved = movedBy(run, earlier);
   const targets: Target[] = [];
   for (const { index, entry } of step.entries) {
     const describe = await run.org.catalog.describe(entry.object);
     if (describe && (!describe.deletable || ruleOf(describe.name).readonly)) {
       run.diagnostics.warn(messages.getMessage('warning.notDeletable', [entry.place]));
-    } else if (describe) targets.push({ index, entry, describe });
+    } else if (describe) targets.push({ reason: { kind: 'entry', set: step.set.number, index }, entry, describe });
   }
   const limited = targets.filter((target) => isLimited(target) && (!resumed || isUnfiltered(target.entry)));
   if (targets.length > 0 && targets.every(isLimited)) {
     run.diagnostics.warn(messages.getMessage('warning.nothingToFollow', [step.set.number]));
   }
   const add =
-    ({ describe, index }: Target) =>
+    ({ describe, reason }: Target) =>
     (id: string) =>
-      deletion.add(describe.name, id, index);
+      deletion.list.add(describe.name, id, reason);
   await Promise.all(
     targets
       .filter((target) => resumed || !isLimited(target))
@@ -65,7 +66,7 @@ export async function selectDoomed(
           deletion.read(
             read,
             name,
-            { object: parent.name, condition: IN_ROUND },
+            { object: parent.name, scope: 'exploring' },
             (row) => isAllowed(row) && add(target)(row.Id!),
           ),
         );
@@ -125,7 +126,7 @@ function savedRows(
   target: Target,
   onId: (id: string) => void,
 ): Promise<void> {
-  const ids = literalsOf(journal.db.pages('SELECT n, id FROM deletes WHERE entry = ?', target.index));
+  const ids = journal.savedDeletes.idsFor(target.reason).map(quote);
   return org.read.eachIn(readOf(target), 'Id', ids, (rows) =>
     stage.db.transaction(() => rows.forEach(({ Id }) => onId(Id!))),
   );

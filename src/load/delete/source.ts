@@ -1,27 +1,25 @@
 import type { Context } from '../../org/context.ts';
 import { bundle } from '../../core/messages.ts';
 import { openSource } from '../../transform/source.ts';
-import type { Database } from '../../core/database.ts';
+import type { DeleteList } from '../store/deletes/deleteList.ts';
 import { Deletion } from './deletion.ts';
 import { explore, refuseIfBlocked } from './explore.ts';
 
 const messages = bundle('load.delete');
 
-/** Comes after every step of the target, whose rows share the stage. */
-const SOURCE_STEP = 1_000_000;
-
 /** The rows that DeleteSource entries have just exported from `source.org`, which is where they are deleted. */
-export async function selectFromSource(source: Context, db: Database): Promise<Deletion> {
-  const deletion = new Deletion(source, db, SOURCE_STEP);
+export async function selectFromSource(source: Context, list: DeleteList): Promise<Deletion> {
+  const deletion = new Deletion(source, list);
   for (const set of source.plan.sets) {
     for (const [index, entry] of set.entries.entries()) {
       const describe = entry.operation === 'DeleteSource' ? await source.org.catalog.describe(entry.object) : undefined;
       const file = describe && (await openSource(source, { set, file: entry.object, entry, describe, exported: true }));
       if (!file) continue;
       for await (const page of file.pages()) {
-        db.transaction(() =>
+        list.transaction(() =>
           page.forEach(
-            ({ row, filtered }) => filtered || deletion.add(describe.name, row.Id!, sourceEntry(set.number, index)),
+            ({ row, filtered }) =>
+              filtered || list.add(describe.name, row.Id!, { kind: 'entry', set: set.number, index }),
           ),
         );
       }
@@ -31,6 +29,3 @@ export async function selectFromSource(source: Context, db: Database): Promise<D
   refuseIfBlocked(deletion, messages.getMessage('sourcePlace'), 'DeleteSource');
   return deletion;
 }
-
-/** One step holds the entries of all sets, so each needs a number of its own. */
-export const sourceEntry = (set: number, index: number): number => set * 10_000 + index;

@@ -1,9 +1,10 @@
 import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { byRank, cascades } from '../../schema/rank.ts';
 import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
+import type { DeleteReason } from '../model/deletes.ts';
 
-/** A deleting entry, with its position in the set. */
-export type Target = { index: number; entry: Entry; describe: ObjectDescribe };
+/** An entry that deletes, and the reason that its records are listed under. */
+export type Target = { reason: DeleteReason; entry: Entry; describe: ObjectDescribe };
 
 export const queryOf = (entry: Entry): Entry['query'] => entry.deleteQuery ?? entry.query;
 

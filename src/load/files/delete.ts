@@ -1,4 +1,5 @@
 import type { Deletion } from '../delete/deletion.ts';
+import type { DeleteReason } from '../model/deletes.ts';
 import { matchTables } from '../match/index.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
@@ -7,7 +8,7 @@ import { quote } from '../../org/soql.ts';
 import { deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import { ATTACHMENT, deletesFiles, kindNamed, LINK, NOTE, VERSION } from '../../plan/files.ts';
 import { literalsOf, meetsWhere, survey } from './survey.ts';
-import { FILES_ENTRY, openFileTables } from './tables.ts';
+import { openFileTables } from './tables.ts';
 
 /**
  * Adds to a delete step the files that the add-on removes: those of the rows that the step deletes, and, ahead of a
@@ -18,7 +19,8 @@ export async function doomFiles(run: Run, step: DeleteStep, deletion: Deletion, 
   const { set, number } = step;
   if (!set.entries.some(deletesFiles)) return;
   openFileTables(run);
-  if (resumed) return doomSaved(run, deletion);
+  const reason = { kind: 'files', set: set.number } as const;
+  if (resumed) return doomSaved(run, deletion, reason);
   const precedesLoad = number === stepNumbers(set).clear;
   const loaded = (entry: Entry): boolean => precedesLoad && deletesFiles(entry) && !deletesFromTarget(entry);
   if (set.entries.some(loaded)) await matchTables(run, stage.tablesOf(set), { goneBefore: number + 1 });
@@ -26,7 +28,7 @@ export async function doomFiles(run: Run, step: DeleteStep, deletion: Deletion, 
     if (!deletesFiles(entry)) continue;
     const tables = stage.tablesOf(set).filter((table) => loaded(entry) && table.entry?.place === entry.place);
     await survey(run, [entry], function* () {
-      yield* literalsOf(run, `SELECT n, id FROM doomed WHERE step = ${number} AND entry = ${index}`);
+      yield* deletion.list.idsFor({ kind: 'entry', set: set.number, index }).map(quote);
       yield* literalsOf(
         run,
         `SELECT n, target AS id FROM rows WHERE tableId IN ${idsOf(tables)} AND target IS NOT NULL AND NOT filtered`,
@@ -38,24 +40,22 @@ export async function doomFiles(run: Run, step: DeleteStep, deletion: Deletion, 
     )) {
       for (const { object, id } of page) {
         if (object !== VERSION.object || meetsWhere(run, entry, id))
-          deletion.add(kindNamed(object).whole, id, FILES_ENTRY);
+          deletion.list.add(kindNamed(object).whole, id, reason);
       }
     }
   }
 }
 
 /** An interrupted step keeps the files that it chose, whose rows may be gone by now. */
-async function doomSaved({ journal, org }: Run, deletion: Deletion): Promise<void> {
+async function doomSaved({ journal, org }: Run, deletion: Deletion, reason: DeleteReason): Promise<void> {
   for (const { whole: object } of [VERSION, ATTACHMENT, NOTE]) {
     const prefix = (await org.catalog.describe(object))?.keyPrefix;
-    const pages = journal.db.pages<{ n: number; id: string }>(
-      'SELECT n, id FROM deletes WHERE entry = ? AND id GLOB ?',
-      FILES_ENTRY,
-      `${prefix}*`,
-    );
-    const ids = pages.flatMap((page) => page.map(({ id }) => quote(id)));
+    const ids = journal.savedDeletes
+      .idsFor(reason)
+      .filter((id) => id.slice(0, 3) === prefix)
+      .map(quote);
     await org.read.eachIn({ object, fields: ['Id'] }, 'Id', ids, (rows) =>
-      rows.forEach(({ Id }) => deletion.add(object, Id!, FILES_ENTRY)),
+      rows.forEach(({ Id }) => deletion.list.add(object, Id!, reason)),
     );
   }
 }

@@ -1,7 +1,6 @@
 import type { ObjectResult } from '../results.ts';
 import type { Run } from '../run.ts';
 import type { Outcome } from '../store/stage.ts';
-import { stepNumbers } from '../steps.ts';
 import type { Difference } from '../../verify/difference.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import { copiesFiles, FILE_KINDS, operationOnFiles } from '../../plan/files.ts';
@@ -10,14 +9,13 @@ import { surveyAndMatch } from './load.ts';
 import { changedValues } from './match.ts';
 import { stageItems } from './stage.ts';
 import { foundById } from './survey.ts';
-import { FILES_ENTRY, openFileTables } from './tables.ts';
+import { openFileTables } from './tables.ts';
 
 /** The counts of a set's files: those foreseen, or, once `ran`, those that came about. */
 export function fileResults(run: Run, set: ObjectSet, ran: boolean): ObjectResult[] {
   const operation = set.entries.map(operationOnFiles).find(Boolean);
   if (!operation) return [];
   const { db } = run.stage;
-  const { clear, prune } = stepNumbers(set);
   openFileTables(run);
   return FILE_KINDS.map(({ object, whole }) => {
     const count = (outcome: Outcome): number =>
@@ -27,8 +25,8 @@ export function fileResults(run: Run, set: ObjectSet, ran: boolean): ObjectResul
       );
     const [inserted, updated, unchanged] = [count('inserted'), count('updated'), count('unchanged')];
     const [skipped, failed] = [count('skipped'), count('failed')];
-    const doomed = 'SELECT count(*) FROM doomed WHERE step IN (?, ?) AND entry = ? AND object = ? AND (done OR NOT ?)';
-    const deleted = db.number(doomed, clear, prune, FILES_ENTRY, whole, Number(ran));
+    const totals = run.stage.deletes.totals({ kind: 'files', set: set.number }, whole);
+    const deleted = ran ? totals.deleted : totals.selected;
     const read = inserted + updated + unchanged + skipped + failed;
     return { name: object, operation, read, inserted, updated, unchanged, deleted, skipped, failed };
   });

@@ -16,9 +16,6 @@ const IN_JOURNAL = `
   CREATE TABLE IF NOT EXISTS sentFiles (n INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, parent TEXT, name TEXT,
     checksum TEXT, size INT, earlier TEXT, wanted INT, sentAt INT)`;
 
-/** Stands, among a delete step's rows, for the add-on in place of an entry's number. */
-export const FILES_ENTRY = -1;
-
 export function openFileTables({ stage, journal }: Run): void {
   stage.db.exec(IN_STAGE);
   journal.db.exec(IN_JOURNAL);

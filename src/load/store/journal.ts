@@ -3,6 +3,8 @@ import type { OrgIdentity } from '../../org/client.ts';
 import type { Row } from '../../core/row.ts';
 import type { Database } from '../../core/database.ts';
 import type { State } from '../../core/state.ts';
+import { SavedDeletes } from './journal/savedDeletes.ts';
+import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
 import { UndoLog } from './undoLog.ts';
 
 const messages = bundle('state');
@@ -19,6 +21,10 @@ export type Job = {
   deleting?: { step: number; finished: boolean };
   /** The job's rows came from this same org. */
   intoSource?: boolean;
+  /** For an org-to-org job: the folder in `.subset/` that holds the exported rows. */
+  transferFolder?: string;
+  /** The job ended with rows that the org rejected. */
+  hasFailedRows?: boolean;
 };
 
 /** A row as it was sent for insert. `later` are the fields that it still lacks. */
@@ -43,13 +49,14 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, bulkJob TEXT, resent INT, sentAt INT, rows TEXT);
   CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT);
-  CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);
-  CREATE TABLE IF NOT EXISTS deletes (n INTEGER PRIMARY KEY, entry INT, id TEXT);`;
+  CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);`;
 
 /** What `.subset/` remembers of one target org: the id map, the job in hand, and what the last import changed. */
 export class Journal {
   readonly db: Database;
   readonly undoLog: UndoLog;
+  readonly savedDeletes: SavedDeletes;
+  readonly temporaryChanges: TemporaryChangeLog;
   /** Set when the map must not be trusted. It is erased only when a job begins, so that a refusal changes nothing. */
   ignoreMap = false;
   /** Whether the org has been recreated under the same id since this journal was written. */
@@ -61,11 +68,15 @@ export class Journal {
     try {
       this.db.exec(SCHEMA);
       this.undoLog = new UndoLog(this.db);
+      this.savedDeletes = new SavedDeletes(this.db);
+      this.temporaryChanges = new TemporaryChangeLog(this.db);
       const created = this.#get<string>('orgCreated');
       this.wasStale = created !== undefined && created !== org.createdDate;
       if (this.wasStale) {
         this.undoLog.erase();
-        this.#erase('meta', 'map', 'batches', 'baselines', 'strays', 'deletes');
+        this.savedDeletes.erase();
+        this.temporaryChanges.erase(org.id);
+        this.#erase('meta', 'map', 'batches', 'baselines', 'strays');
       }
       if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
     } catch (error) {

@@ -5,6 +5,7 @@ import type { ObjectSet } from '../../plan/plan.ts';
 import { Database } from '../../core/database.ts';
 import type { Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
+import { PendingDeletes } from './deletes/pendingDeletes.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
 
 export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
@@ -23,21 +24,16 @@ const SCHEMA = `
   CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;
   CREATE TABLE found (tableId INT, id TEXT, data TEXT, PRIMARY KEY (tableId, id));
   CREATE TABLE candidates (search INT, rank INT, n INT, target TEXT, key TEXT, PRIMARY KEY (search, rank, n, target)) WITHOUT ROWID;
-  CREATE TABLE queue (lane INT, lock INT, n INT, PRIMARY KEY (lane, lock, n)) WITHOUT ROWID;
-  CREATE TABLE doomed (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, step INT, entry INT, explored INT DEFAULT 0,
-    active INT, byProduct INT, wave INT, done INT, error TEXT);
-  CREATE INDEX doomedByObject ON doomed (step, object);
-  CREATE INDEX doomedByWave ON doomed (step, wave) WHERE wave IS NOT NULL;
-  CREATE TABLE confirmed (id TEXT PRIMARY KEY) WITHOUT ROWID;
-  CREATE TABLE doomedLinks (step INT, child TEXT, childObject TEXT, field TEXT, parent TEXT, kind TEXT,
-    PRIMARY KEY (step, child, field)) WITHOUT ROWID;
-  CREATE INDEX doomedLinksByParent ON doomedLinks (parent);`;
+  CREATE TABLE queue (lane INT, lock INT, n INT, PRIMARY KEY (lane, lock, n)) WITHOUT ROWID;`;
 
 /** A job's rows and the links between them, on disk. Everything that a lookup points at is a row here. */
 export class Stage {
   readonly db = new Database();
   readonly tables: Table[] = [];
   readonly staged = new StagedRows(this.db, this.tables);
+  readonly deletes = new PendingDeletes(this.db);
+  /** What DeleteSource entries delete from the source org. */
+  readonly sourceDeletes = new PendingDeletes();
   /** The user who stands in for owners that the target lacks, if the plan names one. */
   fallbackOwner?: string;
 

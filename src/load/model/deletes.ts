@@ -1,0 +1,33 @@
+/** Why a record is to be deleted. A record with any reason but `cascade` is called *named*. */
+export type DeleteReason =
+  /** A plan entry selects it. `index` is the entry's position in its set. */
+  | { kind: 'entry'; set: number; index: number }
+  /** The files add-on of the set removes it. */
+  | { kind: 'files'; set: number }
+  /** The import that is being undone inserted it. */
+  | { kind: 'undo' }
+  /** The org deletes it along with its parent. */
+  | { kind: 'cascade' };
+
+/** A part of a delete's records. `exploring`: those whose children are being looked for. */
+export type DeleteScope = 'all' | 'named' | 'cascaded' | 'exploring' | 'activated';
+
+/** What ties a child record to a parent that is to be deleted. */
+export type DeleteLink = {
+  /**
+   * `cascade`: the org deletes the child too. `restrict`: the child blocks the delete. `lookup`: the org clears the field.
+   * `companion`: no lookup, but the parent must go last, as a standard price does after the product's other prices.
+   */
+  kind: 'cascade' | 'restrict' | 'lookup' | 'companion';
+  object: string;
+  child: string;
+  field: string;
+  parent: string;
+};
+
+export type DeleteCount = { object: string; rows: number; cascade: boolean };
+
+/** A number of records of `object` that point, in `field`, at records to be deleted. */
+export type LookupCount = { object: string; field: string; rows: number };
+
+export type DeleteTotals = { selected: number; deleted: number; failed: number };

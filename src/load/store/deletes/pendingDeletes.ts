@@ -1,0 +1,114 @@
+import { Database } from '../../../core/database.ts';
+import type { DeleteReason, DeleteTotals } from '../../model/deletes.ts';
+import { DeleteList, HAS_REASON, reasonColumns } from './deleteList.ts';
+
+const SCHEMA = `
+  CREATE TABLE doomed (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, step INT,
+    reason TEXT, setNumber INT, entryIndex INT, search TEXT DEFAULT 'waiting',
+    activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, state TEXT DEFAULT 'pending', error TEXT);
+  CREATE INDEX deletesByObject ON doomed (step, object);
+  CREATE INDEX deletesByWave ON doomed (step, wave) WHERE wave IS NOT NULL;
+  CREATE TABLE deleteLinks (step INT, child TEXT, object TEXT, field TEXT, parent TEXT, kind TEXT,
+    PRIMARY KEY (step, child, field, kind)) WITHOUT ROWID;
+  CREATE INDEX deleteLinksByParent ON deleteLinks (parent);
+  CREATE TABLE clearedLookups (step INT, child TEXT, object TEXT, field TEXT, PRIMARY KEY (step, child, field)) WITHOUT ROWID;
+  CREATE TABLE notToDelete (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE confirmedDeletes (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE confirmedLookups (child TEXT, field TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;`;
+
+/** A record that the org refused to delete. */
+export type FailedDelete = { step: number; set: number | null; object: string; id: string; error: string };
+
+/**
+ * The records that a run will delete from one org, step by step. Each org has its own store, because a sandbox shares
+ * record ids with its source.
+ */
+export class PendingDeletes {
+  readonly #db: Database;
+
+  /** The target's store is in the stage's database, where matching joins it. */
+  constructor(db = new Database()) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  ofStep(step: number): DeleteList {
+    return new DeleteList(this.#db, step);
+  }
+
+  /** The list of a job that deletes from this org only once: undo, or DeleteSource. */
+  only(): DeleteList {
+    return this.ofStep(1);
+  }
+
+  /** Forgets what this step and the later ones would delete, to work it out again or because they will not run. */
+  forgetFrom(step: number): void {
+    this.#db.run('DELETE FROM doomed WHERE step >= ?', step);
+    this.#db.run('DELETE FROM deleteLinks WHERE step >= ?', step);
+    this.#db.run('DELETE FROM clearedLookups WHERE step >= ?', step);
+    this.#db.run('DELETE FROM notToDelete');
+  }
+
+  /** Notes that the user has agreed to all that is in the store. */
+  markConfirmed(): void {
+    this.#db.run('INSERT OR IGNORE INTO confirmedDeletes SELECT id FROM doomed');
+    this.#db.run('INSERT OR IGNORE INTO confirmedLookups SELECT child, field FROM clearedLookups');
+  }
+
+  /** The user agreed to delete rows that were not inserted yet. That holds for the records that they have become. */
+  confirmInsertedRows(): void {
+    this.#db.run(
+      "INSERT OR IGNORE INTO confirmedDeletes SELECT target FROM rows WHERE ('(row ' || n || ')') IN confirmedDeletes",
+    );
+  }
+
+  has(id: string): boolean {
+    return this.#db.get('SELECT 1 FROM doomed WHERE id = ?', id) !== undefined;
+  }
+
+  isDeletedBefore(id: string, step: number): boolean {
+    return this.#db.get('SELECT 1 FROM doomed WHERE id = ? AND step < ?', id, step) !== undefined;
+  }
+
+  deletesObjectBefore(object: string, step: number): boolean {
+    return this.#db.get('SELECT 1 FROM doomed WHERE step < ? AND object = ?', step, object) !== undefined;
+  }
+
+  idsOf(object: string): Iterable<string> {
+    return this.#db
+      .pages<{ n: number; id: string }>('SELECT n, id FROM doomed WHERE object = ?', object)
+      .flatMap((page) => page.map(({ id }) => id));
+  }
+
+  get namedCount(): number {
+    return this.#db.number("SELECT count(*) FROM doomed WHERE reason <> 'cascade'");
+  }
+
+  /** Counts the records that go for this reason, of any object or of one. */
+  totals(reason: DeleteReason, object?: string): DeleteTotals {
+    return this.#db.get<DeleteTotals>(
+      `SELECT count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
+       FROM doomed WHERE ${HAS_REASON} AND (?4 IS NULL OR object = ?4)`,
+      ...reasonColumns(reason),
+      object ?? null,
+    )!;
+  }
+
+  /** Counts, for each object, the named records or the cascaded ones of these steps. */
+  totalsByObject(steps: number[], scope: 'named' | 'cascaded'): Array<DeleteTotals & { object: string }> {
+    return this.#db.all(
+      `SELECT object, count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
+       FROM doomed WHERE step IN (SELECT value FROM json_each(?)) AND (reason = 'cascade') = (? = 'cascaded') GROUP BY 1`,
+      JSON.stringify(steps),
+      scope,
+    );
+  }
+
+  failures(): Generator<FailedDelete> {
+    return this.#db.iterate("SELECT step, setNumber AS 'set', object, id, error FROM doomed WHERE state = 'failed'");
+  }
+
+  failuresByCause(): Array<{ object: string; error: string; rows: number }> {
+    return this.#db.all("SELECT object, error, count(*) AS rows FROM doomed WHERE state = 'failed' GROUP BY 1, 2");
+  }
+}

@@ -1,0 +1,87 @@
+import type { Database } from '../../../core/database.ts';
+
+/** One field of one record has another value for a while, as an activated order is a draft while it is deleted. */
+export type FieldValueChange = {
+  kind: 'fieldValue';
+  object: string;
+  id: string;
+  field: string;
+  original: string | null;
+  temporary: string | null;
+};
+
+/** A change to an org that must be taken back. Another kind is a member here, and a handler in temporaryChanges.ts. */
+export type TemporaryChange = FieldValueChange;
+
+export type LoggedChange<Change = TemporaryChange> = {
+  n: number;
+  change: Change;
+  /** When the change was sent, for as long as the org has not responded. Such a change may still take effect. */
+  unansweredSince: number | null;
+  /** Why the last attempt to restore failed. */
+  error: string | null;
+};
+
+const SCHEMA = `CREATE TABLE IF NOT EXISTS temporaryChanges (n INTEGER PRIMARY KEY AUTOINCREMENT, orgId TEXT, change TEXT,
+  unansweredSince INT, error TEXT)`;
+
+type StoredChange = Omit<LoggedChange, 'change'> & { change: string };
+
+const revive = (stored: StoredChange): LoggedChange => ({
+  ...stored,
+  change: JSON.parse(stored.change) as TemporaryChange,
+});
+
+/** The temporary changes that have not been taken back. `orgId` is the target's or, for DeleteSource, the source's. */
+export class TemporaryChangeLog {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  /** Call before making the changes. They are on the disk when this returns, so that they outlast a power cut. */
+  add(orgId: string, changes: TemporaryChange[]): LoggedChange[] {
+    const insert = 'INSERT INTO temporaryChanges (orgId, change, unansweredSince) VALUES (?, ?, ?) RETURNING *';
+    this.#db.exec('PRAGMA synchronous = FULL');
+    const logged = this.#db.transaction(() =>
+      changes.map((change) => revive(this.#db.get<StoredChange>(insert, orgId, JSON.stringify(change), Date.now())!)),
+    );
+    this.#db.exec('PRAGMA synchronous = NORMAL');
+    return logged;
+  }
+
+  markAnswered(n: number): void {
+    this.#db.run('UPDATE temporaryChanges SET unansweredSince = NULL WHERE n = ?', n);
+  }
+
+  markNotRestored(n: number, error: string): void {
+    this.#db.run('UPDATE temporaryChanges SET error = ? WHERE n = ?', error, n);
+  }
+
+  remove(n: number): void {
+    this.#db.run('DELETE FROM temporaryChanges WHERE n = ?', n);
+  }
+
+  get count(): number {
+    return this.#db.number('SELECT count(*) FROM temporaryChanges');
+  }
+
+  pagesOf(orgId: string): IteratorObject<LoggedChange[]> {
+    return this.#db
+      .pages<StoredChange>('SELECT * FROM temporaryChanges WHERE orgId = ?', orgId)
+      .map((page) => page.map(revive));
+  }
+
+  all(): IteratorObject<LoggedChange & { orgId: string }> {
+    return this.#db
+      .pages<StoredChange & { orgId: string }>('SELECT * FROM temporaryChanges WHERE true')
+      .flatMap((page) => page.map((stored) => ({ ...revive(stored), orgId: stored.orgId })));
+  }
+
+  /** For an org that has been recreated under the same id. */
+  erase(orgId: string): void {
+    this.#db.run('DELETE FROM temporaryChanges WHERE orgId = ?', orgId);
+  }
+}
