@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { moveFile, writeFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
 
@@ -37,8 +38,7 @@ function load<T>(state: State, name: string): T | undefined {
 }
 
 function save(state: State, name: string, content: object): void {
-  writeFileSync(state.path(`${name}.new`), JSON.stringify(content), { mode: 0o600, flush: true });
-  renameSync(state.path(`${name}.new`), state.path(name));
+  writeFileAtomically(state.path(name), JSON.stringify(content), 0o600);
 }
 
 const rekeyed = (files: ExportNote['files'], key: (path: string) => string): ExportNote['files'] =>
@@ -66,7 +66,7 @@ function rollBack(state: State, { moves }: Swap): void {
     const earlier = state.path(EARLIER, String(index));
     if (existed && !exists(earlier)) return;
     if (exists(path)) rmSync(path, { recursive: true });
-    if (existed) renameSync(earlier, path);
+    if (existed) moveFile(earlier, path);
   });
 }
 
@@ -86,10 +86,10 @@ export function publish(state: State, drafts: Draft[], obsolete: string[], origi
     save(state, SWAP, { stamp, moves: moves.map(({ to }) => ({ to: relative(root, to), existed: exists(to) })) });
     writeFileSync(join(root, MARKER), `${messages.getMessage('unfinishedMarker')}\n`);
     moves.forEach(({ from, to }, index) => {
-      if (exists(to)) renameSync(to, state.path(EARLIER, String(index)));
+      if (exists(to)) moveFile(to, state.path(EARLIER, String(index)));
       delete files[to];
       if (!from) return;
-      renameSync(from, to);
+      moveFile(from, to);
       files[to] = { ...origin, seal: sealOf(to) ?? '' };
     });
     // The swap counts as done from the moment that the note carries its stamp.

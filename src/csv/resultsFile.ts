@@ -1,9 +1,9 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream, mkdirSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { createWriteStream, realpathSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
+import { streamFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
 import { escapeCell } from './cells.ts';
@@ -30,7 +30,6 @@ export async function writeResultsFile(
   rows: Iterable<Row>,
   lineEnding: 'LF' | 'CRLF',
 ): Promise<void> {
-  const draft = join(dirname(path), `.${basename(path)}.${randomUUID()}.tmp`);
   function* lines(): Generator<string[]> {
     if (columns.length > 0) yield columns.map(escapeCell);
     for (const row of rows) yield columns.map((column) => escapeCell(row[column] ?? ''));
@@ -41,18 +40,12 @@ export async function writeResultsFile(
     // A lone empty cell would read as a blank line.
     quoted_empty: columns.length === 1,
   });
-  const discard = (): void => rmSync(draft, { force: true });
   try {
-    mkdirSync(dirname(path), { recursive: true });
-    // Ctrl-C ends the process without running `finally`.
-    process.once('exit', discard);
     const mode = statSync(path, { throwIfNoEntry: false })?.mode;
-    await pipeline(Readable.from(lines()), csv, createWriteStream(draft, { flags: 'wx', mode, flush: true }));
-    renameSync(draft, path);
+    await streamFileAtomically(path, (draft) =>
+      pipeline(Readable.from(lines()), csv, createWriteStream(draft, { flags: 'wx', mode, flush: true })),
+    );
   } catch (error) {
     throw messages.createError('error.cannotWrite', [path, (error as Error).message], [], error as Error);
-  } finally {
-    process.off('exit', discard);
-    discard();
   }
 }

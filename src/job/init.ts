@@ -1,5 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { writeFileAtomically } from '../core/atomicFile.ts';
 import { blockersOf } from '../init/blockers.ts';
 import { planText } from '../init/draft.ts';
 import { loadEntry } from '../init/entry.ts';
@@ -54,7 +53,7 @@ export async function initPlan(
     request.refresh ? blockersOf(org, objects) : [],
   ]);
   const entries = planned.map(({ entry }) => entry);
-  replaceFile(path, planText(request, { start: start.name, objects, entries, blockers }));
+  writeFileAtomically(path, planText(request, { start: start.name, objects, entries, blockers }));
 
   return {
     path,
@@ -69,16 +68,4 @@ export async function initPlan(
     })),
     blockers,
   };
-}
-
-/** A write that fails leaves the earlier plan whole. */
-function replaceFile(path: string, text: string): void {
-  const draft = `${path}.${process.pid}.tmp`;
-  mkdirSync(dirname(path), { recursive: true });
-  try {
-    writeFileSync(draft, text);
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
-  }
 }

@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
-import { rename, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { OrgClient } from './client.ts';
 import { isRefusal } from './faults.ts';
+import { moveFile } from '../core/atomicFile.ts';
 import type { Row } from '../core/row.ts';
 import type { WriteResult } from './writer.ts';
 
@@ -30,7 +31,7 @@ export function readBlob<T>(
 /** The file appears only once it is whole. */
 export async function downloadBlob(org: OrgClient, blob: BlobField, id: string, path: string): Promise<void> {
   await readBlob(org, blob, id, (bytes) => pipeline(bytes, createWriteStream(`${path}.part`)));
-  await rename(`${path}.part`, path);
+  moveFile(`${path}.part`, path);
 }
 
 /**

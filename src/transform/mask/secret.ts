@@ -1,5 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { writeFileAtomically } from '../../core/atomicFile.ts';
 import type { State } from '../../core/state.ts';
 
 const FILE = 'mask-secret';
@@ -22,10 +23,7 @@ export class Secret {
 
   #keptKey(): string {
     const path = this.#state.path(FILE);
-    if (!existsSync(path)) {
-      writeFileSync(`${path}.new`, randomBytes(32).toString('hex'), { mode: 0o600, flush: true });
-      renameSync(`${path}.new`, path);
-    }
+    if (!existsSync(path)) writeFileAtomically(path, randomBytes(32).toString('hex'), 0o600);
     return readFileSync(path, 'utf8');
   }
 }
