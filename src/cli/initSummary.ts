@@ -6,7 +6,7 @@ import { argument } from './printable.ts';
 
 const messages = bundle('subset.init');
 
-type InitFlags = { username?: string; dir: string; plan?: string; refresh: boolean; mask: boolean };
+type InitFlags = { username?: string; dir: string; plan?: string; mask: boolean };
 
 /** Of the relationship `Child.Field`, the half that does not repeat the object's own name. */
 function cause(object: string, via: string): string {
@@ -14,21 +14,25 @@ function cause(object: string, via: string): string {
   return child === object ? field : child;
 }
 
+function why({ name, role, via }: InitResult['objects'][number], startingRows: number | undefined): string {
+  if (role !== 'start') return messages.getMessage(`role.${role}`, via ? [cause(name, via)] : []);
+  if (startingRows === undefined) return messages.getMessage('role.startUncounted');
+  return messages.getMessage('role.start', [count(startingRows)]);
+}
+
 /** What the new plan holds, and the command to run next. */
-export function showInit(out: Printer, { path, startingRows, objects, blockers }: InitResult, flags: InitFlags): void {
+export function showInit(out: Printer, result: InitResult, flags: InitFlags): void {
+  const { path, startingRows, objects, wiped, blockers } = result;
   out.showTable({
-    data: objects.map(({ name, role, via, operation, externalId, masked }) => ({
-      object: name,
-      why: messages.getMessage(
-        `role.${role}`,
-        role === 'start' ? [count(startingRows)] : via ? [cause(name, via)] : [],
-      ),
-      operation,
-      key: externalId ?? '',
-      ...(flags.mask && { masks: masked.length }),
+    data: objects.map((object) => ({
+      object: object.name,
+      why: why(object, startingRows),
+      import: messages.getMessage(object.referenceData ? 'import.referenceData' : 'import.upsert'),
+      key: object.externalId,
+      ...(flags.mask && { masks: object.masked.length }),
     })),
   });
-  if (flags.refresh) out.log(messages.getMessage('info.refresh'));
+  if (wiped.length > 0) out.log(messages.getMessage('info.refresh', [wiped.join(', ')]));
   if (blockers.length > 0) out.log(messages.getMessage('info.blockers', [blockers.join(', ')]));
   if (flags.mask) out.log(messages.getMessage('info.mask'));
   const next = [

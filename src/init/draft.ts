@@ -2,26 +2,34 @@ import type { ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import type { LoadEntry } from './entry.ts';
 import { PEOPLE } from './masks.ts';
+import type { Refresh } from './refresh.ts';
 import type { PlanRequest } from './request.ts';
 
-export type Draft = { start: string; objects: ObjectDescribe[]; entries: LoadEntry[]; blockers: string[] };
+export type Draft = {
+  start: string;
+  objects: ObjectDescribe[];
+  entries: LoadEntry[];
+  children: string[];
+  refresh?: Refresh;
+};
 
 /** The text of `export.json`. */
-export function planText({ where, limit, refresh, mask }: PlanRequest, draft: Draft): string {
-  const load = { objects: draft.entries, subset: { criteria: [{ object: draft.start, where, limit }] } };
-  const wipe = (name: string): object => ({ query: `SELECT Id FROM ${name}`, operation: 'DeleteHierarchy' });
-  const empty = {
-    objects: [
-      ...draft.objects.map(({ name }) => wipe(name)),
-      ...draft.blockers.map((name) => ({ ...wipe(name), master: false })),
-    ],
-  };
+export function planText({ where, limit, mask }: PlanRequest, draft: Draft): string {
+  const criteria = [{ object: draft.start, where, limit }];
+  const loadSet = { objects: draft.entries, subset: { criteria, children: draft.children } };
+  const deletes = draft.refresh ? deleteEntries(draft.refresh) : [];
   const excludedObjects = mask ? unlistedPeople(draft.objects) : [];
   const plan = {
+    matching: 'full',
     ...(excludedObjects.length > 0 && { excludedObjects }),
-    ...(refresh ? { objectSets: [empty, load] } : load),
+    ...(deletes.length > 0 ? { objectSets: [{ objects: deletes }, loadSet] } : loadSet),
   };
   return `${JSON.stringify(plan, null, 2)}\n`;
+}
+
+function deleteEntries({ wiped, blockers }: Refresh): object[] {
+  const entryFor = (name: string): object => ({ query: `SELECT Id FROM ${name}`, operation: 'DeleteHierarchy' });
+  return [...wiped.map(entryFor), ...blockers.map((name) => ({ ...entryFor(name), master: false }))];
 }
 
 /** A lookup to a person outside the plan would be exported with that person's real name as its key. */

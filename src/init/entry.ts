@@ -1,44 +1,72 @@
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
-import { ruleOf } from '../schema/rules.ts';
 import type { OrgClient } from '../org/client.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { isRequired } from '../schema/fields.ts';
+import type { Relationship } from '../schema/relationships.ts';
 import { proposeMasks, type MockField } from './masks.ts';
 import { isAlwaysSet, looksUnique } from './survey.ts';
 
 /** An entry as `export.json` spells it. */
 export type LoadEntry = {
   query: string;
-  operation: 'Upsert' | 'Insert';
-  externalId?: string;
+  operation: 'Upsert';
+  externalId: string;
+  skipExistingRecords?: true;
   updateWithMockData?: true;
   mockFields?: MockField[];
 };
 
-/** Upsert where the object has a real key. Insert is repeatable too, through the id map. */
-export async function loadEntry(org: OrgClient, object: ObjectDescribe, mask: boolean): Promise<LoadEntry> {
-  const mockFields = mask ? proposeMasks(object) : [];
-  const externalId = await pickKey(org, object, mockFields);
+type EntryOptions = { mask: boolean; isReferenceData: boolean; relationships: Relationship[] };
+
+/** An object with no key is upserted on `Id`, which leaves it to the plan's `"matching": "full"`. */
+export async function loadEntry(org: OrgClient, object: ObjectDescribe, options: EntryOptions): Promise<LoadEntry> {
+  const mockFields = options.mask ? proposeMasks(object) : [];
+  // The target computes its own auto-numbers and formulas, and a masked value is not the one that the target has.
+  const usable = object.fields.filter(
+    (field) => field.createable && field.filterable && !mockFields.some(({ name }) => name === field.name),
+  );
+  let key = await uniqueKey(org, object, usable);
+  if (!key && options.isReferenceData) key = await nameKey(org, object, usable, options.relationships);
   // SFDMU's `all` leaves these two out, so naming them makes the plan mean the same to both tools.
   const named = ['OwnerId', 'RecordTypeId'].filter((name) => fieldOf(object, name)?.createable);
   return {
     query: `SELECT ${['all', ...named].join(', ')} FROM ${object.name}`,
-    ...(externalId ? { operation: 'Upsert', externalId } : { operation: 'Insert' }),
+    operation: 'Upsert',
+    externalId: key ?? 'Id',
+    ...(options.isReferenceData && { skipExistingRecords: true }),
     ...(mockFields.length > 0 && { updateWithMockData: true, mockFields }),
   };
 }
 
-/** An unmasked field that tells all rows apart and can be written to another org: unique ones, then external ids. */
-async function pickKey(org: OrgClient, object: ObjectDescribe, masks: MockField[]): Promise<string | undefined> {
-  if (!object.updateable || ruleOf(object.name).insertOnly) return undefined;
-  const candidates = object.fields
-    .filter(
-      (field) =>
-        (field.unique || field.externalId) && field.createable && field.filterable && field.type !== 'reference',
-    )
-    .filter((field) => !masks.some(({ name }) => name === field.name))
+/** A field that tells all records apart: unique ones first, then other external ids. */
+async function uniqueKey(org: OrgClient, object: ObjectDescribe, usable: FieldDescribe[]): Promise<string | undefined> {
+  const candidates = usable
+    .filter((field) => (field.unique || field.externalId) && field.type !== 'reference')
     .sort((a, b) => Number(b.unique) - Number(a.unique) || Number(b.externalId) - Number(a.externalId));
-  const isKey = async ({ name, nillable, unique }: FieldDescribe): Promise<boolean> =>
-    (!nillable || (await isAlwaysSet(org, object.name, name))) &&
-    (unique || (await looksUnique(org, object.name, name)));
-  const areKeys = await Promise.all(candidates.map(isKey));
-  return candidates.find((_, index) => areKeys[index])?.name;
+  const isKey = async (field: FieldDescribe): Promise<boolean> =>
+    (await isAlwaysSet(org, object.name, field)) && (field.unique || looksUnique(org, object.name, field.name));
+  const verdicts = await Promise.all(candidates.map(isKey));
+  return candidates.find((_, index) => verdicts[index])?.name;
+}
+
+/**
+ * The name, with the required parents: the tier "Gold" of one program is not that of another. Where names repeat, the
+ * product code and the optional parents join the key too.
+ */
+async function nameKey(
+  org: OrgClient,
+  object: ObjectDescribe,
+  usable: FieldDescribe[],
+  relationships: Relationship[],
+): Promise<string | undefined> {
+  const name = usable.find((field) => field.nameField);
+  if (!name) return undefined;
+  const lookups = relationships
+    .filter(({ child, parents }) => child === object.name && !parents.includes(child))
+    .map(({ field }) => field)
+    .filter((field) => usable.includes(field) && field.referenceTo.length === 1);
+  let others = lookups.filter((field) => isRequired(object, field));
+  if (others.length === 0 && !(await looksUnique(org, object.name, name.name))) {
+    others = [...usable.filter((field) => field.name === 'ProductCode'), ...lookups];
+  }
+  return [name, ...others].map((field) => field.name).join(';');
 }

@@ -1,63 +1,70 @@
-import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../schema/describe.ts';
-import { isRequired } from '../schema/fields.ts';
-import { byRank, cascades, type Edge } from '../schema/rank.ts';
-import { ruleOf } from '../schema/rules.ts';
 import type { OrgClient } from '../org/client.ts';
-import { isCopyable } from './kinds.ts';
-import { describeAll, inUse } from './survey.ts';
+import { fieldOf, type ChildRelationship, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { isRequired } from '../schema/fields.ts';
+import { byRank, type Edge } from '../schema/rank.ts';
+import { isEnteredByUsers } from '../schema/structure.ts';
+import { mayBeProposed } from './kinds.ts';
+import { edgesInUse, lookupsInUse, parentsInUse } from './survey.ts';
 
 /** Why an object is in the plan. */
 export type Role = 'start' | 'named' | 'child' | 'parent';
 /** `via` is the relationship, or the object, that brought it in. */
 export type Choice = { object: ObjectDescribe; role: Role; via?: string };
 
+type IsCandidate = (object: string) => boolean;
+
 const ACTIVITIES = new Set(['Task', 'Event']);
 
-const nameOf = ({ child, field }: Edge): string => `${child.name}.${field.name}`;
+/** Children that must come even when their parent is in the plan only as a parent. */
+export const NEEDED_CHILDREN = [
+  // A member's status must exist in its campaign.
+  { child: 'CampaignMemberStatus', field: 'CampaignId', parent: 'Campaign', neededBy: 'CampaignMember' },
+  // Syncing a quote that has no lines deletes the opportunity's lines.
+  { child: 'QuoteLineItem', field: 'QuoteId', parent: 'Quote', neededBy: 'OpportunityLineItem' },
+  // An order with no products cannot be activated.
+  { child: 'OrderItem', field: 'OrderId', parent: 'Order', neededBy: 'Order' },
+];
 
-/** The start, the named objects or else the owned children that have rows, and all that their rows need. */
+/** The start, the named objects or else the owned children that have records, and every parent that these point at. */
 export async function chooseObjects(
   org: OrgClient,
   start: ObjectDescribe,
   named?: ObjectDescribe[],
 ): Promise<Choice[]> {
-  const copyable = new Set((await org.catalog.objects()).filter(isCopyable).map(({ name }) => name));
+  const proposable = new Set((await org.catalog.objects()).filter(mayBeProposed).map(({ name }) => name));
   const chosen = new Map<string, Choice>();
-  const isCandidate = (name: string): boolean => copyable.has(name) && !chosen.has(name);
-  const add = (choices: Choice[]): ObjectDescribe[] =>
-    choices
-      .filter((choice) => !chosen.has(choice.object.name) && chosen.set(choice.object.name, choice))
-      .map(({ object }) => object);
+  const isCandidate: IsCandidate = (name) => proposable.has(name) && !chosen.has(name);
+  const addNew = (choices: Choice[]): Choice[] => {
+    const sizeBefore = chosen.size;
+    for (const choice of choices) if (!chosen.has(choice.object.name)) chosen.set(choice.object.name, choice);
+    return [...chosen.values()].slice(sizeBefore);
+  };
 
-  let level = add([{ object: start, role: 'start' }]);
-  if (named) add(named.map((object) => ({ object, role: 'named' })));
+  let level = addNew([{ object: start, role: 'start' }]);
+  if (named) addNew(named.map((object) => ({ object, role: 'named' })));
   while (!named && level.length > 0) {
-    const owned = await Promise.all(level.map((parent) => ownedChildren(org, parent, isCandidate)));
-    const used = await inUse(org, owned.flat().sort(byRank));
-    level = add(used.map((edge) => ({ object: edge.child, role: 'child', via: nameOf(edge) })));
+    const owned = await Promise.all(level.map(({ object }) => ownedChildren(org, object, isCandidate)));
+    const used = await edgesInUse(org, owned.flat().sort(byRank));
+    level = addNew(
+      used.map(({ child, field }) => ({ object: child, role: 'child', via: `${child.name}.${field.name}` })),
+    );
   }
 
-  level = [...chosen.values()].map(({ object }) => object);
+  level = [...chosen.values()];
   while (level.length > 0) {
-    level = add((await Promise.all(level.map((child) => neededBy(org, child, isCandidate)))).flat());
+    const parents = await Promise.all(level.map((choice) => parentsOf(org, choice, isCandidate)));
+    level = addNew(parents.flat());
+    if (level.length === 0) level = addNew(await neededChildren(org, chosen, isCandidate));
   }
   return [...chosen.values()];
 }
 
-async function ownedChildren(
-  org: OrgClient,
-  parent: ObjectDescribe,
-  isCandidate: (name: string) => boolean,
-): Promise<Edge[]> {
-  const owned = childEdges(
-    org,
-    parent,
-    ({ cascadeDelete, childSObject }) => cascadeDelete && isCandidate(childSObject),
-  );
+async function ownedChildren(org: OrgClient, parent: ObjectDescribe, isCandidate: IsCandidate): Promise<Edge[]> {
+  const owned = await childEdges(org, parent, (child) => child.cascadeDelete && isCandidate(child.childSObject));
   // Standard objects that can hang on any record, such as topics and subscriptions, are features and not data.
-  return (await owned).filter(
+  return owned.filter(
     ({ child, field }) =>
-      field.createable && (field.referenceTo.length === 1 || child.custom || ACTIVITIES.has(child.name)),
+      isEnteredByUsers(field) && (field.referenceTo.length === 1 || child.custom || ACTIVITIES.has(child.name)),
   );
 }
 
@@ -75,45 +82,46 @@ export async function childEdges(
   return (await Promise.all(edges)).flat();
 }
 
-/** The parents of required lookups, the owners that rows have, and what a standard object's rule loads first. */
-async function neededBy(
-  org: OrgClient,
-  child: ObjectDescribe,
-  isCandidate: (name: string) => boolean,
-): Promise<Choice[]> {
-  const lookups = child.fields.filter(
-    (field) => field.createable && (field.referenceTo.length === 1 || isRequired(child, field)),
-  );
-  const edgesByLookup = lookups.map(async (field) =>
-    (await describeAll(org, field.referenceTo.filter(isCandidate))).map((parent) => ({ child, field, parent })),
-  );
-  const edges = (await Promise.all(edgesByLookup)).flat().filter((e) => isRequired(child, e.field) || cascades(e));
-  const isCertain = ({ field }: Edge): boolean => isRequired(child, field) && field.referenceTo.length === 1;
-  const first = ruleOf(child.name).after?.object;
-  const [used, loadedFirst] = await Promise.all([
-    inUse(
-      org,
-      edges.filter((edge) => !isCertain(edge)),
-    ),
-    describeAll(org, first && isCandidate(first) ? [first] : []),
-  ]);
-  return [
-    ...[...edges.filter(isCertain), ...used].map((edge): Choice => ({
-      object: edge.parent,
-      role: 'parent',
-      via: nameOf(edge),
-    })),
-    ...loadedFirst.map((object): Choice => ({ object, role: 'parent', via: child.name })),
-  ];
+/** The objects, not chosen yet, that the child's required lookups and its lookups with values point at. */
+async function parentsOf(org: OrgClient, choice: Choice, isCandidate: IsCandidate): Promise<Choice[]> {
+  const child = choice.object;
+  const lookups = child.fields.filter((field) => isEnteredByUsers(field) && field.referenceTo.some(isCandidate));
+  const optional = lookups.filter((field) => field.referenceTo.length === 1 && !isRequired(child, field));
+  const optionalInUse = lookupsInUse(org, child.name, optional);
+
+  const parentNames = async (lookup: FieldDescribe): Promise<string[]> => {
+    if (lookup.referenceTo.length > 1) return parentsInUse(org, child, lookup, activitiesInReach(choice, lookup));
+    return !optional.includes(lookup) || (await optionalInUse).includes(lookup) ? lookup.referenceTo : [];
+  };
+  const choicesOf = async (lookup: FieldDescribe): Promise<Choice[]> => {
+    const names = (await parentNames(lookup)).filter(isCandidate).sort();
+    const parents = await Promise.all(names.map((name) => org.catalog.describe(name)));
+    const via = `${child.name}.${lookup.name}`;
+    return parents.flatMap((object) => (object ? { object, role: 'parent', via } : []));
+  };
+  return (await Promise.all(lookups.map(choicesOf))).flat();
 }
 
-/** The objects that no chain of lookups within `objects` joins to the first of them. */
-export function unlinked(objects: ObjectDescribe[]): ObjectDescribe[] {
-  const pointsAt = (child: ObjectDescribe, parent: ObjectDescribe): boolean =>
-    child.fields.some(({ referenceTo }) => referenceTo.includes(parent.name));
-  const reached = new Set(objects.slice(0, 1));
-  for (const near of reached) {
-    for (const other of objects) if (pointsAt(near, other) || pointsAt(other, near)) reached.add(other);
-  }
-  return objects.filter((object) => !reached.has(object));
+/**
+ * An activity that comes as a child by WhoId or WhatId leads to a new parent only by the other of the two. Asking about
+ * those activities alone keeps Lead out of a plan for accounts, since a lead's activity never has a WhatId.
+ */
+function activitiesInReach({ object, role }: Choice, lookup: FieldDescribe): string | undefined {
+  const other = { WhoId: 'WhatId', WhatId: 'WhoId' }[lookup.name];
+  const comesAsChild = role === 'child' || role === 'named';
+  return other && comesAsChild && fieldOf(object, other) ? `${other} != null` : undefined;
+}
+
+async function neededChildren(
+  org: OrgClient,
+  chosen: Map<string, Choice>,
+  isCandidate: IsCandidate,
+): Promise<Choice[]> {
+  const choices = NEEDED_CHILDREN.map(async ({ child, field, parent: parentName, neededBy }): Promise<Choice[]> => {
+    const parent = chosen.get(parentName)?.object;
+    if (!parent || !chosen.has(neededBy) || !isCandidate(child)) return [];
+    const edges = await childEdges(org, parent, (found) => found.childSObject === child && found.field === field);
+    return (await edgesInUse(org, edges)).map((edge) => ({ object: edge.child, role: 'parent', via: neededBy }));
+  });
+  return (await Promise.all(choices)).flat();
 }

@@ -3,11 +3,10 @@ import type { ObjectDescribe } from '../schema/describe.ts';
 import { nearestNames } from '../schema/nearest.ts';
 import { bundle } from '../core/messages.ts';
 import type { OrgClient } from '../org/client.ts';
-import { RequestFailedError } from '../org/errors.ts';
+import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
 import { checkCondition, SoqlFault } from '../plan/soql.ts';
 import { nearestTo } from '../select/blame.ts';
-import { hasByProducts } from '../schema/byProducts.ts';
-import { holdsFiles, isCopyable } from './kinds.ts';
+import { exclusionOf } from './kinds.ts';
 
 const messages = bundle('subset.init');
 const planMessages = bundle('plan');
@@ -38,17 +37,20 @@ export async function namedObjects(
       object: await org.catalog.describe(name),
     })),
   ]);
-  const copyable = known.filter(isCopyable).map(({ name }) => name);
+  const copyable = known.filter((object) => !exclusionOf(object)).map(({ name }) => name);
   const [start, ...named] = described.flatMap(({ name, object }, index) => {
-    if (object && isCopyable(object)) return [object];
+    const exclusion = object && exclusionOf(object);
+    if (object && !exclusion) return [object];
     const flag = index === 0 ? '--from' : '--with';
     if (!object) {
       const nearest = nearestNames(name, copyable).join(', ');
       diagnostics.error(messages.createError('error.unknownObject', [name, flag], [nearest]));
     } else if (index === 0) {
-      diagnostics.error(messages.createError('error.cannotStart', [object.name, whyLeftOut(object.name)]));
+      diagnostics.error(
+        messages.createError('error.cannotStart', [object.name, messages.getMessage(`why.${exclusion}`)]),
+      );
     } else {
-      diagnostics.warn(messages.getMessage('warning.leftOut', [object.name, whyLeftOut(object.name)]));
+      diagnostics.warn(messages.getMessage('warning.leftOut', [object.name, messages.getMessage(`why.${exclusion}`)]));
     }
     return [];
   });
@@ -56,19 +58,17 @@ export async function namedObjects(
   return { start: start!, named: request.with && named };
 }
 
-const whyLeftOut = (name: string): string =>
-  messages.getMessage(hasByProducts(name) ? 'why.bookkeeping' : holdsFiles(name) ? 'why.files' : 'why.readonly');
-
-/** Counts the rows that the subset starts from, which also puts the condition to the org. */
+/** Counts the rows that the subset starts from, which also puts the condition to the org. Undefined on a timeout. */
 export async function countStartingRows(
   org: OrgClient,
   object: string,
   { where, limit }: PlanRequest,
-): Promise<number> {
+): Promise<number | undefined> {
   try {
     if (where) checkCondition(where);
     return await org.read.count({ object, where, limit });
   } catch (error) {
+    if (error instanceof QueryTooHeavyError) return undefined;
     if (error instanceof SoqlFault) throw planMessages.createError('error.invalidSoql', ['--where', error.message]);
     if (!where || !(error instanceof RequestFailedError) || error.status !== 400) throw error;
     const [, field, entity = object] = UNKNOWN_NAME.exec(error.detail) ?? [];

@@ -1,58 +1,106 @@
-import type { ObjectDescribe } from '../schema/describe.ts';
-import type { Edge } from '../schema/rank.ts';
+import type { Row } from '../core/row.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError } from '../org/errors.ts';
 import { isHidden, isRefusal } from '../org/faults.ts';
-import type { Select } from '../org/soql.ts';
-import type { Row } from '../core/row.ts';
+import { allOf, quote, type Select } from '../org/soql.ts';
+import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
+import type { Edge } from '../schema/rank.ts';
+
+// Small queries that ask how the org's data uses its schema. When one times out, init takes the object in doubt: one
+// object too many costs an empty file, and one too few costs its records.
 
 /** Salesforce refuses these as the inner object of a semi-join. */
 const NO_SEMI_JOIN = new Set(['Task', 'Event']);
-const SAMPLE_ROWS = 2000;
+const KEY_SAMPLE_SIZE = 2000;
+const LOOKUP_SAMPLE_SIZE = 200;
 
-/** The describes of those of the named objects that the org has. */
-export async function describeAll(org: OrgClient, names: string[]): Promise<ObjectDescribe[]> {
-  const describes = await Promise.all([...new Set(names)].map((name) => org.catalog.describe(name)));
-  return describes.filter((describe) => describe !== undefined);
-}
+type Sample = Row[] | 'refused' | 'timedOut';
 
-/** The rows, or why the org gives none: it refuses some standard objects and fields, and gives up on a large table. */
-async function sample(org: OrgClient, select: Select): Promise<Row[] | 'refused' | 'tooMany'> {
+/** The records, or why the org gives none: it refuses some standard objects and fields, and gives up on a large table. */
+async function sample(org: OrgClient, select: Select): Promise<Sample> {
   try {
     return await org.read.all(select);
   } catch (error) {
-    if (error instanceof QueryTooHeavyError) return 'tooMany';
+    if (error instanceof QueryTooHeavyError) return 'timedOut';
     if (isHidden(error) || (isRefusal(error) && error.status === 400)) return 'refused';
     throw error;
   }
 }
 
-const firstRow = (org: OrgClient, object: string, where: string): ReturnType<typeof sample> =>
+const firstRecord = (org: OrgClient, object: string, where: string): Promise<Sample> =>
   sample(org, { object, fields: ['Id'], where, limit: 1 });
 
-/** Whether every row is known to have a value in the field. */
-export async function isAlwaysSet(org: OrgClient, object: string, field: string): Promise<boolean> {
-  const rows = await firstRow(org, object, `${field} = null`);
-  return Array.isArray(rows) && rows.length === 0;
+/** Whether every record is known to have a value in the field. */
+export async function isAlwaysSet(org: OrgClient, object: string, field: FieldDescribe): Promise<boolean> {
+  if (!field.nillable) return true;
+  const records = await firstRecord(org, object, `${field.name} = null`);
+  return Array.isArray(records) && records.length === 0;
 }
 
-/** Whether the lowest values of an indexed field all differ. Import still refuses a key that two target rows share. */
+/** Whether the lowest values of an indexed field all differ. Import still refuses a key that two target records share. */
 export async function looksUnique(org: OrgClient, object: string, field: string): Promise<boolean> {
-  const rows = await sample(org, { object, fields: [field], orderBy: field, limit: SAMPLE_ROWS });
-  if (!Array.isArray(rows)) return false;
-  return rows.length > 0 && new Set(rows.map((row) => row[field]?.toLowerCase())).size === rows.length;
+  const records = await sample(org, { object, fields: [field], orderBy: field, limit: KEY_SAMPLE_SIZE });
+  if (!Array.isArray(records) || records.length === 0) return false;
+  return new Set(records.map((record) => record[field]?.toLowerCase())).size === records.length;
 }
 
-/** The relationships by which some row of the org points at a parent. */
-export async function inUse(org: OrgClient, edges: Edge[]): Promise<Edge[]> {
-  const used = await Promise.all(
-    edges.map(async ({ child, field, parent }) => {
-      const byType = field.referenceTo.length > 1 && child.name !== parent.name && !NO_SEMI_JOIN.has(parent.name);
-      const where = `${field.name} ${byType ? `IN (SELECT Id FROM ${parent.name})` : '!= null'}`;
-      const rows = await firstRow(org, child.name, where);
-      // An object too many costs an empty file, and one too few its rows.
-      return Array.isArray(rows) ? rows.length > 0 : rows === 'tooMany';
-    }),
-  );
-  return edges.filter((_, index) => used[index]);
+/** The relationships by which some record of the org points at a parent. */
+export async function edgesInUse(org: OrgClient, edges: Edge[]): Promise<Edge[]> {
+  const isInUse = async ({ child, field, parent }: Edge): Promise<boolean> => {
+    const byType = field.referenceTo.length > 1 && child.name !== parent.name && !NO_SEMI_JOIN.has(parent.name);
+    const where = byType ? `${field.name} IN (SELECT Id FROM ${parent.name})` : `${field.name} != null`;
+    const records = await firstRecord(org, child.name, where);
+    return Array.isArray(records) ? records.length > 0 : records === 'timedOut';
+  };
+  const verdicts = await Promise.all(edges.map(isInUse));
+  return edges.filter((_, index) => verdicts[index]);
+}
+
+/** The lookups that have a value in some record. One query asks about them all, and the next about those still unseen. */
+export async function lookupsInUse(org: OrgClient, object: string, lookups: FieldDescribe[]): Promise<FieldDescribe[]> {
+  if (lookups.length === 0) return [];
+  const fields = lookups.map(({ name }) => name);
+  const where = fields.map((name) => `${name} != null`).join(' OR ');
+  const records = await sample(org, { object, fields, where, limit: LOOKUP_SAMPLE_SIZE });
+  if (records === 'timedOut') return lookups;
+  if (records === 'refused') {
+    // The org may object to only one of the fields.
+    const singly = lookups.length > 1 ? lookups.map((lookup) => lookupsInUse(org, object, [lookup])) : [];
+    return (await Promise.all(singly)).flat();
+  }
+  const seen = lookups.filter(({ name }) => records.some((record) => record[name]));
+  if (records.length < LOOKUP_SAMPLE_SIZE || seen.length === 0) return seen;
+  const unseen = lookups.filter((lookup) => !seen.includes(lookup));
+  return [...seen, ...(await lookupsInUse(org, object, unseen))];
+}
+
+/**
+ * The objects that a polymorphic lookup points at, in the records that meet `where`. `Task.WhatId` may allow hundreds,
+ * so each query asks for the types not seen yet, and the ids' prefixes tell which they are.
+ */
+export async function parentsInUse(
+  org: OrgClient,
+  child: ObjectDescribe,
+  lookup: FieldDescribe,
+  where?: string,
+): Promise<string[]> {
+  const possible = (await org.catalog.objects()).filter(({ name }) => lookup.referenceTo.includes(name));
+  const seen: string[] = [];
+  for (;;) {
+    const ofOtherTypes =
+      seen.length > 0 ? `${lookup.relationshipName}.Type NOT IN (${seen.map(quote).join()})` : undefined;
+    const records = await sample(org, {
+      object: child.name,
+      fields: [lookup.name],
+      where: allOf(`${lookup.name} != null`, ofOtherTypes, where),
+      limit: KEY_SAMPLE_SIZE,
+    });
+    if (!Array.isArray(records)) return seen;
+    const prefixes = new Set(records.map((record) => record[lookup.name]?.slice(0, 3)));
+    const found = possible.filter(
+      ({ name, keyPrefix }) => keyPrefix && prefixes.has(keyPrefix) && !seen.includes(name),
+    );
+    seen.push(...found.map(({ name }) => name));
+    if (records.length < KEY_SAMPLE_SIZE || found.length === 0 || !lookup.relationshipName) return seen;
+  }
 }

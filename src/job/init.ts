@@ -1,29 +1,37 @@
 import { writeFileAtomically } from '../core/atomicFile.ts';
-import { blockersOf } from '../init/blockers.ts';
+import { childName, chooseChildren, owningRelationships, relationshipsOf, unlinkedObjects } from '../init/children.ts';
 import { planText } from '../init/draft.ts';
 import { loadEntry } from '../init/entry.ts';
-import { chooseObjects, unlinked, type Role } from '../init/objects.ts';
+import { chooseObjects, type Role } from '../init/objects.ts';
+import { findReferenceData } from '../init/referenceData.ts';
+import { planRefresh, type Refresh } from '../init/refresh.ts';
 import { countStartingRows, namedObjects, type PlanRequest } from '../init/request.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
+import { atOrAbove, atOrBelow } from '../schema/relationships.ts';
 
 const messages = bundle('subset.init');
 
 export type InitResult = {
   /** The absolute path of the plan. */
   path: string;
-  /** The rows that the subset starts from today. */
-  startingRows: number;
+  /** The rows that the subset starts from today. Unset if the count timed out. */
+  startingRows?: number;
   objects: Array<{
     name: string;
     /** `start` is --from, `named` is --with, a `child` is proposed, and a `parent` is needed by another object. */
     role: Role;
     /** The relationship, or the object, that brought it in. */
     via?: string;
-    operation: 'Upsert' | 'Insert';
-    externalId?: string;
+    /** Reference data is added where the target lacks it, and is never updated or wiped. */
+    referenceData: boolean;
+    operation: 'Upsert';
+    /** `Id` if the object has no key. */
+    externalId: string;
     masked: string[];
   }>;
+  /** The objects that --refresh empties. */
+  wiped: string[];
   /** The objects that --refresh deletes from only because their rows would be in the way. */
   blockers: string[];
 };
@@ -40,20 +48,42 @@ export async function initPlan(
   const { start, named } = await namedObjects(org, request, diagnostics);
   const startingRows = await countStartingRows(org, start.name, request);
   if (startingRows === 0) diagnostics.warn(messages.getMessage('warning.noRows', [start.name]));
+  if (startingRows === undefined) diagnostics.info(messages.getMessage('warning.notCounted', [start.name]));
   const choices = await chooseObjects(org, start, named);
   const objects = choices.map(({ object }) => object);
-  for (const { name } of unlinked(objects))
+  const relationships = relationshipsOf(choices);
+  const children = chooseChildren(choices, relationships, start.name);
+  for (const name of unlinkedObjects(choices, relationships, start.name))
     diagnostics.warn(messages.getMessage('warning.unlinked', [name, start.name]));
 
   progress.stage(INIT_STAGES[1]);
-  const [planned, blockers] = await Promise.all([
-    Promise.all(
-      choices.map(async (choice) => ({ ...choice, entry: await loadEntry(org, choice.object, request.mask) })),
-    ),
-    request.refresh ? blockersOf(org, objects) : [],
-  ]);
+  const startAndChildren = atOrBelow(children, [start.name]);
+  const referenceData = await findReferenceData(org, objects, relationships, startAndChildren);
+  const planned = await Promise.all(
+    choices.map(async (choice) => {
+      const options = { mask: request.mask, isReferenceData: referenceData.has(choice.object.name), relationships };
+      return { ...choice, entry: await loadEntry(org, choice.object, options) };
+    }),
+  );
+
+  let refresh: Refresh | undefined;
+  if (request.refresh) {
+    // A parent that only a lookup reaches, such as a campaign member's lead, is nothing that the user asked to replace.
+    const ownersOfStart = atOrAbove(owningRelationships(relationships), [start.name]);
+    const candidates = choices
+      .filter(
+        ({ role, object }) => role === 'named' || startAndChildren.has(object.name) || ownersOfStart.has(object.name),
+      )
+      .map(({ object }) => object)
+      .filter(({ name }) => !referenceData.has(name));
+    refresh = await planRefresh(org, candidates, referenceData);
+    for (const { object, referenceData: kept } of refresh.spared)
+      diagnostics.warn(messages.getMessage('warning.notWiped', [object, kept]));
+  }
+
   const entries = planned.map(({ entry }) => entry);
-  writeFileAtomically(path, planText(request, { start: start.name, objects, entries, blockers }));
+  const draft = { start: start.name, objects, entries, children: children.map(childName), refresh };
+  writeFileAtomically(path, planText(request, draft));
 
   return {
     path,
@@ -62,10 +92,12 @@ export async function initPlan(
       name: object.name,
       role,
       via,
+      referenceData: referenceData.has(object.name),
       operation,
       externalId,
       masked: mockFields.map(({ name }) => name),
     })),
-    blockers,
+    wiped: refresh?.wiped ?? [],
+    blockers: refresh?.blockers ?? [],
   };
 }

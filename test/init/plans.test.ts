@@ -1,19 +1,12 @@
 import { expect } from 'chai';
 import { benchmarkSchema, fillBenchmark } from '../org/benchmarkData.ts';
-import { startOrg, subset, workspace } from '../support/index.ts';
-
-const deal = { Name: 'Deal', StageName: 'Prospecting', CloseDate: '2030-01-31' };
-
-async function succeed(command: string, org, folder, ...flags: string[]) {
-  const { status, result, error } = await subset(command, '--target-org', org.username, '--dir', folder.dir, flags);
-  expect(status, `${command}: ${error?.stack ?? JSON.stringify(result)}`).to.equal(0);
-  return result;
-}
+import { startOrg, workspace } from '../support/index.ts';
+import { deal, succeed } from './support.ts';
 
 /** Runs init, then export and import twice. After each import the target must hold just what was exported. */
 async function initAndRun(source, target, ...flags: string[]) {
   const folder = workspace();
-  const result = await succeed('init', source, folder, ...flags);
+  const { result } = await succeed('init', source, folder, ...flags);
   const writes = [];
   for (const run of ['first', 'second']) {
     const before = target.writes;
@@ -24,9 +17,7 @@ async function initAndRun(source, target, ...flags: string[]) {
       expect(target.count(name), `${name} after the ${run} run`).to.equal(folder.csv(`${name}.csv`).length);
     }
   }
-  const keys = Object.fromEntries(
-    result.objects.map(({ name, operation, externalId }) => [name, externalId ?? operation]),
-  );
+  const keys = Object.fromEntries(result.objects.map(({ name, externalId }) => [name, externalId]));
   return { folder, result, keys, writes, plan: JSON.parse(folder.read('export.json')) };
 }
 
@@ -53,7 +44,7 @@ describe('a plan from init', () => {
 
     expect(keys).to.have.all.keys(
       ...['Account', 'Contact', 'Opportunity', 'Task', 'OpportunityContactRole', 'OpportunityLineItem'],
-      ...['PricebookEntry', 'Pricebook2', 'Product2'],
+      ...['PricebookEntry', 'Pricebook2', 'Product2', 'Case'],
     );
     expect(new Set(Object.values(keys))).to.deep.equal(new Set(['External_Id__c']));
     expect(plan.objects[0].query).to.equal('SELECT all, OwnerId, RecordTypeId FROM Account');
@@ -80,7 +71,7 @@ describe('a plan from init', () => {
       'Contact, Case',
     );
 
-    expect(keys).to.deep.equal({ Account: 'Insert', Contact: 'Insert', Case: 'Insert' });
+    expect(keys).to.deep.equal({ Account: 'Id', Contact: 'Id', Case: 'Id' });
     expect(new Set(target.rows('Case').map(({ AccountId }) => AccountId)).size).to.equal(2);
     expect(writes).to.deep.equal([6, 0]);
   });
@@ -119,7 +110,7 @@ describe('a plan from init', () => {
     );
     const { keys, writes } = await initAndRun(source, target, '--from', 'Stock__c');
 
-    expect(keys).to.deep.equal({ Stock__c: 'Insert', Shelf__c: 'Tag__c', Part__c: 'Insert', Site__c: 'Code__c' });
+    expect(keys).to.deep.equal({ Stock__c: 'Id', Shelf__c: 'Tag__c', Part__c: 'Name', Site__c: 'Code__c' });
     expect(writes).to.deep.equal([6, 0]);
   });
 
@@ -153,7 +144,7 @@ describe('a plan from init', () => {
     ]);
   });
 
-  it('refreshes a target that holds the rows, price books included', async () => {
+  it('refreshes a target that holds the records', async () => {
     const [source, target] = await salesOrgs();
     const stale = target.insert('Account', { Name: 'Stale' });
     const { plan, writes } = await initAndRun(source, target, '--from', 'Account', '--limit', '3', '--refresh');
@@ -216,16 +207,17 @@ describe('a plan from init', () => {
     it('lets no personal value reach a file or the target, and keys on no masked field', async () => {
       const { keys, writes, target } = await maskedRun({}, '--from', 'Account', '--with', 'Contact,Case');
 
-      expect(keys.Contact).to.equal('Insert');
+      expect(keys.Contact).to.equal('Id');
       expect(target.rows('Contact')[0]).to.include({ Title: 'Buyer', Capacity__c: 'Large' });
       for (const field of Object.keys(personal)) expect(target.rows('Contact')[0][field], field).to.be.a('string');
       expect(writes).to.deep.equal([3, 0]);
     });
 
     it('names no person who is outside the plan', async () => {
-      const { plan } = await maskedRun({}, '--from', 'Case');
+      const { plan, keys } = await maskedRun({}, '--from', 'Contact', '--with', 'Task');
 
-      expect(plan.excludedObjects).to.have.members(['Account', 'Contact']);
+      expect(keys).to.have.all.keys('Contact', 'Task', 'Account');
+      expect(plan.excludedObjects).to.have.members(['Lead']);
     });
 
     it('runs on an org with person accounts', async () => {

@@ -23,7 +23,7 @@ describe('init', () => {
     expect(stderr).to.include('--overwrite');
     expect(folder.read('export.json')).to.equal('{"mine":true}');
     await init(folder, '--from', 'Account', '--overwrite');
-    expect(JSON.parse(folder.read('export.json'))).to.have.keys('objects', 'subset');
+    expect(JSON.parse(folder.read('export.json'))).to.have.keys('matching', 'objects', 'subset');
     expect(folder.list()).to.deep.equal(['export.json']);
   });
 

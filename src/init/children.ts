@@ -1,0 +1,73 @@
+import { defaultPath } from '../schema/paths.ts';
+import { cascades } from '../schema/rank.ts';
+import { atOrAbove, narrowed, rankedEdges, relationshipsAmong, type Relationship } from '../schema/relationships.ts';
+import { isEnteredByUsers } from '../schema/structure.ts';
+import { NEEDED_CHILDREN, type Choice } from './objects.ts';
+
+/** The lookups among the chosen objects that users fill in. */
+export function relationshipsOf(choices: Choice[]): Relationship[] {
+  return relationshipsAmong(
+    choices.map(({ object }) => ({
+      describe: object,
+      lookups: object.fields.filter(isEnteredByUsers).map((field) => ({ field, parents: field.referenceTo })),
+    })),
+  );
+}
+
+/** The relationships that delete the child with its parent, each narrowed to one parent. */
+export const owningRelationships = (relationships: Relationship[]): Relationship[] =>
+  rankedEdges(relationships, cascades).flatMap(
+    ({ relationship, parent }) => narrowed(relationship, (name) => name === parent.name) ?? [],
+  );
+
+/**
+ * The relationships that the plan follows from parent to child, each narrowed to one parent. A wanted object comes by
+ * every relationship that owns it, and a named one also by the default path. An object that is in the plan only as a
+ * parent brings no children: one member's campaign must not bring all its members.
+ */
+export function chooseChildren(choices: Choice[], relationships: Relationship[], start: string): Relationship[] {
+  const withRole = (role: Choice['role']): string[] =>
+    choices.filter((choice) => choice.role === role).map(({ object }) => object.name);
+  const routes = routesTo(withRole('named'), defaultPath(relationships, [start]), start);
+  const wanted = new Set([...withRole('child'), ...routes.map(({ child }) => child)]);
+  const owned = owningRelationships(relationships).filter(
+    ({ child, parents }) => wanted.has(child) && parents.every((parent) => parent === start || wanted.has(parent)),
+  );
+  const needed = relationships.filter(
+    ({ child, field }) =>
+      !wanted.has(child) &&
+      child !== start &&
+      NEEDED_CHILDREN.some((needed) => needed.child === child && needed.field === field.name),
+  );
+  const byName = new Map([...routes, ...owned, ...needed].map((found) => [`${found.name} ${found.parents[0]}`, found]));
+  return [...byName.values()];
+}
+
+/** The part of the default path that leads to the named objects, with the objects in between. */
+function routesTo(named: string[], path: Relationship[], start: string): Relationship[] {
+  const asked = new Set([start, ...named]);
+  // A polymorphic lookup is followed from the objects that the user asked for, if it points at any of them.
+  const narrowPath = path.map((relationship) => narrowed(relationship, (parent) => asked.has(parent)) ?? relationship);
+  const onRoute = atOrAbove(narrowPath, named);
+  return narrowPath
+    .filter(({ child }) => onRoute.has(child))
+    .flatMap((relationship) =>
+      relationship.parents.flatMap((parent) => narrowed(relationship, (name) => name === parent) ?? []),
+    );
+}
+
+/** As `children` spells it: `Contact.AccountId`, or `Task.WhatId$Account` for one parent of a polymorphic lookup. */
+export const childName = ({ name, field, parents }: Relationship): string =>
+  field.referenceTo.length > 1 ? `${name}$${parents.join()}` : name;
+
+/** The objects that no chain of lookups joins to the start. */
+export function unlinkedObjects(choices: Choice[], relationships: Relationship[], start: string): string[] {
+  const linked = new Set([start]);
+  for (const object of linked) {
+    for (const { child, parents } of relationships) {
+      if (child === object) parents.forEach((parent) => linked.add(parent));
+      else if (parents.includes(object)) linked.add(child);
+    }
+  }
+  return choices.map(({ object }) => object.name).filter((name) => !linked.has(name));
+}

@@ -1,0 +1,47 @@
+import type { OrgClient } from '../org/client.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import { isRequired } from '../schema/fields.ts';
+import { cascades, type Edge } from '../schema/rank.ts';
+import { atOrBelow, rankedEdges, type Relationship } from '../schema/relationships.ts';
+import { PEOPLE } from './masks.ts';
+import { isAlwaysSet } from './survey.ts';
+
+/** These are no customer's, even if each product names the account that supplies it. */
+const CATALOGUE = new Set(['Product2', 'Pricebook2', 'PricebookEntry']);
+
+/**
+ * Reference data is what the plan reaches only through a parent and what belongs to no customer: products, price
+ * books, campaigns, lookup tables. A sandbox often has its own, so import adds what is missing and changes nothing.
+ */
+export async function findReferenceData(
+  org: OrgClient,
+  objects: ObjectDescribe[],
+  relationships: Relationship[],
+  startAndChildren: Set<string>,
+): Promise<Set<string>> {
+  const customerData = new Set(objects.filter(isStandardCustomerData).map(({ name }) => name));
+  const mayBeCustomerData = atOrBelow(relationships, customerData);
+  const edges = rankedEdges(
+    relationships,
+    ({ child, parent }) =>
+      mayBeCustomerData.has(parent.name) && !customerData.has(child.name) && !CATALOGUE.has(child.name),
+  );
+  const verdicts = await Promise.all(edges.map((edge) => belongsToParent(org, edge)));
+  const belonging = edges.filter((_, index) => verdicts[index]);
+  // A Set's iterator also visits what is added meanwhile, so this reaches children at any depth.
+  for (const name of customerData) {
+    for (const { child, parent } of belonging) if (parent.name === name) customerData.add(child.name);
+  }
+  return new Set(objects.map(({ name }) => name)).difference(customerData).difference(startAndChildren);
+}
+
+/** Accounts and people, and the objects with a standard lookup to them, such as Opportunity, Case and Task. */
+const isStandardCustomerData = ({ name, fields }: ObjectDescribe): boolean =>
+  PEOPLE.includes(name) ||
+  fields.some(({ custom, referenceTo }) => !custom && referenceTo.some((parent) => PEOPLE.includes(parent)));
+
+/** An optional custom lookup counts if every record has it: a project has its account, a region only may have a head. */
+async function belongsToParent(org: OrgClient, edge: Edge): Promise<boolean> {
+  const { child, field } = edge;
+  return !field.custom || cascades(edge) || isRequired(child, field) || isAlwaysSet(org, child.name, field);
+}

@@ -1,0 +1,79 @@
+import type { OrgClient } from '../org/client.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import type { Edge } from '../schema/rank.ts';
+import { mayBeProposed } from './kinds.ts';
+import { childEdges } from './objects.ts';
+
+/** What the first set of a plan from `--refresh` deletes. */
+export type Refresh = {
+  /** The objects that lose every record. */
+  wiped: string[];
+  /** The objects that lose only the children of deleted records, which would block the delete. */
+  blockers: string[];
+  /** The objects that are not wiped, because that would delete reference data or be blocked by it. */
+  spared: Array<{ object: string; referenceData: string }>;
+};
+
+/** This goes by the schema alone, since the records that will be in the way are the target's. */
+export async function planRefresh(
+  org: OrgClient,
+  candidates: ObjectDescribe[],
+  referenceData: Set<string>,
+): Promise<Refresh> {
+  const edges = await deleteEdgesBelow(org, candidates);
+  const spared = candidates.flatMap(({ name }) => {
+    const reached = [...firstParents(edges, [name]).keys()].find((object) => referenceData.has(object));
+    return reached ? { object: name, referenceData: reached } : [];
+  });
+  const wiped = candidates.map(({ name }) => name).filter((name) => !spared.some(({ object }) => object === name));
+
+  const reachedFrom = firstParents(edges, wiped);
+  const isReached = (object: string): boolean => wiped.includes(object) || reachedFrom.has(object);
+  const blocking = edges.filter(
+    (edge) => restricts(edge) && isReached(edge.parent.name) && !wiped.includes(edge.child.name),
+  );
+  const blockers = new Set(blocking.flatMap(({ child, parent }) => [child.name, parent.name]));
+  // An entry finds its records under those of another entry, so the objects in between are listed too.
+  for (const name of blockers) blockers.add(reachedFrom.get(name) ?? name);
+  return { wiped, spared, blockers: [...blockers].filter((name) => !wiped.includes(name)).sort() };
+}
+
+/** The relationships, at any depth below the objects, that cascade a delete or block one. */
+async function deleteEdgesBelow(org: OrgClient, objects: ObjectDescribe[]): Promise<Edge[]> {
+  const deletable = new Set((await org.catalog.objects()).filter(mayBeProposed).map(({ name }) => name));
+  const edgesFrom = (parent: ObjectDescribe): Promise<Edge[]> =>
+    childEdges(
+      org,
+      parent,
+      (child) => (child.cascadeDelete || child.restrictedDelete) && deletable.has(child.childSObject),
+    );
+  const edges: Edge[] = [];
+  let seen = new Set(objects);
+  let level = seen;
+  while (level.size > 0) {
+    const found = (await Promise.all([...level].map(edgesFrom))).flat();
+    edges.push(...found);
+    level = new Set(found.map(({ child }) => child)).difference(seen);
+    seen = seen.union(level);
+  }
+  return edges;
+}
+
+/** Each object below the roots, with the parent on its shortest way there. */
+function firstParents(edges: Edge[], roots: string[]): Map<string, string> {
+  const parents = new Map<string, string>();
+  const reached = new Set(roots);
+  for (const object of reached) {
+    for (const { child, parent } of edges) {
+      if (parent.name !== object || reached.has(child.name)) continue;
+      reached.add(child.name);
+      parents.set(child.name, object);
+    }
+  }
+  return parents;
+}
+
+const restricts = ({ child, field, parent }: Edge): boolean =>
+  parent.childRelationships.some(
+    (found) => found.restrictedDelete && found.childSObject === child.name && found.field === field.name,
+  );
