@@ -1,5 +1,7 @@
 import { fieldOf } from '../schema/describe.ts';
 import type { Context } from '../org/context.ts';
+import { hasPermission } from '../org/permissions.ts';
+import { isEncryptedText, looksMasked } from '../schema/encryptedText.ts';
 import { bundle } from '../core/messages.ts';
 import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 import type { SetSelection } from '../select/result.ts';
@@ -29,6 +31,27 @@ function dropBinaryColumns({ diagnostics }: Context, table: Table): void {
   for (const column of binary)
     diagnostics.warn(messages.getMessage('warning.binaryField', [table.entries[0].place, column]));
   table.columns = table.columns.filter((column) => !binary.includes(column));
+}
+
+/**
+ * A user without View Encrypted Data gets a mask, such as `*****6789`, in place of classic encrypted text. The whole
+ * column goes, because an empty cell would clear the target's value.
+ */
+async function dropMaskedColumns({ org, diagnostics }: Context, { store, columns }: SetRows): Promise<void> {
+  for (const [table, names] of columns) {
+    const encrypted = table.describe.fields.filter((field) => isEncryptedText(field) && names.includes(field.name));
+    if (encrypted.length === 0) continue;
+    const masked = new Set<string>();
+    for (const row of store.rows(table)) {
+      for (const field of encrypted) if (looksMasked(field, row[field.name])) masked.add(field.name);
+    }
+    if (masked.size === 0 || (await hasPermission(org, 'ViewEncryptedData'))) continue;
+    for (const name of masked) diagnostics.warn(messages.getMessage('warning.maskedText', [`${table.name}.${name}`]));
+    columns.set(
+      table,
+      names.filter((name) => !masked.has(name)),
+    );
+  }
 }
 
 /** Import gives every row of a file to each entry, so one entry's rows must not be deleted or loaded for another's sake. */
@@ -90,6 +113,7 @@ export async function readSets(
     ),
     ...sets.map(({ parents }) => parents.describe()),
   ]);
+  await Promise.all(sets.map((set) => dropMaskedColumns(context, set)));
   // Sequences count in the order of each object's own rows, not in that of the children that repeat their values.
   for (const { store } of masker.counts ? sets : []) {
     for (const table of store.bound.tables) {

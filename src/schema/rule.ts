@@ -29,6 +29,10 @@ export type Rule = {
   standIns?: Record<string, string[]>;
   /** Lookups that are required although the describe calls them optional. */
   requires?: string[];
+  /** Fields that no export includes, because they hold personal data that no other org accepts. */
+  neverExported?: string[];
+  /** Rows with this checkbox are Salesforce's copies of another row. They are neither exported nor loaded. */
+  copyIf?: string;
   /** Old rows are archived, and only queryAll returns them. */
   archived?: true;
   /** Storage a row takes, if not 2 KB. */
@@ -49,7 +53,7 @@ export type Rule = {
   tieBreak?: string;
   /** A sandbox alters the `Username` and `Email` of these rows. */
   renamedInSandboxes?: true;
-  /** Values that a file without the `carry` fields implies. */
+  /** Values laid over a file's row: those that a file without the `carry` fields implies, or that replace one which no org accepts. */
   infer?: (row: Row) => Row;
   /** What a lookup to such a row implies about its key, where the file does not say. */
   impliedKey?: (child: string, lookup: string) => Row;

@@ -226,6 +226,9 @@ const RULES: Record<string, Rule> = {
   EmailMessage: {
     keys: [['Subject']],
     carry: ['ActivityId'],
+    // The sender's real address, which an org accepts only from that sender.
+    neverExported: ['ValidatedFromAddress'],
+    never: ['ValidatedFromAddress'],
     // Only an email on a case names its task. Any other makes one.
     makes: { field: 'ActivityId', object: 'Task', when: ({ row }) => !row.ParentId },
     omit: (field, { gives }) => field === 'ActivityId' && !gives('ParentId'),
@@ -235,8 +238,13 @@ const RULES: Record<string, Rule> = {
     sizedBy: EMAIL_TEXT,
     storageBytes: (row) => EMAIL_TEXT.reduce((bytes, field) => bytes + Buffer.byteLength(row[field] ?? ''), 0),
   },
-  Task: activity('ActivityDate', 'ActivityDate'),
-  Event: activity('StartDateTime'),
+  Task: {
+    ...activity('ActivityDate', 'ActivityDate'),
+    // Only Sales Engagement may create a task of the subtype Cadence.
+    infer: (row): Row => (row.TaskSubtype === 'Cadence' ? { TaskSubtype: 'Task' } : {}),
+  },
+  // Each invited user has a child event, which would load as a meeting of its own.
+  Event: { ...activity('StartDateTime'), copyIf: 'IsChild' },
 };
 
 const NO_RULE: Rule = {};

@@ -1,6 +1,8 @@
 import type { Checkpoint } from '../org/reader.ts';
 import { allOf } from '../org/soql.ts';
 import type { ApiSettings, Entry } from '../plan/plan.ts';
+import { fieldOf } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
 import type { BoundCriterion, Condition } from './block.ts';
 import { relatedEntries } from './related.ts';
 import type { BoundSet, Table } from './tables.ts';
@@ -38,13 +40,26 @@ export function ownRows(bound: BoundSet, table: Table): Question {
   const parts = (bound.block ? table.entries : relatedEntries(bound, table)).map(conditionOf);
   const wheres = parts.map(({ where }) => where);
   const either = wheres.length > 1 ? wheres.map((where) => `(${where})`).join(' OR ') : wheres[0];
-  return { ...anyRow(table), where: wheres.every(Boolean) ? either : undefined, parts };
+  return { ...anyRow(table), where: allOf(wheres.every(Boolean) ? either : undefined, withoutCopies(table)), parts };
+}
+
+/** Leaves out Salesforce's own copies of a record, such as each invitee's copy of an event. */
+function withoutCopies({ describe }: Table): string | undefined {
+  const { copyIf } = ruleOf(describe.name);
+  return copyIf && fieldOf(describe, copyIf) ? `${copyIf} = false` : undefined;
 }
 
 /** All rows of an entry's query. */
 export function queryRows(table: Table, entry: Entry): Question {
   const { limit, offset, orderBy } = entry.query;
-  const all = { ...anyRow(table), includeDeleted: entry.useQueryAll, api: entry.api, limit, offset };
+  const all = {
+    ...anyRow(table),
+    where: withoutCopies(table),
+    includeDeleted: entry.useQueryAll,
+    api: entry.api,
+    limit,
+    offset,
+  };
   const question = meeting(all, conditionOf(entry));
   return limit === undefined && !offset ? question : inOrder(question, { place: entry.place, orderBy });
 }

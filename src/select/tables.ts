@@ -4,6 +4,7 @@ import { defaultKey } from '../schema/keys.ts';
 import { relationshipsAmong, type Lookup, type Relationship } from '../schema/relationships.ts';
 import { ruleOf } from '../schema/rules.ts';
 import type { Context } from '../org/context.ts';
+import { hasPermission } from '../org/permissions.ts';
 import { bundle } from '../core/messages.ts';
 import { deletesByQuery, type Entry, type ObjectSet } from '../plan/plan.ts';
 import { bindBlock, type BoundBlock } from './block.ts';
@@ -40,6 +41,7 @@ export async function bindSet(context: Context, set: ObjectSet): Promise<BoundSe
     checkExcludedObjects(context),
     // The walk needs the allowance before its first read, and here it costs no round trip of its own.
     context.org.limits(),
+    warnWithoutViewAll(context),
   ]);
   const listed = bound.filter((table) => table !== undefined);
   const tables = [...Map.groupBy(listed, ({ name }) => name).values()].map((twins) => twins.reduce(merged));
@@ -69,9 +71,14 @@ async function bindEntry(context: Context, set: ObjectSet, entry: Entry): Promis
       !entry.excludedFields.some((name) => sameName(name, field.name)),
   );
   const parents = (field: FieldDescribe): string[] => parentsOf(field, entry, set.excludedObjects);
-  const fields = [...new Set([...selected, ...keyFields, ...needed])].filter(
-    (field) => !isLookup(field) || parents(field).length > 0 || key.includes(field.name),
-  );
+  const { neverExported = [] } = ruleOf(describe.name);
+  for (const name of neverExported) {
+    if (entry.query.fields.some((field) => sameName(field.name, name)))
+      context.diagnostics.warn(messages.getMessage('warning.neverExported', [entry.place, name]));
+  }
+  const fields = [...new Set([...selected, ...keyFields, ...needed])]
+    .filter((field) => !neverExported.includes(field.name))
+    .filter((field) => !isLookup(field) || parents(field).length > 0 || key.includes(field.name));
   return {
     name: describe.name,
     describe,
@@ -117,6 +124,12 @@ function checkNames({ diagnostics }: Context, entry: Entry, describe: ObjectDesc
   ]) {
     if (!fieldOf(describe, name)) diagnostics.warn(unknownField(entry.place, describe, name).message);
   }
+}
+
+/** Sharing hides records without a trace, so the only sign is the user's permission. */
+async function warnWithoutViewAll({ org, diagnostics }: Context): Promise<void> {
+  if ((await hasPermission(org, 'ViewAllData')) === false)
+    diagnostics.info(messages.getMessage('warning.noViewAll', [org.username]));
 }
 
 /** A misspelt one would let the keys of the object that was meant into the files. */

@@ -1,5 +1,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
+import { isEncryptedText, looksMasked } from '../../schema/encryptedText.ts';
 import type { SourceRow } from '../../transform/rows.ts';
 import type { Source } from '../../transform/source.ts';
 import type { Run } from '../run.ts';
@@ -23,11 +24,21 @@ export async function stageRows(run: Run, table: Table, source: Source): Promise
   if (run.plan.csv.insertNulls) table.blank = blank;
   const idle = idleAuditColumns(table);
   for await (const page of source.pages()) {
+    dropMaskedFields(run, table, page);
     for (const { row } of page) for (const column of joined) splitJoined(row, column);
     stage.db.transaction(() => page.forEach((row) => addRow(stage, table, row, idle)));
     progress.detail(messages.getMessage('progress.read', [table.describe.name, page.at(-1)?.line ?? 0]));
   }
   if (isWritten(table)) settleRepeatedIds(run, table);
+}
+
+/** A file from a user without View Encrypted Data holds masks, such as `*****6789`, in place of classic encrypted text. */
+function dropMaskedFields({ diagnostics }: Run, table: Table, page: SourceRow[]): void {
+  for (const field of table.fields.filter(isEncryptedText)) {
+    if (!page.some(({ row }) => looksMasked(field, row[field.name]))) continue;
+    table.fields = table.fields.filter((other) => other !== field);
+    diagnostics.warn(messages.getMessage('warning.maskedText', [table.path, field.name]));
+  }
 }
 
 /** The audit columns that are neither written nor part of a key. */
@@ -42,7 +53,8 @@ function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow, 
   if (identity) for (const column of idle) row[column] = null;
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
   for (const lookup of table.lookups) fillIdCell(row, lookup);
-  const n = stage.addRow(table, row, { line, filtered, identity });
+  const isCopy = table.rule.copyIf !== undefined && row[table.rule.copyIf]?.toLowerCase() === 'true';
+  const n = stage.addRow(table, row, { line, filtered: filtered || isCopy, identity });
   for (const { field, paths } of table.lookups) {
     const [id = null, prefix] = [row[field.name], `${field.relationshipName}.`];
     if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix))

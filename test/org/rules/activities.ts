@@ -12,7 +12,9 @@ function accountOf(data, id?: string) {
   return object?.byName.AccountId ? data.row(id)?.AccountId : undefined;
 }
 
-export function settleActivity(row, { data }) {
+export function settleActivity(row, { data, old }) {
+  if (!old && row.TaskSubtype === 'Cadence')
+    reject(INTEGRITY, 'The subtype Cadence is set by Sales Engagement, and cannot be set manually.', 'TaskSubtype');
   if (row.WhatId && row.WhoId?.startsWith('00Q'))
     reject(INTEGRITY, 'You cannot specify a WhatId when the WhoId is a lead.', 'WhatId');
   row.AccountId = accountOf(data, row.WhatId) ?? accountOf(data, row.WhoId) ?? null;

@@ -50,7 +50,7 @@ export const activityObjects = {
       Priority: picklist('High|Normal|Low', required, { default: 'Normal' }),
       IsHighPriority: derived('boolean', (row) => row.Priority === 'High'),
       IsClosed: derived('boolean', (row) => row.Status === 'Completed'),
-      TaskSubtype: strictPicklist('Task|Email|ListEmail|Call', createOnly, { default: 'Task' }),
+      TaskSubtype: strictPicklist('Task|Email|ListEmail|Cadence|Call', createOnly, { default: 'Task' }),
     },
   },
   Event: {
@@ -66,6 +66,7 @@ export const activityObjects = {
       StartDateTime: 'datetime',
       EndDateTime: 'datetime',
       IsPrivate: 'boolean',
+      IsChild: typed('boolean', readOnly),
       ShowAs: strictPicklist('Busy|OutOfOffice|Free', { default: 'Busy' }),
     },
   },
