@@ -7,6 +7,7 @@ import type { Context, Progress } from '../org/context.ts';
 import { curbHeapGrowth } from '../job/heap.ts';
 import { bundle } from '../core/messages.ts';
 import { OrgClient, type OrgRole } from '../org/client.ts';
+import { routeSfRequests } from '../org/network.ts';
 import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readPlan } from '../plan/read.ts';
@@ -75,6 +76,11 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     super(...args);
     curbHeapGrowth();
     spareIdleLogFile();
+  }
+
+  public override async init(): Promise<void> {
+    routeSfRequests();
+    await super.init();
   }
 
   public override log(message = ''): void {

@@ -29,8 +29,9 @@ export type ResultsResult = {
   /** Whether the whole job ended with no failed batch and no failed row. */
   success: boolean;
   isLastBatch: boolean;
-  /** The batches, or result pages, that no call has returned yet. */
-  unprocessedBatches: string[];
+  /** How many batches, or result pages, no call has returned yet. */
+  unprocessedBatches: number;
+  unprocessedBatchIds: string[];
   /** For the next call. Null after the last subset. */
   cursor: string | null;
   /** Of the whole job. */
@@ -59,7 +60,14 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
   if (!job) throw messages.createError('error.jobNotFound', [request.jobId, org.username]);
   const outcome = await poll(org.http, request.waitMinutes, () => job.outcome());
   if (!outcome) {
-    const nothing = { unprocessedBatches: [], failedBatches: [], failedRows: 0, rowCount: 0, records: [] };
+    const nothing = {
+      unprocessedBatches: 0,
+      unprocessedBatchIds: [],
+      failedBatches: [],
+      failedRows: 0,
+      rowCount: 0,
+      records: [],
+    };
     const cursor = request.cursor ?? null;
     return { jobId: job.id, state: 'running', success: false, isLastBatch: false, cursor, ...nothing };
   }
@@ -83,7 +91,8 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
       state: success ? 'complete' : outcome.rowsProcessed > 0 ? 'partial' : 'failed',
       success,
       isLastBatch: rest.length === 0,
-      unprocessedBatches: rest.map(({ id }) => id),
+      unprocessedBatches: rest.length,
+      unprocessedBatchIds: rest.map(({ id }) => id),
       cursor: rest[0] ? Buffer.from(`${job.id.slice(0, 15)}${rest[0].id}`).toString('base64url') : null,
       failedBatches: outcome.failures,
       failedRows: outcome.rowsFailed,

@@ -12,6 +12,10 @@ export type Fault =
   | 'unsent'
   /** It never left, and another try will fare no better. */
   | 'untrusted'
+  /** A proxy would not pass it on, and another try will fare no better. */
+  | 'proxyRefused'
+  /** Salesforce has no org at that host, or none yet. */
+  | 'noSuchOrg'
   /** It may or may not have taken effect. */
   | 'unknown'
   | 'final';
@@ -19,7 +23,9 @@ export type Fault =
 const UNSENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNTRUSTED = /CERT|^UNABLE_TO_(GET|VERIFY)|^ERR_(TLS|SSL)_(WRONG|HANDSHAKE)|^UND_ERR_PRX/;
 const CUT_OFF = /^(UND_ERR_(?!INVALID_ARG)|ECONN|EPIPE|ETIMEDOUT|E(HOST|NET)|ERR_SSL|Z_|ERR_STREAM_PREMATURE|HPE_)/;
-const EXPIRED = new Set(['INVALID_SESSION_ID', 'InvalidSessionId', 'Bad_OAuth_Token']);
+const EXPIRED = new Set(['INVALID_SESSION_ID', 'Bad_OAuth_Token']);
+/** Bulk 1.0 says this of an expired token, and also of some tokens that REST accepts. */
+const BULK_1_TOKEN_REFUSED = 'InvalidSessionId';
 const OUTCOME_UNKNOWN = new Set(['UNKNOWN_EXCEPTION', 'REQUEST_RUNNING_TOO_LONG', 'SERVER_UNAVAILABLE', 'Unknown']);
 
 /** The system's code for a network error, which libraries bury under their own. */
@@ -29,8 +35,17 @@ export function networkCode(error: unknown): string {
   return typeof code === 'string' && !(error instanceof SfError) ? code : networkCode(error.cause);
 }
 
+/** The HTTP status with which a proxy refused to pass a request on. undici gives it only in its error's text. */
+export function proxyStatus(error: unknown): number | undefined {
+  if (!(error instanceof Error)) return undefined;
+  const status = /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(error.message)?.[1];
+  return status ? Number(status) : proxyStatus(error.cause);
+}
+
 export function faultOf(error: unknown): Fault {
   if (error instanceof RequestFailedError) return refusalOf(error);
+  const fromProxy = proxyStatus(error);
+  if (fromProxy) return fromProxy >= 500 ? 'unsent' : 'proxyRefused';
   const code = networkCode(error);
   if (UNSENT.test(code)) return 'unsent';
   if (UNTRUSTED.test(code)) return 'untrusted';
@@ -38,6 +53,8 @@ export function faultOf(error: unknown): Fault {
 }
 
 function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
+  if (errorCode === BULK_1_TOKEN_REFUSED) return 'final';
+  if (status === 420) return 'noSuchOrg';
   if (status === 401 || EXPIRED.has(errorCode)) return 'expired';
   // The two limits share a code. One that is not plainly the daily one is waited out, which costs only time.
   if (errorCode === 'REQUEST_LIMIT_EXCEEDED' || errorCode === 'ExceededQuota') {
@@ -51,6 +68,9 @@ function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
 /** Whether the org objects to the request itself, so that only a different one can succeed. */
 export const isRefusal = (error: unknown): error is RequestFailedError =>
   error instanceof RequestFailedError && faultOf(error) === 'final';
+
+export const bulk1RefusedToken = (error: unknown): boolean =>
+  isRefusal(error) && error.errorCode === BULK_1_TOKEN_REFUSED;
 
 /** REST reports any call that outlasts its ten minutes as a query's timeout, even a write, which may have been saved. */
 export const ranOutOfTime = (error: unknown): boolean => isRefusal(error) && error.errorCode === 'QUERY_TIMEOUT';

@@ -2,14 +2,15 @@ import { setMaxListeners } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@salesforce/core';
-import { EnvHttpProxyAgent, request as undiciRequest, type Dispatcher } from 'undici';
+import { request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 import { bodyOf, fromJson, fromJsonOrXml, type Body } from './body.ts';
 import { failureOf, OrgUnavailableError, RequestFailedError, UnansweredError } from './errors.ts';
-import { faultOf, networkCode, ranOutOfTime, type Fault } from './faults.ts';
+import { bulk1RefusedToken, faultOf, isRefusal, networkCode, proxyStatus, ranOutOfTime, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
+import { newAgent, USER_AGENT } from './network.ts';
 import { retryDelay } from './patience.ts';
-import { Session } from './session.ts';
+import { apiVersionOf, Session } from './session.ts';
 
 const messages = bundle('org');
 
@@ -29,10 +30,8 @@ export type Request = {
 export type Response = { headers: Dispatcher.ResponseData['headers']; body: Body };
 
 /** For each kind of fault. A busy org gets minutes, since the requests that fill it last 20 seconds or more. */
-const MAX_TRIES: Partial<Record<Fault, number>> = { expired: 4, busy: 16, unsent: 8, unknown: 8 };
+const MAX_TRIES: Partial<Record<Fault, number>> = { expired: 4, busy: 16, unsent: 8, unknown: 8, noSuchOrg: 4 };
 const TRIES_OF_FIRST_CONTACT = 4;
-/** Salesforce gives a call ten minutes. */
-const TIMEOUT_MS = 11 * 60_000;
 
 /** Every request to an org: auth, retries, concurrency and the call count. */
 export class Http {
@@ -41,15 +40,18 @@ export class Http {
   usage?: { used: number; max: number };
   readonly gate = new Gate();
   readonly session: Session;
-  readonly #agent = new EnvHttpProxyAgent({ headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS });
+  readonly #agent = newAgent();
+  readonly #apiVersion: string;
   readonly #closing = new AbortController();
   #answered = false;
+  #clockOffset = 0;
   /** A failure that every further request would meet too. */
   #fatal?: Error;
   #newestVersion?: Promise<number>;
 
   constructor(connection: Connection) {
     this.session = new Session(connection);
+    this.#apiVersion = apiVersionOf(connection);
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -60,6 +62,11 @@ export class Http {
   /** `consume` runs again from the start if the download is cut short. */
   send<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
     return this.#whileOpen(this.#persist(request, consume));
+  }
+
+  /** The time on the org's clock, from its latest response. It can be a second or so behind. */
+  orgTime(): number {
+    return Date.now() + this.#clockOffset;
   }
 
   /** A wait that does not keep a closed client's process alive. */
@@ -98,7 +105,7 @@ export class Http {
       try {
         return await this.gate.pass(request.writes ? 'write' : 'read', attempt, (error) => faultOf(error) === 'busy');
       } catch (error) {
-        const fault = request.writes && ranOutOfTime(error) ? 'unknown' : faultOf(error);
+        const fault = await this.#faultOf(request, token, error);
         if (fault === 'final') throw sent ? await this.#explain(request, error) : (this.#fatal = error as Error);
         if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
         const count = (tries[fault] = (tries[fault] ?? 0) + 1);
@@ -108,6 +115,22 @@ export class Http {
         else await this.pause(retryDelay(count));
       }
     }
+  }
+
+  async #faultOf(request: Request, token: string, error: unknown): Promise<Fault> {
+    if (request.writes && ranOutOfTime(error)) return 'unknown';
+    if (bulk1RefusedToken(error) && (await this.#hasExpired(token))) return 'expired';
+    return faultOf(error);
+  }
+
+  /** Tries the token on REST. If REST refuses it too, that request renews it. */
+  async #hasExpired(token: string): Promise<boolean> {
+    try {
+      await this.json({ method: 'GET', path: `/services/data/v${this.#apiVersion}/limits` });
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+    }
+    return token !== (await this.session.token());
   }
 
   /** Under an API version that the org does not have yet, every resource is "not found". */
@@ -129,6 +152,15 @@ export class Http {
   }
 
   #giveUp(fault: Fault, error: unknown): unknown {
+    const { name, origin } = this.session;
+    if (fault === 'proxyRefused') {
+      this.#fatal = new OrgUnavailableError(messages.createError('error.proxyRefused', [origin, proxyStatus(error)]));
+      return this.#fatal;
+    }
+    if (fault === 'noSuchOrg') {
+      this.#fatal = new OrgUnavailableError(messages.createError('error.orgNotFound', [origin, name]));
+      return this.#fatal;
+    }
     if (!(error instanceof RequestFailedError)) {
       return new OrgUnavailableError(messages.createError('error.noConnection', [this.session.origin, causeOf(error)]));
     }
@@ -154,11 +186,14 @@ export class Http {
           ? { 'x-sfdc-session': token }
           : { authorization: `Bearer ${token}` }),
         'accept-encoding': 'gzip',
+        'user-agent': USER_AGENT,
         ...(body && { 'content-type': 'application/json' }),
         ...headers,
       },
     });
     this.#answered = true;
+    const sentAt = Date.parse(String(response.headers.date));
+    if (!Number.isNaN(sentAt)) this.#clockOffset = sentAt - Date.now();
     const [, used, max] = /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(response.headers['sforce-limit-info'])) ?? [];
     if (max) this.usage = { used: Number(used), max: Number(max) };
     const content = bodyOf(
@@ -173,5 +208,8 @@ export class Http {
   }
 }
 
-const causeOf = (error: unknown): string =>
-  error instanceof RequestFailedError ? error.errorCode : networkCode(error);
+function causeOf(error: unknown): string {
+  if (error instanceof RequestFailedError) return error.errorCode;
+  const status = proxyStatus(error);
+  return status ? messages.getMessage('proxyStatus', [status]) : networkCode(error);
+}

@@ -80,8 +80,9 @@ export class Session {
 
   /** A token endpoint that is down or out of reach is worth another try, and says nothing about the login. */
   #renewalFailure(error: Error): Error {
-    if (faultOf(error) !== 'final') return Object.assign(new Error(), { code: networkCode(error) });
+    if (faultOf(error) !== 'final') return new Error('Token renewal failed', { cause: error.cause });
     // The cause is named after the OAuth error code, and has no name if the answer held none.
+    if (error.cause instanceof Error && error.cause.name === 'ERROR_HTTP_420') return failureOf(420, undefined);
     const isDown = error.cause instanceof Error && ENDPOINT_DOWN.test(error.cause.name ?? '');
     return isDown ? failureOf(503, undefined) : this.loginFailed(error.message);
   }

@@ -57,7 +57,14 @@ describe('results of a query', () => {
       const jobId = await start(org);
       const { status, result } = await results(org, jobId);
       expect(status).to.equal(0);
-      expect(result).to.deep.include({ jobId, success: true, isLastBatch: true, unprocessedBatches: [], cursor: null });
+      expect(result).to.deep.include({
+        jobId,
+        success: true,
+        isLastBatch: true,
+        unprocessedBatches: 0,
+        unprocessedBatchIds: [],
+        cursor: null,
+      });
       expect(result.records).to.have.deep.members(itemsOf(org));
     });
 
@@ -70,9 +77,11 @@ describe('results of a query', () => {
         subsets.push((await results(org, jobId, '--subset-size', 3, cursor)).result);
       } while (!subsets.at(-1).isLastBatch);
       expect(subsets.map(({ records }) => records.length)).to.deep.equal([30, 30, 15]);
-      expect(subsets.map(({ unprocessedBatches }) => unprocessedBatches.length)).to.deep.equal(
+      expect(subsets.map(({ unprocessedBatches }) => unprocessedBatches)).to.deep.equal(
         name.includes('without') ? [1, 1, 0] : [5, 2, 0],
       );
+      for (const { unprocessedBatches, unprocessedBatchIds } of subsets)
+        expect(unprocessedBatchIds).to.have.length(unprocessedBatches);
       expect(subsets.flatMap(({ records }) => records)).to.have.deep.members(itemsOf(org));
     });
 

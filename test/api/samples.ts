@@ -40,7 +40,7 @@ export async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   afterwards(() => {
     server.close();
-    server.closeAllConnections();
+    server.closeAllConnections?.();
   });
   return `http://127.0.0.1:${server.address().port}`;
 }

@@ -94,7 +94,7 @@ describe('an org that answers otherwise', () => {
     await expectAllItems(org, { alwaysUseBulkApi: true });
     const job = ['-o', org.username, '--job-id', org.jobs[0].id];
     const { result } = await subset('results', job, '--subset-size', '1');
-    expect([result.rowCount, result.unprocessedBatches.length]).to.deep.equal([10, 7]);
+    expect([result.rowCount, result.unprocessedBatches]).to.deep.equal([10, 7]);
   });
 
   it('is sent numbers as JSON numbers, and as text where a double would round them', async () => {

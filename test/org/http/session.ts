@@ -10,6 +10,8 @@ export class Session {
   accessToken: string;
   /** True makes the token endpoint refuse the refresh token. */
   revoked = false;
+  /** False makes Bulk 1.0 refuse the tokens that REST accepts, as it does for some kinds of login. */
+  worksForBulk1 = true;
   #orgId: string;
   #valid = new Set<string>();
 
@@ -30,6 +32,7 @@ export class Session {
 
   admits({ path, headers }: Call) {
     const isBulk1 = path.startsWith('/services/async');
+    if (isBulk1 && !this.worksForBulk1) return false;
     return this.#valid.has(
       isBulk1 ? headers['x-sfdc-session'] : /^(?:Bearer|OAuth) (.+)$/.exec(headers.authorization)?.[1],
     );
