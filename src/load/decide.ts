@@ -116,13 +116,15 @@ function deferCycles({ stage, diagnostics }: Run, dependencies: Dependency[]): v
       kinds.push(dependency);
     }
   }
-  const { cut, stuck } = cutCycles(graph, (edge) => {
+  const weaknessOf = (edge: number): number => {
     const { child, field } = kinds[edge]!;
     const locked = child.rule.locks && locksOnInsert(child, stage.row(graph.from[edge]!), field);
     return locked ? 0 : weakestLast.indexOf(kinds[edge]!) + 1;
-  });
+  };
+  const { cut, stuck } = cutCycles(graph, weaknessOf);
+  const deferred = [...cut, ...restOfMostlyCutLookups(kinds, cut).filter((edge) => weaknessOf(edge) > 0)];
   stage.db.transaction(() => {
-    for (const edge of cut)
+    for (const edge of deferred)
       stage.db.run(
         "UPDATE links SET state = 'deferred' WHERE child = ? AND field = ?",
         graph.from[edge]!,
@@ -137,4 +139,16 @@ function deferCycles({ stage, diagnostics }: Run, dependencies: Dependency[]): v
   diagnostics.error(
     messages.createError('error.requiredCycle', [fields.sort().join(', '), stage.tableOf(example).path, example.line]),
   );
+}
+
+/**
+ * The remaining links of each lookup that is deferred for nine rows in ten. If nearly every account's primary contact is
+ * its own, the few that name another account's would wait for that contact, and keep their own children waiting.
+ */
+function restOfMostlyCutLookups(kinds: Dependency[], cut: number[]): number[] {
+  const isCut = new Set(cut);
+  return [...Map.groupBy(kinds.keys(), (edge) => kinds[edge]).values()].flatMap((edges) => {
+    const rest = edges.filter((edge) => !isCut.has(edge));
+    return rest.length <= edges.length / 10 ? rest : [];
+  });
 }

@@ -3,6 +3,7 @@ import { Journal } from './store/journal.ts';
 import { State } from '../core/state.ts';
 import { describeEntries } from './read/index.ts';
 import { Stage } from './store/stage.ts';
+import { WriteLimiter } from './target/writeLimiter.ts';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('load');
@@ -12,6 +13,7 @@ export type Run = Context & {
   readonly state: State;
   readonly stage: Stage;
   readonly journal: Journal;
+  readonly writeLimiter: WriteLimiter;
 };
 
 /** Holds the working directory's state and the target's journal for as long as `work` takes. */
@@ -23,7 +25,7 @@ export async function withRun<T>(context: Context, work: (run: Run) => Promise<T
     const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
     journal = new Journal(state, identity);
     if (journal.wasStale) context.diagnostics.info(messages.getMessage('note.orgRecreated'));
-    return await work({ ...context, state, stage, journal });
+    return await work({ ...context, state, stage, journal, writeLimiter: new WriteLimiter() });
   } finally {
     journal?.close();
     stage.db.close();

@@ -41,6 +41,7 @@ export type FieldDescribe = {
   externalId: boolean;
   caseSensitive: boolean;
   cascadeDelete: boolean;
+  restrictedDelete?: boolean;
   compoundFieldName: string | null;
   referenceTo: string[];
   relationshipName: string | null;

@@ -7,6 +7,7 @@ import type { Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
+import { WriteQueues } from './writeQueue.ts';
 
 export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
 
@@ -23,8 +24,7 @@ const SCHEMA = `
   CREATE TABLE links (child INT, field TEXT, sourceId TEXT, parent INT, state TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;
   CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;
   CREATE TABLE found (tableId INT, id TEXT, data TEXT, PRIMARY KEY (tableId, id));
-  CREATE TABLE candidates (search INT, rank INT, n INT, target TEXT, key TEXT, PRIMARY KEY (search, rank, n, target)) WITHOUT ROWID;
-  CREATE TABLE queue (lane INT, lock INT, n INT, PRIMARY KEY (lane, lock, n)) WITHOUT ROWID;`;
+  CREATE TABLE candidates (search INT, rank INT, n INT, target TEXT, key TEXT, PRIMARY KEY (search, rank, n, target)) WITHOUT ROWID;`;
 
 /** A job's rows and the links between them, on disk. Everything that a lookup points at is a row here. */
 export class Stage {
@@ -34,6 +34,7 @@ export class Stage {
   readonly deletes = new PendingDeletes(this.db);
   /** What DeleteSource entries delete from the source org. */
   readonly sourceDeletes = new PendingDeletes();
+  readonly writeQueues = new WriteQueues(this.db);
   /** The user who stands in for owners that the target lacks, if the plan names one. */
   fallbackOwner?: string;
 

@@ -8,12 +8,11 @@ const MAX_BULK_ROWS = 10_000;
 /** Several batches are in memory at once. */
 const BULK_ROWS = 5000;
 
-/** How `total` rows of one kind travel: the size of a Bulk batch, if Bulk is used, and the least that goes in one. */
-export function bulkSizes(
-  total: number,
-  api: ApiSettings,
-  allOrNone = false,
-): { most: number; least: number } | undefined {
+/** The most rows of a Bulk batch, and the fewest that are worth one. */
+export type BulkSizes = { most: number; least: number };
+
+/** How `total` rows of one kind go through Bulk. Undefined if they go through REST. */
+export function bulkSizes(total: number, api: ApiSettings, allOrNone = false): BulkSizes | undefined {
   const threshold = api.writeApi === 'bulk' ? 1 : (api.bulkWriteThreshold ?? BULK_FROM);
   if (allOrNone || api.writeApi === 'rest' || total < threshold) return undefined;
   const most = Math.min(MAX_BULK_ROWS, api.bulkBatchSize ?? BULK_ROWS);
@@ -22,3 +21,7 @@ export function bulkSizes(
 
 /** Batches of one job that may be in flight at once. Each Bulk batch holds thousands of rows in memory. */
 export const AT_ONCE = { rest: 20, bulk: 6 };
+
+/** A request takes several times its rows' bytes in memory, so wide rows make smaller batches, and fewer at once. */
+export const BATCH_BYTES = { rest: 2_000_000, bulk: 4_000_000 };
+export const BYTES_AT_ONCE = 16_000_000;

@@ -1,14 +1,15 @@
-import pMap from 'p-map';
 import type { Hold } from '../../schema/rule.ts';
 import { bundle } from '../../core/messages.ts';
 import { chunks } from '../../core/chunks.ts';
-import type { WriteResult } from '../../org/writer.ts';
+import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { isEmpty, NOT_YET, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
 import { stepsOf } from '../steps.ts';
 import { inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
+import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { batchLookupsOf } from './batchLookups.ts';
 import { itemOf, Updater, type Item } from './send.ts';
 
 const messages = bundle('load.write');
@@ -26,18 +27,19 @@ export async function finishRows(run: Run, parentsFirst: Table[]): Promise<void>
     (table) => table.set.number < set && table.holds.some((hold) => dueIn(run, table, hold) === set),
   );
   const tables = [...waited, ...parentsFirst].filter((table) => stage.count(table, UNFINISHED) > 0);
-  const finish = (table: Table, alone: boolean): Promise<void> => {
+  const laneOf = (table: Table, alone: boolean): Lane => {
     const isDue = (name: string): boolean => {
       const hold = table.holds.find(({ field }) => field === name);
       return Boolean(hold?.alone) === alone && (!hold || dueIn(run, table, hold) <= set);
     };
     const due = table.fields.map(({ name }) => name).filter(isDue);
-    return finishFields(run, table, (name) => due.includes(name));
+    return deferredFieldsLane(run, table, (name) => due.includes(name));
   };
-  const outcomes = await Promise.allSettled(tables.map((table) => finish(table, false)));
-  const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-  if (failure) throw failure.reason;
-  for (const table of tables) await finish(table, true);
+  await sendLanes(
+    run,
+    tables.map((table) => laneOf(table, false)),
+  );
+  for (const table of tables) await sendLanes(run, [laneOf(table, true)]);
   for (const table of tables.filter((other) => other.holds.every((hold) => dueIn(run, other, hold) <= set))) {
     const count = stage.count(table, UNFINISHED);
     if (count > 0) diagnostics.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
@@ -58,6 +60,14 @@ function dueIn({ stage, plan }: Run, { set, describe }: Table, { reopenFor }: Ho
 
 /** Sets those of the table's waiting fields that are due. */
 export async function finishFields(run: Run, table: Table, isDue: (field: string) => boolean): Promise<void> {
+  await sendLanes(run, [deferredFieldsLane(run, table, isDue)]);
+}
+
+const sendLanes = ({ plan }: Run, lanes: Lane[]): Promise<void> =>
+  new Dispatcher(plan.api.serial ? 1 : AT_ONCE.rest).sendAll(() => lanes);
+
+/** Queues the rows that have a waiting field which is due. */
+function deferredFieldsLane(run: Run, table: Table, isDue: (field: string) => boolean): Lane {
   const { stage, journal } = run;
   const updater = new Updater(run, table, (results) =>
     journal.db.transaction(() => stage.db.transaction(() => results.forEach(record))),
@@ -74,17 +84,22 @@ export async function finishFields(run: Run, table: Table, isDue: (field: string
       journal.remember(table.describe.name, row.identity!, row.target!, later);
     }
   }
-  const sizes = bulkSizes(stage.count(table, UNFINISHED), table.entry?.api ?? {}, run.plan.allOrNone);
-  const items = stage
-    .pages(table, UNFINISHED)
-    .flatMap((page) => page.map((row) => dueValues(run, table, row, isDue)))
-    .filter(({ record }) => !isEmpty(record));
-  const concurrency = run.plan.api.serial ? 1 : sizes ? AT_ONCE.bulk : AT_ONCE.rest;
-  await pMap(
-    chunks(items, sizes?.most ?? updater.size),
-    (batch) => updater.deliver(batch, batch.length >= (sizes?.least ?? Infinity)),
-    { concurrency },
-  );
+  const itemFor = (row: StagedRow): Item => dueValues(run, table, row, isDue);
+  const queue = stage.writeQueues.create();
+  const lookups = batchLookupsOf(stage, table);
+  for (const page of stage.pages(table, UNFINISHED)) {
+    const due = page.filter((row) => !isEmpty(itemFor(row).record)).map(({ n }) => n);
+    queue.addStagedRows(due, lookups);
+  }
+  return {
+    queue,
+    restSize: () => updater.size,
+    bulkSizes: bulkSizes(queue.length, table.entry?.api ?? {}, run.plan.allOrNone),
+    async send(numbers, bulk) {
+      const items = chunks(numbers, MAX_REST_ROWS).flatMap((some) => stage.staged.getAll(some).map(itemFor));
+      await updater.deliver(items.toArray(), bulk);
+    },
+  };
 }
 
 function dueValues({ stage }: Run, table: Table, row: StagedRow, isDue: (field: string) => boolean): Item {

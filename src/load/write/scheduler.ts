@@ -10,44 +10,50 @@ import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
 import { inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
-import { Queue, type Lane } from './queue.ts';
+import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { Queue, type RowGroup } from './queue.ts';
 import { Inserter, itemOf, Updater, type Item, type Sender } from './send.ts';
 
 const messages = bundle('load.write');
 
 const MAX_RESENDS = 5;
 
-type Flight = { lane: Lane; bulk: boolean; landing: Promise<void> };
+type GroupLane = Lane & Pick<RowGroup, 'table'>;
 
 /** Writes a set's rows, each as soon as its parents exist. Independent objects do not wait for each other. */
 export class Scheduler {
   readonly #run: Run;
   readonly #queue: Queue;
   readonly #order: Int32Array;
-  readonly #cyclic: Set<Table>;
-  readonly #senders = new Map<Lane, Sender>();
-  readonly #flights = new Set<Flight>();
+  /** For each table on a cycle, the tables whose running batches are worth waiting for. */
+  readonly #waitsInCycle = new Map<Table, Set<Table>>();
+  readonly #senders = new Map<RowGroup, Sender>();
+  readonly #dispatcher: Dispatcher<GroupLane>;
   /** Rows of inserts that got no answer. Nothing more is sent until they are settled. */
-  readonly #inDoubt: Array<{ lane: Lane; items: Item[] }> = [];
-  readonly #errors: unknown[] = [];
+  readonly #inDoubt: Array<{ group: RowGroup; items: Item[] }> = [];
   #written = 0;
 
   constructor(run: Run, tables: Table[], dependencies: Dependency[]) {
     this.#run = run;
     this.#queue = new Queue(run.stage, tables);
+    this.#dispatcher = new Dispatcher(run.plan.api.serial ? 1 : AT_ONCE.rest);
     const order = (this.#order = tableOrder(run.stage, dependencies));
-    this.#cyclic = new Set(
+    const cyclic = new Set(
       dependencies.filter(({ child, parent }) => order[child.id] === order[parent.id]).map(({ child }) => child),
     );
+    for (const table of cyclic) {
+      const earlierCycles = [...ancestorsOf(table, dependencies)].filter(
+        (ancestor) => cyclic.has(ancestor) && order[ancestor.id] !== order[table.id],
+      );
+      this.#waitsInCycle.set(table, new Set([table, ...earlierCycles]));
+    }
   }
 
   async writeAll(): Promise<void> {
-    for (;;) {
-      if (this.#errors.length === 0 && this.#inDoubt.length === 0) this.#launchAll();
-      if (this.#flights.size > 0) await Promise.race([...this.#flights].map(({ landing }) => landing));
-      else if (this.#errors.length > 0) throw this.#errors[0];
-      else if (this.#inDoubt.length > 0) await this.#settle();
-      else return;
+    await this.#dispatcher.sendAll(() => this.#openLanes());
+    while (this.#inDoubt.length > 0) {
+      await this.#settle();
+      await this.#dispatcher.sendAll(() => this.#openLanes());
     }
   }
 
@@ -56,63 +62,40 @@ export class Scheduler {
     this.#queue.arrived([gate]);
   }
 
-  #launchAll(): void {
-    const parentsFirst = this.#openLanes().sort((a, b) => this.#order[a.table.id]! - this.#order[b.table.id]!);
-    for (const lane of parentsFirst) while (this.#mayLaunch(lane) && this.#launch(lane));
-    // With nothing in flight, no more rows can come to fill a batch.
-    if (this.#flights.size === 0) parentsFirst.some((lane) => lane.ready > 0 && this.#launch(lane));
+  /** The lanes that may start a batch now, parents first. */
+  #openLanes(): GroupLane[] {
+    if (this.#inDoubt.length > 0) return [];
+    const ready = this.#queue.groups.filter(({ queue }) => queue.length > 0);
+    const [running] = this.#dispatcher.runningLanes;
+    const currentTable = running?.table.id ?? Math.min(...ready.map(({ table }) => table.id));
+    return ready
+      .filter(({ table }) => !this.#run.plan.keepObjectOrder || table.id === currentTable)
+      .sort((a, b) => this.#order[a.table.id]! - this.#order[b.table.id]!)
+      .map((group) => this.#laneOf(group));
   }
 
-  #openLanes(): Lane[] {
-    const { lanes } = this.#queue;
-    if (!this.#run.plan.keepObjectOrder) return lanes;
-    const [flying] = this.#flights;
-    const [first] = lanes.filter(({ ready }) => ready > 0).sort((a, b) => a.table.id - b.table.id);
-    return lanes.filter(({ table }) => table === (flying?.lane ?? first)?.table);
+  #laneOf(group: RowGroup): GroupLane {
+    const { table, action, total, queue } = group;
+    return {
+      table,
+      queue,
+      restSize: () => this.#sender(group).size,
+      bulkSizes: action === 'adopt' ? undefined : bulkSizes(total, table.entry?.api ?? {}, this.#run.plan.allOrNone),
+      expectsMoreWrites: () => this.#expectsMoreRows(group),
+      send: (numbers, bulk) => this.#send(group, numbers, bulk),
+    };
   }
 
-  /** A full batch goes at once. A partial one waits while more rows may come, which saves calls. */
-  #mayLaunch(lane: Lane): boolean {
-    const flights = [...this.#flights];
-    const most = this.#bulkSizes(lane)?.most;
-    if (lane.ready === 0 || flights.length >= (this.#run.plan.api.serial ? 1 : AT_ONCE.rest)) return false;
-    if (most && flights.filter(({ bulk }) => bulk).length >= AT_ONCE.bulk) return false;
-    if (lane.waiting === 0 || lane.ready >= (most ?? this.#sender(lane).size)) return true;
-    const cycle = this.#order[lane.table.id];
-    return (
-      lane.action !== 'update' &&
-      this.#cyclic.has(lane.table) &&
-      !flights.some(
-        (flight) =>
-          flight.lane.table === lane.table ||
-          (this.#order[flight.lane.table.id]! < cycle! && this.#cyclic.has(flight.lane.table)),
-      )
-    );
+  /** In a hierarchy the waiting rows may wait for the ready ones, so only a running batch is worth waiting for. */
+  #expectsMoreRows({ table, action, waiting }: RowGroup): boolean {
+    if (waiting === 0) return false;
+    const worthWaitingFor = this.#waitsInCycle.get(table);
+    if (action === 'update' || !worthWaitingFor) return true;
+    return this.#dispatcher.runningLanes.some((lane) => worthWaitingFor.has(lane.table));
   }
 
-  #bulkSizes({ total, table, action }: Lane): ReturnType<typeof bulkSizes> {
-    return action === 'adopt' ? undefined : bulkSizes(total, table.entry?.api ?? {}, this.#run.plan.allOrNone);
-  }
-
-  #launch(lane: Lane): boolean {
-    const sizes = this.#bulkSizes(lane);
-    const useBulk = sizes !== undefined && lane.ready >= sizes.least;
-    const { numbers, release } = this.#queue.take(lane, useBulk ? sizes.most : this.#sender(lane).size);
-    if (numbers.length === 0) return false;
-    const bulk = useBulk && numbers.length >= sizes.least;
-    const landing = this.#fly(lane, numbers, bulk)
-      .catch((error: unknown) => void this.#errors.push(error))
-      .finally(() => {
-        release();
-        this.#flights.delete(flight);
-      });
-    const flight = { lane, bulk, landing };
-    this.#flights.add(flight);
-    return true;
-  }
-
-  async #fly(lane: Lane, numbers: number[], bulk: boolean): Promise<void> {
-    const { table, action } = lane;
+  async #send(group: RowGroup, numbers: number[], bulk: boolean): Promise<void> {
+    const { table, action } = group;
     const { stage } = this.#run;
     if (action === 'adopt') return this.#adopt(table, stage.rows(numbers));
     const draft = (row: StagedRow): Item =>
@@ -121,16 +104,16 @@ export class Scheduler {
       .flatMap((some) => stage.rows(some).map(draft))
       .toArray();
     if (action === 'update') return this.#update(table, items, bulk);
-    await this.#sender(lane)
+    await this.#sender(group)
       .deliver(items, bulk)
       .catch((error: unknown) => {
         if (!(error instanceof UnansweredError)) throw error;
-        this.#inDoubt.push({ lane, items });
+        this.#inDoubt.push({ group, items });
       });
   }
 
   async #update(table: Table, all: Item[], bulk: boolean): Promise<void> {
-    const sender = this.#sender(this.#queue.lane(table, 'update'));
+    const sender = this.#sender(this.#queue.group(table, 'update'));
     const items = Map.groupBy(all, ({ record }) => isEmpty(record));
     sender.done((items.get(true) ?? []).map((item) => [item, { id: item.row.target! }]));
     await sender.deliver(items.get(false) ?? [], bulk);
@@ -154,7 +137,7 @@ export class Scheduler {
       if (target) continue;
       if (inserts(table) && table.rule.madeByOrg?.orInsert) {
         stage.db.run("UPDATE rows SET action = 'insert', outcome = 'inserted' WHERE n = ?", n);
-        this.#queue.put(this.#queue.lane(table, 'insert'), [n]);
+        this.#queue.put(this.#queue.group(table, 'insert'), [n]);
       } else this.#queue.failed(n, { code: 'NOT_MADE', message: messages.getMessage('notMade') });
     }
     await this.#update(
@@ -166,18 +149,18 @@ export class Scheduler {
     this.#queue.arrived(found.map(({ n }) => n));
   }
 
-  #sender(lane: Lane): Sender {
-    let sender = this.#senders.get(lane);
+  #sender(group: RowGroup): Sender {
+    let sender = this.#senders.get(group);
     if (!sender) {
-      sender = new (lane.action === 'insert' ? Inserter : Updater)(this.#run, lane.table, (results) =>
-        this.#record(lane, results),
+      sender = new (group.action === 'insert' ? Inserter : Updater)(this.#run, group.table, (results) =>
+        this.#record(group, results),
       );
-      this.#senders.set(lane, sender);
+      this.#senders.set(group, sender);
     }
     return sender;
   }
 
-  #record({ action, table }: Lane, results: Array<[Item, WriteResult]>): void {
+  #record({ action, table }: RowGroup, results: Array<[Item, WriteResult]>): void {
     const { stage, journal, progress } = this.#run;
     const record = ([{ row, record, later }, result]: [Item, WriteResult]): void => {
       if (result.error) return this.#queue.failed(row.n, result.error);
@@ -201,24 +184,32 @@ export class Scheduler {
 
   async #settle(): Promise<void> {
     const landed = await settleBatches(this.#run);
-    for (const { lane, items } of this.#inDoubt.splice(0)) {
-      const { resent } = this.#sender(lane) as Inserter;
+    for (const { group, items } of this.#inDoubt.splice(0)) {
+      const { resent } = this.#sender(group) as Inserter;
       const answered = new Set(
         this.#run.stage
           .rows(items.map(({ row }) => row.n))
           .flatMap(({ n, target, outcome }) => (target || outcome === 'failed' ? n : [])),
       );
       for (const item of items.filter(({ row }) => !answered.has(row.n))) {
-        const id = landed.get(`${lane.table.describe.name} ${item.row.identity}`);
+        const id = landed.get(`${group.table.describe.name} ${item.row.identity}`);
         const resends = (resent.get(item.row.n) ?? 0) + 1;
-        if (id) this.#record(lane, [[item, { id }]]);
+        if (id) this.#record(group, [[item, { id }]]);
         else if (resends > MAX_RESENDS)
-          throw messages.createError('error.keepsGoingUnanswered', [lane.table.describe.name]);
+          throw messages.createError('error.keepsGoingUnanswered', [group.table.describe.name]);
         else {
           resent.set(item.row.n, resends);
-          this.#queue.put(lane, [item.row.n]);
+          this.#queue.put(group, [item.row.n]);
         }
       }
     }
   }
+}
+
+function ancestorsOf(table: Table, dependencies: Dependency[]): Set<Table> {
+  const ancestors = new Set([table]);
+  for (const ancestor of ancestors) {
+    for (const { child, parent } of dependencies) if (child === ancestor) ancestors.add(parent);
+  }
+  return ancestors;
 }

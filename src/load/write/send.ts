@@ -14,6 +14,7 @@ import {
   takeBulkResults,
   type Courier,
 } from '../target/deliver.ts';
+import type { WriteLimiter } from '../target/writeLimiter.ts';
 
 /** A staged row on its way to the org. It holds no more than it must, since Bulk has tens of thousands in flight. */
 export type Item = Draft & { row: Pick<StagedRow, 'n' | 'line' | 'identity' | 'target' | 'current'> };
@@ -30,6 +31,7 @@ type Done = Courier<Item>['done'];
 export abstract class Sender implements Courier<Item> {
   size: number;
   readonly done: Done;
+  readonly limiter: WriteLimiter;
   protected readonly run: Run;
   protected readonly table: Table;
 
@@ -37,6 +39,7 @@ export abstract class Sender implements Courier<Item> {
     this.run = run;
     this.table = table;
     this.done = done;
+    this.limiter = run.writeLimiter;
     this.size = restSize(table.entry?.api ?? {});
   }
 
@@ -47,7 +50,7 @@ export abstract class Sender implements Courier<Item> {
     const { bulkWrite } = this.run.org;
     const fits = Map.groupBy(items, ({ record }) => bulk && bulkWrite.fitsBulk(record, this.table.entry?.api));
     for (const batch of bulkWrite.batchesOf(fits.get(true) ?? [], ({ record }) => record)) {
-      await takeBulkResults(this, batch, await this.sendBulk(batch));
+      await takeBulkResults(this, batch, await this.limiter.run(() => this.sendBulk(batch)));
     }
     await deliver(this, fits.get(false) ?? []);
   }

@@ -10,6 +10,8 @@ export type Fault = {
   batchSize?: number;
   /** For 'row-lock': which rows fail. Every second one, from the first, by default. */
   rows?: (index: number, values: object) => boolean;
+  /** For 'row-lock' and 'apex-limit': the automation that meets the error, and reports it under its own code. */
+  through?: 'trigger' | 'flow';
   /** For 'late-commit'. Without it, the commit waits for `release()`. */
   delayMs?: number;
   /** For 'redirect': where to. The request's path is added to it. */
@@ -19,6 +21,27 @@ export type Fault = {
 export const dailyLimit = () => new ApiError('REQUEST_LIMIT_EXCEEDED', 'TotalRequests Limit exceeded.', 403);
 export const concurrencyLimit = () =>
   new ApiError('REQUEST_LIMIT_EXCEEDED', 'ConcurrentPerOrgLongTxn Limit exceeded.', 403);
+
+const NO_LOCK = 'unable to obtain exclusive access to this record or 1 records';
+
+function lockError({ through }: Fault) {
+  if (through === 'trigger')
+    return new RowError(
+      'CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY',
+      `RollUp: execution of AfterInsert\n\ncaused by: System.DmlException: Update failed. First exception on row 0; first error: UNABLE_TO_LOCK_ROW, ${NO_LOCK}: []`,
+    );
+  if (through === 'flow')
+    return new RowError(
+      'CANNOT_EXECUTE_FLOW_TRIGGER',
+      `The "Roll Up" flow failed when it tried to update records: UNABLE_TO_LOCK_ROW: ${NO_LOCK}.`,
+    );
+  return new RowError('UNABLE_TO_LOCK_ROW', NO_LOCK);
+}
+
+const limitError = ({ through }: Fault) =>
+  through === 'flow'
+    ? new RowError('CANNOT_EXECUTE_FLOW_TRIGGER', 'The "Roll Up" flow failed. Limit Exceeded')
+    : new RowError('CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY', 'System.LimitException: Too many SOQL queries: 101');
 
 const writes = (request: LoggedRequest) => request.isWrite;
 
@@ -39,21 +62,17 @@ const faultKinds = {
   'row-lock': {
     fits: writes,
     sabotage:
-      ({ rows = (index) => index % 2 === 0 }: Fault) =>
+      ({ rows = (index) => index % 2 === 0, ...fault }: Fault) =>
       (index, _count, record) =>
-        rows(index, record.values)
-          ? new RowError('UNABLE_TO_LOCK_ROW', 'unable to obtain exclusive access to this record or 1 records')
-          : undefined,
+        rows(index, record.values) ? lockError(fault) : undefined,
   },
   'apex-limit': {
     fits: (request, { batchSize = 50 }: Fault) =>
       request.writes.reduce((sum, write) => sum + write.rows, 0) > batchSize,
     sabotage:
-      ({ batchSize = 50 }: Fault) =>
+      ({ batchSize = 50, ...fault }: Fault) =>
       (_index, count) =>
-        count > batchSize
-          ? new RowError('CANNOT_INSERT_UPDATE_ACTIVATE_ENTITY', 'System.LimitException: Too many SOQL queries: 101')
-          : undefined,
+        count > batchSize ? limitError(fault) : undefined,
   },
   'storage-full': {
     fits: (request) => request.writes.some(({ operation }) => operation === 'insert' || operation === 'upsert'),

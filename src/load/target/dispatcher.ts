@@ -1,0 +1,108 @@
+import type { WriteQueue } from '../store/writeQueue.ts';
+import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, type BulkSizes } from './api.ts';
+import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
+
+/** Writes of one kind, such as the inserts of one table, and the way to send a batch of them. */
+export type Lane = {
+  readonly queue: WriteQueue;
+  /** The rows of a REST batch. It may change while the lane runs. */
+  restSize(): number;
+  /** Absent if the lane uses REST alone. */
+  readonly bulkSizes?: BulkSizes;
+  /** Whether a batch that is not full should wait, because more writes are about to join the queue. */
+  expectsMoreWrites?(): boolean;
+  send(numbers: number[], bulk: boolean): Promise<void>;
+};
+
+type Batch = PickedBatch & { bulk: boolean };
+type RunningBatch<L> = { lane: L; bulk: boolean; bytes: number; parents: Set<string>; done: Promise<void> };
+
+/**
+ * Sends the batches of several lanes in parallel. No two running batches lock the same record, whatever their objects,
+ * and together they stay within a number of bytes. A batch that is not full waits while it may still fill, to save calls.
+ */
+export class Dispatcher<L extends Lane = Lane> {
+  readonly #mostAtOnce: number;
+  readonly #running = new Set<RunningBatch<L>>();
+  /** The ids of the records that the running batches lock. */
+  readonly #locked = new Set<string>();
+  readonly #errors: unknown[] = [];
+
+  constructor(mostAtOnce: number) {
+    this.#mostAtOnce = mostAtOnce;
+  }
+
+  /** The lane of each running batch. */
+  get runningLanes(): L[] {
+    return [...this.#running].map(({ lane }) => lane);
+  }
+
+  /**
+   * Sends batches until the lanes are empty. `openLanes` is asked again whenever a batch ends, and earlier lanes go first.
+   * If a batch throws, no more start, and its error is thrown when the others have ended.
+   */
+  async sendAll(openLanes: () => L[]): Promise<void> {
+    this.#startBatches(openLanes());
+    while (this.#running.size > 0) {
+      await Promise.race([...this.#running].map(({ done }) => done));
+      if (this.#errors.length === 0) this.#startBatches(openLanes());
+    }
+    if (this.#errors.length > 0) throw this.#errors[0];
+  }
+
+  #startBatches(lanes: L[]): void {
+    for (const lane of lanes) {
+      while (this.#startBatch(lane, lane.expectsMoreWrites?.() ?? false));
+    }
+    // With nothing running, no more writes can come to fill a batch.
+    const firstWaiting = lanes.find(({ queue }) => queue.length > 0);
+    if (this.#running.size === 0 && firstWaiting) this.#startBatch(firstWaiting, false);
+  }
+
+  /** Starts the lane's next batch if one may go now, and says whether it did. */
+  #startBatch(lane: L, expectsMoreWrites: boolean): boolean {
+    const batch = this.#hasRoomFor(lane) ? this.#nextBatch(lane, expectsMoreWrites) : undefined;
+    if (!batch) return false;
+    const { writes, bulk, bytes } = batch;
+    lane.queue.remove(writes);
+    const locks = writes.flatMap((write) => write.locks);
+    for (const id of locks) this.#locked.add(id);
+    const numbers = writes.map(({ n }) => n);
+    const done = lane
+      .send(numbers, bulk)
+      .catch((error: unknown) => {
+        this.#errors.push(error);
+      })
+      .finally(() => {
+        for (const id of locks) this.#locked.delete(id);
+        this.#running.delete(running);
+      });
+    const parents = new Set(writes.flatMap(({ parent }) => parent ?? []));
+    const running = { lane, bulk, bytes, parents, done };
+    this.#running.add(running);
+    return true;
+  }
+
+  #hasRoomFor({ queue, bulkSizes }: L): boolean {
+    const running = [...this.#running];
+    const bytes = running.reduce((sum, batch) => sum + batch.bytes, 0);
+    if (queue.length === 0 || running.length >= this.#mostAtOnce || bytes >= BYTES_AT_ONCE) return false;
+    return !bulkSizes || running.filter(({ bulk }) => bulk).length < AT_ONCE.bulk;
+  }
+
+  #nextBatch(lane: L, expectsMoreWrites: boolean): Batch | undefined {
+    const { queue, bulkSizes } = lane;
+    const isDue = ({ full, passedOverLocked }: PickedBatch): boolean =>
+      full || !(passedOverLocked || expectsMoreWrites);
+    if (expectsMoreWrites && !isFullEnough(queue.length, bulkSizes?.most ?? lane.restSize())) return undefined;
+    const sameQueue = [...this.#running].filter((running) => running.lane.queue === queue);
+    const held = { locks: this.#locked, parents: new Set(sameQueue.flatMap(({ parents }) => [...parents])) };
+    if (bulkSizes && queue.length >= bulkSizes.least) {
+      const batch = pickBatch(queue, { rows: bulkSizes.most, bytes: BATCH_BYTES.bulk }, held);
+      if (!isDue(batch)) return undefined;
+      if (batch.writes.length >= bulkSizes.least) return { ...batch, bulk: true };
+    }
+    const batch = pickBatch(queue, { rows: lane.restSize(), bytes: BATCH_BYTES.rest }, held);
+    return isDue(batch) ? { ...batch, bulk: false } : undefined;
+  }
+}
