@@ -14,8 +14,19 @@ import type { Row } from '../core/row.ts';
 import type { Entry, FilesAddOn, ObjectSet } from '../plan/plan.ts';
 import type { RowStore } from '../select/store.ts';
 import type { Table } from '../select/tables.ts';
+import { withoutMaskableFields } from '../transform/mask/files.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
-import { ATTACHMENT, FILE_KINDS, filesToCopy, LINK, NOTE, OVER_REST, VERSION, type FileKind } from '../plan/files.ts';
+import {
+  ATTACHMENT,
+  customFieldsOf,
+  FILE_KINDS,
+  filesToCopy,
+  LINK,
+  NOTE,
+  OVER_REST,
+  VERSION,
+  type FileKind,
+} from '../plan/files.ts';
 
 const messages = bundle('files');
 
@@ -47,8 +58,13 @@ export class FileExport {
     const describes = await Promise.all(FILE_KINDS.map(({ object }) => org.catalog.describe(object)));
     FILE_KINDS.forEach((kind, index) => {
       const describe = describes[index];
-      const wanted = [...kind.columns, ...(describe && kind === VERSION ? this.#keysOf(entries, describe) : [])];
-      if (describe?.queryable) columns.set(kind, [...new Set(wanted.filter((name) => fieldOf(describe, name)))]);
+      if (describe?.queryable) {
+        const keys = kind === VERSION ? this.#keysOf(entries, describe) : [];
+        const otherFields = customFieldsOf(describe).filter(({ name }) => !keys.includes(name));
+        const custom = withoutMaskableFields(this.#context, describe, otherFields).map(({ name }) => name);
+        const standard = kind.columns.filter((name) => fieldOf(describe, name));
+        columns.set(kind, [...new Set([...standard, ...keys, ...custom])]);
+      }
       const listed = set.entries.find(
         ({ object, operation }) => sameName(object, kind.object) && !/Delete/.test(operation),
       );

@@ -1,33 +1,42 @@
-import { planContentRestores, restoreContents } from '../load/files/replaced.ts';
+import { forgetReplaced } from '../load/files/replaced.ts';
 import { openFileTables } from '../load/files/tables.ts';
 import { settleWatches } from '../load/files/watch.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { execute } from '../load/delete/execute.ts';
 import { settleBatches } from '../load/target/recover/settle.ts';
 import { forgetOldResends, sweepDoubles } from '../load/target/recover/sweep.ts';
-import { withRun, type Run } from '../load/run.ts';
+import { withRun } from '../load/run.ts';
 import { clearTransfer } from './transfer.ts';
-import { forgetUndone, restoreValues, waiveChecks } from '../undo/apply.ts';
-import { planUndo, type KeptBecause } from '../undo/plan.ts';
+import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undo/undoPlan.ts';
+import { recordsWithPendingUpdates } from '../load/target/pendingUpdates.ts';
+import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
+import { markUndoStarted, restoreValues } from '../undo/apply.ts';
+import { planContentRestores, restoreContents } from '../undo/fileContents.ts';
+import { planUndo } from '../undo/plan.ts';
+import type { UndoRun } from '../undo/undoRun.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.undo');
+
+const RECORDS_LISTED = 1000;
 
 export type UndoCounts = { name: string; deleted: number; restored: number; leftAlone: number; failed: number };
 
 export type UndoResult = {
   objects: UndoCounts[];
   /** The first thousand rows that stay, in whole or in part, and why. */
-  leftAlone: Array<{ object: string; id: string; cause: KeptBecause }>;
-  failures: Array<{ object: string; id: string; error: string }>;
+  leftAlone: KeptRecord[];
+  failures: UndoFailure[];
   apiCalls: number;
 };
 
 export type UndoOptions = {
   allowedOrgs: string[];
-  /** Throws unless the user agrees. */
-  confirm: (counts: UndoCounts[]) => Promise<void>;
+  /** Also delete the inserted records that have changed since the import. */
+  force: boolean;
+  /** Throws unless the user agrees. `forcedCount` of the records to delete have changed since the import. */
+  confirm: (counts: UndoCounts[], forcedCount: number) => Promise<void>;
 };
 
 export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.undo')] as const;
@@ -35,62 +44,79 @@ export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMess
 /** Takes back the last import into the org, as far as nobody has built on it since. */
 export function undoImport(context: Context, options: UndoOptions): Promise<UndoResult> {
   context.progress.stage(UNDO_STAGES[0]);
-  return withRun(context, async (run) => {
-    const { org, journal, stage, diagnostics, plan } = run;
-    if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
-    const guard = async (): Promise<void> => {
-      const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job?.intoSource);
-      if (refusal) throw refusal;
-    };
-    await guard();
-    forgetOldResends(run);
-    await settleBatches(run);
-    // A double would pass for someone else's row, and keep its parents from going.
-    await sweepDoubles(run, { wait: true });
-    openFileTables(run);
-    await settleWatches(run);
-    // The job that is undone may turn out to be the one before.
-    journal.finalizeUndoLog();
-    await guard();
-    const deletion = await planUndo(run);
-    await planContentRestores(run);
-    diagnostics.info(messages.getMessage('note.deletesStay'));
-    const foreseen = countsOf(run, 'true');
-    if (foreseen.some(({ deleted, restored }) => deleted + restored > 0)) await options.confirm(foreseen);
-
-    run.progress.stage(UNDO_STAGES[1]);
-    journal.update({ ended: true });
-    await clearTransfer(run);
-    waiveChecks(run);
-    await restoreValues(run);
-    await restoreContents(run);
-    // A row that still points at one of the import's would be deleted with it.
-    if (!stage.db.get('SELECT 1 FROM restores WHERE NOT done')) await execute(deletion, () => ({ api: plan.api }));
-    forgetUndone(run);
-    return {
-      objects: countsOf(run, 'done'),
-      leftAlone: stage.db.all('SELECT object, id, cause FROM kept ORDER BY 1, 2 LIMIT 1000'),
-      failures: [
-        ...stage.db.all<UndoResult['failures'][number]>(
-          'SELECT object, id, error FROM restores WHERE error IS NOT NULL LIMIT 1000',
-        ),
-        ...stage.deletes
-          .failures()
-          .take(1000)
-          .map(({ object, id, error }) => ({ object, id, error })),
-      ].slice(0, 1000),
-      apiCalls: org.apiCalls,
-    };
-  });
+  const undoPlan = new UndoPlan();
+  return withRun(context, (run) => undo({ ...run, undoPlan }, options)).finally(() => undoPlan.close());
 }
 
-const countsOf = ({ stage }: Run, counted: string): UndoCounts[] =>
-  stage.db.all(
-    `SELECT object AS name, sum(deleted) AS deleted, sum(restored) AS restored, sum(leftAlone) AS leftAlone, sum(failed) AS failed FROM (
-       SELECT value ->> 'object' AS object, value ->> '${counted === 'done' ? 'deleted' : 'selected'}' AS deleted, 0 AS restored,
-         0 AS leftAlone, value ->> 'failed' AS failed FROM json_each(?)
-       UNION ALL SELECT object, 0, ${counted} IS 1, 0, error IS NOT NULL FROM restores
-       UNION ALL SELECT object, 0, 0, 1, 0 FROM kept
-     ) GROUP BY object`,
-    JSON.stringify(stage.deletes.totalsByObject([stage.deletes.only().step], 'named')),
-  );
+async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
+  const { org, journal, stage, undoPlan, diagnostics, plan } = run;
+  if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
+  const guard = async (): Promise<void> => {
+    const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job?.intoSource);
+    if (refusal) throw refusal;
+  };
+  await guard();
+  forgetOldResends(run);
+  await settleBatches(run);
+  // A double would pass for someone else's row, and keep its parents from going.
+  await sweepDoubles(run, { wait: true });
+  openFileTables(run);
+  await settleWatches(run);
+  await noteChildrenOfInterruptedRun(run);
+  // The job that is undone may turn out to be the one before.
+  journal.finalizeUndoLog();
+  await guard();
+  // Asked before the records are read, so that no update can be saved unseen in between.
+  const pendingIds = await recordsWithPendingUpdates(run);
+  const { deletion, forcibleCount } = await planUndo(run, options);
+  await planContentRestores(run);
+  diagnostics.info(messages.getMessage('note.deletesStay'));
+  if (forcibleCount > 0) diagnostics.info(messages.getMessage('note.force', [forcibleCount]));
+  const predicted = countsOf(run, 'predicted');
+  if (predicted.some(({ deleted, restored }) => deleted + restored > 0)) {
+    await options.confirm(predicted, undoPlan.forcedCount);
+  }
+
+  run.progress.stage(UNDO_STAGES[1]);
+  journal.update({ ended: true });
+  await clearTransfer(run);
+  await markUndoStarted(run, deletion);
+  await restoreValues(run);
+  await restoreContents(run);
+  const failedRestores = undoPlan.failures(RECORDS_LISTED);
+  // A record whose lookup could not be restored still points at one of the import's, and would be deleted with it.
+  if (failedRestores.length === 0) await execute(deletion, () => ({ api: plan.api }));
+
+  const isPending = (id: string): boolean => pendingIds.has(id) && journal.undoLog.changeTo(id)?.before !== undefined;
+  const pendingCount = [...pendingIds].filter(isPending).length;
+  if (pendingCount > 0) diagnostics.warn(messages.getMessage('warning.pendingUpdates', [pendingCount]));
+  journal.undoLog.forgetUndone((id) => undoPlan.isUnfinished(id) || deletion.list.isLeftToDelete(id) || isPending(id));
+  await forgetReplaced(run);
+  const failedDeletes = stage.deletes.failures().map(({ object, id, error }) => ({ object, id, error }));
+  return {
+    objects: countsOf(run, 'actual'),
+    leftAlone: undoPlan.kept(RECORDS_LISTED),
+    failures: [...failedRestores, ...failedDeletes.take(RECORDS_LISTED - failedRestores.length)],
+    apiCalls: org.apiCalls,
+  };
+}
+
+function countsOf({ stage: { deletes }, undoPlan }: UndoRun, kind: 'predicted' | 'actual'): UndoCounts[] {
+  const byObject = new Map<string, UndoCounts>();
+  const countsFor = (name: string): UndoCounts => {
+    if (!byObject.has(name)) byObject.set(name, { name, deleted: 0, restored: 0, leftAlone: 0, failed: 0 });
+    return byObject.get(name)!;
+  };
+  for (const scope of ['named', 'cascaded'] as const) {
+    for (const { object, selected, deleted, failed } of deletes.totalsByObject([deletes.only().step], scope)) {
+      countsFor(object).deleted += kind === 'predicted' ? selected : deleted;
+      countsFor(object).failed += failed;
+    }
+  }
+  for (const { object, toRestore, restored, failed, kept } of undoPlan.totalsByObject()) {
+    countsFor(object).restored = kind === 'predicted' ? toRestore : restored;
+    countsFor(object).failed += failed;
+    countsFor(object).leftAlone = kept;
+  }
+  return [...byObject.keys()].sort().map(countsFor);
+}

@@ -34,6 +34,7 @@ type Values = Pick<StagedRow, 'data' | 'links' | 'current'>;
 
 /** Whether a rule leaves the field out of this row. */
 export function isOmitted(table: Table, row: Values, name: string): boolean {
+  if (table.rule.neverUnchecked?.includes(name) && row.data[name] !== 'true') return true;
   const byName = fieldsByName(table);
   const gives = (other: string): boolean => byName.has(other) && Boolean(given(row, byName.get(other)!.field));
   const code = byName.get(name)?.code;

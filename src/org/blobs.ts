@@ -7,13 +7,11 @@ import type { OrgClient } from './client.ts';
 import { isRefusal } from './faults.ts';
 import { moveFile } from '../core/atomicFile.ts';
 import type { Row } from '../core/row.ts';
-import type { WriteResult } from './writer.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import { jsonValuesOf, type WriteResult } from './writer.ts';
 
 /** A field that holds bytes. They travel one record a request. */
 export type BlobField = { object: string; field: string };
-
-/** The one checkbox among the fields of files. */
-const asJson = (field: string, value: unknown): unknown => (field === 'IsPrivate' ? value === 'true' : value);
 
 const pathOf = (org: OrgClient, ...steps: string[]): string =>
   `${org.root}/sobjects/${steps.map(encodeURIComponent).join('/')}`;
@@ -40,16 +38,19 @@ export async function downloadBlob(org: OrgClient, blob: BlobField, id: string, 
  */
 export async function uploadBlob(
   org: OrgClient,
-  { object, field }: BlobField,
+  describe: ObjectDescribe,
   { Id, ...record }: Row,
   path: string,
+  onLostResponse?: () => void,
 ): Promise<WriteResult> {
+  const object = describe.name;
+  const field = describe.fields.find(({ type }) => type === 'base64')?.name;
   const boundary = randomUUID();
   const part = (disposition: string, type: string): string =>
     `--${boundary}\r\nContent-Disposition: form-data; ${disposition}\r\nContent-Type: ${type}\r\n\r\n`;
   // The file's own name travels in the record, where it cannot break a header.
   const head = Buffer.from(
-    `${part('name="entity_content"', 'application/json')}${JSON.stringify(record, asJson)}\r\n` +
+    `${part('name="entity_content"', 'application/json')}${JSON.stringify(jsonValuesOf(describe)(record))}\r\n` +
       part(`name="${field}"; filename="content"`, 'application/octet-stream'),
   );
   const tail = Buffer.from(`\r\n--${boundary}--\r\n`);
@@ -68,6 +69,7 @@ export async function uploadBlob(
         'content-length': String(head.length + (await stat(path)).size + tail.length),
       },
       once: !Id,
+      onLostResponse,
       writes: true,
     });
     return { id: Id ?? saved?.id ?? '' };

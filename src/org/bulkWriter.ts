@@ -114,6 +114,18 @@ export class BulkWriter {
     }
   }
 
+  /** Whether the job can save nothing more. Closes it, without waiting for its batch. A job that the org has forgotten has ended. */
+  async hasEnded(jobId: string): Promise<boolean> {
+    if (jobId === NO_JOB) return true;
+    try {
+      await this.#bulk.close(jobId);
+      return (await this.#bulk.batches(jobId)).every(hasEnded);
+    } catch (error) {
+      if (isRefusal(error)) return true;
+      throw error;
+    }
+  }
+
   async #resultsOf(jobId: string, batch: Batch): Promise<WriteResult[]> {
     let results: WriteResult[] = [];
     await this.#bulk.download({ id: jobId, operation: 'write', contentType: 'CSV' }, batch.id, () => ({

@@ -23,6 +23,8 @@ export type Request = {
   headers?: Record<string, string>;
   /** A repeat could do the work twice, so an unknown outcome throws `UnansweredError` in place of another try. */
   once?: boolean;
+  /** Called for each try whose outcome is unknown. The org may still carry out such a try, even after a later one. */
+  onLostResponse?: () => void;
   /** Writes last longer than reads, so the org's tolerance of each is learnt apart. */
   writes?: boolean;
 };
@@ -107,6 +109,7 @@ export class Http {
       } catch (error) {
         const fault = await this.#faultOf(request, token, error);
         if (fault === 'final') throw sent ? await this.#explain(request, error) : (this.#fatal = error as Error);
+        if (fault === 'unknown' && sent) request.onLostResponse?.();
         if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
         const count = (tries[fault] = (tries[fault] ?? 0) + 1);
         const allowed = fault === 'unsent' && !this.#answered ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);

@@ -1,5 +1,5 @@
 import type { ObjectDescribe } from '../schema/describe.ts';
-import type { Http } from './http.ts';
+import type { Http, Request } from './http.ts';
 import { atLeast } from './session.ts';
 import { isNumeric, jsonNumber } from '../core/numbers.ts';
 import type { Row } from '../core/row.ts';
@@ -8,7 +8,7 @@ export type RowError = { code: string; message: string; fields: string[] };
 /** One for each row sent, in the same order. */
 export type WriteResult = { id: string; error?: undefined } | { error: RowError };
 
-export type WriteOptions = { passDuplicateAlerts: boolean; allOrNone: boolean };
+export type WriteOptions = { passDuplicateAlerts: boolean; allOrNone: boolean } & Pick<Request, 'onLostResponse'>;
 
 type SaveResult = {
   id: string;
@@ -51,16 +51,8 @@ export class Writer {
     rows: Row[],
     options: WriteOptions,
   ): Promise<WriteResult[]> {
-    const booleans = object.fields.filter(({ type }) => type === 'boolean').map(({ name }) => name);
-    const datetimes = object.fields.filter(({ type }) => type === 'datetime').map(({ name }) => name);
-    const numbers = object.fields.filter(({ type }) => isNumeric(type)).map(({ name }) => name);
-    const records = rows.map((row) => {
-      const record: Record<string, unknown> = { attributes: { type: object.name }, ...row };
-      for (const name of booleans) if (name in row) record[name] = row[name] === 'true';
-      for (const name of datetimes) if (row[name]) record[name] = row[name].replace('+0000', 'Z');
-      for (const name of numbers) if (row[name]) record[name] = jsonNumber(row[name]);
-      return record;
-    });
+    const jsonValues = jsonValuesOf(object);
+    const records = rows.map((row) => ({ attributes: { type: object.name }, ...jsonValues(row) }));
     const results = await this.#http.json<SaveResult[]>({
       method,
       path: this.#path,
@@ -70,10 +62,25 @@ export class Writer {
         ...(options.passDuplicateAlerts && { 'sforce-duplicate-rule-header': 'allowSave=true' }),
       },
       once: method === 'POST',
+      onLostResponse: options.onLostResponse,
       writes: true,
     });
     return results.map(resultOf);
   }
+}
+
+/** Makes the function that gives a row's values the types that the REST API expects. */
+export function jsonValuesOf(object: ObjectDescribe): (row: Row) => Record<string, unknown> {
+  const booleans = object.fields.filter(({ type }) => type === 'boolean').map(({ name }) => name);
+  const datetimes = object.fields.filter(({ type }) => type === 'datetime').map(({ name }) => name);
+  const numbers = object.fields.filter(({ type }) => isNumeric(type)).map(({ name }) => name);
+  return (row) => {
+    const record: Record<string, unknown> = { ...row };
+    for (const name of booleans) if (name in row) record[name] = row[name] === 'true';
+    for (const name of datetimes) if (row[name]) record[name] = row[name].replace('+0000', 'Z');
+    for (const name of numbers) if (row[name]) record[name] = jsonNumber(row[name]);
+    return record;
+  };
 }
 
 function resultOf({ id, success, errors }: SaveResult): WriteResult {

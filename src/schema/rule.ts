@@ -101,6 +101,8 @@ export type Rule = {
   after?: { object: string; same: string; when?: Test };
   /** Fields that are never sent, although the describe allows it. */
   never?: string[];
+  /** Checkboxes that are never sent as false, because clearing them destroys something for good. */
+  neverUnchecked?: string[];
   /** Whether a field must be left out of this row. */
   omit?: (field: string, sending: Sending) => boolean;
   /** A checkbox whose omission the user must hear of, and the message that tells it. */
@@ -118,6 +120,8 @@ export type Rule = {
   activation?: { statuses: string; reversible: boolean; items?: string };
 
   // Deleting.
+  /** Fields that change as the record's children are deleted, or as it is made ready for its own delete. */
+  changedByDeletes?: string[];
   /** Rows with this checkbox set cannot be deleted by themselves. */
   undeletableIf?: string;
   /** When this lookup's parent is deleted too, the rows are left to its cascade. */

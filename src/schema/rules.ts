@@ -73,6 +73,8 @@ const RULES: Record<string, Rule> = {
     makes: { field: 'PersonContactId', object: 'Contact' },
     otherHalf: { lookup: 'PersonContactId', flag: 'IsPersonAccount' },
     needsType: { flag: 'IsPersonType', when: isPerson },
+    // Clearing either disables the account's site users, and permanently deletes its site roles and groups.
+    neverUnchecked: ['IsCustomerPortal', 'IsPartner'],
     omit: (field, { row }) => (isPerson(row) ? field === 'Name' || field === 'ParentId' : isPersonField(field)),
   },
   Contact: {
@@ -137,6 +139,7 @@ const RULES: Record<string, Rule> = {
   },
   Opportunity: {
     syncedBy: 'SyncedQuoteId',
+    changedByDeletes: ['Amount', 'TotalOpportunityQuantity'],
     // Lines decide these, and the org ignores any other value.
     omit: (field, { current }) =>
       current.HasOpportunityLineItem === 'true' && (field === 'Amount' || field === 'TotalOpportunityQuantity'),
@@ -177,7 +180,11 @@ const RULES: Record<string, Rule> = {
       update: true,
     },
   },
-  Order: { activation: { statuses: 'OrderStatus', reversible: true, items: 'OrderItem' }, never: SET_BY_ACTIVATION },
+  Order: {
+    activation: { statuses: 'OrderStatus', reversible: true, items: 'OrderItem' },
+    changedByDeletes: ['Status', ...SET_BY_ACTIVATION],
+    never: SET_BY_ACTIVATION,
+  },
   OrderItem: lineItem,
   Contract: { activation: { statuses: 'ContractStatus', reversible: false }, never: SET_BY_ACTIVATION },
 

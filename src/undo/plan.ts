@@ -1,77 +1,111 @@
-import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
-import { ruleOf } from '../schema/rules.ts';
 import type { Row } from '../core/row.ts';
-import { valuesIn, type Change } from '../load/store/undoLog.ts';
 import { sameValue } from '../load/compare.ts';
 import { Deletion } from '../load/delete/deletion.ts';
-import type { Run } from '../load/run.ts';
-import { NO_STAMP, readChanged, stampField } from '../load/target/snapshot.ts';
-import { forgoLostParents } from './lostParents.ts';
-import { spareWhatOthersNeed } from './needed.ts';
+import type { Change } from '../load/model/undo.ts';
+import { readFingerprints } from '../load/target/fingerprints.ts';
+import { lastSavedOf, readLoggedRecords } from '../load/target/snapshot.ts';
+import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
+import { dropDeletedParents } from './deletedParents.ts';
+import { keepReferencedRecords } from './referencedRecords.ts';
+import type { UndoRun } from './undoRun.ts';
 
-/** Why a row of the last import stays: someone has changed it, or rows that are not the import's depend on it. */
-export type KeptBecause = 'changed' | 'needed';
+/** A record that the last import wrote, and what the org holds of it now. */
+type LoggedRecord = { change: Change; record: Row; describe: ObjectDescribe };
 
-/** A row that the last import wrote, and what the org holds of it `now`. */
-type Written = { change: Change; now: Row; describe: ObjectDescribe };
+export type UndoForecast = {
+  deletion: Deletion;
+  /** How many inserted records stay only because they have changed since. `--force` deletes those. */
+  forcibleCount: number;
+};
 
-const SCHEMA = `
-  CREATE TABLE restores (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, record TEXT, done INT, error TEXT);
-  CREATE TABLE kept (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, cause TEXT);`;
+/** Works out which of the last import's records can be deleted, and which of its values can be restored. */
+export async function planUndo(run: UndoRun, { force }: { force: boolean }): Promise<UndoForecast> {
+  const { undoPlan } = run;
+  const { deletes } = run.stage;
+  const deletion = new Deletion(run, deletes.only());
+  // A lookup that is about to be restored is no reason to keep the parent that it has now.
+  deletion.isMoved = (id, field) => undoPlan.restoresField(id, field);
+  await checkFingerprints(run);
 
-/** Works out which of the last import's rows can go and which of its values can be put back. */
-export async function planUndo(run: Run): Promise<Deletion> {
-  const { db } = run.stage;
-  db.exec(SCHEMA);
-  const deletion = new Deletion(run, run.stage.deletes.only());
-  // A link that is about to be restored holds nothing.
-  deletion.isMoved = (id, field) =>
-    db.get('SELECT 1 FROM restores WHERE id = ? AND json_type(record, ?) IS NOT NULL', id, `$."${field}"`) !==
-    undefined;
-  let ended = run.journal.db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp ?? '';
-  await readChanged(run, 'true', ['CreatedById', 'LastModifiedById', 'SystemModstamp'], (change, now, describe) => {
-    const row = { change, now, describe };
-    if (change.before !== null) return planRestore(run, row);
-    // Such a row goes with the row that made it.
-    if (now[ruleOf(describe.name).undeletableIf ?? ''] === 'true') return;
-    if (!hasItsStamp(row)) return keep(run, change);
-    const after = valuesIn(change.after);
-    // A stamp that the import wrote as an audit field is no time of its own.
-    if (ended && after.LastModifiedDate && (now.SystemModstamp ?? '') > ended) ended = now.SystemModstamp!;
-    if (Object.keys(after).every((name) => stillHolds(row, after, name)))
-      deletion.list.add(change.object, change.id, { kind: 'undo' });
-    else keep(run, change);
+  let forcibleCount = 0;
+  let importEnded = run.journal.undoLog.lastSaved;
+  await readLoggedRecords(run, 'all', ['CreatedById', 'LastModifiedById'], (change, record, describe) => {
+    const { object, id, before, after } = change;
+    const logged = { change, record, describe };
+    if (before) return planRestore(run, logged, before);
+    // Such a record, a person account's contact for one, is deleted with the record that it is part of.
+    const { undeletableIf } = ruleOf(object);
+    if (undeletableIf && record[undeletableIf] === 'true') return;
+
+    if (isAsImported(logged) || isAsLastUndoFoundIt(run, logged)) {
+      // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
+      const saved = after.LastModifiedDate && record.SystemModstamp;
+      if (importEnded && saved && saved > importEnded) importEnded = saved;
+    } else if (force) {
+      undoPlan.markForced(id);
+    } else {
+      forcibleCount++;
+      return undoPlan.keep({ object, id, cause: 'changed' });
+    }
+    deletion.list.add(object, id, { kind: 'undo' });
   });
-  await forgoLostParents(run);
-  await spareWhatOthersNeed(run, deletion, ended);
-  return deletion;
+  await dropDeletedParents(run);
+  await keepReferencedRecords(run, deletion, importEnded);
+  return { deletion, forcibleCount };
 }
 
-function planRestore(run: Run, row: Written): void {
-  const { change, now, describe } = row;
-  const after = valuesIn(change.after);
-  const differing = Object.entries(valuesIn(change.before)).filter(
-    ([name, value]) => name in now && value !== now[name],
-  );
-  const isFinal = ruleOf(describe.name).activation?.reversible === false;
-  const restorable = differing.filter(([name]) => stillHolds(row, after, name) && !(name === 'Status' && isFinal));
-  if (restorable.length < differing.length) keep(run, change);
-  if (restorable.length === 0) return;
-  const insert = 'INSERT OR IGNORE INTO restores (object, id, record) VALUES (?, ?, ?)';
-  run.stage.db.run(insert, change.object, change.id, JSON.stringify(Object.fromEntries(restorable)));
+async function checkFingerprints(run: UndoRun): Promise<void> {
+  const { undoLog } = run.journal;
+  const checks = undoLog
+    .fingerprintedRecords()
+    .map(({ object, ids }) =>
+      readFingerprints(run, object, ids, (id, fingerprint) =>
+        run.undoPlan.noteFingerprintCheck(id, undoLog.hasFingerprint(id, fingerprint)),
+      ),
+    );
+  await Promise.all(checks);
 }
 
-/** Whether nobody has saved an inserted row since. A run that was cut short took no stamps, so then only who did shows. */
-const hasItsStamp = ({ change, now, describe }: Written): boolean =>
-  change.stamp === null
-    ? now.LastModifiedById === now.CreatedById
-    : [NO_STAMP, now[stampField(describe) ?? '']].includes(change.stamp);
+/** Restores each field that still has the import's value. */
+function planRestore({ undoPlan }: UndoRun, logged: LoggedRecord, before: Row): void {
+  const { object, id } = logged.change;
+  const values: Row = {};
+  for (const [field, oldValue] of Object.entries(before)) {
+    if (!(field in logged.record) || oldValue === logged.record[field]) continue;
+    if (!hasImportedValue(logged, field)) undoPlan.keep({ object, id, cause: 'changed' });
+    else if (isIrreversible(logged, field)) undoPlan.keep({ object, id, cause: 'irreversible' });
+    else values[field] = oldValue;
+  }
+  if (Object.keys(values).length > 0) undoPlan.setRestore({ object, id, values });
+}
 
-function stillHolds({ now, describe }: Written, after: Row, name: string): boolean {
+function isIrreversible({ record, describe }: LoggedRecord, field: string): boolean {
+  const { activation, neverUnchecked = [] } = ruleOf(describe.name);
+  if (field === 'Status' && activation?.reversible === false) return true;
+  return neverUnchecked.includes(field) && record[field] === 'true';
+}
+
+/** Whether nobody has saved an inserted record since the import. */
+function isAsImported(logged: LoggedRecord): boolean {
+  const { change, record } = logged;
+  // With no time to compare, as after an import that was killed, the only sign of an edit is who saved the record.
+  const isUnsaved = change.lastSaved
+    ? change.lastSaved === lastSavedOf(record)
+    : record.LastModifiedById === record.CreatedById;
+  return isUnsaved && Object.keys(change.after).every((field) => hasImportedValue(logged, field));
+}
+
+/** An undo that stopped part way has touched the parents of the records that it deleted, as a roll-up does. */
+function isAsLastUndoFoundIt({ undoPlan }: UndoRun, { change, record, describe }: LoggedRecord): boolean {
+  if (undoPlan.fingerprintCheck(change.id) !== 'unchanged') return false;
+  // A fingerprint leaves out lookups to the import's records. A delete may have cleared them, but has not moved them.
+  const lookups = describe.fields.filter(({ name, type }) => type === 'reference' && name in change.after);
+  return lookups.every(({ name }) => !record[name] || record[name] === change.after[name]);
+}
+
+function hasImportedValue({ change, record, describe }: LoggedRecord, name: string): boolean {
+  if (change.after[name] === record[name]) return true;
   const field = fieldOf(describe, name);
-  return !field || field.type === 'base64' || sameValue(field, after[name], now[name]);
-}
-
-function keep({ stage }: Run, { id, object }: Change): void {
-  stage.db.run("INSERT OR IGNORE INTO kept (id, object, cause) VALUES (?, ?, 'changed')", id, object);
+  return !field || field.type === 'base64' || sameValue(field, change.after[name], record[name]);
 }

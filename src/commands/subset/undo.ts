@@ -1,4 +1,4 @@
-import { toHelpSection } from '@salesforce/sf-plugins-core';
+import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
 import { UNDO_STAGES, undoImport, type UndoCounts, type UndoResult } from '../../job/undo.ts';
 import { bundle } from '../../core/messages.ts';
 import { count } from '../../core/format.ts';
@@ -18,14 +18,22 @@ export default class Undo extends WritingCommand<UndoResult> {
     [SOME_ROWS_FAILED]: messages.getMessage('exit.someFailed'),
   });
 
-  public static override readonly flags = writingFlags;
+  public static override readonly flags = {
+    ...writingFlags,
+    force: Flags.boolean({
+      summary: messages.getMessage('flags.force.summary'),
+      description: messages.getMessage('flags.force.description'),
+      default: false,
+    }),
+  };
 
   public async run(): Promise<UndoResult> {
     const { flags } = await this.parse(Undo);
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: UNDO_STAGES }, (context) =>
       undoImport(context, {
         allowedOrgs: flags['allow-org'] ?? [],
-        confirm: (counts) => this.#confirm(counts, flags['no-prompt'], context.org.username),
+        force: flags.force,
+        confirm: (counts, forcedCount) => this.#confirm(counts, forcedCount, flags['no-prompt'], context.org.username),
       }),
     );
     const total = (key: 'deleted' | 'restored' | 'leftAlone'): string => sum(result.objects, key);
@@ -42,8 +50,9 @@ export default class Undo extends WritingCommand<UndoResult> {
     return result;
   }
 
-  #confirm(counts: UndoCounts[], noPrompt: boolean, username: string): Promise<void> {
-    const summary = messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username]);
+  #confirm(counts: UndoCounts[], forcedCount: number, noPrompt: boolean, username: string): Promise<void> {
+    let summary = messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username]);
+    if (forcedCount > 0) summary += ` ${messages.getMessage('willForce', [forcedCount])}`;
     const data = counts.map(({ name, deleted, restored, leftAlone }) => ({
       object: name,
       toDelete: deleted,

@@ -86,6 +86,14 @@ function checkRuleLosses({ stage, diagnostics }: Run, table: Table): void {
     });
     if (count > 0) diagnostics.warn(messages.getMessage(warnIfOmitted.warning, [placeOf(table), count]));
   }
+  for (const { name } of table.fields.filter((field) => table.rule.neverUnchecked?.includes(field.name))) {
+    let count = 0;
+    stage.each(table, 'r.target IS NOT NULL AND NOT r.filtered', (row) => {
+      const isUnchecked = row.current?.[name] === 'true' && isOmitted(table, row, name);
+      if (isUnchecked && openFields(table, row).some((field) => field.name === name)) count++;
+    });
+    if (count > 0) diagnostics.warn(messages.getMessage('warning.neverUnchecked', [placeOf(table), name, count]));
+  }
   if (!locks) return;
   const locked = { count: 0, example: '' };
   stage.each(table, 'r.target IS NOT NULL AND NOT r.filtered', (row) => {

@@ -6,7 +6,7 @@ import { stepNumbers } from '../steps.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
-import { FILE_KINDS, LINK, VERSION, type FileKind } from '../../plan/files.ts';
+import { customFieldsOf, FILE_KINDS, LINK, VERSION, type FileKind } from '../../plan/files.ts';
 import { itemsOf, mayInsert, mayUpdate, openItems, parentsOf, record, type Item } from './items.ts';
 import { foundById, foundOn, meetsWhere, type Found } from './survey.ts';
 
@@ -17,13 +17,15 @@ const keyOf = ({ kind, entry }: Item, describe: ObjectDescribe): string =>
 
 /** The item's plain values: no ids, and no path of its bytes. */
 export function valuesOf(item: Item, describe: ObjectDescribe, verb: 'createable' | 'updateable'): Row {
-  const fields = [...item.kind.columns, keyOf(item, describe)].flatMap((name) => fieldOf(describe, name) ?? []);
+  const standard = [...item.kind.columns, keyOf(item, describe)].flatMap((name) => fieldOf(describe, name) ?? []);
+  const fields = [...standard, ...customFieldsOf(describe)];
   const given = fields.filter(
     (f) => f[verb] && f.type !== 'reference' && f.type !== 'base64' && item.data[f.name] !== undefined,
   );
   // An empty cell means the org's default where a field cannot be empty.
   const usable = given.filter(
-    ({ name, type }) => item.data[name] !== null || (verb === 'updateable' && /string|textarea/.test(type)),
+    ({ name, type, custom }) =>
+      item.data[name] !== null || (verb === 'updateable' && (custom || /string|textarea/.test(type))),
   );
   return Object.fromEntries(usable.map(({ name }) => [name, item.data[name] ?? null]));
 }

@@ -2,6 +2,7 @@ import pMap from 'p-map';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { Run } from '../run.ts';
 import { deliver, restSize } from '../target/deliver.ts';
+import { trackUpdate } from '../target/pendingUpdates.ts';
 import { bundle } from '../../core/messages.ts';
 import { uploadBlob } from '../../org/blobs.ts';
 import { UnansweredError } from '../../org/errors.ts';
@@ -161,9 +162,8 @@ export class FileSender {
     const replaces = bytes && first && first.found.checksum !== first.item.checksum;
     if (replaces) await keepReplaced(this.#run, first.item, first.found);
     if (replaces && this.#kind === VERSION) {
-      return this.#save('insert', items, [
-        { ...valuesOf(first.item, this.#describe, 'createable'), ContentDocumentId: first.found.id },
-      ]);
+      const version = { ...valuesOf(first.item, this.#describe, 'createable'), ContentDocumentId: first.found.id };
+      return trackUpdate(this.#run, [first.found.id], (onLost) => this.#save('insert', items, [version], onLost));
     }
     journal.db.transaction(() => {
       for (const { found, values } of changes) {
@@ -171,18 +171,21 @@ export class FileSender {
         journal.undoLog.noteUpdate(object, found.data.Id!, before, values);
       }
     });
-    return this.#save(
-      'update',
-      replaces ? items : [],
-      changes.map(({ found, values }) => ({ ...values, Id: found.data.Id! })),
-    );
+    const records = changes.map(({ found, values }) => ({ ...values, Id: found.data.Id! }));
+    const ids = records.map(({ Id }) => Id);
+    return trackUpdate(this.#run, ids, (onLost) => this.#save('update', replaces ? items : [], records, onLost));
   }
 
   /** With the bytes of the first item, if it has any. */
-  async #save(operation: 'insert' | 'update', [item]: Item[], records: Row[]): Promise<WriteResult[]> {
+  async #save(
+    operation: 'insert' | 'update',
+    [item]: Item[],
+    records: Row[],
+    onLostResponse?: () => void,
+  ): Promise<WriteResult[]> {
     const { org, plan } = this.#run;
-    const { object, bytes } = this.#kind;
-    if (!bytes || !item?.path) return org.write[operation](this.#describe, records, plan);
-    return [await uploadBlob(org, { object, field: bytes.field }, records[0]!, item.path)];
+    const { bytes } = this.#kind;
+    if (!bytes || !item?.path) return org.write[operation](this.#describe, records, { ...plan, onLostResponse });
+    return [await uploadBlob(org, this.#describe, records[0]!, item.path, onLostResponse)];
   }
 }

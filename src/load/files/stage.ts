@@ -1,6 +1,6 @@
 import { createReadStream, statSync } from 'node:fs';
 import { win32 } from 'node:path';
-import { fieldOf } from '../../schema/describe.ts';
+import { fieldOf, sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
@@ -8,8 +8,18 @@ import { bundle } from '../../core/messages.ts';
 import { fullId } from '../../core/ids.ts';
 import type { Row } from '../../core/row.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
+import { withoutMaskableFields } from '../../transform/mask/files.ts';
 import { openSource } from '../../transform/source.ts';
-import { ATTACHMENT, deletesFiles, filesToCopy, LINK, NOTE, VERSION, type FileKind } from '../../plan/files.ts';
+import {
+  ATTACHMENT,
+  customFieldsOf,
+  deletesFiles,
+  filesToCopy,
+  LINK,
+  NOTE,
+  VERSION,
+  type FileKind,
+} from '../../plan/files.ts';
 import { checksumOf, checksumOfCells, locate } from './contents.ts';
 import { itemsOf, record } from './items.ts';
 
@@ -57,9 +67,11 @@ async function stageKind(run: Run, set: ObjectSet, kind: FileKind): Promise<bool
     ...{ set: { ...set }, describe, rule: ruleOf(kind.object), operation: 'Insert', path: source.path },
     ...{ columns: [], keys: [], fields: [], lookups: [], holds: [] },
   });
+  const leftOut = columnsToLeaveOut(run, set, describe, source.columns);
   let badCells = 0;
   for await (const page of source.pages()) {
     for (const { row, line } of page) {
+      for (const column of leftOut) delete row[column];
       const id = kind === VERSION ? (row.ContentDocumentId ?? row.Id) : row.Id;
       // A link is staged under its document's id, by which the document then finds it.
       const data = { ...named(kind, row), Id: (kind === LINK ? row.ContentDocumentId : id) ?? null };
@@ -85,6 +97,21 @@ async function stageKind(run: Run, set: ObjectSet, kind: FileKind): Promise<bool
     }
   }
   return true;
+}
+
+/** The columns for custom fields that are not loaded. Each is named in a warning. */
+function columnsToLeaveOut(run: Run, set: ObjectSet, describe: ObjectDescribe, columns: string[]): string[] {
+  const isKey = (column: string): boolean => set.entries.some(({ files }) => sameName(files?.externalId ?? '', column));
+  const custom = columns.filter((column) => /^\w+__c$/i.test(column) && !isKey(column));
+  const writable = customFieldsOf(describe).filter(({ name }) => custom.includes(name));
+  const lacking = custom.filter((column) => !writable.some(({ name }) => name === column));
+  const lookups = writable.filter(({ type }) => type === 'reference').map(({ name }) => name);
+  for (const [warning, names] of Object.entries({ customFieldsLacking: lacking, customLookups: lookups })) {
+    if (names.length > 0)
+      run.diagnostics.warn(messages.getMessage(`warning.${warning}`, [describe.name, names.join(', ')]));
+  }
+  const loaded = withoutMaskableFields(run, describe, writable);
+  return custom.filter((column) => !loaded.some(({ name }) => name === column));
 }
 
 /** The org would make up a missing name, and then a later run could not tell that it has the file. */

@@ -5,7 +5,16 @@ import { readBlob } from '../../org/blobs.ts';
 import { allOf, quote } from '../../org/soql.ts';
 import type { Row } from '../../core/row.ts';
 import type { Entry } from '../../plan/plan.ts';
-import { ATTACHMENT, kindNamed, LINK, NOTE, OVER_REST, VERSION, type FileKind } from '../../plan/files.ts';
+import {
+  ATTACHMENT,
+  customFieldsOf,
+  kindNamed,
+  LINK,
+  NOTE,
+  OVER_REST,
+  VERSION,
+  type FileKind,
+} from '../../plan/files.ts';
 import { checksumOf, checksumOfCells } from './contents.ts';
 
 /** A file in the target. A document's `id` is its ContentDocument's, and its `data` are its latest version's. */
@@ -41,7 +50,8 @@ export async function survey(
     const describe = await org.catalog.describe(kind.object);
     if (!describe) return;
     const keys = kind === VERSION ? entries.flatMap(({ files }) => files?.externalId ?? []) : [];
-    const fields = ['Id', ...kind.columns, ...keys, kind.bytes?.size ?? '', 'Checksum']
+    const custom = customFieldsOf(describe).map(({ name }) => name);
+    const fields = ['Id', ...kind.columns, ...custom, ...keys, kind.bytes?.size ?? '', 'Checksum']
       .flatMap((name) => fieldOf(describe, name) ?? [])
       .flatMap(({ name, type }) => (type === 'base64' ? [] : name));
     const query = { object: kind.object, fields: [...new Set(fields)], where, api: OVER_REST };

@@ -1,8 +1,11 @@
 import type { Database } from '../../core/database.ts';
 import type { Row } from '../../core/row.ts';
+import type { Change, ReplacedFile } from '../model/undo.ts';
+import { AutomationChildren } from './undo/automationChildren.ts';
+import { PendingUpdates } from './undo/pendingUpdates.ts';
 
-/** A record that the last import inserted (`before` is null) or updated. `stamp` is set once `after` has been read back. */
-export type Change = {
+/** `before` is NULL for an insert. `stamp` is NULL until the snapshot, and then empty if the record has no time stamp. */
+type StoredChange = {
   n: number;
   object: string;
   id: string;
@@ -11,23 +14,123 @@ export type Change = {
   stamp: string | null;
 };
 
-/** The values in a change's `before` or `after`. */
-export const valuesIn = (json?: string | null): Row => JSON.parse(json ?? '{}') as Row;
-
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS changes (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, before TEXT, after TEXT, stamp TEXT);
   CREATE INDEX IF NOT EXISTS changesByObject ON changes (object);
   CREATE TABLE IF NOT EXISTS earlierChanges (n INTEGER PRIMARY KEY, object TEXT, id TEXT, before TEXT, after TEXT, stamp TEXT);
-  CREATE TABLE IF NOT EXISTS replacedFiles (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, checksum TEXT, record TEXT);`;
+  CREATE TABLE IF NOT EXISTS replacedFiles (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, checksum TEXT, record TEXT);
+  CREATE TABLE IF NOT EXISTS fingerprints (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, fingerprint TEXT);`;
+
+const parse = (json: string): Row => JSON.parse(json) as Row;
+
+const changeOf = ({ object, id, before, after, stamp }: StoredChange): Change => ({
+  object,
+  id,
+  before: before === null ? undefined : parse(before),
+  after: parse(after),
+  hasSnapshot: stamp !== null,
+  lastSaved: stamp || undefined,
+});
+
+/** Which of the log's changes to read. */
+export type ChangeScope = 'all' | 'withoutSnapshot' | 'insertsWithSnapshot';
 
 /** What the last import changed in one target org, so that undo can take it back. The tables are in the journal's file. */
 export class UndoLog {
+  readonly automationChildren: AutomationChildren;
+  readonly pendingUpdates: PendingUpdates;
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
-    db.exec(SCHEMA);
+    this.#db.exec(SCHEMA);
+    this.automationChildren = new AutomationChildren(db);
+    this.pendingUpdates = new PendingUpdates(db);
   }
+
+  /** Makes many changes to the log at once, which is also faster. */
+  transaction(work: () => void): void {
+    this.#db.transaction(work);
+  }
+
+  // While an import runs.
+
+  /** Starts the log of a new import. The previous import's changes are set aside, and the result says if there were any. */
+  startImport(): boolean {
+    const hasPreviousImport = !this.#isEmpty();
+    if (hasPreviousImport) {
+      this.forgetPreviousImport();
+      this.#db.run('INSERT INTO earlierChanges SELECT * FROM changes');
+      this.#db.run('DELETE FROM changes');
+    }
+    this.automationChildren.markSearched();
+    return hasPreviousImport;
+  }
+
+  noteInsert(object: string, id: string, record: Row): void {
+    this.#db.run(
+      'INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)',
+      object,
+      id,
+      JSON.stringify(record),
+    );
+  }
+
+  /** Notes a record that the org created as part of an inserted one, such as a person account's contact. */
+  noteCreatedByOrg(object: string, id: string): void {
+    this.#db.run("INSERT OR IGNORE INTO changes (object, id, after, stamp) VALUES (?, ?, '{}', '')", object, id);
+  }
+
+  /** Call before sending. Of several updates to a field, the value from before the first is kept. */
+  noteUpdate(object: string, id: string, before: Row, after: Row): void {
+    const known = this.changeTo(id);
+    const wasInserted = known && !known.before;
+    this.#db.run(
+      `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
+       ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
+      object,
+      id,
+      wasInserted ? null : JSON.stringify({ ...before, ...known?.before }),
+      JSON.stringify({ ...known?.after, ...after }),
+    );
+  }
+
+  saveSnapshot(id: string, values: Row, lastSaved: string | undefined): void {
+    this.#db.run('UPDATE changes SET after = ?, stamp = ? WHERE id = ?', JSON.stringify(values), lastSaved ?? '', id);
+  }
+
+  /** The record's snapshot is taken again at the end of this run. */
+  reopenSnapshot(id: string): void {
+    this.#db.run('UPDATE changes SET stamp = NULL WHERE id = ?', id);
+  }
+
+  forgetPreviousImport(): void {
+    this.#db.run('DELETE FROM earlierChanges');
+  }
+
+  /** An import that has changed nothing leaves the previous import as the one to undo. The result says if that is so. */
+  finalize(): boolean {
+    // An update is noted before it is sent, and the org may have rejected it.
+    this.#db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
+      (SELECT 1 FROM json_each(before) WHERE before -> fullkey IS NOT after -> fullkey)`);
+    const isPreviousBack = this.#isEmpty() && this.#db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0;
+    this.forgetPreviousImport();
+    this.automationChildren.forgetOrphans();
+    this.#db.run(
+      'DELETE FROM fingerprints WHERE id NOT IN (SELECT id FROM changes) AND id NOT IN (SELECT id FROM automationChildren)',
+    );
+    return isPreviousBack;
+  }
+
+  /** For an org that has been recreated under the same id. */
+  erase(): void {
+    this.#db.run('DELETE FROM changes');
+    this.forgetPreviousImport();
+    this.automationChildren.markSearched();
+    this.pendingUpdates.erase();
+  }
+
+  // Reading the changes.
 
   /** Whether the job, in this run or an interrupted one, inserted or updated the record. */
   has(id: string): boolean {
@@ -39,49 +142,83 @@ export class UndoLog {
     return this.#db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id) !== undefined;
   }
 
-  noteInsert(object: string, id: string, record: Row): void {
-    const insert = 'INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)';
-    this.#db.run(insert, object, id, JSON.stringify(record));
+  changeTo(id: string): Change | undefined {
+    const stored = this.#db.get<StoredChange>('SELECT * FROM changes WHERE id = ?', id);
+    return stored && changeOf(stored);
   }
 
-  /** Call before sending. Of several updates to a field, the value from before the first is kept. */
-  noteUpdate(object: string, id: string, before: Row, after: Row): void {
-    const known = this.#db.get<Change>('SELECT * FROM changes WHERE id = ?', id);
-    this.#db.run(
-      `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
-       ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
+  /** Each page holds changes of one object. The log may be changed meanwhile. */
+  *pages(scope: ChangeScope): Generator<Change[]> {
+    for (const { object } of this.#db.all<{ object: string }>('SELECT DISTINCT object FROM changes')) {
+      const pages = this.#db.pages<StoredChange>(
+        `SELECT * FROM changes WHERE object = ? AND CASE ? WHEN 'withoutSnapshot' THEN stamp IS NULL
+           WHEN 'insertsWithSnapshot' THEN before IS NULL AND stamp <> '' ELSE true END`,
+        object,
+        scope,
+      );
+      for (const page of pages) yield page.map(changeOf);
+    }
+  }
+
+  get averageBytes(): number {
+    return this.#db.number('SELECT avg(octet_length(after) + ifnull(octet_length(before), 0)) FROM changes');
+  }
+
+  /** The latest time at which the import saved a record, if it got as far as its snapshot. */
+  get lastSaved(): string | undefined {
+    return this.#db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp || undefined;
+  }
+
+  /** Drops the changes that undo has taken back. */
+  forgetUndone(isLeft: (id: string) => boolean): void {
+    for (const page of this.#db.pages<{ n: number; id: string }>('SELECT n, id FROM changes')) {
+      this.transaction(() => {
+        for (const { id } of page) if (!isLeft(id)) this.#db.run('DELETE FROM changes WHERE id = ?', id);
+      });
+    }
+  }
+
+  // Fingerprints of records, by which undo sees an edit where the snapshot cannot show it. See load/target/fingerprints.ts.
+
+  saveFingerprint(object: string, id: string, fingerprint: string): void {
+    this.#db.run('INSERT OR REPLACE INTO fingerprints VALUES (NULL, ?, ?, ?)', object, id, fingerprint);
+  }
+
+  hasFingerprint(id: string, fingerprint: string): boolean {
+    return this.#db.get('SELECT 1 FROM fingerprints WHERE id = ? AND fingerprint = ?', id, fingerprint) !== undefined;
+  }
+
+  fingerprintedRecords(): Array<{ object: string; ids: Iterable<string> }> {
+    return this.#db.all<{ object: string }>('SELECT DISTINCT object FROM fingerprints').map(({ object }) => ({
       object,
-      id,
-      known && known.before === null ? null : JSON.stringify({ ...before, ...valuesIn(known?.before) }),
-      JSON.stringify({ ...valuesIn(known?.after), ...after }),
-    );
+      ids: this.#db
+        .pages<{ n: number; id: string }>('SELECT n, id FROM fingerprints WHERE object = ?', object)
+        .flatMap((page) => page.map(({ id }) => id)),
+    }));
   }
 
-  /** Starts the log of a new import. The previous import's changes are set aside, and the result says if there were any. */
-  startImport(): boolean {
-    if (this.#isEmpty()) return false;
-    this.forgetPreviousImport();
-    this.#db.exec('INSERT INTO earlierChanges SELECT * FROM changes; DELETE FROM changes');
-    return true;
+  // Files whose bytes the import replaced. The earlier bytes are in the state folder.
+
+  noteReplacedFile({ object, id, checksum, record }: ReplacedFile): void {
+    this.transaction(() => {
+      this.noteUpdate(object, id, {}, {});
+      this.#db.run('INSERT INTO replacedFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, JSON.stringify(record));
+    });
   }
 
-  /** An import that has changed nothing leaves the previous import as the one to undo. The result says if that is so. */
-  finalize(): boolean {
-    // An update is noted before it is sent, and the org may have rejected it.
-    this.#db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
-      (SELECT 1 FROM json_each(before) WHERE before -> fullkey IS NOT after -> fullkey)`);
-    const isPreviousBack = this.#isEmpty() && this.#db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0;
-    this.forgetPreviousImport();
-    return isPreviousBack;
+  /** False if the import has not replaced the file's bytes before. */
+  noteReplacedAgain(id: string, checksum: string): boolean {
+    return this.#db.run('UPDATE replacedFiles SET checksum = ? WHERE id = ?', checksum, id) > 0;
   }
 
-  forgetPreviousImport(): void {
-    this.#db.exec('DELETE FROM earlierChanges');
+  replacedFiles(): IteratorObject<ReplacedFile> {
+    return this.#db
+      .pages<Omit<ReplacedFile, 'record'> & { n: number; record: string }>('SELECT * FROM replacedFiles')
+      .flatMap((page) => page.map((file) => ({ ...file, record: parse(file.record) })));
   }
 
-  /** For an org that has been recreated under the same id. */
-  erase(): void {
-    this.#db.exec('DELETE FROM changes; DELETE FROM earlierChanges');
+  forgetReplacedFile(id: string): void {
+    this.#db.run('DELETE FROM replacedFiles WHERE id = ?', id);
   }
 
   #isEmpty(): boolean {

@@ -1,79 +1,103 @@
-import pMap from 'p-map';
-import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
-import { ruleOf } from '../../schema/rules.ts';
-import { quote } from '../../org/soql.ts';
-import type { Row } from '../../core/row.ts';
-import { PAGE_ROWS } from '../../core/database.ts';
-import type { Change } from '../store/undoLog.ts';
-import type { Run } from '../run.ts';
+// The snapshot holds the import's records as the org saved them, after its triggers, so that undo can tell someone's
+// later edit from the import's own work.
 
-/** Stands for the stamp of a row that has none, or that need not be checked for changes. */
-export const NO_STAMP = '';
+import pMap from 'p-map';
+import { PAGE_BYTES, PAGE_ROWS } from '../../core/chunks.ts';
+import type { Row } from '../../core/row.ts';
+import { quote } from '../../org/soql.ts';
+import type { ObjectDescribe } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import type { Change } from '../model/undo.ts';
+import type { Run } from '../run.ts';
+import type { ChangeScope } from '../store/undoLog.ts';
+import { InsertTimes, noteAutomationChildren } from './automationChildren.ts';
 
 const MOST_PAGES_AT_ONCE = 15;
 const BYTES_AT_ONCE = 12_000_000;
 
-export const stampField = (describe: ObjectDescribe): string | undefined =>
-  ['LastModifiedDate', 'SystemModstamp'].find((name) => fieldOf(describe, name));
+/** When the record was last saved. A few objects, such as ContentDocumentLink, have no LastModifiedDate. */
+export const lastSavedOf = (record: Row): string | undefined =>
+  record.LastModifiedDate ?? record.SystemModstamp ?? undefined;
 
-/** Calls `onRow` with each change that meets the condition and its row as the org has it now, if it still does. */
-export async function readChanged(
-  { org, journal }: Run,
-  condition: string,
+/** Calls `onRecord` with each change in the scope and its record as the org has it now, unless that has been deleted. */
+export async function readLoggedRecords(
+  { org, journal: { undoLog } }: Run,
+  scope: ChangeScope,
   extraFields: string[],
-  onRow: (change: Change, now: Row, describe: ObjectDescribe) => void,
+  onRecord: (change: Change, record: Row, describe: ObjectDescribe) => void,
 ): Promise<void> {
-  const objects = journal.db.all<{ object: string }>('SELECT DISTINCT object FROM changes');
-  const pages = objects
-    .values()
-    .flatMap(({ object }) =>
-      journal.db.pages<Change>(`SELECT * FROM changes WHERE object = ? AND ${condition}`, object),
-    );
   const readPage = async (changes: Change[]): Promise<void> => {
     const describe = await org.catalog.describe(changes[0]!.object);
     if (!describe) return;
     const { makes, undeletableIf, carry = [] } = ruleOf(describe.name);
-    const names = new Set(['Id', stampField(describe), makes?.field, undeletableIf, ...carry, ...extraFields]);
-    for (const { after } of changes) for (const name in JSON.parse(after) as Row) names.add(name);
+    const names = new Set([
+      'Id',
+      'LastModifiedDate',
+      'SystemModstamp',
+      makes?.field,
+      undeletableIf,
+      ...carry,
+      ...extraFields,
+    ]);
+    for (const { after } of changes) for (const name in after) names.add(name);
     const fields = describe.fields
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
     const byId = new Map(changes.map((change) => [change.id, change]));
-    await org.read.eachIn({ object: describe.name, fields, thrifty: true }, 'Id', [...byId.keys()].map(quote), (rows) =>
-      journal.db.transaction(() => rows.forEach((row) => onRow(byId.get(row.Id!)!, row, describe))),
+    await org.read.eachIn({ object: describe.name, fields, thrifty: true }, 'Id', byId.keys().map(quote), (records) =>
+      undoLog.transaction(() => records.forEach((record) => onRecord(byId.get(record.Id!)!, record, describe))),
     );
   };
-  const rowSize = journal.db.number('SELECT avg(length(after)) FROM changes');
-  const concurrency = Math.min(MOST_PAGES_AT_ONCE, Math.ceil(BYTES_AT_ONCE / (rowSize * PAGE_ROWS)));
-  await pMap(pages, readPage, { concurrency });
+  const pageBytes = Math.min(PAGE_BYTES, undoLog.averageBytes * PAGE_ROWS);
+  const concurrency = Math.min(MOST_PAGES_AT_ONCE, Math.ceil(BYTES_AT_ONCE / pageBytes));
+  await pMap(undoLog.pages(scope), readPage, { concurrency });
 }
 
-/** Records the changed rows as the org holds them, after its triggers, so that undo can tell later changes from these. */
-export function snapshotAfterLoad(run: Run): Promise<void> {
-  const { db } = run.journal;
-  return readChanged(run, 'stamp IS NULL', [], ({ n, before, after }, now, describe) => {
+export async function snapshotAfterLoad(run: Run): Promise<void> {
+  const { undoLog } = run.journal;
+  const inserts = new InsertTimes();
+  const pendingIds = undoLog.pendingUpdates.recordIds();
+  await readLoggedRecords(run, 'withoutSnapshot', InsertTimes.FIELDS, (change, record, describe) => {
+    const { id, before, after } = change;
+    if (before) {
+      // An update that got no response may yet be saved, so a field that still has its old value keeps the value sent.
+      const mayChange = (name: string): boolean => pendingIds.has(id) && record[name] === before[name];
+      const saved = Object.keys(after).map((name) => [name, mayChange(name) ? after[name] : record[name]]);
+      undoLog.saveSnapshot(id, Object.fromEntries(saved) as Row, lastSavedOf(record));
+      return;
+    }
+    if (undoLog.automationChildren.isNewParent(id)) inserts.add(change, record);
     const { makes } = ruleOf(describe.name);
-    const made = makes && before === null && now[makes.field];
-    if (made)
-      db.run(
-        "INSERT OR IGNORE INTO changes (object, id, after, stamp) VALUES (?, ?, '{}', ?)",
-        makes.object,
-        made,
-        NO_STAMP,
-      );
-    const stamp = now[stampField(describe) ?? ''] ?? NO_STAMP;
-    const kept =
-      before === null
-        ? now
-        : Object.fromEntries(Object.keys(JSON.parse(after) as Row).map((name) => [name, now[name]]));
-    db.run('UPDATE changes SET after = ?, stamp = ? WHERE n = ?', JSON.stringify(kept), stamp, n);
+    const createdByOrg = makes && record[makes.field];
+    if (createdByOrg) undoLog.noteCreatedByOrg(makes.object, createdByOrg);
+    // The org changes SystemModstamp by itself, and a CreatedDate in the log means that the import set it.
+    const { SystemModstamp, CreatedDate, ...values } = record;
+    if ('CreatedDate' in after) values.CreatedDate = CreatedDate!;
+    undoLog.saveSnapshot(id, values, record.LastModifiedDate ?? SystemModstamp ?? undefined);
   });
+  await noteAutomationChildren(run, inserts, 'finished');
 }
 
-/** A job that goes on may yet touch its own rows, as a roll-up does. Those that someone has changed keep their seal. */
-export function reopenSnapshot(run: Run): Promise<void> {
-  return readChanged(run, `before IS NULL AND stamp <> '${NO_STAMP}'`, [], ({ n, after }, now) => {
-    const isAsSealed = Object.entries(JSON.parse(after) as Row).every(([name, value]) => now[name] === value);
-    if (isAsSealed) run.journal.db.run('UPDATE changes SET stamp = NULL WHERE n = ?', n);
+/** A run that was killed, or lost its connection, has not looked for the children that automation gave its records. */
+export async function noteChildrenOfInterruptedRun(run: Run): Promise<void> {
+  const { automationChildren } = run.journal.undoLog;
+  const inserts = new InsertTimes();
+  if (automationChildren.newParentObjects().length > 0) {
+    await readLoggedRecords(run, 'withoutSnapshot', InsertTimes.FIELDS, (change, record) => {
+      if (automationChildren.isNewParent(change.id)) inserts.add(change, record);
+    });
+  }
+  await noteAutomationChildren(run, inserts, 'interrupted');
+}
+
+/**
+ * A resumed job may touch its own records again, as a roll-up does, so their snapshot is taken again when it ends.
+ * A record that someone has changed meanwhile keeps its snapshot, which shows the change to undo.
+ */
+export async function reopenSnapshot(run: Run): Promise<void> {
+  await noteChildrenOfInterruptedRun(run);
+  await readLoggedRecords(run, 'insertsWithSnapshot', [], ({ id, after }, record) => {
+    const isUnchanged = Object.entries(after).every(([name, value]) => record[name] === value);
+    if (isUnchanged) run.journal.undoLog.reopenSnapshot(id);
   });
 }

@@ -6,14 +6,8 @@ import type { Draft } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
 import type { Table } from '../model/table.ts';
-import {
-  deliver,
-  ignoreUnanswered,
-  repeatableBulk,
-  restSize,
-  takeBulkResults,
-  type Courier,
-} from '../target/deliver.ts';
+import { deliver, ignoreUnanswered, restSize, takeBulkResults, type Courier } from '../target/deliver.ts';
+import { updateOverBulk, updateOverRest } from '../target/pendingUpdates.ts';
 import type { WriteLimiter } from '../target/writeLimiter.ts';
 
 /** A staged row on its way to the org. It holds no more than it must, since Bulk has tens of thousands in flight. */
@@ -135,17 +129,11 @@ const wasRefused = (error: unknown): boolean =>
 
 export class Updater extends Sender {
   send(items: Item[]): Promise<WriteResult[]> {
-    return this.run.org.write.update(this.table.describe, this.#journalled(items), this.run.plan);
+    return updateOverRest(this.run, this.table.describe, this.#journalled(items));
   }
 
   protected sendBulk(items: Item[]): Promise<Array<WriteResult | undefined>> {
-    return repeatableBulk(
-      this.run,
-      'update',
-      this.table.describe,
-      this.#journalled(items),
-      this.table.entry?.api ?? {},
-    );
+    return updateOverBulk(this.run, this.table.describe, this.#journalled(items), this.table.entry?.api ?? {});
   }
 
   #journalled(items: Item[]): Row[] {

@@ -20,7 +20,9 @@ export const HAS_REASON = 'reason = ?1 AND setNumber IS ?2 AND entryIndex IS ?3'
 
 /** Takes the step and a `DeleteScope` as the first two parameters. */
 const IN_SCOPE = `step = ?1 AND CASE ?2 WHEN 'named' THEN reason <> 'cascade' WHEN 'cascaded' THEN reason = 'cascade'
-  WHEN 'exploring' THEN search = 'running' WHEN 'activated' THEN activated ELSE true END`;
+  WHEN 'exploring' THEN search = 'running'
+  WHEN 'parents' THEN reason <> 'cascade' AND (activated OR id IN (SELECT parent FROM deleteLinks))
+  WHEN 'activated' THEN activated ELSE true END`;
 
 export type NamedRecord = { object: string; id: string; reason: DeleteReason };
 

@@ -1,0 +1,71 @@
+import type { Database } from '../../../core/database.ts';
+import type { AutomationChild } from '../../model/undo.ts';
+
+/** `searchedChanges` has one row: the number of the last change in the undo log whose children have been looked for. */
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS automationChildren (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, parent TEXT, field TEXT, cascades INT);
+  CREATE INDEX IF NOT EXISTS automationChildrenByParent ON automationChildren (parent);
+  CREATE TABLE IF NOT EXISTS searchedChanges (n INTEGER PRIMARY KEY, upTo INT);`;
+
+const NOT_SEARCHED = 'before IS NULL AND n > (SELECT total(upTo) FROM searchedChanges)';
+
+/** The records that automation created under the import's records. Each was added after its parent. */
+export class AutomationChildren {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  /** Whether the import inserted the record after the last search for children. */
+  isNewParent(id: string): boolean {
+    return this.#db.get(`SELECT 1 FROM changes WHERE id = ? AND ${NOT_SEARCHED}`, id) !== undefined;
+  }
+
+  newParentObjects(): string[] {
+    return this.#db
+      .all<{ object: string }>(`SELECT DISTINCT object FROM changes WHERE ${NOT_SEARCHED}`)
+      .map(({ object }) => object);
+  }
+
+  /** No later search looks under the records that the undo log holds now. */
+  markSearched(): void {
+    this.#db.run('INSERT OR REPLACE INTO searchedChanges SELECT 1, max(n) FROM changes');
+  }
+
+  /** False if the child is known already. */
+  add({ object, id, parent, field, cascades }: AutomationChild): boolean {
+    const added = this.#db.run(
+      'INSERT OR IGNORE INTO automationChildren VALUES (NULL, ?, ?, ?, ?, ?)',
+      object,
+      id,
+      parent,
+      field,
+      Number(cascades),
+    );
+    return added > 0;
+  }
+
+  has(id: string): boolean {
+    return this.#db.get('SELECT 1 FROM automationChildren WHERE id = ?', id) !== undefined;
+  }
+
+  /** Parents come before their children. A record that has since turned out to be the import's own is left out. */
+  all(): IteratorObject<AutomationChild> {
+    return this.#db
+      .pages<Omit<AutomationChild, 'cascades'> & { n: number; cascades: number }>(
+        'SELECT * FROM automationChildren WHERE id NOT IN (SELECT id FROM changes)',
+      )
+      .flatMap((page) => page.map((child) => ({ ...child, cascades: child.cascades === 1 })));
+  }
+
+  /** Drops the children of records that have left the undo log. */
+  forgetOrphans(): void {
+    this.#db.run(
+      `WITH RECURSIVE needed (id) AS (SELECT id FROM automationChildren WHERE parent IN (SELECT id FROM changes)
+         UNION SELECT child.id FROM needed JOIN automationChildren child ON child.parent = needed.id)
+       DELETE FROM automationChildren WHERE id NOT IN needed`,
+    );
+  }
+}

@@ -1,0 +1,50 @@
+import type { Database } from '../../../core/database.ts';
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS pendingUpdates (n INTEGER PRIMARY KEY AUTOINCREMENT, bulkJob TEXT, sentAt INT, ids TEXT);`;
+
+export type PendingUpdate = { n: number; bulkJob: string | null; sentAt: number };
+
+/** The update requests that have had no response, and that the org may therefore still save. */
+export class PendingUpdates {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  /** Call before sending. Returns the request's number. */
+  open(ids: string[], bulkJob?: string): number {
+    return this.#db.number(
+      'INSERT INTO pendingUpdates VALUES (NULL, ?, ?, ?) RETURNING n',
+      bulkJob ?? null,
+      Date.now(),
+      JSON.stringify(ids),
+    );
+  }
+
+  /** The request has been sent once more, or was still being tried, at this moment. */
+  markSentAgain(request: number): void {
+    this.#db.run('UPDATE pendingUpdates SET sentAt = ? WHERE n = ?', Date.now(), request);
+  }
+
+  /** The org can no longer save the request. */
+  close(request: number): void {
+    this.#db.run('DELETE FROM pendingUpdates WHERE n = ?', request);
+  }
+
+  all(): PendingUpdate[] {
+    return this.#db.all('SELECT n, bulkJob, sentAt FROM pendingUpdates');
+  }
+
+  /** These are few: only the requests that were in flight when a response was lost. */
+  recordIds(): Set<string> {
+    const records = this.#db.all<{ id: string }>('SELECT value AS id FROM pendingUpdates, json_each(ids)');
+    return new Set(records.map(({ id }) => id));
+  }
+
+  erase(): void {
+    this.#db.run('DELETE FROM pendingUpdates');
+  }
+}

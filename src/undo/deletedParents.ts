@@ -1,0 +1,45 @@
+import { quote } from '../org/soql.ts';
+import type { UndoRun } from './undoRun.ts';
+
+/**
+ * A lookup cannot be restored to a parent that has been deleted since. An optional lookup is cleared, as the delete
+ * would have left it. A required one keeps the import's parent, and its record counts as changed.
+ */
+export async function dropDeletedParents(run: UndoRun): Promise<void> {
+  const { undoPlan } = run;
+  for (const { object, restores } of undoPlan.restores()) {
+    const describe = await run.org.catalog.describe(object);
+    const lookups = describe?.fields.filter(({ type }) => type === 'reference') ?? [];
+    const formerParents = restores.flatMap(({ values }) => lookups.flatMap(({ name }) => values[name] ?? []));
+    const deleted = await findDeleted(run, new Set(formerParents));
+    for (const { id, values } of restores) {
+      const broken = lookups.filter(({ name }) => values[name] && deleted.has(values[name]));
+      if (broken.length === 0) continue;
+      for (const { name, nillable } of broken) {
+        if (nillable) {
+          values[name] = null;
+        } else {
+          delete values[name];
+          undoPlan.keep({ object, id, cause: 'changed' });
+        }
+      }
+      if (Object.keys(values).length > 0) undoPlan.setRestore({ object, id, values });
+      else undoPlan.dropRestore(id);
+    }
+  }
+}
+
+/** A record of an object that the user cannot query is taken to exist. */
+async function findDeleted({ org }: UndoRun, ids: Set<string>): Promise<Set<string>> {
+  const deleted = new Set<string>();
+  const objects = ids.size > 0 ? await org.catalog.objects() : [];
+  for (const [prefix, sought] of Map.groupBy(ids, (id) => id.slice(0, 3))) {
+    const object = objects.find(({ keyPrefix, queryable }) => queryable && keyPrefix === prefix);
+    if (!object) continue;
+    for (const id of sought) deleted.add(id);
+    await org.read.eachIn({ object: object.name, fields: ['Id'] }, 'Id', sought.map(quote), (records) => {
+      for (const { Id } of records) deleted.delete(Id!);
+    });
+  }
+  return deleted;
+}

@@ -1,0 +1,37 @@
+import { createReadStream } from 'node:fs';
+import { checksumOf } from '../load/files/contents.ts';
+import { blobOf, copyOf, forgetReplaced } from '../load/files/replaced.ts';
+import { readBlob, uploadBlob } from '../org/blobs.ts';
+import { quote } from '../org/soql.ts';
+import { VERSION } from '../plan/files.ts';
+import type { UndoRun } from './undoRun.ts';
+
+/** Adds to undo's restores the files that still have the import's bytes. Any other is someone's newer work. */
+export async function planContentRestores(run: UndoRun): Promise<void> {
+  const { org, journal, undoPlan } = run;
+  await forgetReplaced(run);
+  for (const { object, id, checksum } of journal.undoLog.replacedFiles()) {
+    const blob = blobOf(object);
+    const where =
+      object === VERSION.whole ? `ContentDocumentId = ${quote(id)} AND IsLatest = true` : `Id = ${quote(id)}`;
+    const [latest] = await org.read.all({ object: blob.object, fields: ['Id'], where });
+    if (!latest?.Id) continue;
+    const checksumNow = await readBlob(org, blob, latest.Id, checksumOf);
+    if (checksumNow === checksum) {
+      if (!undoPlan.hasRestore(id)) undoPlan.setRestore({ object, id, values: {} });
+    } else if (checksumNow !== (await checksumOf(createReadStream(await copyOf(run, id))))) {
+      undoPlan.keep({ object, id, cause: 'changed' });
+    }
+  }
+}
+
+/** A version cannot be deleted, so a document gets its earlier bytes back as one more version. */
+export async function restoreContents(run: UndoRun): Promise<void> {
+  const { undoPlan } = run;
+  for (const { object, id, record } of run.journal.undoLog.replacedFiles()) {
+    if (!undoPlan.hasRestore(id) || undoPlan.isKept(id)) continue;
+    const describe = (await run.org.catalog.describe(blobOf(object).object))!;
+    const { error } = await uploadBlob(run.org, describe, record, await copyOf(run, id));
+    if (error) undoPlan.markRestoreFailed(id, `${error.code}: ${error.message}`);
+  }
+}

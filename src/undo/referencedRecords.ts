@@ -1,0 +1,52 @@
+import type { Deletion } from '../load/delete/deletion.ts';
+import { explore } from '../load/delete/explore.ts';
+import { quote } from '../org/soql.ts';
+import { addAutomationChildren, markPlatformRecords } from './byProducts.ts';
+import type { UndoRun } from './undoRun.ts';
+
+/** Takes out of the deletion every record whose delete would cascade to, or be blocked by, a record that stays. */
+export async function keepReferencedRecords(run: UndoRun, deletion: Deletion, importEnded?: string): Promise<void> {
+  const { list } = deletion;
+  const { undoLog } = run.journal;
+  await addAutomationChildren(run, deletion);
+  await explore(deletion);
+  await markPlatformRecords(run, deletion, importEnded);
+  await linkKeptRecords(run, deletion);
+  list.keepUnnamedChildren();
+  list.keepUndeletable();
+  do {
+    list.dropKept(({ object, id }) => {
+      if (undoLog.has(id)) run.undoPlan.keep({ object, id, cause: 'needed' });
+    });
+  } while (keepChildrenOfKeptParents(run, deletion));
+}
+
+/** A record that automation created is deleted only along with its parent. Says whether any more have to stay. */
+function keepChildrenOfKeptParents({ journal, stage: { deletes } }: UndoRun, { list }: Deletion): boolean {
+  let keptAny = false;
+  for (const { id, parent } of journal.undoLog.automationChildren.all()) {
+    if (!deletes.has(id) || deletes.has(parent)) continue;
+    list.keep(id);
+    keptAny = true;
+  }
+  return keptAny;
+}
+
+/** A record that stays must keep the parents that it has now, because deleting them would clear its lookups. */
+async function linkKeptRecords({ org, undoPlan }: UndoRun, { list, isMoved }: Deletion): Promise<void> {
+  for (const { object, ids } of undoPlan.keptByObject()) {
+    const { fields = [] } = (await org.catalog.describe(object)) ?? {};
+    const lookups = fields
+      .filter(({ type, createable, updateable }) => type === 'reference' && (createable || updateable))
+      .map(({ name }) => name);
+    await org.read.eachIn({ object, fields: ['Id', ...lookups] }, 'Id', ids.map(quote), (records) => {
+      for (const record of records) {
+        for (const field of lookups) {
+          const parent = record[field];
+          if (parent && !isMoved(record.Id!, field))
+            list.link({ kind: 'lookup', object, child: record.Id!, field, parent });
+        }
+      }
+    });
+  }
+}
