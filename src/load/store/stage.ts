@@ -6,6 +6,7 @@ import { Database } from '../../core/database.ts';
 import type { Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
+import { RowOutcomes } from './rows/rowOutcomes.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
 import { WriteQueues } from './writeQueue.ts';
 
@@ -34,6 +35,7 @@ export class Stage {
   readonly deletes = new PendingDeletes(this.db);
   /** What DeleteSource entries delete from the source org. */
   readonly sourceDeletes = new PendingDeletes();
+  readonly outcomes = new RowOutcomes(this.db);
   readonly writeQueues = new WriteQueues(this.db);
   /** The user who stands in for owners that the target lacks, if the plan names one. */
   fallbackOwner?: string;

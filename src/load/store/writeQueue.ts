@@ -25,7 +25,7 @@ const LOCKING_PARENTS = `${PARENTS_OF_ROW} AND +l.field IN (SELECT value FROM js
 
 /** An update locks its record, and the parents that the record has before the update as well as after. */
 const ADD_STAGED_ROWS = `
-  INSERT INTO writeQueue
+  INSERT OR IGNORE INTO writeQueue
   SELECT ?1,
     coalesce((SELECT p.target ${PARENTS_OF_ROW} AND l.field = ?3), f.data ->> ?3, (SELECT min(p.target) ${LOCKING_PARENTS}), ''),
     r.n,
@@ -61,7 +61,7 @@ export class WriteQueue {
     );
   }
 
-  /** Adds staged rows, with the locks and the size that the stage shows for them. */
+  /** Adds staged rows, with the locks and the size that the stage shows for them. A row that is queued already stays as it is. */
   addStagedRows(numbers: number[], { groupBy, locking }: BatchLookups): void {
     this.#length += this.#db.run(
       ADD_STAGED_ROWS,

@@ -12,6 +12,7 @@ import { inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
 import { Queue, type RowGroup } from './queue.ts';
+import { RefusedOwners } from './refusedOwners.ts';
 import { Inserter, itemOf, Updater, type Item, type Sender } from './send.ts';
 
 const messages = bundle('load.write');
@@ -28,6 +29,7 @@ export class Scheduler {
   /** For each table on a cycle, the tables whose running batches are worth waiting for. */
   readonly #waitsInCycle = new Map<Table, Set<Table>>();
   readonly #senders = new Map<RowGroup, Sender>();
+  readonly #refusedOwners: RefusedOwners;
   readonly #dispatcher: Dispatcher<GroupLane>;
   /** Rows of inserts that got no answer. Nothing more is sent until they are settled. */
   readonly #inDoubt: Array<{ group: RowGroup; items: Item[] }> = [];
@@ -36,6 +38,7 @@ export class Scheduler {
   constructor(run: Run, tables: Table[], dependencies: Dependency[]) {
     this.#run = run;
     this.#queue = new Queue(run.stage, tables);
+    this.#refusedOwners = new RefusedOwners(run);
     this.#dispatcher = new Dispatcher(run.plan.api.serial ? 1 : AT_ONCE.rest);
     const order = (this.#order = tableOrder(run.stage, dependencies));
     const cyclic = new Set(
@@ -55,6 +58,7 @@ export class Scheduler {
       await this.#settle();
       await this.#dispatcher.sendAll(() => this.#openLanes());
     }
+    this.#refusedOwners.report();
   }
 
   /** Frees the rows that wait for one which no lane writes. */
@@ -160,7 +164,11 @@ export class Scheduler {
     return sender;
   }
 
-  #record({ action, table }: RowGroup, results: Array<[Item, WriteResult]>): void {
+  #record(group: RowGroup, all: Array<[Item, WriteResult]>): void {
+    const { action, table } = group;
+    const resend = new Set(this.#refusedOwners.rowsToResend(table, all));
+    this.#queue.put(group, [...resend]);
+    const results = all.filter(([{ row }]) => !resend.has(row.n));
     const { stage, journal, progress } = this.#run;
     const record = ([{ row, record, later }, result]: [Item, WriteResult]): void => {
       if (result.error) return this.#queue.failed(row.n, result.error);

@@ -22,6 +22,8 @@ export function checkOwner(row, { data, object, old }) {
       'INACTIVE_OWNER_OR_USER',
       `operation performed with inactive user [${owner.Id.slice(0, 15)}] as owner of ${object.name.toLowerCase()}`,
     );
+  if (owner.UserType === 'Guest')
+    reject('OP_WITH_INVALID_USER_TYPE_EXCEPTION', 'Operation not valid for this user type');
   if (
     owner.Id.startsWith('00G') &&
     !(owner.Type === 'Queue' && data.find('QueueSobject', { QueueId: owner.Id, SobjectType: object.name }).length)
