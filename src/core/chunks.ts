@@ -24,7 +24,7 @@ export function* chunks<T>(
 
 /** The most rows, and the most bytes, of a page. One row that is larger than a page has a page to itself. */
 export const PAGE_ROWS = 2000;
-export const PAGE_BYTES = 2_000_000;
+export const PAGE_BYTES = 4_000_000;
 
 /** What a field costs in memory even when it is empty. */
 export const FIELD_BYTES = 16;
@@ -39,3 +39,28 @@ export function sizeOfRow(row: Row): number {
 /** Groups items into pages, drawing them only as they are needed. */
 export const pagesOf = <T>(items: Iterable<T>, sizeOf: (item: T) => number): Generator<T[]> =>
   chunks(items, PAGE_ROWS, PAGE_BYTES, sizeOf);
+
+/** Collects rows that arrive one by one, and hands them over a page at a time. */
+export class PageFiller {
+  rowCount = 0;
+  readonly #onPage: (rows: Row[]) => void;
+  #rows: Row[] = [];
+  #size = 0;
+
+  constructor(onPage: (rows: Row[]) => void) {
+    this.#onPage = onPage;
+  }
+
+  add(row: Row): void {
+    this.rowCount++;
+    this.#rows.push(row);
+    this.#size += sizeOfRow(row);
+    if (this.#rows.length >= PAGE_ROWS || this.#size >= PAGE_BYTES) this.flush();
+  }
+
+  /** Hands over the last page, even an empty one. */
+  flush(): void {
+    this.#size = 0;
+    this.#onPage(this.#rows.splice(0));
+  }
+}

@@ -1,5 +1,5 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
-import { PAGE_ROWS } from './chunks.ts';
+import { PAGE_BYTES, PAGE_ROWS } from './chunks.ts';
 
 export { PAGE_ROWS };
 
@@ -52,13 +52,17 @@ export class Database {
     yield* this.sqlite.prepare(sql).iterate(...values) as Iterable<T>;
   }
 
-  /** Streams a `SELECT n, … WHERE …` in pages, by its positive integer column `n`. Rows may be changed meanwhile. */
+  /**
+   * Streams a `SELECT n, … WHERE …` in pages of bounded rows and bytes, by its positive integer column `n`. Rows may be
+   * changed meanwhile. An index must give the rows in the order of `n`, or every page sorts them all again.
+   */
   *pages<T extends { n: number }>(sql: string, ...values: SQLInputValue[]): Generator<T[]> {
-    for (let after = 0; ;) {
-      const page = this.all<T>(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT ${PAGE_ROWS}`, ...values, after);
-      const last = page.at(-1);
-      if (!last) return;
-      after = last.n;
+    const statement = this.#prepared(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT ${PAGE_ROWS}`);
+    let after = 0;
+    for (;;) {
+      const page = firstPage(statement.iterate(...values, after) as Iterable<T>);
+      if (page.length === 0) return;
+      after = page.at(-1)!.n;
       yield page;
     }
   }
@@ -86,4 +90,18 @@ export class Database {
     if (!statement) this.#statements.set(sql, (statement = this.sqlite.prepare(sql)));
     return statement;
   }
+}
+
+function firstPage<T extends Record<string, unknown>>(rows: Iterable<T>): T[] {
+  const page: T[] = [];
+  let size = 0;
+  for (const row of rows) {
+    page.push(row);
+    for (const column in row) {
+      const value = row[column];
+      if (typeof value === 'string') size += value.length;
+    }
+    if (size >= PAGE_BYTES) break;
+  }
+  return page;
 }

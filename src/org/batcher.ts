@@ -1,7 +1,7 @@
-import { fromJson } from './body.ts';
 import { failureOf, garbledAnswer, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Http } from './http.ts';
+import { fromJson } from './json.ts';
 
 type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
 type Answer = { referenceId: string; httpStatusCode: number; body: unknown };
@@ -75,7 +75,7 @@ export class Batcher {
     const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
     const request = JSON.stringify({ allOrNone: false, compositeRequest });
     return this.#http.send({ method: 'POST', path: `${this.#root}/composite`, body: request }, async ({ body }) => {
-      const whole = fromJson(await body.text()) as { compositeResponse?: Answer[] } | null;
+      const whole = (await body.json()) as { compositeResponse?: Answer[] } | null;
       const answers = compositeRequest.flatMap(
         ({ referenceId }) => whole?.compositeResponse?.find((answer) => answer.referenceId === referenceId) ?? [],
       );

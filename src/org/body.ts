@@ -1,49 +1,97 @@
-import { pipeline, type Readable } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
 import { createGunzip, gunzipSync } from 'node:zlib';
-import { garbledAnswer } from './errors.ts';
-import { parseJson } from './values.ts';
+import { fromJson, streamJson } from './json.ts';
+import { OverflowStore } from './overflowStore.ts';
+import { fromXml } from './xml.ts';
 
-const XML_LISTS = /^(batchInfoList\.batchInfo|result-list\.result|results\.result|queryResult\.records)$/;
+/** A response's content, which can be read once. */
+export type Body = {
+  stream(): Readable;
+  text(): Promise<string>;
+  /** In a large response, each record of a query is a `StoredRecord`. */
+  json(): Promise<unknown>;
+};
 
+/** Up to these sizes, JSON is parsed in one go, which is several times quicker than streaming it. */
+const SMALL_AS_RECEIVED = 4_000_000;
+const SMALL_INFLATED = 8_000_000;
 const INFLATING = { chunkSize: 64 * 1024 };
+const QUERY_RECORDS = ['$.records.*', '$.compositeResponse.*.body.records.*'];
 
-/** An answer's content, which can be read once. */
-export type Body = { stream(): Readable; text(): Promise<string> };
+/** Reads the responses of one org in bounded memory, however large they are and however many are under way. */
+export class BodyReader {
+  readonly overflow = new OverflowStore();
+  /** Large responses are parsed in turn, since each holds a record of any size while it is. */
+  #lastLarge: Promise<unknown> = Promise.resolve();
 
-export const bodyOf = (received: Readable, isGzip: boolean): Body => ({
-  stream: () => (isGzip ? pipeline(received, createGunzip(INFLATING), () => {}) : received),
-  // Inflated in one go, so that of many answers under way only one at a time takes its full size.
-  async text() {
-    const bytes = Buffer.concat((await received.toArray()) as Buffer[]);
-    return (isGzip ? gunzipSync(bytes, INFLATING) : bytes).toString();
-  },
-});
+  bodyOf(received: Readable, isGzip: boolean): Body {
+    return {
+      stream: () => inflated(received, isGzip),
+      text: async () => {
+        const bytes = Buffer.concat((await received.toArray()) as Buffer[]);
+        return (isGzip ? gunzipSync(bytes) : bytes).toString();
+      },
+      json: () => this.#json(received, isGzip),
+    };
+  }
 
-export function fromJson(text: string): unknown {
-  try {
-    return parseJson(text || 'null');
-  } catch {
-    throw garbledAnswer();
+  async #json(received: Readable, isGzip: boolean): Promise<unknown> {
+    const chunks = received[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>;
+    const { start, isAll } = await readStart(chunks);
+    const text = isAll ? textIfSmall(start, isGzip) : undefined;
+    if (text !== undefined) return fromJson(text);
+
+    async function* fromTheStart(): AsyncGenerator<Buffer> {
+      yield* start;
+      yield* chunks;
+    }
+    const parse = (): Promise<unknown> =>
+      this.#parseLarge(inflated(Readable.from(fromTheStart(), { objectMode: false }), isGzip));
+    const parsed = this.#lastLarge.then(parse);
+    this.#lastLarge = parsed.then(ignore, ignore);
+    return parsed;
+  }
+
+  async #parseLarge(bytes: Readable): Promise<unknown> {
+    let whole: unknown;
+    await streamJson(bytes, { paths: ['$', ...QUERY_RECORDS], keepStack: true }, ({ value, key, parent }) => {
+      if (parent) (parent as unknown[])[key as number] = this.overflow.put(value);
+      else whole = value;
+    });
+    return whole;
   }
 }
 
-/** Bulk 1.0 answers in XML or in JSON, as the job was made. Gives the content of XML's root, all of it text. */
-export async function fromJsonOrXml(text: string): Promise<unknown> {
-  if (!text.trimStart().startsWith('<')) return fromJson(text);
-  const { XMLParser } = await import('fast-xml-parser');
-  const parser = new XMLParser({
-    ignoreDeclaration: true,
-    removeNSPrefix: true,
-    parseTagValue: false,
-    trimValues: false,
-    htmlEntities: true,
-    isArray: (_name, path) => XML_LISTS.test(String(path)),
-  });
-  try {
-    const { html, '#text': _space, ...document } = parser.parse(text, true) as Record<string, unknown>;
-    if (html === undefined) return Object.values(document)[0];
-  } catch {
-    // Reported below, like a proxy's page.
+const ignore = (): void => {};
+
+/** The stream may fail while its parser is still being loaded. The parser then finds out at its first read. */
+const inflated = (received: Readable, isGzip: boolean): Readable =>
+  (isGzip ? pipeline(received, createGunzip(INFLATING), ignore) : received).on('error', ignore);
+
+async function readStart(chunks: AsyncIterator<Buffer>): Promise<{ start: Buffer[]; isAll: boolean }> {
+  const start: Buffer[] = [];
+  let size = 0;
+  while (size <= SMALL_AS_RECEIVED) {
+    const next = await chunks.next();
+    if (next.done) return { start, isAll: true };
+    start.push(next.value);
+    size += next.value.length;
   }
-  throw garbledAnswer();
+  return { start, isAll: false };
 }
+
+/** Inflates in one go, so that of many responses under way only one at a time takes its full size. */
+function textIfSmall(chunks: Buffer[], isGzip: boolean): string | undefined {
+  const bytes = Buffer.concat(chunks);
+  if (!isGzip) return bytes.toString();
+  try {
+    return gunzipSync(bytes, { ...INFLATING, maxOutputLength: SMALL_INFLATED }).toString();
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
+}
+
+/** Bulk 1.0 responds in XML or in JSON, as the job was made. In XML every value is text. */
+export const fromJsonOrXml = async (text: string): Promise<unknown> =>
+  text.trimStart().startsWith('<') ? await fromXml(text) : fromJson(text);

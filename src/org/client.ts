@@ -36,7 +36,11 @@ export class OrgClient {
     this.username = this.http.session.name;
     const batcher = new Batcher(this.http, this.root);
     this.catalog = new Catalog(batcher, this.root, role);
-    this.read = new Reader(new RestQuery(batcher, this.root), new BulkQuery(this.http, this.catalog, this.apiVersion));
+    this.read = new Reader(
+      new RestQuery(batcher, this.root),
+      new BulkQuery(this.http, this.catalog, this.apiVersion),
+      this.http.bodies.overflow,
+    );
     this.write = new Writer(this.http, this.apiVersion);
     this.bulkWrite = new BulkWriter(this.http, this.apiVersion);
   }

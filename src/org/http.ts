@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@salesforce/core';
 import { request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
-import { bodyOf, fromJson, fromJsonOrXml, type Body } from './body.ts';
+import { BodyReader, fromJsonOrXml, type Body } from './body.ts';
 import { failureOf, OrgUnavailableError, RequestFailedError, UnansweredError } from './errors.ts';
 import { bulk1RefusedToken, faultOf, isRefusal, networkCode, proxyStatus, ranOutOfTime, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
@@ -41,6 +41,7 @@ export class Http {
   /** The day's API calls, as the org's latest answer gave them. */
   usage?: { used: number; max: number };
   readonly gate = new Gate();
+  readonly bodies = new BodyReader();
   readonly session: Session;
   readonly #agent = newAgent();
   readonly #apiVersion: string;
@@ -58,7 +59,7 @@ export class Http {
   }
 
   json<T>(request: Request): Promise<T> {
-    return this.send(request, async ({ body }) => fromJson(await body.text()) as T);
+    return this.send(request, ({ body }) => body.json() as Promise<T>);
   }
 
   /** `consume` runs again from the start if the download is cut short. */
@@ -85,6 +86,7 @@ export class Http {
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#agent.destroy();
+    this.bodies.overflow.close();
   }
 
   async #whileOpen<T>(work: Promise<T>): Promise<T> {
@@ -199,7 +201,7 @@ export class Http {
     if (!Number.isNaN(sentAt)) this.#clockOffset = sentAt - Date.now();
     const [, used, max] = /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(response.headers['sforce-limit-info'])) ?? [];
     if (max) this.usage = { used: Number(used), max: Number(max) };
-    const content = bodyOf(
+    const content = this.bodies.bodyOf(
       response.body,
       response.headers['content-encoding'] === 'gzip' && response.statusCode !== 204,
     );

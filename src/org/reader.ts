@@ -2,9 +2,10 @@ import pMap from 'p-map';
 import type { ApiSettings } from '../plan/plan.ts';
 import { SLOTS } from './batcher.ts';
 import type { BulkQuery } from './bulk/query.ts';
-import { chunks } from '../core/chunks.ts';
+import { chunks, pagesOf } from '../core/chunks.ts';
 import { QueryTooHeavyError, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
+import type { OverflowStore, StoredRecord } from './overflowStore.ts';
 import { requestsAtOnce, type Page, type RestQuery, type Sink } from './restQuery.ts';
 import { allOf, quote, soqlOf, type Select } from './soql.ts';
 import type { Row } from '../core/row.ts';
@@ -40,8 +41,10 @@ const MIN_BULK_ROWS = 10_000;
 export class Reader {
   readonly #rest: RestQuery;
   readonly #bulk: BulkQuery;
+  readonly #overflow: OverflowStore;
 
-  constructor(rest: RestQuery, bulk: BulkQuery) {
+  constructor(rest: RestQuery, bulk: BulkQuery, overflow: OverflowStore) {
+    this.#overflow = overflow;
     this.#rest = rest;
     this.#bulk = bulk;
   }
@@ -141,13 +144,18 @@ export class Reader {
     const [left, right] = halves(fields);
     const { object, includeDeleted } = read;
     const join = async (rows: Row[]): Promise<void> => {
-      const others = new Map<unknown, Row>();
-      const sink: Sink = (found) => found.forEach((row) => others.set(row.Id, row));
+      // The other fields may be far larger than these, so they wait on disk.
+      const others = new Map<unknown, StoredRecord<Row>>();
+      const sink: Sink = (found) => found.forEach((row) => others.set(row.Id, this.#overflow.put(row)));
       const ids = rows.map(({ Id }) => quote(Id ?? ''));
       await this.#runLists({ read: { object, includeDeleted, fields: withId(right) }, sink }, 'Id', ids);
+      const joined = (row: Row): Row => {
+        const other = others.get(row.Id)!.take();
+        return Object.fromEntries(read.fields.map((field) => [field, row[field] ?? other[field] ?? null]));
+      };
       // A row that was deleted in between drops out.
-      const whole = rows.filter(({ Id }) => others.has(Id)).map((row) => ({ ...row, ...others.get(row.Id) }));
-      await task.sink(whole.map((row) => Object.fromEntries(read.fields.map((field) => [field, row[field] ?? null]))));
+      const remaining = rows.filter(({ Id }) => others.has(Id));
+      for (const page of pagesOf(remaining, ({ Id }) => others.get(Id)!.size)) await task.sink(page.map(joined));
     };
     await this.#run({ read: { ...read, fields: withId(left) }, list, slots: SLOTS.all, sink: join });
     return true;

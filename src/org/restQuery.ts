@@ -1,12 +1,20 @@
 import pMap from 'p-map';
+import { pagesOf } from '../core/chunks.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
+import { StoredRecord } from './overflowStore.ts';
 import { statementOf, type Select } from './soql.ts';
 import { rowReader } from './values.ts';
 import type { Row } from '../core/row.ts';
 
-export type Page = { totalSize: number; done: boolean; nextRecordsUrl?: string; records: Array<{ Id?: string }> };
+type QueryRecord = { Id?: string };
+export type Page = {
+  totalSize: number;
+  done: boolean;
+  nextRecordsUrl?: string;
+  records: Array<QueryRecord | StoredRecord<QueryRecord>>;
+};
 /** The next page waits for it. */
 export type Sink = (rows: Row[]) => void | Promise<void>;
 type Take = (records: Page['records']) => void | Promise<void>;
@@ -44,15 +52,21 @@ export class RestQuery {
   /** Hands over the rows of `first` and of the pages after it. `select` must hold `Id`; the rows hold `fields`. */
   async drain(select: Select, first: Page, fields: string[], sink: Sink): Promise<void> {
     const toRow = rowReader(fields);
-    if (first.done) return sink(first.records.map(toRow));
-    const seen = first.totalSize <= MAX_REMEMBERED ? new Set<unknown>() : undefined;
-    const take: Take = (records) =>
-      sink((seen ? records.filter(({ Id }) => !seen.has(Id) && seen.add(Id)) : records).map(toRow));
+    const pageSize = first.records.length;
+    const seen = !first.done && first.totalSize <= MAX_REMEMBERED ? new Set<unknown>() : undefined;
+    const isNew = ({ Id }: QueryRecord): boolean => !seen || (!seen.has(Id) && Boolean(seen.add(Id)));
+    // A function of its own, so that the rows are not kept in memory while `take` waits.
+    const handOver: Take = (records) => sink(records.map(loaded).filter(isNew).map(toRow));
+    const take: Take = async (records) => {
+      // Emptied, because a page is kept for its locator while the later pages are read.
+      for (const page of pagesOf(records.splice(0), storedSize)) await handOver(page);
+    };
+    if (first.done) return take(first.records);
 
     for (let restarts = 0; ; first = await this.firstPage(select, SLOTS.all)) {
       await take(first.records);
       if (seen && !select.orderBy && this.#offsetsWork && restarts === 0) {
-        await this.#jumpAhead(select, first, take);
+        await this.#jumpAhead(select, first, pageSize, take);
         if (seen.size >= first.totalSize) return;
       }
       try {
@@ -75,10 +89,9 @@ export class RestQuery {
    * A locator ends in a row offset, so the other pages can be asked for at once. Salesforce does not promise this:
    * the caller drops repeats, counts the ids against the total, and follows the locators in turn if any is missing.
    */
-  async #jumpAhead(select: Select, first: Page, take: Take): Promise<void> {
+  async #jumpAhead(select: Select, first: Page, size: number, take: Take): Promise<void> {
     const offsetOf = (url = ''): number => Number(LOCATOR.exec(url)?.[2]);
     const cursor = LOCATOR.exec(first.nextRecordsUrl ?? '')?.[1];
-    const size = first.records.length;
     if (size === 0 || offsetOf(first.nextRecordsUrl) !== size || first.totalSize <= size * 2) return;
     const starts = Array.from({ length: Math.ceil(first.totalSize / size) - 1 }, (_, index) => (index + 1) * size);
     const fill = async (start: number): Promise<void> => {
@@ -101,3 +114,8 @@ export class RestQuery {
     return this.#batcher.get(url, SLOTS.all);
   }
 }
+
+const storedSize = (record: Page['records'][number]): number => (record instanceof StoredRecord ? record.size : 0);
+
+const loaded = (record: Page['records'][number]): QueryRecord =>
+  record instanceof StoredRecord ? record.take() : record;

@@ -2,15 +2,6 @@ import { fullId } from '../core/ids.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
 import { rowMaker, type Row } from '../core/row.ts';
 
-/** `JSON.parse`, but a number too long for a double comes as its text. */
-export function parseJson(text: string): unknown {
-  // A reviver makes parsing several times slower, so only a body with such a number gets one.
-  if (!/":\s*-?[\d.]{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) =>
-    typeof value === 'number' && context?.source && context.source.length > 15 ? plainNumber(context.source) : value,
-  );
-}
-
 /** Reads the given fields and paths out of REST records. */
 export function rowReader(fields: string[]): (record: object) => Row {
   const paths = fields.map((field) => field.split('.'));

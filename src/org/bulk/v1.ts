@@ -4,7 +4,7 @@ import { garbledAnswer } from '../errors.ts';
 import { isRefusal } from '../faults.ts';
 import type { Http, Request } from '../http.ts';
 import { receiveCsv, type Receiver } from './csv.ts';
-import { flatRows, receiveRecords, saveResultRows } from './records.ts';
+import { flatRow, receiveRecords, saveResultRow } from './records.ts';
 
 export type Job1 = {
   id: string;
@@ -73,28 +73,32 @@ export class Bulk1 {
 
   /** In the order of their making. */
   async batches(jobId: string): Promise<Batch[]> {
-    const list = await this.#call<{ batchInfo?: Batch[] }>({ method: 'GET', path: `${this.#path}/${jobId}/batch` });
+    const list = await this.#call<{ batchInfo?: Batch | Batch[] }>({
+      method: 'GET',
+      path: `${this.#path}/${jobId}/batch`,
+    });
     const order = ({ createdDate, id }: Batch): string => `${createdDate} ${id}`;
-    return (list.batchInfo ?? []).sort((a, b) => (order(a) < order(b) ? -1 : 1));
+    return [list.batchInfo ?? []].flat().sort((a, b) => (order(a) < order(b) ? -1 : 1));
   }
 
   /** The rows that a batch found, or one result for each row that it wrote, in order. Returns how many. */
   async download(job: Omit<Job1, 'state' | 'object'>, batchId: string, receiverOf: (file: string) => Receiver) {
     const path = `${this.#path}/${job.id}/batch/${batchId}/result`;
     if (!isQuery(job)) return this.#downloadFile(path, job, receiverOf(batchId));
-    const list = await this.#call<string[] | { result?: string[] }>({ method: 'GET', path });
+    const list = await this.#call<string[] | { result?: string | string[] }>({ method: 'GET', path });
     let count = 0;
-    for (const file of Array.isArray(list) ? list : (list.result ?? [])) {
+    for (const file of Array.isArray(list) ? list : [list.result ?? []].flat()) {
       count += await this.#downloadFile(`${path}/${file}`, job, receiverOf(`${batchId}/${file}`));
     }
     return count;
   }
 
   #downloadFile(path: string, job: Pick<Job1, 'contentType' | 'operation'>, receiver: Receiver): Promise<number> {
+    const format = job.contentType.endsWith('JSON') ? 'json' : 'xml';
     return this.#http.send({ method: 'GET', path }, (response) =>
       job.contentType.endsWith('CSV')
         ? receiveCsv(response, receiver)
-        : receiveRecords(response, receiver, isQuery(job) ? flatRows : saveResultRows),
+        : receiveRecords(response, format, receiver, isQuery(job) ? flatRow : saveResultRow),
     );
   }
 

@@ -1,0 +1,51 @@
+import { garbledAnswer } from './errors.ts';
+
+/** An element's text, or its child elements by name. A name that occurs more than once gives a list. */
+export type XmlValue = string | XmlChildren;
+export type XmlChildren = { [name: string]: XmlValue | XmlValue[] };
+
+type OpenElement = { text: string; children?: XmlChildren };
+
+/** Parses XML as it arrives, and calls `onElement` with each child of the root element. Attributes are left out. */
+export async function streamXml(
+  texts: AsyncIterable<string> | string[],
+  onElement: (name: string, value: XmlValue) => void,
+): Promise<void> {
+  const { SaxesParser } = await import('saxes');
+  const parser = new SaxesParser();
+  // The root comes first, and holds nothing: its children go to `onElement`.
+  const open: OpenElement[] = [];
+  const addText = (text: string): void => {
+    if (open.length > 1) open.at(-1)!.text += text;
+  };
+  parser.on('text', addText);
+  parser.on('cdata', addText);
+  parser.on('error', () => {
+    throw garbledAnswer();
+  });
+  parser.on('opentag', ({ name }) => {
+    // A proxy's own page, in place of the org's response.
+    if (name === 'html' && open.length === 0) throw garbledAnswer();
+    open.push({ text: '' });
+  });
+  parser.on('closetag', (tag) => {
+    const { text, children } = open.pop()!;
+    const name = tag.name.slice(tag.name.indexOf(':') + 1);
+    if (open.length === 1) onElement(name, children ?? text);
+    if (open.length > 1) addChild((open.at(-1)!.children ??= {}), name, children ?? text);
+  });
+  for await (const text of texts) parser.write(text);
+  parser.close();
+}
+
+/** The children of a small document's root element. */
+export async function fromXml(text: string): Promise<XmlChildren> {
+  const children: XmlChildren = {};
+  await streamXml([text], (name, value) => addChild(children, name, value));
+  return children;
+}
+
+function addChild(children: XmlChildren, name: string, value: XmlValue): void {
+  const earlier = children[name];
+  children[name] = earlier === undefined ? value : [earlier, value].flat();
+}
