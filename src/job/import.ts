@@ -6,9 +6,9 @@ import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount } from '../load/model/deletes.ts';
 import { execute } from '../load/delete/execute.ts';
 import { selectFromSource } from '../load/delete/source.ts';
-import { saveBaseline } from '../load/target/recover/baseline.ts';
-import { settleBatches } from '../load/target/recover/settle.ts';
-import { forgetOldResends, sweepDoubles } from '../load/target/recover/sweep.ts';
+import { disownLateDuplicates, findLateDuplicates, refuseLateDuplicates } from '../load/lateDuplicates.ts';
+import { lateDuplicatesError } from '../load/target/recover/errors.ts';
+import { reconcilePendingInserts } from '../load/target/recover/reconcile.ts';
 import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } from '../load/results.ts';
 import { fingerprintOf, resumeOrBegin } from '../load/resume.ts';
 import { withRun, type Run } from '../load/run.ts';
@@ -50,7 +50,7 @@ export type ImportOptions = {
 
 export const IMPORT_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.load')] as const;
 
-const ORG_STILL_ANSWERS = /^(StorageFull|UnknownRows|DoublesRemain|ConfirmationNeeded|Declined)Error$/;
+const ORG_STILL_ANSWERS = /^(StorageFull|UnknownRows|ConfirmationNeeded|Declined)Error$/;
 
 /** Checks the whole job, then runs what is left of it. */
 export function importSubset(context: Context, options: ImportOptions): Promise<ImportResult> {
@@ -70,8 +70,7 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   const origin = source ? (await source.identity()).id : note?.stamp;
   journal.ignoreMap = options.restart;
   const { job, steps, resumed } = resumeOrBegin(run, fingerprintOf(run, origin));
-  forgetOldResends(run);
-  if (!options.restart) await settleBatches(run, { resendUnknown: options.resendUnknown && !dryRun });
+  if (!options.restart) await recoverEarlierRuns(run, options);
 
   const checked = await checkJob(run, steps, { note, resumedStep: job.deleting?.step });
   const fromSource = await checkSourceDeletes(run, options);
@@ -92,25 +91,32 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   await checkHardDelete(run, steps);
   journal.begin(job);
   await reopenSnapshot(run);
-  journal.db.transaction(() => checked.baselines.forEach((baseline) => saveBaseline(run, baseline)));
   const { stoppedEarly } = await runSteps(run, steps, checked, confirm).catch(async (error: unknown) => {
     // The user may undo the job in place of resuming it.
     if (ORG_STILL_ANSWERS.test((error as Error).name)) await snapshotAfterLoad(run).catch(() => {});
     throw error;
   });
-  await sweepDoubles(run, { wait: false });
   if (fromSource && failuresOf(run).length === 0) await execute(fromSource, () => ({ api: plan.api }));
   await snapshotAfterLoad(run);
   const failedRowsFile = await writeFailedRows(run);
   const final = { ...result(true), failedRowsFile };
   if (stoppedEarly)
     throw messages.createError('error.deleteFailed', [final.failures[0]?.error], [failedRowsFile]).setData(final);
+  await refuseLateDuplicates(run);
   journal.db.transaction(() => {
     journal.update({ ended: true });
     journal.finalizeUndoLog();
   });
   await forgetReplaced(run);
   return final;
+}
+
+/** Finds out what became of the inserts that earlier runs got no response to. */
+async function recoverEarlierRuns(run: Run, { resendUnknown, dryRun }: ImportOptions): Promise<void> {
+  await reconcilePendingInserts(run, { resuming: true, resendUnknown });
+  if (resendUnknown) await disownLateDuplicates(run);
+  const duplicates = dryRun ? await findLateDuplicates(run) : [];
+  if (duplicates.length > 0) run.diagnostics.warn(lateDuplicatesError(duplicates).message);
 }
 
 async function checkSourceDeletes(

@@ -3,8 +3,8 @@ import { openFileTables } from '../load/files/tables.ts';
 import { settleWatches } from '../load/files/watch.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { execute } from '../load/delete/execute.ts';
-import { settleBatches } from '../load/target/recover/settle.ts';
-import { forgetOldResends, sweepDoubles } from '../load/target/recover/sweep.ts';
+import { refuseLateDuplicates } from '../load/lateDuplicates.ts';
+import { reconcilePendingInserts } from '../load/target/recover/reconcile.ts';
 import { withRun } from '../load/run.ts';
 import { clearTransfer } from './transfer.ts';
 import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undo/undoPlan.ts';
@@ -56,12 +56,11 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
     if (refusal) throw refusal;
   };
   await guard();
-  forgetOldResends(run);
-  await settleBatches(run);
-  // A double would pass for someone else's row, and keep its parents from going.
-  await sweepDoubles(run, { wait: true });
+  await reconcilePendingInserts(run, { resuming: true });
   openFileTables(run);
   await settleWatches(run);
+  // A duplicate would pass for someone else's record, and keep its parents from being deleted.
+  await refuseLateDuplicates(run);
   await noteChildrenOfInterruptedRun(run);
   // The job that is undone may turn out to be the one before.
   journal.finalizeUndoLog();

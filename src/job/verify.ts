@@ -8,6 +8,7 @@ import { withRun } from '../load/run.ts';
 import { stepsOf } from '../load/steps.ts';
 import { compareTable } from '../verify/compare.ts';
 import type { Difference } from '../verify/difference.ts';
+import { reportLateDuplicates } from '../verify/duplicates.ts';
 import { findExtraRows } from '../verify/extra.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
@@ -57,6 +58,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
     const compared = stage.tables.filter(({ operation }) => operation !== 'Readonly');
     for (const table of compared) compareTable(run, table, report);
     for (const step of deletes) await findExtraRows(run, step, report);
+    await reportLateDuplicates(run, report);
 
     const sets: VerifyResult['sets'] = [];
     for (const set of plan.sets) {

@@ -5,7 +5,7 @@ import { matchTables } from './match/index.ts';
 import { markUnusable } from './match/owners.ts';
 import type { Earlier } from './match/foresight.ts';
 import { skipOrphans, unmatchFailedParents } from './orphans.ts';
-import { sweepDoubles } from './target/recover/sweep.ts';
+import { takeBaselines } from './target/recover/baseline.ts';
 import type { Run } from './run.ts';
 import type { LoadStep } from './steps.ts';
 import { isWritten, type Table } from './model/table.ts';
@@ -39,6 +39,10 @@ export async function loadSet(run: Run, { tables, dependencies }: PreparedSet): 
   const written = tables.filter(isWritten);
   for (const table of written) rememberMatches(run, table);
   await reopenRows(run, written);
+  await takeBaselines(
+    run,
+    written.filter((table) => run.stage.count(table, "r.action = 'insert'") > 0),
+  );
   await writeAroundSync(run, written, () => new Scheduler(run, tables, dependencies));
   for (const table of written) await settleSpareRows(run, table);
   const order = tableOrder(run.stage, dependencies);
@@ -46,7 +50,6 @@ export async function loadSet(run: Run, { tables, dependencies }: PreparedSet): 
     run,
     written.toSorted((a, b) => order[a.id]! - order[b.id]!),
   );
-  await sweepDoubles(run, { wait: true });
 }
 
 function rememberMatches({ stage, journal }: Run, { id, describe }: Table): void {

@@ -2,11 +2,13 @@ export type Difference = {
   set: number;
   object: string;
   /** `missing`: a row of the file is not in the org. `extra`: the org has a row that the plan deletes. */
-  kind: 'missing' | 'extra' | 'ambiguous' | 'value' | 'link';
+  kind: 'missing' | 'extra' | 'duplicate' | 'ambiguous' | 'value' | 'link';
   /** The row's key, or else its id in the file. */
   row: string;
   line?: number;
   targetId?: string;
+  /** For a `duplicate`: the record that `targetId` repeats. */
+  duplicateOf?: string;
   field?: string;
   expected?: string | null;
   actual?: string | null;

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { expect } from 'chai';
+import { deleteNamedDuplicates } from '../import/duplicates.ts';
 import { spawnSubset, startOrg, workspace } from '../support/index.ts';
 import { attempt, run, snapshot } from './exports.ts';
 
@@ -315,9 +316,16 @@ describe('files: a lost answer', () => {
             (request) => inserts(object)(request) && ++seen === siblings && fault.release(),
             'after',
           );
-        const outcome = await run('import', world.target, world.folder);
+        const outcome = await attempt('import', world.target, world.folder);
         expect(fault.fired).to.equal(1);
-        expect(outcome.result.sets[0].objects.map(({ inserted }) => inserted)).to.deep.equal([2, 1, 2, 2, 1]);
+        if (kind === 'late-commit' && object !== 'ContentDocumentLink') {
+          const { differences } = (await attempt('verify', world.target, world.folder)).result;
+          expect(differences.map((difference) => difference.kind)).to.deep.equal(['duplicate']);
+          deleteNamedDuplicates(world.target, outcome, 1);
+        } else {
+          expect(outcome.status).to.equal(0);
+          expect(outcome.result.sets[0].objects.map(({ inserted }) => inserted)).to.deep.equal([2, 1, 2, 2, 1]);
+        }
         await expectWholeAndUndoable(world);
       });
     }

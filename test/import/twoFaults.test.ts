@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
+import { deleteNamedDuplicates } from './duplicates.ts';
 import { entry, importInto, lines, linksOf, refused, succeeded, valuesOf } from './imports.ts';
 
 const objects = [entry('SELECT Name, Phone FROM Account'), entry('SELECT LastName, AccountId FROM Contact')];
@@ -33,24 +34,26 @@ describe('two unanswered inserts', () => {
     expectFamilies(target, ' Ltd');
   });
 
-  it('leave no double when one lands late, changed by a trigger, and the other never', async () => {
+  it('have the duplicates named when one lands late, changed by a trigger, and the other never', async () => {
     const target = await startOrg();
     addSuffix(target);
     const late = target.fault({ kind: 'late-commit', when: accountInsertOf('A') });
     target.fault({ kind: 'drop-before-commit', when: accountInsertOf('C') });
     beforeContacts(target, () => late.release());
-    succeeded(await importInto(target, families({ restApiBatchSize: 2 })));
+    deleteNamedDuplicates(target, await importInto(target, families({ restApiBatchSize: 2 })), 2);
     expectFamilies(target, ' Ltd');
   });
 
-  it('of the same rows leave no double when they land at different times', async () => {
+  it('of the same rows have their duplicates named when they land at different times', async () => {
     const target = await startOrg();
     const first = target.fault({ kind: 'late-commit', when: accountInsert });
     const second = target.fault({ kind: 'late-commit', when: (r) => accountInsert(r) && !first.requests.includes(r) });
     beforeContacts(target, () => first.release());
     const folder = families();
+    deleteNamedDuplicates(target, await importInto(target, folder), 4);
     succeeded(await importInto(target, folder));
     await second.release();
+    deleteNamedDuplicates(target, await importInto(target, folder), 4);
     succeeded(await importInto(target, folder));
     expectFamilies(target);
   });
@@ -62,7 +65,11 @@ describe('an unanswered insert of which one row failed', () => {
     target.trigger('Account', (row) => Object.assign(row, { Name: `Tenant${row.Phone}`, Phone: null }));
     target.validate('Account', ({ Name }) => ['D', 'Tenant4'].includes(Name) && 'No');
     target.fault({ kind: 'drop-after-commit', when: accountInsert });
-    succeeded(await importInto(target, families()), 68);
+    const folder = families();
+    const outcome = await importInto(target, folder);
+    refused(outcome, 'UnknownRowsError');
+    target.delete(outcome.error.data.ids);
+    succeeded(await importInto(target, folder), 68);
     expect([valuesOf(target, 'Account'), target.count('Contact')]).to.deep.equal([
       ['Tenant1', 'Tenant2', 'Tenant3'],
       3,
@@ -71,12 +78,12 @@ describe('an unanswered insert of which one row failed', () => {
 });
 
 describe('a late commit', () => {
-  it('is swept although a trigger replaced its values', async () => {
+  it('is named although a trigger replaced its values', async () => {
     const target = await startOrg();
     target.trigger('Account', (row) => Object.assign(row, { Name: `No. ${row.Phone}`, Phone: null }));
     const late = target.fault({ kind: 'late-commit', when: accountInsert });
     beforeContacts(target, () => late.release());
-    succeeded(await importInto(target, families()));
+    deleteNamedDuplicates(target, await importInto(target, families()), 4);
     expect(valuesOf(target, 'Account')).to.deep.equal(['No. 1', 'No. 2', 'No. 3', 'No. 4']);
     expect(target.count('Contact')).to.equal(4);
   });
@@ -108,13 +115,15 @@ describe('a late commit', () => {
     expectFamilies(target);
   });
 
-  it('keeps no row from being undone', async () => {
+  it('stops undo until its duplicates are deleted', async () => {
     const target = await startOrg();
     const late = target.fault({ kind: 'late-commit', when: ({ isWrite, object }) => isWrite && object === 'Contact' });
     const folder = families();
     succeeded(await importInto(target, folder));
     await late.release();
-    succeeded(await subset('undo', '-o', target.username, '-d', folder.dir, '--no-prompt'));
+    const undo = () => subset('undo', '-o', target.username, '-d', folder.dir, '--no-prompt');
+    deleteNamedDuplicates(target, await undo(), 4);
+    succeeded(await undo());
     expect([target.count('Account'), target.count('Contact')]).to.deep.equal([0, 0]);
   });
 });
@@ -127,13 +136,15 @@ describe('what the same user makes after an unanswered insert', () => {
     return target;
   }
 
-  it('is passed over when it is nothing like the rows sent', async () => {
+  it('is named, since a trigger may have rewritten a row into it, and stays after --resend-unknown', async () => {
     const target = await startOrg();
     target.fault({ kind: 'drop-before-commit', when: accountInsert });
     target.onRequest(
       (request) => accountInsert(request) && !target.count('Account') && target.insert('Account', { Name: 'Zed' }),
     );
-    succeeded(await importInto(target, families()));
+    const folder = families();
+    expect(refused(await importInto(target, folder), 'UnknownRowsError')).to.include(target.rows('Account')[0].Id);
+    succeeded(await importInto(target, folder, '--resend-unknown'));
     expect(valuesOf(target, 'Account')).to.deep.equal(['A', 'B', 'C', 'D', 'Zed']);
   });
 

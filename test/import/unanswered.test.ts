@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
+import { deleteNamedDuplicates } from './duplicates.ts';
 import { countsOf, entry, importInto, lines, linksOf, refused, succeeded, valuesOf } from './imports.ts';
 
 const objects = [entry('SELECT Name, Phone FROM Account'), entry('SELECT LastName, AccountId FROM Contact')];
@@ -46,20 +47,21 @@ describe('an insert with no answer', () => {
     expect(valuesOf(target, 'Account')).to.deep.equal(['A', 'A', 'B', 'C']);
   });
 
-  it('that lands after its rows went again is swept away', async () => {
+  it('that lands after its rows went again is named', async () => {
     const target = await startOrg();
     const fault = target.fault({ kind: 'late-commit', when: accountInsert });
     target.onRequest(({ object }) => object === 'Contact' && fault.release());
-    expect(succeeded(await importInto(target, threeFamilies())).warnings.join()).to.include('Deleted 3 Account rows');
+    deleteNamedDuplicates(target, await importInto(target, threeFamilies()), 3);
     expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([3, LINKED]);
   });
 
-  it('that lands after the job ended is swept by the next run', async () => {
+  it('that lands after the job ended is named by the next run', async () => {
     const target = await startOrg();
     const fault = target.fault({ kind: 'late-commit', when: accountInsert });
     const folder = threeFamilies();
     succeeded(await importInto(target, folder));
     await fault.release();
+    deleteNamedDuplicates(target, await importInto(target, folder), 3);
     succeeded(await importInto(target, folder));
     expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([3, LINKED]);
   });

@@ -8,11 +8,10 @@ import { selectDoomed } from '../delete/select.ts';
 import { stageSet } from '../read/index.ts';
 import { prepareSet, type PreparedSet } from '../loadSet.ts';
 import { findFallbackOwner } from '../match/owners.ts';
-import { takeBaseline, type Baseline } from '../target/recover/baseline.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
 import type { Step } from '../steps.ts';
-import { inserts, type Table } from '../model/table.ts';
+import { type Table } from '../model/table.ts';
 import { bulkSizes } from '../target/api.ts';
 import { restSize } from '../target/deliver.ts';
 
@@ -23,7 +22,7 @@ const ROWS_A_READ = 2000;
 const CALLS_A_BULK_BATCH = 8;
 
 /** Each step as it will be if the steps before it do what is foreseen. */
-export type CheckedJob = { loads: Map<Step, PreparedSet>; deletions: Map<Step, Deletion>; baselines: Baseline[] };
+export type CheckedJob = { loads: Map<Step, PreparedSet>; deletions: Map<Step, Deletion> };
 
 /** Reads every file and checks every step, changing nothing. What it finds wrong goes to the diagnostics. */
 export async function checkJob(
@@ -40,7 +39,7 @@ export async function checkJob(
     stage.db.run(`UPDATE rows SET outcome = iif(filtered, 'skipped', 'unchanged') WHERE tableId IN ${tables}`);
   }
   run.diagnostics.muteIfRefused();
-  const job: CheckedJob = { loads: new Map(), deletions: new Map(), baselines: [] };
+  const job: CheckedJob = { loads: new Map(), deletions: new Map() };
   const checkSteps = async (): Promise<number> => {
     const earlier: Table[] = [];
     const { userId } = await org.identity();
@@ -59,28 +58,12 @@ export async function checkJob(
     }
     return peak;
   };
-  const filled = Map.groupBy(
-    stage.tables.filter((table) => inserts(table) && table.columns.length > 0),
-    ({ describe }) => describe,
-  );
-  const [peak, baselines] = await Promise.all([
-    checkSteps(),
-    Promise.all(
-      [...filled].map(([describe, tables]) =>
-        takeBaseline(
-          run,
-          describe,
-          tables.flatMap(({ fields }) => fields.map(({ name }) => name)),
-        ),
-      ),
-    ),
-    findFallbackOwner(run),
-  ]);
+  const [peak] = await Promise.all([checkSteps(), findFallbackOwner(run)]);
   const free = (await org.limits()).DataStorageMB?.Remaining;
   if (free !== undefined && peak > 0 && peak > free * MB) {
     run.diagnostics.error(messages.createError('error.tooLittleStorage', [(peak / MB).toFixed(2), free]));
   }
-  return { ...job, baselines };
+  return job;
 }
 
 /** Refuses a job that would run out of API calls half way. */

@@ -1,8 +1,8 @@
 import { bundle } from '../../core/messages.ts';
 import type { OrgIdentity } from '../../org/client.ts';
-import type { Row } from '../../core/row.ts';
 import type { Database } from '../../core/database.ts';
 import type { State } from '../../core/state.ts';
+import { PendingWrites, type PendingInsert, type SentRow } from './journal/pendingWrites.ts';
 import { SavedDeletes } from './journal/savedDeletes.ts';
 import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
 import { UndoLog } from './undoLog.ts';
@@ -27,34 +27,19 @@ export type Job = {
   hasFailedRows?: boolean;
 };
 
-/** A row as it was sent for insert. `later` are the fields that it still lacks. */
-export type Sent = { identity: string; line: number; record: Row; later: string[] };
-
-/** An insert whose answer has not been recorded. `resent`: its rows were not found and went again, so they may yet double. */
-export type Batch = {
-  id: number;
-  object: string;
-  bulkJob: string | null;
-  resent: boolean;
-  sentAt: number;
-  rows: Sent[];
-};
-
 /** Exclusive locking spares SQLite a shared-memory file, which on a full disk fails with an error that does not say so. */
 const SCHEMA = `
   PRAGMA locking_mode = EXCLUSIVE;
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = NORMAL;
   CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT);
-  CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID;
-  CREATE TABLE IF NOT EXISTS batches (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, bulkJob TEXT, resent INT, sentAt INT, rows TEXT);
-  CREATE TABLE IF NOT EXISTS baselines (object TEXT PRIMARY KEY, condition TEXT);
-  CREATE TABLE IF NOT EXISTS strays (id TEXT PRIMARY KEY, object TEXT, kind TEXT);`;
+  CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID;`;
 
 /** What `.subset/` remembers of one target org: the id map, the job in hand, and what the last import changed. */
 export class Journal {
   readonly db: Database;
   readonly undoLog: UndoLog;
+  readonly pendingWrites: PendingWrites;
   readonly savedDeletes: SavedDeletes;
   readonly temporaryChanges: TemporaryChangeLog;
   /** Set when the map must not be trusted. It is erased only when a job begins, so that a refusal changes nothing. */
@@ -68,6 +53,7 @@ export class Journal {
     try {
       this.db.exec(SCHEMA);
       this.undoLog = new UndoLog(this.db);
+      this.pendingWrites = new PendingWrites(this.db);
       this.savedDeletes = new SavedDeletes(this.db);
       this.temporaryChanges = new TemporaryChangeLog(this.db);
       const created = this.#get<string>('orgCreated');
@@ -76,7 +62,8 @@ export class Journal {
         this.undoLog.erase();
         this.savedDeletes.erase();
         this.temporaryChanges.erase(org.id);
-        this.#erase('meta', 'map', 'batches', 'baselines', 'strays');
+        this.pendingWrites.erase();
+        this.#erase('meta', 'map');
       }
       if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
     } catch (error) {
@@ -93,11 +80,14 @@ export class Journal {
   /** Starts or resumes a job. An interrupted job's changes stay in the log, so that undo takes them back too. */
   begin(job: Job): void {
     this.db.transaction(() => {
-      if (this.ignoreMap) this.#erase('map', 'batches');
+      if (this.ignoreMap) {
+        this.#erase('map');
+        this.pendingWrites.erase();
+      }
       const isNewImport = this.ignoreMap || this.job?.ended;
       if (isNewImport && this.undoLog.startImport()) this.#set('earlierIntoSource', this.job?.intoSource ?? false);
-      this.db.run('DELETE FROM baselines WHERE object NOT IN (SELECT object FROM batches)');
-      this.db.run('DELETE FROM strays WHERE object NOT IN (SELECT object FROM baselines)');
+      if (isNewImport) this.pendingWrites.forgetLogPositions();
+      this.pendingWrites.forgetUnusedBaselines();
       this.#set('job', job);
     });
     this.ignoreMap = false;
@@ -127,33 +117,38 @@ export class Journal {
     this.db.run('INSERT OR REPLACE INTO map VALUES (?, ?, ?, ?)', object, identity, target, later.join() || null);
   }
 
-  /** Call before sending. */
-  openBatch(object: string, rows: Sent[], { bulkJob = null as string | null, resent = false } = {}): number {
-    const insert = 'INSERT INTO batches (object, bulkJob, resent, sentAt, rows) VALUES (?, ?, ?, ?, ?) RETURNING id';
-    // Only this must outlast a power cut: a lost answer is found again in the org, a lost intent is not.
-    const durable = !this.db.sqlite.isTransaction;
-    if (durable) this.db.exec('PRAGMA synchronous = FULL');
-    const id = this.db.number(insert, object, bulkJob, Number(resent), Date.now(), JSON.stringify(rows));
-    if (durable) this.db.exec('PRAGMA synchronous = NORMAL');
-    return id;
+  /** Whether a response named the record, or a row was matched to it. */
+  accountsFor(id: string): boolean {
+    // Only recovery needs this index, and every insert would pay for it.
+    this.db.run('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
+    return this.undoLog.has(id) || this.db.get('SELECT 1 FROM map WHERE target = ?', id) !== undefined;
   }
 
-  /** `ids` holds, in the batch's order, the id of each row that landed. */
-  closeBatch({ id, object, rows }: Pick<Batch, 'id' | 'object' | 'rows'>, ids: Array<string | undefined>): void {
+  noteInserted(object: string, { identity, record, later }: SentRow, id: string): void {
     this.db.transaction(() => {
-      rows.forEach(({ identity, record, later }, index) => {
-        if (!ids[index]) return;
-        this.remember(object, identity, ids[index], later);
-        this.undoLog.noteInsert(object, ids[index], record);
-      });
-      this.db.run('DELETE FROM batches WHERE id = ?', id);
+      this.remember(object, identity, id, later);
+      this.undoLog.noteInsert(object, id, record);
     });
   }
 
-  batches({ resent }: { resent: boolean }): Batch[] {
-    return this.db
-      .all<Omit<Batch, 'rows'> & { rows: string }>('SELECT * FROM batches WHERE resent = ? ORDER BY id', Number(resent))
-      .map((batch) => ({ ...batch, resent, rows: JSON.parse(batch.rows) as Sent[] }));
+  /** `ids` holds, in the request's order, the id of each row that was saved. */
+  closeInsert(request: PendingInsert, ids: Array<string | undefined>): void {
+    this.db.transaction(() => {
+      for (const [index, row] of request.rows.entries()) {
+        if (ids[index]) this.noteInserted(request.object, row, ids[index]);
+      }
+      this.pendingWrites.remove(request);
+    });
+  }
+
+  /** Keeps watch for these rows of a request. The id map forgets their deleted records, so it shows which rows have gone again. */
+  watchInsert(request: PendingInsert, rows: SentRow[]): void {
+    this.db.transaction(() => {
+      for (const { identity } of rows) {
+        this.db.run('DELETE FROM map WHERE object = ? AND identity = ?', request.object, identity);
+      }
+      this.pendingWrites.watch(request, rows);
+    });
   }
 
   close(): void {

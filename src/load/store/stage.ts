@@ -5,6 +5,7 @@ import type { ObjectSet } from '../../plan/plan.ts';
 import { Database } from '../../core/database.ts';
 import type { Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
+import { ChildSamples } from './childSamples.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
 import { RowOutcomes } from './rows/rowOutcomes.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
@@ -32,6 +33,7 @@ export class Stage {
   readonly db = new Database();
   readonly tables: Table[] = [];
   readonly staged = new StagedRows(this.db, this.tables);
+  readonly childSamples = new ChildSamples(this.db);
   readonly deletes = new PendingDeletes(this.db);
   /** What DeleteSource entries delete from the source org. */
   readonly sourceDeletes = new PendingDeletes();

@@ -5,7 +5,7 @@ import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { tableOrder, type Dependency } from '../decide.ts';
 import { matchAdopted } from '../match/index.ts';
 import { isEmpty, toInsert, toUpdate } from '../records.ts';
-import { settleBatches } from '../target/recover/settle.ts';
+import { reconcilePendingInserts } from '../target/recover/reconcile.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
 import { inserts, type Table } from '../model/table.ts';
@@ -191,7 +191,7 @@ export class Scheduler {
   }
 
   async #settle(): Promise<void> {
-    const landed = await settleBatches(this.#run);
+    const landed = await reconcilePendingInserts(this.#run);
     for (const { group, items } of this.#inDoubt.splice(0)) {
       const { resent } = this.#sender(group) as Inserter;
       const answered = new Set(

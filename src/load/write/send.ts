@@ -1,7 +1,7 @@
-import { UnansweredError } from '../../org/errors.ts';
 import type { Row } from '../../core/row.ts';
 import type { WriteResult } from '../../org/writer.ts';
-import type { Sent } from '../store/journal.ts';
+import type { SentRow } from '../store/journal/pendingWrites.ts';
+import { JournalledInserts } from '../target/recover/journalledInserts.ts';
 import type { Draft } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
@@ -53,17 +53,13 @@ export abstract class Sender implements Courier<Item> {
 export class Inserter extends Sender {
   /** Rows that went again after an unanswered insert, with how often. */
   readonly resent = new Map<number, number>();
-  readonly #lookedFor = new Set<number>();
+  readonly #inserts = new JournalledInserts(this.run, this.table);
 
-  async send(items: Item[]): Promise<WriteResult[]> {
+  send(items: Item[]): Promise<WriteResult[]> {
     const { org, plan } = this.run;
-    return this.#journalled(items, null, async (records) => {
-      const results = await org.write.insert(this.table.describe, records, plan);
-      const clashing = this.#mayClashWithThemselves(items, results);
-      for (const { row } of clashing) this.#lookedFor.add(row.n);
-      if (clashing.length > 0) throw new UnansweredError('DUPLICATE_VALUE');
-      return results;
-    });
+    return this.#inserts.insert(batchOf(items, null), (records) =>
+      org.write.insert(this.table.describe, records, plan),
+    );
   }
 
   protected async sendBulk(items: Item[]): Promise<Array<WriteResult | undefined>> {
@@ -71,61 +67,20 @@ export class Inserter extends Sender {
     const { describe, entry } = this.table;
     const api = entry?.api ?? {};
     const job = await bulkWrite.open('insert', describe, api);
-    const results = await this.#journalled(items, job, async (records) => {
+    return this.#inserts.insert(batchOf(items, job), async (records) => {
       await bulkWrite.submit(job, describe, records, api).catch(ignoreUnanswered);
       return bulkWrite.collect(job, records.length, api);
     });
-    // With no result, they go again over REST, which looks for them.
-    const clashing = new Set(this.#mayClashWithThemselves(items, results));
-    return results.map((result, index) => (clashing.has(items[index]!) ? undefined : result));
-  }
-
-  /** The rows refused as duplicates that an unanswered request, of this run or an earlier one, may have made by now. */
-  #mayClashWithThemselves(items: Item[], results: Array<WriteResult | undefined>): Item[] {
-    const refused = items.filter(
-      ({ row }, index) => results[index]?.error?.code.startsWith('DUPLICATE') && !this.#lookedFor.has(row.n),
-    );
-    if (refused.length === 0) return [];
-    const watched = this.run.journal
-      .batches({ resent: true })
-      .filter(({ object }) => object === this.table.describe.name);
-    const identities = new Set(watched.flatMap(({ rows }) => rows.map(({ identity }) => identity)));
-    return refused.filter(({ row }) => identities.has(row.identity!));
-  }
-
-  /** If `send` throws, the batch stays open in the journal, and is looked for in the org before anything goes again. */
-  async #journalled<R extends WriteResult | undefined>(
-    items: Item[],
-    bulkJob: string | null,
-    send: (records: Row[]) => Promise<R[]>,
-  ): Promise<R[]> {
-    const { journal } = this.run;
-    const object = this.table.describe.name;
-    const rows = items.map(({ row, record, later }): Sent => ({
-      identity: row.identity!,
-      line: row.line,
-      record,
-      later,
-    }));
-    const id = journal.openBatch(object, rows, { bulkJob });
-    try {
-      const results = await send(rows.map(({ record }) => record));
-      journal.closeBatch(
-        { id, object, rows },
-        results.map((result) => (result?.error ? undefined : result?.id)),
-      );
-      return results;
-    } catch (error) {
-      if (!bulkJob && wasRefused(error)) journal.closeBatch({ id, object, rows }, []);
-      throw error;
-    }
   }
 }
 
-/** Whether the org certainly saved nothing of the call. */
-const wasRefused = (error: unknown): boolean =>
-  error instanceof Error &&
-  /^(RequestFailed|DailyLimit|NoConnection|SessionExpired|LoginFailed)Error$/.test(error.name);
+function batchOf(
+  items: Item[],
+  bulkJob: string | null,
+): { rows: SentRow[]; rowNumbers: number[]; bulkJob: string | null } {
+  const rows = items.map(({ row, record, later }) => ({ identity: row.identity!, line: row.line, record, later }));
+  return { rows, rowNumbers: items.map(({ row }) => row.n), bulkJob };
+}
 
 export class Updater extends Sender {
   send(items: Item[]): Promise<WriteResult[]> {

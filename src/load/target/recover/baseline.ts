@@ -1,47 +1,109 @@
-import { fieldOf, type ObjectDescribe } from '../../../schema/describe.ts';
-import { allOf, literal, quote } from '../../../org/soql.ts';
+// A baseline is taken before an insert is sent. If the response is lost, it tells the new records from the older ones.
 import type { Row } from '../../../core/row.ts';
+import { QueryTooHeavyError } from '../../../org/errors.ts';
+import { allOf, literal, quote } from '../../../org/soql.ts';
+import { fieldOf } from '../../../schema/describe.ts';
+import type { Table } from '../../model/table.ts';
 import type { Run } from '../../run.ts';
-import { noteStrays } from './strays.ts';
+import type { Baseline, SavedBaseline } from '../../store/journal/pendingWrites.ts';
+import { parentIdsOf, uniqueKeysOf } from './values.ts';
 
-/** Tells a job's rows from older ones without trusting any clock: they meet `condition`, and are not among `ids`. */
-export type Baseline = { object: string; condition: string; ids: string[] };
+const NEWEST_READ = 200;
 
-const NEWEST = 200;
+/** The org gives its time in whole seconds, and its servers' clocks may differ a little. */
+const CLOCK_MARGIN_MS = 2000;
 
-/** Notes the newest rows that the running user has made, before the job inserts any. */
-export async function takeBaseline({ org }: Run, describe: ObjectDescribe, written: string[] = []): Promise<Baseline> {
-  const object = describe.name;
-  // Audit fields that the job itself writes say nothing about who made a row, or when.
-  const trusted = (name: string): boolean => fieldOf(describe, name) !== undefined && !written.includes(name);
-  const { userId } = await org.identity();
-  const mine = trusted('CreatedById') && userId ? `CreatedById = ${quote(userId)}` : undefined;
-  const clock = ['CreatedDate', 'SystemModstamp'].find(trusted);
-  const idsOf = (rows: Row[]): string[] => rows.map(({ Id }) => Id!);
-  if (!clock)
-    return { object, condition: mine ?? '', ids: idsOf(await org.read.all({ object, fields: ['Id'], where: mine })) };
+/** A time as a SOQL literal. */
+export const timeLiteral = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
 
-  const newest = await org.read.all({
-    object,
-    fields: ['Id', clock],
-    where: mine,
-    orderBy: `${clock} DESC`,
-    limit: NEWEST,
-  });
-  const stamp = newest[0]?.[clock];
-  if (!stamp) return { object, condition: mine ?? '', ids: [] };
-  const since = (operator: string): string => allOf(mine, `${clock} ${operator} ${literal(stamp, 'datetime')}`)!;
-  const latest = newest.filter((row) => row[clock]?.slice(0, 19) === stamp.slice(0, 19));
-  if (latest.length < NEWEST) return { object, condition: since('>='), ids: idsOf(latest) };
-  return {
-    object,
-    condition: since('>='),
-    ids: idsOf(await org.read.all({ object, fields: ['Id'], where: since('>=') })),
-  };
+/** Takes a baseline for each table that is about to get inserts. The queries share their API calls. */
+export async function takeBaselines(run: Run, tables: Table[]): Promise<void> {
+  const oneForEachObject = new Map(tables.map((table) => [table.describe.name, table]));
+  await Promise.all(oneForEachObject.values().map((table) => takeBaseline(run, table)));
 }
 
-/** An earlier baseline stands for as long as one of its batches may still land. */
-export function saveBaseline(run: Run, { object, condition, ids }: Baseline): void {
-  const isNew = run.journal.db.run('INSERT OR IGNORE INTO baselines VALUES (?, ?)', object, condition);
-  if (isNew) noteStrays(run, object, ids, 'foreign');
+/** Gives each batch of one table its baseline, and takes a new one only where triggers may have created records since. */
+export class TableBaselines {
+  readonly #run: Run;
+  readonly #table: Table;
+  #taking?: Promise<void>;
+  #hasServedABatch = false;
+
+  constructor(run: Run, table: Table) {
+    this.#run = run;
+    this.#table = table;
+  }
+
+  async forBatch(records: Row[]): Promise<SavedBaseline> {
+    while (this.#taking) await this.#taking;
+    if (this.#isOutdatedFor(records)) {
+      this.#taking = takeBaseline(this.#run, this.#table).finally(() => (this.#taking = undefined));
+      await this.#taking;
+    }
+    this.#hasServedABatch = true;
+    return this.#latest()!;
+  }
+
+  /**
+   * Any earlier write may have made a trigger create such records, so the first batch needs a baseline that follows
+   * them all. After that, only the writes of the batch's own parents count, because what a trigger creates under any
+   * other parent is told apart by its lookup. A unique key tells the records apart by itself.
+   */
+  #isOutdatedFor(records: Row[]): boolean {
+    const { pendingWrites } = this.#run.journal;
+    const { describe } = this.#table;
+    const baseline = this.#latest();
+    if (!baseline) return true;
+    if (records.every((record) => uniqueKeysOf(describe, record).length > 0)) return false;
+    if (!this.#hasServedABatch) return pendingWrites.logPosition() !== baseline.logPosition;
+    return pendingWrites.wroteSince(baseline, parentIdsOf(describe, records));
+  }
+
+  #latest(): SavedBaseline | undefined {
+    return this.#run.journal.pendingWrites.latestBaseline(this.#table.describe.name);
+  }
+}
+
+async function takeBaseline(run: Run, table: Table): Promise<void> {
+  const { pendingWrites, undoLog } = run.journal;
+  const logPosition = pendingWrites.logPosition();
+  const baseline = await readBaseline(run, table);
+  // The job's own records are known by their ids already.
+  const olderIds = baseline.olderIds.filter((id) => !undoLog.has(id));
+  pendingWrites.saveBaseline(table.describe.name, logPosition, { ...baseline, olderIds });
+}
+
+async function readBaseline({ org, stage }: Run, { describe }: Table): Promise<Baseline> {
+  // Audit fields that the job itself writes say nothing about who created a record, or when.
+  const written = stage.tables.filter((table) => table.describe === describe).flatMap(({ fields }) => fields);
+  const isTrusted = (name: string): boolean =>
+    fieldOf(describe, name) !== undefined && !written.some((field) => field.name === name);
+  const { userId } = await org.identity();
+  const byThisUser = isTrusted('CreatedById') ? `CreatedById = ${quote(userId)}` : undefined;
+  const timeField = ['CreatedDate', 'SystemModstamp'].find(isTrusted);
+  const trustsCreatedDate = timeField === 'CreatedDate';
+  const object = describe.name;
+  const idsOf = (records: Row[]): string[] => records.map(({ Id }) => Id!);
+  const readIds = async (where?: string): Promise<string[]> =>
+    idsOf(await org.read.all({ object, fields: ['Id'], where }));
+  if (!timeField) return { condition: byThisUser, olderIds: await readIds(byThisUser), trustsCreatedDate };
+
+  const since = (time?: string): string | undefined => allOf(byThisUser, `${timeField} >= ${time}`);
+  let newest: Row[];
+  try {
+    const orderBy = `${timeField} DESC`;
+    newest = await org.read.all({ object, fields: ['Id', timeField], where: byThisUser, orderBy, limit: NEWEST_READ });
+  } catch (error) {
+    if (!(error instanceof QueryTooHeavyError)) throw error;
+    // The table is too large to find the user's newest record in, so the org's clock has to do.
+    return { condition: since(timeLiteral(org.http.orgTime() - CLOCK_MARGIN_MS)), olderIds: [], trustsCreatedDate };
+  }
+  const newestTime = newest[0]?.[timeField];
+  if (!newestTime) return { condition: byThisUser, olderIds: [], trustsCreatedDate };
+
+  // Times have whole seconds, so the records of the newest second have to be listed.
+  const condition = since(literal(newestTime, 'datetime'));
+  const sameSecond = newest.filter((record) => record[timeField]?.slice(0, 19) === newestTime.slice(0, 19));
+  const olderIds = sameSecond.length < NEWEST_READ ? idsOf(sameSecond) : await readIds(condition);
+  return { condition, olderIds, trustsCreatedDate };
 }

@@ -1,0 +1,222 @@
+import type { Database } from '../../../core/database.ts';
+import type { Row } from '../../../core/row.ts';
+import { LONGEST_CALL_MS } from '../../../org/patience.ts';
+
+/** A row as it was sent for insert. `later` are the fields that it still lacks. */
+export type SentRow = { identity: string; line: number; record: Row; later: string[] };
+
+/** Tells the records of an object that are new since some moment: they meet `condition` and are not in `olderIds`. */
+export type Baseline = {
+  condition?: string;
+  olderIds: string[];
+  /** False if the object has no CreatedDate, or if the job writes that field. */
+  trustsCreatedDate: boolean;
+};
+
+/** `logPosition` is how far the undo log had come when the baseline was taken, or null for an earlier import's baseline. */
+export type SavedBaseline = Baseline & { id: number; logPosition: number | null };
+
+/** A child that the job is going to load under one of a request's rows: a record of `object` whose `field` has `value`. */
+export type ChildSample = { object: string; lookup: string; field: string; value: string };
+
+/** An insert request for which the journal holds no response. */
+export type PendingInsert = {
+  id: number;
+  object: string;
+  bulkJob: string | null;
+  baselineId: number;
+  /** By this machine's clock: when the request was sent or, once it is watched, when its records were last looked for. */
+  waitingSince: number;
+  /** By the org's clock: the request cannot create a record after this. */
+  deadline: number;
+  children: ChildSample[];
+  rows: SentRow[];
+};
+
+/**
+ * `open`: nobody knows yet what the request did. `watched`: its records were not in the org, so its rows go again, and
+ * the request may still create them a second time.
+ */
+export type PendingState = 'open' | 'watched';
+
+/** `uncertain`: the user has been asked to look at the record. `notOurs`: no request of ours created it. */
+export type Verdict = 'uncertain' | 'notOurs';
+
+const SCHEMA = `
+  CREATE TABLE IF NOT EXISTS pendingWrites (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, state TEXT, bulkJob TEXT,
+    baselineId INT, waitingSince INT, deadline INT, children TEXT, rows TEXT);
+  CREATE TABLE IF NOT EXISTS insertBaselines (id INTEGER PRIMARY KEY AUTOINCREMENT, object TEXT, logPosition INT, baseline TEXT);
+  CREATE TABLE IF NOT EXISTS verdicts (id TEXT PRIMARY KEY, verdict TEXT) WITHOUT ROWID;
+  CREATE TABLE IF NOT EXISTS writeTimes (object TEXT PRIMARY KEY, milliseconds INT) WITHOUT ROWID;`;
+
+/**
+ * Format 1 had one baseline for each object, and noted times by this machine's clock alone, so its requests get no time
+ * window. It watched the requests of an ended job for ten minutes.
+ */
+const FROM_FORMAT_1 = `
+  DELETE FROM batches WHERE resent AND sentAt < unixepoch() * 1000 - ${LONGEST_CALL_MS}
+    AND (SELECT value ->> 'ended' FROM meta WHERE key = 'job');
+  INSERT INTO insertBaselines (object, logPosition, baseline)
+    SELECT object, (SELECT coalesce(max(n), 0) FROM changes),
+      json_object('condition', coalesce(condition, ''), 'olderIds', json_array(), 'trustsCreatedDate', json('false'))
+    FROM (SELECT DISTINCT object FROM batches) LEFT JOIN baselines USING (object);
+  INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
+    SELECT object, iif(resent, 'watched', 'open'), bulkJob, (SELECT max(id) FROM insertBaselines WHERE object = b.object),
+      sentAt, sentAt + ${LONGEST_CALL_MS}, '[]', rows
+    FROM batches b ORDER BY id;
+  INSERT OR REPLACE INTO verdicts SELECT id, iif(kind = 'foreign', 'notOurs', 'uncertain') FROM strays;
+  DROP TABLE batches;
+  DROP TABLE baselines;
+  DROP TABLE strays;`;
+
+/** With each write, the slowest earlier one counts for this much less, so that one slow write does not count for ever. */
+const FADING = 0.95;
+
+type StoredInsert = Omit<PendingInsert, 'children' | 'rows'> & { children: string; rows: string };
+
+/** The inserts that have no recorded response, and what it takes to find out from the org what they did. */
+export class PendingWrites {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    db.exec(SCHEMA);
+    if (db.get("SELECT 1 FROM sqlite_schema WHERE name = 'batches'")) db.transaction(() => db.exec(FROM_FORMAT_1));
+  }
+
+  /** Call before sending. */
+  open(request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
+    // Only this must outlast a power cut: a lost response is found again in the org, but a forgotten request is not.
+    this.#db.exec('PRAGMA synchronous = FULL');
+    const opened = this.#add('open', request);
+    this.#db.exec('PRAGMA synchronous = NORMAL');
+    return opened;
+  }
+
+  /** Keeps watch for these rows of a request, whose records were not in the org. */
+  watch(request: PendingInsert, rows: SentRow[]): void {
+    this.#add('watched', { ...request, bulkJob: null, rows });
+  }
+
+  extendDeadline({ id }: PendingInsert, deadline: number): void {
+    this.#db.run('UPDATE pendingWrites SET deadline = max(deadline, ?) WHERE id = ?', deadline, id);
+  }
+
+  remove({ id }: Pick<PendingInsert, 'id'>): void {
+    this.#db.run('DELETE FROM pendingWrites WHERE id = ?', id);
+  }
+
+  /** Ends the watch on the requests whose deadline is before this time of the org. */
+  forgetWatched(before: number): void {
+    this.#db.run("DELETE FROM pendingWrites WHERE state = 'watched' AND deadline < ?", before);
+  }
+
+  /** Oldest first. */
+  inserts(state: PendingState): PendingInsert[] {
+    return this.#db
+      .all<StoredInsert>('SELECT * FROM pendingWrites WHERE state = ? ORDER BY id', state)
+      .map((stored) => ({
+        ...stored,
+        children: JSON.parse(stored.children) as ChildSample[],
+        rows: JSON.parse(stored.rows) as SentRow[],
+      }));
+  }
+
+  logPosition(): number {
+    return this.#db.number('SELECT max(n) FROM changes');
+  }
+
+  /** Whether the job wrote any of these records after the baseline was taken. */
+  wroteSince({ logPosition }: SavedBaseline, ids: string[]): boolean {
+    const found = this.#db.get(
+      'SELECT 1 FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value WHERE c.n > ?',
+      JSON.stringify(ids),
+      logPosition,
+    );
+    return found !== undefined;
+  }
+
+  saveBaseline(object: string, logPosition: number, baseline: Baseline): void {
+    this.#db.run(
+      'INSERT INTO insertBaselines (object, logPosition, baseline) VALUES (?, ?, ?)',
+      object,
+      logPosition,
+      JSON.stringify(baseline),
+    );
+  }
+
+  baseline(id: number): SavedBaseline {
+    const stored = this.#db.get<{ logPosition: number | null; baseline: string }>(
+      'SELECT logPosition, baseline FROM insertBaselines WHERE id = ?',
+      id,
+    )!;
+    return { ...(JSON.parse(stored.baseline) as Baseline), id, logPosition: stored.logPosition };
+  }
+
+  latestBaseline(object: string): SavedBaseline | undefined {
+    const id = this.#db.number(
+      'SELECT max(id) FROM insertBaselines WHERE object = ? AND logPosition IS NOT NULL',
+      object,
+    );
+    return id > 0 ? this.baseline(id) : undefined;
+  }
+
+  verdictOn(id: string): Verdict | undefined {
+    return this.#db.get<{ verdict: Verdict }>('SELECT verdict FROM verdicts WHERE id = ?', id)?.verdict;
+  }
+
+  noteVerdict(verdict: Verdict, ids: string[]): void {
+    if (ids.length === 0) return;
+    this.#db.run('INSERT OR REPLACE INTO verdicts SELECT value, ? FROM json_each(?)', verdict, JSON.stringify(ids));
+  }
+
+  /** The user has looked at the uncertain records, and says that those which remain are someone else's. */
+  disownUncertainRecords(): void {
+    this.#db.run("UPDATE verdicts SET verdict = 'notOurs'");
+  }
+
+  noteWriteTime(object: string, milliseconds: number): void {
+    this.#db.run(
+      'INSERT INTO writeTimes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET milliseconds = max(?2, milliseconds * ?3)',
+      object,
+      milliseconds,
+      FADING,
+    );
+  }
+
+  /** How long the slowest recent insert request of the object took, in milliseconds. */
+  writeTime(object: string): number {
+    return this.#db.number('SELECT milliseconds FROM writeTimes WHERE object = ?', object);
+  }
+
+  /** Call when the undo log starts anew. */
+  forgetLogPositions(): void {
+    this.#db.run('UPDATE insertBaselines SET logPosition = NULL');
+  }
+
+  forgetUnusedBaselines(): void {
+    this.#db.run('DELETE FROM insertBaselines WHERE id NOT IN (SELECT baselineId FROM pendingWrites)');
+  }
+
+  erase(): void {
+    this.#db.run('DELETE FROM pendingWrites');
+    this.forgetUnusedBaselines();
+  }
+
+  #add(state: PendingState, request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
+    const waitingSince = Date.now();
+    const id = this.#db.number(
+      `INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+      request.object,
+      state,
+      request.bulkJob,
+      request.baselineId,
+      waitingSince,
+      request.deadline,
+      JSON.stringify(request.children),
+      JSON.stringify(request.rows),
+    );
+    return { ...request, id, waitingSince };
+  }
+}

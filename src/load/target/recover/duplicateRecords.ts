@@ -1,0 +1,99 @@
+// A watched request may create its records after its rows have been sent again. This finds such duplicates.
+import type { Row } from '../../../core/row.ts';
+import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
+import type { Run } from '../../run.ts';
+import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
+import { nameOf, type LateDuplicate } from './errors.ts';
+import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
+import { identicalRows } from './pairing.ts';
+import { isEqual, RecordIndex } from './recordIndex.ts';
+import { allCandidates, readRecords, searchFor, type Search } from './unaccounted.ts';
+import { filledFields, isLookup, isParentLookup, isText, uniqueKeysOf } from './values.ts';
+
+/** Changes nothing, in the org or in the journal. */
+export async function findDuplicateRecords(
+  run: Run,
+  describe: ObjectDescribe,
+  watched: PendingInsert[],
+): Promise<LateDuplicate[]> {
+  const searches = await searchFor(run, describe, watched);
+  const free = new Set(allCandidates(searches));
+  if (free.size === 0) return [];
+  const index = new RecordIndex([...free]);
+  const duplicates: LateDuplicate[] = [];
+  for (const search of searches) {
+    const ours = await recordsOfRows(run, describe, search.request);
+    let suspects: Map<SentRow, Row>;
+    let pairs: Array<{ ours: Row; suspect: Row }>;
+    do {
+      suspects = takeSuspects(run, describe, { search, ours, index, free });
+      pairs = [...suspects].flatMap(([row, suspect]) => (ours.has(row) ? { ours: ours.get(row)!, suspect } : []));
+    } while (pairs.length > 0 && (await haveLoadedChildren(run, describe, pairs)));
+    for (const [row, { Id }] of suspects) {
+      const duplicateOf = ours.get(row)?.Id ?? undefined;
+      duplicates.push({ object: describe.name, id: Id!, duplicateOf, line: row.line, name: nameOf(row) });
+    }
+  }
+  return duplicates.sort((a, b) => a.line! - b.line!);
+}
+
+/** The record that each row got when it was sent again. It shows what the org's triggers make of the row. */
+async function recordsOfRows(run: Run, describe: ObjectDescribe, request: PendingInsert): Promise<Map<SentRow, Row>> {
+  const rowsById = new Map<string, SentRow>();
+  for (const row of request.rows) {
+    const id = run.journal.mapped(describe.name, row.identity)?.target;
+    if (id) rowsById.set(id, row);
+  }
+  const records = await readRecords(run, describe, [request], rowsById.keys());
+  return new Map(records.map((record) => [rowsById.get(record.Id!)!, record]));
+}
+
+/** Takes, out of `free`, at most one record for each row of the request. The surest signs are tried first. */
+function takeSuspects(
+  run: Run,
+  describe: ObjectDescribe,
+  { search, ours, index, free }: { search: Search; ours: Map<SentRow, Row>; index: RecordIndex; free: Set<Row> },
+): Map<SentRow, Row> {
+  const rewritten = new Set<FieldDescribe>();
+  for (const [{ record }, own] of ours) {
+    for (const field of filledFields(describe, record)) if (!isEqual(field, record, own)) rewritten.add(field);
+  }
+  const keptLookups = describe.fields.filter((field) => isParentLookup(field) && !rewritten.has(field));
+
+  const copiesOfRow = ({ record }: SentRow): Iterable<Row> => index.equalTo(record, filledFields(describe, record));
+  const copiesOfOurRecord = (row: SentRow): Iterable<Row> =>
+    ours.has(row) ? index.equalTo(ours.get(row)!, filledFields(describe, row.record)) : [];
+  // A trigger may give each record another serial number or another parent, so only the other values count.
+  const withKeptValues = (row: SentRow): Iterable<Row> => {
+    if (!ours.has(row)) return [];
+    const kept = filledFields(describe, row.record).filter((field) => !rewritten.has(field));
+    const fields = kept.some(isText) ? kept.filter((field) => !isLookup(field)) : kept;
+    // Text that a trigger only adds to, as in `Acme (17)`, still has to be there.
+    const own = new RecordIndex([ours.get(row)!]);
+    const extended = [...rewritten].filter(
+      (field) => isText(field) && row.record[field.name] && !own.containing(row.record, [field]).next().done,
+    );
+    return index
+      .containing(row.record, [...extended, ...fields])
+      .filter((record) => fields.every((field) => isEqual(field, row.record, record)))
+      .filter((record) => !hasAnotherLoadsParent(run, keptLookups, row, record));
+  };
+
+  const suspects = new Map<SentRow, Row>();
+  const rows = identicalRows(search.request.rows).flat();
+  for (const recordsLike of [copiesOfRow, copiesOfOurRecord, withKeptValues]) {
+    for (const row of rows.filter((one) => !suspects.has(one))) {
+      const suspect = Iterator.from(recordsLike(row)).find(
+        (record) => free.has(record) && search.candidates.has(record),
+      );
+      if (!suspect) continue;
+      suspects.set(row, suspect);
+      free.delete(suspect);
+    }
+  }
+  return suspects;
+}
+
+/** Whether the org would take any of the request's rows a second time. */
+export const canDuplicate = (describe: ObjectDescribe, { rows }: PendingInsert): boolean =>
+  rows.some(({ record }) => uniqueKeysOf(describe, record).length === 0);

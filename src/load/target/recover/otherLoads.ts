@@ -1,0 +1,94 @@
+// Another pipeline may load the same files as the same user. Its records equal ours, but their relatives give them away:
+// a load goes on to add children, which a request that got no response never does.
+import type { Row } from '../../../core/row.ts';
+import { isRefusal } from '../../../org/faults.ts';
+import { quote } from '../../../org/soql.ts';
+import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
+import type { Run } from '../../run.ts';
+import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
+import { filledFields, isText } from './values.ts';
+
+const PARENTS_SAMPLED = 20;
+const LONGEST_SAMPLED_TEXT = 255;
+
+/** For the staged rows with these numbers, notes one child of each kind that the job is going to insert. */
+export function sampleChildren({ stage }: Run, rowNumbers: number[]): ChildSample[] {
+  return stage.childSamples.firstOfEachLookup(rowNumbers.slice(0, PARENTS_SAMPLED)).flatMap(({ child, lookup }) => {
+    const row = stage.staged.get(child);
+    const { describe, fields } = stage.tableOf(row);
+    const isName = (field: FieldDescribe): boolean =>
+      isText(field) && field.length <= LONGEST_SAMPLED_TEXT && fields.includes(field);
+    const field = filledFields(describe, row.data).find(isName);
+    if (!field || !fieldOf(describe, lookup)) return [];
+    return { object: describe.name, lookup, field: field.name, value: row.data[field.name]! };
+  });
+}
+
+/** Whether the records have every sampled child already, although our job has not loaded those. */
+export async function haveSampledChildren(run: Run, samples: ChildSample[], records: Row[]): Promise<boolean> {
+  if (samples.length === 0 || records.length === 0) return false;
+  const found = await Promise.all(
+    samples.map(async ({ object, lookup, field, value }) => {
+      const children = await readChildren(run, object, lookup, records, [field]);
+      return children.some((child) => child[field] === value);
+    }),
+  );
+  return found.every(Boolean);
+}
+
+/** Whether the row was sent under a parent that our job loaded, and the record is under one that it does not know. */
+export function hasAnotherLoadsParent({ journal }: Run, lookups: FieldDescribe[], row: SentRow, record: Row): boolean {
+  return lookups.some(({ name }) => {
+    const sentParent = row.record[name];
+    const parent = record[name];
+    return sentParent && parent && journal.accountsFor(sentParent) && !journal.accountsFor(parent);
+  });
+}
+
+/**
+ * Whether a load has added children to the suspected duplicates. A true duplicate has only the children that triggers
+ * create, and our own record shows how many those are: its children that our job did not load.
+ */
+export async function haveLoadedChildren(
+  run: Run,
+  describe: ObjectDescribe,
+  pairs: Array<{ ours: Row; suspect: Row }>,
+): Promise<boolean> {
+  const { journal } = run;
+  const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
+  const relationships = describe.childRelationships.filter(({ childSObject }) => journal.knows(childSObject));
+  const verdicts = await Promise.all(
+    relationships.map(async ({ childSObject, field }) => {
+      const children = Map.groupBy(await readChildren(run, childSObject, field, records), (child) => child[field]);
+      const childrenOf = ({ Id }: Row): Row[] => children.get(Id) ?? [];
+      const notLoaded = (record: Row): number =>
+        childrenOf(record).filter(({ Id }) => !journal.accountsFor(Id!)).length;
+      const withLoadedChildren = pairs.filter(({ ours }) => notLoaded(ours) < childrenOf(ours).length);
+      return (
+        withLoadedChildren.length > 0 &&
+        withLoadedChildren.every((pair) => notLoaded(pair.suspect) > notLoaded(pair.ours))
+      );
+    }),
+  );
+  return verdicts.includes(true);
+}
+
+async function readChildren(
+  { org }: Run,
+  object: string,
+  lookup: string,
+  parents: Row[],
+  fields: string[] = [],
+): Promise<Row[]> {
+  const byId = new Map<string, Row>();
+  const parentIds = parents.map(({ Id }) => quote(Id!));
+  try {
+    await org.read.eachIn({ object, fields: ['Id', lookup, ...fields] }, lookup, parentIds, (children) => {
+      for (const child of children) byId.set(child.Id!, child);
+    });
+  } catch (error) {
+    // Some lookups cannot be filtered by. Their children then prove nothing.
+    if (!isRefusal(error)) throw error;
+  }
+  return [...byId.values()];
+}

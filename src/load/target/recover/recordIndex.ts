@@ -1,0 +1,77 @@
+import type { Row } from '../../../core/row.ts';
+import type { FieldDescribe } from '../../../schema/describe.ts';
+import { asStored } from '../../compare.ts';
+import { isText } from './values.ts';
+
+const LONGEST_INDEXED_TEXT = 255;
+
+/** Finds the records that have given values, without comparing every record. */
+export class RecordIndex {
+  readonly #records: Row[];
+  readonly #byWord = new Map<FieldDescribe, Map<string, Row[]>>();
+
+  constructor(records: Row[]) {
+    this.#records = records;
+  }
+
+  /** The records that equal `values` in all of the fields. */
+  equalTo(values: Row, fields: FieldDescribe[]): IteratorObject<Row> {
+    return this.#narrow(values, fields).filter((record) => fields.every((field) => isEqual(field, values, record)));
+  }
+
+  /** Like `equalTo`, but a text may be in another letter case or have been added to, as by a trigger. */
+  containing(values: Row, fields: FieldDescribe[]): IteratorObject<Row> {
+    return this.#narrow(values, fields).filter((record) => fields.every((field) => contains(field, values, record)));
+  }
+
+  /** The records that have the rarest word of the values. */
+  #narrow(values: Row, fields: FieldDescribe[]): IteratorObject<Row> {
+    let fewest = this.#records;
+    for (const field of fields.filter(({ length }) => !(length > LONGEST_INDEXED_TEXT))) {
+      for (const word of wordsOf(field, values)) {
+        const records = this.#indexOf(field).get(word) ?? [];
+        if (records.length < fewest.length) fewest = records;
+      }
+      if (fewest.length <= 1) break;
+    }
+    return fewest.values();
+  }
+
+  #indexOf(field: FieldDescribe): Map<string, Row[]> {
+    let index = this.#byWord.get(field);
+    if (index) return index;
+    index = new Map();
+    for (const record of this.#records) {
+      for (const word of new Set(wordsOf(field, record))) {
+        if (!index.has(word)) index.set(word, []);
+        index.get(word)!.push(record);
+      }
+    }
+    this.#byWord.set(field, index);
+    return index;
+  }
+}
+
+function valueOf(field: FieldDescribe, record: Row): string | undefined {
+  const value = asStored(field, record[field.name]) ?? undefined;
+  return field.unique && isText(field) && !field.caseSensitive ? value?.toLowerCase() : value;
+}
+
+function wordsOf(field: FieldDescribe, record: Row): string[] {
+  const value = valueOf(field, record);
+  if (value === undefined) return [];
+  return isText(field) ? (value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) : [value];
+}
+
+export const isEqual = (field: FieldDescribe, one: Row, other: Row): boolean =>
+  valueOf(field, one) === valueOf(field, other);
+
+/** `ACME 1 (new)` contains `Acme 1`, but `Acme 12` does not. */
+function contains(field: FieldDescribe, sent: Row, record: Row): boolean {
+  const part = valueOf(field, sent)?.toLowerCase();
+  const text = valueOf(field, record)?.toLowerCase();
+  if (!isText(field) || part === undefined || text === undefined) return isEqual(field, sent, record);
+  const start = text.indexOf(part);
+  const neighbours = text.charAt(start - 1) + text.charAt(start + part.length);
+  return start >= 0 && !/[\p{L}\p{N}]/u.test(neighbours);
+}

@@ -1,0 +1,104 @@
+// An unaccounted record is one that the running user created after a request's baseline, and that no response names.
+import type { Row } from '../../../core/row.ts';
+import { allOf, quote } from '../../../org/soql.ts';
+import type { ObjectDescribe } from '../../../schema/describe.ts';
+import { ruleOf } from '../../../schema/rules.ts';
+import type { Run } from '../../run.ts';
+import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
+import { timeLiteral } from './baseline.ts';
+import { RecordIndex } from './recordIndex.ts';
+import { filledFields, isParentLookup, isText, parentIdsOf } from './values.ts';
+
+/** A request with no response, and the unaccounted records that it may have created, oldest first. */
+export type Search = { request: PendingInsert; candidates: Set<Row> };
+
+/** Lists the candidates of each request to one object. A record that several requests share is the same object in each. */
+export async function searchFor(run: Run, describe: ObjectDescribe, requests: PendingInsert[]): Promise<Search[]> {
+  const byBaseline = Map.groupBy(requests, ({ baselineId }) => baselineId);
+  const idsByBaseline = new Map<number, Set<string>>();
+  await Promise.all(
+    byBaseline.entries().map(async ([id, sharing]) => idsByBaseline.set(id, await unaccountedIds(run, sharing))),
+  );
+  const allIds = new Set(idsByBaseline.values().flatMap((ids) => ids));
+  const records = await readRecords(run, describe, requests, allIds);
+  return byBaseline
+    .entries()
+    .flatMap(([baselineId, sharing]) => {
+      const recent = records.filter(({ Id }) => idsByBaseline.get(baselineId)!.has(Id!));
+      const candidates = new Set(withoutSideEffects(run, describe, sharing, recent));
+      return sharing.map((request) => ({ request, candidates }));
+    })
+    .toArray();
+}
+
+export const allCandidates = (searches: Search[]): Row[] => {
+  const distinctSets = new Set(searches.map(({ candidates }) => candidates));
+  return [...new Set(distinctSets.values().flatMap((candidates) => candidates))];
+};
+
+/** Reads the fields that the requests sent, and the lookups to parents. */
+export async function readRecords(
+  { org }: Run,
+  describe: ObjectDescribe,
+  requests: PendingInsert[],
+  ids: Iterable<string>,
+): Promise<Row[]> {
+  const sent = requests.flatMap(({ rows }) => rows.flatMap(({ record }) => Object.keys(record)));
+  const wanted = new Set(['Id', ...sent, ...(ruleOf(describe.name).carry ?? [])]);
+  const fields = describe.fields
+    .filter((field) => isParentLookup(field) || (wanted.has(field.name) && field.type !== 'base64'))
+    .map(({ name }) => name);
+  const byId = new Map<string, Row>();
+  await org.read.eachIn({ object: describe.name, fields }, 'Id', [...ids].map(quote), (records) => {
+    for (const record of records) byId.set(record.Id!, record);
+  });
+  return [...byId.values()].sort((a, b) => (a.Id! < b.Id! ? -1 : 1));
+}
+
+/** For requests that share a baseline. */
+async function unaccountedIds({ org, journal }: Run, requests: PendingInsert[]): Promise<Set<string>> {
+  const { object, baselineId } = requests[0]!;
+  const baseline = journal.pendingWrites.baseline(baselineId);
+  const deadline = Math.max(...requests.map((request) => request.deadline));
+  const isWindowClosed = baseline.trustsCreatedDate && org.http.orgTime() > deadline;
+  const where = allOf(baseline.condition, isWindowClosed ? `CreatedDate <= ${timeLiteral(deadline)}` : undefined);
+  const older = new Set(baseline.olderIds);
+  const isUnaccounted = (id: string): boolean =>
+    !older.has(id) && !journal.accountsFor(id) && journal.pendingWrites.verdictOn(id) !== 'notOurs';
+  const ids = new Set<string>();
+  await org.read.each({ object, fields: ['Id'], where }, (records) => {
+    for (const { Id } of records) if (isUnaccounted(Id!)) ids.add(Id!);
+  });
+  return ids;
+}
+
+/**
+ * Leaves out what automation created for the job's other requests, such as a trigger's Task under each new Account.
+ * Such a record has a parent that the job wrote after the baseline, and that none of these requests' rows has. But a
+ * trigger may also assign a parent, so a record stays if its text is that of just one row.
+ */
+function withoutSideEffects(run: Run, describe: ObjectDescribe, requests: PendingInsert[], records: Row[]): Row[] {
+  const { pendingWrites } = run.journal;
+  const baseline = pendingWrites.baseline(requests[0]!.baselineId);
+  const sent = requests.flatMap(({ rows }) => rows.map(({ record }) => record));
+  const ownParents = new Set(parentIdsOf(describe, sent));
+  const sideEffects = new Set(
+    records.filter((record) => {
+      const otherParents = parentIdsOf(describe, [record]).filter((id) => !ownParents.has(id));
+      const isOfEarlierImport = baseline.logPosition === null;
+      return isOfEarlierImport
+        ? otherParents.some((id) => run.journal.accountsFor(id))
+        : pendingWrites.wroteSince(baseline, otherParents);
+    }),
+  );
+  const index = new RecordIndex([...sideEffects]);
+  const textOf = (record: Row): string =>
+    JSON.stringify(filledFields(describe, record).flatMap((field) => (isText(field) ? record[field.name] : [])));
+  for (const [first, ...sameText] of Map.groupBy(sent, textOf).values()) {
+    const textFields = filledFields(describe, first!).filter(isText);
+    if (sameText.length > 0 || textFields.length === 0) continue;
+    const [match, ...others] = index.containing(first!, textFields).take(2);
+    if (match && others.length === 0) sideEffects.delete(match);
+  }
+  return records.filter((record) => !sideEffects.has(record));
+}

@@ -1,0 +1,31 @@
+// Which values of a sent row help to recognise its record in the org.
+import type { Row } from '../../../core/row.ts';
+import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
+import { ruleOf } from '../../../schema/rules.ts';
+
+const TEXT_TYPES = new Set(['string', 'email', 'phone', 'url', 'textarea', 'combobox']);
+
+export const isText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
+
+export const isLookup = ({ type }: FieldDescribe): boolean => type === 'reference';
+
+/** A lookup to a parent record. Every record has an owner and a record type, so those two tell nothing. */
+export const isParentLookup = (field: FieldDescribe): boolean =>
+  isLookup(field) && field.createable && !['OwnerId', 'RecordTypeId'].includes(field.name);
+
+/** The fields in which the record has a value that a query can return. */
+export const filledFields = ({ fields }: ObjectDescribe, record: Row): FieldDescribe[] =>
+  fields.filter(({ name, type }) => record[name] && type !== 'base64');
+
+/** The record's keys, each a list of fields, for which the org refuses a second record. */
+export function uniqueKeysOf(describe: ObjectDescribe, record: Row): FieldDescribe[][] {
+  const filled = filledFields(describe, record);
+  const keys = filled.filter(({ unique }) => unique).map((field) => [field]);
+  const keyOfRule = filled.filter(({ name }) => ruleOf(describe.name).unique?.includes(name));
+  return keyOfRule.length > 0 ? [...keys, keyOfRule] : keys;
+}
+
+export function parentIdsOf(describe: ObjectDescribe, records: Row[]): string[] {
+  const lookups = describe.fields.filter(isParentLookup);
+  return [...new Set(records.flatMap((record) => lookups.flatMap(({ name }) => record[name] ?? [])))];
+}
