@@ -1,18 +1,39 @@
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { spawnProgram, startOrg } from '../support/index.ts';
+import { spawnProgram, startOrg, workspace } from '../support/index.ts';
+
+const countsOf = (org) =>
+  Object.fromEntries(
+    org.data.schema.objects.filter(({ deletable }) => deletable).map(({ name }) => [name, org.count(name)]),
+  );
 
 describe('the tests for two live orgs', () => {
-  it('pass between two local orgs, and leave both as they were', async () => {
-    const orgs = [await startOrg(), await startOrg()];
+  it('pass between two local orgs, report on each assumption, and leave both orgs as they were', async () => {
+    const orgs = [await startOrg(), await startOrg({ features: { guessedLocators: false } })];
     for (const org of orgs) org.insert('Case', { AccountId: org.insert('Account', { Name: 'Not ours' }) });
-    const env = { SOURCE_ORG: orgs[0].username, TARGET_ORG: orgs[1].username };
+    orgs[1].seed('Pricebook2', { Id: orgs[1].standardPricebookId, IsActive: false });
+    const before = orgs.map(countsOf);
+    const folder = workspace();
+    const env = {
+      SOURCE_ORG: orgs[0].username,
+      TARGET_ORG: orgs[1].username,
+      LIVE_REPORT: folder.path('report.md'),
+      LIVE_PAGED_ROWS: '1000',
+    };
     const { status, stdout } = await spawnProgram('npm', ['run', 'test:live'], {
       env,
       cwd: join(import.meta.dirname, '../..'),
     }).done;
-    expect([status, /4 passing/.test(stdout)], stdout).to.deep.equal([0, true]);
-    for (const org of orgs)
-      expect(['Account', 'Case', 'Contact', 'Task'].map((object) => org.count(object))).to.deep.equal([1, 1, 0, 0]);
+    expect([status, /5 passing/.test(stdout)], stdout).to.deep.equal([0, true]);
+    expect(orgs.map(countsOf)).to.deep.equal(before);
+
+    const report = folder.read('report.md');
+    const [, didNotHold, held, notTried] = report.split(/^## .*/m);
+    expect(didNotHold).to.include('The pages of a query can be fetched at once');
+    expect(held).to.include('80,000 characters').and.include('knows every child').and.include('OrderItem');
+    expect(notTried).to.include('is not JWT-based').and.include('It needs Shield').and.not.include('The probe stopped');
+    for (const secret of ['Not ours', 'subset-probe', orgs[1].username, orgs[1].url, orgs[1].accessToken])
+      expect(report).not.to.include(secret);
+    expect(report, 'a record id').not.to.match(/\b(?=\w*\d)\w{15}(\w{3})?\b/);
   });
 });

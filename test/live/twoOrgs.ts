@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Org } from '@salesforce/core';
 import { expect } from 'chai';
+import { connect } from './connect.ts';
 
 const { SOURCE_ORG, TARGET_ORG } = process.env;
 const tag = `subset-test-${randomUUID().slice(0, 8)}`;
@@ -24,13 +24,6 @@ const wipe = [
   { query: `SELECT Id FROM Account WHERE ${isOurs}`, operation: 'DeleteHierarchy' },
   { query: 'SELECT Id FROM Case', operation: 'DeleteHierarchy', master: false },
 ];
-
-async function connect(aliasOrUsername) {
-  const org = await Org.create({ aliasOrUsername });
-  const { IsSandbox } = await org.retrieveOrganizationInformation();
-  if (!IsSandbox) throw new Error(`${aliasOrUsername} is not a scratch org or a sandbox.`);
-  return org.getConnection();
-}
 
 describe('between two orgs', () => {
   const dir = mkdtempSync(join(tmpdir(), 'subset-live-'));
@@ -62,9 +55,7 @@ describe('between two orgs', () => {
   const expected = [[DESCRIPTION, tag, `${tag} parent`]];
 
   before(async () => {
-    if (!SOURCE_ORG || !TARGET_ORG)
-      throw new Error('Set SOURCE_ORG and TARGET_ORG to the aliases of two scratch orgs.');
-    [source, target] = [await connect(SOURCE_ORG), await connect(TARGET_ORG)];
+    [source, target] = [await connect('SOURCE_ORG'), await connect('TARGET_ORG')];
     const create = async (object, record) => (await source.sobject(object).create(record)).id;
     const ParentId = await create('Account', { Name: `${tag} parent` });
     const AccountId = await create('Account', { Name: `${tag} child`, ParentId, AnnualRevenue: 123456789012 });
