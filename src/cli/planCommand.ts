@@ -10,6 +10,7 @@ import { OrgClient, type OrgRole } from '../org/client.ts';
 import { routeSfRequests } from '../org/network.ts';
 import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
+import { readFieldMappings } from '../csv/table.ts';
 import { readPlan } from '../plan/read.ts';
 import { spareIdleLogFile } from './logFile.ts';
 import { printable } from './printable.ts';
@@ -117,7 +118,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   protected runJob<R>(flags: OrgFlags & PlanFlags, stages: Stages, job: (context: Context) => Promise<R>): Promise<R> {
     let plan: Plan;
     try {
-      plan = readPlan({ dir: resolve(flags.dir), file: planPath(flags) }, this.#diagnostics);
+      plan = readPlan({ dir: resolve(flags.dir), file: planPath(flags) }, this.#diagnostics, readFieldMappings);
     } catch (error) {
       this.#showWarnings();
       throw error;

@@ -46,10 +46,20 @@ function readClock(text: string): { time: number; ahead: number } | undefined {
   };
 }
 
-/** A spreadsheet may add a time of 0:00. With any other time, the day would depend on the time zone. */
+/**
+ * Whether a time after a date leaves no doubt about the day. A spreadsheet adds 0:00, and Salesforce tells Data Loader
+ * users to add a morning in UTC, such as `T08:00:00.000Z`. An evening in UTC may be the next day's midnight further east.
+ */
+function keepsTheDay(text: string, clockText: string): boolean {
+  const clock = readClock(clockText);
+  if (!clock) return false;
+  const isIso = /^\d{4}-\d\d-\d\dT/.test(text);
+  return clock.time === 0 || (isIso && (clock.ahead !== 0 || clock.time <= DAY_MS / 2));
+}
+
 export function readDate(text: string, order: DateOrder): string | undefined {
   const day = split(text, order);
-  if (!day || (day.clock && readClock(day.clock)?.time !== 0)) return undefined;
+  if (!day || (day.clock && !keepsTheDay(text, day.clock))) return undefined;
   return new Date(day.midnight).toISOString().slice(0, 10);
 }
 

@@ -7,14 +7,24 @@ import type { State } from '../core/state.ts';
 
 const messages = bundle('exportFolder');
 
-/** Who wrote a file, the source filters that the org applied, and its size and time then, by which a later edit shows. */
-type Origin = { orgId: string; job: string; filters: string[]; seal: string };
+/** The transforms that a file's rows have been through, with hashes of the file's bytes and of its Ids at the time. */
+export type Applied = { fingerprints: string[]; content: string; records: string };
+
+/** Who wrote a file, and its size and time then, by which a later edit shows. */
+export type ExportedFile = {
+  orgId: string;
+  job: string;
+  seal: string;
+  applied?: Applied;
+  /** What release 0.1.0 noted in place of `applied`: the source filters of all the plan's entries. */
+  filters?: string[];
+};
 
 /** What exports have written. `stamp` is new for each export; `files` is keyed by absolute path. */
-export type ExportNote = { stamp: string; files: Record<string, Origin> };
+export type ExportNote = { stamp: string; files: Record<string, ExportedFile> };
 
 /** A finished file, or folder of files, and the place where it belongs. */
-export type Draft = { from: string; to: string };
+export type Draft = { from: string; to: string; applied?: Applied };
 
 /** `to` is relative to the working directory, which may be moved between runs. */
 type Swap = { stamp: string; moves: Array<{ to: string; existed: boolean }> };
@@ -75,22 +85,27 @@ export const isUntouched = (note: ExportNote | undefined, job: string, path: str
   note?.files[path]?.job === job && note.files[path].seal === sealOf(path);
 
 /** Moves all the drafts into place and removes the `obsolete` files, or else changes nothing. */
-export function publish(state: State, drafts: Draft[], obsolete: string[], origin: Omit<Origin, 'seal'>): void {
+export function publish(
+  state: State,
+  drafts: Draft[],
+  obsolete: string[],
+  origin: Pick<ExportedFile, 'orgId' | 'job'>,
+): void {
   const root = rootOf(state);
   const files = settleExport(state)?.files ?? {};
-  const moves: Array<{ from?: string; to: string }> = [...drafts, ...obsolete.map((to) => ({ to }))];
+  const moves: Array<Partial<Draft> & { to: string }> = [...drafts, ...obsolete.map((to) => ({ to }))];
   const stamp = randomUUID();
   try {
     mkdirSync(state.path(EARLIER));
     for (const { to } of drafts) mkdirSync(dirname(to), { recursive: true });
     save(state, SWAP, { stamp, moves: moves.map(({ to }) => ({ to: relative(root, to), existed: exists(to) })) });
     writeFileSync(join(root, MARKER), `${messages.getMessage('unfinishedMarker')}\n`);
-    moves.forEach(({ from, to }, index) => {
+    moves.forEach(({ from, to, applied }, index) => {
       if (exists(to)) moveFile(to, state.path(EARLIER, String(index)));
       delete files[to];
       if (!from) return;
       moveFile(from, to);
-      files[to] = { ...origin, seal: sealOf(to) ?? '' };
+      files[to] = { ...origin, applied, seal: sealOf(to) ?? '' };
     });
     // The swap counts as done from the moment that the note carries its stamp.
     save(state, NOTE, { stamp, files: rekeyed(files, (path) => relative(root, path)) });

@@ -1,12 +1,13 @@
 import { sameName } from '../schema/describe.ts';
 import type { CsvSettings } from '../plan/plan.ts';
 import { isTotal } from './cells.ts';
+import { isBlank, withoutFooter } from './footer.ts';
 import { findHeader, type Header } from './header.ts';
 import { recordsOf, type CsvRecord } from './records.ts';
 import { textOf } from './text.ts';
 
 /** Hears of a faulty row, with the tokens of the message `error.<fault>` that follow the file and the line. */
-export type RowReport = { badRow(fault: string, line: number, ...tokens: number[]): void };
+export type RowReport = { badRow(fault: string, line: number, ...tokens: number[]): void; footer?(line: number): void };
 
 /** A CSV file, read as often as needed and never held whole. */
 export class CsvReader {
@@ -19,7 +20,7 @@ export class CsvReader {
     const { encoding, readDelimiter, writeDelimiter } = settings;
     this.path = path;
     this.#encoding = encoding;
-    const [start = ''] = textOf(path, encoding, () => 1);
+    const [start = ''] = textOf(path, encoding);
     this.header = findHeader(path, start, isKnown, [readDelimiter ?? writeDelimiter, writeDelimiter]);
   }
 
@@ -29,9 +30,9 @@ export class CsvReader {
     if (!header) return;
     const width = header.names.findLastIndex(Boolean) + 1;
     let [count, last] = [0, { line: 0, cells: [''] }];
-    for (const page of recordsOf(this.path, this.#encoding, header)) {
+    for (const page of withoutFooter(recordsOf(this.path, this.#encoding, header), (line) => report?.footer?.(line))) {
       const rows = page.filter(({ line, cells }) => {
-        if (cells.every(isBlank) || repeatsHeader(cells, header)) return false;
+        if (repeatsHeader(cells, header)) return false;
         const fits = cells.length >= width && cells.length <= header.names.length && cells.slice(width).every(isBlank);
         if (!fits) report?.badRow('raggedRow', line, cells.length, width);
         return fits;
@@ -42,8 +43,6 @@ export class CsvReader {
     if (count > 2 && isTotal(last.cells)) report?.badRow('totalRow', last.line);
   }
 }
-
-const isBlank = (cell: string): boolean => cell.trim() === '';
 
 /** Files pasted one below the other repeat their header. In a file of one column, that may well be a value. */
 const repeatsHeader = (cells: string[], { names }: Header): boolean =>

@@ -1,7 +1,8 @@
 import { Parser, type CsvError } from 'csv-parse';
 import { bundle } from '../core/messages.ts';
+import { countLineBreaks } from '../core/textFile.ts';
 import type { Header } from './header.ts';
-import { countLines, textOf } from './text.ts';
+import { textOf } from './text.ts';
 
 const messages = bundle('csv');
 
@@ -51,17 +52,14 @@ export function* recordsOf(path: string, encoding: string, header: Header): Gene
       // Relaxed quotes let `5" disk` through, but also a quote left open, which swallows rows and stays in its cell.
       if (/^\s*"/.test(cell) && !recent.includes(`"${cell.replaceAll('"', '""')}"`))
         throw messages.createError('error.strayQuote', [path, line]);
-      next += countLines(cell);
+      next += countLineBreaks(cell);
       // What turned the file's line endings into CRLF did the same within its cells.
       if (header.crlf) cells[index] = cell.replaceAll('\r\n', '\n');
     });
     return { line, cells };
   };
 
-  for (const text of piecesFrom(
-    header.end,
-    textOf(path, encoding, () => next),
-  )) {
+  for (const text of piecesFrom(header.end, textOf(path, encoding))) {
     const { records, fault } = parser.feed(text);
     recent += text ?? '';
     yield records.map(numbered);

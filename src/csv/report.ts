@@ -33,6 +33,10 @@ export class FileReport {
     this.#warned = true;
   }
 
+  footer(line: number): void {
+    this.#diagnostics.info(messages.getMessage('note.footer', [this.#path, line]));
+  }
+
   end(): void {
     if (this.#count > MAX_LISTED)
       this.#diagnostics.error(messages.createError('error.moreFaults', [this.#path, this.#count - MAX_LISTED]));

@@ -1,6 +1,7 @@
 import { sameName } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';
-import type { CsvSettings } from '../plan/plan.ts';
+import type { CsvSettings, FieldMappingRow } from '../plan/plan.ts';
+import { isGarbled } from './cells.ts';
 import { CsvReader } from './reader.ts';
 import { findCsv } from './text.ts';
 
@@ -35,8 +36,15 @@ export function readTable<Column extends string>(
     .take(MAX_ROWS + 1)
     .toArray();
   if (records.length > MAX_ROWS) throw messages.createError('error.tooManyRows', [path, MAX_ROWS]);
+  for (const { line, cells } of records) {
+    const at = cells.findIndex(isGarbled);
+    if (at >= 0) throw messages.createError('error.garbledText', [path, line, names[at], JSON.stringify(cells[at])]);
+  }
   return records.map(({ line, cells }) => ({
     ...(Object.fromEntries(positions.map(({ column, at }) => [column, cells[at]?.trim()])) as Record<Column, string>),
     place: messages.getMessage('place', [path, line]),
   }));
 }
+
+export const readFieldMappings = (folder: string, settings: CsvSettings): FieldMappingRow[] =>
+  readTable(folder, 'FieldMapping', ['ObjectName', 'FieldName', 'Target'], settings) ?? [];

@@ -1,5 +1,6 @@
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
+import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { stringify } from 'csv-stringify/sync';
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';

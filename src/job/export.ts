@@ -1,6 +1,7 @@
 import { join, relative } from 'node:path';
 import { SfError } from '@salesforce/core';
 import { publish, settleExport } from '../csv/publish.ts';
+import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
 import { checkKeysTellParentsApart } from '../export/keyCheck.ts';
 import { Overwrites } from '../export/overwrites.ts';
 import { bindForExport, readSets } from '../export/read.ts';
@@ -54,7 +55,8 @@ export async function exportSubset(
   const job = `${relative(plan.dir, plan.path)} > ${relative(plan.dir, root)}`;
 
   progress.stage(EXPORT_STAGES[0]);
-  const overwrites = new Overwrites(context, settleExport(state), job);
+  const note = settleExport(state);
+  const overwrites = new Overwrites(context, note, job);
   const fileExport = new FileExport(context);
   const [identity, bound, masker] = await Promise.all([
     org.identity(),
@@ -80,10 +82,11 @@ export async function exportSubset(
     diagnostics.refuseIfAny();
     const written = await draftCsvFiles(context, area, files);
     const drafts = [...written, ...contents, ...(into ? draftSourceFiles(plan, area, folderOf) : [])];
-    const filters = plan.sets
-      .flatMap(({ entries }) => entries)
-      .flatMap(({ useSourceCsvFile, sourceRecordsFilter }) => (!useSourceCsvFile && sourceRecordsFilter) || []);
-    publish(state, drafts, overwrites.obsolete(drafts.map(({ to }) => to)), { orgId: identity.id, job, filters });
+    for (const draft of written) noteTransforms(context, draft, files.get(draft.to) ?? [], note);
+    const paths = drafts.map(({ to }) => to);
+    const obsolete = overwrites.obsolete(paths);
+    if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
+    publish(state, drafts, obsolete, { orgId: identity.id, job });
     return {
       sets: selections,
       files: written.map(({ to, rows }) => ({ path: relative(root, to), rows })),

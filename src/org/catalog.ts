@@ -28,6 +28,7 @@ export class Catalog {
       describe = this.#batcher
         .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
         .then(withEmptyLists)
+        .then(withExternalLookupsAsText)
         .then((object) => (this.#role === 'source' ? judgedByStructure(object) : object))
         .catch((error: unknown) => {
           if (isHidden(error) || (error instanceof RequestFailedError && error.status === 404)) return undefined;
@@ -76,6 +77,16 @@ function withEmptyLists(describe: ObjectDescribe): ObjectDescribe {
   for (const field of describe.fields) {
     field.referenceTo ??= [];
     field.picklistValues ??= [];
+  }
+  return describe;
+}
+
+/** An external or indirect lookup holds an outside system's key and no Salesforce id, so it is copied like any text. */
+function withExternalLookupsAsText(describe: ObjectDescribe): ObjectDescribe {
+  for (const field of describe.fields) {
+    const kind = 'extraTypeInfo' in field ? field.extraTypeInfo : undefined;
+    if (kind === 'externallookup' || kind === 'indirectlookup')
+      Object.assign(field, { type: 'string', referenceTo: [], relationshipName: null });
   }
   return describe;
 }

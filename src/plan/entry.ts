@@ -6,6 +6,7 @@ import {
   writesRows,
   type ApiSettings,
   type Entry,
+  type FieldMappingRow,
   type FilesAddOn,
   type Mask,
   type Operation,
@@ -21,12 +22,12 @@ const messages = bundle('plan');
 /** What the entries of one plan share. `renames` are the rows of `FieldMapping.csv`. */
 export type Shared = {
   api: ApiSettings;
-  renames: () => Array<Record<'ObjectName' | 'FieldName' | 'Target', string>>;
+  renames: () => FieldMappingRow[];
   diagnostics: Diagnostics;
 };
 
 export function entryOf(json: EntryJson, position: string, shared: Shared): Entry {
-  const { object, query } = parseQuery(json.query ?? '');
+  const { object, query, missingCommas } = parseQuery(json.query ?? '');
   const operation = operationOf(json);
   const externalId = namesIn(json.externalId);
   const entry: Entry = {
@@ -56,6 +57,8 @@ export function entryOf(json: EntryJson, position: string, shared: Shared): Entr
     files: filesOf(json, `${position} (${object})`, shared),
     api: { ...shared.api, ...apiSettings(json) },
   };
+  for (const { kept, dropped } of missingCommas)
+    shared.diagnostics.warn(messages.getMessage('warning.missingComma', [entry.place, kept, dropped, dropped]));
   if (json.useFieldMapping) entry.fieldMapping = mappingOf(json, entry, shared);
   for (const [key, needs] of idleKeys(json, entry))
     shared.diagnostics.warn(messages.getMessage('warning.idleKey', [entry.place, key, needs]));

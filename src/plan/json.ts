@@ -1,7 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
-import { accessing } from '../csv/text.ts';
+import { statSync } from 'node:fs';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
+import { readText, UndecodableText } from '../core/textFile.ts';
 
 const messages = bundle('plan');
 
@@ -10,7 +10,7 @@ const MAX_DEPTH = 32;
 
 /** The JSON of a plan file. Errors give a place and never quote the file, which may hold a token. */
 export function readJson(path: string, diagnostics: Diagnostics): unknown {
-  const text = readText(path);
+  const text = readPlanText(path);
   let json: unknown;
   try {
     json = JSON.parse(text);
@@ -22,14 +22,14 @@ export function readJson(path: string, diagnostics: Diagnostics): unknown {
   return json;
 }
 
-function readText(path: string): string {
+export function readPlanText(path: string): string {
   if (statSync(path).size > MAX_MEGABYTES * 2 ** 20)
     throw messages.createError('error.planTooLarge', [path, MAX_MEGABYTES]);
-  const bytes = accessing(path, () => readFileSync(path));
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw messages.createError('error.planEncoding', [path]);
+    return [...readText(path)].join('');
+  } catch (error) {
+    if (!(error instanceof UndecodableText)) throw error;
+    throw messages.createError('error.planEncoding', [path, error.line, error.encoding]);
   }
 }
 

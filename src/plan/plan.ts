@@ -113,6 +113,9 @@ export type Entry = {
   api: ApiSettings;
 };
 
+/** A row of `FieldMapping.csv`. An empty `FieldName` renames the object. */
+export type FieldMappingRow = Record<'ObjectName' | 'FieldName' | 'Target', string>;
+
 export type Query = {
   /** Named fields. `only` is the type of a `Field$Object`. Dotted paths are kept as written. */
   fields: Array<{ name: string; only?: string }>;

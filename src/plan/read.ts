@@ -1,14 +1,13 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
-import { readTable } from '../csv/table.ts';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { sameName } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';
 import { entryOf, type Shared } from './entry.ts';
 import { errorsOf } from './issues.ts';
-import { readJson } from './json.ts';
-import { deletesByQuery, type ObjectSet, type Plan } from './plan.ts';
+import { readJson, readPlanText } from './json.ts';
+import { deletesByQuery, type CsvSettings, type FieldMappingRow, type ObjectSet, type Plan } from './plan.ts';
 import { planSchema, type PlanJson } from './schema.ts';
 import type { EntryJson } from './schema/entry.ts';
 import type { SubsetJson } from './schema/subset.ts';
@@ -21,8 +20,15 @@ const messages = bundle('plan');
 
 const MAX_REPORTED = 50;
 
+/** Gives the rows of the working directory's `FieldMapping.csv`, which is part of the plan. */
+type ReadFieldMappings = (dir: string, csv: CsvSettings) => FieldMappingRow[];
+
 /** Reads and checks a plan, and throws with all that is wrong with it. */
-export function readPlan(where: { dir: string; file?: string }, diagnostics: Diagnostics): Plan {
+export function readPlan(
+  where: { dir: string; file?: string },
+  diagnostics: Diagnostics,
+  readFieldMappings: ReadFieldMappings,
+): Plan {
   const dir = resolve(where.dir);
   const path = locate(dir, where.file);
   const json = readJson(path, diagnostics);
@@ -30,9 +36,9 @@ export function readPlan(where: { dir: string; file?: string }, diagnostics: Dia
   for (const problem of errorsOf(error?.issues.slice(0, MAX_REPORTED) ?? [], json, basename(path)))
     diagnostics.error(problem);
   const manifest = join(dir, 'addons.json');
-  if (isFile(manifest) && /"(module|path)"/.test(readFileSync(manifest, 'utf8')))
+  if (isFile(manifest) && /"(module|path)"/.test(readPlanText(manifest)))
     diagnostics.error(messages.createError('error.addOnManifest', [manifest]));
-  const plan = data && planOf(data, path, dir, diagnostics);
+  const plan = data && planOf(data, path, dir, diagnostics, readFieldMappings);
   diagnostics.refuseIfAny();
   return plan as Plan;
 }
@@ -47,13 +53,19 @@ function locate(dir: string, file?: string): string {
   return path;
 }
 
-function planOf(json: PlanJson, path: string, dir: string, diagnostics: Diagnostics): Plan {
+function planOf(
+  json: PlanJson,
+  path: string,
+  dir: string,
+  diagnostics: Diagnostics,
+  readFieldMappings: ReadFieldMappings,
+): Plan {
   const [csv, api, excludedObjects] = [csvSettings(json), apiSettings(json), namesIn(json.excludedObjects)];
   let renames: ReturnType<Shared['renames']> | undefined;
   const shared: Shared = {
     api,
     diagnostics,
-    renames: () => (renames ??= readTable(dir, 'FieldMapping', ['ObjectName', 'FieldName', 'Target'], csv) ?? []),
+    renames: () => (renames ??= readFieldMappings(dir, csv)),
   };
   const written = setsIn(json);
   if (!written.some(({ objects }) => objects.some(({ query }) => query)))

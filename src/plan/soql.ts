@@ -72,13 +72,22 @@ function clausesOf(soql: string): Partial<Record<string, string>> {
 export const objectOf = (soql: string): string | undefined =>
   /\bFROM\s+(\w+)/i.exec(soql.replace(/\([^()]*\)/g, ''))?.[1];
 
+/** In `SELECT Description Phone`, SFDMU takes `Phone` for an alias, and selects only `Description`. */
+type MissingComma = { kept: string; dropped: string };
+
 /** Throws a `SoqlFault` for a query that is malformed, or that does not select plain rows of one object. */
-export function parseQuery(soql: string): { object: string; query: Query } {
+export function parseQuery(soql: string): { object: string; query: Query; missingCommas: MissingComma[] } {
   const { SELECT: list, FROM: object, WHERE: where, 'ORDER BY': orderBy, LIMIT, OFFSET } = clausesOf(soql);
   if (!list || !object) throw new SoqlFault('shape');
   if (!/^[a-z]\w*$/i.test(object)) throw new SoqlFault('object', excerpt(object));
   if (/\(\s*SELECT\b/i.test(list)) throw new SoqlFault('subquery');
-  const words = list.split(',').map((word) => word.trim());
+  const missingCommas: MissingComma[] = [];
+  const words = list.split(',').map((item) => {
+    const [, kept, dropped] = /^([\w.$]+)\s+([\w.$]+)$/.exec(item.trim()) ?? [];
+    if (!kept || !dropped) return item.trim();
+    missingCommas.push({ kept, dropped });
+    return kept;
+  });
   if (where) checkCondition(where);
   if (orderBy) checkOrder(orderBy);
   const query = {
@@ -89,7 +98,7 @@ export function parseQuery(soql: string): { object: string; query: Query } {
     limit: countOf('LIMIT', LIMIT),
     offset: countOf('OFFSET', OFFSET),
   };
-  return { object, query };
+  return { object, query, missingCommas };
 }
 
 function fieldOf(word: string): Query['fields'][number] {

@@ -3,6 +3,8 @@ import { selectedFields } from '../schema/fields.ts';
 import { defaultKey, referenceKeys } from '../schema/keys.ts';
 import type { Catalog } from '../org/catalog.ts';
 import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
+import { API_NAME, pathOfHeader } from './headers.ts';
+import { stepInTarget } from './namespaces.ts';
 import { asInTarget, targetField, targetObject, targetStep } from './mapping.ts';
 
 /** An object as the plan lists it, if it does, and as the target describes it. */
@@ -10,12 +12,17 @@ export type Subject = { entry?: Entry; describe: ObjectDescribe };
 
 export type Column = {
   index: number;
-  /** As in the file, and as in the target. */
+  /** The header cell, the field or path that it stands for, and the same under the target's names. */
   written: string;
+  path: string;
   name: string;
   /** The field that the column ends at, and its entry and name in the plan. Unset for a `$$` or unknown column. */
   field?: FieldDescribe;
-  origin?: { entry?: Entry; field: string };
+  origin?: { entry?: Entry; object: ObjectDescribe; field: string };
+  /** For a path, the lookup that it starts at. */
+  lookup?: FieldDescribe;
+  /** The parent's object, if the lookup is polymorphic and the header names one, as `Contact:Who.Email` does. */
+  parentType?: string;
   /** The parts of a `$$` column. */
   parts?: Resolved[];
   /** Whether the job depends on the column, so that a bad cell refuses it. */
@@ -26,55 +33,61 @@ export type Column = {
 
 export const SETS_COLUMN = '_sets';
 
-/** What a header cell must look like to name a field, a path or a composite key. */
-export const API_NAME = /^[\w.$]+$/;
-
 /** Whether a header cell names something of the object, which tells a header from a title. */
 export function isKnownColumn({ entry, describe }: Subject, written: string): boolean {
-  const [step = '', ...rest] = written.split('.');
-  if (!API_NAME.test(written)) return false;
-  if (rest.length > 0) return lookupOf(describe, targetStep(entry, step)) !== undefined;
+  const { path } = pathOfHeader(written, describe, entry);
+  const [step = '', ...rest] = path.split('.');
+  if (!API_NAME.test(path)) return false;
+  if (rest.length > 0) return lookupOf(describe, stepInTarget(describe, targetStep(entry, step), [])) !== undefined;
   return (
     written.startsWith('$$') ||
-    fieldOf(describe, targetField(entry, written)) !== undefined ||
+    fieldOf(describe, stepInTarget(describe, targetField(entry, path), [])) !== undefined ||
     (entry?.query.fields.some(({ name }) => sameName(name, written)) ?? false)
   );
 }
 
-export type Resolved = Pick<Column, 'name' | 'field' | 'origin' | 'parts'>;
+export type Resolved = Pick<Column, 'name' | 'field' | 'origin' | 'parts' | 'lookup' | 'parentType'>;
+
+/** What else is known of a path: the file's other columns, and the parent's object if the header names it. */
+type Hints = { siblings?: string[]; parentType?: string };
 
 async function resolve(
   catalog: Catalog,
   set: ObjectSet,
   subject: Subject,
   path: string,
+  { siblings = [], parentType }: Hints = {},
 ): Promise<Resolved | undefined> {
   const { entry, describe } = subject;
   if (path.startsWith('$$')) {
     const written = path.slice(2).split('$');
     const parts = await Promise.all(
-      written.map(async (name) => (await resolve(catalog, set, subject, name)) ?? { name }),
+      written.map(async (name) => (await resolve(catalog, set, subject, name, { siblings })) ?? { name }),
     );
     return { name: `$$${parts.map(({ name }) => name).join('$')}`, parts };
   }
   const [step = '', ...steps] = path.split('.');
   if (steps.length === 0) {
-    const field = fieldOf(describe, targetField(entry, step));
-    return field && { name: field.name, field, origin: { entry, field: step } };
+    const field = fieldOf(describe, stepInTarget(describe, targetField(entry, step), siblings));
+    return field && { name: field.name, field, origin: { entry, object: describe, field: step } };
   }
-  const lookup = lookupOf(describe, targetStep(entry, step));
+  const lookup = lookupOf(describe, stepInTarget(describe, targetStep(entry, step), siblings));
   if (!lookup) return undefined;
   const rest = steps.join('.');
   // A polymorphic lookup has many parents to describe. Those in the plan are the likeliest, and known already.
   const entryFor = (object: string): Entry | undefined =>
     set.entries.find((one) => sameName(targetObject(one), object));
-  const parents = lookup.referenceTo.toSorted((a, b) => Number(!entryFor(a)) - Number(!entryFor(b)));
+  const named =
+    lookup.referenceTo.length > 1
+      ? lookup.referenceTo.find((name) => parentType && sameName(name, parentType))
+      : undefined;
+  const parents = named ? [named] : lookup.referenceTo.toSorted((a, b) => Number(!entryFor(a)) - Number(!entryFor(b)));
   for (const name of rest.startsWith('_') ? [] : parents) {
     const parent = await catalog.describe(name);
     const end = parent && (await resolve(catalog, set, { entry: entryFor(name), describe: parent }, rest));
-    if (end) return { ...end, name: `${lookup.relationshipName}.${end.name}` };
+    if (end) return { ...end, lookup, parentType: named, name: `${lookup.relationshipName}.${end.name}` };
   }
-  return { name: `${lookup.relationshipName}.${sameName(rest, '_type') ? '_type' : rest}` };
+  return { lookup, parentType: named, name: `${lookup.relationshipName}.${sameName(rest, '_type') ? '_type' : rest}` };
 }
 
 /** A file's named columns under the target's names. Two may have the same name. */
@@ -87,20 +100,44 @@ export async function columnsOf(
   const { key, written: writes } = usedFields(set, subject);
   const columns = await Promise.all(
     header.map(async (written, index): Promise<Column> => {
-      const resolved = (await resolve(catalog, set, subject, written)) ?? { name: targetField(subject.entry, written) };
+      const spelled = pathOfHeader(written, subject.describe, subject.entry);
+      // A label gives way to a column that has the field's API name.
+      const isSecond = !written.includes(':') && header.some((other) => sameName(other, spelled.path));
+      const path = isSecond ? written : spelled.path;
+      const hints = { siblings: header, parentType: spelled.parentType };
+      const resolved = (await resolve(catalog, set, subject, path, hints)) ?? {
+        name: targetField(subject.entry, path),
+      };
       const inKey = key.some((part) => sameName(part, resolved.name));
       const needed = inKey || resolved.name === 'Id' || writes.includes(resolved.name);
-      return { index, written, ...resolved, needed, inKey: inKey || written.includes('.') };
+      return { index, written, path, ...resolved, needed, inKey: inKey || path.includes('.') };
     }),
   );
+  // An Id that is mapped to another field is still the Id by which children name the row.
+  const mappedId = columns.find(({ path, name }) => sameName(path, 'Id') && name !== 'Id');
+  if (mappedId) {
+    const { index, written, path } = mappedId;
+    columns.push({
+      index,
+      written,
+      path,
+      name: 'Id',
+      field: fieldOf(subject.describe, 'Id'),
+      needed: true,
+      inKey: false,
+    });
+  }
   // Where a mapping gives a column the name of another, it takes that one's place.
-  const isRenamed = ({ name, written }: Column): boolean => !sameName(name, written);
+  const isRenamed = ({ name, path }: Column): boolean => !sameName(name, path);
   const taken = new Set(columns.filter(isRenamed).map(({ name }) => name));
   return columns.filter(
     (column) =>
       column.written && !sameName(column.written, SETS_COLUMN) && (isRenamed(column) || !taken.has(column.name)),
   );
 }
+
+/** The column that holds the parent's object for a polymorphic lookup. */
+export const typeColumnOf = ({ lookup }: Column): string => `${lookup?.relationshipName}._type`;
 
 function usedFields(set: ObjectSet, { entry: planned, describe }: Subject): { key: string[]; written: string[] } {
   if (!planned) return { key: referenceKeys(describe).flat(), written: [] };

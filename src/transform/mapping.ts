@@ -29,9 +29,10 @@ function parentEntry(entry: Entry, set: ObjectSet, step: string, rest: string): 
   return keyed.length === 1 ? keyed[0] : others.length === 1 ? others[0] : undefined;
 }
 
-function targetPath(entry: Entry | undefined, set: ObjectSet, path: string): string {
+export function targetPath(entry: Entry | undefined, set: ObjectSet, path: string): string {
   const [step = '', ...steps] = path.split('.');
-  if (!entry || steps.length === 0) return targetField(entry, path);
+  const mapped = targetField(entry, path);
+  if (!entry || steps.length === 0 || mapped !== path) return mapped;
   const rest = steps.join('.');
   return `${targetStep(entry, step)}.${targetPath(parentEntry(entry, set, step, rest), set, rest)}`;
 }

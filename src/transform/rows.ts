@@ -4,19 +4,23 @@ import type { FileReport } from '../csv/report.ts';
 import { isText, type CellFault, type ValueReader } from '../csv/values.ts';
 import type { Row } from '../core/row.ts';
 import type { Plan } from '../plan/plan.ts';
-import type { Column } from './columns.ts';
-import type { ValueMap } from './valueMapping.ts';
+import { typeColumnOf, type Column } from './columns.ts';
+import type { ColumnMapping } from './valueMapping.ts';
 
 export type SourceRow = { line: number; row: Row; filtered: boolean };
 
-type BadCell = { column: Column; text: string; fault: CellFault['fault'] | 'repeatedColumn' | 'garbledText' };
+type BadCell = {
+  column: Column;
+  text: string;
+  fault: CellFault['fault'] | 'repeatedColumn' | 'twoParents' | 'garbledText';
+};
 
 export type Steps = {
   columns: Column[];
   values: ValueReader;
   filters: Array<(row: Row) => boolean>;
   mask?: (row: Row) => Row;
-  maps: Map<Column, ValueMap>;
+  maps: Map<Column, ColumnMapping>;
   report: FileReport;
 };
 
@@ -45,13 +49,40 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
     return cell;
   };
 
+  const mapValues = (row: Row): void => {
+    const changed = new Set<string>();
+    const outdated: string[] = [];
+    for (const reader of readers) {
+      const { column, first } = reader;
+      const mapping = first === column && column.name in row && maps.get(column);
+      if (!mapping) continue;
+      const text = row[column.name] ?? '';
+      const own = mapping.own?.(text) ?? text;
+      if (own !== text) {
+        changed.add(column.name);
+        outdated.push(...mapping.outdates);
+      }
+      row[column.name] = valueOf(own !== text ? own : (mapping.inherited?.(text) ?? text), reader);
+    }
+    for (const name of outdated) if (name in row && !changed.has(name)) row[name] = null;
+  };
+
   return ({ line, cells }) => {
     let row: Row = {};
     bad = [];
     for (const reader of readers) {
       const { column, first } = reader;
       let cell = cells[column.index] ?? '';
-      if (first !== column) {
+      if (column.parentType) {
+        // Each object of a polymorphic lookup has its own column, and a row fills one of them.
+        const typeColumn = typeColumnOf(column);
+        row[column.name] ??= null;
+        row[typeColumn] ??= null;
+        if (!cell.trim() || cell === NULL_CELL) continue;
+        if (row[typeColumn] && row[typeColumn] !== column.parentType)
+          bad.push({ column, text: row[typeColumn], fault: 'twoParents' });
+        row[typeColumn] = column.parentType;
+      } else if (first !== column) {
         if (column.needed && cell !== cells[first.index])
           bad.push({ column, text: cells[first.index] ?? '', fault: 'repeatedColumn' });
         continue;
@@ -72,12 +103,7 @@ export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (re
       row = mask({ ...real });
       bad = bad.filter(({ column }) => row[column.name] === real[column.name]);
     }
-    if (maps.size > 0)
-      for (const reader of readers) {
-        const { column, first } = reader;
-        const map = first === column && column.name in row && maps.get(column);
-        if (map) row[column.name] = valueOf(map(row[column.name] ?? ''), reader);
-      }
+    if (maps.size > 0) mapValues(row);
     for (const { column } of cut) {
       const value = row[column.name];
       if (value) row[column.name] = truncate(value, column.field?.length ?? value.length);

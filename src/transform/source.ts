@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { SfError } from '@salesforce/core';
+import type { ExportNote } from '../csv/publish.ts';
 import { FileReport } from '../csv/report.ts';
 import type { Header } from '../csv/header.ts';
 import { CsvReader } from '../csv/reader.ts';
@@ -12,16 +13,21 @@ import { idlePaths } from '../schema/fields.ts';
 import type { Context } from '../org/context.ts';
 import { bundle } from '../core/messages.ts';
 import { fullId } from '../core/ids.ts';
+import type { Row } from '../core/row.ts';
+import { differOnlyInNamespace } from '../plan/namespace.ts';
 import { writesRows, type ObjectSet, type Plan } from '../plan/plan.ts';
-import { columnsOf, isKnownColumn, SETS_COLUMN, type Column, type Subject } from './columns.ts';
+import { compareWithExport, wasFilteredBy } from './applied.ts';
+import { columnsOf, isKnownColumn, SETS_COLUMN, typeColumnOf, type Column, type Subject } from './columns.ts';
 import { rowFilter } from './filter.ts';
-import { asInTarget } from './mapping.ts';
+import { asInTarget, targetField } from './mapping.ts';
 import type { FileMask } from './mask/import.ts';
 import { MASKED_COLUMN } from './mask/row.ts';
 import { rowMaker, type SourceRow } from './rows.ts';
-import { valueMaps, withTimeLimit } from './valueMapping.ts';
+import { withTimeLimit } from './timeLimit.ts';
+import { valueMappings, type ColumnMapping } from './valueMapping.ts';
 
 const messages = bundle('plan');
+const transformMessages = bundle('transform');
 
 export type SourceRequest = Subject & {
   set: ObjectSet;
@@ -29,12 +35,20 @@ export type SourceRequest = Subject & {
   file: string;
   /** Takes and gives rows under the target's names. */
   mask?: FileMask;
-  /** Whether an export has applied `sourceRecordsFilter` in the org already. Undefined if none is known of. */
-  exported?: boolean;
+  /** What exports have written in this working directory. */
+  note?: ExportNote;
+  /** The file has just been exported with this entry. */
+  exported?: true;
 };
 
 /** A file's rows, in the target's names and canonical values. A key absent from a row leaves the field alone. */
-export type Source = { path: string; columns: string[]; pages(): AsyncIterable<SourceRow[]> };
+export type Source = {
+  path: string;
+  columns: string[];
+  /** Each column's header cell, as the file spells it. */
+  headers: Map<string, string>;
+  pages(): AsyncIterable<SourceRow[]>;
+};
 
 /** Older exports keep users and queues in one file, where their ids tell them apart. */
 const SHARED_FILE = {
@@ -53,13 +67,28 @@ export async function openSource(context: Context, request: SourceRequest): Prom
   const path = own ?? (prefix && findCsv(set.folder, SHARED_FILE.name));
   if (!path) return undefined;
   const { plan, org, diagnostics } = context;
-  const nothing = { path, columns: [], pages: async function* () {} };
+  const nothing = { path, columns: [], headers: new Map<string, string>(), pages: async function* () {} };
   const reader = reporting(diagnostics, () => new CsvReader(path, plan.csv, (name) => isKnownColumn(request, name)));
   if (!reader?.header) return nothing;
   const { header } = reader;
   const columns = await columnsOf(org.catalog, set, request, header.names);
   warnOfIdlePaths(diagnostics, request, columns);
-  return reporting(diagnostics, () => sourceOf(context, request, { reader, header, columns, prefix })) ?? nothing;
+  noteOtherNamespaces(diagnostics, request, columns);
+  try {
+    const maps = await valueMappings(context, request, columns);
+    return sourceOf(context, request, { reader, header, columns, prefix }, maps);
+  } catch (error) {
+    return report(diagnostics, error) ?? nothing;
+  }
+}
+
+function noteOtherNamespaces(diagnostics: Diagnostics, { entry, describe }: SourceRequest, columns: Column[]): void {
+  for (const { path, name, needed } of columns) {
+    if (needed && differOnlyInNamespace(path, name) && targetField(entry, path) === path)
+      diagnostics.info(
+        transformMessages.getMessage('note.otherNamespace', [entry?.place ?? describe.name, path, name]),
+      );
+  }
 }
 
 function warnOfIdlePaths(diagnostics: Diagnostics, { entry, set, describe }: SourceRequest, columns: Column[]): void {
@@ -75,31 +104,35 @@ function reporting<T>(diagnostics: Diagnostics, work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {
-    if (!(error instanceof SfError)) throw error;
-    diagnostics.error(error as SfError);
-    return undefined;
+    return report(diagnostics, error);
   }
+}
+
+function report(diagnostics: Diagnostics, error: unknown): undefined {
+  if (!(error instanceof SfError)) throw error;
+  diagnostics.error(error as SfError);
 }
 
 type OpenFile = { reader: CsvReader; header: Header; columns: Column[]; prefix?: string };
 
-function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Source {
-  const { set, entry, mask, exported } = request;
+function sourceOf(context: Context, request: SourceRequest, file: OpenFile, maps: Map<Column, ColumnMapping>): Source {
+  const { set, entry, mask } = request;
   const { plan, diagnostics } = context;
   const { reader, columns } = file;
-  const maps = valueMaps(context, request, columns);
-  // Only export writes this column, and the masked values would no longer pass the filter that chose their rows.
-  const isMasked = columns.some(({ name }) => name === MASKED_COLUMN);
-  const isFiltered = !entry?.useSourceCsvFile && (exported ?? isMasked);
-  const covers = isMasked ? mask?.covers : undefined;
+  const covers = isMasked(file) ? mask?.covers : undefined;
   const filters = [
-    entry && !isFiltered ? rowFilter(entry, 'sourceRecordsFilter', columns, covers) : undefined,
+    sourceFilter(request, file, covers),
     entry && rowFilter(entry, 'targetRecordsFilter', columns, covers),
   ].filter((filter) => filter !== undefined);
   const belongs = membership(set, file);
+  const headers = new Map(
+    columns.filter(({ name }) => !name.startsWith('_')).map(({ name, written }) => [name, written]),
+  );
+  for (const column of columns) if (column.parentType) headers.set(typeColumnOf(column), column.written);
   return {
     path: reader.path,
-    columns: [...new Set(columns.map(({ name }) => name))].filter((name) => !name.startsWith('_')),
+    columns: [...headers.keys()],
+    headers,
     async *pages() {
       const report = new FileReport(reader.path, diagnostics);
       const makeRow = rowMaker(plan, {
@@ -112,7 +145,7 @@ function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Sou
       });
       const pages = reader.pages(report).map((records) => {
         const makeRows = (): SourceRow[] => records.filter(belongs).map(makeRow);
-        return maps.size > 0 ? withTimeLimit(reader.path, makeRows) : makeRows();
+        return maps.size > 0 ? withTimeLimit(`ValueMapping.csv, applied to ${reader.path}`, makeRows) : makeRows();
       });
       try {
         for (let rows; (rows = reporting(diagnostics, () => pages.next().value));) {
@@ -126,6 +159,31 @@ function sourceOf(context: Context, request: SourceRequest, file: OpenFile): Sou
       }
     },
   };
+}
+
+/** Only export writes this column. */
+const isMasked = ({ columns }: OpenFile): boolean => columns.some(({ name }) => name === MASKED_COLUMN);
+
+/** The entry's `sourceRecordsFilter`, unless the org has applied it to these very rows. */
+function sourceFilter(
+  { set, entry, note, exported: isFresh }: SourceRequest,
+  file: OpenFile,
+  covers?: (column: string) => boolean,
+): ((row: Row) => boolean) | undefined {
+  if (!entry?.sourceRecordsFilter || (isFresh && !entry.useSourceCsvFile)) return undefined;
+  const exported = entry.useSourceCsvFile ? undefined : note?.files[file.reader.path];
+  const likeness = exported ? compareWithExport(file.reader, exported) : 'different';
+  const wasFiltered = exported !== undefined && wasFilteredBy(exported, set, entry.sourceRecordsFilter);
+  if (wasFiltered && likeness === 'unchanged') return undefined;
+  try {
+    return rowFilter(entry, 'sourceRecordsFilter', file.columns, covers);
+  } catch (error) {
+    // The filter may be SOQL that only an org can apply. That is fine for the records that an org chose with it,
+    // and a masked file that comes from another machine is taken to hold such records.
+    const isChosenByOrg = likeness === 'different' ? isMasked(file) && !entry.useSourceCsvFile : wasFiltered;
+    if (isChosenByOrg) return undefined;
+    throw error;
+  }
 }
 
 /** Whether a record of a shared file belongs to this set and this object. */

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { z } from 'zod';
 import { Diagnostics } from '../../src/core/diagnostics.ts';
+import { readFieldMappings } from '../../src/csv/table.ts';
 import { readPlan } from '../../src/plan/read.ts';
 import { planSchema } from '../../src/plan/schema.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
@@ -14,7 +15,10 @@ const withCriterion = (keys) => withSubset({ criteria: [{ object: 'Account', ...
 
 function read(plan, files = {}) {
   const diagnostics = new Diagnostics();
-  return { ...readPlan({ dir: workspace(plan, files).dir }, diagnostics), warnings: diagnostics.warnings };
+  return {
+    ...readPlan({ dir: workspace(plan, files).dir }, diagnostics, readFieldMappings),
+    warnings: diagnostics.warnings,
+  };
 }
 const entryOf = (keys, top = {}) => read(withEntry(keys, top)).sets[0].entries[0];
 
@@ -133,7 +137,7 @@ describe('a faulty plan', () => {
       `{"objects": [${JSON.stringify(ACCOUNTS)}],\n"objects": []}`,
       'line 2, column 1: the key "objects" is given twice',
     ],
-    'UTF-16': [Buffer.from('\uFEFF{}', 'utf16le'), 'is not UTF-8 text'],
+    'Windows-1252': [Buffer.from('{\n"é": 1}', 'latin1'), 'line 2: the file is not utf-8 text'],
     'its size': [' '.repeat(3_000_000), 'larger than a plan may be (2 MB)'],
     'its depth': ['['.repeat(100_000) + ']'.repeat(100_000), 'more than 32 levels deep'],
     'no entry': [{ objects: [] }, 'lists no object'],
@@ -207,7 +211,7 @@ describe('a faulty plan', () => {
       withQuery('SELECT Id, (SELECT Id FROM Contacts) FROM Account'),
       'give the child object an entry',
     ],
-    'a missing comma': [withQuery('SELECT Name Phone FROM Account'), '"Name Phone" is not a field'],
+    'two missing commas': [withQuery('SELECT Name Phone Fax FROM Account'), '"Name Phone Fax" is not a field'],
     'an empty WHERE': [withQuery('SELECT Id FROM Account WHERE'), 'nothing follows WHERE'],
     'a misspelt WHERE': [withQuery("SELECT Id FROM Account WERE Name = 'A'"), "FROM takes one object's name"],
     'a bare apostrophe': [withQuery("SELECT Id FROM Account WHERE Name = 'O'Day'"), 'a quote is not closed'],

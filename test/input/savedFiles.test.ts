@@ -184,7 +184,7 @@ describe('a file with no certain meaning', () => {
     'a total': ['Name,Price__c\nA,1\nB,2\nTotal,3\n', "line 4: the last row looks like a spreadsheet's total"],
     'no header': ['A,1\nName,2\n', 'does not begin with a header'],
     'accents in another encoding': [Buffer.from('Name\nA\nCafé\n', 'latin1'), 'line 3: the file is not utf-8 text'],
-    'UTF-8 against the plan': ['Name\nCafé\n', 'looks like UTF-8', { csvFileEncoding: 'latin1' }],
+    'UTF-8 against the plan': ['Name\nCafé\n', 'has garbled characters', { csvFileEncoding: 'latin1' }],
     'too many columns': [`Name${',x'.repeat(2000)}\n`, 'more than 2000 columns'],
     'a row without end': [`Name\nA\n"${'x'.repeat(17 * 2 ** 20)}`, 'line 3: the row is larger than 16 MB'],
   };

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'chai';
 import { CsvReader } from '../../src/csv/reader.ts';
 import { Diagnostics } from '../../src/core/diagnostics.ts';
+import { readFieldMappings } from '../../src/csv/table.ts';
 import { readPlan } from '../../src/plan/read.ts';
 import { corpus, FAULTY_PLANS, folders } from './corpus.ts';
 
@@ -11,7 +12,7 @@ describe('the public SFDMU folders', () => {
     expect(folders).to.have.length(76);
     for (const folder of folders) {
       const diagnostics = new Diagnostics();
-      const read = () => readPlan({ dir: join(corpus, folder) }, diagnostics);
+      const read = () => readPlan({ dir: join(corpus, folder) }, diagnostics, readFieldMappings);
       if (folder in FAULTY_PLANS) expect(read, folder).to.throw(FAULTY_PLANS[folder]);
       else expect([read().sets.length > 0, diagnostics.warnings], folder).to.deep.equal([true, []]);
     }

@@ -15,6 +15,8 @@ export type Table = {
   /** The CSV file, if there is one. */
   path?: string;
   columns: string[];
+  /** Each column's header cell, as the file spells it. */
+  headers?: Map<string, string>;
   /** A row of empty cells, if every row of the file has them all. Most are empty, so the stage keeps only the others. */
   blank?: Row;
   /** What identifies a row in the target, the best first. */

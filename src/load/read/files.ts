@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import type { ExportNote } from '../../csv/publish.ts';
 import { findCsv } from '../../csv/text.ts';
 import { fieldOf, lookupOf, sameName } from '../../schema/describe.ts';
 import { selectedFields } from '../../schema/fields.ts';
@@ -13,13 +13,14 @@ import { bindEntry, unsuppliedFields, type EntryTable } from './bind.ts';
 import { checkKey } from './entryKey.ts';
 import { outsideTable } from './outside.ts';
 import { stageRows } from './rows.ts';
+import { reportUnreadColumns } from './unreadColumns.ts';
 
 const messages = bundle('load.read');
 
-/** How a set's files are read: the mask for each, and the source filters behind those that export wrote. */
+/** How a set's files are read: the mask for each, and what exports have done to them. */
 export type Reading = {
   maskFor: (file: string) => FileMask | undefined;
-  filtersOf: (path: string) => string[] | undefined;
+  note?: ExportNote;
 };
 
 /** Stages the files of a set's entries, then those of the parents that it does not list. */
@@ -34,19 +35,20 @@ export async function stageFiles(run: Run, set: ObjectSet, reading: Reading): Pr
   }
 }
 
-async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, filtersOf }: Reading): Promise<void> {
+async function stageEntry(run: Run, set: ObjectSet, planned: Entry, { maskFor, note }: Reading): Promise<void> {
   const entry = asInTarget(planned, set);
   const describe = await run.org.catalog.describe(entry.object);
   const file = planned.object;
   if (!describe) return refuseIfMisspelt(run, set, planned);
-  const exported = filtersOf(join(set.folder, `${file}.csv`))?.includes(planned.sourceRecordsFilter ?? '');
-  const source = await openSource(run, { set, file, entry: planned, describe, mask: maskFor(file), exported });
+  const source = await openSource(run, { set, file, entry: planned, describe, mask: maskFor(file), note });
   const table = await bindEntry(run, { set, entry, describe }, source);
   if (source) await stageRows(run, table, source);
   // The header of a file with no rows can do no harm.
   if (run.stage.count(table) === 0) return;
   await checkKey(run, table);
-  if (isWritten(table)) reportUnloadedFields(run, table);
+  if (!isWritten(table) || !source) return;
+  reportUnloadedFields(run, table);
+  reportUnreadColumns(run, table, source, columnsThatTargetLacks(table));
 }
 
 /** An object that neither the target nor the folder knows is no drift, and rows must not be deleted to make room for it. */

@@ -1,12 +1,13 @@
 import { hash } from 'node:crypto';
-import { relative } from 'node:path';
-import { fieldOf } from '../../schema/describe.ts';
+import { join, relative } from 'node:path';
+import { fieldOf, sameName } from '../../schema/describe.ts';
 import type { Row } from '../../core/row.ts';
-import { API_NAME } from '../../transform/columns.ts';
+import { API_NAME } from '../../transform/headers.ts';
 import type { Run } from '../run.ts';
 import { idsOf, TWIN, type StagedRow } from '../store/stage.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import { keyIn, pathsIn } from './keys.ts';
+import { MASTER_RECORD_TYPE } from './recordTypes.ts';
 
 /** Follows the identity of the second and later of rows that are alike. */
 export const ALIKE_MARK = '#';
@@ -15,19 +16,39 @@ export const ALIKE_MARK = '#';
 export const contentOf = (identity: string): string => identity.split(ALIKE_MARK)[0]!;
 
 /** Names the rows that have no real id by their content, never by their position or by an id that was made up. */
-export function identifyByContent({ stage, plan }: Run, table: Table): void {
-  const nameless = 'r.identity IS NULL AND r.line > 0';
+export async function identifyByContent(run: Run, table: Table): Promise<void> {
+  const { stage, plan, journal } = run;
+  const object = table.describe.name;
+  const mayBeKnown = journal.knows(object);
+  // Release 0.1.0 knew a row by its content too if the plan maps its Id to another field.
+  const mapsId = [...(table.headers ?? [])].some(([name, written]) => name !== 'Id' && sameName(written, 'Id'));
+  const nameless = mayBeKnown && mapsId ? 'r.line > 0' : 'r.identity IS NULL AND r.line > 0';
   if (stage.count(table, nameless) === 0) return;
-  const folder = relative(plan.dir, table.set.folder);
+  // The first set's folder is the root, also while an org-to-org import reads its copy in `.subset/`.
+  const folder = relative(plan.sets[0]?.folder ?? plan.dir, table.set.folder);
+  const formerFolders = [folder, join('.subset', `transfer-${(await run.org.identity()).id}`, folder)];
   const cells = contentColumns(table);
   const names = new Map(stage.tablesOf(table.set).map((parent) => [parent.id, parentNamer(parent)]));
-  stage.each(table, nameless, ({ n, data, links }) => {
+  stage.each(table, nameless, ({ n, identity, data, links }) => {
     // A parent that is named by its key is among the cells already.
     const parents = Object.entries(links).flatMap(([field, link]) => {
       const parent = link && data[field] && stage.row(link.parent);
       return parent ? [[field, names.get(parent.tableId)!(parent)]] : [];
     });
-    stage.db.run('UPDATE rows SET identity = ? WHERE n = ?', digest([['', folder], ...cells(data), ...parents]), n);
+    if (data.RecordTypeId === MASTER_RECORD_TYPE && table.lookups.some(({ field }) => field.name === 'RecordTypeId'))
+      parents.push(['RecordTypeId', MASTER_RECORD_TYPE]);
+    const content = cells(data);
+    const current = identity ?? digest([['', folder], ...content, ...parents]);
+    // A row that the id map knows under the identity that release 0.1.0 gave it keeps that identity.
+    const former =
+      mayBeKnown && !journal.mapped(object, current)
+        ? formerFolders
+            .flatMap((path) =>
+              [content, asFirstReleaseRead(table, content)].map((own) => digest([['', path], ...own, ...parents])),
+            )
+            .find((candidate) => journal.mapped(object, candidate))
+        : undefined;
+    stage.db.run('UPDATE rows SET identity = ? WHERE n = ?', former ?? current, n);
   });
   // Rows that are alike in every cell are interchangeable, so numbering them is safe.
   stage.db.run(
@@ -45,6 +66,15 @@ export function identifyByContent({ stage, plan }: Run, table: Table): void {
     loader.id,
     table.id,
   );
+}
+
+/** Release 0.1.0 read no label, no Data Loader header and no name in another namespace, and kept such headers as written. */
+function asFirstReleaseRead({ headers }: Table, content: unknown[][]): unknown[][] {
+  return content.flatMap(([column, value]) => {
+    const written = headers?.get(String(column)) ?? String(column);
+    if (sameName(written, 'Id')) return [[column, value]];
+    return API_NAME.test(written) ? [[written, value]] : [];
+  });
 }
 
 const holdsId = ({ describe }: Table, path: string): boolean =>

@@ -42,13 +42,13 @@ export async function stageSet(run: Run, set: ObjectSet, note?: ExportNote): Pro
   const { stage } = run;
   const fileKeys = new FileKeys(stage);
   const maskFor = await importMasker(run, run.state, set);
-  await stageFiles(run, set, { maskFor, filtersOf: (path) => note?.files[path]?.filters });
+  await stageFiles(run, set, { maskFor, note });
   for (const table of stage.tablesOf(set)) await linkRows(run, table, fileKeys);
   stage.indexLinks();
   const tables = stage.tablesOf(set);
   for (const table of tables) {
     if (table.entry && !table.path) reportMissingFile(run, table, table.entry);
-    identifyByContent(run, table);
+    await identifyByContent(run, table);
     linkTwins(run, table);
   }
   await applyRules(run, tables);

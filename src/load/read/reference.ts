@@ -7,6 +7,7 @@ import type { Run } from '../run.ts';
 import { idsOf, type StagedRow } from '../store/stage.ts';
 import type { Lookup, Table } from '../model/table.ts';
 import { columnsOf, keyIn, staleKeyIn, type Key } from './keys.ts';
+import { splitDeveloperName } from './recordTypes.ts';
 
 /** What a row says of the parent that one of its lookups points at. */
 export type Reference = {
@@ -125,6 +126,7 @@ function keysIn(row: Row, lookup: Lookup, implied: Row, own: string[]): Key[] {
       ([path, value]) => value !== null || own.includes(path) || !namedType(lookup, row),
     );
     const columns = Object.fromEntries(given);
+    if (lookup.parents.includes('RecordType')) Object.assign(columns, splitDeveloperName(columns));
     return keyIn({ ...implied, ...columns }, Object.keys({ ...columns, ...implied })) ?? [];
   });
 }

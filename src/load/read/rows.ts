@@ -8,6 +8,7 @@ import type { Stage } from '../store/stage.ts';
 import { isWritten, type Lookup, type Table } from '../model/table.ts';
 import { joinedColumns, keyIn, splitJoined, staleKeyIn } from './keys.ts';
 import { realId } from './outside.ts';
+import { MASTER_RECORD_TYPE, splitDeveloperName } from './recordTypes.ts';
 
 const messages = bundle('load.read');
 
@@ -22,6 +23,7 @@ export async function stageRows(run: Run, table: Table, source: Source): Promise
   // Parsed, since V8 copies such an object much faster than one that was built key by key.
   const blank = JSON.parse(JSON.stringify(Object.fromEntries(source.columns.map((name) => [name, null])))) as Row;
   if (run.plan.csv.insertNulls) table.blank = blank;
+  table.headers = source.headers;
   const idle = idleAuditColumns(table);
   for await (const page of source.pages()) {
     dropMaskedFields(run, table, page);
@@ -52,11 +54,13 @@ function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow, 
   // A row with no real id is known by all its cells.
   if (identity) for (const column of idle) row[column] = null;
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
+  if (table.describe.name === 'RecordType') Object.assign(row, splitDeveloperName(row));
   for (const lookup of table.lookups) fillIdCell(row, lookup);
   const isCopy = table.rule.copyIf !== undefined && row[table.rule.copyIf]?.toLowerCase() === 'true';
   const n = stage.addRow(table, row, { line, filtered: filtered || isCopy, identity });
   for (const { field, paths } of table.lookups) {
     const [id = null, prefix] = [row[field.name], `${field.relationshipName}.`];
+    if (id === MASTER_RECORD_TYPE) continue;
     if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix))
       stage.db.run('INSERT INTO links (child, field, sourceId) VALUES (?, ?, ?)', n, field.name, id);
   }

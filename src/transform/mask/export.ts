@@ -54,11 +54,13 @@ export async function exportMasker(context: Context, state: State): Promise<Expo
     const treatments = await masks.describes.complete(() => treatmentsOf(masks, set, object, [...columns, ...others]));
     const extras = [...new Set(treatments.flatMap(([, { needs }]) => needs))].filter((need) => !columns.includes(need));
     const own = set.entries.filter((entry) => sameName(entry.object, object.name));
+    const usesSecret = treatments.some(([, one]) => one.masks.some(({ pattern }) => pattern.type === 'generator'));
     return {
       extras,
       origins: [
         ...own.flatMap((entry) => entry.masks.map((mask) => originOf(entry, mask))),
         ...treatments.flatMap(([, treatment]) => treatment.masks.map(({ origin }) => origin)),
+        ...(usesSecret ? [masks.secret.fingerprint] : []),
       ],
       mask(row) {
         const masked = treated(row, treatments, NOTHING_DONE);

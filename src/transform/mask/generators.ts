@@ -17,7 +17,8 @@ const [text, number] = [as('text'), as('number')];
 const login = (faker: Faker): string => faker.internet.username().toLowerCase();
 const domain = (faker: Faker): string => `${faker.internet.domainWord()}.${DEAD_DOMAIN}`;
 // Fixed bounds, since faker's own follow the clock and a mask must not.
-const moment = (faker: Faker): Date => faker.date.between({ from: '1960-01-01', to: '2005-12-31' });
+const moment = (faker: Faker, from = Date.UTC(1960, 0, 1), to = Date.UTC(2005, 11, 31)): Date =>
+  faker.date.between({ from, to });
 
 /** The generators of the `casual` library, whose names SFDMU's plans use. */
 export const GENERATORS: Record<string, Generator> = {
@@ -81,7 +82,7 @@ export const GENERATORS: Record<string, Generator> = {
   boolean: as('boolean')((f) => f.datatype.boolean()),
   coin_flip: as('boolean')((f) => f.datatype.boolean()),
 
-  date: as('date')((f) => moment(f).toISOString().slice(0, 10)),
+  date: as('date')((f, from, to) => moment(f, from, to).toISOString().slice(0, 10)),
   time: as('time')((f) => moment(f).toISOString().slice(11, 19)),
   unix_time: number((f) => f.number.int({ max: 1e9 })),
   year: number((f) => moment(f).getUTCFullYear()),

@@ -2,6 +2,7 @@ import type { SfError } from '@salesforce/core';
 import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { referenceKeys } from '../../schema/keys.ts';
 import type { Context } from '../../org/context.ts';
+import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import type { State } from '../../core/state.ts';
@@ -9,6 +10,9 @@ import { asInTarget, targetObject } from '../mapping.ts';
 import { FEW_PARENTS, type Treatment } from './columns.ts';
 import { hasMasks, planMasks, type PlanMasks } from './plan.ts';
 import { MASKED_COLUMN, redeemIn, treated, treatmentsOf } from './row.ts';
+import { originOf, withoutSettings } from './rules.ts';
+
+const messages = bundle('masks');
 
 type TargetMasks = PlanMasks & { unknown: Array<{ entry: Entry; name: string; error: SfError }> };
 
@@ -61,13 +65,32 @@ export async function importMasker(
     for (const object of new Set(parents)) treatmentsOf(masks, set, object, referenceKeys(object).flat());
   });
 
+  const planned = context.plan.sets.flatMap(({ entries }) =>
+    entries.flatMap((entry) => entry.masks.map((mask) => originOf(entry, mask))),
+  );
+  const doneByCell = new Map<string, Set<string>>();
+  /** The masks that a `_masked` cell names with their present settings. Release 0.1.0 wrote no settings. */
+  const masksDone = (cell: string): Set<string> => {
+    const known = doneByCell.get(cell);
+    if (known) return known;
+    const listed = cell.split(' ');
+    const done = new Set(
+      planned.filter((origin) => listed.includes(origin) || listed.includes(withoutSettings(origin))),
+    );
+    const changed = listed.filter((origin) => origin.includes(':') && !planned.includes(origin)).map(withoutSettings);
+    for (const name of changed.filter((one) => planned.some((origin) => withoutSettings(origin) === one)))
+      context.diagnostics.info(messages.getMessage('note.maskChanged', [name]));
+    doneByCell.set(cell, done);
+    return done;
+  };
+
   return (file) => {
     const object = objectOf(file);
     if (!object) return undefined;
     const unknown = masks.unknown.filter(({ entry }) => set.entries.includes(entry) && sameName(entry.object, file));
     const byColumn = new Map<string, Array<[string, Treatment]>>();
     const apply = ({ [MASKED_COLUMN]: listed, ...row }: Row): Row => {
-      const done = new Set(listed?.split(' '));
+      const done = masksDone(listed ?? '');
       const columns = Object.keys(row);
       for (const { name, error } of listed ? [] : unknown) {
         // The file has a field that the target lacks, or else the plan misspells one.

@@ -3,7 +3,7 @@ import { isNumeric, plainNumber } from '../../core/numbers.ts';
 import { GENERATORS, type Generator, type Kind } from './generators.ts';
 
 export type Pattern =
-  | { type: 'generator'; name: string; generator: Generator; numbers: number[] }
+  | { type: 'generator'; name: string; generator: Generator; numbers: number[]; ignoresArguments: boolean }
   | { type: 'sequence'; kind: Kind; at: (index: number) => string }
   | { type: 'constant'; value: string | null }
   | { type: 'ids' };
@@ -15,6 +15,7 @@ export const PATTERN_NAMES = [...Object.keys(GENERATORS), 'ids', 'c_seq_number',
 const CALL = /^\s*(\w+)\s*(?:\((.*)\))?\s*$/s;
 const ARGUMENT =
   /\s*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(-?\d+(?:\.\d+)?|true|false|null|RAW_VALUE))\s*(?:,|$)/gsy;
+const ARGUMENTS_TAKEN: Record<string, number> = { words: 1, sentences: 1, time: 1, integer: 2, double: 2, date: 2 };
 const STEP_MS: Record<string, number> = { d: 86_400_000, s: 1000, ms: 1 };
 const STEP_MONTHS: Record<string, number> = { m: 1, y: 12 };
 
@@ -38,11 +39,20 @@ export function parsePattern(text: string): Pattern | undefined {
   if (name === 'c_seq_number') return numberSequence(first ?? '', Number(second ?? 1), Number(third ?? 1));
   if (name === 'c_seq_date') return dateSequence(first ?? '', second ?? 'd');
   const generator = Object.hasOwn(GENERATORS, name) ? GENERATORS[name] : undefined;
-  // The argument of `date` and `time` is a format, and Salesforce accepts only one.
-  const numbers = generator?.kind === 'date' || generator?.kind === 'time' ? [] : args.map(Number);
+  if (!generator) return undefined;
+  const numbers = numbersFor(generator, args);
   const [min = 0, max = Infinity] = numbers;
-  if (!generator || numbers.some(Number.isNaN) || min > max) return undefined;
-  return { type: 'generator', name, generator, numbers };
+  if (numbers.some(Number.isNaN) || min > max) return undefined;
+  return { type: 'generator', name, generator, numbers, ignoresArguments: args.length > (ARGUMENTS_TAKEN[name] ?? 0) };
+}
+
+/** A lone argument of `date` or `time` is a format, and Salesforce accepts only one. Two dates are a range. */
+function numbersFor({ kind }: Generator, args: Array<string | null>): number[] {
+  if (kind === 'time') return [];
+  if (kind !== 'date') return args.map(Number);
+  const [from, to] = args;
+  if (args.length < 2 && !/\d/.test(from ?? '')) return [];
+  return [from, to].map((day) => (day && /^\d{4}-\d\d-\d\d$/.test(day) ? Date.parse(day) : NaN));
 }
 
 function numberSequence(prefix: string, from: number, step: number): Pattern | undefined {

@@ -26,7 +26,7 @@ export type PlanMasks = {
 
 type Listed = { set: ObjectSet; entry: Entry; object: ObjectDescribe; names: OrgNames };
 
-export const hasMasks = ({ plan }: Context): boolean =>
+export const hasMasks = ({ plan }: Pick<Context, 'plan'>): boolean =>
   plan.sets.some(({ entries }) => entries.some(({ masks }) => masks.length > 0));
 
 /** Mistakes in the masks become problems. */

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { SfError } from '@salesforce/core';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
@@ -5,6 +6,7 @@ import { nearestNames } from '../../schema/nearest.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Entry, Mask } from '../../plan/plan.ts';
+import { withTimeLimit } from '../timeLimit.ts';
 import { loadFaker, type SeededFaker } from './generators.ts';
 import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './pattern.ts';
 
@@ -19,7 +21,7 @@ export type FieldMask = {
   field: FieldDescribe;
   pattern: Pattern;
   faker: SeededFaker;
-  /** The plan's item that it comes from, as a file's `_masked` column names it: `contact.email`, `account.all`. */
+  /** The plan's item that it comes from, as a file's `_masked` column names it: `contact.email:1a2b3c`. */
   origin: string;
   /** Masks of one series count together. */
   series: string;
@@ -57,13 +59,16 @@ export const knownPattern = (name: string): Pattern => parsePattern(name) as Pat
 const isMaskable = ({ type }: FieldDescribe): boolean =>
   !['id', 'reference', 'address', 'location', 'base64'].includes(type);
 
-function conditionOf(expression: string | undefined): Condition | undefined {
+function conditionOf(expression: string | undefined, place: string): Condition | undefined {
   const [, source = '', row] = /^\s*(.*?)\s*(--row)?\s*$/s.exec(expression ?? '') ?? [];
   if (!source) return undefined;
   const wholeRow = Boolean(row);
   if (source === '*' || source === EMPTY) return { test: (value) => (value === null) === (source === EMPTY), wholeRow };
   const regex = new RegExp(source, 'i');
-  return { test: (value) => value !== null && regex.test(value), wholeRow };
+  return {
+    test: (value) => value !== null && withTimeLimit(`${place}, mask condition ${source}`, () => regex.test(value)),
+    wholeRow,
+  };
 }
 
 /** What `all` does to a field: its own pattern where that fits, else one for the field's type. Choices are kept. */
@@ -108,10 +113,15 @@ export async function masksOf(
     const faker = await loadFaker(mask.locale || undefined);
     if (!pattern)
       refuse('error.maskUnknownPattern', mask.name, mask.pattern, nearestNames(mask.pattern, PATTERN_NAMES).join(', '));
+    if (pattern?.type === 'generator' && pattern.ignoresArguments)
+      diagnostics.info(messages.getMessage('note.maskArgumentsIgnored', [entry.place, mask.name, mask.pattern]));
     if (!faker) refuse('error.maskUnknownLocale', mask.name, mask.locale ?? '');
     let conditions: Pick<FieldMask, 'included' | 'excluded'> = {};
     try {
-      conditions = { included: conditionOf(mask.includedRegex), excluded: conditionOf(mask.excludedRegex) };
+      conditions = {
+        included: conditionOf(mask.includedRegex, entry.place),
+        excluded: conditionOf(mask.excludedRegex, entry.place),
+      };
     } catch (error) {
       refuse('error.maskBadRegex', mask.name, (error as Error).message);
     }
@@ -142,4 +152,14 @@ export async function masksOf(
   return masks;
 }
 
-export const originOf = (entry: Entry, mask: Mask): string => `${entry.object}.${mask.name}`.toLowerCase();
+/** `contact.email:1a2b3c`: the plan's item, and a hash of its settings. */
+export function originOf(
+  entry: Entry,
+  { name, pattern, locale, includedRegex, excludedRegex, excludeNames }: Mask,
+): string {
+  const spared = excludeNames.map((field) => field.toLowerCase()).sort();
+  const settings = JSON.stringify([pattern, locale, includedRegex, excludedRegex, spared]);
+  return `${entry.object}.${name}:${hash('sha256', settings).slice(0, 6)}`.toLowerCase();
+}
+
+export const withoutSettings = (origin: string): string => origin.replace(/:.*/, '');

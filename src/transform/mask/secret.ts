@@ -4,6 +4,11 @@ import { writeFileAtomically } from '../../core/atomicFile.ts';
 import type { State } from '../../core/state.ts';
 
 const FILE = 'mask-secret';
+const PREFIX = 'secret:';
+
+/** The secret's fingerprint among those of a `_masked` cell. */
+export const secretIn = (fingerprints: string[]): string | undefined =>
+  fingerprints.find((one) => one.startsWith(PREFIX));
 
 /** The key of every mask. Without it, nobody can test a guess at a real value. */
 export class Secret {
@@ -19,6 +24,11 @@ export class Secret {
   digest(text: string | Buffer): Buffer {
     this.#key ||= this.#keptKey();
     return createHmac('sha256', this.#key).update(text).digest();
+  }
+
+  /** Tells two secrets apart, and is too short to confirm a guess at one. */
+  get fingerprint(): string {
+    return PREFIX + this.digest('\0fingerprint').toString('hex', 0, 2);
   }
 
   #keptKey(): string {

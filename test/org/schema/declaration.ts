@@ -28,6 +28,8 @@ export type FieldDeclaration = {
   /** Hidden from the API's user; direct access still reads and writes it. */
   hidden?: boolean;
   to?: string | string[];
+  /** An external object. The field is described as a lookup to it, and holds that system's key as text. */
+  externalLookup?: string;
   /** Objects that a lookup to ANY leaves out. */
   except?: string[];
   relationshipName?: string | null;

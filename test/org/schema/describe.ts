@@ -83,6 +83,12 @@ function describeField(field: Field, object: SObject) {
     relationshipName: field.relationshipName,
     restrictedPicklist: Boolean(field.restricted),
     unique: Boolean(field.unique),
+    ...(field.externalLookup && {
+      type: 'reference',
+      extraTypeInfo: 'externallookup',
+      referenceTo: [field.externalLookup],
+      relationshipName: name.replace(/c$/, 'r'),
+    }),
   };
 }
 
