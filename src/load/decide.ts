@@ -2,6 +2,8 @@ import { cutCycles, components, type Digraph } from '../schema/cycles.ts';
 import { isRequired } from '../schema/fields.ts';
 import { byRank, type Edge } from '../schema/rank.ts';
 import { bundle } from '../core/messages.ts';
+import { leaveOutRowsWithoutParents } from './match/missingParents.ts';
+import { isPromised } from './match/promised.ts';
 import { isEmpty, locksOnInsert, toUpdate } from './records.ts';
 import type { Run } from './run.ts';
 import { idsOf, MAKER, PENDING_PARENT, TWIN, type Stage } from './store/stage.ts';
@@ -39,6 +41,8 @@ export function decide(run: Run, tables: Table[]): Dependency[] {
     `UPDATE rows SET action = 'none', outcome = 'skipped' WHERE tableId IN ${idsOf(onlyMade)} AND made AND action = 'adopt'
        AND (NOT ${hasParent(PENDING_PARENT)} OR ${hasParent("p.action = 'none'")})`,
   );
+  leaveOutRowsWithoutParents(run, tables);
+  for (const table of tables) predictInsertsAmongAutoCreated(stage, table);
   for (const table of tables.filter(isWritten)) {
     stage.each(table, "r.action = 'keep' AND NOT r.filtered", (row) => {
       const { record, later } = toUpdate(table, row);
@@ -56,6 +60,26 @@ export function decide(run: Run, tables: Table[]): Dependency[] {
   const dependencies = dependenciesOf(stage, tables);
   deferCycles(run, dependencies);
   return dependencies;
+}
+
+/** A row that the org may create with its parent is inserted if the org does not. This foresees which, for the counts. */
+function predictInsertsAmongAutoCreated(stage: Stage, table: Table): void {
+  const { madeByOrg } = table.rule;
+  if (!madeByOrg?.orInsert || !inserts(table)) return;
+  const rowsByParent = new Map<number, number>();
+  stage.each(table, "r.made AND r.action = 'adopt'", (row) => {
+    const link = row.links[madeByOrg.key[0]!];
+    if (!link || row.links[MAKER] || row.links[TWIN]) return;
+    const parent = stage.row(link.parent);
+    const isNew = parent.action === 'insert' || (parent.target !== null && isPromised(parent.target));
+    const isGiven = (name: string): boolean =>
+      parent.action !== 'insert' ||
+      stage.tableOf(parent).fields.some((field) => field.name === name && field.createable);
+    const expected = madeByOrg.expected?.({ isNew, isGiven }) ?? (isNew ? Infinity : 0);
+    const position = rowsByParent.get(parent.n) ?? 0;
+    rowsByParent.set(parent.n, position + 1);
+    if (position >= expected) stage.db.run("UPDATE rows SET outcome = 'inserted' WHERE n = ?", row.n);
+  });
 }
 
 const AMONG_NEW_ROWS = `FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent

@@ -21,6 +21,8 @@ export type Read = Select & {
   checkpoint?: Checkpoint;
   /** For `eachIn`: long lists go three to a request, which saves calls and takes a little longer. */
   thrifty?: boolean;
+  /** Throw `QueryTooHeavyError` if the query times out, in place of trying shorter lists and Bulk. */
+  failOnTimeout?: boolean;
 };
 /** Gets a page at a time, in no order unless the read has `orderBy`. After a fault a row may come twice. */
 export type OnRows = (rows: Row[]) => void;
@@ -115,6 +117,7 @@ export class Reader {
     } catch (error) {
       const strain = isRefusal(error) && strainOf(error);
       if (!strain) throw error;
+      if (strain === 'time' && read.failOnTimeout) throw new QueryTooHeavyError(read.object, error);
       if ((await this.#divide(task, strain)) || (strain === 'time' && (await viaBulk()))) return;
       throw new QueryTooHeavyError(read.object, error);
     }

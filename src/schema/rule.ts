@@ -71,6 +71,8 @@ export type Rule = {
     sign?: string;
     /** Those that it did not make are inserted. */
     orInsert?: true;
+    /** How many it makes under one parent, as far as a dry run can tell. Default: all under a new parent, else none. */
+    expected?: (parent: { isNew: boolean; isGiven: (field: string) => boolean }) => number;
     /** They are given the file's values: always, or only where the operation updates other rows. */
     update?: true | 'asPlanned';
     /** Under a new parent, a row with no match takes over one that agrees on these fields. */
@@ -90,6 +92,8 @@ export type Rule = {
   implies?: { object: string; same: string; values: Record<string, string> };
 
   // Writing.
+  /** What a user needs to create such rows, besides the object's permissions. */
+  createdOnlyWith?: string;
   insertOnly?: true;
   /** Its bytes fit no CSV cell, so only the files add-on writes it, and an entry of its own is read-only. */
   copiedAsFile?: true;

@@ -59,6 +59,7 @@ const RULES: Record<string, Rule> = {
     scope: 'SobjectType',
     impliedKey: (child) => ({ SobjectType: child }),
   },
+  Organization: { readonly: true },
   Profile: { readonly: true },
   DandBCompany: { readonly: true },
   FeedItem: { insertOnly: true },
@@ -155,6 +156,7 @@ const RULES: Record<string, Rule> = {
       orInsert: true,
       update: true,
       bySync: true,
+      expected: () => Infinity,
     },
   },
   OpportunityContactRole: {
@@ -164,6 +166,7 @@ const RULES: Record<string, Rule> = {
         const contact = parent('OpportunityId')?.ContactId;
         return contact === undefined ? row.IsPrimary === 'true' : contact === row.ContactId;
       },
+      expected: ({ isNew, isGiven }) => (isNew && isGiven('ContactId') ? 1 : 0),
       orInsert: true,
       update: true,
     },
@@ -176,6 +179,7 @@ const RULES: Record<string, Rule> = {
     madeByOrg: {
       key: ['QuoteId', 'PricebookEntryId', 'Quantity', 'UnitPrice'],
       when: ({ parent }) => parent('QuoteId')?.IsSyncing === 'true',
+      expected: ({ isNew }) => (isNew ? 0 : Infinity),
       orInsert: true,
       update: true,
     },
@@ -188,11 +192,16 @@ const RULES: Record<string, Rule> = {
   OrderItem: lineItem,
   Contract: { activation: { statuses: 'ContractStatus', reversible: false }, never: SET_BY_ACTIVATION },
 
-  Campaign: { storageBytes: () => 8 * KB },
+  Campaign: {
+    createdOnlyWith: 'the Marketing User checkbox on the user (in a scratch org, the feature MarketingUser)',
+    storageBytes: () => 8 * KB,
+  },
   CampaignMemberStatus: {
     madeByOrg: {
       key: ['CampaignId', 'Label'],
       when: () => true,
+      // Sent and Responded.
+      expected: ({ isNew }) => (isNew ? 2 : 0),
       spare: ['CampaignId'],
       orInsert: true,
       update: true,

@@ -37,7 +37,7 @@ export function compareTable(run: Run, table: Table, report: Report): void {
       }
     } else if (stage.db.get('SELECT 1 FROM rows WHERE n = ? AND ambiguous IS NOT NULL', row.n)) {
       yield { kind: 'ambiguous' };
-    } else if (inserts(table) && !deletedLater) yield { kind: 'missing' };
+    } else if (inserts(table) && !deletedLater && !stage.actions.isLeftOut(row.n)) yield { kind: 'missing' };
   }
 
   stage.each(table, 'NOT r.filtered', (row) => {

@@ -1,6 +1,11 @@
 import { fieldOf } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { bundle } from '../../core/messages.ts';
+import { writesRows } from '../../plan/plan.ts';
+import { isRestamped } from '../../schema/rules.ts';
+import { sameValue } from '../compare.ts';
+import { wanted } from '../records.ts';
+import { labelOf } from '../match/missingParents.ts';
 import { keyIn } from '../read/keys.ts';
 import type { Run } from '../run.ts';
 import type { Stage } from '../store/stage.ts';
@@ -39,9 +44,13 @@ type Unlinked = {
 };
 
 /** Reports the lookups that cannot be set: a refusal if the row needs them or the parent is in doubt, else a count. */
-export function checkLinks({ stage, diagnostics, plan, org }: Run, table: Table): void {
+export function checkLinks(run: Run, table: Table): void {
+  const { stage, diagnostics, plan, org } = run;
+  reportForbiddenWrites(run, table);
   if (!isWritten(table)) return;
-  const notMade = inserts(table) ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered") : 0;
+  const notMade = inserts(table)
+    ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered AND r.n NOT IN leftOutRows")
+    : 0;
   if (notMade > 0) diagnostics.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
   const sent = (flag: 'createable' | 'updateable'): string =>
     `(${table.fields.flatMap((field) => (field[flag] ? `'${field.name}'` : [])).join()})`;
@@ -74,12 +83,32 @@ export function checkLinks({ stage, diagnostics, plan, org }: Run, table: Table)
   }
 }
 
+/** Says what is lost, or how to get the permission, where the target does not allow an entry's operation. */
+function reportForbiddenWrites({ stage, diagnostics }: Run, table: Table): void {
+  const { entry, rule, describe } = table;
+  if (rule.createdOnlyWith && !describe.createable && writesRows(entry?.operation))
+    diagnostics.info(messages.getMessage('note.permissionNeeded', [describe.name, rule.createdOnlyWith]));
+  if (!table.matchesFully || table.operation !== 'Insert' || entry?.skipExistingRecords) return;
+  const lines: number[] = [];
+  stage.each(table, 'r.target IS NOT NULL AND NOT r.filtered', (row) => {
+    const differs = table.fields.some((field) => {
+      const value = wanted(table, row, field);
+      return value !== undefined && !isRestamped(field.name) && !sameValue(field, value, row.current?.[field.name]);
+    });
+    if (differs) lines.push(row.line);
+  });
+  if (lines.length > 0)
+    diagnostics.warn(
+      messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]),
+    );
+}
+
 function describeParent(stage: Stage, n: number): { label: string; keys: number; isUser: boolean } {
   const row = stage.row(n);
   const table = stage.tableOf(row);
   const keys = table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
   return {
-    label: `${table.describe.name} "${keys[0]?.joined ?? row.sourceId}"`,
+    label: labelOf(stage, row),
     keys: keys.length,
     isUser: Boolean(table.rule.renamedInSandboxes),
   };

@@ -3,7 +3,8 @@ import { quote } from '../../org/soql.ts';
 import type { Run } from '../run.ts';
 import { MAKER, TWIN, type StagedRow } from '../store/stage.ts';
 import type { Table } from '../model/table.ts';
-import type { Claims } from './claims.ts';
+import { Claims } from './claims.ts';
+import type { Foresight } from './foresight.ts';
 import { fieldsToRead } from './found.ts';
 import { isPromised } from './promised.ts';
 
@@ -50,6 +51,43 @@ export async function matchByMap(run: Run, table: Table, claims: Claims): Promis
   );
   claims.settle({ anyWillDo: true });
   stage.db.run('UPDATE rows SET later = NULL WHERE tableId = ? AND target IS NULL AND later IS NOT NULL', table.id);
+}
+
+/** A sandbox has its origin's records under the same ids. */
+export async function matchByOwnId(run: Run, table: Table, foresight: Foresight): Promise<void> {
+  const { stage } = run;
+  const claims = new Claims(stage, table, foresight);
+  await pMap(stage.matches.unmatchedSourceIds(table), (page) => offerIds(run, table, page, claims), {
+    concurrency: stage.pagesAtOnce(table),
+  });
+  claims.settle();
+}
+
+/** Every org has one Organization record, so the source's stands for the target's, whatever the two are called. */
+export async function matchOrganization(run: Run, table: Table, foresight: Foresight): Promise<void> {
+  const claims = new Claims(run.stage, table, foresight);
+  const { id } = await run.org.identity();
+  for (const rows of run.stage.matches.unmatched(table, { onlyAmbiguous: false }))
+    await offerIds(
+      run,
+      table,
+      rows.map(({ n }) => ({ n, id })),
+      claims,
+    );
+  claims.settle();
+}
+
+/** A row that an earlier entry holds too is the same record there. Returns how many rows were matched. */
+export async function matchAsEarlierEntries(
+  run: Run,
+  table: Table,
+  earlier: Table[],
+  foresight: Foresight,
+  round: number,
+): Promise<number> {
+  const claims = new Claims(run.stage, table, foresight);
+  for (const other of earlier) await offerIds(run, table, run.stage.matches.matchedInEarlier(table, other), claims);
+  return claims.settle({ round, anyWillDo: true });
 }
 
 /** Offers rows the id that another row gives them: their twin's own, or the one that their maker holds. */

@@ -2,12 +2,14 @@ import type { Row } from '../../core/row.ts';
 import type { Stage } from '../store/stage.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import type { Foresight } from './foresight.ts';
-import { saveFound } from './found.ts';
 
 let searches = 0;
 
 /** More candidates than these would not make a key any more ambiguous. */
 const ENOUGH = 4;
+
+/** Takes the records that a search by key finds for each row. */
+export type CandidateSink = Pick<Claims, 'foresight' | 'offer'>;
 
 /** The target rows that one search turned up for a table's rows, and who gets which. */
 export class Claims {
@@ -36,7 +38,7 @@ export class Claims {
       key,
       this.foresight.goneBefore,
     );
-    if (offered) saveFound(this.#stage, this.#table, record);
+    if (offered) this.#stage.found.save(this.#table, record);
   }
 
   /**

@@ -7,6 +7,7 @@ import { keyIn, type Key } from '../read/keys.ts';
 import { NOT_YET, openFields, wanted } from '../records.ts';
 import { idsOf, type Stage, type StagedRow } from '../store/stage.ts';
 import { isWritten, type Table } from '../model/table.ts';
+import { FieldSearch } from './fieldSearch.ts';
 import { isPromised, promisedIdOf, promisedRow } from './promised.ts';
 
 /** What the check knows of the steps before a set, none of which has run. `userId` owns the rows that name no owner. */
@@ -18,6 +19,7 @@ export class Foresight {
   readonly writers: Table[];
   /** The delete steps before this one count as done. */
   readonly goneBefore: number;
+  readonly search: FieldSearch;
   readonly #stage: Stage;
   readonly #table: Table;
   readonly #userId?: string;
@@ -31,6 +33,7 @@ export class Foresight {
   constructor(stage: Stage, table: Table, goneBefore: number, earlier?: Earlier) {
     this.#stage = stage;
     this.#table = table;
+    this.search = new FieldSearch(stage.found);
     this.goneBefore = goneBefore;
     this.#userId = earlier?.userId;
     this.#fileKeys = new FileKeys(stage);
@@ -96,6 +99,18 @@ export class Foresight {
     await org.read.eachIn({ object: this.#table.describe.name, fields }, 'Id', real, (rows) =>
       onRows(rows.map((row) => this.applied(row))),
     );
+  }
+
+  /** Whether an earlier step deletes the record. */
+  isDeleted(id: string): boolean {
+    return this.#stage.db.get('SELECT 1 FROM doomed WHERE id = ? AND step < ?', id, this.goneBefore) !== undefined;
+  }
+
+  /** The records that the earlier sets will insert. */
+  *pendingRecords(): Generator<Row> {
+    for (const writer of this.writers)
+      for (const page of this.#stage.pages(writer, "r.action = 'insert'"))
+        yield* page.map(({ n }) => this.promised(promisedIdOf(n)));
   }
 
   /** A row that is yet to be inserted. */

@@ -2,15 +2,17 @@ import pMap from 'p-map';
 import type { Key } from '../read/keys.ts';
 import type { Run } from '../run.ts';
 import { idsOf, TWIN, type StagedRow } from '../store/stage.ts';
-import type { Table } from '../model/table.ts';
+import { matchesByKey, type Table } from '../model/table.ts';
 import { realignAlike } from './alike.ts';
-import { matchByMap, searchThroughLinks } from './byId.ts';
+import { matchByMap, matchByOwnId, matchOrganization, searchThroughLinks } from './byId.ts';
+import { matchByValues } from './byValues/index.ts';
+import { identifiersToCheck } from './identifiers.ts';
 import { Claims } from './claims.ts';
 import { Foresight, type Earlier } from './foresight.ts';
 import { matchPromised, promisedId } from './promised.ts';
-import { canTakeSpare, hasNewParent, keysOf, linksInKeys, madeKey, RULE_KEYS, spareKey } from './rowKeys.ts';
+import { canTakeSpare, hasNewParent, keysOf, linksInKeys, madeKey, spareKey, type RankedKey } from './rowKeys.ts';
 import type { Wish } from './offers.ts';
-import { hasNothingToFind, searchByKey } from './search.ts';
+import { checkSearchableKeys, hasNothingToFind, searchByKey } from './search.ts';
 import { searchSandboxUsers } from './users.ts';
 
 export type MatchOptions = {
@@ -22,10 +24,11 @@ export type MatchOptions = {
   earlier?: Earlier;
 };
 
+const UNIQUE_PRIORITY = -2;
 const UNMATCHED = 'r.target IS NULL AND r.ambiguous IS NULL';
 const POINTED_AT = 'EXISTS (SELECT 1 FROM links WHERE parent = r.n)';
 
-/** Finds the target row of each staged row: by the id map, then by key, then by keys that hold a parent's id. */
+/** Finds the target row of each staged row: by id, then by key, then by keys that hold a parent's id, then by values. */
 export async function matchTables(run: Run, tables: Table[], options: MatchOptions): Promise<void> {
   const { stage } = run;
   const inSet = `(SELECT n FROM rows WHERE tableId IN ${idsOf(tables)})`;
@@ -37,20 +40,39 @@ export async function matchTables(run: Run, tables: Table[], options: MatchOptio
   const foresights = new Map(
     tables.map((table) => [table, new Foresight(stage, table, options.goneBefore, options.earlier)]),
   );
+  const emptyInOrg = new Set<Table>();
   const inRound = (table: Table, round: number): Promise<number> =>
-    matchRound(run, table, foresights.get(table)!, { ...options, round });
+    matchRound(run, table, foresights.get(table)!, {
+      ...options,
+      round,
+      isOrgEmpty: round === 0 && emptyInOrg.has(table),
+    });
   await Promise.all(
-    tables.map(async (table) => {
-      await matchByMap(run, table, new Claims(stage, table, foresights.get(table)!));
+    [...foresights].map(async ([table, foresight]) => {
+      await matchByMap(run, table, new Claims(stage, table, foresight));
+      if (table.describe.name === 'Organization') await matchOrganization(run, table, foresight);
+      const isSearched = matchesByKey(table) || options.keysForInsert || table.rule.unique;
+      if (isSearched && (await hasNothingToFind(run, table))) emptyInOrg.add(table);
+      else if (table.matchesFully) await matchByOwnId(run, table, foresight);
       oweValues(run, table);
       await inRound(table, 0);
     }),
   );
   const chained = tables.filter((table) => linksInKeys(table).length > 0);
-  for (let round = 1, matched = 1; matched > 0; round++) {
-    const counts = await Promise.all(chained.map((table) => inRound(table, round)));
-    matched = counts.reduce((sum, count) => sum + count, 0);
-  }
+  const rounds = {
+    current: 0,
+    async follow(): Promise<void> {
+      let counts: number[];
+      do {
+        rounds.current++;
+        counts = await Promise.all(chained.map((table) => inRound(table, rounds.current)));
+      } while (counts.some((matched) => matched > 0));
+    },
+  };
+  await rounds.follow();
+  const mayHaveRecords = [...foresights].filter(([table, { writers }]) => !emptyInOrg.has(table) || writers.length > 0);
+  await matchByValues(run, new Map(mayHaveRecords), rounds);
+  await Promise.all(tables.map((table) => checkSearchableKeys(run, table)));
   for (const [table, foresight] of foresights) matchPromised(run, table, foresight);
   realignAlike(stage, tables);
 }
@@ -83,7 +105,7 @@ async function pairOff(
     open = open.filter(isOpen);
     if (open.length === 0) break;
     const claims = new Claims(run.stage, table, foresight);
-    await searchKeys(run, table, open, claims, (row) => [keyOf(row)]);
+    await searchKeys(run, table, open, claims, (row) => [{ key: keyOf(row)!, priority: UNIQUE_PRIORITY }]);
     matched = claims.settle({ round, anyWillDo: true });
   }
   return total;
@@ -101,10 +123,10 @@ async function matchRound(
   run: Run,
   table: Table,
   foresight: Foresight,
-  { round, keysForInsert = false }: MatchOptions & { round: number },
+  { round, isOrgEmpty, keysForInsert = false }: MatchOptions & { round: number; isOrgEmpty: boolean },
 ): Promise<number> {
   const { stage } = run;
-  const byPlan = table.operation !== 'Insert' || keysForInsert;
+  const byPlan = matchesByKey(table) || keysForInsert;
   const links = linksInKeys(table).map((name) => `'${name}'`);
   // Only an earlier set's rows can have a parent that is yet to be inserted.
   const mayHaveChildren = foresight.writers.length > 0 ? 'true' : `p.target NOT LIKE ${promisedId("'%'")}`;
@@ -125,7 +147,6 @@ async function matchRound(
     matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { foresight, round });
   }
   if (!byPlan && !table.rule.unique) return matched;
-  const isOrgEmpty = round === 0 && (await hasNothingToFind(run, table));
   if (isOrgEmpty && foresight.writers.length === 0) return matched;
   // Each page's rows are let go as soon as its searches have started.
   const searches = stage.pages(table, condition).map((rows) => ({
@@ -143,17 +164,19 @@ function searchKeys(
   table: Table,
   rows: StagedRow[],
   claims: Claims,
-  keysOf: (row: StagedRow) => Array<Key | undefined>,
+  keysOf: (row: StagedRow) => RankedKey[],
   isOrgEmpty = false,
 ): Promise<unknown> {
+  const checksIdentifiers = identifiersToCheck(table).length > 0;
   const searches = new Map<string, { priority: number; wishes: Wish[] }>();
   for (const row of rows) {
-    keysOf(row).forEach((key, index) => {
-      if (!key) return;
-      const name = `${index} ${key.paths.join()}`;
-      if (!searches.has(name)) searches.set(name, { priority: index - RULE_KEYS, wishes: [] });
-      searches.get(name)?.wishes.push({ n: row.n, sourceId: row.sourceId, identity: row.identity, key });
-    });
+    const { n, sourceId, identity } = row;
+    const data = checksIdentifiers ? row.data : undefined;
+    for (const { key, priority } of keysOf(row)) {
+      const name = `${priority} ${key.paths.join()}`;
+      if (!searches.has(name)) searches.set(name, { priority, wishes: [] });
+      searches.get(name)?.wishes.push({ n, sourceId, identity, key, data });
+    }
   }
   return Promise.all(
     [...searches.values()].map(({ wishes, priority }) =>

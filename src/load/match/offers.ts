@@ -4,26 +4,32 @@ import { asStored } from '../compare.ts';
 import { contentOf } from '../read/identity.ts';
 import { join, type Key } from '../read/keys.ts';
 import type { Table } from '../model/table.ts';
-import type { Claims } from './claims.ts';
+import type { CandidateSink } from './claims.ts';
+import { hasOtherIdentifier, identifiersToCheck } from './identifiers.ts';
 
 /** A staged row that looks for its key in the target. */
-export type Wish = { n: number; sourceId: string | null; identity: string | null; key: Key };
+export type Wish = { n: number; sourceId: string | null; identity: string | null; key: Key; data?: Row };
 
 /** Offers the target rows that a search turns up to the staged rows that have their key. */
 export class Offers {
   readonly #fields: FieldDescribe[];
   readonly #paths: string[];
-  readonly #claims: Claims;
+  readonly #claims: CandidateSink;
+  /** The fields in which a record with this key must not have another value than the row. */
+  readonly #identifiers: FieldDescribe[];
   readonly #priority: number;
   readonly #byKey: Map<string, Wish[]>;
   /** For each key that only rows alike in every cell have, the target rows found so far. */
   readonly #held = new Map<Wish[], Map<string, Row>>();
 
-  constructor(table: Table, wishes: Wish[], fields: FieldDescribe[], claims: Claims, priority: number) {
+  constructor(table: Table, wishes: Wish[], fields: FieldDescribe[], claims: CandidateSink, priority: number) {
     this.#fields = fields;
     this.#paths = wishes[0]?.key.paths ?? [];
     this.#claims = claims;
     this.#priority = priority;
+    const isName =
+      priority >= 0 && !fields.some(({ type, unique, externalId }) => type === 'id' || unique || externalId);
+    this.#identifiers = isName ? identifiersToCheck(table) : [];
     this.#byKey = Map.groupBy(wishes, ({ key }) => this.#textOf(key).toLowerCase());
     for (const rivals of table.operation === 'Readonly' ? [] : this.#byKey.values()) {
       const contents = new Set(rivals.map(({ n, identity }) => (identity ? contentOf(identity) : n)));
@@ -52,6 +58,8 @@ export class Offers {
     const isUnique =
       this.#priority < 0 || this.#fields.some(({ unique }, index) => unique && !this.#paths[index]!.includes('.'));
     if (!isUnique && this.#claims.foresight.isAnothers(record.Id!, wish)) return;
+    const isOther = this.#identifiers.some((field) => hasOtherIdentifier(field, wish.data ?? {}, record));
+    if (isOther && record.Id !== sourceId) return;
     const found = this.#keyOf(record);
     const wanted = key.values && this.#stored(key.values);
     if (wanted && !wanted.every((value, index) => agrees(this.#fields[index]!, value, found[index]!))) return;

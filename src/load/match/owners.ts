@@ -4,6 +4,7 @@ import { quote } from '../../org/soql.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
 import { inserts, type Table } from '../model/table.ts';
+import { activeUsersNamed } from './users.ts';
 
 const messages = bundle('load.match');
 
@@ -11,9 +12,11 @@ const INACTIVE = "f.data ->> 'IsActive' = 'false'";
 
 export async function findFallbackOwner({ org, plan, stage, diagnostics }: Run): Promise<void> {
   if (!plan.fallbackOwner) return;
-  const where = `Username = ${quote(plan.fallbackOwner)} AND IsActive = true`;
-  const [user] = await org.read.all({ object: 'User', fields: ['Id'], where });
-  if (user?.Id) stage.fallbackOwner = user.Id;
+  const users = await activeUsersNamed(org, plan.fallbackOwner);
+  const usernames = users.map(({ Username }) => Username).join(', ');
+  if (users.length === 1) stage.fallbackOwner = users[0]!.Id!;
+  else if (users.length > 1)
+    diagnostics.error(messages.createError('error.fallbackOwnerAmbiguous', [plan.fallbackOwner, usernames]));
   else diagnostics.error(messages.createError('error.fallbackOwnerMissing', [plan.fallbackOwner]));
 }
 

@@ -4,7 +4,6 @@ import type { Run } from '../run.ts';
 import type { Stage, StagedRow } from '../store/stage.ts';
 import { inserts, type Table } from '../model/table.ts';
 import type { Foresight } from './foresight.ts';
-import { saveFound } from './found.ts';
 import { linksInKeys } from './rowKeys.ts';
 
 /** SQL for the id that stands in for that of the staged row `n`, until it is inserted. */
@@ -26,7 +25,7 @@ export function matchPromised({ stage }: Run, table: Table, foresight: Foresight
   const others = foresight.writers.filter((writer) => !isSearched(writer));
   eachCounterpart(stage, table, others, PROMISED, ({ n }, promised) => {
     const id = promisedIdOf(promised.n);
-    saveFound(stage, table, foresight.promised(id));
+    stage.found.save(table, foresight.promised(id));
     stage.db.run('UPDATE rows SET target = ? WHERE n = ?', id, n);
   });
 }

@@ -3,10 +3,11 @@ import type { FieldDescribe } from '../../schema/describe.ts';
 import { bundle } from '../../core/messages.ts';
 import { allOf, literal } from '../../org/soql.ts';
 import type { Row } from '../../core/row.ts';
+import { keyIn } from '../read/keys.ts';
 import { realId } from '../read/outside.ts';
 import type { Run } from '../run.ts';
-import { placeOf, type Table } from '../model/table.ts';
-import type { Claims } from './claims.ts';
+import { matchesByKey, placeOf, type Table } from '../model/table.ts';
+import type { CandidateSink } from './claims.ts';
 import { fieldsToRead } from './found.ts';
 import { Offers, type Wish } from './offers.ts';
 import { isPromised } from './promised.ts';
@@ -22,12 +23,32 @@ const MANY_ROWS = 1000;
 /** Whether the target has no row of the object, as in a new org. One small query then spares a search for every key. */
 export async function hasNothingToFind(run: Run, table: Table): Promise<boolean> {
   if (run.stage.count(table) < MANY_ROWS) return false;
-  // A key that cannot be searched for is refused whatever the org holds, and the search does that.
-  const keys = await Promise.all(table.keys.map((paths) => fieldsOf(run, table, paths)));
-  if (!keys.every((fields) => fields.some(({ filterable }) => filterable))) return false;
   // Some objects cannot be queried without a filter. Any other failure will meet the search too.
   const found = await run.org.read.all({ object: table.describe.name, fields: ['Id'], limit: 1 }).catch(() => {});
   return found?.length === 0;
+}
+
+/**
+ * Refuses a key that Salesforce cannot filter on, such as an encrypted name, where nothing else could have found the
+ * row. "No match" would be untrue there, since the org was never asked.
+ */
+export async function checkSearchableKeys(run: Run, table: Table): Promise<void> {
+  if (!matchesByKey(table)) return;
+  const { stage, diagnostics } = run;
+  const keyFields = await Promise.all(table.keys.map((paths) => fieldsOf(run, table, paths)));
+  const unsearchable = table.keys.filter(
+    (_, index) => keyFields[index]!.length > 0 && !keyFields[index]!.some(({ filterable }) => filterable),
+  );
+  if (unsearchable.length === 0) return;
+  const searchable = table.keys.filter((paths) => !unsearchable.includes(paths));
+  for (const { n, data } of stage.matches.unmatched(table, { onlyAmbiguous: false }).flatMap((page) => page)) {
+    const key = unsearchable.find((paths) => keyIn(data, paths));
+    const isNeeded = table.entry !== undefined || stage.matches.childrenOf(n).length > 0;
+    if (!key || !isNeeded || searchable.some((paths) => keyIn(data, paths))) continue;
+    const object = table.describe.name;
+    diagnostics.error(messages.createError('error.keyNotSearchable', [placeOf(table), key.join(';')], [object]));
+    return;
+  }
 }
 
 async function fieldsOf({ org }: Run, { describe }: Table, paths: string[]): Promise<FieldDescribe[]> {
@@ -40,30 +61,28 @@ export async function searchByKey(
   run: Run,
   table: Table,
   wishes: Wish[],
-  claims: Claims,
+  claims: CandidateSink,
   { priority, isOrgEmpty }: { priority: number; isOrgEmpty: boolean },
 ): Promise<void> {
   const paths = wishes[0]?.key.paths ?? [];
   const fields = await fieldsOf(run, table, paths);
   if (paths.length === 0 || fields.length < paths.length) return;
-  if (!fields.some(({ filterable }) => filterable)) {
-    // An encrypted field cannot be searched. Insert has the id map, and a parent that is not listed has its other keys.
-    if (table.operation === 'Insert' || (!table.entry && table.keys.length > 1)) return;
-    return run.diagnostics.error(messages.createError('error.keyNotSearchable', [placeOf(table), paths.join(';')]));
-  }
+  // An encrypted field cannot be searched. `checkSearchableKeys` reports the rows that are left without a match.
+  if (!fields.some(({ filterable }) => filterable)) return;
 
   const offers = new Offers(table, wishes, fields, claims, priority);
   const { foresight } = claims;
   const clearable = foresight.clearable.map(({ name }) => name);
   const read = { object: table.describe.name, fields: [...fieldsToRead(table), ...paths, ...clearable] };
-  const literalsAt = (index: number, values: string[]): string[] => {
-    const field = fields[index]!;
-    const possible = (value: string): boolean =>
+  const possibleAt = (index: number, values: string[]): string[] =>
+    values.filter((value) =>
       paths[index] === 'Id'
         ? realId(table.describe, value) === value
-        : field.type !== 'reference' || !isPromised(value);
-    return [...new Set(values.filter(possible).flatMap((value) => literal(value, field.type) ?? []))];
-  };
+        : fields[index]!.type !== 'reference' || !isPromised(value),
+    );
+  const literalsAt = (index: number, values: string[]): string[] => [
+    ...new Set(possibleAt(index, values).flatMap((value) => literal(value, fields[index]!.type) ?? [])),
+  ];
   const unseen = new Set(wishes.flatMap(({ key }) => foresight.given(key)));
   const offer = (rows: Row[]): void =>
     run.stage.db.transaction(() => {
@@ -77,7 +96,12 @@ export async function searchByKey(
     const where = allOf(
       ...filters.map(({ path, literals }) => (literals.length > 0 ? `${path} IN (${literals.join()})` : undefined)),
     );
-    return run.org.read.eachIn({ ...read, where }, paths[probe.index]!, literalsAt(probe.index, probe.values), (rows) =>
+    const filter = {
+      path: paths[probe.index]!,
+      field: fields[probe.index]!,
+      values: possibleAt(probe.index, probe.values),
+    };
+    return foresight.search.find(run.org, { ...read, where }, filter, (rows) =>
       offer(rows.map((row) => foresight.applied(row))),
     );
   });

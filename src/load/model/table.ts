@@ -21,6 +21,8 @@ export type Table = {
   blank?: Row;
   /** What identifies a row in the target, the best first. */
   keys: string[][];
+  /** Whether the rows are also matched by their own id, unique fields, parents and values. */
+  matchesFully?: boolean;
   /** The fields that the file supplies and the org accepts, lookups included. */
   fields: FieldDescribe[];
   /** The lookups that are written, or that a key needs. */
@@ -40,6 +42,10 @@ export type Lookup = {
 };
 
 export const isWritten = ({ operation }: Table): boolean => writesRows(operation);
+
+/** An Upsert looks for its rows even where the object cannot be updated, and so runs as Insert. */
+export const matchesByKey = ({ operation, entry }: Table): boolean =>
+  operation !== 'Insert' || entry?.operation === 'Upsert';
 
 export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
 

@@ -5,7 +5,7 @@ import { bundle } from '../../core/messages.ts';
 import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import type { Source } from '../../transform/source.ts';
 import type { Run } from '../run.ts';
-import { isWritten, type Lookup, type Table } from '../model/table.ts';
+import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table.ts';
 import { keysOf, plannedKey } from './entryKey.ts';
 import { holdsOf } from './holds.ts';
 import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
@@ -26,6 +26,7 @@ export async function bindEntry(
     ...{ set, entry, describe, rule: ruleOf(describe.name), operation, path: source?.path },
     ...{ columns: source?.columns ?? [], keys: [], fields: [], lookups: [], holds: [] },
   }) as EntryTable;
+  table.matchesFully = run.plan.matching === 'full' && isWritten(table) && matchesByKey(table);
   const key = await plannedKey(run, table);
   // With no file, the key still says how children name the target's rows.
   if (table.columns.length === 0) return Object.assign(table, { keys: key.length > 0 ? [key] : [] });
@@ -56,7 +57,11 @@ export function unsuppliedFields(table: EntryTable): FieldDescribe[] {
 }
 
 /** The planned operation, lowered to what the target allows. */
-function operationOf({ diagnostics }: Run, { operation, place }: Entry, describe: ObjectDescribe): Table['operation'] {
+function operationOf(
+  { diagnostics, plan }: Run,
+  { operation, place }: Entry,
+  describe: ObjectDescribe,
+): Table['operation'] {
   if (operation === 'DeleteHierarchy') return operation;
   const rule = ruleOf(describe.name);
   if (rule.readonly || !writesRows(operation)) return 'Readonly';
@@ -67,8 +72,9 @@ function operationOf({ diagnostics }: Run, { operation, place }: Entry, describe
   const insert = operation !== 'Update' && describe.createable;
   const update = operation !== 'Insert' && describe.updateable && !rule.insertOnly;
   const allowed = insert ? (update ? 'Upsert' : 'Insert') : update ? 'Update' : 'Readonly';
-  if (allowed !== operation)
-    diagnostics.warn(messages.getMessage('warning.operationLowered', [place, operation, allowed]));
+  // Full matching still finds the rows that exist, and the check reports those that differ.
+  const isAsPlanned = allowed === operation || (plan.matching === 'full' && allowed === 'Insert');
+  if (!isAsPlanned) diagnostics.warn(messages.getMessage('warning.operationLowered', [place, operation, allowed]));
   return allowed;
 }
 

@@ -2,7 +2,7 @@ import { defaultKey, referenceKeys } from '../../schema/keys.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Run } from '../run.ts';
-import type { Table } from '../model/table.ts';
+import { inserts, matchesByKey, type Table } from '../model/table.ts';
 import type { EntryTable } from './bind.ts';
 import { hasColumn } from './keys.ts';
 
@@ -26,7 +26,12 @@ export function keysOf(table: EntryTable, planned: string[]): string[][] {
 
 /** A part of the key in terms of what the file holds. A path with no column is compared by the parent it leads to. */
 function asInFile({ columns, lookups }: Table, path: string): string | undefined {
-  if (hasColumn(columns, path)) return path;
+  // The org that owns a custom setting has another name in the target, so the owner is compared by id.
+  if (
+    hasColumn(columns, path) &&
+    !(path.startsWith('SetupOwner.') && lookups.some(({ field }) => field.name === 'SetupOwnerId'))
+  )
+    return path;
   return lookups.find(({ field }) => field.name === path || path.startsWith(`${field.relationshipName}.`))?.field.name;
 }
 
@@ -34,7 +39,7 @@ function asInFile({ columns, lookups }: Table, path: string): string | undefined
 export async function checkKey(run: Run, table: EntryTable): Promise<void> {
   const { entry, describe, operation } = table;
   // Insert matches nothing by its key, which there only names columns.
-  if (operation === 'Insert') return;
+  if (!matchesByKey(table)) return;
   const names = describe.fields.map(({ name }) => name);
   for (const path of entry.externalId ?? []) {
     if (await run.org.catalog.resolvePath(describe, path)) continue;
@@ -49,7 +54,7 @@ function checkKeyColumns({ diagnostics }: Run, table: EntryTable, planned: strin
   const { entry, operation } = table;
   const lacking = planned.filter((path) => path !== 'Id' && !asInFile(table, path));
   // An Upsert that names no key can do with the id map.
-  if (lacking.length === 0 || (operation === 'Upsert' && !entry.externalId)) return;
+  if (lacking.length === 0 || (inserts(table) && !entry.externalId)) return;
   const tokens = [table.path, lacking.join(', '), entry.place];
   if (operation === 'DeleteHierarchy' || table.keys.length === 0)
     diagnostics.error(messages.createError('error.keyColumnMissing', tokens));

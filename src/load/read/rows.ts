@@ -44,9 +44,11 @@ function dropMaskedFields({ diagnostics }: Run, table: Table, page: SourceRow[])
 }
 
 /** The audit columns that are neither written nor part of a key. */
-function idleAuditColumns({ columns, fields, keys }: Table): string[] {
+function idleAuditColumns({ columns, fields, keys, matchesFully }: Table): string[] {
   const used = [...fields.map(({ name }) => name), ...keys.flat()];
-  return used.some((name) => AUDIT.test(name)) ? [] : columns.filter((column) => AUDIT.test(column));
+  if (used.some((name) => AUDIT.test(name))) return [];
+  // Matching by values tells by the date that an older record is no copy of the row.
+  return columns.filter((column) => AUDIT.test(column) && !(matchesFully && column === 'CreatedDate'));
 }
 
 function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow, idle: string[]): void {

@@ -8,7 +8,11 @@ import type { StagedRow } from '../model/stagedRow.ts';
 import { ChildSamples } from './childSamples.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
 import { RowOutcomes } from './rows/rowOutcomes.ts';
+import { FoundRecords } from './foundRecords.ts';
+import { RowActions } from './rows/rowActions.ts';
+import { RowMatches } from './rows/rowMatches.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
+import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
 
 export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
@@ -25,7 +29,6 @@ const PAGES_AT_ONCE = 8;
 const SCHEMA = `
   CREATE TABLE links (child INT, field TEXT, sourceId TEXT, parent INT, state TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;
   CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;
-  CREATE TABLE found (tableId INT, id TEXT, data TEXT, PRIMARY KEY (tableId, id));
   CREATE TABLE candidates (search INT, rank INT, n INT, target TEXT, key TEXT, PRIMARY KEY (search, rank, n, target)) WITHOUT ROWID;`;
 
 /** A job's rows and the links between them, on disk. Everything that a lookup points at is a row here. */
@@ -34,6 +37,10 @@ export class Stage {
   readonly tables: Table[] = [];
   readonly staged = new StagedRows(this.db, this.tables);
   readonly childSamples = new ChildSamples(this.db);
+  readonly matches = new RowMatches(this.db, this.staged);
+  readonly actions = new RowActions(this.db);
+  readonly found = new FoundRecords(this.db);
+  readonly valueCandidates = new ValueCandidates(this.db);
   readonly deletes = new PendingDeletes(this.db);
   /** What DeleteSource entries delete from the source org. */
   readonly sourceDeletes = new PendingDeletes();

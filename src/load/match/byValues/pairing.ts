@@ -1,0 +1,196 @@
+import type { FieldDescribe } from '../../../schema/describe.ts';
+import { isRequired } from '../../../schema/fields.ts';
+import { asStored } from '../../compare.ts';
+import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
+import { isSetupLookup, type Profile, type Profiler, type RecordProfile, type RowProfile } from './profile.ts';
+import type { Pair, Relatives } from './relatives.ts';
+
+/** Rows, and the free records that have the same key, or the same name and closest parent. */
+export type Contest = { rows: RowProfile[]; records: RecordProfile[]; sharing: 'key' | 'name' | 'nothing' };
+
+/**
+ * By how many values agreement must outweigh difference before a row may overwrite a record. The index is the number of
+ * things that identify the row: its name, and each parent. docs/matching.md has examples.
+ */
+const LEAD_NEEDED = [2, 0, -2] as const;
+/** A record that is equally close to more rows than this is close to none. */
+const MAX_TIES = 10;
+
+/** Decides which of a contest's rows goes with which record. */
+export class Pairing {
+  readonly #profiler: Profiler;
+  readonly #relatives: Relatives;
+  readonly #identifiers: Set<FieldDescribe>;
+  /** The positions of the fields that say something about a row beyond its name. */
+  readonly #telling: number[];
+  /** The positions of the fields in which a row and its own record cannot differ. */
+  readonly #defining: number[];
+
+  constructor(profiler: Profiler, relatives: Relatives) {
+    const { describe, rule } = profiler.table;
+    this.#profiler = profiler;
+    this.#relatives = relatives;
+    this.#identifiers = new Set(identifierFields(describe));
+    this.#telling = this.#positions((field) => !isSetupLookup(field) && !profiler.isNamePart(field));
+    const isFixedLookup = (field: FieldDescribe): boolean =>
+      field.type === 'reference' && field.name !== 'OwnerId' && isRequired(describe, field);
+    this.#defining = this.#positions((field) => isFixedLookup(field) || (rule.unique?.includes(field.name) ?? false));
+  }
+
+  /** Pairs rows with records that they would not change. With `exactlyOne`, a row that equals several gets none. */
+  identical({ rows, records }: Contest, { exactlyOne }: { exactlyOne: boolean }): Pair[] {
+    const all = this.#positions(() => true);
+    const butSetup = this.#positions(
+      (field) => !isSetupLookup(field) || isRequired(this.#profiler.table.describe, field),
+    );
+    const pairs: Pair[] = [];
+    const taken = new Set<Profile>();
+    const isFree = (profile: Profile): boolean => !taken.has(profile);
+    for (const positions of [all, butSetup]) {
+      const writtenBy = (row: RowProfile): number[] => positions.filter((at) => row.values[at] !== undefined);
+      const byWrittenFields = [...Map.groupBy(rows.filter(isFree), (row) => writtenBy(row).join())];
+      // Rows that say the most choose first.
+      for (const [, similarRows] of byWrittenFields.sort(([a], [b]) => b.length - a.length)) {
+        const written = writtenBy(similarRows[0]!);
+        const valuesOf = ({ values }: Profile): string => JSON.stringify(written.map((at) => values[at]));
+        const recordsByValues = Map.groupBy(records.filter(isFree), valuesOf);
+        for (const [values, equalRows] of Map.groupBy(similarRows, valuesOf)) {
+          const equalRecords = recordsByValues.get(values);
+          if (!equalRecords || (exactlyOne && equalRecords.length > equalRows.length)) continue;
+          for (const pair of this.#relatives.pair(this.#profiler.table, equalRows, equalRecords)) {
+            pairs.push(pair);
+            taken.add(pair[0]).add(pair[1]);
+          }
+        }
+      }
+    }
+    return pairs;
+  }
+
+  /**
+   * Pairs rows with records that differ from them, where there is good reason to think that the record is the row's own.
+   * `isProbablyNew` rows are missing from an id map that knows their object, and need the most evidence.
+   */
+  similar(contest: Contest, { isProbablyNew }: { isProbablyNew: boolean }): Pair[] {
+    const { table } = this.#profiler;
+    const { rows, records, sharing } = contest;
+    // Reference data is never overwritten, so any of several identical records will do.
+    const isOneChoice =
+      records.length === 1 || (table.entry?.skipExistingRecords && new Set(records.map(textOf)).size === 1);
+    if (sharing === 'key' && rows.length === 1 && isOneChoice) return this.#relatives.pair(table, rows, records);
+    const isOneEach = rows.length === records.length && !isProbablyNew;
+    const pairs: Pair[] = [];
+    const taken = new Set<RecordProfile>();
+    for (const { equalRows, closest, isContested } of this.#closestRecords(contest)) {
+      const free = closest.filter((record) => !taken.has(record));
+      if (free.length === 0) continue;
+      const isClearChoice = !isContested && free.length <= equalRows.length;
+      for (const pair of this.#relatives.pair(table, equalRows, free)) {
+        const children = this.#relatives.sharedChildren(table, pair);
+        const { lead, identifiers, isUnchanged } = this.#weigh(pair, sharing);
+        const needed = LEAD_NEEDED[isOneEach ? Math.min(identifiers, 2) : 0]!;
+        if (!isUnchanged && (lead + children < needed || !(isClearChoice || children > 0))) continue;
+        pairs.push(pair);
+        taken.add(pair[1]);
+      }
+    }
+    return pairs;
+  }
+
+  /** For each set of equal rows, the closest of the records that are no closer to any other row. */
+  #closestRecords({
+    rows,
+    records,
+  }: Contest): Array<{ equalRows: RowProfile[]; closest: RecordProfile[]; isContested: boolean }> {
+    const sets = [...Map.groupBy(rows, textOf).values()].map((equalRows) => ({
+      equalRows,
+      closest: [] as RecordProfile[],
+      distance: Infinity,
+      isContested: false,
+    }));
+    for (const record of records) {
+      let nearest: typeof sets = [];
+      let least = Infinity;
+      for (const set of sets) {
+        const row = set.equalRows[0]!;
+        const distance = this.#distance(row, record, least);
+        if (distance > least || this.#isOtherRecord(row, record)) continue;
+        if (distance < least) nearest = [];
+        nearest.push(set);
+        least = distance;
+      }
+      for (const set of nearest.length > MAX_TIES ? [] : nearest) {
+        if (least > set.distance) continue;
+        if (least < set.distance) Object.assign(set, { closest: [], distance: least, isContested: false });
+        set.closest.push(record);
+        set.isContested ||= nearest.length > 1;
+      }
+    }
+    return sets;
+  }
+
+  /** The number of fields that differ. Counting stops once it is beyond `limit`. */
+  #distance(row: RowProfile, record: RecordProfile, limit: number): number {
+    let distance = 0;
+    for (const at of this.#telling) {
+      if (row.values[at] !== undefined && row.values[at] !== record.values[at]) distance++;
+      if (distance > limit) break;
+    }
+    return distance;
+  }
+
+  /** Whether the record cannot be a copy of the row, whatever else they share. */
+  #isOtherRecord(row: RowProfile, record: RecordProfile): boolean {
+    if (row.createdOn && record.createdOn && record.createdOn < row.createdOn) return true;
+    if (this.#defining.some((at) => row.values[at] && row.values[at] !== record.values[at])) return true;
+    return this.#profiler.fields.some(
+      (field, at) =>
+        this.#identifiers.has(field) &&
+        hasOtherIdentifier(
+          field,
+          { [field.name]: row.values[at] ?? null },
+          { Id: record.id, [field.name]: record.values[at] ?? null },
+        ),
+    );
+  }
+
+  /** `lead` is the values that agree less those that differ. `identifiers` counts the name and the shared parents. */
+  #weigh(
+    [row, record]: Pair,
+    sharing: Contest['sharing'],
+  ): { lead: number; identifiers: number; isUnchanged: boolean } {
+    const count = { agreeing: 0, differing: 0, filledIn: 0, sameParents: 0, otherParents: 0 };
+    for (const at of this.#telling) {
+      const field = this.#profiler.fields[at]!;
+      const value = row.values[at];
+      if (value === undefined) continue;
+      const isSame = value === record.values[at];
+      const isParent = row.parentFields.includes(field.name);
+      if (isParent) count[isSame ? 'sameParents' : 'otherParents']++;
+      if (!isSame) count[value === null ? 'filledIn' : 'differing']++;
+      else if (!isParent) count.agreeing += weightOf(field, value);
+    }
+    const parents = count.otherParents > 0 ? 0 : count.sameParents;
+    // Under the row's own parent, a value that only the record has was most likely filled in by automation.
+    const differing = count.differing + (parents > 0 ? 0 : count.filledIn);
+    return {
+      lead: count.agreeing - differing,
+      identifiers: parents + { key: 2, name: 1, nothing: 0 }[sharing],
+      isUnchanged: count.differing + count.filledIn === 0,
+    };
+  }
+
+  #positions(test: (field: FieldDescribe) => boolean): number[] {
+    return this.#profiler.fields.flatMap((field, at) => (test(field) ? [at] : []));
+  }
+}
+
+const textOf = ({ values }: Profile): string => JSON.stringify(values);
+
+/** What it is worth that a row and a record share this value. Strangers share defaults, and often a picklist's value. */
+function weightOf(field: FieldDescribe, value: string | null): number {
+  const fieldDefault =
+    field.picklistValues.find((entry) => entry.defaultValue)?.value ?? field.defaultValue?.toString();
+  if (value === null || value === asStored(field, fieldDefault)) return 0;
+  return ['picklist', 'boolean', 'reference'].includes(field.type) ? 0.5 : 1;
+}

@@ -1,0 +1,122 @@
+import { hash } from 'node:crypto';
+import type { Row } from '../../../core/row.ts';
+import type { FieldDescribe } from '../../../schema/describe.ts';
+import { isRequired } from '../../../schema/fields.ts';
+import { byRank } from '../../../schema/rank.ts';
+import { isRestamped, ruleOf } from '../../../schema/rules.ts';
+import { asStored } from '../../compare.ts';
+import type { StagedRow } from '../../model/stagedRow.ts';
+import { inserts, type Table } from '../../model/table.ts';
+import { wanted } from '../../records.ts';
+import type { LinkedRow } from '../../store/rows/rowMatches.ts';
+import type { Stage } from '../../store/stage.ts';
+import { hasRealId } from '../rowKeys.ts';
+
+/** What is compared of a row or a record. `values` follows `Profiler.fields`; undefined there means "not written". */
+export type Profile = { values: Array<string | null | undefined>; createdOn?: string };
+/** `parentFields` are the lookups that tie the row to other data, unlike its owner or a product that it mentions. */
+export type RowProfile = Profile & { n: number; hasRealId: boolean; parentFields: string[] };
+export type RecordProfile = Profile & { id: string };
+
+/** Fields that people name a record by, where the object has no name field that can be written. */
+const TITLES = ['Subject', 'Title', 'Label'];
+const LONGEST_KEPT_TEXT = 40;
+
+/** Owners, record types and other lookups to the org's setup. The target often replaces their values. */
+export const isSetupLookup = ({ type, referenceTo }: FieldDescribe): boolean =>
+  type === 'reference' && referenceTo.every((parent) => ruleOf(parent).readonly);
+
+/** Describes one table's rows, and its candidates in the target, in terms that can be compared. */
+export class Profiler {
+  readonly table: Table;
+  readonly fields: FieldDescribe[];
+  readonly #stage: Stage;
+  readonly #title?: FieldDescribe;
+  readonly #personName: FieldDescribe[];
+
+  constructor(stage: Stage, table: Table) {
+    this.#stage = stage;
+    this.table = table;
+    this.fields = table.fields.filter(({ name, type }) => !isRestamped(name) && type !== 'encryptedstring');
+    const named = (names: string[]): FieldDescribe[] =>
+      names.flatMap((name) => this.fields.filter((field) => field.name === name));
+    this.#title = this.fields.find(({ nameField }) => nameField) ?? named(TITLES)[0];
+    this.#personName = named(['LastName', 'FirstName']);
+  }
+
+  /** The fields that name a row or record, the one to search by first. Only a person account has a last name. */
+  nameFields(cells: Row): FieldDescribe[] {
+    const [lastName] = this.#personName;
+    if (lastName && cells[lastName.name]) return this.#personName;
+    const title = this.#title && cells[this.#title.name];
+    // Salesforce names a custom record by its id if it is given no name.
+    const isUnnamed = !title || (title === cells.Id?.slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id));
+    return isUnnamed ? [] : [this.#title!];
+  }
+
+  /** The name in lower case. It is empty for a row or record that has none. */
+  nameOf(cells: Row): string {
+    const parts = this.nameFields(cells).map(({ name }) => cells[name]);
+    return parts.join(' ').replace(/\s+/g, ' ').trim().toLowerCase();
+  }
+
+  isNamePart(field: FieldDescribe): boolean {
+    return field === this.#title || this.#personName.includes(field);
+  }
+
+  /** The row's parents that exist or will be inserted, the closest relationship first. */
+  parentsOf(row: StagedRow): LinkedRow[] {
+    const child = this.table.describe;
+    const isNamed = this.nameFields(row.data).length > 0;
+    const parents = this.#stage.matches.parentsOf(row.n).flatMap((link) => {
+      const field = this.fields.find(({ name }) => name === link.field);
+      const table = this.#stage.tableOf(link);
+      if (!field || table.rule.readonly || !(link.target || this.#willBeInserted(link))) return [];
+      // Two accounts in one region have little in common, but a junction is nothing but its lookups.
+      const isMerelyMentioned = table.entry?.skipExistingRecords && isNamed && !isRequired(child, field);
+      return isMerelyMentioned ? [] : [{ link, child, field, parent: table.describe }];
+    });
+    return parents.sort(byRank).map(({ link }) => link);
+  }
+
+  /** `isOpen` tells the unmatched parents that may yet find a match. A lookup to one of those is not compared. */
+  ofRow(row: StagedRow, isOpen: (parent: LinkedRow) => boolean): RowProfile {
+    const links = this.#stage.matches.parentsOf(row.n);
+    const values = this.fields.map((field) => {
+      const parent = links.find((link) => link.field === field.name);
+      if (!parent || parent.target) {
+        const value = wanted(this.table, row, field);
+        return value === undefined ? undefined : compact(field, value);
+      }
+      // No record can point at a new parent, so any value that is no id will do.
+      return this.#willBeInserted(parent) && !isOpen(parent) ? `row ${parent.n}` : undefined;
+    });
+    const parentFields = this.parentsOf(row).map(({ field }) => field);
+    return { n: row.n, hasRealId: hasRealId(row), values, parentFields, createdOn: dayCreated(row.data) };
+  }
+
+  ofRecord(record: Row): RecordProfile {
+    const values = this.fields.map((field) => compact(field, record[field.name]));
+    return { id: record.Id!, values, createdOn: dayCreated(record) };
+  }
+
+  /** The same text for a row and a record that agree in every field that is no lookup. */
+  contentOf(cells: Row): string {
+    const plain = this.fields.filter(({ type }) => type !== 'reference');
+    return digest(JSON.stringify(plain.map((field) => asStored(field, cells[field.name]))));
+  }
+
+  #willBeInserted(parent: LinkedRow): boolean {
+    return !parent.filtered && (inserts(this.#stage.tableOf(parent)) || Boolean(parent.made));
+  }
+}
+
+export const digest = (text: string): string => hash('sha1', text, 'base64url');
+
+/** The value as the org stores it. Long text is hashed, so that many wide rows fit in memory. */
+function compact(field: FieldDescribe, value: string | null | undefined): string | null {
+  const stored = asStored(field, value);
+  return stored && stored.length > LONGEST_KEPT_TEXT ? digest(stored.replaceAll('\r\n', '\n')) : stored;
+}
+
+const dayCreated = ({ CreatedDate }: Row): string | undefined => /^\d{4}-\d\d-\d\d/.exec(CreatedDate ?? '')?.[0];

@@ -1,0 +1,31 @@
+import type { Row } from '../../core/row.ts';
+import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
+import { asStored } from '../compare.ts';
+import type { Table } from '../model/table.ts';
+
+/** The external id and unique fields whose values travel between orgs. Each org computes the others for itself. */
+export const identifierFields = (object: ObjectDescribe): FieldDescribe[] =>
+  object.fields.filter((field) => {
+    const isComputed = field.autoNumber || field.calculated || (object.createable && !field.createable);
+    return (field.externalId || field.unique) && !isComputed;
+  });
+
+/**
+ * The fields that can overrule a match by name. They do so for parents that the plan gives no key for, and for
+ * reference data: a product with another external id is another product, whatever it is called.
+ */
+export function identifiersToCheck({ describe, entry, rule, operation, matchesFully }: Table): FieldDescribe[] {
+  const isParentWithoutKey = operation === 'Readonly' && !entry?.externalId && !rule.readonly;
+  const isReferenceData = matchesFully && entry?.skipExistingRecords;
+  return isParentWithoutKey || isReferenceData ? identifierFields(describe) : [];
+}
+
+/** Whether the field gives the row and the record different identifiers, so that they cannot be the same thing. */
+export function hasOtherIdentifier(field: FieldDescribe, cells: Row, record: Row): boolean {
+  const ours = asStored(field, cells[field.name]);
+  const theirs = asStored(field, record[field.name]);
+  if (ours === null || theirs === null || field.type === 'reference') return false;
+  // Automation often fills an external id with the record's own id, which differs in every org.
+  if (theirs.includes(record.Id!.slice(0, 15))) return false;
+  return field.caseSensitive ? ours !== theirs : ours.toLowerCase() !== theirs.toLowerCase();
+}

@@ -1,0 +1,42 @@
+import type { Database } from '../../core/database.ts';
+import type { Row } from '../../core/row.ts';
+import type { Table } from '../model/table.ts';
+
+const SCHEMA = `
+  CREATE TABLE found (tableId INT, id TEXT, data TEXT, PRIMARY KEY (tableId, id));
+  CREATE TABLE scannedValues (scan INT, value TEXT, id TEXT, PRIMARY KEY (scan, value, id)) WITHOUT ROWID;`;
+
+/** The target records that searches have found for each table's rows. */
+export class FoundRecords {
+  readonly #db: Database;
+  #scans = 0;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  save(table: Table, record: Row): void {
+    this.#db.run('INSERT OR REPLACE INTO found VALUES (?, ?, ?)', table.id, record.Id!, JSON.stringify(record));
+  }
+
+  get(table: Table, id: string): Row | undefined {
+    const found = this.#db.get<{ data: string }>('SELECT data FROM found WHERE tableId = ? AND id = ?', table.id, id);
+    return found && (JSON.parse(found.data) as Row);
+  }
+
+  /** Numbers a scan: a local copy of one field of all the records of an object. */
+  beginScan(): number {
+    return ++this.#scans;
+  }
+
+  addScanned(scan: number, value: string, id: string): void {
+    this.#db.run('INSERT OR IGNORE INTO scannedValues VALUES (?, ?, ?)', scan, value, id);
+  }
+
+  scannedIds(scan: number, value: string): string[] {
+    return this.#db
+      .all<{ id: string }>('SELECT id FROM scannedValues WHERE scan = ? AND value = ?', scan, value)
+      .map(({ id }) => id);
+  }
+}

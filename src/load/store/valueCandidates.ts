@@ -1,0 +1,115 @@
+import type { Database } from '../../core/database.ts';
+import type { Row } from '../../core/row.ts';
+import type { Table } from '../model/table.ts';
+
+const SCHEMA = `
+  CREATE TABLE valueSearches (tableId INT, field TEXT, value TEXT, done INT DEFAULT 0, PRIMARY KEY (tableId, field, value)) WITHOUT ROWID;
+  CREATE TABLE recordNames (tableId INT, id TEXT, name TEXT, PRIMARY KEY (tableId, id)) WITHOUT ROWID;
+  CREATE INDEX recordsByName ON recordNames (tableId, name);
+  CREATE TABLE recordKeys (tableId INT, key TEXT, id TEXT, PRIMARY KEY (tableId, key, id)) WITHOUT ROWID;
+  CREATE TABLE recordLinks (parent TEXT, tableId INT, field TEXT, id TEXT, PRIMARY KEY (parent, tableId, field, id)) WITHOUT ROWID;`;
+
+/** The records that some rows compete for: those with a key, those with a name, or those with a name under a parent. */
+export type CandidateGroup = { key: string } | { name: string; parent?: { field: string; id: string } };
+
+/** The target records that rows may match by their values, and the searches that found them. */
+export class ValueCandidates {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  clear(): void {
+    this.#db.exec(
+      'DELETE FROM valueSearches; DELETE FROM recordNames; DELETE FROM recordKeys; DELETE FROM recordLinks',
+    );
+  }
+
+  /** Notes a value to search the field for. Returns false if it was noted before. */
+  addSearch(table: Table, field: string, value: string): boolean {
+    return this.#db.run('INSERT OR IGNORE INTO valueSearches VALUES (?, ?, ?, 0)', table.id, field, value) > 0;
+  }
+
+  /** Notes the ids of all the candidates of `parentTable` with this name, as values to search the lookup for. */
+  addSearchUnder(table: Table, lookup: string, parentTable: Table, parentName: string): void {
+    this.#db.run(
+      'INSERT OR IGNORE INTO valueSearches SELECT ?, ?, id, 0 FROM recordNames WHERE tableId = ? AND name = ?',
+      table.id,
+      lookup,
+      parentTable.id,
+      parentName,
+    );
+  }
+
+  /** The noted values that the field has not been searched for. They count as searched for afterwards. */
+  takeSearches(table: Table, field: string): string[] {
+    return this.#db
+      .all<{
+        value: string;
+      }>(
+        'UPDATE valueSearches SET done = 1 WHERE tableId = ? AND field = ? AND NOT done RETURNING value',
+        table.id,
+        field,
+      )
+      .map(({ value }) => value);
+  }
+
+  add(table: Table, record: Row, name: string): void {
+    this.#db.run('INSERT OR REPLACE INTO recordNames VALUES (?, ?, ?)', table.id, record.Id!, name);
+    for (const { field } of table.lookups) {
+      const parent = record[field.name];
+      if (parent)
+        this.#db.run('INSERT OR IGNORE INTO recordLinks VALUES (?, ?, ?, ?)', parent, table.id, field.name, record.Id!);
+    }
+  }
+
+  addWithKey(table: Table, key: string, id: string): void {
+    this.#db.run('INSERT OR IGNORE INTO recordKeys VALUES (?, ?, ?)', table.id, key, id);
+  }
+
+  /** Makes the records that the table's rows have matched known to `childrenOf`. */
+  addMatchedRecords(table: Table): void {
+    for (const { field } of table.lookups) {
+      this.#db.run(
+        `INSERT OR IGNORE INTO recordLinks SELECT f.data ->> ?1, f.tableId, ?1, f.id
+         FROM rows r JOIN found f ON f.tableId = r.tableId AND f.id = r.target WHERE r.tableId = ?2 AND f.data ->> ?1 IS NOT NULL`,
+        field.name,
+        table.id,
+      );
+    }
+  }
+
+  has(table: Table, id: string): boolean {
+    return this.#db.get('SELECT 1 FROM recordNames WHERE tableId = ? AND id = ?', table.id, id) !== undefined;
+  }
+
+  hasAny(table: Table): boolean {
+    return this.#db.get('SELECT 1 FROM recordNames WHERE tableId = ?', table.id) !== undefined;
+  }
+
+  idsIn(table: Table, group: CandidateGroup): string[] {
+    return this.#selectIds(table, group).map(({ id }) => id);
+  }
+
+  childrenOf(id: string): Array<{ tableId: number; field: string; id: string }> {
+    return this.#db.all('SELECT tableId, field, id FROM recordLinks WHERE parent = ?', id);
+  }
+
+  #selectIds(table: Table, group: CandidateGroup): Array<{ id: string }> {
+    if ('key' in group)
+      return this.#db.all('SELECT id FROM recordKeys WHERE tableId = ? AND key = ?', table.id, group.key);
+    if (!group.parent)
+      return this.#db.all('SELECT id FROM recordNames WHERE tableId = ? AND name = ?', table.id, group.name);
+    // CROSS JOIN makes SQLite start from the parent, since a name may be shared by a whole table.
+    return this.#db.all(
+      `SELECT id FROM recordLinks l CROSS JOIN recordNames USING (tableId, id)
+       WHERE l.parent = ? AND l.tableId = ? AND l.field = ? AND name = ?`,
+      group.parent.id,
+      table.id,
+      group.parent.field,
+      group.name,
+    );
+  }
+}
