@@ -5,8 +5,9 @@ import { matchTables } from './match/index.ts';
 import { markUnusable } from './match/owners.ts';
 import type { Earlier } from './match/foresight.ts';
 import { skipOrphans, unmatchFailedParents } from './orphans.ts';
-import { takeBaselines } from './target/recover/baseline.ts';
+import { readBaselines } from './target/recover/baseline.ts';
 import type { Run } from './run.ts';
+import type { Baseline } from './store/journal/pendingWrites.ts';
 import type { LoadStep } from './steps.ts';
 import { isWritten, type Table } from './model/table.ts';
 import { finishRows } from './write/finish.ts';
@@ -16,12 +17,21 @@ import { settleSpareRows } from './write/spare.ts';
 import { writeAroundSync } from './write/sync.ts';
 
 /** A set's rows, matched and checked. `bytes` is the storage that its new rows take. */
-export type PreparedSet = { tables: Table[]; dependencies: Dependency[]; bytes: number };
+export type PreparedSet = {
+  tables: Table[];
+  dependencies: Dependency[];
+  bytes: number;
+  baselines: Map<string, Baseline>;
+};
 
 /** Matches and checks a staged set. `earlier` are the sets that have not run yet, whose rows it counts on. */
 export async function prepareSet(run: Run, { set, number }: LoadStep, earlier?: Earlier): Promise<PreparedSet> {
   const tables = run.stage.tablesOf(set);
-  await matchTables(run, tables, { goneBefore: number, earlier });
+  // Asked for together, the two share their API calls.
+  const [baselines] = await Promise.all([
+    readBaselines(run, tables),
+    matchTables(run, tables, { goneBefore: number, earlier }),
+  ]);
   unmatchFailedParents(run, tables);
   await markUnusable(run, tables);
   const dependencies = decide(run, tables);
@@ -32,17 +42,14 @@ export async function prepareSet(run: Run, { set, number }: LoadStep, earlier?: 
     checkLinks(run, table);
     bytes += checkValues(run, table);
   }
-  return { tables, dependencies, bytes };
+  return { tables, dependencies, bytes, baselines };
 }
 
-export async function loadSet(run: Run, { tables, dependencies }: PreparedSet): Promise<void> {
+export async function loadSet(run: Run, { tables, dependencies, baselines }: PreparedSet): Promise<void> {
   const written = tables.filter(isWritten);
   for (const table of written) rememberMatches(run, table);
+  for (const [object, baseline] of baselines) run.journal.pendingWrites.saveBaseline(object, baseline);
   await reopenRows(run, written);
-  await takeBaselines(
-    run,
-    written.filter((table) => run.stage.count(table, "r.action = 'insert'") > 0),
-  );
   await writeAroundSync(run, written, () => new Scheduler(run, tables, dependencies));
   for (const table of written) await settleSpareRows(run, table);
   const order = tableOrder(run.stage, dependencies);

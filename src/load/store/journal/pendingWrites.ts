@@ -11,6 +11,8 @@ export type Baseline = {
   olderIds: string[];
   /** False if the object has no CreatedDate, or if the job writes that field. */
   trustsCreatedDate: boolean;
+  /** By this machine's clock. */
+  takenAt: number;
 };
 
 /** `logPosition` is how far the undo log had come when the baseline was taken, or null for an earlier import's baseline. */
@@ -58,7 +60,7 @@ const FROM_FORMAT_1 = `
     AND (SELECT value ->> 'ended' FROM meta WHERE key = 'job');
   INSERT INTO insertBaselines (object, logPosition, baseline)
     SELECT object, (SELECT coalesce(max(n), 0) FROM changes),
-      json_object('condition', coalesce(condition, ''), 'olderIds', json_array(), 'trustsCreatedDate', json('false'))
+      json_object('condition', coalesce(condition, ''), 'olderIds', json_array(), 'trustsCreatedDate', json('false'), 'takenAt', 0)
     FROM (SELECT DISTINCT object FROM batches) LEFT JOIN baselines USING (object);
   INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
     SELECT object, iif(resent, 'watched', 'open'), bulkJob, (SELECT max(id) FROM insertBaselines WHERE object = b.object),
@@ -136,7 +138,7 @@ export class PendingWrites {
     return found !== undefined;
   }
 
-  saveBaseline(object: string, logPosition: number, baseline: Baseline): void {
+  saveBaseline(object: string, baseline: Baseline, logPosition = this.logPosition()): void {
     this.#db.run(
       'INSERT INTO insertBaselines (object, logPosition, baseline) VALUES (?, ?, ?)',
       object,

@@ -2,13 +2,16 @@
 import type { Row } from '../../../core/row.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
 import { allOf, literal, quote } from '../../../org/soql.ts';
-import { fieldOf } from '../../../schema/describe.ts';
-import type { Table } from '../../model/table.ts';
+import { fieldOf, type ObjectDescribe } from '../../../schema/describe.ts';
+import { inserts, type Table } from '../../model/table.ts';
 import type { Run } from '../../run.ts';
 import type { Baseline, SavedBaseline } from '../../store/journal/pendingWrites.ts';
 import { parentIdsOf, uniqueKeysOf } from './values.ts';
 
 const NEWEST_READ = 200;
+
+/** After a long check, or a prompt, the same user may have created records elsewhere. */
+const FRESH_MS = 10_000;
 
 /** The org gives its time in whole seconds, and its servers' clocks may differ a little. */
 const CLOCK_MARGIN_MS = 2000;
@@ -16,10 +19,14 @@ const CLOCK_MARGIN_MS = 2000;
 /** A time as a SOQL literal. */
 export const timeLiteral = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
 
-/** Takes a baseline for each table that is about to get inserts. The queries share their API calls. */
-export async function takeBaselines(run: Run, tables: Table[]): Promise<void> {
-  const oneForEachObject = new Map(tables.map((table) => [table.describe.name, table]));
-  await Promise.all(oneForEachObject.values().map((table) => takeBaseline(run, table)));
+/** Reads a baseline for each object that the tables may insert into. */
+export async function readBaselines(run: Run, tables: Table[]): Promise<Map<string, Baseline>> {
+  const inserting = tables.filter((table) => inserts(table) && table.columns.length > 0);
+  const describes = new Set(inserting.map(({ describe }) => describe));
+  const baselines = describes
+    .values()
+    .map(async (describe) => [describe.name, await readBaseline(run, describe)] as const);
+  return new Map(await Promise.all(baselines));
 }
 
 /** Gives each batch of one table its baseline, and takes a new one only where triggers may have created records since. */
@@ -55,8 +62,8 @@ export class TableBaselines {
     const baseline = this.#latest();
     if (!baseline) return true;
     if (records.every((record) => uniqueKeysOf(describe, record).length > 0)) return false;
-    if (!this.#hasServedABatch) return pendingWrites.logPosition() !== baseline.logPosition;
-    return pendingWrites.wroteSince(baseline, parentIdsOf(describe, records));
+    if (this.#hasServedABatch) return pendingWrites.wroteSince(baseline, parentIdsOf(describe, records));
+    return pendingWrites.logPosition() !== baseline.logPosition || Date.now() - baseline.takenAt > FRESH_MS;
   }
 
   #latest(): SavedBaseline | undefined {
@@ -64,16 +71,13 @@ export class TableBaselines {
   }
 }
 
-async function takeBaseline(run: Run, table: Table): Promise<void> {
-  const { pendingWrites, undoLog } = run.journal;
+async function takeBaseline(run: Run, { describe }: Table): Promise<void> {
+  const { pendingWrites } = run.journal;
   const logPosition = pendingWrites.logPosition();
-  const baseline = await readBaseline(run, table);
-  // The job's own records are known by their ids already.
-  const olderIds = baseline.olderIds.filter((id) => !undoLog.has(id));
-  pendingWrites.saveBaseline(table.describe.name, logPosition, { ...baseline, olderIds });
+  pendingWrites.saveBaseline(describe.name, await readBaseline(run, describe), logPosition);
 }
 
-async function readBaseline({ org, stage }: Run, { describe }: Table): Promise<Baseline> {
+async function readBaseline({ org, stage }: Run, describe: ObjectDescribe): Promise<Baseline> {
   // Audit fields that the job itself writes say nothing about who created a record, or when.
   const written = stage.tables.filter((table) => table.describe === describe).flatMap(({ fields }) => fields);
   const isTrusted = (name: string): boolean =>
@@ -81,12 +85,17 @@ async function readBaseline({ org, stage }: Run, { describe }: Table): Promise<B
   const { userId } = await org.identity();
   const byThisUser = isTrusted('CreatedById') ? `CreatedById = ${quote(userId)}` : undefined;
   const timeField = ['CreatedDate', 'SystemModstamp'].find(isTrusted);
-  const trustsCreatedDate = timeField === 'CreatedDate';
+  const baselineOf = (condition: string | undefined, olderIds: string[]): Baseline => ({
+    condition,
+    olderIds,
+    trustsCreatedDate: timeField === 'CreatedDate',
+    takenAt: Date.now(),
+  });
   const object = describe.name;
   const idsOf = (records: Row[]): string[] => records.map(({ Id }) => Id!);
   const readIds = async (where?: string): Promise<string[]> =>
     idsOf(await org.read.all({ object, fields: ['Id'], where }));
-  if (!timeField) return { condition: byThisUser, olderIds: await readIds(byThisUser), trustsCreatedDate };
+  if (!timeField) return baselineOf(byThisUser, await readIds(byThisUser));
 
   const since = (time?: string): string | undefined => allOf(byThisUser, `${timeField} >= ${time}`);
   let newest: Row[];
@@ -96,14 +105,14 @@ async function readBaseline({ org, stage }: Run, { describe }: Table): Promise<B
   } catch (error) {
     if (!(error instanceof QueryTooHeavyError)) throw error;
     // The table is too large to find the user's newest record in, so the org's clock has to do.
-    return { condition: since(timeLiteral(org.http.orgTime() - CLOCK_MARGIN_MS)), olderIds: [], trustsCreatedDate };
+    return baselineOf(since(timeLiteral(org.http.orgTime() - CLOCK_MARGIN_MS)), []);
   }
   const newestTime = newest[0]?.[timeField];
-  if (!newestTime) return { condition: byThisUser, olderIds: [], trustsCreatedDate };
+  if (!newestTime) return baselineOf(byThisUser, []);
 
   // Times have whole seconds, so the records of the newest second have to be listed.
   const condition = since(literal(newestTime, 'datetime'));
   const sameSecond = newest.filter((record) => record[timeField]?.slice(0, 19) === newestTime.slice(0, 19));
   const olderIds = sameSecond.length < NEWEST_READ ? idsOf(sameSecond) : await readIds(condition);
-  return { condition, olderIds, trustsCreatedDate };
+  return baselineOf(condition, olderIds);
 }
