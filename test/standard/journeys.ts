@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { expect } from 'chai';
 import { entry, importInto, succeeded } from '../import/imports.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
@@ -98,6 +99,15 @@ export function travels(shape: string, { org = {}, fill, objects, alsoSame = '',
         expectSame(source, target, compared, ignored);
       });
     }
+    it('is found again by full matching, with no key and no id map', async () => {
+      const [source, target] = await orgs();
+      const entries = planOf(objects, 'Upsert').objects.map((one) => ({ ...one, externalId: 'Id' }));
+      const folder = await exported(source, { matching: 'full', objects: entries });
+      succeeded(await importInto(target, folder));
+      rmSync(folder.path('.subset'), { recursive: true });
+      await expectSettled(target, folder);
+      expectSame(source, target, compared, ignored);
+    });
     for (const [outcome, kind, status] of [
       ['is finished by a second run, whichever write the first one stopped at', 'daily-limit', 1],
       ['doubles nothing, whichever write loses its answer', 'server-error-after-commit', 0],

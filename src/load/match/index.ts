@@ -61,6 +61,13 @@ export async function matchTables(run: Run, tables: Table[], options: MatchOptio
   const chained = tables.filter((table) => linksInKeys(table).length > 0);
   const rounds = {
     current: 0,
+    async matchAutoCreated(table: Table): Promise<number> {
+      const options = { foresight: foresights.get(table), round: rounds.current };
+      let matched = 0;
+      for (const rows of prefersValues(table) ? stage.pages(table, `r.made AND ${UNMATCHED}`) : [])
+        matched += await pairOff(run, table, rows, (row) => madeKey(table, row), options);
+      return matched;
+    },
     async follow(): Promise<void> {
       let counts: number[];
       do {
@@ -76,6 +83,9 @@ export async function matchTables(run: Run, tables: Table[], options: MatchOptio
   for (const [table, foresight] of foresights) matchPromised(run, table, foresight);
   realignAlike(stage, tables);
 }
+
+/** Two lines for one product have the same auto-created key. Their other values say which is which, so those go first. */
+const prefersValues = ({ matchesFully, rule }: Table): boolean => Boolean(matchesFully && rule.madeByOrg?.orInsert);
 
 /** Finds the rows that have come to exist along with their parents. */
 export async function matchAdopted(run: Run, table: Table, rows: StagedRow[]): Promise<void> {
@@ -144,7 +154,8 @@ async function matchRound(
         claims,
       );
     matched += claims.settle({ round });
-    matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { foresight, round });
+    if (!prefersValues(table))
+      matched += await pairOff(run, table, rows, (row) => madeKey(table, row), { foresight, round });
   }
   if (!byPlan && !table.rule.unique) return matched;
   if (isOrgEmpty && foresight.writers.length === 0) return matched;

@@ -17,7 +17,11 @@ import { generations, parentsFirst } from './tableOrder.ts';
 const messages = bundle('load.match');
 
 /** Lets keys that hold a parent's id make use of new matches. `current` is the round that those are marked with. */
-export type KeyRounds = { readonly current: number; follow(): Promise<void> };
+export type KeyRounds = {
+  readonly current: number;
+  follow(): Promise<void>;
+  matchAutoCreated(table: Table): Promise<number>;
+};
 
 export async function matchByValues(run: Run, foresights: Map<Table, Foresight>, rounds: KeyRounds): Promise<void> {
   const { stage } = run;
@@ -123,6 +127,7 @@ class TableMatcher {
         );
       for (const n of generation) open.delete(n);
     }
+    matched += await rounds.matchAutoCreated(table);
     if (matched > 0) await rounds.follow();
     return matched;
   }
