@@ -6,7 +6,8 @@ import { leaveOutRowsWithoutParents } from './match/missingParents.ts';
 import { isPromised } from './match/promised.ts';
 import { isEmpty, locksOnInsert, toUpdate } from './records.ts';
 import type { Run } from './run.ts';
-import { idsOf, MAKER, PENDING_PARENT, TWIN, type Stage } from './store/stage.ts';
+import { idsOf, PENDING_PARENT, type Stage } from './store/stage.ts';
+import type { LinkKind } from './model/stagedRow.ts';
 import { inserts, isWritten, type Table } from './model/table.ts';
 
 const messages = bundle('load.match');
@@ -19,7 +20,7 @@ export function decide(run: Run, tables: Table[]): Dependency[] {
   const { stage } = run;
   const hasParent = (condition: string): string =>
     `EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n AND ${condition})`;
-  const hasLink = (field: string, parent: string): string => hasParent(`l.field = '${field}' AND ${parent}`);
+  const hasLink = (kind: LinkKind, parent: string): string => hasParent(`l.kind = '${kind}' AND ${parent}`);
   for (const table of tables) {
     const unmatched = inserts(table) ? "CASE WHEN made THEN 'adopt' ELSE 'insert' END" : "'none'";
     stage.db.run(
@@ -33,7 +34,7 @@ export function decide(run: Run, tables: Table[]): Dependency[] {
   }
   stage.db.run(
     `UPDATE rows SET action = 'adopt', outcome = 'unchanged' WHERE tableId IN ${idsOf(tables)} AND target IS NULL AND NOT filtered
-       AND (made AND ${hasLink(MAKER, "p.action = 'insert'")} OR ${hasLink(TWIN, "p.action <> 'none'")})`,
+       AND (made AND ${hasLink('createdBy', "p.action = 'insert'")} OR ${hasLink('sameRecord', "p.action <> 'none'")})`,
   );
   // The org makes no row for a parent that the job does not insert.
   const onlyMade = tables.filter(({ rule }) => rule.madeByOrg && !rule.madeByOrg.orInsert);
@@ -69,7 +70,7 @@ function predictInsertsAmongAutoCreated(stage: Stage, table: Table): void {
   const rowsByParent = new Map<number, number>();
   stage.each(table, "r.made AND r.action = 'adopt'", (row) => {
     const link = row.links[madeByOrg.key[0]!];
-    if (!link || row.links[MAKER] || row.links[TWIN]) return;
+    if (!link || row.links.createdBy || row.links.sameRecord) return;
     const parent = stage.row(link.parent);
     const isNew = parent.action === 'insert' || (parent.target !== null && isPromised(parent.target));
     const isGiven = (name: string): boolean =>
@@ -88,13 +89,10 @@ const AMONG_NEW_ROWS = `FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON
 function dependenciesOf(stage: Stage, tables: Table[]): Dependency[] {
   return stage.db
     .all<{ child: number; field: string; parent: number }>(
-      `SELECT DISTINCT r.tableId AS child, ${LINK_KIND} AS field, p.tableId AS parent ${AMONG_NEW_ROWS} AND r.tableId IN ${idsOf(tables)}`,
+      `SELECT DISTINCT r.tableId AS child, l.field, p.tableId AS parent ${AMONG_NEW_ROWS} AND r.tableId IN ${idsOf(tables)}`,
     )
     .map(({ child, field, parent }) => ({ child: stage.tables[child]!, field, parent: stage.tables[parent]! }));
 }
-
-/** A link's field, without the row number that makes an order link's unique. */
-const LINK_KIND = "iif(l.field LIKE '^after%', '^after', l.field)";
 
 /** Numbers the tables so that parents come first, and tables on one cycle share a number. */
 export function tableOrder(stage: Stage, dependencies: Dependency[]): Int32Array {
@@ -128,7 +126,7 @@ function deferCycles({ stage, diagnostics }: Run, dependencies: Dependency[]): v
   const graph: Digraph = { size: stage.db.number('SELECT max(n) + 1 FROM rows'), from: [], to: [] };
   const kinds: Dependency[] = [];
   for (const dependency of cyclic) {
-    const sql = `SELECT r.n AS child, p.n AS parent ${AMONG_NEW_ROWS} AND r.tableId = ? AND ${LINK_KIND} = ? AND p.tableId = ?`;
+    const sql = `SELECT r.n AS child, p.n AS parent ${AMONG_NEW_ROWS} AND r.tableId = ? AND l.field = ? AND p.tableId = ?`;
     for (const link of stage.db.iterate<{ child: number; parent: number }>(
       sql,
       dependency.child.id,

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { quote } from '../../org/soql.ts';
 import type { Run } from '../run.ts';
-import { MAKER, TWIN, type StagedRow } from '../store/stage.ts';
+import type { StagedRow } from '../store/stage.ts';
 import type { Table } from '../model/table.ts';
 import { Claims } from './claims.ts';
 import type { Foresight } from './foresight.ts';
@@ -92,12 +92,14 @@ export async function matchAsEarlierEntries(
 
 /** Offers rows the id that another row gives them: their twin's own, or the one that their maker holds. */
 export async function searchThroughLinks(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
-  const guesses = rows.flatMap(({ n, links }) => (links[TWIN]?.target ? [{ n, id: links[TWIN].target }] : []));
-  const made = rows.filter(({ links }) => links[MAKER]?.target && !isPromised(links[MAKER].target));
-  const maker = made[0] && run.stage.tableOf(run.stage.row(made[0].links[MAKER]!.parent));
+  const guesses = rows.flatMap(({ n, links }) =>
+    links.sameRecord?.target ? [{ n, id: links.sameRecord.target }] : [],
+  );
+  const made = rows.filter(({ links }) => links.createdBy?.target && !isPromised(links.createdBy.target));
+  const maker = made[0] && run.stage.tableOf(run.stage.row(made[0].links.createdBy!.parent));
   const field = maker?.rule.makes?.field;
   if (field && maker.describe.fields.some(({ name }) => name === field)) {
-    const byMaker = Map.groupBy(made, ({ links }) => links[MAKER]!.target!);
+    const byMaker = Map.groupBy(made, ({ links }) => links.createdBy!.target!);
     await run.org.read.eachIn(
       { object: maker.describe.name, fields: ['Id', field] },
       'Id',

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Key } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import { idsOf, TWIN, type StagedRow } from '../store/stage.ts';
+import { idsOf, type StagedRow } from '../store/stage.ts';
 import { matchesByKey, type Table } from '../model/table.ts';
 import { realignAlike } from './alike.ts';
 import { matchByMap, matchByOwnId, matchOrganization, searchThroughLinks } from './byId.ts';
@@ -150,7 +150,7 @@ async function matchRound(
       await searchThroughLinks(
         run,
         table,
-        rows.filter(({ links }) => !links[TWIN]),
+        rows.filter(({ links }) => !links.sameRecord),
         claims,
       );
     matched += claims.settle({ round });

@@ -7,7 +7,7 @@ import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, type Lookup, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import { MAKER, TWIN, type Stage } from '../store/stage.ts';
+import type { Stage } from '../store/stage.ts';
 import { hasRealId } from './rowKeys.ts';
 
 const messages = bundle('load.match');
@@ -90,7 +90,7 @@ function leaveOutDescendants(stage: Stage, leftOut: number[]): Array<{ n: number
       const field = fieldOf(describe, child.field);
       const belongsToParent = field
         ? isRequired(describe, field) || cascades({ child: describe, field, parent: stage.tableOf(parent).describe })
-        : child.field === MAKER || child.field === TWIN;
+        : child.field === 'createdBy' || child.field === 'sameRecord';
       if (!belongsToParent || !stage.actions.leaveOut(child.n)) continue;
       descendants.push(child);
       parents.push(child.n);

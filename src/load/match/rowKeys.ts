@@ -3,7 +3,7 @@ import { CURRENCY } from '../../schema/rules.ts';
 import type { Row } from '../../core/row.ts';
 import { keyIn, staleKeyIn, type Key } from '../read/keys.ts';
 import type { Run } from '../run.ts';
-import { MAKER, type Stage, type StagedRow } from '../store/stage.ts';
+import type { Stage, StagedRow } from '../store/stage.ts';
 import { isWritten, type Table } from '../model/table.ts';
 
 /** A lower `priority` is a better key. The plan's keys count from 0, and keys that the org keeps unique come before. */
@@ -14,7 +14,7 @@ export function linksInKeys(table: Table): string[] {
   const { keys, rule, lookups } = table;
   const parts = [...keys.flat(), ...uniqueFields(table), ...(rule.unique ?? []), ...(rule.madeByOrg?.key ?? [])];
   const inKeys = lookups.map(({ field }) => field.name).filter((name) => parts.includes(name));
-  return rule.madeByOrg ? [...inKeys, MAKER] : inKeys;
+  return rule.madeByOrg ? [...inKeys, 'createdBy'] : inKeys;
 }
 
 /** The unique fields that a row is looked for by, although the plan does not name them as its key. */
@@ -32,7 +32,7 @@ export function keysOf(table: Table, row: StagedRow, byPlan: boolean): RankedKey
   const byUniqueFields = uniqueFields(table).map((name) => keyOf(table, row, [name]));
   const uniqueKeys = ranked(-2 - byUniqueFields.length, [...byUniqueFields, keyOf(table, row, unique)]);
   // Where a rule says which row this is, a namesake must not be taken for it.
-  const isTold = row.links[MAKER] !== undefined || unique.length > 0 || madeParts(table, row).length > 0;
+  const isTold = row.links.createdBy !== undefined || unique.length > 0 || madeParts(table, row).length > 0;
   const onlyMade = row.made && !rule.madeByOrg?.orInsert;
   if (!byPlan || (entry && (onlyMade || (isTold && !entry.externalId)))) return uniqueKeys;
 

@@ -5,6 +5,16 @@ export type Action = 'insert' | 'update' | 'adopt' | 'keep' | 'none';
 /** Holds what is foreseen until the row is sent, so the counts always add up. */
 export type Outcome = 'inserted' | 'updated' | 'unchanged' | 'skipped' | 'failed';
 
+/**
+ * Why a row depends on another.
+ * - `lookup`: a field of the row points at it.
+ * - `createdBy`: Salesforce creates the row's record when that one is inserted, as it does a person account's contact.
+ * - `sameRecord`: it is the same record, in an earlier entry.
+ * - `after`: no field points at it, but it must be written first, as a standard price before a product's other prices.
+ * - `sync`: the row waits until the quote sync is on.
+ */
+export type LinkKind = 'lookup' | 'createdBy' | 'sameRecord' | 'after' | 'sync';
+
 /** `deferred`: on a cycle, so set afterwards. `unusable`: the parent exists, but the org would refuse it. */
 export type Link = { parent: number; target: string | null; action: Action; state: null | 'deferred' | 'unusable' };
 
@@ -25,5 +35,6 @@ export type StagedRow = {
   data: Row;
   /** The matched target row's values. */
   current?: Row;
+  /** A lookup's link is under its field's name, and any other under its kind, as in `links.createdBy`. */
   links: Record<string, Link | undefined>;
 };

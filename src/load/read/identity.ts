@@ -4,7 +4,7 @@ import { fieldOf, sameName } from '../../schema/describe.ts';
 import type { Row } from '../../core/row.ts';
 import { API_NAME } from '../../transform/headers.ts';
 import type { Run } from '../run.ts';
-import { idsOf, TWIN, type StagedRow } from '../store/stage.ts';
+import { idsOf, type StagedRow } from '../store/stage.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import { keyIn, pathsIn } from './keys.ts';
 import { MASTER_RECORD_TYPE } from './recordTypes.ts';
@@ -111,12 +111,5 @@ export function linkTwins({ stage }: Run, table: Table): void {
     .tablesOf(table.set)
     .filter((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
   if (earlier.length === 0 || !isWritten(table)) return;
-  stage.db.run(
-    `INSERT OR IGNORE INTO links (child, field, parent)
-     SELECT r.n, ?, p.n FROM rows r JOIN (SELECT min(n) AS n, identity FROM rows
-       WHERE tableId IN ${idsOf(earlier)} AND NOT filtered GROUP BY identity) p ON p.identity = r.identity
-     WHERE r.tableId = ?`,
-    TWIN,
-    table.id,
-  );
+  stage.links.addSameRecords(table, earlier);
 }

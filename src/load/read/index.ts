@@ -44,7 +44,7 @@ export async function stageSet(run: Run, set: ObjectSet, note?: ExportNote): Pro
   const maskFor = await importMasker(run, run.state, set);
   await stageFiles(run, set, { maskFor, note });
   for (const table of stage.tablesOf(set)) await linkRows(run, table, fileKeys);
-  stage.indexLinks();
+  stage.links.indexByParent();
   const tables = stage.tablesOf(set);
   for (const table of tables) {
     if (table.entry && !table.path) reportMissingFile(run, table, table.entry);

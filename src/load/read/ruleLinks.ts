@@ -1,5 +1,5 @@
 import type { Run } from '../run.ts';
-import { idsOf, MAKER } from '../store/stage.ts';
+import { idsOf } from '../store/stage.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import { readPlacesAsCodes, stageImpliedRows } from './implied.ts';
 
@@ -26,10 +26,10 @@ function linkMadeRows({ stage }: Run, maker: Table, tables: Table[]): void {
     stage.db.run('DELETE FROM links WHERE child = ? AND field = ?', row.n, field);
     // A row outside the plan matters only if another points at it.
     stage.db.run(
-      `INSERT OR IGNORE INTO links (child, field, parent) SELECT n, ?1, ?2 FROM rows r
+      `INSERT OR IGNORE INTO links (child, field, kind, parent) SELECT n, ?1, ?1, ?2 FROM rows r
        WHERE (n = ?3 OR sourceId = ?4) AND +tableId IN ${made}
          AND (tableId IN ${idsOf(tables.filter(({ entry }) => entry))} OR EXISTS (SELECT 1 FROM links WHERE parent = r.n))`,
-      MAKER,
+      'createdBy',
       row.n,
       row.links[field]?.parent ?? null,
       row.data[field] ?? null,
@@ -39,7 +39,7 @@ function linkMadeRows({ stage }: Run, maker: Table, tables: Table[]): void {
 
 function markMadeRows({ stage }: Run, table: Table, tables: Table[]): void {
   const { madeByOrg, unique = [] } = table.rule;
-  const hasMaker = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = '${MAKER}')`;
+  const hasMaker = `EXISTS (SELECT 1 FROM links WHERE child = r.n AND kind = 'createdBy')`;
   stage.db.run(`UPDATE rows AS r SET made = 1 WHERE tableId = ? AND ${hasMaker}`, table.id);
   const syncs = (other: Table): boolean =>
     other.rule.syncedBy !== undefined && stage.pages(other, hasValue(other.rule.syncedBy)).some(Boolean);
@@ -87,7 +87,7 @@ function linkPredecessors({ stage }: Run, table: Table, tables: Table[]): void {
       );
       for (const { n } of siblings) {
         if (first.describe === table.describe && after.when?.(stage.inContext(stage.row(n)))) continue;
-        stage.db.run('INSERT INTO links (child, field, parent) VALUES (?, ?, ?)', n, `^after ${row.n}`, row.n);
+        stage.links.add('after', n, row.n);
       }
     });
   }

@@ -7,6 +7,7 @@ import type { Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { ChildSamples } from './childSamples.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
+import { Links } from './links.ts';
 import { RowOutcomes } from './rows/rowOutcomes.ts';
 import { FoundRecords } from './foundRecords.ts';
 import { RowActions } from './rows/rowActions.ts';
@@ -17,17 +18,12 @@ import { WriteQueues } from './writeQueue.ts';
 
 export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
 
-/** Links that are no lookups: to the row whose insert makes this one, and to the same row in an earlier entry. */
-export const MAKER = '^maker';
-export const TWIN = '^twin';
-
 /** SQL for a row `p` that others must wait for. */
 export const PENDING_PARENT = "p.action IN ('insert', 'adopt')";
 
 const PAGES_AT_ONCE = 8;
 
 const SCHEMA = `
-  CREATE TABLE links (child INT, field TEXT, sourceId TEXT, parent INT, state TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;
   CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;
   CREATE TABLE candidates (search INT, rank INT, n INT, target TEXT, key TEXT, PRIMARY KEY (search, rank, n, target)) WITHOUT ROWID;`;
 
@@ -36,6 +32,7 @@ export class Stage {
   readonly db = new Database();
   readonly tables: Table[] = [];
   readonly staged = new StagedRows(this.db, this.tables);
+  readonly links = new Links(this.db);
   readonly childSamples = new ChildSamples(this.db);
   readonly matches = new RowMatches(this.db, this.staged);
   readonly actions = new RowActions(this.db);
@@ -76,11 +73,6 @@ export class Stage {
   /** A row's cells, from what `content` holds of them. */
   dataOf(table: Table, { line, data }: { line: number; data: string }): Row {
     return this.staged.cellsOf(table, { line, data });
-  }
-
-  /** Call once the links are made: indexing them all at once is the faster way. */
-  indexLinks(): void {
-    this.db.exec('CREATE INDEX IF NOT EXISTS linksByParent ON links (parent)');
   }
 
   /** The table's rows that meet a condition on `r`. They may be changed meanwhile. */

@@ -15,7 +15,7 @@ export async function writeAroundSync(run: Run, tables: Table[], schedule: () =>
   const { db } = run.stage;
   const copied = tables.filter(({ rule }) => rule.madeByOrg?.bySync);
   const gated = db.run(
-    `INSERT INTO links (child, field, parent) SELECT n, '^sync', ? FROM rows WHERE tableId IN ${idsOf(copied)} AND action = 'adopt'`,
+    `INSERT INTO links (child, field, kind, parent) SELECT n, 'sync', 'sync', ? FROM rows WHERE tableId IN ${idsOf(copied)} AND action = 'adopt'`,
     GATE,
   );
   if (gated === 0) return schedule().writeAll();

@@ -1,0 +1,120 @@
+import type { Database } from '../../core/database.ts';
+import type { LinkKind } from '../model/stagedRow.ts';
+import type { Table } from '../model/table.ts';
+
+// `field` is the lookup's name. A link that is no lookup repeats its kind there, since a primary key cannot be null.
+// `position` tells apart a row's several `after` links. `state` is set later, by matching and writing.
+const SCHEMA = `
+  CREATE TABLE links (child INT, field TEXT, position INT DEFAULT 0, kind TEXT DEFAULT 'lookup', sourceId TEXT,
+    parent INT, state TEXT, PRIMARY KEY (child, field, position)) WITHOUT ROWID`;
+
+const idList = (tables: Table[]): string => JSON.stringify(tables.map(({ id }) => id));
+
+/**
+ * The links from each staged row to the rows that it depends on.
+ * A `+` before `tableId` keeps SQLite off that column's index, so that it searches by the far more selective id.
+ */
+export class Links {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  /** A lookup as the file gives it. Its parent row is found afterwards. */
+  addLookup(child: number, field: string, sourceId: string | null): void {
+    this.#db.run('INSERT INTO links (child, field, sourceId) VALUES (?, ?, ?)', child, field, sourceId);
+  }
+
+  setParent(child: number, field: string, parent: number): void {
+    this.#db.run('UPDATE links SET parent = ? WHERE child = ? AND field = ?', parent, child, field);
+  }
+
+  /**
+   * Sets the parent of every lookup whose id is that of a row in `parents`. A row that is loaded comes before one that
+   * is filtered out, and one of a table in `preferred` before the others.
+   */
+  setParentsById(
+    table: Table,
+    field: string,
+    parents: Table[],
+    options: { preferred: Table[]; onlyFullIds: boolean },
+  ): void {
+    this.#db.run(
+      `UPDATE links SET parent = (
+         SELECT n FROM rows p WHERE p.sourceId = links.sourceId AND +p.tableId IN (SELECT value FROM json_each(?1))
+         ORDER BY p.filtered, p.tableId NOT IN (SELECT value FROM json_each(?2)), p.n LIMIT 1)
+       WHERE field = ?3 AND child IN (SELECT n FROM rows WHERE tableId = ?4)
+         AND sourceId IS NOT NULL AND (NOT ?5 OR length(sourceId) = 18)`,
+      idList(parents),
+      idList(options.preferred),
+      field,
+      table.id,
+      Number(options.onlyFullIds),
+    );
+  }
+
+  /** Call once the lookups have their parents: indexing them all at once is the faster way. */
+  indexByParent(): void {
+    this.#db.exec('CREATE INDEX IF NOT EXISTS linksByParent ON links (parent)');
+  }
+
+  /** Adds a link that is no lookup. */
+  add(kind: Exclude<LinkKind, 'lookup'>, child: number, parent: number): void {
+    this.#db.run(
+      'INSERT OR IGNORE INTO links (child, field, kind, position, parent) VALUES (?1, ?2, ?2, ?3, ?4)',
+      child,
+      kind,
+      kind === 'after' ? parent : 0,
+      parent,
+    );
+  }
+
+  /** Links each row of `table` to the first loaded row of the `earlier` tables that has the same identity. */
+  addSameRecords(table: Table, earlier: Table[]): void {
+    this.#db.run(
+      `INSERT OR IGNORE INTO links (child, field, kind, parent)
+       SELECT r.n, 'sameRecord', 'sameRecord', p.n FROM rows r
+       JOIN (SELECT min(n) AS n, identity FROM rows
+         WHERE tableId IN (SELECT value FROM json_each(?)) AND NOT filtered GROUP BY identity) p ON p.identity = r.identity
+       WHERE r.tableId = ?`,
+      idList(earlier),
+      table.id,
+    );
+  }
+
+  hasChildren(parent: number): boolean {
+    return this.#db.get('SELECT 1 FROM links WHERE parent = ?', parent) !== undefined;
+  }
+
+  /** The rows of a table whose lookup points at this parent. */
+  childrenOf(parent: number, table: Table, field: string): number[] {
+    return this.#db
+      .all<{ n: number }>(
+        'SELECT n FROM links JOIN rows ON n = child WHERE parent = ? AND field = ? AND tableId = ?',
+        parent,
+        field,
+        table.id,
+      )
+      .map(({ n }) => n);
+  }
+
+  remove(child: number, field: string): void {
+    this.#db.run('DELETE FROM links WHERE child = ? AND field = ?', child, field);
+  }
+
+  removeAllOf(child: number): void {
+    this.#db.run('DELETE FROM links WHERE child = ?', child);
+  }
+
+  /** Removes a lookup from those rows of the table that Salesforce creates by itself, or from the others. */
+  removeLookup(table: Table, field: string, { autoCreated }: { autoCreated: boolean }): void {
+    this.#db.run(
+      'DELETE FROM links WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ? AND made = ?)',
+      field,
+      table.id,
+      Number(autoCreated),
+    );
+  }
+}
