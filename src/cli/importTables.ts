@@ -1,5 +1,6 @@
 import type { DeletePreview, ImportResult } from '../job/import.ts';
 import { bundle } from '../core/messages.ts';
+import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
 import type { Printer } from './planCommand.ts';
 
 const messages = bundle('subset.import');
@@ -9,16 +10,16 @@ const CAUSES_SHOWN = 10;
 
 export const deleteSummary = (previews: DeletePreview[]): string =>
   previews
-    .map(({ username, counts }) => {
+    .flatMap(({ username, counts, clearedLookups }) => {
       const list = counts.map(({ object, rows, cascade }) =>
         messages.getMessage(cascade ? 'rowsByCascade' : 'rows', [rows, object]),
       );
-      return messages.getMessage('willDelete', [list.join(', '), username]);
+      return [messages.getMessage('willDelete', [list.join(', '), username]), ...clearedLookupsSummary(clearedLookups)];
     })
     .join(' ');
 
 export function showDeletes(out: Printer, previews: DeletePreview[]): void {
-  for (const { username, counts } of previews) {
+  for (const { username, counts, clearedLookups } of previews) {
     out.showTable({
       title: messages.getMessage('deletesTitle', [username]),
       data: counts.map(({ object, rows, cascade }) => ({
@@ -27,11 +28,12 @@ export function showDeletes(out: Printer, previews: DeletePreview[]): void {
         because: messages.getMessage(cascade ? 'byCascade' : 'byPlan'),
       })),
     });
+    showClearedLookups(out, clearedLookups);
   }
 }
 
 export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFile, apiCalls }: ImportResult): void {
-  for (const { set, objects, cascades } of sets) {
+  for (const { set, objects, cascades, clearedLookups = [] } of sets) {
     if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
     // A refresh plan lists every object that could block its deletes, and most have no rows.
     const idle = objects.filter(({ operation, read, deleted }) => operation.includes('Delete') && read + deleted === 0);
@@ -42,6 +44,7 @@ export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFil
       out.log(`${messages.getMessage('nothingToDelete', [idle.map(({ name }) => name).join(', ')])}\n`);
     const gone = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
     if (gone) out.log(messages.getMessage('cascades', [gone]));
+    showClearedLookups(out, clearedLookups);
   }
   for (const { object, outcome, rows, error } of failures.slice(0, CAUSES_SHOWN)) {
     out.log(messages.getMessage('cause', [rows, object, outcome, error]));

@@ -6,6 +6,7 @@ import { Diagnostics } from '../core/diagnostics.ts';
 import type { Context, Progress } from '../org/context.ts';
 import { curbHeapGrowth } from '../job/heap.ts';
 import { bundle } from '../core/messages.ts';
+import { assertFolder } from '../core/state.ts';
 import { OrgClient, type OrgRole } from '../org/client.ts';
 import { routeSfRequests } from '../org/network.ts';
 import { explainSetUp } from '../org/session.ts';
@@ -41,6 +42,7 @@ export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
 type OrgFlags = { 'target-org': Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
 
+const FAILED = 1;
 const BAD_USAGE = 2;
 /** sf's own flags give these the exit code of a failed run. */
 const MALFORMED_FLAG = /^(Invalid(Id|IdLength|Prefix|ApiVersion)|RetiredApiVersion)Error$/;
@@ -49,6 +51,7 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The absolute path of the plan that the flags name. */
 export function planPath({ dir, plan }: PlanFlags): string {
+  assertFolder(resolve(dir));
   return plan && existsSync(plan) ? resolve(plan) : resolve(dir, plan ?? 'export.json');
 }
 
@@ -72,6 +75,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   readonly #clients: OrgClient[] = [];
   #display: Display = silentDisplay;
   #warningsShown = 0;
+  /** What must be done before Ctrl-C ends the process. */
+  readonly #cleanUps: Array<() => Promise<void>> = [];
 
   public constructor(...args: ConstructorParameters<typeof SfCommand>) {
     super(...args);
@@ -107,8 +112,18 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   /** SfCommand calls this on Ctrl-C. Its own version throws from the signal handler, which ends in a stack trace and exit 1. */
   public override exit(code = 0): never {
     this.#display.stop('failed');
-    this.logToStderr(messages.getMessage('interrupted'));
-    process.exit(code);
+    // A second Ctrl-C finds no clean-up left, and exits at once.
+    const cleanUps = this.#cleanUps.splice(0);
+    if (cleanUps.length === 0) this.#endProcess(code);
+    Promise.all(cleanUps.map((cleanUp) => cleanUp())).then(
+      () => this.#endProcess(code),
+      ({ message, actions = [] }: Error & { actions?: string[] }) => {
+        this.logToStderr(printable([message, ...actions].join('\n')));
+        this.#endProcess(FAILED);
+      },
+    );
+    // The signal handler, which is the only caller, may carry on.
+    return undefined as never;
   }
 
   protected get canAsk(): boolean {
@@ -148,13 +163,19 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       detail: (text) => this.#display.detail(text),
     };
     try {
-      const result = await job({ org, diagnostics: this.#diagnostics, progress });
+      const result = await job({
+        org,
+        diagnostics: this.#diagnostics,
+        progress,
+        onInterrupt: (cleanUp) => this.#cleanUps.push(cleanUp),
+      });
       this.#display.stop('completed');
       return result;
     } catch (error) {
       this.#display.stop('failed');
       throw isDiskFull(error) ? messages.createError('error.diskFull', [(error as Error).message]) : error;
     } finally {
+      this.#cleanUps.length = 0;
       this.#showWarnings();
       await Promise.all(this.#clients.splice(0).map((client) => client.close()));
     }
@@ -199,6 +220,11 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     const { name } = org.http.session;
     const alias = (await StateAggregator.getInstance()).aliases.get(name);
     this.logToStderr(printable(messages.getMessage('org', [alias ? `${alias} (${name})` : name])));
+  }
+
+  #endProcess(code: number): never {
+    this.logToStderr(messages.getMessage('interrupted'));
+    process.exit(code);
   }
 
   #makeWay(): void {

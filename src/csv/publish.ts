@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { moveFile, writeFileAtomically } from '../core/atomicFile.ts';
+import { z } from 'zod';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
 
@@ -27,7 +28,10 @@ export type ExportNote = { stamp: string; files: Record<string, ExportedFile> };
 export type Draft = { from: string; to: string; applied?: Applied };
 
 /** `to` is relative to the working directory, which may be moved between runs. */
-type Swap = { stamp: string; moves: Array<{ to: string; existed: boolean }> };
+const swapShape = z.object({ stamp: z.string(), moves: z.array(z.object({ to: z.string(), existed: z.boolean() })) });
+type Swap = z.infer<typeof swapShape>;
+
+const noteShape = z.object({ stamp: z.string(), files: z.record(z.string(), z.looseObject({ orgId: z.string() })) });
 
 const NOTE = 'exported.json';
 const SWAP = 'swap.json';
@@ -43,10 +47,6 @@ function sealOf(path: string): string | undefined {
   return stats && `${stats.size} ${stats.mtimeMs}`;
 }
 
-function load<T>(state: State, name: string): T | undefined {
-  return existsSync(state.path(name)) ? (JSON.parse(readFileSync(state.path(name), 'utf8')) as T) : undefined;
-}
-
 function save(state: State, name: string, content: object): void {
   writeFileAtomically(state.path(name), JSON.stringify(content), 0o600);
 }
@@ -57,13 +57,14 @@ const rekeyed = (files: ExportNote['files'], key: (path: string) => string): Exp
 /** Puts the earlier files back if an export died while replacing them, and returns what exports have written. */
 export function settleExport(state: State): ExportNote | undefined {
   const root = rootOf(state);
-  const note = load<ExportNote>(state, NOTE);
-  const swap = load<Swap>(state, SWAP);
+  const note = state.readJson(NOTE, noteShape) as ExportNote | undefined;
+  const swap = state.readJson(SWAP, swapShape);
   if (swap) {
     if (swap.stamp !== note?.stamp) rollBack(state, swap);
     rmSync(join(root, MARKER), { force: true });
     rmSync(state.path(SWAP));
   } else if (existsSync(join(root, MARKER))) {
+    if (existsSync(join(state.dir, SWAP))) throw messages.createError('error.exportNotRolledBack', [root]);
     throw messages.createError('error.unfinishedExport', [root], [join(root, MARKER)]);
   }
   rmSync(state.path(EARLIER), { recursive: true, force: true });
@@ -99,7 +100,8 @@ export function publish(
     mkdirSync(state.path(EARLIER));
     for (const { to } of drafts) mkdirSync(dirname(to), { recursive: true });
     save(state, SWAP, { stamp, moves: moves.map(({ to }) => ({ to: relative(root, to), existed: exists(to) })) });
-    writeFileSync(join(root, MARKER), `${messages.getMessage('unfinishedMarker')}\n`);
+    // A dry run publishes into its temporary folder, so the working directory is never a mix.
+    if (!state.isThrowaway) writeFileSync(join(root, MARKER), `${messages.getMessage('unfinishedMarker')}\n`);
     moves.forEach(({ from, to, applied }, index) => {
       if (exists(to)) moveFile(to, state.path(EARLIER, String(index)));
       delete files[to];

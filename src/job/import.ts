@@ -3,9 +3,8 @@ import { forgetReplaced } from '../load/files/replaced.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
-import type { DeleteCount } from '../load/model/deletes.ts';
-import { execute } from '../load/delete/execute.ts';
-import { selectFromSource } from '../load/delete/source.ts';
+import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
+import { checkSourceDeletion, deleteFromSource } from '../load/delete/source.ts';
 import { disownLateDuplicates, findLateDuplicates, refuseLateDuplicates } from '../load/lateDuplicates.ts';
 import { lateDuplicatesError } from '../load/target/recover/errors.ts';
 import { reconcilePendingInserts } from '../load/target/recover/reconcile.ts';
@@ -13,7 +12,8 @@ import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } f
 import { fingerprintOf, resumeOrBegin } from '../load/resume.ts';
 import { withRun, type Run } from '../load/run.ts';
 import { checkHardDelete, runSteps } from '../load/runSteps.ts';
-import { clearTransfer, withTransfer } from './transfer.ts';
+import { noteChangesInPlace, withRestores } from '../load/target/temporaryChanges.ts';
+import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, type Transfer } from './transfer.ts';
 import { reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
 import { bundle } from '../core/messages.ts';
 import type { OrgClient } from '../org/client.ts';
@@ -34,7 +34,7 @@ export type ImportResult = {
 };
 
 /** The rows about to be deleted from one org. */
-export type DeletePreview = { username: string; counts: DeleteCount[] };
+export type DeletePreview = { username: string; counts: DeleteCount[]; clearedLookups: LookupCount[] };
 
 export type ImportOptions = {
   source?: OrgClient;
@@ -56,14 +56,19 @@ const ORG_STILL_ANSWERS = /^(StorageFull|UnknownRows|ConfirmationNeeded|Declined
 export function importSubset(context: Context, options: ImportOptions): Promise<ImportResult> {
   context.progress.stage(IMPORT_STAGES[0]);
   const dryRun = options.dryRun || context.plan.simulationMode || context.plan.validateFilesOnly;
-  return withRun(context, (run) => {
-    const job = (files: Run): Promise<ImportResult> => importFiles(files, { ...options, dryRun });
-    const done = options.source ? withTransfer(run, options.source, options.restart, job) : job(run);
-    return done.finally(() => clearTransfer(run));
+  return withRun(context, { throwaway: dryRun }, (run) => {
+    const { source, restart } = options;
+    const job = async (): Promise<ImportResult> => {
+      const transfer = source && (await openTransfer(run, source, restart));
+      return importFiles(transfer?.run ?? run, { ...options, dryRun }, transfer);
+    };
+    if (!dryRun) return withRestores(run, source ? [source, run.org] : [run.org], () => withTransferCleanUp(run, job));
+    noteChangesInPlace(run);
+    return job();
   });
 }
 
-async function importFiles(run: Run, options: ImportOptions): Promise<ImportResult> {
+async function importFiles(run: Run, options: ImportOptions, transfer?: Transfer): Promise<ImportResult> {
   const { plan, journal, diagnostics, org } = run;
   const { source, dryRun } = options;
   const note = settleExport(run.state);
@@ -89,26 +94,34 @@ async function importFiles(run: Run, options: ImportOptions): Promise<ImportResu
   const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
   await confirm([...checked.deletions.values(), ...(fromSource ? [fromSource] : [])]);
   await checkHardDelete(run, steps);
-  journal.begin(job);
+  journal.begin({ ...job, transferFolder: transfer?.folderName });
   await reopenSnapshot(run);
   const { stoppedEarly } = await runSteps(run, steps, checked, confirm).catch(async (error: unknown) => {
     // The user may undo the job in place of resuming it.
     if (ORG_STILL_ANSWERS.test((error as Error).name)) await snapshotAfterLoad(run).catch(() => {});
     throw error;
   });
-  if (fromSource && failuresOf(run).length === 0) await execute(fromSource, () => ({ api: plan.api }));
   await snapshotAfterLoad(run);
+  if (fromSource && failuresOf(run).length === 0) await deleteFromSource(run, fromSource.context.org, confirm);
   const failedRowsFile = await writeFailedRows(run);
   const final = { ...result(true), failedRowsFile };
   if (stoppedEarly)
     throw messages.createError('error.deleteFailed', [final.failures[0]?.error], [failedRowsFile]).setData(final);
   await refuseLateDuplicates(run);
+  await endJob(run, final.failures.length > 0, transfer);
+  return final;
+}
+
+async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Promise<void> {
+  const { journal } = run;
+  // The failed rows exist only in the transfer folder, so the next run must resume with it, and not export again.
+  if (hasFailedRows && transfer && deletedItsSource(journal.job!)) return;
   journal.db.transaction(() => {
-    journal.update({ ended: true });
+    journal.update({ ended: true, hasFailedRows });
     journal.finalizeUndoLog();
   });
+  if (transfer && !hasFailedRows) discardTransfer(transfer);
   await forgetReplaced(run);
-  return final;
 }
 
 /** Finds out what became of the inserts that earlier runs got no response to. */
@@ -129,7 +142,7 @@ async function checkSourceDeletes(
     return void run.diagnostics.error(messages.createError('error.deleteSourceNotAsked', [entry.place]));
   const refusal = wrongOrg(await source.identity(), allowedOrgs);
   if (refusal) run.diagnostics.error(refusal);
-  return selectFromSource({ ...run, org: source }, run.stage.sourceDeletes.only());
+  return checkSourceDeletion(run, source);
 }
 
 /** Refuses the wrong org, and says whether the target is the org that the job's rows came from. */
@@ -151,7 +164,11 @@ async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions
 
 async function confirmDeletes(deletions: Deletion[], { confirm }: ImportOptions): Promise<void> {
   const previews = deletions
-    .map((deletion) => ({ username: deletion.context.org.username, counts: deletion.list.counts() }))
+    .map(({ context, list }) => ({
+      username: context.org.username,
+      counts: list.counts(),
+      clearedLookups: list.clearedLookups(),
+    }))
     .filter(({ counts }) => counts.length > 0);
   if (previews.length > 0) await confirm(previews);
 }

@@ -1,52 +1,112 @@
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// An org-to-org import exports into a transfer folder in `.subset/`, and loads those files. If the job deletes from the
+// org that it read, the folder is the only copy of those records, and is removed only when they are all back in the org.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { exportSubset } from './export.ts';
-import type { OrgClient } from '../org/client.ts';
-import { fingerprintOf, isUnfinished } from '../load/resume.ts';
+import { writeFileAtomically } from '../core/atomicFile.ts';
+import { bundle } from '../core/messages.ts';
+import { fingerprintOf } from '../load/resume.ts';
 import type { Run } from '../load/run.ts';
+import type { Job } from '../load/store/journal.ts';
+import type { OrgClient } from '../org/client.ts';
+import { exportSubset } from './export.ts';
 
-/** Names the job that the files beside it were exported for. It is written last, and removed first. */
+const messages = bundle('transfer');
+
+/** Holds the fingerprint of the job that the folder was exported for. It is written last, and removed first. */
 const LABEL = 'job';
+/** Marks a folder as the only copy. Its text tells the user so. */
+const ONLY_COPY_MARK = 'only-copy.txt';
 
-/**
- * For an org-to-org import: exports into `.subset/` and runs `work` on those files. An interrupted job goes on with the
- * files that it began with, whatever has become of the source since.
- */
-export async function withTransfer<T>(
-  run: Run,
-  source: OrgClient,
-  restart: boolean,
-  work: (run: Run) => Promise<T>,
-): Promise<T> {
-  const { plan, state, progress } = run;
-  const into = await folderOf(run);
+/** The run with its plan pointed at the exported files, and the name of their folder. */
+export type Transfer = { run: Run; folderName: string };
+
+/** Whether the job has deleted from the org that its rows were exported from. */
+export const deletedItsSource = (job: Job): boolean => job.intoSource === true && job.deleting !== undefined;
+
+/** An interrupted job resumes with the files that it began with, whatever has become of the source since. */
+export async function openTransfer(run: Run, source: OrgClient, restart: boolean): Promise<Transfer> {
+  const { plan, state, journal, diagnostics } = run;
+  const orgId = (await run.org.identity()).id;
   const fingerprint = fingerprintOf(run, (await source.identity()).id);
-  if (restart || !isUnfinished(run, fingerprint) || labelOf(into) !== fingerprint) {
-    remove(into);
-    const withinStage = {
-      stage: (name: string) => progress.detail(name),
-      detail: (text: string) => progress.detail(text),
-    };
-    await exportSubset({ ...run, org: source, progress: withinStage }, state, { into, restart });
-    mkdirSync(into, { recursive: true });
-    writeFileSync(join(into, LABEL), fingerprint);
+  const unfinished = restart || journal.job?.ended ? undefined : journal.job;
+  const transferIn = (folderName: string, root: string): Transfer => {
+    const sets = plan.sets.map((set) => ({ ...set, folder: join(root, relative(plan.dir, set.folder)) }));
+    return { run: { ...run, plan: { ...plan, sets } }, folderName };
+  };
+  if (unfinished) {
+    const name = folderNameOf(unfinished, orgId);
+    const folder = join(state.dir, name);
+    const isComplete = labelOf(folder) === unfinished.fingerprint;
+    if (isComplete && unfinished.fingerprint === fingerprint) return transferIn(name, folder);
+    if (deletedItsSource(unfinished) && (isComplete || unfinished.transferFolder)) {
+      // A new export would find the records gone, and the job would succeed with none of them.
+      const refusal = messages.createError(isComplete ? 'error.onlyCopy' : 'error.onlyCopyMissing', [folder]);
+      if (!state.isThrowaway) throw refusal;
+      diagnostics.warn(messages.getMessage('warning.wouldBeRefused', [refusal.message]));
+    }
   }
-  const sets = plan.sets.map((set) => ({ ...set, folder: join(into, relative(plan.dir, set.folder)) }));
-  return work({ ...run, plan: { ...plan, sets } });
+  const name = freeFolderName(run, orgId);
+  await exportInto(run, source, state.path(name), restart);
+  writeFileAtomically(state.path(name, LABEL), fingerprint);
+  return transferIn(name, state.path(name));
 }
 
-/** Removes the files of an org-to-org import, unless their job can still be resumed. */
-export async function clearTransfer(run: Run): Promise<void> {
-  const folder = await folderOf(run);
-  if (!isUnfinished(run, labelOf(folder))) remove(folder);
+/** Runs an import or an undo, and then removes the transfer folders that are needed no more. */
+export async function withTransferCleanUp<T>(run: Run, work: () => Promise<T>): Promise<T> {
+  const orgId = (await run.org.identity()).id;
+  const { job } = run.journal;
+  // The mark outlasts the job, which `work` may replace.
+  if (job && !job.ended && deletedItsSource(job)) {
+    const folder = run.state.path(folderNameOf(job, orgId));
+    if (labelOf(folder) === job.fingerprint)
+      writeFileAtomically(join(folder, ONLY_COPY_MARK), `${messages.getMessage('onlyCopyMark')}\n`);
+  }
+  try {
+    return await work();
+  } finally {
+    cleanUp(run, orgId);
+  }
 }
 
-const folderOf = async ({ state, org }: Run): Promise<string> => state.path(`transfer-${(await org.identity()).id}`);
+/** Call when the job has loaded every row of its transfer folder. */
+export function discardTransfer({ run, folderName }: Transfer): void {
+  remove(run.state.path(folderName));
+}
 
-const labelOf = (folder: string): string =>
-  existsSync(join(folder, LABEL)) ? readFileSync(join(folder, LABEL), 'utf8') : '';
+function cleanUp({ state, journal, diagnostics }: Run, orgId: string): void {
+  const { job } = journal;
+  for (const name of readdirSync(state.path()).filter((candidate) => candidate.startsWith(`transfer-${orgId}`))) {
+    const folder = state.path(name);
+    const belongsToJob = job && name === folderNameOf(job, orgId) && labelOf(folder) === job.fingerprint;
+    if (belongsToJob && (!job.ended || job.hasFailedRows)) continue;
+    if (existsSync(join(folder, ONLY_COPY_MARK))) diagnostics.info(messages.getMessage('note.onlyCopyKept', [folder]));
+    else remove(folder);
+  }
+}
+
+async function exportInto(run: Run, source: OrgClient, into: string, restart: boolean): Promise<void> {
+  const showDetail = (text: string): void => run.progress.detail(text);
+  remove(into);
+  await exportSubset({ ...run, org: source, progress: { stage: showDetail, detail: showDetail } }, run.state, {
+    into,
+    restart,
+  });
+  mkdirSync(into, { recursive: true });
+}
+
+/** A new export replaces no finished one: the run may yet be refused, and the earlier job resumed. */
+function freeFolderName({ state }: Run, orgId: string): string {
+  let name = `transfer-${orgId}`;
+  for (let number = 2; existsSync(state.path(name, LABEL)); number++) name = `transfer-${orgId}-${number}`;
+  return name;
+}
+
+const folderNameOf = (job: Job, orgId: string): string => job.transferFolder ?? `transfer-${orgId}`;
+
+const labelOf = (folder: string): string | undefined =>
+  existsSync(join(folder, LABEL)) ? readFileSync(join(folder, LABEL), 'utf8') : undefined;
 
 function remove(folder: string): void {
-  rmSync(join(folder, LABEL), { force: true });
+  for (const name of [ONLY_COPY_MARK, LABEL]) rmSync(join(folder, name), { force: true });
   rmSync(folder, { recursive: true, force: true });
 }

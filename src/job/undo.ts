@@ -2,11 +2,14 @@ import { forgetReplaced } from '../load/files/replaced.ts';
 import { openFileTables } from '../load/files/tables.ts';
 import { settleWatches } from '../load/files/watch.ts';
 import { wrongOrg } from '../load/check/guards.ts';
+import { findClearedLookups } from '../load/delete/clearedLookups.ts';
 import { execute } from '../load/delete/execute.ts';
+import type { LookupCount } from '../load/model/deletes.ts';
 import { refuseLateDuplicates } from '../load/lateDuplicates.ts';
 import { reconcilePendingInserts } from '../load/target/recover/reconcile.ts';
 import { withRun } from '../load/run.ts';
-import { clearTransfer } from './transfer.ts';
+import { withRestores } from '../load/target/temporaryChanges.ts';
+import { withTransferCleanUp } from './transfer.ts';
 import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undo/undoPlan.ts';
 import { recordsWithPendingUpdates } from '../load/target/pendingUpdates.ts';
 import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
@@ -28,15 +31,20 @@ export type UndoResult = {
   /** The first thousand rows that stay, in whole or in part, and why. */
   leftAlone: KeptRecord[];
   failures: UndoFailure[];
+  /** Lookups that the deletes emptied, on records that stay. */
+  clearedLookups?: LookupCount[];
   apiCalls: number;
 };
+
+/** What undo is about to do. `forcedCount` of the records to delete have changed since the import. */
+export type UndoPreview = { counts: UndoCounts[]; forcedCount: number; clearedLookups: LookupCount[] };
 
 export type UndoOptions = {
   allowedOrgs: string[];
   /** Also delete the inserted records that have changed since the import. */
   force: boolean;
-  /** Throws unless the user agrees. `forcedCount` of the records to delete have changed since the import. */
-  confirm: (counts: UndoCounts[], forcedCount: number) => Promise<void>;
+  /** Throws unless the user agrees. */
+  confirm: (preview: UndoPreview) => Promise<void>;
 };
 
 export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.undo')] as const;
@@ -45,7 +53,9 @@ export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMess
 export function undoImport(context: Context, options: UndoOptions): Promise<UndoResult> {
   context.progress.stage(UNDO_STAGES[0]);
   const undoPlan = new UndoPlan();
-  return withRun(context, (run) => undo({ ...run, undoPlan }, options)).finally(() => undoPlan.close());
+  return withRun(context, { throwaway: false }, (run) =>
+    withRestores(run, [run.org], () => withTransferCleanUp(run, () => undo({ ...run, undoPlan }, options))),
+  ).finally(() => undoPlan.close());
 }
 
 async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
@@ -69,16 +79,20 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
   const pendingIds = await recordsWithPendingUpdates(run);
   const { deletion, forcibleCount } = await planUndo(run, options);
   await planContentRestores(run);
+  await findClearedLookups(deletion);
   diagnostics.info(messages.getMessage('note.deletesStay'));
   if (forcibleCount > 0) diagnostics.info(messages.getMessage('note.force', [forcibleCount]));
   const predicted = countsOf(run, 'predicted');
   if (predicted.some(({ deleted, restored }) => deleted + restored > 0)) {
-    await options.confirm(predicted, undoPlan.forcedCount);
+    await options.confirm({
+      counts: predicted,
+      forcedCount: undoPlan.forcedCount,
+      clearedLookups: deletion.list.clearedLookups(),
+    });
   }
 
   run.progress.stage(UNDO_STAGES[1]);
-  journal.update({ ended: true });
-  await clearTransfer(run);
+  journal.update({ ended: true, hasFailedRows: false });
   await markUndoStarted(run, deletion);
   await restoreValues(run);
   await restoreContents(run);
@@ -92,10 +106,12 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
   journal.undoLog.forgetUndone((id) => undoPlan.isUnfinished(id) || deletion.list.isLeftToDelete(id) || isPending(id));
   await forgetReplaced(run);
   const failedDeletes = stage.deletes.failures().map(({ object, id, error }) => ({ object, id, error }));
+  const clearedLookups = deletion.list.clearedLookups('deleted');
   return {
     objects: countsOf(run, 'actual'),
     leftAlone: undoPlan.kept(RECORDS_LISTED),
     failures: [...failedRestores, ...failedDeletes.take(RECORDS_LISTED - failedRestores.length)],
+    ...(clearedLookups.length > 0 && { clearedLookups }),
     apiCalls: org.apiCalls,
   };
 }

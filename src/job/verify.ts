@@ -30,7 +30,7 @@ const MOST_LISTED = 1000;
 /** Compares the org with the files, as import would match them, and changes nothing. */
 export function verifySubset(context: Context): Promise<VerifyResult> {
   context.progress.stage(VERIFY_STAGES[0]);
-  return withRun(context, async (run) => {
+  return withRun(context, { throwaway: true }, async (run) => {
     const { plan, stage, diagnostics, progress, org } = run;
     const note = settleExport(run.state);
     for (const set of plan.sets) await stageSet(run, set, note);

@@ -6,7 +6,7 @@ import { escapeCell } from '../csv/cells.ts';
 import { fileResults } from './files/results.ts';
 import type { ObjectSet, Operation } from '../plan/plan.ts';
 import { asInTarget } from '../transform/mapping.ts';
-import type { DeleteCount } from './model/deletes.ts';
+import type { DeleteCount, LookupCount } from './model/deletes.ts';
 import type { Run } from './run.ts';
 import type { Outcome } from './store/stage.ts';
 import { setOfStep, stepNumbers } from './steps.ts';
@@ -32,6 +32,8 @@ export type SetResult = {
   objects: ObjectResult[];
   /** Rows that the org deletes along with those that the set names. */
   cascades?: Array<Omit<DeleteCount, 'cascade'>>;
+  /** Lookups that the set's deletes empty, on records that stay. */
+  clearedLookups?: LookupCount[];
 };
 
 /** One cause, with the number of rows that it kept out. */
@@ -53,12 +55,13 @@ export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
     ))
       counts[outcome] = rows;
     const deletes = entry.operation === 'DeleteSource' ? stage.sourceDeletes : stage.deletes;
-    const totals = deletes.totals({ kind: 'entry', set: set.number, index });
+    const reason = { kind: 'entry', set: set.number, index } as const;
+    const totals = deletes.totals(reason);
     const deleted = ran ? totals.deleted : totals.selected;
     const refused = totals.failed;
     let read = Object.values(counts).reduce((sum, rows) => sum + rows, 0);
     if (!table || table.operation === 'DeleteHierarchy') {
-      read = table ? read : totals.selected;
+      read = table ? read : totals.selected + deletes.keptCount(reason);
       Object.assign(counts, { unchanged: 0, failed: refused, skipped: Math.max(0, read - deleted - refused) });
     }
     const { inserted, updated, unchanged, skipped, failed } = counts;
@@ -83,7 +86,15 @@ export function resultOf(run: Run, set: ObjectSet, ran: boolean): SetResult {
     .totalsByObject([clear, prune], 'cascaded')
     .map(({ object, selected, deleted }) => ({ object, rows: ran ? deleted : selected }))
     .filter(({ rows }) => rows > 0);
-  return { set: set.number, objects, ...(cascades.length > 0 && { cascades }) };
+  const clearedLookups = [clear, prune].flatMap((step) =>
+    stage.deletes.ofStep(step).clearedLookups(ran ? 'deleted' : 'selected'),
+  );
+  return {
+    set: set.number,
+    objects,
+    ...(cascades.length > 0 && { cascades }),
+    ...(clearedLookups.length > 0 && { clearedLookups }),
+  };
 }
 
 export function failuresOf({ stage }: Run): Failure[] {

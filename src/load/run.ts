@@ -16,18 +16,26 @@ export type Run = Context & {
   readonly writeLimiter: WriteLimiter;
 };
 
-/** Holds the working directory's state and the target's journal for as long as `work` takes. */
-export async function withRun<T>(context: Context, work: (run: Run) => Promise<T>): Promise<T> {
-  const state = new State(context.plan.dir);
+/**
+ * Holds the working directory's state and the target's journal for as long as `work` takes. With `throwaway`, `work`
+ * gets copies of them, and `.subset/` stays as it is.
+ */
+export async function withRun<T>(
+  context: Context,
+  { throwaway }: { throwaway: boolean },
+  work: (run: Run) => Promise<T>,
+): Promise<T> {
+  const state = new State(context.plan.dir, { throwaway });
   const stage = new Stage();
   let journal: Journal | undefined;
   try {
     const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
-    journal = new Journal(state, identity);
+    journal = Journal.open(state, identity);
     if (journal.wasStale) context.diagnostics.info(messages.getMessage('note.orgRecreated'));
     return await work({ ...context, state, stage, journal, writeLimiter: new WriteLimiter() });
   } finally {
     journal?.close();
+    stage.sourceDeletes.close();
     stage.db.close();
     state.close();
   }

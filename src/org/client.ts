@@ -26,10 +26,14 @@ export class OrgClient {
   readonly read: Reader;
   readonly write: Writer;
   readonly bulkWrite: BulkWriter;
+  readonly #connection: Connection;
+  readonly #role: OrgRole;
   #identity?: Promise<OrgIdentity>;
   #limits?: Promise<OrgLimits>;
 
   constructor(connection: Connection, role: OrgRole = 'target') {
+    this.#connection = connection;
+    this.#role = role;
     this.apiVersion = apiVersionOf(connection);
     this.root = `/services/data/v${this.apiVersion}`;
     this.http = new Http(connection);
@@ -65,6 +69,11 @@ export class OrgClient {
     // It may be asked for early and never awaited.
     this.#limits.catch(() => {});
     return this.#limits;
+  }
+
+  /** Another client of the same org, for cleaning up after this one has been closed. */
+  reopen(): OrgClient {
+    return new OrgClient(this.#connection, this.#role);
   }
 
   close(): Promise<void> {

@@ -16,4 +16,6 @@ export type Context = {
   readonly org: OrgClient;
   readonly diagnostics: Diagnostics;
   readonly progress: Progress;
+  /** On Ctrl-C the process waits for `cleanUp` before it exits, and shows its error. A second Ctrl-C exits at once. */
+  readonly onInterrupt: (cleanUp: () => Promise<void>) => void;
 };

@@ -121,13 +121,21 @@ export type Rule = {
   /** A number that no two siblings may share, even for a moment. */
   position?: string;
   /** Rows go in as drafts and are activated last. The org lists its statuses in `statuses`. */
-  activation?: { statuses: string; reversible: boolean; items?: string };
+  activation?: {
+    statuses: string;
+    reversible: boolean;
+    items?: string;
+    /** With this permission, a user can delete activated records as they are. */
+    deletePermission?: string;
+  };
 
   // Deleting.
   /** Fields that change as the record's children are deleted, or as it is made ready for its own delete. */
   changedByDeletes?: string[];
   /** Rows with this checkbox set cannot be deleted by themselves. */
   undeletableIf?: string;
+  /** Records with this checkbox set block their parent's delete although the describe shows a cascade, so they go first. */
+  blocksParentIf?: string;
   /** When this lookup's parent is deleted too, the rows are left to its cascade. */
   goesWith?: string;
 };

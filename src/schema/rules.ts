@@ -140,6 +140,7 @@ const RULES: Record<string, Rule> = {
   },
   Opportunity: {
     syncedBy: 'SyncedQuoteId',
+    blocksParentIf: 'IsWon',
     changedByDeletes: ['Amount', 'TotalOpportunityQuantity'],
     // Lines decide these, and the org ignores any other value.
     omit: (field, { current }) =>
@@ -190,7 +191,10 @@ const RULES: Record<string, Rule> = {
     never: SET_BY_ACTIVATION,
   },
   OrderItem: lineItem,
-  Contract: { activation: { statuses: 'ContractStatus', reversible: false }, never: SET_BY_ACTIVATION },
+  Contract: {
+    activation: { statuses: 'ContractStatus', reversible: false, deletePermission: 'DeleteActivatedContract' },
+    never: SET_BY_ACTIVATION,
+  },
 
   Campaign: {
     createdOnlyWith: 'the Marketing User checkbox on the user (in a scratch org, the feature MarketingUser)',

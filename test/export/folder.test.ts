@@ -179,7 +179,10 @@ describe('export: interruptions', () => {
     const target = await startOrg();
     expect((await attempt('import', target, travelled)).error.name).to.equal('UnfinishedExportError');
     for (const copy of copies) {
-      await run('import', target, copy, '--dry-run');
+      const interrupted = snapshot(copy);
+      await attempt('import', target, copy, '--dry-run');
+      expect(snapshot(copy)).to.deep.equal(interrupted);
+      await run('import', target, copy);
       expect(snapshot(copy)).to.deep.equal(earlier);
     }
   });

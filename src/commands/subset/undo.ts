@@ -1,7 +1,8 @@
 import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
-import { UNDO_STAGES, undoImport, type UndoCounts, type UndoResult } from '../../job/undo.ts';
+import { UNDO_STAGES, undoImport, type UndoCounts, type UndoPreview, type UndoResult } from '../../job/undo.ts';
 import { bundle } from '../../core/messages.ts';
 import { count } from '../../core/format.ts';
+import { clearedLookupsSummary, showClearedLookups } from '../../cli/clearedLookups.ts';
 import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
 
 const messages = bundle('subset.undo');
@@ -33,7 +34,7 @@ export default class Undo extends WritingCommand<UndoResult> {
       undoImport(context, {
         allowedOrgs: flags['allow-org'] ?? [],
         force: flags.force,
-        confirm: (counts, forcedCount) => this.#confirm(counts, forcedCount, flags['no-prompt'], context.org.username),
+        confirm: (preview) => this.#confirm(preview, flags['no-prompt'], context.org.username),
       }),
     );
     const total = (key: 'deleted' | 'restored' | 'leftAlone'): string => sum(result.objects, key);
@@ -50,7 +51,7 @@ export default class Undo extends WritingCommand<UndoResult> {
     return result;
   }
 
-  #confirm(counts: UndoCounts[], forcedCount: number, noPrompt: boolean, username: string): Promise<void> {
+  #confirm({ counts, forcedCount, clearedLookups }: UndoPreview, noPrompt: boolean, username: string): Promise<void> {
     let summary = messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username]);
     if (forcedCount > 0) summary += ` ${messages.getMessage('willForce', [forcedCount])}`;
     const data = counts.map(({ name, deleted, restored, leftAlone }) => ({
@@ -59,7 +60,10 @@ export default class Undo extends WritingCommand<UndoResult> {
       toRestore: restored,
       leftAlone,
     }));
-    return this.agree(noPrompt, summary, () => this.showTable({ data }));
+    return this.agree(noPrompt, [summary, ...clearedLookupsSummary(clearedLookups)].join(' '), () => {
+      this.showTable({ data });
+      showClearedLookups(this, clearedLookups);
+    });
   }
 }
 

@@ -1,18 +1,20 @@
 import type { Row } from '../../core/row.ts';
-import type { Context } from '../../org/context.ts';
 import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { DeleteScope } from '../model/deletes.ts';
+import type { Run } from '../run.ts';
 import type { DeleteList } from '../store/deletes/deleteList.ts';
 
 /** One delete: the list of its records, and the org that holds them. */
 export class Deletion {
-  readonly context: Context;
+  readonly context: Run;
   readonly list: DeleteList;
+  /** Platform objects whose cascades could not be read. */
+  readonly uncountedObjects = new Set<string>();
   /** Whether the record gets another parent in this field before the delete runs, so that its present link does not count. */
   isMoved: (id: string, field: string) => boolean = () => false;
 
-  constructor(context: Context, list: DeleteList) {
+  constructor(context: Run, list: DeleteList) {
     this.context = context;
     this.list = list;
   }

@@ -1,18 +1,17 @@
-import pMap from 'p-map';
 import { cutCycles, depths, type Digraph } from '../../schema/cycles.ts';
-import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
-import { chunks } from '../../core/chunks.ts';
-import type { Row } from '../../core/row.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
-import { draftStatuses } from '../read/holds.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { deliver, repeatableBulk, restSize, takeBulkResults, type Courier } from '../target/deliver.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { DeleteGroup, DeleteList } from '../store/deletes/deleteList.ts';
+import { Dispatcher } from '../target/dispatcher.ts';
+import { temporarily } from '../target/temporaryChanges.ts';
 import type { Deletion } from './deletion.ts';
+import { changesToPrepare } from './prepare.ts';
+import { queueGroup } from './queue.ts';
 
 const messages = bundle('load.delete');
 
@@ -28,9 +27,7 @@ const DELETES_AT_ONCE = 5;
 
 /** Deletes the list's records, children before parents. Returns how many the org refused. */
 export async function execute(deletion: Deletion, optionsFor: OptionsFor): Promise<number> {
-  for (const object of await deletion.objects('activated')) await deactivate(deletion, object);
-  for (const object of await deletion.objects()) await stopSyncing(deletion, object);
-  await deleteWaves(deletion, optionsFor);
+  await temporarily(deletion.context, await changesToPrepare(deletion), () => deleteWaves(deletion, optionsFor));
   deletion.list.markCascadesDeleted();
   return deletion.list.failedCount;
 }
@@ -50,29 +47,6 @@ async function deleteWaves(deletion: Deletion, optionsFor: OptionsFor): Promise<
       failed = list.failedCount;
     } while (failed > 0 && failed < failedBefore);
   }
-}
-
-async function deactivate({ context, list }: Deletion, object: ObjectDescribe): Promise<void> {
-  const [Status = null] = await draftStatuses(context, ruleOf(object.name).activation?.statuses ?? '');
-  const send = (ids: string[]): Promise<WriteResult[]> =>
-    context.org.write.update(
-      object,
-      ids.map((Id) => ({ Id, Status })),
-      context.plan,
-    );
-  // A record that stays activated fails its delete, and is reported then.
-  await deliver({ size: restSize({}), send, done: () => {} }, [...list.ids(object.name, 'activated')]);
-}
-
-/** While a row is synced, the org makes its lines anew as those of its quote go. */
-async function stopSyncing(deletion: Deletion, object: ObjectDescribe): Promise<void> {
-  const { org, plan } = deletion.context;
-  const field = fieldOf(object, ruleOf(object.name).syncedBy ?? '')?.name;
-  if (!field) return;
-  const synced: Row[] = [];
-  const read = { object: object.name, fields: ['Id'], where: `${field} != null` };
-  await deletion.read(read, 'Id', { object: object.name }, (row) => synced.push({ ...row, [field]: null }));
-  await deliver({ size: restSize({}), send: (rows) => org.write.update(object, rows, plan), done: () => {} }, synced);
 }
 
 /** A record's wave is later than those of all its children. */
@@ -100,18 +74,27 @@ async function deleteGroup(deletion: Deletion, group: DeleteGroup, options: Dele
   const describe = (await context.org.catalog.describe(group.object))!;
   const courier = courierFor(deletion, group.object, oneByOne ? 1 : restSize(api));
   const sizes = oneByOne && !hard ? undefined : bulkSizes(group.total, hard ? { ...api, writeApi: 'bulk' } : api);
-  const send = async (ids: string[]): Promise<void> => {
-    if (!sizes || ids.length < sizes.least) return deliver(courier, ids);
+  const send = async (numbers: number[], bulk: boolean): Promise<void> => {
+    const ids = list.idsByNumber(numbers);
+    if (!bulk) return deliver(courier, ids);
     const records = ids.map((Id) => ({ Id }));
-    const results = await repeatableBulk(context, hard ? 'hardDelete' : 'delete', describe, records, api);
+    const results = await context.writeLimiter.run(() =>
+      repeatableBulk(context, hard ? 'hardDelete' : 'delete', describe, records, api),
+    );
     // A retry over REST would only move the records to the recycle bin.
     if (hard) courier.done(ids.map((id, index) => [id, results[index] ?? NOT_PROCESSED]));
     else await takeBulkResults(courier, ids, results);
   };
+  const isSerial = Boolean(oneByOne || api.serial);
+  const parallel = !isSerial && group.total > Math.min(courier.size, sizes?.most ?? Infinity);
+  const lane = {
+    queue: await queueGroup(deletion, group, describe, { parallel }),
+    restSize: () => courier.size,
+    bulkSizes: sizes,
+    send,
+  };
   const atOnce = sizes ? AT_ONCE.bulk : DELETES_AT_ONCE;
-  await pMap(chunks(list.idsOfGroup(group), sizes?.most ?? courier.size), send, {
-    concurrency: oneByOne || api.serial ? 1 : atOnce,
-  });
+  await new Dispatcher(isSerial ? 1 : atOnce).sendAll(() => [lane]);
 }
 
 const NOT_PROCESSED: WriteResult = {
@@ -122,6 +105,7 @@ function courierFor({ context, list }: Deletion, object: string, size: number): 
   let deleted = 0;
   return {
     size,
+    limiter: context.writeLimiter,
     send: (ids) => context.org.write.delete(ids),
     done(results) {
       list.transaction(() => {

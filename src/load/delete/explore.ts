@@ -1,14 +1,12 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
-import { isRefusal } from '../../org/faults.ts';
-import { isBookkeeping } from '../../schema/byProducts.ts';
-import { fieldOf, type ChildRelationship, type ObjectDescribe } from '../../schema/describe.ts';
+import { hasPermission } from '../../org/permissions.ts';
+import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
+import { readChildren, relationshipsUnder, type Relationship } from './children.ts';
 import type { Deletion } from './deletion.ts';
 
 const messages = bundle('load.delete');
-
-const UNREADABLE = /^(MALFORMED_QUERY|INVALID_|INSUFFICIENT_ACCESS|EXTERNAL_OBJECT|BIG_OBJECT)/;
 
 /**
  * Finds what the org will delete along with the list's records, and what would block them, until nothing is new.
@@ -19,49 +17,35 @@ export async function explore(
   addChildren?: (parent: ObjectDescribe) => Promise<void>,
 ): Promise<void> {
   while (deletion.list.startExploring()) {
-    const [parents, objects] = await Promise.all([
-      deletion.objects('exploring'),
-      deletion.context.org.catalog.objects(),
-    ]);
-    const isData = ({ childSObject, cascadeDelete, restrictedDelete }: ChildRelationship): boolean => {
-      const child = objects.find(({ name }) => name === childSObject);
-      if (!child?.queryable) return false;
-      return restrictedDelete || (cascadeDelete && child.deletable && !isBookkeeping(child.name));
-    };
-    await Promise.all(
-      parents.flatMap((parent) => [
-        ...parent.childRelationships.filter(isData).map((relationship) => follow(deletion, parent, relationship)),
-        ...(addChildren ? [addChildren(parent)] : []),
-      ]),
-    );
+    const parents = await deletion.objects('exploring');
+    await Promise.all(parents.flatMap((parent) => [followChildren(deletion, parent), addChildren?.(parent)]));
   }
-  const named = await deletion.objects('named');
-  await Promise.all(
-    named.flatMap((object) => [
+  const [named, cascaded] = await Promise.all([deletion.objects('named'), deletion.objects('cascaded')]);
+  await Promise.all([
+    ...named.flatMap((object) => [
       linkNamedRecords(deletion, object, named),
       linkCompanions(deletion, object),
       findActivated(deletion, object),
     ]),
-  );
+    ...cascaded.map((object) => findParentBlockers(deletion, object)),
+  ]);
+  const uncounted = [...deletion.uncountedObjects].sort().join(', ');
+  if (uncounted) deletion.context.diagnostics.info(messages.getMessage('note.uncountedObjects', [uncounted]));
 }
 
-async function follow(deletion: Deletion, parent: ObjectDescribe, relationship: ChildRelationship): Promise<void> {
-  const { childSObject: object, field, restrictedDelete } = relationship;
-  const kind = restrictedDelete ? 'restrict' : 'cascade';
-  try {
-    await deletion.read(
-      { object, fields: ['Id', field] },
-      field,
-      { object: parent.name, scope: 'exploring' },
-      (child) => {
-        if (kind === 'cascade') deletion.list.add(object, child.Id!, { kind });
-        deletion.list.link({ kind, object, child: child.Id!, field, parent: child[field]! });
-      },
-    );
-  } catch (error) {
-    // Some of the platform's objects can be read only through filters, or with permissions, of their own.
-    if (object.endsWith('__c') || !isRefusal(error) || !UNREADABLE.test(error.errorCode)) throw error;
-  }
+async function followChildren(deletion: Deletion, parent: ObjectDescribe): Promise<void> {
+  const follow = (relationship: Relationship): Promise<void> => {
+    const { childSObject: object, field, restrictedDelete } = relationship;
+    const kind = restrictedDelete ? 'restrict' : 'cascade';
+    return readChildren(deletion, relationship, 'exploring', (child) => {
+      if (kind === 'cascade') deletion.list.add(object, child.Id!, { kind });
+      deletion.list.link({ kind, object, child: child.Id!, field, parent: child[field]! });
+    });
+  };
+  const relationships = await relationshipsUnder(deletion, parent);
+  await Promise.all(
+    relationships.filter(({ cascadeDelete, restrictedDelete }) => cascadeDelete || restrictedDelete).map(follow),
+  );
 }
 
 /** Notes the plain lookups among the named records, so that children are deleted first. */
@@ -106,10 +90,20 @@ async function findActivated(deletion: Deletion, describe: ObjectDescribe): Prom
   const { activation } = ruleOf(object);
   if (!activation) return;
   const where = `${fieldOf(describe, 'StatusCode') ? 'StatusCode' : 'Status'} = 'Activated'`;
+  const { deletePermission } = activation;
+  if (deletePermission && (await hasPermission(deletion.context.org, deletePermission))) return;
   await deletion.read({ object, fields: ['Id'], where }, 'Id', { object }, ({ Id }) => {
     if (activation.reversible) deletion.list.markActivated(Id!);
     else deletion.list.markUndeletable(Id!);
   });
+}
+
+async function findParentBlockers(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
+  const object = describe.name;
+  const { blocksParentIf } = ruleOf(object);
+  if (!blocksParentIf || !fieldOf(describe, blocksParentIf)) return;
+  const query = { object, fields: ['Id'], where: `${blocksParentIf} = true` };
+  await deletion.read(query, 'Id', { object, scope: 'cascaded' }, ({ Id }) => deletion.list.markBlocksParent(Id!));
 }
 
 /** Refuses a delete that the org would refuse part of. `operation` is the one that an added entry needs. */

@@ -10,6 +10,7 @@ import { withNearest } from '../../select/blame.ts';
 import type { Run } from '../run.ts';
 import type { DeleteStep } from '../steps.ts';
 import type { Table } from '../model/table.ts';
+import { findClearedLookups } from './clearedLookups.ts';
 import { Deletion } from './deletion.ts';
 import { explore, refuseIfBlocked } from './explore.ts';
 import { doomPromised, movedBy } from './foresee.ts';
@@ -76,6 +77,7 @@ export async function selectDoomed(
   });
   await doomFiles(run, step, deletion, resumed);
   await doomPromised(run, deletion, targets, earlier);
+  await findClearedLookups(deletion);
   const operation = step.entries[0]?.entry.operation === 'DeleteHierarchy' ? 'DeleteHierarchy' : 'Delete';
   refuseIfBlocked(deletion, messages.getMessage('setPlace', [step.set.number]), operation);
   return deletion;

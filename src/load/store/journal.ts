@@ -1,16 +1,11 @@
-import { bundle } from '../../core/messages.ts';
 import type { OrgIdentity } from '../../org/client.ts';
 import type { Database } from '../../core/database.ts';
 import type { State } from '../../core/state.ts';
+import { openJournalFile } from './journal/journalFile.ts';
 import { PendingWrites, type PendingInsert, type SentRow } from './journal/pendingWrites.ts';
 import { SavedDeletes } from './journal/savedDeletes.ts';
 import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
 import { UndoLog } from './undoLog.ts';
-
-const messages = bundle('state');
-
-/** SQLite's codes for a corrupt file, and for one that is no database. */
-const SQLITE_DAMAGED = [11, 26];
 
 /** How far the last import into this org came. */
 export type Job = {
@@ -47,30 +42,27 @@ export class Journal {
   /** Whether the org has been recreated under the same id since this journal was written. */
   readonly wasStale: boolean;
 
-  constructor(state: State, org: OrgIdentity) {
-    const name = `target-${org.id}.db`;
-    this.db = state.open(name);
-    try {
-      this.db.exec(SCHEMA);
-      this.undoLog = new UndoLog(this.db);
-      this.pendingWrites = new PendingWrites(this.db);
-      this.savedDeletes = new SavedDeletes(this.db);
-      this.temporaryChanges = new TemporaryChangeLog(this.db);
-      const created = this.#get<string>('orgCreated');
-      this.wasStale = created !== undefined && created !== org.createdDate;
-      if (this.wasStale) {
-        this.undoLog.erase();
-        this.savedDeletes.erase();
-        this.temporaryChanges.erase(org.id);
-        this.pendingWrites.erase();
-        this.#erase('meta', 'map');
-      }
-      if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
-    } catch (error) {
-      this.db.close();
-      const isDamaged = SQLITE_DAMAGED.includes((error as { errcode?: number }).errcode ?? 0);
-      throw isDamaged ? messages.createError('error.journalDamaged', [state.path(name)]) : error;
+  static open(state: State, org: OrgIdentity): Journal {
+    return openJournalFile(state, org.id, (db) => new Journal(db, org));
+  }
+
+  private constructor(db: Database, org: OrgIdentity) {
+    this.db = db;
+    this.db.exec(SCHEMA);
+    this.undoLog = new UndoLog(this.db);
+    this.pendingWrites = new PendingWrites(this.db);
+    this.savedDeletes = new SavedDeletes(this.db);
+    this.temporaryChanges = new TemporaryChangeLog(this.db);
+    const created = this.#get<string>('orgCreated');
+    this.wasStale = created !== undefined && created !== org.createdDate;
+    if (this.wasStale) {
+      this.undoLog.erase();
+      this.savedDeletes.erase();
+      this.temporaryChanges.erase(org.id);
+      this.pendingWrites.erase();
+      this.#erase('meta', 'map');
     }
+    if (created !== org.createdDate) this.#set('orgCreated', org.createdDate);
   }
 
   get job(): Job | undefined {

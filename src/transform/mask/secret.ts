@@ -34,6 +34,9 @@ export class Secret {
   #keptKey(): string {
     const path = this.#state.path(FILE);
     if (!existsSync(path)) writeFileAtomically(path, randomBytes(32).toString('hex'), 0o600);
-    return readFileSync(path, 'utf8');
+    const key = readFileSync(path, 'utf8');
+    // With an empty key, anyone could test a guess.
+    if (!key.trim()) throw this.#state.damaged(FILE);
+    return key;
   }
 }

@@ -92,7 +92,14 @@ export function settleActivation(row, { data, object, old, sent }) {
   });
 }
 
-export function keepActivated(row, { object }) {
+/** The describe shows a cascade, but users report that a won opportunity blocks the delete of its account. */
+export function keepAccountWithWonDeals(row, { data }) {
+  if (data.schema.find('Opportunity') && data.find('Opportunity', { AccountId: row.Id }).some(({ IsWon }) => IsWon))
+    reject('DELETE_FAILED', `${row.Name} could not be deleted because some of its opportunities are closed won.`);
+}
+
+export function keepActivated(row, { object, data }) {
+  if (object.name === 'Contract' && data.permissions.DeleteActivatedContract) return;
   if (isActivated(row)) reject('DELETE_FAILED', `An activated ${object.name.toLowerCase()} cannot be deleted.`);
 }
 

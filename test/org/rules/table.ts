@@ -23,6 +23,7 @@ const rules = {
   Account: {
     before: [people.settlePersonAccount],
     after: [people.mirrorPersonContact, sites.deleteRolesOfDisabledAccount],
+    beforeDelete: [deals.keepAccountWithWonDeals],
   },
   Contact: {
     check: [people.guardPersonContact],

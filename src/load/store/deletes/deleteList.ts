@@ -1,4 +1,5 @@
 import type { Database } from '../../../core/database.ts';
+import type { Row } from '../../../core/row.ts';
 import type { DeleteCount, DeleteLink, DeleteReason, DeleteScope, LookupCount } from '../../model/deletes.ts';
 
 type ReasonColumns = [reason: DeleteReason['kind'], setNumber: number | null, entryIndex: number | null];
@@ -23,6 +24,9 @@ const IN_SCOPE = `step = ?1 AND CASE ?2 WHEN 'named' THEN reason <> 'cascade' WH
   WHEN 'exploring' THEN search = 'running'
   WHEN 'parents' THEN reason <> 'cascade' AND (activated OR id IN (SELECT parent FROM deleteLinks))
   WHEN 'activated' THEN activated ELSE true END`;
+
+/** Takes `groupColumns` as its parameters. */
+const IN_GROUP = `${HAS_REASON} AND step = ?4 AND wave = ?5 AND object = ?6 AND state <> 'deleted'`;
 
 export type NamedRecord = { object: string; id: string; reason: DeleteReason };
 
@@ -100,13 +104,14 @@ export class DeleteList {
   }
 
   /** Notes that the delete will empty this lookup, unless the record that has it is deleted too. */
-  addClearedLookup(object: string, child: string, field: string): void {
+  addClearedLookup({ object, child, field, parent }: Omit<DeleteLink, 'kind'>): void {
     this.#db.run(
-      'INSERT OR IGNORE INTO clearedLookups SELECT ?1, ?2, ?3, ?4 WHERE ?2 NOT IN (SELECT id FROM doomed)',
+      'INSERT OR IGNORE INTO clearedLookups SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?2 NOT IN (SELECT id FROM doomed)',
       this.step,
       child,
       object,
       field,
+      parent,
     );
   }
 
@@ -142,6 +147,10 @@ export class DeleteList {
       this.step,
     );
     for (const page of named) for (const row of page) onKept({ object: row.object, id: row.id, reason: reasonOf(row) });
+    this.#db.run(
+      'INSERT INTO keptDeletes SELECT step, reason, setNumber, entryIndex FROM doomed WHERE +step = ? AND id IN notToDelete',
+      this.step,
+    );
     if (this.#db.run('DELETE FROM doomed WHERE +step = ? AND id IN notToDelete', this.step) === 0) return;
     // `+step` makes SQLite follow the links by their parent.
     this.#db.run(
@@ -185,6 +194,23 @@ export class DeleteList {
       .map((row) => ({ object: row.object, id: row.id, reason: reasonOf(row) }));
   }
 
+  isByProduct(id: string): boolean {
+    return this.#db.get('SELECT 1 FROM doomed WHERE id = ? AND byProduct', id) !== undefined;
+  }
+
+  /** The objects of the listed records that have children by this lookup. */
+  parentObjectsOf(object: string, field: string): string[] {
+    return this.#db
+      .all<{ object: string }>(
+        `SELECT DISTINCT p.object FROM deleteLinks l JOIN doomed p ON p.id = l.parent
+         WHERE l.step = ? AND l.object = ? AND l.field = ?`,
+        this.step,
+        object,
+        field,
+      )
+      .map((parent) => parent.object);
+  }
+
   /** Whether the record is named, and is still in the org. */
   isLeftToDelete(id: string): boolean {
     const left = "SELECT 1 FROM doomed WHERE id = ? AND reason <> 'cascade' AND state <> 'deleted'";
@@ -216,12 +242,13 @@ export class DeleteList {
     );
   }
 
-  /** The lookups that the delete empties on records that no step deletes. */
-  clearedLookups(): LookupCount[] {
+  /** The lookups, on records that no step deletes, that point at the list's records or at those that are deleted by now. */
+  clearedLookups(parents: 'selected' | 'deleted' = 'selected'): LookupCount[] {
     return this.#db.all(
-      `SELECT object, field, count(*) AS rows FROM clearedLookups
-       WHERE step = ? AND child NOT IN (SELECT id FROM doomed) GROUP BY 1, 2`,
+      `SELECT l.object, l.field, count(*) AS rows FROM clearedLookups l JOIN doomed p ON p.id = l.parent
+       WHERE l.step = ? AND l.child NOT IN (SELECT id FROM doomed) AND (? = 'selected' OR p.state = 'deleted') GROUP BY 1, 2`,
       this.step,
+      parents,
     );
   }
 
@@ -279,16 +306,35 @@ export class DeleteList {
       .map((row) => ({ wave, object: row.object, reason: reasonOf(row), total: row.total }));
   }
 
-  idsOfGroup({ wave, object, reason }: DeleteGroup): IteratorObject<string> {
-    return idsIn(
-      this.#db.pages(
-        `SELECT n, id FROM doomed WHERE ${HAS_REASON} AND step = ?4 AND wave = ?5 AND object = ?6 AND state <> 'deleted'`,
-        ...reasonColumns(reason),
-        this.step,
-        wave,
-        object,
-      ),
-    );
+  recordsOfGroup(group: DeleteGroup): IteratorObject<{ n: number; id: string; lockedParents: Row }> {
+    return this.#db
+      .pages<{ n: number; id: string; lockedParents: string }>(
+        `SELECT n, id, lockedParents FROM doomed WHERE ${IN_GROUP}`,
+        ...this.#groupColumns(group),
+      )
+      .flatMap((page) =>
+        page.map(({ n, id, lockedParents }) => ({ n, id, lockedParents: JSON.parse(lockedParents) as Row })),
+      );
+  }
+
+  /** Notes the ids, by lookup, of the parents that the record's delete locks. */
+  setLockedParents(id: string, parents: Row): void {
+    this.#db.run('UPDATE doomed SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
+  }
+
+  /** The locking lookup in which the group's records most often have the same parent. */
+  mostSharedLookup(group: DeleteGroup): string | undefined {
+    return this.#db.get<{ key: string }>(
+      `SELECT key FROM doomed, json_each(lockedParents) WHERE ${IN_GROUP}
+       GROUP BY key ORDER BY count(value) - count(DISTINCT value) DESC LIMIT 1`,
+      ...this.#groupColumns(group),
+    )?.key;
+  }
+
+  idsByNumber(numbers: number[]): string[] {
+    return this.#db
+      .all<{ id: string }>('SELECT id FROM doomed WHERE n IN (SELECT value FROM json_each(?))', JSON.stringify(numbers))
+      .map(({ id }) => id);
   }
 
   markDeleted(id: string): void {
@@ -315,6 +361,10 @@ export class DeleteList {
        UPDATE doomed SET state = 'deleted' WHERE step = ?1 AND reason = 'cascade' AND state = 'pending' AND id IN gone`,
       this.step,
     );
+  }
+
+  #groupColumns({ reason, wave, object }: DeleteGroup): Array<string | number | null> {
+    return [...reasonColumns(reason), this.step, wave, object];
   }
 }
 

@@ -5,14 +5,17 @@ import { DeleteList, HAS_REASON, reasonColumns } from './deleteList.ts';
 const SCHEMA = `
   CREATE TABLE doomed (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, step INT,
     reason TEXT, setNumber INT, entryIndex INT, search TEXT DEFAULT 'waiting',
-    activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, state TEXT DEFAULT 'pending', error TEXT);
+    activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, lockedParents TEXT DEFAULT '{}',
+    state TEXT DEFAULT 'pending', error TEXT);
   CREATE INDEX deletesByObject ON doomed (step, object);
   CREATE INDEX deletesByWave ON doomed (step, wave) WHERE wave IS NOT NULL;
   CREATE TABLE deleteLinks (step INT, child TEXT, object TEXT, field TEXT, parent TEXT, kind TEXT,
     PRIMARY KEY (step, child, field, kind)) WITHOUT ROWID;
   CREATE INDEX deleteLinksByParent ON deleteLinks (parent);
-  CREATE TABLE clearedLookups (step INT, child TEXT, object TEXT, field TEXT, PRIMARY KEY (step, child, field)) WITHOUT ROWID;
+  CREATE TABLE clearedLookups (step INT, child TEXT, object TEXT, field TEXT, parent TEXT,
+    PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE TABLE notToDelete (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE keptDeletes (step INT, reason TEXT, setNumber INT, entryIndex INT);
   CREATE TABLE confirmedDeletes (id TEXT PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE confirmedLookups (child TEXT, field TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;`;
 
@@ -46,6 +49,7 @@ export class PendingDeletes {
     this.#db.run('DELETE FROM doomed WHERE step >= ?', step);
     this.#db.run('DELETE FROM deleteLinks WHERE step >= ?', step);
     this.#db.run('DELETE FROM clearedLookups WHERE step >= ?', step);
+    this.#db.run('DELETE FROM keptDeletes WHERE step >= ?', step);
     this.#db.run('DELETE FROM notToDelete');
   }
 
@@ -74,6 +78,19 @@ export class PendingDeletes {
     return this.#db.get('SELECT 1 FROM doomed WHERE step < ? AND object = ?', step, object) !== undefined;
   }
 
+  /**
+   * The staged rows of these source records that have, or will have, a target record which no step deletes. A row that
+   * is not matched belongs to a set that an interrupted run had finished.
+   */
+  rowsThatStay(sourceIds: string[]): Array<{ tableId: number; sourceId: string; isMatched: number }> {
+    return this.#db.all(
+      `SELECT tableId, sourceId, action IS NOT NULL AS isMatched FROM rows
+       WHERE sourceId IN (SELECT value FROM json_each(?)) AND NOT filtered AND outcome IN ('inserted', 'updated', 'unchanged')
+         AND coalesce(target, '(row ' || n || ')') NOT IN (SELECT id FROM doomed)`,
+      JSON.stringify(sourceIds),
+    );
+  }
+
   idsOf(object: string): Iterable<string> {
     return this.#db
       .pages<{ n: number; id: string }>('SELECT n, id FROM doomed WHERE object = ?', object)
@@ -94,6 +111,11 @@ export class PendingDeletes {
     )!;
   }
 
+  /** Counts the records that were named for this reason, and then taken off the list. */
+  keptCount(reason: DeleteReason): number {
+    return this.#db.number(`SELECT count(*) FROM keptDeletes WHERE ${HAS_REASON}`, ...reasonColumns(reason));
+  }
+
   /** Counts, for each object, the named records or the cascaded ones of these steps. */
   totalsByObject(steps: number[], scope: 'named' | 'cascaded'): Array<DeleteTotals & { object: string }> {
     return this.#db.all(
@@ -102,6 +124,11 @@ export class PendingDeletes {
       JSON.stringify(steps),
       scope,
     );
+  }
+
+  /** For a store that has a database of its own. */
+  close(): void {
+    this.#db.close();
   }
 
   failures(): Generator<FailedDelete> {

@@ -23,7 +23,7 @@ export type LoggedChange<Change = TemporaryChange> = {
 };
 
 const SCHEMA = `CREATE TABLE IF NOT EXISTS temporaryChanges (n INTEGER PRIMARY KEY AUTOINCREMENT, orgId TEXT, change TEXT,
-  unansweredSince INT, error TEXT)`;
+  unansweredSince INT, error TEXT, UNIQUE (orgId, change))`;
 
 type StoredChange = Omit<LoggedChange, 'change'> & { change: string };
 
@@ -43,7 +43,8 @@ export class TemporaryChangeLog {
 
   /** Call before making the changes. They are on the disk when this returns, so that they outlast a power cut. */
   add(orgId: string, changes: TemporaryChange[]): LoggedChange[] {
-    const insert = 'INSERT INTO temporaryChanges (orgId, change, unansweredSince) VALUES (?, ?, ?) RETURNING *';
+    const insert =
+      'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unansweredSince) VALUES (?, ?, ?) RETURNING *';
     this.#db.exec('PRAGMA synchronous = FULL');
     const logged = this.#db.transaction(() =>
       changes.map((change) => revive(this.#db.get<StoredChange>(insert, orgId, JSON.stringify(change), Date.now())!)),
@@ -56,7 +57,7 @@ export class TemporaryChangeLog {
     this.#db.run('UPDATE temporaryChanges SET unansweredSince = NULL WHERE n = ?', n);
   }
 
-  markNotRestored(n: number, error: string): void {
+  setError(n: number, error: string | null): void {
     this.#db.run('UPDATE temporaryChanges SET error = ? WHERE n = ?', error, n);
   }
 
@@ -68,9 +69,14 @@ export class TemporaryChangeLog {
     return this.#db.number('SELECT count(*) FROM temporaryChanges');
   }
 
-  pagesOf(orgId: string): IteratorObject<LoggedChange[]> {
+  /** Every change that is added later has a higher number. */
+  get lastNumber(): number {
+    return this.#db.number('SELECT max(n) FROM temporaryChanges');
+  }
+
+  pagesOf(orgId: string, after: number): IteratorObject<LoggedChange[]> {
     return this.#db
-      .pages<StoredChange>('SELECT * FROM temporaryChanges WHERE orgId = ?', orgId)
+      .pages<StoredChange>('SELECT * FROM temporaryChanges WHERE +orgId = ? AND n > ?', orgId, after)
       .map((page) => page.map(revive));
   }
 

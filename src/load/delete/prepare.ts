@@ -1,0 +1,43 @@
+import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import type { DeleteScope } from '../model/deletes.ts';
+import { draftStatuses } from '../read/holds.ts';
+import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
+import type { Deletion } from './deletion.ts';
+
+/** The temporary changes without which the org would refuse the delete. */
+export async function changesToPrepare(deletion: Deletion): Promise<FieldValueChange[]> {
+  const changes = await Promise.all([
+    ...(await deletion.objects('activated')).map((object) => backToDraft(deletion, object)),
+    ...(await deletion.objects()).map((object) => stopSync(deletion, object)),
+  ]);
+  return changes.flat();
+}
+
+async function backToDraft(deletion: Deletion, { name }: ObjectDescribe): Promise<FieldValueChange[]> {
+  const [draft] = await draftStatuses(deletion.context, ruleOf(name).activation!.statuses);
+  return changesOf(deletion, { object: name, field: 'Status', temporary: draft! }, 'activated');
+}
+
+/** While an opportunity is synced, the org makes its lines anew as those of its quote are deleted. */
+async function stopSync(deletion: Deletion, describe: ObjectDescribe): Promise<FieldValueChange[]> {
+  const { syncedBy } = ruleOf(describe.name);
+  const field = syncedBy && fieldOf(describe, syncedBy);
+  return field ? changesOf(deletion, { object: describe.name, field: field.name, temporary: null }, 'all') : [];
+}
+
+/** A change for each record in the scope that has another value in the field. */
+async function changesOf(
+  deletion: Deletion,
+  { object, field, temporary }: Pick<FieldValueChange, 'object' | 'field' | 'temporary'>,
+  scope: DeleteScope,
+): Promise<FieldValueChange[]> {
+  const byId = new Map<string, FieldValueChange>();
+  const query = { object, fields: ['Id', field], where: `${field} != null` };
+  await deletion.read(query, 'Id', { object, scope }, (record) => {
+    const id = record.Id!;
+    const original = record[field]!;
+    if (original !== temporary) byId.set(id, { kind: 'fieldValue', object, id, field, original, temporary });
+  });
+  return [...byId.values()];
+}

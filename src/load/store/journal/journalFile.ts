@@ -1,0 +1,78 @@
+// Opens the file of a target org's journal. A damaged journal must never pass for a new one, because Insert would then
+// add every row again.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { moveFile } from '../../../core/atomicFile.ts';
+import { Database } from '../../../core/database.ts';
+import { bundle } from '../../../core/messages.ts';
+import { isDamagedDatabase, type State } from '../../../core/state.ts';
+
+const messages = bundle('state');
+
+/** Says whose journal this is, and which tables it has had. Release 0.1.0 wrote no such table. */
+const SCHEMA = 'CREATE TABLE IF NOT EXISTS journalInfo (orgId TEXT PRIMARY KEY, tables TEXT)';
+
+const TABLES_OF_FIRST_RELEASE = ['meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes'];
+
+/** `openStores` creates the tables that are missing. */
+export function openJournalFile<T>(state: State, orgId: string, openStores: (db: Database) => T): T {
+  const name = `target-${orgId}.db`;
+  if (!state.hasDatabase(name)) create(state, name, openStores);
+  const db = state.open(name);
+  const damaged = (cause: string): Error =>
+    messages.createError('error.journalDamaged', [join(state.dir, name), cause]);
+  try {
+    const damage = findDamage(db, orgId, openStores);
+    if (damage) throw damaged(damage);
+    const stores = openStores(db);
+    db.exec(SCHEMA);
+    db.run('INSERT OR REPLACE INTO journalInfo VALUES (?, ?)', orgId, JSON.stringify(tablesIn(db)));
+    return stores;
+  } catch (error) {
+    db.close();
+    throw isDamagedDatabase(error) ? damaged((error as Error).message) : error;
+  }
+}
+
+/** The file gets its name only when it is complete, so that a kill cannot leave an empty journal. */
+function create(state: State, name: string, openStores: (db: Database) => unknown): void {
+  const draft = `${name}.new`;
+  // SQLite would apply the write-ahead log of a deleted journal to the new one.
+  for (const leftover of [draft, `${draft}-wal`, `${draft}-journal`, `${name}-wal`])
+    rmSync(state.path(leftover), { force: true });
+  const db = state.open(draft);
+  try {
+    openStores(db);
+  } finally {
+    db.close();
+  }
+  moveFile(state.path(draft), state.path(name));
+}
+
+function findDamage(db: Database, orgId: string, openStores: (db: Database) => unknown): string | undefined {
+  // This must come before the first read, or SQLite makes a shared-memory file.
+  db.exec('PRAGMA locking_mode = EXCLUSIVE');
+  const tables = tablesIn(db);
+  if (tables.length === 0) return messages.getMessage('journalEmpty');
+  if (db.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check !== 'ok')
+    return messages.getMessage('journalCorrupt');
+  const info = tables.includes('journalInfo')
+    ? db.get<{ orgId: string; tables: string }>('SELECT * FROM journalInfo')
+    : undefined;
+  if (info && info.orgId !== orgId) return messages.getMessage('journalOfOtherOrg', [info.orgId]);
+  // A table may be absent because it is newer than the journal, or because a migration has dropped it.
+  const hadOnce = info ? (JSON.parse(info.tables) as string[]) : TABLES_OF_FIRST_RELEASE;
+  const missing = tablesOfNewJournal(openStores).find((table) => hadOnce.includes(table) && !tables.includes(table));
+  return missing && messages.getMessage('journalLacksTable', [missing]);
+}
+
+function tablesOfNewJournal(openStores: (db: Database) => unknown): string[] {
+  const db = new Database(':memory:');
+  openStores(db);
+  const tables = tablesIn(db);
+  db.close();
+  return tables;
+}
+
+const tablesIn = (db: Database): string[] =>
+  db.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => name);

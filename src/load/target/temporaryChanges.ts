@@ -1,0 +1,146 @@
+// A temporary change is written to the journal before it is made, and is taken back however the work ends: on success,
+// on failure, on Ctrl-C, and after a kill by the next import or undo.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SfError } from '@salesforce/core';
+import { bundle } from '../../core/messages.ts';
+import type { OrgClient } from '../../org/client.ts';
+import type { Context } from '../../org/context.ts';
+import { LONGEST_CALL_MS, quietTime } from '../../org/patience.ts';
+import { MAX_REST_ROWS } from '../../org/writer.ts';
+import { chunks } from '../../core/chunks.ts';
+import type { Journal } from '../store/journal.ts';
+import type { LoggedChange, TemporaryChange, TemporaryChangeLog } from '../store/journal/temporaryChangeLog.ts';
+import { fieldValueChanges } from './fieldValueChanges.ts';
+
+const messages = bundle('load.temporary');
+
+const MOST_NAMED = 20;
+
+/** `original`: the change has not taken effect. `settled`: it is taken back, or needs no restore any more. */
+export type RestoreResult = 'settled' | 'original' | { error: string };
+
+/** How one kind of change is made and taken back. Each method gets a batch, and answers in the batch's order. */
+export type ChangeHandler<Change> = {
+  /** Says which of the changes the org accepted. */
+  apply(org: OrgClient, changes: Change[]): Promise<boolean[]>;
+  /** Leaves alone what someone has changed or deleted since. */
+  restore(org: OrgClient, changes: Change[]): Promise<RestoreResult[]>;
+  /** Tells the user what to put back by hand. */
+  describe(change: Change): string;
+};
+
+const HANDLERS: { [Kind in TemporaryChange['kind']]: ChangeHandler<Extract<TemporaryChange, { kind: Kind }>> } = {
+  fieldValue: fieldValueChanges,
+};
+
+export type JournalContext = Context & { readonly journal: Journal };
+
+/** Makes the changes, runs `work`, and takes the changes back. A change that the org refuses is passed over. */
+export async function temporarily<T>(
+  { org, journal }: JournalContext,
+  changes: TemporaryChange[],
+  work: () => Promise<T>,
+): Promise<T> {
+  if (changes.length === 0) return work();
+  const log = journal.temporaryChanges;
+  const orgId = (await org.identity()).id;
+  const earlier = log.lastNumber;
+  try {
+    for (const [kind, ofKind] of Map.groupBy(changes, (change) => change.kind)) {
+      for (const batch of chunks(ofKind, MAX_REST_ROWS)) {
+        const logged = log.add(orgId, batch);
+        const accepted = await HANDLERS[kind].apply(org, batch);
+        logged.forEach(({ n }, index) => (accepted[index] ? log.markAnswered(n) : log.remove(n)));
+      }
+    }
+    return await work();
+  } finally {
+    await restore(log, org, orgId, earlier);
+  }
+}
+
+/**
+ * Runs a job that may change `orgs` temporarily. First takes back what a killed run has left. If a change is still in
+ * place when the job ends, the job fails with an error that names it.
+ */
+export async function withRestores<T>(context: JournalContext, orgs: OrgClient[], job: () => Promise<T>): Promise<T> {
+  const log = context.journal.temporaryChanges;
+  const orgsById = new Map(await Promise.all(orgs.map(async (org) => [(await org.identity()).id, org] as const)));
+  context.onInterrupt(() => restoreAfterInterrupt(log, orgs, orgsById));
+  for (const [orgId, org] of orgsById) await restore(log, org, orgId);
+  const leftBefore = log.count;
+  const [outcome] = await Promise.allSettled([job()]);
+  // The job may have deleted the records that could not be restored before it.
+  if (leftBefore > 0) for (const [orgId, org] of orgsById) await restore(log, org, orgId);
+  const notRestored = notRestoredError(log, orgsById);
+  if (outcome.status === 'fulfilled') {
+    if (notRestored) throw notRestored.setData(outcome.value as NonNullable<SfError['data']>);
+    return outcome.value;
+  }
+  if (!notRestored) throw outcome.reason;
+  const error = SfError.wrap(outcome.reason);
+  error.message += `\n${notRestored.message}`;
+  error.actions = [...(error.actions ?? []), ...(notRestored.actions ?? [])];
+  throw error;
+}
+
+/** For a run that changes nothing. */
+export function noteChangesInPlace({ journal, diagnostics }: JournalContext): void {
+  const { count } = journal.temporaryChanges;
+  if (count > 0) diagnostics.info(messages.getMessage('note.changesInPlace', [count]));
+}
+
+async function restoreAfterInterrupt(
+  log: TemporaryChangeLog,
+  orgs: OrgClient[],
+  orgsById: Map<string, OrgClient>,
+): Promise<void> {
+  // This stops the job where it is: a closed client sends nothing, and its requests never settle.
+  await Promise.all(orgs.map((org) => org.close()));
+  for (const [orgId, closed] of log.count > 0 ? orgsById : []) {
+    const org = closed.reopen();
+    await restore(log, org, orgId);
+    if (!log.all().some(({ unansweredSince }) => unansweredSince !== null)) continue;
+    // A change that was on its way may still take effect.
+    await sleep(quietTime());
+    await restore(log, org, orgId);
+  }
+  const notRestored = notRestoredError(log, orgsById);
+  if (notRestored) throw notRestored;
+}
+
+/** Takes back the org's changes that were logged after the one numbered `after`. It never throws: the log gets the errors. */
+async function restore(log: TemporaryChangeLog, org: OrgClient, orgId: string, after = 0): Promise<void> {
+  for (const page of log.pagesOf(orgId, after)) {
+    for (const [kind, logged] of Map.groupBy(page, ({ change }) => change.kind)) {
+      const changes = logged.map(({ change }) => change);
+      const results = await HANDLERS[kind]
+        .restore(org, changes)
+        .catch((error: Error) => changes.map((): RestoreResult => ({ error: error.message })));
+      logged.forEach((entry, index) => record(log, entry, results[index]!));
+    }
+  }
+}
+
+function record(log: TemporaryChangeLog, { n, unansweredSince }: LoggedChange, result: RestoreResult): void {
+  const mayStillTakeEffect = unansweredSince !== null && Date.now() - unansweredSince < LONGEST_CALL_MS;
+  if (typeof result === 'object') log.setError(n, result.error);
+  else if (result === 'original' && mayStillTakeEffect) log.setError(n, null);
+  else log.remove(n);
+}
+
+function notRestoredError(log: TemporaryChangeLog, orgsById: Map<string, OrgClient>): SfError | undefined {
+  const named: string[] = [];
+  let count = 0;
+  for (const { orgId, change, error } of log.all()) {
+    const org = orgsById.get(orgId);
+    const cause = org ? error : messages.getMessage('needsSourceOrg');
+    if (cause === null) continue;
+    count++;
+    if (named.length < MOST_NAMED)
+      named.push(
+        messages.getMessage('notRestored', [HANDLERS[change.kind].describe(change), org?.username ?? orgId, cause]),
+      );
+  }
+  return count > 0 ? messages.createError('error.notRestored', [count, named.join('\n')]) : undefined;
+}
