@@ -42,6 +42,8 @@ export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
 type OrgFlags = { 'target-org': Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
 
+/** Most runs have nothing to clean up, and exit before this. */
+const CLEAN_UP_NOTICE_MS = 200;
 const FAILED = 1;
 const BAD_USAGE = 2;
 /** sf's own flags give these the exit code of a failed run. */
@@ -115,6 +117,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     // A second Ctrl-C finds no clean-up left, and exits at once.
     const cleanUps = this.#cleanUps.splice(0);
     if (cleanUps.length === 0) this.#endProcess(code);
+    setTimeout(() => this.logToStderr(messages.getMessage('cleaningUp')), CLEAN_UP_NOTICE_MS);
     Promise.all(cleanUps.map((cleanUp) => cleanUp())).then(
       () => this.#endProcess(code),
       ({ message, actions = [] }: Error & { actions?: string[] }) => {
