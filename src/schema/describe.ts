@@ -64,8 +64,17 @@ export type ChildRelationship = {
 /** Salesforce's names ignore letter case. */
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
-export const fieldOf = (object: ObjectDescribe, name: string): FieldDescribe | undefined =>
-  object.fields.find((field) => sameName(field.name, name));
+/** An object can have 800 fields, and some callers look one up for every value of every record. */
+const fieldsByName = new WeakMap<FieldDescribe[], Map<string, FieldDescribe>>();
+
+export function fieldOf({ fields }: ObjectDescribe, name: string): FieldDescribe | undefined {
+  let byName = fieldsByName.get(fields);
+  if (!byName) {
+    byName = new Map(fields.map((field) => [field.name.toLowerCase(), field]));
+    fieldsByName.set(fields, byName);
+  }
+  return byName.get(name.toLowerCase());
+}
 
 /** The lookup that a path's step goes through: `Account` in `Account.Name`. */
 export const lookupOf = (object: ObjectDescribe, relationshipName: string): FieldDescribe | undefined =>

@@ -5,6 +5,7 @@ import type { Change } from '../load/model/undo.ts';
 import { readFingerprints } from '../load/target/fingerprints.ts';
 import { lastSavedOf, readLoggedRecords } from '../load/target/snapshot.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
+import { looksMasked } from '../schema/encryptedText.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { dropDeletedParents } from './deletedParents.ts';
 import { keepReferencedRecords } from './referencedRecords.ts';
@@ -74,15 +75,17 @@ function planRestore({ undoPlan }: UndoRun, logged: LoggedRecord, before: Row): 
   for (const [field, oldValue] of Object.entries(before)) {
     if (!(field in logged.record) || oldValue === logged.record[field]) continue;
     if (!hasImportedValue(logged, field)) undoPlan.keep({ object, id, cause: 'changed' });
-    else if (isIrreversible(logged, field)) undoPlan.keep({ object, id, cause: 'irreversible' });
+    else if (isIrreversible(logged, field, oldValue)) undoPlan.keep({ object, id, cause: 'irreversible' });
     else values[field] = oldValue;
   }
   if (Object.keys(values).length > 0) undoPlan.setRestore({ object, id, values });
 }
 
-function isIrreversible({ record, describe }: LoggedRecord, field: string): boolean {
+function isIrreversible({ record, describe }: LoggedRecord, field: string, oldValue: string | null): boolean {
   const { activation, neverUnchecked = [] } = ruleOf(describe.name);
   if (field === 'Status' && activation?.reversible === false) return true;
+  // Without View Encrypted Data, the import saw only a mask such as *****6789 of the old value.
+  if (looksMasked(fieldOf(describe, field)!, oldValue)) return true;
   return neverUnchecked.includes(field) && record[field] === 'true';
 }
 
@@ -105,7 +108,6 @@ function isAsLastUndoFoundIt({ undoPlan }: UndoRun, { change, record, describe }
 }
 
 function hasImportedValue({ change, record, describe }: LoggedRecord, name: string): boolean {
-  if (change.after[name] === record[name]) return true;
   const field = fieldOf(describe, name);
   return !field || field.type === 'base64' || sameValue(field, change.after[name], record[name]);
 }

@@ -1,4 +1,5 @@
 import { sameName, type FieldDescribe } from '../schema/describe.ts';
+import { looksMasked } from '../schema/encryptedText.ts';
 import { isRestamped } from '../schema/rules.ts';
 import { sameValue } from '../load/compare.ts';
 import { keyIn } from '../load/read/keys.ts';
@@ -30,6 +31,8 @@ export function compareTable(run: Run, table: Table, report: Report): void {
         const expected = wanted(table, row, field);
         const actual = row.current?.[field.name] ?? null;
         if (expected === undefined || sameValue(field, expected, actual)) continue;
+        // Without View Encrypted Data, the org shows only a mask of the value.
+        if (expected !== null && looksMasked(field, actual)) continue;
         const overwriting = later.filter(({ operation, fields }) => operation !== 'Insert' && fields.includes(field));
         if (isLoadedBy(overwriting, row) || (expected === NOT_YET && deletedLater)) continue;
         const kind = field.type === 'reference' ? 'link' : 'value';
