@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { seededRandom } from '../org/random.ts';
-import { spawnSubset, startOrg, workspace } from '../support/index.ts';
-import { contentsOf, entry, importInto, lines, succeeded, wipe } from './imports.ts';
+import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
+import { contentsOf, entry, importInto, lines, linksOf, succeeded, valuesOf, wipe } from './imports.ts';
+import { finishAsTheManualSays, releaseLate } from './lostResponses.ts';
 
 /** How many of the runs to make, chosen by the seed. `npm run test:faults` makes them all. */
 const RUNS = Number(process.env.FAULT_RUNS ?? 40);
@@ -71,7 +72,7 @@ const files = {
 };
 
 async function setUp(api) {
-  const org = await startOrg({ schema });
+  const org = await startOrg({ schema, busy: { lockWaitMs: 0 } });
   const AccountId = org.insert('Account', { Name: 'Old' });
   org.insert('Case', { Subject: 'Old', AccountId, ContactId: org.insert('Contact', { LastName: 'Old', AccountId }) });
   org.insert(
@@ -95,24 +96,13 @@ async function killAt(org, folder, at, moment) {
   return signal === 'SIGKILL';
 }
 
-/** Lets the late commit land during the first look for its rows, or else just after they have gone again. */
-function releaseLate(org, fault, afterResend) {
-  org.onRequest((request) => {
-    const [late] = fault.requests;
-    const isResend = request.isWrite && request.body === late?.body;
-    return late && request !== late && (isResend || !afterResend) && fault.release();
-  }, 'after');
-}
-
-function sample() {
+function sample(apis, kinds, most) {
   const random = seededRandom(SEED);
-  const runs = Object.entries(APIS).flatMap(([api, { requests }]) =>
+  const runs = Object.entries(apis).flatMap(([api, { requests }]) =>
     // The first request is sf's own, which asks for the API version.
-    [...RIDDEN_OUT, ...STOPPING, ...KILLS].flatMap((kind) =>
-      Array.from({ length: requests }, (_, at) => ({ api, kind, at: at + 1 })),
-    ),
+    kinds.flatMap((kind) => Array.from({ length: requests }, (_, at) => ({ api, kind, at: at + 1 }))),
   );
-  return runs.length <= RUNS ? runs : Array.from({ length: RUNS }, () => runs.splice(random(runs.length), 1)[0]);
+  return runs.length <= most ? runs : Array.from({ length: most }, () => runs.splice(random(runs.length), 1)[0]);
 }
 
 describe('a multi-set job with a fault at each request in turn', () => {
@@ -129,7 +119,7 @@ describe('a multi-set job with a fault at each request in turn', () => {
     expect(undisturbed.Bulk).to.deep.equal(undisturbed.REST);
   });
 
-  for (const { api, kind, at } of sample()) {
+  for (const { api, kind, at } of sample(APIS, [...RIDDEN_OUT, ...STOPPING, ...KILLS], RUNS)) {
     it(`ends as if undisturbed: ${api}, ${kind}, request ${at}`, async () => {
       const { org, folder } = await setUp(api);
       let stopped;
@@ -150,6 +140,71 @@ describe('a multi-set job with a fault at each request in turn', () => {
       }
       if (stopped) succeeded(await importInto(org, folder, '--no-prompt'));
       expect(stateOf(org)).to.deep.equal(undisturbed[api]);
+    });
+  }
+});
+
+describe('an Insert into an org with triggers and a second pipeline, with a fault at each write in turn', () => {
+  /** Here the count is of the job's writes. */
+  const apis = {
+    REST: { requests: 6, settings: { restApiBatchSize: 2 } },
+    Bulk: { requests: 3, settings: { bulkThreshold: 1 } },
+  };
+  const kinds = ['unavailable', 'drop-before-commit', 'drop-after-commit', 'late-commit', 'server-error-after-commit'];
+  const objects = [
+    entry('SELECT Name FROM Account'),
+    entry('SELECT LastName, AccountId, Team__c FROM Contact'),
+    entry('SELECT Subject, WhatId FROM Task'),
+  ];
+  const rows = {
+    'Account.csv': lines('Id,Name', 'a1,Acme', 'a2,Bolt', 'a3,Crux'),
+    'Contact.csv': lines('LastName,AccountId,Team__c', 'Ames,a1,', 'Bell,a1,', 'Cole,a2,', 'Dean,a3,'),
+    'Task.csv': lines('Subject,WhatId', 'Call,a1', 'Mail,a2', 'Visit,a3'),
+  };
+
+  async function livedInOrg() {
+    const teams = { Team__c: {}, Contact: { fields: { Team__c: { type: 'reference', to: 'Team__c' } } } };
+    const org = await startOrg({ schema: teams, busy: { triggerMs: 2 } });
+    const teamIds = org.insert('Team__c', [{ Name: 'Red' }, { Name: 'Blue' }]);
+    let turn = 0;
+    org.trigger('Contact', (row) => {
+      row.Team__c = teamIds[turn++ % 2];
+    });
+    org.trigger('Account', (row) => {
+      row.Name += ' Ltd';
+      org.seed('Task', { Subject: 'Welcome', WhatId: row.Id });
+    });
+    return org;
+  }
+
+  const idsIn = (org) => ['Account', 'Contact', 'Task'].flatMap((object) => org.rows(object).map(({ Id }) => Id));
+
+  for (const { api, kind, at } of sample(apis, kinds, Math.ceil(RUNS / 5))) {
+    it(`loads each row once, and deletes nobody else’s: ${api}, ${kind}, write ${at}`, async () => {
+      const org = await livedInOrg();
+      const [ours, theirs] = [0, 1].map(() => workspace({ objects, ...apis[api].settings }, rows));
+      let writes = 0;
+      const fault = org.fault({ kind, when: ({ isWrite }) => isWrite && ++writes === at });
+      if (kind === 'late-commit') releaseLate(org, fault, at % 2 === 0);
+      const cameFromImport = (id) => org.row(id).Subject !== 'Welcome';
+      await finishAsTheManualSays(org, ours, cameFromImport);
+      if (kind === 'late-commit') await fault.release();
+      await finishAsTheManualSays(org, ours, cameFromImport);
+      expect(fault.fired).to.equal(1);
+      expect(valuesOf(org, 'Account')).to.deep.equal(['Acme Ltd', 'Bolt Ltd', 'Crux Ltd']);
+      expect(linksOf(org, 'Contact', 'AccountId').join()).to.equal(
+        'Ames>Acme Ltd,Bell>Acme Ltd,Cole>Bolt Ltd,Dean>Crux Ltd',
+      );
+      expect(valuesOf(org, 'Task', 'Subject').join()).to.equal('Call,Mail,Visit,Welcome,Welcome,Welcome');
+
+      const before = idsIn(org);
+      succeeded(await importInto(org, theirs));
+      const theirIds = idsIn(org).filter((id) => !before.includes(id));
+      // Either command may stop to name their records. Neither may delete one.
+      await importInto(org, ours, '--no-prompt');
+      await subset('undo', '-o', org.username, '-d', ours.dir, '--no-prompt');
+      expect(idsIn(org)).to.include.members(theirIds);
+      expect(theirIds).to.have.length(13);
     });
   }
 });
