@@ -1,3 +1,5 @@
+/** Recognises cells that a spreadsheet has damaged or would run as a formula, and escapes such text. */
+
 /** Besides an empty cell, the one text that reads as no value. */
 export const NULL_CELL = '#N/A';
 
@@ -12,22 +14,26 @@ const GARBLED = new RegExp(
   `[ÂÃ]${TRAIL}|[a-z][ÄÅ]${TRAIL}|(?:[Î-Ù]${TRAIL}){2}|(?:[à-í]${TRAIL}{2}){2}|â€|â‚¬|ðŸ|ï»¿|\uFFFD`,
 );
 
-/** Whether the text is what Excel leaves of a long number or of `-text`, or JavaScript of an object. The value is gone. */
-export const isRemnant = (text: string): boolean =>
+export const isBlank = (cell: string): boolean => cell.trim() === '';
+
+/** Whether the text is what Excel leaves of a long number or of `-text`, or what JavaScript prints for an object. */
+export const isLostValue = (text: string): boolean =>
   ROUNDED_BY_EXCEL.test(text) || ROUNDED_TO_FIT.test(text) || text === '#NAME?' || text === '[object Object]';
 
 /** Whether the text was once read in the wrong encoding, which leaves `Ã©` for `é`, or a replacement character. */
 export const isGarbled = (text: string): boolean => /[Â-ð\uFFFD]/.test(text) && GARBLED.test(text);
 
 /** What a text cell seems to have suffered, as the name of a message. */
-export const damageOf = (text: string): 'lostValue' | 'garbledText' | undefined =>
-  isRemnant(text) ? 'lostValue' : isGarbled(text) ? 'garbledText' : undefined;
+export function damageOf(text: string): 'lostValue' | 'garbledText' | undefined {
+  if (isLostValue(text)) return 'lostValue';
+  return isGarbled(text) ? 'garbledText' : undefined;
+}
 
-const isMisread = (text: string): boolean =>
+const wouldBeMisread = (text: string): boolean =>
   text === NULL_CELL || damageOf(text) !== undefined || (FORMULA.test(text) && !NUMBER_OR_PHONE.test(text));
 
 // Text that already looks escaped gains an apostrophe too, which is what makes the escape reversible.
-const needsEscape = (text: string): boolean => isMisread(text.startsWith("'") ? text.replace(/^'+/, '') : text);
+const needsEscape = (text: string): boolean => wouldBeMisread(text.startsWith("'") ? text.replace(/^'+/, '') : text);
 
 /** Puts an apostrophe before text that a spreadsheet would run, or that would not read back as itself. */
 export const escapeCell = (text: string): string => (needsEscape(text) ? `'${text}` : text);

@@ -17,46 +17,47 @@ export type Header = {
   crlf: boolean;
 };
 
-/**
- * The line, and the delimiter, that show the most known columns. Undefined for a blank file.
- * Only what can be a title is passed over: a line as full as the header may be a row.
- */
+/** One of the file's first lines, split by one of the delimiters. */
+type Candidate = Header & { knownNames: number };
+
+/** The line, and the delimiter, that show the most known columns in the `start` of a file. Undefined for a blank file. */
 export function findHeader(
   path: string,
   start: string,
   isKnown: (name: string) => boolean,
-  preferred: string[],
+  preferredDelimiters: string[],
 ): Header | undefined {
   if (/^[\s,;"]*$/.test(start)) return undefined;
-  const delimiters = [...new Set([...preferred, ...DELIMITERS])];
-  const lines = [...start.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g).take(MAX_TITLE_LINES + 1)];
-  // What follows an open quote is a cell's text, however much it looks like a header.
-  const open = lines.findIndex(([text]) => text.split('"').length % 2 === 0);
-  if (open >= 0) lines.length = open;
-  const filled = (cells: string[]): number => cells.filter(Boolean).length;
-  const candidates = lines.flatMap(([, text = ''], at) =>
-    delimiters.map((delimiter) => {
-      const names = split(text, delimiter);
-      return { at, delimiter, names, known: names.filter((name) => name && isKnown(name)).length };
-    }),
-  );
+  const candidates: Candidate[] = [];
+  let line = 0;
+  for (const { 0: whole, 1: text = '', index } of start
+    .matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)
+    .take(MAX_TITLE_LINES + 1)) {
+    line++;
+    // What follows an open quote is a cell's text, however much it looks like a header.
+    if (text.split('"').length % 2 === 0) break;
+    for (const delimiter of new Set([...preferredDelimiters, ...DELIMITERS])) {
+      const names = splitLine(text, delimiter);
+      const knownNames = names.filter((name) => name && isKnown(name)).length;
+      candidates.push({ names, delimiter, line, end: index + whole.length, crlf: whole.endsWith('\r\n'), knownNames });
+    }
+  }
   const [best] = candidates
-    .filter(({ at, delimiter, names }) =>
-      candidates.every(
-        (above) =>
-          above.at >= at ||
-          (above.delimiter === delimiter ? filled(above.names) < Math.max(2, filled(names)) : above.known === 0),
-      ),
-    )
-    .sort((a, b) => b.known - a.known);
-  const line = best?.known && lines[best.at];
-  if (!line) throw messages.createError('error.noHeader', [path]);
-  const { names, delimiter, at } = best;
-  if (names.length > MAX_COLUMNS) throw messages.createError('error.tooManyColumns', [path, MAX_COLUMNS]);
-  return { names, delimiter, line: at + 1, end: line.index + line[0].length, crlf: line[0].endsWith('\r\n') };
+    .filter((header) => candidates.every((other) => other.line >= header.line || canBeTitle(other, header)))
+    .sort((a, b) => b.knownNames - a.knownNames);
+  if (!best?.knownNames) throw messages.createError('error.noHeader', [path]);
+  if (best.names.length > MAX_COLUMNS) throw messages.createError('error.tooManyColumns', [path, MAX_COLUMNS]);
+  return best;
 }
 
-function split(line: string, delimiter: string): string[] {
+/** A line above the header is passed over only if it fills fewer cells. One that is as full may be a row. */
+function canBeTitle(above: Candidate, header: Candidate): boolean {
+  const filledCells = ({ names }: Candidate): number => names.filter(Boolean).length;
+  if (above.delimiter !== header.delimiter) return above.knownNames === 0;
+  return filledCells(above) < Math.max(2, filledCells(header));
+}
+
+function splitLine(line: string, delimiter: string): string[] {
   const options = { delimiter, relax_quotes: true, trim: true, skip_records_with_error: true };
   const [cells = []] = line.includes('"') ? parse(line, options) : [line.split(delimiter)];
   return cells.map((cell) => cell.trim());

@@ -1,77 +1,82 @@
-import { Parser, type CsvError } from 'csv-parse';
+import { parse } from 'csv-parse/sync';
 import { bundle } from '../core/messages.ts';
 import { countLineBreaks } from '../core/textFile.ts';
 import type { Header } from './header.ts';
-import { textOf } from './text.ts';
+import { readCsvText } from './text.ts';
 
 const messages = bundle('csv');
 
 const MAX_ROW_MEGABYTES = 16;
-/** More than the characters at the end of a piece that the parser leaves for the next. */
-const HELD_BACK = 16;
+const MAX_ROW_LENGTH = MAX_ROW_MEGABYTES * 2 ** 20;
 
-/** `line` is where the record begins. */
-export type CsvRecord = { line: number; cells: string[] };
+/** The cells of one row of a file. `line` is where the row begins. */
+export type CsvLine = { line: number; cells: string[] };
 
-/** csv-parse, driven by hand: a piece of text in, its records out, with no promise for each row. */
-class PieceParser extends Parser {
-  readonly #records: string[][] = [];
+/**
+ * Every row below the header, in pages of one piece of the file each, so a page is bounded in bytes.
+ * Throws where the rest of the file cannot be read.
+ */
+export function* readLines(path: string, encoding: string, header: Header): Generator<CsvLine[]> {
+  let line = header.line + 1;
+  let unread = '';
+  let nextAttemptAt = 0;
 
-  override push(record: string[]): boolean {
-    this.#records.push(record);
-    return true;
+  /** Takes the whole rows off the first `length` characters of `unread`. A row whose quote is still open stays. */
+  function takeRows(length: number): CsvLine[] {
+    const text = unread.slice(0, length);
+    const firstLine = line;
+    const { records, endsInQuote } = parseRows(text, header.delimiter);
+    const rows = records.map((cells) => {
+      if (cells.some((cell) => hasStrayQuote(cell, text))) throw messages.createError('error.strayQuote', [path, line]);
+      const row = { line, cells };
+      line++;
+      cells.forEach((cell, index) => {
+        line += countLineBreaks(cell);
+        // The program that turned the file's line endings into CRLF did the same within its cells.
+        if (header.crlf) cells[index] = cell.replaceAll('\r\n', '\n');
+      });
+      return row;
+    });
+    unread = unread.slice(endsInQuote ? offsetAfterLines(text, line - firstLine) : length);
+    return rows;
   }
 
-  /** With no text, ends the input. The records before a fault still come. */
-  feed(text?: string): { records: string[][]; fault?: CsvError } {
-    let fault: CsvError | undefined;
-    const done = (error?: Error | null): void => void (fault = (error as CsvError | null) ?? undefined);
-    if (text === undefined) this._flush(done);
-    else this._transform(Buffer.from(text), 'utf8', done);
-    return { records: this.#records.splice(0), fault };
+  for (const piece of readCsvText(path, encoding).map((text, index) => (index === 0 ? text.slice(header.end) : text))) {
+    unread += piece;
+    if (unread.length < nextAttemptAt) continue;
+    // A last `\r` may be half of a `\r\n`, so it waits for the next piece.
+    yield takeRows(Math.max(unread.lastIndexOf('\n'), unread.slice(0, -1).lastIndexOf('\r')) + 1);
+    if (unread.length >= MAX_ROW_LENGTH)
+      throw messages.createError('error.rowTooLarge', [path, line, MAX_ROW_MEGABYTES]);
+    // A row that spans many pieces is parsed again only when its text has doubled.
+    nextAttemptAt = Math.min(2 * unread.length, MAX_ROW_LENGTH);
   }
+  yield takeRows(unread.length);
+  if (unread) throw messages.createError('error.strayQuote', [path, line]);
 }
 
-/** Every record below the header, a page at a time. Throws where the rest of the file cannot be read. */
-export function* recordsOf(path: string, encoding: string, header: Header): Generator<CsvRecord[]> {
-  const parser = new PieceParser({
-    delimiter: header.delimiter,
+function parseRows(text: string, delimiter: string): { records: string[][]; endsInQuote: boolean } {
+  let endsInQuote = false;
+  const records = parse(text, {
+    delimiter,
     record_delimiter: ['\r\n', '\n', '\r'],
     relax_column_count: true,
     relax_quotes: true,
-    max_record_size: MAX_ROW_MEGABYTES * 2 ** 20,
+    // With the two checks above relaxed, the only error left is a quote that the text does not close.
+    skip_records_with_error: true,
+    on_skip: () => {
+      endsInQuote = true;
+    },
   });
-  let next = header.line + 1;
-  /** Text that covers the records in hand. */
-  let recent = '';
-
-  const numbered = (cells: string[]): CsvRecord => {
-    const line = next++;
-    cells.forEach((cell, index) => {
-      if (!/["\r\n]/.test(cell)) return;
-      // Relaxed quotes let `5" disk` through, but also a quote left open, which swallows rows and stays in its cell.
-      if (/^\s*"/.test(cell) && !recent.includes(`"${cell.replaceAll('"', '""')}"`))
-        throw messages.createError('error.strayQuote', [path, line]);
-      next += countLineBreaks(cell);
-      // What turned the file's line endings into CRLF did the same within its cells.
-      if (header.crlf) cells[index] = cell.replaceAll('\r\n', '\n');
-    });
-    return { line, cells };
-  };
-
-  for (const text of piecesFrom(header.end, textOf(path, encoding))) {
-    const { records, fault } = parser.feed(text);
-    recent += text ?? '';
-    yield records.map(numbered);
-    if (records.length > 0) recent = recent.slice(-(text?.length ?? 0) - HELD_BACK);
-    if (fault?.code === 'CSV_MAX_RECORD_SIZE')
-      throw messages.createError('error.rowTooLarge', [path, next, MAX_ROW_MEGABYTES]);
-    if (fault) throw messages.createError('error.strayQuote', [path, next]);
-  }
+  return { records, endsInQuote };
 }
 
-/** The pieces from an offset within the first, and then undefined for the end. */
-function* piecesFrom(offset: number, pieces: Generator<string>): Generator<string | undefined> {
-  yield* pieces.map((piece, index) => (index === 0 ? piece.slice(offset) : piece));
-  yield undefined;
+/** Relaxed quotes let `5" disk` through, but also a quote left open, which swallows rows and stays in its cell. */
+const hasStrayQuote = (cell: string, text: string): boolean =>
+  /^\s*"/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
+
+function offsetAfterLines(text: string, count: number): number {
+  if (count === 0) return 0;
+  const [lineBreak] = text.matchAll(/\r\n?|\n/g).drop(count - 1);
+  return lineBreak ? lineBreak.index + lineBreak[0].length : text.length;
 }

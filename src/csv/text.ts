@@ -17,7 +17,7 @@ export function findCsv(folder: string, name: string): string | undefined {
 }
 
 /** A CSV file's text, piece by piece. */
-export function* textOf(path: string, encoding: string): Generator<string> {
+export function* readCsvText(path: string, encoding: string): Generator<string> {
   try {
     yield* readText(path, encoding);
   } catch (error) {

@@ -1,6 +1,6 @@
 import { fullId } from '../core/ids.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
-import { isRemnant } from './cells.ts';
+import { isLostValue } from './cells.ts';
 import { readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
 import { readNumber, type DecimalMark } from './numbers.ts';
 
@@ -66,7 +66,7 @@ export class ValueReader {
     switch (type) {
       case 'id':
       case 'reference':
-        return fullId(text) ?? recasedId(text) ?? (isRemnant(text) ? { fault: 'lostValue' } : text);
+        return fullId(text) ?? recasedId(text) ?? (isLostValue(text) ? { fault: 'lostValue' } : text);
       case 'boolean':
         return TRUE.test(text) ? 'true' : FALSE.test(text) ? 'false' : { fault: 'notBoolean' };
       case 'date':
@@ -81,7 +81,7 @@ export class ValueReader {
   }
 
   #number(text: string, type: string): string | CellFault {
-    if (isRemnant(text)) return { fault: 'lostValue' };
+    if (isLostValue(text)) return { fault: 'lostValue' };
     const [first, second] = readings(text, type);
     if (!first) return { fault: 'notNumber' };
     if (second?.value === first.value) return first.value;

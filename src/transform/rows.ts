@@ -1,5 +1,5 @@
 import { damageOf, NULL_CELL, unescapeCell } from '../csv/cells.ts';
-import type { CsvRecord } from '../csv/records.ts';
+import type { CsvLine } from '../csv/records.ts';
 import type { FileReport } from '../csv/report.ts';
 import { isText, type CellFault, type ValueReader } from '../csv/values.ts';
 import type { Row } from '../core/row.ts';
@@ -25,7 +25,7 @@ export type Steps = {
 };
 
 /** Turns a record into a row: cells are read, then filtered, masked, mapped and cut to length. */
-export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (record: CsvRecord) => SourceRow {
+export function rowMaker({ csv, allowFieldTruncation }: Plan, steps: Steps): (record: CsvLine) => SourceRow {
   const { columns, values, filters, mask, maps, report } = steps;
   const readers = columns.map((column) => ({
     column,

@@ -4,7 +4,7 @@ import type { ExportNote } from '../csv/publish.ts';
 import { FileReport } from '../csv/report.ts';
 import type { Header } from '../csv/header.ts';
 import { CsvReader } from '../csv/reader.ts';
-import type { CsvRecord } from '../csv/records.ts';
+import type { CsvLine } from '../csv/records.ts';
 import { findCsv } from '../csv/text.ts';
 import { ValueReader } from '../csv/values.ts';
 import type { Diagnostics } from '../core/diagnostics.ts';
@@ -187,7 +187,7 @@ function sourceFilter(
 }
 
 /** Whether a record of a shared file belongs to this set and this object. */
-function membership({ number }: ObjectSet, { header, prefix }: OpenFile): (record: CsvRecord) => boolean {
+function membership({ number }: ObjectSet, { header, prefix }: OpenFile): (record: CsvLine) => boolean {
   const [setsAt, idAt] = [SETS_COLUMN, 'Id'].map((name) =>
     header.names.findIndex((written) => sameName(written, name)),
   );

@@ -1,5 +1,5 @@
 import { NULL_CELL } from '../csv/cells.ts';
-import { readTable, type TableRow } from '../csv/table.ts';
+import { readSettingsFile, type SettingsRow } from '../csv/table.ts';
 import { sameName } from '../schema/describe.ts';
 import { referenceKeys } from '../schema/keys.ts';
 import { nearestNames } from '../schema/nearest.ts';
@@ -26,7 +26,7 @@ export type ColumnMapping = {
   outdates: string[];
 };
 
-type Rule = TableRow<'ObjectName' | 'FieldName' | 'RawValue' | 'Value'>;
+type Rule = SettingsRow<'ObjectName' | 'FieldName' | 'RawValue' | 'Value'>;
 
 /** The mappings of those columns that have one. */
 export async function valueMappings(
@@ -38,7 +38,7 @@ export async function valueMappings(
   const mappings = new Map<Column, ColumnMapping>();
   const ends = columns.flatMap((column) => column.parts ?? column);
   if (!subject.entry?.useValuesMapping && !ends.some(({ origin }) => origin?.entry?.useValuesMapping)) return mappings;
-  const rules = readTable(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
+  const rules = readSettingsFile(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
   if (!rules) {
     diagnostics.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
     return mappings;

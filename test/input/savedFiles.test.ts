@@ -76,6 +76,14 @@ B,1/31/2024 12:15 AM,00:00:01.5,1.5E1,1.0E7`;
     expect(loaded(run, ['Notes__c']).flat()).to.deep.equal(['a 5" disk', ...notes]);
   });
 
+  it('reads a cell of 15 MB, and counts the lines after it', async () => {
+    const cell = `${'x'.repeat(1023)}\r\n`.repeat(15_000);
+    const run = await load([entry('SELECT Name FROM Item__c')], {
+      'Item__c.csv': `Name,Notes__c\r\nA,"${cell}"\r\nB\r\n`,
+    });
+    expectRefusal(run, 'line 15003: the row has 1 cell');
+  });
+
   it('does not take a line within a cell for the header', async () => {
     const notes = 'Columns:\nName,Code__c,Price__c\nend';
     expect(loaded(await items(`Name,Notes__c\nA,"${notes}"\n`), ['Notes__c'])).to.deep.equal([[notes]]);
@@ -195,11 +203,11 @@ describe('a file with no certain meaning', () => {
     expectRefusal(await load([entry(ITEMS)], { 'Item__c.csv/inner': '' }), 'Item__c.csv cannot be read (EISDIR)');
   });
 
-  it('has its first faults listed and the rest counted, with those of other files', async () => {
+  it('has its first problems listed and the rest counted, with those of other files', async () => {
     const run = await load([entry('SELECT Name FROM Maker__c'), entry(ITEMS)], {
       'Maker__c.csv': 'Name\n"open\n',
       'Item__c.csv': `Name,Price__c\n${'A,much\n'.repeat(40_000)}`,
     });
-    expectRefusal(run, 'Maker__c.csv, line 2', 'Item__c.csv, line 6', 'has 39,995 more such faults');
+    expectRefusal(run, 'Maker__c.csv, line 2', 'Item__c.csv, line 6', 'has 39,995 more such problems');
   });
 });

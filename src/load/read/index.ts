@@ -3,9 +3,10 @@ import { sameName } from '../../schema/describe.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import type { Context } from '../../org/context.ts';
 import { bundle } from '../../core/messages.ts';
-import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet, type Plan } from '../../plan/plan.ts';
 import { asInTarget } from '../../transform/mapping.ts';
 import { importMasker } from '../../transform/mask/import.ts';
+import { withNamespaceMappings } from '../../transform/namespaces.ts';
 import type { Run } from '../run.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import { FileKeys } from './fileKeys.ts';
@@ -15,6 +16,16 @@ import { linkRows } from './link.ts';
 import { applyRules } from './ruleLinks.ts';
 
 const messages = bundle('load.read');
+
+/** The plan with the target's namespaces mapped. */
+export async function planForTarget(context: Context): Promise<Plan> {
+  const [plan] = await Promise.all([
+    withNamespaceMappings(context),
+    ...['User', 'Group', 'RecordType', 'QueueSobject'].map((name) => context.org.catalog.describe(name)),
+  ]);
+  await describeEntries({ ...context, plan });
+  return plan;
+}
 
 /** Asks for all the plan's describes in one request, and warns of the objects that the target lacks. */
 export async function describeEntries({ org, plan, diagnostics }: Context): Promise<void> {
