@@ -7,7 +7,6 @@ import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
 import { checkSourceDeletion, deleteFromSource } from '../load/delete/source.ts';
 import { disownLateDuplicates, findLateDuplicates, refuseLateDuplicates } from '../load/lateDuplicates.ts';
 import { lateDuplicatesError } from '../load/target/recover/errors.ts';
-import { reconcilePendingInserts } from '../load/target/recover/reconcile.ts';
 import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } from '../load/results.ts';
 import { fingerprintOf, resumeOrBegin } from '../load/resume.ts';
 import { withRun, type Run } from '../load/run.ts';
@@ -126,7 +125,7 @@ async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Pr
 
 /** Finds out what became of the inserts that earlier runs got no response to. */
 async function recoverEarlierRuns(run: Run, { resendUnknown, dryRun }: ImportOptions): Promise<void> {
-  await reconcilePendingInserts(run, { resuming: true, resendUnknown });
+  await run.writer.reconcileEarlierRuns({ resendUnknown });
   if (resendUnknown) await disownLateDuplicates(run);
   const duplicates = dryRun ? await findLateDuplicates(run) : [];
   if (duplicates.length > 0) run.diagnostics.warn(lateDuplicatesError(duplicates).message);

@@ -6,7 +6,6 @@ import { findClearedLookups } from '../load/delete/clearedLookups.ts';
 import { execute } from '../load/delete/execute.ts';
 import type { LookupCount } from '../load/model/deletes.ts';
 import { refuseLateDuplicates } from '../load/lateDuplicates.ts';
-import { reconcilePendingInserts } from '../load/target/recover/reconcile.ts';
 import { withRun } from '../load/run.ts';
 import { withRestores } from '../load/target/temporaryChanges.ts';
 import { withTransferCleanUp } from './transfer.ts';
@@ -66,7 +65,7 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
     if (refusal) throw refusal;
   };
   await guard();
-  await reconcilePendingInserts(run, { resuming: true });
+  await run.writer.reconcileEarlierRuns();
   openFileTables(run);
   await settleWatches(run);
   // A duplicate would pass for someone else's record, and keep its parents from being deleted.

@@ -3,7 +3,7 @@ import { Journal } from './store/journal.ts';
 import { State } from '../core/state.ts';
 import { describeEntries } from './read/index.ts';
 import { Stage } from './store/stage.ts';
-import { WriteLimiter } from './target/writeLimiter.ts';
+import { TargetWriter } from './target/writer.ts';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('load');
@@ -13,7 +13,7 @@ export type Run = Context & {
   readonly state: State;
   readonly stage: Stage;
   readonly journal: Journal;
-  readonly writeLimiter: WriteLimiter;
+  readonly writer: TargetWriter;
 };
 
 /**
@@ -32,7 +32,7 @@ export async function withRun<T>(
     const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
     journal = Journal.open(state, identity);
     if (journal.wasStale) context.diagnostics.info(messages.getMessage('note.orgRecreated'));
-    return await work({ ...context, state, stage, journal, writeLimiter: new WriteLimiter() });
+    return await work({ ...context, state, stage, journal, writer: new TargetWriter({ ...context, stage, journal }) });
   } finally {
     journal?.close();
     stage.sourceDeletes.close();

@@ -112,13 +112,13 @@ function optionsOf({ entries }: DeleteStep, index: number): DeleteOptions {
   };
 }
 
-/** Opens an empty hard-delete job, so that a user without that permission is refused before anything is changed. */
-export async function checkHardDelete({ org }: Run, steps: Step[]): Promise<void> {
+/** A user who may not hard-delete is refused before anything is changed. */
+export async function checkHardDelete({ org, writer }: Run, steps: Step[]): Promise<void> {
   for (const step of steps.filter((candidate) => candidate.kind === 'delete')) {
     const entry = step.entries.find(({ index }) => optionsOf(step, index).hard)?.entry;
     const describe = entry && (await org.catalog.describe(entry.object));
     if (!describe) continue;
-    await org.bulkWrite.collect(await org.bulkWrite.open('hardDelete', describe, entry.api), 0, entry.api);
+    await writer.assertMayHardDelete(describe, entry.api);
     return;
   }
 }

@@ -1,7 +1,6 @@
 import type { Connection } from '@salesforce/core';
 import { Batcher } from './batcher.ts';
 import { BulkQuery } from './bulk/query.ts';
-import { BulkWriter } from './bulkWriter.ts';
 import { Catalog, type OrgRole } from './catalog.ts';
 import { isRefusal } from './faults.ts';
 import { Http } from './http.ts';
@@ -25,7 +24,6 @@ export class OrgClient {
   readonly catalog: Catalog;
   readonly read: Reader;
   readonly write: Writer;
-  readonly bulkWrite: BulkWriter;
   readonly #connection: Connection;
   readonly #role: OrgRole;
   #identity?: Promise<OrgIdentity>;
@@ -46,7 +44,6 @@ export class OrgClient {
       this.http.bodies.overflow,
     );
     this.write = new Writer(this.http, this.apiVersion);
-    this.bulkWrite = new BulkWriter(this.http, this.apiVersion);
   }
 
   get apiCalls(): number {

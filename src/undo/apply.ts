@@ -1,8 +1,7 @@
-import type { Row } from '../core/row.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
-import { deliver, restSize } from '../load/target/deliver.ts';
 import { saveFingerprints } from '../load/target/fingerprints.ts';
-import type { WriteResult } from '../org/writer.ts';
+import { errorText } from '../load/target/errorText.ts';
+import type { Update } from '../load/target/writer.ts';
 import { ruleOf } from '../schema/rules.ts';
 import type { UndoRun } from './undoRun.ts';
 
@@ -16,24 +15,21 @@ export async function markUndoStarted(run: UndoRun, { list }: Deletion): Promise
   );
 }
 
-export async function restoreValues({ undoPlan, org, plan }: UndoRun): Promise<void> {
+export async function restoreValues({ undoPlan, org, plan, writer }: UndoRun): Promise<void> {
   for (const { object, restores } of undoPlan.restores()) {
     const describe = (await org.catalog.describe(object))!;
-    const size = restSize(plan.api);
-    const send = (rows: Row[]): Promise<WriteResult[]> =>
-      org.write.update(describe, rows, { ...plan, allOrNone: false });
-    const records = restores.map(({ id, values }): Row => ({ Id: id, ...values }));
+    const updates = restores.map(({ id, values }): Update => ({ id, record: values }));
     if (ruleOf(object).activation) {
       // An activation is taken back by Status alone. If that fails, so does the whole record, which is reported.
-      const statuses = records.flatMap(({ Id, Status }): Row[] => (Status ? [{ Id: Id!, Status }] : []));
-      await deliver({ size, send, done: () => {} }, statuses);
+      const statuses = updates.flatMap(({ id, record: { Status } }) => (Status ? { id, record: { Status } } : []));
+      await writer.updater(describe, plan.api, () => {}).send(statuses);
     }
-    const done = (results: Array<[Row, WriteResult]>): void => {
-      for (const [{ Id }, { error }] of results) {
-        if (error) undoPlan.markRestoreFailed(Id!, `${error.code}: ${error.message}`);
-        else undoPlan.markRestored(Id!);
+    const updater = writer.updater(describe, plan.api, (results) => {
+      for (const [{ id }, { error }] of results) {
+        if (error) undoPlan.markRestoreFailed(id, errorText(error));
+        else undoPlan.markRestored(id);
       }
-    };
-    await deliver({ size, send, done }, records);
+    });
+    await updater.send(updates);
   }
 }

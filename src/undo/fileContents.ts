@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { checksumOf } from '../load/files/contents.ts';
 import { blobOf, copyOf, forgetReplaced } from '../load/files/replaced.ts';
-import { readBlob, uploadBlob } from '../org/blobs.ts';
+import { errorText } from '../load/target/errorText.ts';
+import { readBlob } from '../org/blobs.ts';
 import { quote } from '../org/soql.ts';
 import { VERSION } from '../plan/files.ts';
 import type { UndoRun } from './undoRun.ts';
@@ -31,7 +32,7 @@ export async function restoreContents(run: UndoRun): Promise<void> {
   for (const { object, id, record } of run.journal.undoLog.replacedFiles()) {
     if (!undoPlan.hasRestore(id) || undoPlan.isKept(id)) continue;
     const describe = (await run.org.catalog.describe(blobOf(object).object))!;
-    const { error } = await uploadBlob(run.org, describe, record, await copyOf(run, id));
-    if (error) undoPlan.markRestoreFailed(id, `${error.code}: ${error.message}`);
+    const { error } = await run.writer.upload(describe, record, await copyOf(run, id));
+    if (error) undoPlan.markRestoreFailed(id, errorText(error));
   }
 }

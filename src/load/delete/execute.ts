@@ -1,14 +1,13 @@
 import { cutCycles, depths, type Digraph } from '../../schema/cycles.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
-import type { WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
-import { deliver, repeatableBulk, restSize, takeBulkResults, type Courier } from '../target/deliver.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { DeleteGroup, DeleteList } from '../store/deletes/deleteList.ts';
 import { Dispatcher } from '../target/dispatcher.ts';
-import { temporarily } from '../target/temporaryChanges.ts';
+import { errorText } from '../target/errorText.ts';
+import type { OnResults } from '../target/writer.ts';
 import type { Deletion } from './deletion.ts';
 import { changesToPrepare } from './prepare.ts';
 import { queueGroup } from './queue.ts';
@@ -27,7 +26,7 @@ const DELETES_AT_ONCE = 5;
 
 /** Deletes the list's records, children before parents. Returns how many the org refused. */
 export async function execute(deletion: Deletion, optionsFor: OptionsFor): Promise<number> {
-  await temporarily(deletion.context, await changesToPrepare(deletion), () => deleteWaves(deletion, optionsFor));
+  await deletion.context.writer.temporarily(await changesToPrepare(deletion), () => deleteWaves(deletion, optionsFor));
   deletion.list.markCascadesDeleted();
   return deletion.list.failedCount;
 }
@@ -72,49 +71,31 @@ async function deleteGroup(deletion: Deletion, group: DeleteGroup, options: Dele
   const { context, list } = deletion;
   const { api, hard, oneByOne } = options;
   const describe = (await context.org.catalog.describe(group.object))!;
-  const courier = courierFor(deletion, group.object, oneByOne ? 1 : restSize(api));
+  const settings = { ...api, hard, ...(oneByOne && { restBatchSize: 1 }) };
+  const deleter = context.writer.deleter(describe, settings, resultsRecorder(deletion, group.object));
   const sizes = oneByOne && !hard ? undefined : bulkSizes(group.total, hard ? { ...api, writeApi: 'bulk' } : api);
-  const send = async (numbers: number[], bulk: boolean): Promise<void> => {
-    const ids = list.idsByNumber(numbers);
-    if (!bulk) return deliver(courier, ids);
-    const records = ids.map((Id) => ({ Id }));
-    const results = await context.writeLimiter.run(() =>
-      repeatableBulk(context, hard ? 'hardDelete' : 'delete', describe, records, api),
-    );
-    // A retry over REST would only move the records to the recycle bin.
-    if (hard) courier.done(ids.map((id, index) => [id, results[index] ?? NOT_PROCESSED]));
-    else await takeBulkResults(courier, ids, results);
-  };
   const isSerial = Boolean(oneByOne || api.serial);
-  const parallel = !isSerial && group.total > Math.min(courier.size, sizes?.most ?? Infinity);
+  const parallel = !isSerial && group.total > Math.min(deleter.restSize(), sizes?.most ?? Infinity);
   const lane = {
     queue: await queueGroup(deletion, group, describe, { parallel }),
-    restSize: () => courier.size,
+    restSize: () => deleter.restSize(),
     bulkSizes: sizes,
-    send,
+    send: (numbers: number[], bulk: boolean) => deleter.send(list.idsByNumber(numbers), { bulk }),
   };
   const atOnce = sizes ? AT_ONCE.bulk : DELETES_AT_ONCE;
   await new Dispatcher(isSerial ? 1 : atOnce).sendAll(() => [lane]);
 }
 
-const NOT_PROCESSED: WriteResult = {
-  error: { code: 'NOT_PROCESSED', message: messages.getMessage('notProcessed'), fields: [] },
-};
-
-function courierFor({ context, list }: Deletion, object: string, size: number): Courier<string> {
+function resultsRecorder({ context, list }: Deletion, object: string): OnResults<string> {
   let deleted = 0;
-  return {
-    size,
-    limiter: context.writeLimiter,
-    send: (ids) => context.org.write.delete(ids),
-    done(results) {
-      list.transaction(() => {
-        for (const [id, { error }] of results) {
-          if (error && error.code !== 'ENTITY_IS_DELETED') list.markFailed(id, `${error.code}: ${error.message}`);
-          else list.markDeleted(id);
-        }
-      });
-      context.progress.detail(messages.getMessage('progress.deleted', [object, (deleted += results.length)]));
-    },
+  return (results) => {
+    list.transaction(() => {
+      for (const [id, { error }] of results) {
+        if (error) list.markFailed(id, errorText(error));
+        else list.markDeleted(id);
+      }
+    });
+    deleted += results.length;
+    context.progress.detail(messages.getMessage('progress.deleted', [object, deleted]));
   };
 }

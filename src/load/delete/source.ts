@@ -40,7 +40,7 @@ export async function deleteFromSource(
 async function selectFromSource(run: Run, source: OrgClient): Promise<Deletion> {
   const list = run.stage.sourceDeletes.only();
   run.stage.sourceDeletes.forgetFrom(list.step);
-  const deletion = new Deletion({ ...run, org: source }, list);
+  const deletion = new Deletion({ ...run, org: source, writer: run.writer.forOrg(source) }, list);
   await addExportedRecords(deletion);
   await explore(deletion);
   if (list.objects('all').some((object) => isLoaded(run.plan, object))) await keepWhatTargetLacks(run, deletion);

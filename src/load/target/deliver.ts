@@ -1,12 +1,9 @@
-import type { ObjectDescribe } from '../../schema/describe.ts';
 import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import { RequestFailedError, UnansweredError } from '../../org/errors.ts';
 import { pauseBefore } from '../../org/patience.ts';
 import { MAX_REST_ROWS, type RowError, type WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
-import type { Context } from '../../org/context.ts';
-import type { Row } from '../../core/row.ts';
 import { isLockError, type WriteLimiter } from './writeLimiter.ts';
 
 const messages = bundle('load.write');
@@ -142,20 +139,7 @@ function finish<T>(courier: Courier<T>, results: Array<[T, WriteResult]>): void 
   if (results.some(isFull)) throw messages.createError('error.storageFull');
 }
 
-/** Runs a Bulk batch whose repeat is harmless, so that a lost answer needs no journal. */
-export async function repeatableBulk(
-  { org }: Pick<Context, 'org'>,
-  operation: 'update' | 'delete' | 'hardDelete',
-  object: ObjectDescribe,
-  records: Row[],
-  api: ApiSettings,
-): Promise<Array<WriteResult | undefined>> {
-  const job = await org.bulkWrite.open(operation, object, api);
-  await org.bulkWrite.submit(job, object, records, api).catch(ignoreUnanswered);
-  return (await org.bulkWrite.collect(job, records.length, api).catch(ignoreUnanswered)) ?? [];
-}
-
 /** A Bulk job says what became of its batch, whether or not the upload was answered. */
-export function ignoreUnanswered(error: unknown): void {
+export function ignoreUnanswered(error: unknown): undefined {
   if (!(error instanceof UnansweredError)) throw error;
 }

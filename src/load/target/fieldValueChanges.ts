@@ -6,24 +6,25 @@ import { quote } from '../../org/soql.ts';
 import type { RowError } from '../../org/writer.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
-import { deliver, restSize } from './deliver.ts';
 import type { ChangeHandler, RestoreResult } from './temporaryChanges.ts';
+import { errorText } from './errorText.ts';
+import type { TargetWriter, Update } from './writer.ts';
 
 const messages = bundle('load.temporary');
 
 export const fieldValueChanges: ChangeHandler<FieldValueChange> = {
-  async apply(org, changes) {
-    const errors = await setValues(org, changes, 'temporary');
+  async apply(writer, changes) {
+    const errors = await setValues(writer, changes, 'temporary');
     return changes.map((change) => !errors.has(change));
   },
 
-  async restore(org, changes) {
-    const values = await currentValues(org, changes);
+  async restore(writer, changes) {
+    const values = await currentValues(writer.org, changes);
     const inPlace = changes.filter((change) => values.get(change) === change.temporary);
-    const errors = await setValues(org, await withoutDeletedParents(org, inPlace), 'original');
+    const errors = await setValues(writer, await withoutDeletedParents(writer.org, inPlace), 'original');
     return changes.map((change): RestoreResult => {
       const error = errors.get(change);
-      if (error && error.code !== 'ENTITY_IS_DELETED') return { error: `${error.code}: ${error.message}` };
+      if (error && error.code !== 'ENTITY_IS_DELETED') return { error: errorText(error) };
       return values.get(change) === change.original ? 'original' : 'settled';
     });
   },
@@ -84,25 +85,22 @@ async function withoutDeletedParents(org: OrgClient, changes: FieldValueChange[]
 }
 
 async function setValues(
-  org: OrgClient,
+  writer: TargetWriter,
   changes: FieldValueChange[],
   value: 'original' | 'temporary',
 ): Promise<Map<FieldValueChange, RowError>> {
   const errors = new Map<FieldValueChange, RowError>();
   for (const { object, field, group } of byField(changes)) {
-    const describe = (await org.catalog.describe(object))!;
-    const recordOf = (change: FieldValueChange): Row => ({ Id: change.id, [field]: change[value] });
-    await deliver(
-      {
-        size: restSize({}),
-        send: (batch) =>
-          org.write.update(describe, batch.map(recordOf), { allOrNone: false, passDuplicateAlerts: true }),
-        done(results) {
-          for (const [change, { error }] of results) if (error) errors.set(change, error);
-        },
+    const describe = (await writer.org.catalog.describe(object))!;
+    const updates = group.map((change) => ({ id: change.id, record: { [field]: change[value] }, change }));
+    const updater = writer.updater<Update & { change: FieldValueChange }>(
+      describe,
+      { passDuplicateAlerts: true },
+      (results) => {
+        for (const [{ change }, { error }] of results) if (error) errors.set(change, error);
       },
-      group,
     );
+    await updater.send(updates);
   }
   return errors;
 }

@@ -11,6 +11,7 @@ import { chunks } from '../../core/chunks.ts';
 import type { Journal } from '../store/journal.ts';
 import type { LoggedChange, TemporaryChange, TemporaryChangeLog } from '../store/journal/temporaryChangeLog.ts';
 import { fieldValueChanges } from './fieldValueChanges.ts';
+import type { TargetWriter } from './writer.ts';
 
 const messages = bundle('load.temporary');
 
@@ -22,9 +23,9 @@ export type RestoreResult = 'settled' | 'original' | { error: string };
 /** How one kind of change is made and taken back. Each method gets a batch, and answers in the batch's order. */
 export type ChangeHandler<Change> = {
   /** Says which of the changes the org accepted. */
-  apply(org: OrgClient, changes: Change[]): Promise<boolean[]>;
+  apply(writer: TargetWriter, changes: Change[]): Promise<boolean[]>;
   /** Leaves alone what someone has changed or deleted since. */
-  restore(org: OrgClient, changes: Change[]): Promise<RestoreResult[]>;
+  restore(writer: TargetWriter, changes: Change[]): Promise<RestoreResult[]>;
   /** Tells the user what to put back by hand. */
   describe(change: Change): string;
 };
@@ -33,29 +34,29 @@ const HANDLERS: { [Kind in TemporaryChange['kind']]: ChangeHandler<Extract<Tempo
   fieldValue: fieldValueChanges,
 };
 
-export type JournalContext = Context & { readonly journal: Journal };
+export type JournalContext = Context & { readonly journal: Journal; readonly writer: TargetWriter };
 
 /** Makes the changes, runs `work`, and takes the changes back. A change that the org refuses is passed over. */
 export async function temporarily<T>(
-  { org, journal }: JournalContext,
+  writer: TargetWriter,
+  log: TemporaryChangeLog,
   changes: TemporaryChange[],
   work: () => Promise<T>,
 ): Promise<T> {
   if (changes.length === 0) return work();
-  const log = journal.temporaryChanges;
-  const orgId = (await org.identity()).id;
+  const orgId = (await writer.org.identity()).id;
   const earlier = log.lastNumber;
   try {
     for (const [kind, ofKind] of Map.groupBy(changes, (change) => change.kind)) {
       for (const batch of chunks(ofKind, MAX_REST_ROWS)) {
         const logged = log.add(orgId, batch);
-        const accepted = await HANDLERS[kind].apply(org, batch);
+        const accepted = await HANDLERS[kind].apply(writer, batch);
         logged.forEach(({ n }, index) => (accepted[index] ? log.markAnswered(n) : log.remove(n)));
       }
     }
     return await work();
   } finally {
-    await restore(log, org, orgId, earlier);
+    await restore(log, writer, orgId, earlier);
   }
 }
 
@@ -66,12 +67,12 @@ export async function temporarily<T>(
 export async function withRestores<T>(context: JournalContext, orgs: OrgClient[], job: () => Promise<T>): Promise<T> {
   const log = context.journal.temporaryChanges;
   const orgsById = new Map(await Promise.all(orgs.map(async (org) => [(await org.identity()).id, org] as const)));
-  context.onInterrupt(() => restoreAfterInterrupt(log, orgs, orgsById));
-  for (const [orgId, org] of orgsById) await restore(log, org, orgId);
+  context.onInterrupt(() => restoreAfterInterrupt(context, orgs, orgsById));
+  for (const [orgId, org] of orgsById) await restore(log, context.writer.forOrg(org), orgId);
   const leftBefore = log.count;
   const [outcome] = await Promise.allSettled([job()]);
   // The job may have deleted the records that could not be restored before it.
-  if (leftBefore > 0) for (const [orgId, org] of orgsById) await restore(log, org, orgId);
+  if (leftBefore > 0) for (const [orgId, org] of orgsById) await restore(log, context.writer.forOrg(org), orgId);
   const notRestored = notRestoredError(log, orgsById);
   if (outcome.status === 'fulfilled') {
     if (notRestored) throw notRestored.setData(outcome.value as NonNullable<SfError['data']>);
@@ -91,31 +92,32 @@ export function noteChangesInPlace({ journal, diagnostics }: JournalContext): vo
 }
 
 async function restoreAfterInterrupt(
-  log: TemporaryChangeLog,
+  context: JournalContext,
   orgs: OrgClient[],
   orgsById: Map<string, OrgClient>,
 ): Promise<void> {
+  const log = context.journal.temporaryChanges;
   // This stops the job where it is: a closed client sends nothing, and its requests never settle.
   await Promise.all(orgs.map((org) => org.close()));
   for (const [orgId, closed] of log.count > 0 ? orgsById : []) {
     const org = closed.reopen();
-    await restore(log, org, orgId);
+    await restore(log, context.writer.forOrg(org), orgId);
     if (!log.all().some(({ unansweredSince }) => unansweredSince !== null)) continue;
     // A change that was on its way may still take effect.
     await sleep(quietTime());
-    await restore(log, org, orgId);
+    await restore(log, context.writer.forOrg(org), orgId);
   }
   const notRestored = notRestoredError(log, orgsById);
   if (notRestored) throw notRestored;
 }
 
 /** Takes back the org's changes that were logged after the one numbered `after`. It never throws: the log gets the errors. */
-async function restore(log: TemporaryChangeLog, org: OrgClient, orgId: string, after = 0): Promise<void> {
+async function restore(log: TemporaryChangeLog, writer: TargetWriter, orgId: string, after = 0): Promise<void> {
   for (const page of log.pagesOf(orgId, after)) {
     for (const [kind, logged] of Map.groupBy(page, ({ change }) => change.kind)) {
       const changes = logged.map(({ change }) => change);
       const results = await HANDLERS[kind]
-        .restore(org, changes)
+        .restore(writer, changes)
         .catch((error: Error) => changes.map((): RestoreResult => ({ error: error.message })));
       logged.forEach((entry, index) => record(log, entry, results[index]!));
     }

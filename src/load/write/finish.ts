@@ -9,8 +9,9 @@ import { stepsOf } from '../steps.ts';
 import { inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { errorText } from '../target/errorText.ts';
 import { batchLookupsOf } from './batchLookups.ts';
-import { itemOf, Updater, type Item } from './send.ts';
+import { itemOf, type Item } from './send.ts';
 
 const messages = bundle('load.write');
 
@@ -69,19 +70,15 @@ const sendLanes = ({ plan }: Run, lanes: Lane[]): Promise<void> =>
 /** Queues the rows that have a waiting field which is due. */
 function deferredFieldsLane(run: Run, table: Table, isDue: (field: string) => boolean): Lane {
   const { stage, journal } = run;
-  const updater = new Updater(run, table, (results) =>
+  const updater = run.writer.updater<Item>(table.describe, table.entry?.api ?? {}, (results) =>
     journal.db.transaction(() => stage.db.transaction(() => results.forEach(record))),
   );
-  function record([{ row, later }, { error }]: [Item, WriteResult]): void {
+  function record([{ n, id, identity, later }, { error }]: [Item, WriteResult]): void {
     if (error) {
-      stage.db.run(
-        "UPDATE rows SET outcome = 'failed', error = ? WHERE n = ?",
-        `${error.code}: ${error.message}`,
-        row.n,
-      );
+      stage.db.run("UPDATE rows SET outcome = 'failed', error = ? WHERE n = ?", errorText(error), n);
     } else {
-      stage.db.run('UPDATE rows SET later = ? WHERE n = ?', later.join() || null, row.n);
-      journal.remember(table.describe.name, row.identity!, row.target!, later);
+      stage.db.run('UPDATE rows SET later = ? WHERE n = ?', later.join() || null, n);
+      journal.remember(table.describe.name, identity, id, later);
     }
   }
   const itemFor = (row: StagedRow): Item => dueValues(run, table, row, isDue);
@@ -93,11 +90,11 @@ function deferredFieldsLane(run: Run, table: Table, isDue: (field: string) => bo
   }
   return {
     queue,
-    restSize: () => updater.size,
+    restSize: () => updater.restSize(),
     bulkSizes: bulkSizes(queue.length, table.entry?.api ?? {}, run.plan.allOrNone),
     async send(numbers, bulk) {
       const items = chunks(numbers, MAX_REST_ROWS).flatMap((some) => stage.staged.getAll(some).map(itemFor));
-      await updater.deliver(items.toArray(), bulk);
+      await updater.send(items.toArray(), { bulk });
     },
   };
 }

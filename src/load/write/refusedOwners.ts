@@ -25,15 +25,15 @@ export class RefusedOwners {
   rowsToResend(table: Table, results: Array<[Item, WriteResult]>): number[] {
     const resend: number[] = [];
     const rolledBack: number[] = [];
-    for (const [{ row, record }, { error }] of results) {
-      if (error && wasRolledBack(error)) rolledBack.push(row.n);
+    for (const [{ n, id, record }, { error }] of results) {
+      if (error && wasRolledBack(error)) rolledBack.push(n);
       if (!error || !OWNER_REFUSED.has(error.code) || !record.OwnerId) continue;
       // If the fallback owner itself was refused, there is no other to try.
-      if (!this.#run.stage.outcomes.markOwnerRefused(row.n, record.OwnerId)) continue;
+      if (!this.#run.stage.outcomes.markOwnerRefused(n, record.OwnerId)) continue;
       const refusals = this.#byTable.get(table) ?? { inserts: 0, updates: 0, firstOwner: record.OwnerId };
-      refusals[row.target ? 'updates' : 'inserts']++;
+      refusals[id ? 'updates' : 'inserts']++;
       this.#byTable.set(table, refusals);
-      resend.push(row.n);
+      resend.push(n);
     }
     return resend.length > 0 ? [...resend, ...rolledBack] : [];
   }

@@ -1,7 +1,7 @@
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
 import type { Table } from '../model/table.ts';
-import { Updater } from './send.ts';
+import { itemOf, type Item } from './send.ts';
 
 /** An activated order or an inactive price takes no new lines, so it is opened for them, and closed again with the held fields. */
 export async function reopenRows(run: Run, tables: Table[]): Promise<void> {
@@ -13,23 +13,23 @@ export async function reopenRows(run: Run, tables: Table[]): Promise<void> {
       const gainsLines = `r.target IS NOT NULL AND NOT r.filtered AND EXISTS (SELECT 1 FROM links JOIN rows c ON c.n = child
         WHERE parent = r.n AND c.tableId IN ${idsOf(lines)} AND c.action IN ('insert', 'adopt'))`;
       // A row that stays closed fails its lines, and is reported then.
-      const updater = new Updater(run, table, (results) => {
-        for (const [{ row, later }, { error }] of results) {
+      const updater = run.writer.updater<Item>(table.describe, table.entry?.api ?? {}, (results) => {
+        for (const [{ n, id, current, later }, { error }] of results) {
           if (error) continue;
-          stage.db.run('UPDATE rows SET later = ? WHERE n = ?', later.join(), row.n);
-          const now = JSON.stringify({ ...row.current, [field]: initial });
-          stage.db.run('UPDATE found SET data = ? WHERE tableId = ? AND id = ?', now, table.id, row.target);
+          stage.db.run('UPDATE rows SET later = ? WHERE n = ?', later.join(), n);
+          const now = JSON.stringify({ ...current, [field]: initial });
+          stage.db.run('UPDATE found SET data = ? WHERE tableId = ? AND id = ?', now, table.id, id);
         }
       });
       for (const page of stage.pages(table, gainsLines)) {
         const items = page
           .filter(({ current }) => !unless.includes(current?.[field] ?? ''))
-          .map((row) => ({ row, record: { [field]: initial }, later: [...new Set([...row.later, field])] }));
+          .map((row) => itemOf(row, { record: { [field]: initial }, later: [...new Set([...row.later, field])] }));
         // Noted first, so that a killed run still closes them.
         journal.db.transaction(() => {
-          for (const { row, later } of items) journal.remember(table.describe.name, row.identity!, row.target!, later);
+          for (const { id, identity, later } of items) journal.remember(table.describe.name, identity, id, later);
         });
-        await updater.deliver(items, false);
+        await updater.send(items);
       }
     }
   }

@@ -1,23 +1,20 @@
 import { bundle } from '../../core/messages.ts';
 import { chunks } from '../../core/chunks.ts';
-import { UnansweredError } from '../../org/errors.ts';
 import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { tableOrder, type Dependency } from '../decide.ts';
 import { matchAdopted } from '../match/index.ts';
 import { isEmpty, toInsert, toUpdate } from '../records.ts';
-import { reconcilePendingInserts } from '../target/recover/reconcile.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
 import { inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import type { OnResults, Sender } from '../target/writer.ts';
 import { Queue, type RowGroup } from './queue.ts';
 import { RefusedOwners } from './refusedOwners.ts';
-import { Inserter, itemOf, Updater, type Item, type Sender } from './send.ts';
+import { itemOf, type Item } from './send.ts';
 
 const messages = bundle('load.write');
-
-const MAX_RESENDS = 5;
 
 type GroupLane = Lane & Pick<RowGroup, 'table'>;
 
@@ -28,11 +25,9 @@ export class Scheduler {
   readonly #order: Int32Array;
   /** For each table on a cycle, the tables whose running batches are worth waiting for. */
   readonly #waitsInCycle = new Map<Table, Set<Table>>();
-  readonly #senders = new Map<RowGroup, Sender>();
+  readonly #senders = new Map<RowGroup, Sender<Item>>();
   readonly #refusedOwners: RefusedOwners;
   readonly #dispatcher: Dispatcher<GroupLane>;
-  /** Rows of inserts that got no answer. Nothing more is sent until they are settled. */
-  readonly #inDoubt: Array<{ group: RowGroup; items: Item[] }> = [];
   #written = 0;
 
   constructor(run: Run, tables: Table[], dependencies: Dependency[]) {
@@ -54,10 +49,6 @@ export class Scheduler {
 
   async writeAll(): Promise<void> {
     await this.#dispatcher.sendAll(() => this.#openLanes());
-    while (this.#inDoubt.length > 0) {
-      await this.#settle();
-      await this.#dispatcher.sendAll(() => this.#openLanes());
-    }
     this.#refusedOwners.report();
   }
 
@@ -68,7 +59,6 @@ export class Scheduler {
 
   /** The lanes that may start a batch now, parents first. */
   #openLanes(): GroupLane[] {
-    if (this.#inDoubt.length > 0) return [];
     const ready = this.#queue.groups.filter(({ queue }) => queue.length > 0);
     const [running] = this.#dispatcher.runningLanes;
     const currentTable = running?.table.id ?? Math.min(...ready.map(({ table }) => table.id));
@@ -83,7 +73,7 @@ export class Scheduler {
     return {
       table,
       queue,
-      restSize: () => this.#sender(group).size,
+      restSize: () => this.#sender(group).restSize(),
       bulkSizes: action === 'adopt' ? undefined : bulkSizes(total, table.entry?.api ?? {}, this.#run.plan.allOrNone),
       expectsMoreWrites: () => this.#expectsMoreRows(group),
       send: (numbers, bulk) => this.#send(group, numbers, bulk),
@@ -108,19 +98,17 @@ export class Scheduler {
       .flatMap((some) => stage.rows(some).map(draft))
       .toArray();
     if (action === 'update') return this.#update(table, items, bulk);
-    await this.#sender(group)
-      .deliver(items, bulk)
-      .catch((error: unknown) => {
-        if (!(error instanceof UnansweredError)) throw error;
-        this.#inDoubt.push({ group, items });
-      });
+    await this.#sender(group).send(items, { bulk });
   }
 
   async #update(table: Table, all: Item[], bulk: boolean): Promise<void> {
-    const sender = this.#sender(this.#queue.group(table, 'update'));
+    const group = this.#queue.group(table, 'update');
     const items = Map.groupBy(all, ({ record }) => isEmpty(record));
-    sender.done((items.get(true) ?? []).map((item) => [item, { id: item.row.target! }]));
-    await sender.deliver(items.get(false) ?? [], bulk);
+    this.#record(
+      group,
+      (items.get(true) ?? []).map((item) => [item, { id: item.id }]),
+    );
+    await this.#sender(group).send(items.get(false) ?? [], { bulk });
   }
 
   async #adopt(table: Table, rows: StagedRow[]): Promise<void> {
@@ -153,12 +141,17 @@ export class Scheduler {
     this.#queue.arrived(found.map(({ n }) => n));
   }
 
-  #sender(group: RowGroup): Sender {
+  #sender(group: RowGroup): Sender<Item> {
     let sender = this.#senders.get(group);
     if (!sender) {
-      sender = new (group.action === 'insert' ? Inserter : Updater)(this.#run, group.table, (results) =>
-        this.#record(group, results),
-      );
+      const { writer } = this.#run;
+      const { describe, entry } = group.table;
+      const api = entry?.api ?? {};
+      const onResults: OnResults<Item> = (results) => this.#record(group, results);
+      sender =
+        group.action === 'insert'
+          ? writer.inserter(describe, api, onResults)
+          : writer.updater(describe, api, onResults);
       this.#senders.set(group, sender);
     }
     return sender;
@@ -168,10 +161,10 @@ export class Scheduler {
     const { action, table } = group;
     const resend = new Set(this.#refusedOwners.rowsToResend(table, all));
     this.#queue.put(group, [...resend]);
-    const results = all.filter(([{ row }]) => !resend.has(row.n));
+    const results = all.filter(([{ n }]) => !resend.has(n));
     const { stage, journal, progress } = this.#run;
-    const record = ([{ row, record, later }, result]: [Item, WriteResult]): void => {
-      if (result.error) return this.#queue.failed(row.n, result.error);
+    const record = ([{ n, identity, record, later }, result]: [Item, WriteResult]): void => {
+      if (result.error) return this.#queue.failed(n, result.error);
       const outcome =
         action === 'insert' ? 'inserted' : isEmpty(record) && later.length === 0 ? 'unchanged' : 'updated';
       stage.db.run(
@@ -179,38 +172,15 @@ export class Scheduler {
         result.id,
         outcome,
         later.join() || null,
-        row.n,
+        n,
       );
-      if (action !== 'insert' && row.identity) journal.remember(table.describe.name, row.identity, result.id, later);
+      if (action !== 'insert' && identity) journal.remember(table.describe.name, identity, result.id, later);
     };
     stage.db.transaction(() => {
       journal.db.transaction(() => results.forEach(record));
-      if (action === 'insert') this.#queue.arrived(results.flatMap(([{ row }, { error }]) => (error ? [] : row.n)));
+      if (action === 'insert') this.#queue.arrived(results.flatMap(([{ n }, { error }]) => (error ? [] : n)));
     });
     progress.detail(messages.getMessage('progress.written', [table.describe.name, (this.#written += results.length)]));
-  }
-
-  async #settle(): Promise<void> {
-    const landed = await reconcilePendingInserts(this.#run);
-    for (const { group, items } of this.#inDoubt.splice(0)) {
-      const { resent } = this.#sender(group) as Inserter;
-      const answered = new Set(
-        this.#run.stage
-          .rows(items.map(({ row }) => row.n))
-          .flatMap(({ n, target, outcome }) => (target || outcome === 'failed' ? n : [])),
-      );
-      for (const item of items.filter(({ row }) => !answered.has(row.n))) {
-        const id = landed.get(`${group.table.describe.name} ${item.row.identity}`);
-        const resends = (resent.get(item.row.n) ?? 0) + 1;
-        if (id) this.#record(group, [[item, { id }]]);
-        else if (resends > MAX_RESENDS)
-          throw messages.createError('error.keepsGoingUnanswered', [group.table.describe.name]);
-        else {
-          resent.set(item.row.n, resends);
-          this.#queue.put(group, [item.row.n]);
-        }
-      }
-    }
   }
 }
 

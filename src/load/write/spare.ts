@@ -5,7 +5,6 @@ import type { WriteResult } from '../../org/writer.ts';
 import { isNewInJob } from '../match/rowKeys.ts';
 import type { Run } from '../run.ts';
 import { inserts, type Table } from '../model/table.ts';
-import { deliver, restSize } from '../target/deliver.ts';
 
 const messages = bundle('load.write');
 
@@ -37,7 +36,7 @@ export async function settleSpareRows(run: Run, table: Table): Promise<void> {
     !isNewInJob(run, row.Id!);
   let refused = 0;
   const done = (results: Array<[string, WriteResult]>): void => {
-    refused += results.filter(([, { error }]) => error && error.code !== 'ENTITY_IS_DELETED').length;
+    refused += results.filter(([, { error }]) => error).length;
   };
   for (const page of parents) {
     const listed = new Map(
@@ -56,7 +55,7 @@ export async function settleSpareRows(run: Run, table: Table): Promise<void> {
           }
         }),
     );
-    await deliver({ size: restSize({}), send: (ids) => org.write.delete(ids), done }, unwanted);
+    await run.writer.deleter(table.describe, {}, done).send(unwanted);
   }
   if (refused > 0) diagnostics.info(messages.getMessage('warning.spareRemains', [object, refused]));
 }

@@ -4,7 +4,7 @@ import { QueryTooHeavyError } from '../../../org/errors.ts';
 import { allOf, literal, quote } from '../../../org/soql.ts';
 import { fieldOf, type ObjectDescribe } from '../../../schema/describe.ts';
 import { inserts, type Table } from '../../model/table.ts';
-import type { Run } from '../../run.ts';
+import type { TargetContext } from '../context.ts';
 import type { Baseline, SavedBaseline } from '../../store/journal/pendingWrites.ts';
 import { parentIdsOf, uniqueKeysOf } from './values.ts';
 
@@ -20,31 +20,31 @@ const CLOCK_MARGIN_MS = 2000;
 export const timeLiteral = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
 
 /** Reads a baseline for each object that the tables may insert into. */
-export async function readBaselines(run: Run, tables: Table[]): Promise<Map<string, Baseline>> {
+export async function readBaselines(context: TargetContext, tables: Table[]): Promise<Map<string, Baseline>> {
   const inserting = tables.filter((table) => inserts(table) && table.columns.length > 0);
   const describes = new Set(inserting.map(({ describe }) => describe));
   const baselines = describes
     .values()
-    .map(async (describe) => [describe.name, await readBaseline(run, describe)] as const);
+    .map(async (describe) => [describe.name, await readBaseline(context, describe)] as const);
   return new Map(await Promise.all(baselines));
 }
 
 /** Gives each batch of one table its baseline, and takes a new one only where triggers may have created records since. */
-export class TableBaselines {
-  readonly #run: Run;
-  readonly #table: Table;
+export class BatchBaselines {
+  readonly #context: TargetContext;
+  readonly #describe: ObjectDescribe;
   #taking?: Promise<void>;
   #hasServedABatch = false;
 
-  constructor(run: Run, table: Table) {
-    this.#run = run;
-    this.#table = table;
+  constructor(context: TargetContext, describe: ObjectDescribe) {
+    this.#context = context;
+    this.#describe = describe;
   }
 
   async forBatch(records: Row[]): Promise<SavedBaseline> {
     while (this.#taking) await this.#taking;
     if (this.#isOutdatedFor(records)) {
-      this.#taking = takeBaseline(this.#run, this.#table).finally(() => (this.#taking = undefined));
+      this.#taking = takeBaseline(this.#context, this.#describe).finally(() => (this.#taking = undefined));
       await this.#taking;
     }
     this.#hasServedABatch = true;
@@ -57,8 +57,8 @@ export class TableBaselines {
    * other parent is told apart by its lookup. A unique key tells the records apart by itself.
    */
   #isOutdatedFor(records: Row[]): boolean {
-    const { pendingWrites } = this.#run.journal;
-    const { describe } = this.#table;
+    const { pendingWrites } = this.#context.journal;
+    const describe = this.#describe;
     const baseline = this.#latest();
     if (!baseline) return true;
     if (records.every((record) => uniqueKeysOf(describe, record).length > 0)) return false;
@@ -67,17 +67,17 @@ export class TableBaselines {
   }
 
   #latest(): SavedBaseline | undefined {
-    return this.#run.journal.pendingWrites.latestBaseline(this.#table.describe.name);
+    return this.#context.journal.pendingWrites.latestBaseline(this.#describe.name);
   }
 }
 
-async function takeBaseline(run: Run, { describe }: Table): Promise<void> {
-  const { pendingWrites } = run.journal;
+async function takeBaseline(context: TargetContext, describe: ObjectDescribe): Promise<void> {
+  const { pendingWrites } = context.journal;
   const logPosition = pendingWrites.logPosition();
-  pendingWrites.saveBaseline(describe.name, await readBaseline(run, describe), logPosition);
+  pendingWrites.saveBaseline(describe.name, await readBaseline(context, describe), logPosition);
 }
 
-async function readBaseline({ org, stage }: Run, describe: ObjectDescribe): Promise<Baseline> {
+async function readBaseline({ org, stage }: TargetContext, describe: ObjectDescribe): Promise<Baseline> {
   // Audit fields that the job itself writes say nothing about who created a record, or when.
   const written = stage.tables.filter((table) => table.describe === describe).flatMap(({ fields }) => fields);
   const isTrusted = (name: string): boolean =>

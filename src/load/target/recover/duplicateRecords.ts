@@ -1,7 +1,7 @@
 // A watched request may create its records after its rows have been sent again. This finds such duplicates.
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
-import type { Run } from '../../run.ts';
+import type { TargetContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { nameOf, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
@@ -12,23 +12,23 @@ import { filledFields, isLookup, isParentLookup, isText, uniqueKeysOf } from './
 
 /** Changes nothing, in the org or in the journal. */
 export async function findDuplicateRecords(
-  run: Run,
+  context: TargetContext,
   describe: ObjectDescribe,
   watched: PendingInsert[],
 ): Promise<LateDuplicate[]> {
-  const searches = await searchFor(run, describe, watched);
+  const searches = await searchFor(context, describe, watched);
   const free = new Set(allCandidates(searches));
   if (free.size === 0) return [];
   const index = new RecordIndex([...free]);
   const duplicates: LateDuplicate[] = [];
   for (const search of searches) {
-    const ours = await recordsOfRows(run, describe, search.request);
+    const ours = await recordsOfRows(context, describe, search.request);
     let suspects: Map<SentRow, Row>;
     let pairs: Array<{ ours: Row; suspect: Row }>;
     do {
-      suspects = takeSuspects(run, describe, { search, ours, index, free });
+      suspects = takeSuspects(context, describe, { search, ours, index, free });
       pairs = [...suspects].flatMap(([row, suspect]) => (ours.has(row) ? { ours: ours.get(row)!, suspect } : []));
-    } while (pairs.length > 0 && (await haveLoadedChildren(run, describe, pairs)));
+    } while (pairs.length > 0 && (await haveLoadedChildren(context, describe, pairs)));
     for (const [row, { Id }] of suspects) {
       const duplicateOf = ours.get(row)?.Id ?? undefined;
       duplicates.push({ object: describe.name, id: Id!, duplicateOf, line: row.line, name: nameOf(row) });
@@ -38,19 +38,23 @@ export async function findDuplicateRecords(
 }
 
 /** The record that each row got when it was sent again. It shows what the org's triggers make of the row. */
-async function recordsOfRows(run: Run, describe: ObjectDescribe, request: PendingInsert): Promise<Map<SentRow, Row>> {
+async function recordsOfRows(
+  context: TargetContext,
+  describe: ObjectDescribe,
+  request: PendingInsert,
+): Promise<Map<SentRow, Row>> {
   const rowsById = new Map<string, SentRow>();
   for (const row of request.rows) {
-    const id = run.journal.mapped(describe.name, row.identity)?.target;
+    const id = context.journal.mapped(describe.name, row.identity)?.target;
     if (id) rowsById.set(id, row);
   }
-  const records = await readRecords(run, describe, [request], rowsById.keys());
+  const records = await readRecords(context, describe, [request], rowsById.keys());
   return new Map(records.map((record) => [rowsById.get(record.Id!)!, record]));
 }
 
 /** Takes, out of `free`, at most one record for each row of the request. The surest signs are tried first. */
 function takeSuspects(
-  run: Run,
+  context: TargetContext,
   describe: ObjectDescribe,
   { search, ours, index, free }: { search: Search; ours: Map<SentRow, Row>; index: RecordIndex; free: Set<Row> },
 ): Map<SentRow, Row> {
@@ -76,7 +80,7 @@ function takeSuspects(
     return index
       .containing(row.record, [...extended, ...fields])
       .filter((record) => fields.every((field) => isEqual(field, row.record, record)))
-      .filter((record) => !hasAnotherLoadsParent(run, keptLookups, row, record));
+      .filter((record) => !hasAnotherLoadsParent(context, keptLookups, row, record));
   };
 
   const suspects = new Map<SentRow, Row>();

@@ -4,7 +4,7 @@ import type { Row } from '../../../core/row.ts';
 import { isRefusal } from '../../../org/faults.ts';
 import { quote } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
-import type { Run } from '../../run.ts';
+import type { TargetContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
 import { filledFields, isText } from './values.ts';
 
@@ -12,7 +12,7 @@ const PARENTS_SAMPLED = 20;
 const LONGEST_SAMPLED_TEXT = 255;
 
 /** For the staged rows with these numbers, notes one child of each kind that the job is going to insert. */
-export function sampleChildren({ stage }: Run, rowNumbers: number[]): ChildSample[] {
+export function sampleChildren({ stage }: TargetContext, rowNumbers: number[]): ChildSample[] {
   return stage.childSamples.firstOfEachLookup(rowNumbers.slice(0, PARENTS_SAMPLED)).flatMap(({ child, lookup }) => {
     const row = stage.staged.get(child);
     const { describe, fields } = stage.tableOf(row);
@@ -25,11 +25,15 @@ export function sampleChildren({ stage }: Run, rowNumbers: number[]): ChildSampl
 }
 
 /** Whether the records have every sampled child already, although our job has not loaded those. */
-export async function haveSampledChildren(run: Run, samples: ChildSample[], records: Row[]): Promise<boolean> {
+export async function haveSampledChildren(
+  context: TargetContext,
+  samples: ChildSample[],
+  records: Row[],
+): Promise<boolean> {
   if (samples.length === 0 || records.length === 0) return false;
   const found = await Promise.all(
     samples.map(async ({ object, lookup, field, value }) => {
-      const children = await readChildren(run, object, lookup, records, [field]);
+      const children = await readChildren(context, object, lookup, records, [field]);
       return children.some((child) => child[field] === value);
     }),
   );
@@ -37,7 +41,12 @@ export async function haveSampledChildren(run: Run, samples: ChildSample[], reco
 }
 
 /** Whether the row was sent under a parent that our job loaded, and the record is under one that it does not know. */
-export function hasAnotherLoadsParent({ journal }: Run, lookups: FieldDescribe[], row: SentRow, record: Row): boolean {
+export function hasAnotherLoadsParent(
+  { journal }: TargetContext,
+  lookups: FieldDescribe[],
+  row: SentRow,
+  record: Row,
+): boolean {
   return lookups.some(({ name }) => {
     const sentParent = row.record[name];
     const parent = record[name];
@@ -50,16 +59,16 @@ export function hasAnotherLoadsParent({ journal }: Run, lookups: FieldDescribe[]
  * create, and our own record shows how many those are: its children that our job did not load.
  */
 export async function haveLoadedChildren(
-  run: Run,
+  context: TargetContext,
   describe: ObjectDescribe,
   pairs: Array<{ ours: Row; suspect: Row }>,
 ): Promise<boolean> {
-  const { journal } = run;
+  const { journal } = context;
   const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
   const relationships = describe.childRelationships.filter(({ childSObject }) => journal.knows(childSObject));
   const verdicts = await Promise.all(
     relationships.map(async ({ childSObject, field }) => {
-      const children = Map.groupBy(await readChildren(run, childSObject, field, records), (child) => child[field]);
+      const children = Map.groupBy(await readChildren(context, childSObject, field, records), (child) => child[field]);
       const childrenOf = ({ Id }: Row): Row[] => children.get(Id) ?? [];
       const notLoaded = (record: Row): number =>
         childrenOf(record).filter(({ Id }) => !journal.accountsFor(Id!)).length;
@@ -74,7 +83,7 @@ export async function haveLoadedChildren(
 }
 
 async function readChildren(
-  { org }: Run,
+  { org }: TargetContext,
   object: string,
   lookup: string,
   parents: Row[],

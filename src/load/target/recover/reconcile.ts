@@ -2,10 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../../../core/messages.ts';
 import type { Row } from '../../../core/row.ts';
+import type { BulkWriter } from '../../../org/bulkWriter.ts';
 import { quietTime } from '../../../org/patience.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
-import type { Run } from '../../run.ts';
+import type { TargetContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { ignoreUnanswered } from '../deliver.ts';
 import { unknownOutcomeError } from './errors.ts';
@@ -31,8 +32,12 @@ export type ReconcileOptions = {
  * Puts the rows that were saved into the id map and the undo log, and returns their ids by object and identity. The
  * other rows are safe to send again. Throws `UnknownRowsError` if the org has records that may or may not be ours.
  */
-export async function reconcilePendingInserts(run: Run, options: ReconcileOptions = {}): Promise<Map<string, string>> {
-  const { journal, org, plan, progress } = run;
+export async function reconcilePendingInserts(
+  context: TargetContext,
+  bulk: BulkWriter,
+  options: ReconcileOptions = {},
+): Promise<Map<string, string>> {
+  const { journal, org, plan, progress } = context;
   const saved = new Map<string, string>();
   const close = (request: PendingInsert, ids: Array<string | undefined>): void => {
     journal.closeInsert(request, ids);
@@ -41,14 +46,15 @@ export async function reconcilePendingInserts(run: Run, options: ReconcileOption
     }
   };
   if (options.resendUnknown) journal.pendingWrites.disownUncertainRecords();
-  if (options.resuming && !journal.job?.ended) await adoptLateRecords(run, journal.pendingWrites.inserts('watched'));
+  if (options.resuming && !journal.job?.ended)
+    await adoptLateRecords(context, journal.pendingWrites.inserts('watched'));
 
   const toSearch: PendingInsert[] = [];
   for (const request of journal.pendingWrites.inserts('open')) {
     progress.detail(messages.getMessage('progress.reconciling'));
     // A Bulk job says exactly what it did, until its results expire after a week.
     const results = request.bulkJob
-      ? await org.bulkWrite.collect(request.bulkJob, request.rows.length, plan.api).catch(ignoreUnanswered)
+      ? await bulk.collect(request.bulkJob, request.rows.length, plan.api).catch(ignoreUnanswered)
       : undefined;
     if (results)
       close(
@@ -61,7 +67,7 @@ export async function reconcilePendingInserts(run: Run, options: ReconcileOption
   for (const [object, requests] of Map.groupBy(toSearch, (request) => request.object)) {
     const describe = await org.catalog.describe(object);
     const searchedAt = org.http.orgTime();
-    const pairs = describe ? await findRecords(run, describe, requests, options) : new Map<SentRow, Row>();
+    const pairs = describe ? await findRecords(context, describe, requests, options) : new Map<SentRow, Row>();
     journal.db.transaction(() => {
       for (const request of requests) {
         close(
@@ -80,8 +86,8 @@ export async function reconcilePendingInserts(run: Run, options: ReconcileOption
  * For watched rows that have no record yet, adopts the records that their first request has created by now. Returns
  * their ids by identity. This is how a row that goes again and is refused as a duplicate gets its record.
  */
-export async function adoptLateRecords(run: Run, watched: PendingInsert[]): Promise<Map<string, string>> {
-  const { journal, org } = run;
+export async function adoptLateRecords(context: TargetContext, watched: PendingInsert[]): Promise<Map<string, string>> {
+  const { journal, org } = context;
   const adopted = new Map<string, string>();
   for (const [object, requests] of Map.groupBy(watched, (request) => request.object)) {
     const describe = await org.catalog.describe(object);
@@ -90,10 +96,10 @@ export async function adoptLateRecords(run: Run, watched: PendingInsert[]): Prom
       const lacksRecord = ({ identity }: SentRow): boolean => !journal.mapped(object, identity);
       const waiting = { ...request, rows: request.rows.filter(lacksRecord) };
       if (waiting.rows.length === 0) continue;
-      const pairing = new Pairing(describe, await searchFor(run, describe, [waiting]), mayAdopt(run));
+      const pairing = new Pairing(describe, await searchFor(context, describe, [waiting]), mayAdopt(context));
       const unsure = new Set([
         ...pairing.rivals().keys(),
-        ...(await rowsOfAnotherLoad(run, describe, [waiting], pairing)),
+        ...(await rowsOfAnotherLoad(context, describe, [waiting], pairing)),
       ]);
       for (const [row, { Id }] of pairing.pairs) {
         if (unsure.has(row)) continue;
@@ -108,17 +114,17 @@ export async function adoptLateRecords(run: Run, watched: PendingInsert[]): Prom
 
 /** A record that was in doubt stays so when its rival is deleted, because the user may have deleted ours. */
 const mayAdopt =
-  ({ journal }: Run) =>
+  ({ journal }: TargetContext) =>
   ({ Id }: Row): boolean =>
     journal.pendingWrites.verdictOn(Id!) !== 'uncertain';
 
 async function findRecords(
-  run: Run,
+  context: TargetContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   { resuming, resendUnknown }: ReconcileOptions,
 ): Promise<Map<SentRow, Row>> {
-  const pairing = await waitAndPair(run, describe, requests);
+  const pairing = await waitAndPair(context, describe, requests);
   const { pairs } = pairing;
   const rowsInDoubt = new Set<SentRow>();
   const recordsInDoubt = new Set<Row>();
@@ -136,25 +142,29 @@ async function findRecords(
     ruleOf(describe.name).madeByOrg?.when({ row, parent: () => undefined }) ?? false;
   const unexplained = pairing.leftovers(absent).filter((record) => !isAutoCreated(record));
   const rivals = pairing.rivals();
-  const ofAnotherLoad = resuming ? await rowsOfAnotherLoad(run, describe, requests, pairing) : [];
+  const ofAnotherLoad = resuming ? await rowsOfAnotherLoad(context, describe, requests, pairing) : [];
   for (const record of [...unexplained, ...[...new Set(rivals.values())].flat()]) recordsInDoubt.add(record);
   [...(unexplained.length > 0 ? absent : []), ...rivals.keys(), ...ofAnotherLoad].forEach(doubt);
   if (rowsInDoubt.size === 0) return pairs;
 
   const ids = [...recordsInDoubt].map(({ Id }) => Id!);
-  run.journal.pendingWrites.noteVerdict(resendUnknown ? 'notOurs' : 'uncertain', ids);
+  context.journal.pendingWrites.noteVerdict(resendUnknown ? 'notOurs' : 'uncertain', ids);
   if (!resendUnknown) throw unknownOutcomeError(describe.name, [...rowsInDoubt], ids);
   return pairs;
 }
 
 /** Looks again and again while a request may still be running. Rows with a unique key need no wait. */
-async function waitAndPair(run: Run, describe: ObjectDescribe, requests: PendingInsert[]): Promise<Pairing> {
+async function waitAndPair(
+  context: TargetContext,
+  describe: ObjectDescribe,
+  requests: PendingInsert[],
+): Promise<Pairing> {
   let seenBefore: number | undefined;
   let extraLooks = 0;
   for (;;) {
-    const wait = remainingWait(run, requests);
-    const searches = await searchFor(run, describe, requests);
-    const pairing = new Pairing(describe, searches, mayAdopt(run));
+    const wait = remainingWait(context, requests);
+    const searches = await searchFor(context, describe, requests);
+    const pairing = new Pairing(describe, searches, mayAdopt(context));
     if (pairing.unpairedRows().every((row) => hasUniqueKey(describe, row))) return pairing;
     const seen = allCandidates(searches).length;
     if (wait === 0 && (seen === seenBefore || extraLooks++ === MAX_EXTRA_LOOKS)) return pairing;
@@ -165,7 +175,7 @@ async function waitAndPair(run: Run, describe: ObjectDescribe, requests: Pending
 
 /** The paired rows whose records look like those of another pipeline that loaded the same files. */
 async function rowsOfAnotherLoad(
-  run: Run,
+  context: TargetContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   { pairs }: Pairing,
@@ -176,8 +186,8 @@ async function rowsOfAnotherLoad(
       const paired = rows.filter((row) => pairs.has(row));
       const records = paired.map((row) => pairs.get(row)!);
       const isAnotherLoad =
-        paired.some((row) => hasAnotherLoadsParent(run, lookups, row, pairs.get(row)!)) ||
-        (await haveSampledChildren(run, children, records));
+        paired.some((row) => hasAnotherLoadsParent(context, lookups, row, pairs.get(row)!)) ||
+        (await haveSampledChildren(context, children, records));
       return isAnotherLoad ? paired : [];
     }),
   );

@@ -3,7 +3,7 @@ import type { Row } from '../../../core/row.ts';
 import { allOf, quote } from '../../../org/soql.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
-import type { Run } from '../../run.ts';
+import type { TargetContext } from '../context.ts';
 import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
 import { timeLiteral } from './baseline.ts';
 import { RecordIndex } from './recordIndex.ts';
@@ -13,19 +13,23 @@ import { filledFields, isParentLookup, isText, parentIdsOf } from './values.ts';
 export type Search = { request: PendingInsert; candidates: Set<Row> };
 
 /** Lists the candidates of each request to one object. A record that several requests share is the same object in each. */
-export async function searchFor(run: Run, describe: ObjectDescribe, requests: PendingInsert[]): Promise<Search[]> {
+export async function searchFor(
+  context: TargetContext,
+  describe: ObjectDescribe,
+  requests: PendingInsert[],
+): Promise<Search[]> {
   const byBaseline = Map.groupBy(requests, ({ baselineId }) => baselineId);
   const idsByBaseline = new Map<number, Set<string>>();
   await Promise.all(
-    byBaseline.entries().map(async ([id, sharing]) => idsByBaseline.set(id, await unaccountedIds(run, sharing))),
+    byBaseline.entries().map(async ([id, sharing]) => idsByBaseline.set(id, await unaccountedIds(context, sharing))),
   );
   const allIds = new Set(idsByBaseline.values().flatMap((ids) => ids));
-  const records = await readRecords(run, describe, requests, allIds);
+  const records = await readRecords(context, describe, requests, allIds);
   return byBaseline
     .entries()
     .flatMap(([baselineId, sharing]) => {
       const recent = records.filter(({ Id }) => idsByBaseline.get(baselineId)!.has(Id!));
-      const candidates = new Set(withoutSideEffects(run, describe, sharing, recent));
+      const candidates = new Set(withoutSideEffects(context, describe, sharing, recent));
       return sharing.map((request) => ({ request, candidates }));
     })
     .toArray();
@@ -38,7 +42,7 @@ export const allCandidates = (searches: Search[]): Row[] => {
 
 /** Reads the fields that the requests sent, and the lookups to parents. */
 export async function readRecords(
-  { org }: Run,
+  { org }: TargetContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   ids: Iterable<string>,
@@ -56,7 +60,7 @@ export async function readRecords(
 }
 
 /** For requests that share a baseline. */
-async function unaccountedIds({ org, journal }: Run, requests: PendingInsert[]): Promise<Set<string>> {
+async function unaccountedIds({ org, journal }: TargetContext, requests: PendingInsert[]): Promise<Set<string>> {
   const { object, baselineId } = requests[0]!;
   const baseline = journal.pendingWrites.baseline(baselineId);
   const deadline = Math.max(...requests.map((request) => request.deadline));
@@ -77,8 +81,13 @@ async function unaccountedIds({ org, journal }: Run, requests: PendingInsert[]):
  * Such a record has a parent that the job wrote after the baseline, and that none of these requests' rows has. But a
  * trigger may also assign a parent, so a record stays if its text is that of just one row.
  */
-function withoutSideEffects(run: Run, describe: ObjectDescribe, requests: PendingInsert[], records: Row[]): Row[] {
-  const { pendingWrites } = run.journal;
+function withoutSideEffects(
+  context: TargetContext,
+  describe: ObjectDescribe,
+  requests: PendingInsert[],
+  records: Row[],
+): Row[] {
+  const { pendingWrites } = context.journal;
   const baseline = pendingWrites.baseline(requests[0]!.baselineId);
   const sent = requests.flatMap(({ rows }) => rows.map(({ record }) => record));
   const ownParents = new Set(parentIdsOf(describe, sent));
@@ -87,7 +96,7 @@ function withoutSideEffects(run: Run, describe: ObjectDescribe, requests: Pendin
       const otherParents = parentIdsOf(describe, [record]).filter((id) => !ownParents.has(id));
       const isOfEarlierImport = baseline.logPosition === null;
       return isOfEarlierImport
-        ? otherParents.some((id) => run.journal.accountsFor(id))
+        ? otherParents.some((id) => context.journal.accountsFor(id))
         : pendingWrites.wroteSince(baseline, otherParents);
     }),
   );

@@ -3,43 +3,64 @@ import { UnansweredError } from '../../../org/errors.ts';
 import { insertSavedNothing } from '../../../org/faults.ts';
 import { LONGEST_CALL_MS } from '../../../org/patience.ts';
 import type { WriteResult } from '../../../org/writer.ts';
-import type { Table } from '../../model/table.ts';
-import type { Run } from '../../run.ts';
+import type { ObjectDescribe } from '../../../schema/describe.ts';
+import type { TargetContext } from '../context.ts';
 import type { SentRow } from '../../store/journal/pendingWrites.ts';
-import { TableBaselines } from './baseline.ts';
+import { BatchBaselines } from './baseline.ts';
 import { sampleChildren } from './otherLoads.ts';
 import { adoptLateRecords } from './reconcile.ts';
 
 /** A request is journalled before it has its turn on the connection. */
 const QUEUE_MARGIN_MS = 60_000;
 
-/** Sends one table's inserts in such a way that a lost response, or a kill, loses and duplicates no row. */
-export class JournalledInserts {
-  readonly #run: Run;
-  readonly #object: string;
-  readonly #baselines: TableBaselines;
+/** A row to insert. `n` is its number in the stage. */
+export type Insert = SentRow & {
+  n: number;
+  /** For a file: where its bytes are. Files go one to a request, so their sender needs a `restBatchSize` of 1. */
+  path?: string;
+  /** Values that the org works out by itself and that help to recognise the record, such as a file's size. */
+  computed?: Row;
+};
 
-  constructor(run: Run, table: Table) {
-    this.#run = run;
-    this.#object = table.describe.name;
-    this.#baselines = new TableBaselines(run, table);
+/** The result of each row of a request that got no response. */
+export const NO_RESPONSE: WriteResult = { error: { code: 'NO_RESPONSE', message: '', fields: [] } };
+
+/** Sends one table's inserts in such a way that a lost response, or a kill, loses and duplicates no row. */
+export class InsertRequests {
+  readonly #context: TargetContext;
+  readonly #object: string;
+  readonly #baselines: BatchBaselines;
+
+  constructor(context: TargetContext, describe: ObjectDescribe) {
+    this.#context = context;
+    this.#object = describe.name;
+    this.#baselines = new BatchBaselines(context, describe);
   }
 
-  /** If `send` throws and the org may have saved rows, the request stays open in the journal until it is reconciled. */
-  async insert<Result extends WriteResult | undefined>(
-    batch: { rows: SentRow[]; rowNumbers: number[]; bulkJob: string | null },
+  /** A request that gets no response stays open in the journal until it is reconciled. */
+  async send<Result extends WriteResult | undefined>(
+    inserts: Insert[],
+    bulkJob: string | null,
     send: (records: Row[]) => Promise<Result[]>,
   ): Promise<Array<Result | WriteResult>> {
-    const { journal, org } = this.#run;
-    const { rows, rowNumbers, bulkJob } = batch;
-    const records = rows.map(({ record }) => record);
+    const { journal, org } = this.#context;
+    const records = inserts.map(({ record }) => record);
+    const rows = inserts.map(({ identity, line, record, computed, later }): SentRow => ({
+      identity,
+      line,
+      record: computed ? { ...record, ...computed } : record,
+      later,
+    }));
     const baseline = await this.#baselines.forBatch(records);
     const request = journal.pendingWrites.open({
       object: this.#object,
       bulkJob,
       baselineId: baseline.id,
       deadline: org.http.orgTime() + QUEUE_MARGIN_MS + LONGEST_CALL_MS,
-      children: sampleChildren(this.#run, rowNumbers),
+      children: sampleChildren(
+        this.#context,
+        inserts.map(({ n }) => n),
+      ),
       rows,
     });
     let results: Result[];
@@ -48,9 +69,9 @@ export class JournalledInserts {
     } catch (error) {
       if (error instanceof UnansweredError) {
         journal.pendingWrites.extendDeadline(request, org.http.orgTime() + LONGEST_CALL_MS);
-      } else if (!bulkJob && insertSavedNothing(error)) {
-        journal.pendingWrites.remove(request);
+        return rows.map(() => NO_RESPONSE);
       }
+      if (!bulkJob && insertSavedNothing(error)) journal.pendingWrites.remove(request);
       throw error;
     }
     journal.db.transaction(() => {
@@ -71,11 +92,11 @@ export class JournalledInserts {
     const refused = rows.filter((_, index) => results[index]?.error?.code.startsWith('DUPLICATE'));
     if (refused.length === 0) return results;
     const identities = new Set(refused.map(({ identity }) => identity));
-    const watched = this.#run.journal.pendingWrites
+    const watched = this.#context.journal.pendingWrites
       .inserts('watched')
       .filter(({ object }) => object === this.#object)
       .map((request) => ({ ...request, rows: request.rows.filter(({ identity }) => identities.has(identity)) }));
-    const adopted = await adoptLateRecords(this.#run, watched);
+    const adopted = await adoptLateRecords(this.#context, watched);
     return results.map((result, index) => {
       const id = adopted.get(rows[index]!.identity);
       return id ? { id } : result;

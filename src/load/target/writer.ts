@@ -1,0 +1,273 @@
+import type { Row } from '../../core/row.ts';
+import { bundle } from '../../core/messages.ts';
+import { uploadBlob } from '../../org/blobs.ts';
+import { BulkWriter } from '../../org/bulkWriter.ts';
+import type { OrgClient } from '../../org/client.ts';
+import { Writer, type WriteResult } from '../../org/writer.ts';
+import type { ApiSettings } from '../../plan/plan.ts';
+import type { ObjectDescribe } from '../../schema/describe.ts';
+import type { TemporaryChange } from '../store/journal/temporaryChangeLog.ts';
+import type { TargetContext } from './context.ts';
+import { deliver, ignoreUnanswered, restSize, takeBulkResults, type Courier } from './deliver.ts';
+import { InsertRequests, NO_RESPONSE, type Insert } from './recover/insertRequests.ts';
+import { reconcilePendingInserts, type ReconcileOptions } from './recover/reconcile.ts';
+import { temporarily } from './temporaryChanges.ts';
+import { WriteLimiter } from './writeLimiter.ts';
+
+const messages = bundle('load.recover');
+
+const MAX_RESENDS = 5;
+
+const NOT_PROCESSED: WriteResult = {
+  error: { code: 'NOT_PROCESSED', message: messages.getMessage('notProcessed'), fields: [] },
+};
+
+export type { Insert };
+
+/** With `current`, the record's values before the update, undo can put those back. `path` is as in `Insert`. */
+export type Update = { id: string; record: Row; current?: Row; path?: string };
+
+/** Gets the items whose result is final, some at a time. */
+export type OnResults<Item> = (results: Array<[Item, WriteResult]>) => void;
+
+/** One kind of write to one object. Keep it for all such writes: it learns how many records the org takes in a call. */
+export type Sender<Item> = {
+  /** The most items that go in one REST call. */
+  restSize(): number;
+  /** Resolves when every item has its result. With `bulk`, what Bulk cannot save goes over REST afterwards. */
+  send(items: Item[], options?: { bulk?: boolean }): Promise<void>;
+};
+
+/** A result for each item, or none for an item that the job certainly did not save. */
+type BulkResults = Array<WriteResult | undefined>;
+
+/** The only way to change an org. It journals a write before sending it, retries rows, and recovers from lost responses. */
+export class TargetWriter {
+  readonly org: OrgClient;
+  readonly #context: TargetContext;
+  readonly #rest: Writer;
+  readonly #bulk: BulkWriter;
+  readonly #limiter = new WriteLimiter();
+  /** The ids that reconciling has found, by object and identity. */
+  readonly #recovered = new Map<string, string>();
+  #reconciling?: Promise<unknown>;
+
+  constructor(context: TargetContext) {
+    const { http, apiVersion } = context.org;
+    this.#context = context;
+    this.#rest = new Writer(http, apiVersion);
+    this.#bulk = new BulkWriter(http, apiVersion);
+    this.org = context.org;
+  }
+
+  /** A writer for another org, such as the source of a DeleteSource. It shares this one's journal. */
+  forOrg(org: OrgClient): TargetWriter {
+    return new TargetWriter({ ...this.#context, org });
+  }
+
+  /** Each saved row is in the id map and the undo log before `onResults` hears of it. */
+  inserter<Item extends Insert>(describe: ObjectDescribe, api: ApiSettings, onResults: OnResults<Item>): Sender<Item> {
+    const { org, plan } = this.#context;
+    const requests = new InsertRequests(this.#context, describe);
+    const unanswered = new Set<Item>();
+    const sender = this.#sender<Item>(api, {
+      overRest: (items) =>
+        requests.send(items, null, async (records) => {
+          const { path } = items[0]!;
+          return path
+            ? [await uploadBlob(org, describe, records[0]!, path)]
+            : this.#rest.insert(describe, records, plan);
+        }),
+      overBulk: async (items) => {
+        const job = await this.#bulk.open('insert', describe, api).catch(ignoreUnanswered);
+        return job ? requests.send(items, job, (records) => this.#runJob(job, describe, records, api)) : [];
+      },
+      recordOf: ({ record }) => record,
+      onResults: (results) => {
+        for (const [item, result] of results) if (result === NO_RESPONSE) unanswered.add(item);
+        onResults(results.filter(([, result]) => result !== NO_RESPONSE));
+      },
+    });
+    const send = async (items: Item[], options?: { bulk?: boolean }, resends = 0): Promise<void> => {
+      await sender.send(items, options);
+      const lost = items.filter((item) => unanswered.delete(item));
+      if (lost.length === 0) return;
+      await this.#reconcileAlone();
+      const idOf = ({ identity }: Item): string | undefined => this.#recovered.get(`${describe.name} ${identity}`);
+      onResults(lost.filter(idOf).map((item) => [item, { id: idOf(item)! }]));
+      const absent = lost.filter((item) => !idOf(item));
+      for (const { identity } of lost) this.#recovered.delete(`${describe.name} ${identity}`);
+      if (absent.length > 0 && resends === MAX_RESENDS)
+        throw messages.createError('error.keepsGoingUnanswered', [describe.name]);
+      await send(absent, {}, resends + 1);
+    };
+    return { restSize: sender.restSize, send };
+  }
+
+  /** The plan's `allOrNone` holds only for the updates that undo can take back. */
+  updater<Item extends Update>(
+    describe: ObjectDescribe,
+    api: ApiSettings & { passDuplicateAlerts?: boolean },
+    onResults: OnResults<Item>,
+  ): Sender<Item> {
+    const { journal, plan } = this.#context;
+    const recordOf = ({ id, record }: Item): Row => ({ Id: id, ...record });
+    return this.#sender<Item>(api, {
+      overRest: (items) => {
+        const loggedIds = this.#logUpdates(describe, items);
+        const options = {
+          passDuplicateAlerts: api.passDuplicateAlerts ?? plan.passDuplicateAlerts,
+          allOrNone: plan.allOrNone && loggedIds.length > 0,
+        };
+        const records = items.map(recordOf);
+        const { path } = items[0]!;
+        return this.#trackUpdate(loggedIds, async (onLostResponse) =>
+          path
+            ? [await uploadBlob(this.org, describe, records[0]!, path, onLostResponse)]
+            : this.#rest.update(describe, records, { ...options, onLostResponse }),
+        );
+      },
+      overBulk: async (items) => {
+        const job = await this.#bulk.open('update', describe, api);
+        const request = journal.undoLog.pendingUpdates.open(this.#logUpdates(describe, items), job);
+        const results = await this.#runJob(job, describe, items.map(recordOf), api).catch(ignoreUnanswered);
+        if (results) journal.undoLog.pendingUpdates.close(request);
+        return results ?? [];
+      },
+      recordOf: ({ record }) => record,
+      onResults,
+    });
+  }
+
+  /** A record that is gone already counts as deleted. A hard delete needs `bulk`. */
+  deleter(
+    describe: ObjectDescribe,
+    api: ApiSettings & { hard?: boolean },
+    onResults: OnResults<string>,
+  ): Sender<string> {
+    const report: OnResults<string> = (results) =>
+      onResults(results.map(([id, result]) => [id, result.error?.code === 'ENTITY_IS_DELETED' ? { id } : result]));
+    const overBulk = async (ids: string[]): Promise<BulkResults> => {
+      const job = await this.#bulk.open(api.hard ? 'hardDelete' : 'delete', describe, api);
+      const records = ids.map((Id) => ({ Id }));
+      return (await this.#runJob(job, describe, records, api).catch(ignoreUnanswered)) ?? [];
+    };
+    const sender = this.#sender<string>(api, {
+      overRest: (ids) => this.#rest.delete(ids),
+      overBulk,
+      recordOf: (Id) => ({ Id }),
+      onResults: report,
+    });
+    // A retry over REST would only move the records to the recycle bin.
+    const hardDelete = async (ids: string[]): Promise<void> => {
+      const results = await this.#limiter.run(() => overBulk(ids));
+      report(ids.map((id, index) => [id, results[index] ?? NOT_PROCESSED]));
+    };
+    return api.hard ? { ...sender, send: hardDelete } : sender;
+  }
+
+  /** Opens an empty hard-delete job, so that a user without that permission is refused before anything is changed. */
+  async assertMayHardDelete(describe: ObjectDescribe, api: ApiSettings): Promise<void> {
+    await this.#bulk.collect(await this.#bulk.open('hardDelete', describe, api), 0, api);
+  }
+
+  /**
+   * Gives an existing file the bytes at `path`: an attachment by its `Id`, or a document by a new version with its
+   * `ContentDocumentId`. For a new version it throws `UnansweredError` if the response is lost.
+   */
+  upload(describe: ObjectDescribe, record: Row, path: string): Promise<WriteResult> {
+    const id = (record.Id ?? record.ContentDocumentId)!;
+    return this.#trackUpdate([id], (onLostResponse) =>
+      uploadBlob(this.#context.org, describe, record, path, onLostResponse),
+    );
+  }
+
+  /** Makes the changes, runs `work`, and takes the changes back, however `work` ends. */
+  temporarily<Result>(changes: TemporaryChange[], work: () => Promise<Result>): Promise<Result> {
+    return temporarily(this, this.#context.journal.temporaryChanges, changes, work);
+  }
+
+  /** Whether the org can no longer save anything of a Bulk job. */
+  hasJobEnded(job: string): Promise<boolean> {
+    return this.#bulk.hasEnded(job);
+  }
+
+  /** Finds out what became of the inserts that earlier runs got no response to. */
+  async reconcileEarlierRuns(options: Pick<ReconcileOptions, 'resendUnknown'> = {}): Promise<void> {
+    await reconcilePendingInserts(this.#context, this.#bulk, { ...options, resuming: true });
+  }
+
+  /** Waits until no other write is in flight, since the records of such a write would look unaccounted for. */
+  #reconcileAlone(): Promise<unknown> {
+    const reconcile = async (): Promise<never[]> => {
+      for (const [row, id] of await reconcilePendingInserts(this.#context, this.#bulk)) this.#recovered.set(row, id);
+      this.#reconciling = undefined;
+      return [];
+    };
+    this.#reconciling ??= this.#limiter.run(reconcile, { alone: true });
+    return this.#reconciling;
+  }
+
+  #sender<Item>(
+    api: ApiSettings,
+    write: {
+      overRest: (items: Item[]) => Promise<WriteResult[]>;
+      overBulk: (items: Item[]) => Promise<BulkResults>;
+      recordOf: (item: Item) => Row;
+      onResults: OnResults<Item>;
+    },
+  ): Sender<Item> {
+    const courier: Courier<Item> = {
+      size: restSize(api),
+      limiter: this.#limiter,
+      send: write.overRest,
+      done: write.onResults,
+    };
+    return {
+      restSize: () => courier.size,
+      send: async (items, { bulk = false } = {}) => {
+        const byApi = Map.groupBy(items, (item) =>
+          bulk && this.#bulk.fitsBulk(write.recordOf(item), api) ? 'bulk' : 'rest',
+        );
+        for (const batch of this.#bulk.batchesOf(byApi.get('bulk') ?? [], write.recordOf)) {
+          await takeBulkResults(courier, batch, await this.#limiter.run(() => write.overBulk(batch)));
+        }
+        await deliver(courier, byApi.get('rest') ?? []);
+      },
+    };
+  }
+
+  async #runJob(job: string, describe: ObjectDescribe, records: Row[], api: ApiSettings): Promise<BulkResults> {
+    await this.#bulk.submit(job, describe, records, api).catch(ignoreUnanswered);
+    return this.#bulk.collect(job, records.length, api);
+  }
+
+  /** Notes the values that the updates replace, and returns the ids of those records. */
+  #logUpdates({ name }: ObjectDescribe, updates: Update[]): string[] {
+    const { undoLog } = this.#context.journal;
+    const undoable = updates.filter(({ current }) => current);
+    undoLog.transaction(() => {
+      for (const { id, record, current } of undoable) {
+        const before = Object.fromEntries(Object.keys(record).map((field) => [field, current![field] ?? null]));
+        undoLog.noteUpdate(name, id, before, record);
+      }
+    });
+    return undoable.map(({ id }) => id);
+  }
+
+  /** An update is safe to send twice, but a try whose response was lost may be saved much later, even after an undo. */
+  async #trackUpdate<Result>(ids: string[], send: (onLostResponse?: () => void) => Promise<Result>): Promise<Result> {
+    if (ids.length === 0) return send();
+    const { pendingUpdates } = this.#context.journal.undoLog;
+    const request = pendingUpdates.open(ids);
+    let mayBeSavedLater = false;
+    try {
+      return await send(() => {
+        mayBeSavedLater = true;
+        pendingUpdates.markSentAgain(request);
+      });
+    } finally {
+      if (!mayBeSavedLater) pendingUpdates.close(request);
+    }
+  }
+}
