@@ -107,6 +107,18 @@ describe('an order that was made a draft for its delete', () => {
     expect([statuses(org), org.requests.some(isDelete)]).to.deep.equal([['Shipped'], false]);
   });
 
+  it('gets its status back on Ctrl-C even if the org makes it a draft only afterwards', async () => {
+    const org = await orgWithActivatedOrder();
+    const fault = org.fault({ kind: 'late-commit', when: isUpdate });
+    const env = { SF_SUBSET_RETRY_DELAY_MS: '60000' };
+    const { child, done } = spawnSubset('import', ['-o', org.username, '-d', wipeOrders().dir, '--no-prompt'], { env });
+    org.onRequest((request) => isUpdate(request) && !child.killed && child.kill('SIGINT'));
+    // The first look at the order after Ctrl-C still finds it activated.
+    org.onRequest(({ soql }) => child.killed && soql.length > 0 && fault.release(), 'after');
+    expect([(await done).status, fault.fired, statuses(org)]).to.deep.equal([130, 1, ['Shipped']]);
+    expect(org.requests.filter(isUpdate)).to.have.length(2);
+  });
+
   it('stays a draft after a second Ctrl-C, which does not wait for the org', async () => {
     const org = await orgWithActivatedOrder();
     const { child, done } = await interruptOnceDraft(org, wipeOrders(), 'SIGINT');

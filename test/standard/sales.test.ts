@@ -313,7 +313,7 @@ describe('activated orders and contracts', () => {
       entry(`SELECT Id FROM ${object}`, 'DeleteHierarchy'),
     );
     const outcome = await importInto(target, workspace({ objects: wipes }), '--no-prompt');
-    expect(refused(outcome, 'ActivatedForGoodError')).to.contain('1 activated Contract row,');
+    expect(refused(outcome, 'ActivatedForGoodError')).to.contain('1 activated Contract record,');
     expect(target.writes).to.equal(writes);
     const { leftAlone } = (await undo(target, folder)).result;
     expect(leftAlone.map(({ object }) => object)).to.deep.equal(['Account', 'Contract']);

@@ -2,7 +2,7 @@ import { cutCycles, depths, type Digraph } from '../../schema/cycles.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
-import { AT_ONCE, bulkSizes } from '../target/api.ts';
+import { AT_ONCE, bulkSizes, type BulkSizes } from '../target/api.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { DeleteGroup, DeleteList } from '../store/deletes/deleteList.ts';
 import { Dispatcher } from '../target/dispatcher.ts';
@@ -14,14 +14,14 @@ import { queueGroup } from './queue.ts';
 
 const messages = bundle('load.delete');
 
-/** How an entry's records are deleted. */
+/** How an entry's records are deleted. `hard` skips the Recycle Bin, and `oneByOne` keeps the order of the entry's query. */
 export type DeleteOptions = { api: ApiSettings; hard?: boolean; oneByOne?: boolean };
 type OptionsFor = (reason: DeleteReason) => DeleteOptions;
 
 /** Where the links form a cycle, the last of these kinds is the first to be ignored. */
 const STRONGEST_LINK_FIRST = ['restrict', 'cascade', 'companion', 'lookup'];
 
-/** Deletes lock whole trees of rows, so fewer run at once than inserts do. */
+/** Deletes lock whole trees of records, so fewer run at once than inserts do. */
 const DELETES_AT_ONCE = 5;
 
 /** Deletes the list's records, children before parents. Returns how many the org refused. */
@@ -54,6 +54,7 @@ function arrangeWaves(list: DeleteList): void {
   const graph: Digraph = { size, from: [], to: [] };
   const weakness: number[] = [];
   for (const { child, parent, kind, object, field } of links) {
+    // A campaign's statuses cannot be deleted before the campaign, so they are left to its cascade.
     const parentFirst = ruleOf(object).goesWith === field;
     graph.from.push(parentFirst ? parent : child);
     graph.to.push(parentFirst ? child : parent);
@@ -73,7 +74,7 @@ async function deleteGroup(deletion: Deletion, group: DeleteGroup, options: Dele
   const describe = (await context.org.catalog.describe(group.object))!;
   const settings = { ...api, hard, ...(oneByOne && { restBatchSize: 1 }) };
   const deleter = context.writer.deleter(describe, settings, resultsRecorder(deletion, group.object));
-  const sizes = oneByOne && !hard ? undefined : bulkSizes(group.total, hard ? { ...api, writeApi: 'bulk' } : api);
+  const sizes = bulkSizesFor(group, options);
   const isSerial = Boolean(oneByOne || api.serial);
   const parallel = !isSerial && group.total > Math.min(deleter.restSize(), sizes?.most ?? Infinity);
   const lane = {
@@ -84,6 +85,12 @@ async function deleteGroup(deletion: Deletion, group: DeleteGroup, options: Dele
   };
   const atOnce = sizes ? AT_ONCE.bulk : DELETES_AT_ONCE;
   await new Dispatcher(isSerial ? 1 : atOnce).sendAll(() => [lane]);
+}
+
+function bulkSizesFor({ total }: DeleteGroup, { api, hard, oneByOne }: DeleteOptions): BulkSizes | undefined {
+  // Only the Bulk API can hard-delete.
+  if (hard) return bulkSizes(total, { ...api, writeApi: 'bulk' });
+  return oneByOne ? undefined : bulkSizes(total, api);
 }
 
 function resultsRecorder({ context, list }: Deletion, object: string): OnResults<string> {

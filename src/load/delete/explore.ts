@@ -81,7 +81,7 @@ async function linkCompanions(deletion: Deletion, describe: ObjectDescribe): Pro
   await deletion.read(query, 'Id', { object }, (record) => {
     const parent = companionIds.get(keyOf(record));
     if (parent && parent !== record.Id)
-      deletion.list.link({ kind: 'companion', object, child: record.Id!, field: companion.lookup, parent });
+      deletion.list.link({ kind: 'companion', object, child: record.Id!, field: companion.name, parent });
   });
 }
 

@@ -18,6 +18,7 @@ export type DeleteLink = {
   /**
    * `cascade`: the org deletes the child too. `restrict`: the child blocks the delete. `lookup`: the org clears the field.
    * `companion`: no lookup, but the parent must go last, as a standard price does after the product's other prices.
+   * Its `field` is the name of that rule.
    */
   kind: 'cascade' | 'restrict' | 'lookup' | 'companion';
   object: string;

@@ -17,11 +17,13 @@ const messages = bundle('load.temporary');
 
 const MOST_NAMED = 20;
 
-/** `original`: the change has not taken effect. `settled`: it is taken back, or needs no restore any more. */
-export type RestoreResult = 'settled' | 'original' | { error: string };
+/** `done`: the change is taken back, or needs no restore any more. `unchanged`: the org still has the original. */
+export type RestoreResult = 'done' | 'unchanged' | { error: string };
 
-/** How one kind of change is made and taken back. Each method gets a batch, and answers in the batch's order. */
+/** How one kind of change is made and taken back. `apply` and `restore` get a batch, and give a result for each change. */
 export type ChangeHandler<Change> = {
+  /** The changes of a batch have the same key. */
+  batchKey(change: Change): string;
   /** Says which of the changes the org accepted. */
   apply(writer: TargetWriter, changes: Change[]): Promise<boolean[]>;
   /** Leaves alone what someone has changed or deleted since. */
@@ -33,6 +35,8 @@ export type ChangeHandler<Change> = {
 const HANDLERS: { [Kind in TemporaryChange['kind']]: ChangeHandler<Extract<TemporaryChange, { kind: Kind }>> } = {
   fieldValue: fieldValueChanges,
 };
+
+const batchKeyOf = (change: TemporaryChange): string => `${change.kind} ${HANDLERS[change.kind].batchKey(change)}`;
 
 export type JournalContext = Context & { readonly journal: Journal; readonly writer: TargetWriter };
 
@@ -47,11 +51,14 @@ export async function temporarily<T>(
   const orgId = (await writer.org.identity()).id;
   const earlier = log.lastNumber;
   try {
-    for (const [kind, ofKind] of Map.groupBy(changes, (change) => change.kind)) {
-      for (const batch of chunks(ofKind, MAX_REST_ROWS)) {
-        const logged = log.add(orgId, batch);
-        const accepted = await HANDLERS[kind].apply(writer, batch);
-        logged.forEach(({ n }, index) => (accepted[index] ? log.markAnswered(n) : log.remove(n)));
+    for (const group of Map.groupBy(changes, batchKeyOf).values()) {
+      for (const batch of chunks(group, MAX_REST_ROWS)) {
+        const numbers = log.add(orgId, batch);
+        const accepted = await HANDLERS[batch[0]!.kind].apply(writer, batch);
+        for (const [index, n] of numbers.entries()) {
+          if (accepted[index]) log.markConfirmed(n);
+          else log.remove(n);
+        }
       }
     }
     return await work();
@@ -68,11 +75,11 @@ export async function withRestores<T>(context: JournalContext, orgs: OrgClient[]
   const log = context.journal.temporaryChanges;
   const orgsById = new Map(await Promise.all(orgs.map(async (org) => [(await org.identity()).id, org] as const)));
   context.onInterrupt(() => restoreAfterInterrupt(context, orgs, orgsById));
-  for (const [orgId, org] of orgsById) await restore(log, context.writer.forOrg(org), orgId);
+  await restoreAll(context, orgsById);
   const leftBefore = log.count;
   const [outcome] = await Promise.allSettled([job()]);
   // The job may have deleted the records that could not be restored before it.
-  if (leftBefore > 0) for (const [orgId, org] of orgsById) await restore(log, context.writer.forOrg(org), orgId);
+  if (leftBefore > 0) await restoreAll(context, orgsById);
   const notRestored = notRestoredError(log, orgsById);
   if (outcome.status === 'fulfilled') {
     if (notRestored) throw notRestored.setData(outcome.value as NonNullable<SfError['data']>);
@@ -99,35 +106,39 @@ async function restoreAfterInterrupt(
   const log = context.journal.temporaryChanges;
   // This stops the job where it is: a closed client sends nothing, and its requests never settle.
   await Promise.all(orgs.map((org) => org.close()));
-  for (const [orgId, closed] of log.count > 0 ? orgsById : []) {
-    const org = closed.reopen();
-    await restore(log, context.writer.forOrg(org), orgId);
-    if (!log.all().some(({ unansweredSince }) => unansweredSince !== null)) continue;
+  if (log.count === 0) return;
+  const reopened = new Map([...orgsById].map(([orgId, org]) => [orgId, org.reopen()]));
+  await restoreAll(context, reopened);
+  if (log.all().some(({ unconfirmedSince }) => unconfirmedSince !== null)) {
     // A change that was on its way may still take effect.
     await sleep(quietTime());
-    await restore(log, context.writer.forOrg(org), orgId);
+    await restoreAll(context, reopened);
   }
   const notRestored = notRestoredError(log, orgsById);
   if (notRestored) throw notRestored;
 }
 
+async function restoreAll({ journal, writer }: JournalContext, orgsById: Map<string, OrgClient>): Promise<void> {
+  for (const [orgId, org] of orgsById) await restore(journal.temporaryChanges, writer.forOrg(org), orgId);
+}
+
 /** Takes back the org's changes that were logged after the one numbered `after`. It never throws: the log gets the errors. */
 async function restore(log: TemporaryChangeLog, writer: TargetWriter, orgId: string, after = 0): Promise<void> {
   for (const page of log.pagesOf(orgId, after)) {
-    for (const [kind, logged] of Map.groupBy(page, ({ change }) => change.kind)) {
+    for (const logged of Map.groupBy(page, ({ change }) => batchKeyOf(change)).values()) {
       const changes = logged.map(({ change }) => change);
-      const results = await HANDLERS[kind]
+      const results = await HANDLERS[changes[0]!.kind]
         .restore(writer, changes)
         .catch((error: Error) => changes.map((): RestoreResult => ({ error: error.message })));
-      logged.forEach((entry, index) => record(log, entry, results[index]!));
+      logged.forEach((entry, index) => noteResult(log, entry, results[index]!));
     }
   }
 }
 
-function record(log: TemporaryChangeLog, { n, unansweredSince }: LoggedChange, result: RestoreResult): void {
-  const mayStillTakeEffect = unansweredSince !== null && Date.now() - unansweredSince < LONGEST_CALL_MS;
+function noteResult(log: TemporaryChangeLog, { n, unconfirmedSince }: LoggedChange, result: RestoreResult): void {
+  const mayStillTakeEffect = unconfirmedSince !== null && Date.now() - unconfirmedSince < LONGEST_CALL_MS;
   if (typeof result === 'object') log.setError(n, result.error);
-  else if (result === 'original' && mayStillTakeEffect) log.setError(n, null);
+  else if (result === 'unchanged' && mayStillTakeEffect) log.setError(n, null);
   else log.remove(n);
 }
 

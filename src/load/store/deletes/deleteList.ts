@@ -213,8 +213,9 @@ export class DeleteList {
 
   /** Whether the record is named, and is still in the org. */
   isLeftToDelete(id: string): boolean {
-    const left = "SELECT 1 FROM doomed WHERE id = ? AND reason <> 'cascade' AND state <> 'deleted'";
-    return this.#db.get(left, id) !== undefined;
+    return (
+      this.#db.get("SELECT 1 FROM doomed WHERE id = ? AND reason <> 'cascade' AND state <> 'deleted'", id) !== undefined
+    );
   }
 
   counts(): DeleteCount[] {

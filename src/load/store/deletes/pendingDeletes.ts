@@ -10,7 +10,7 @@ const SCHEMA = `
   CREATE INDEX deletesByObject ON doomed (step, object);
   CREATE INDEX deletesByWave ON doomed (step, wave) WHERE wave IS NOT NULL;
   CREATE TABLE deleteLinks (step INT, child TEXT, object TEXT, field TEXT, parent TEXT, kind TEXT,
-    PRIMARY KEY (step, child, field, kind)) WITHOUT ROWID;
+    PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE INDEX deleteLinksByParent ON deleteLinks (parent);
   CREATE TABLE clearedLookups (step INT, child TEXT, object TEXT, field TEXT, parent TEXT,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;

@@ -13,17 +13,18 @@ export type FieldValueChange = {
 /** A change to an org that must be taken back. Another kind is a member here, and a handler in temporaryChanges.ts. */
 export type TemporaryChange = FieldValueChange;
 
-export type LoggedChange<Change = TemporaryChange> = {
+export type LoggedChange = {
   n: number;
-  change: Change;
+  orgId: string;
+  change: TemporaryChange;
   /** When the change was sent, for as long as the org has not responded. Such a change may still take effect. */
-  unansweredSince: number | null;
+  unconfirmedSince: number | null;
   /** Why the last attempt to restore failed. */
   error: string | null;
 };
 
 const SCHEMA = `CREATE TABLE IF NOT EXISTS temporaryChanges (n INTEGER PRIMARY KEY AUTOINCREMENT, orgId TEXT, change TEXT,
-  unansweredSince INT, error TEXT, UNIQUE (orgId, change))`;
+  unconfirmedSince INT, error TEXT, UNIQUE (orgId, change))`;
 
 type StoredChange = Omit<LoggedChange, 'change'> & { change: string };
 
@@ -41,20 +42,25 @@ export class TemporaryChangeLog {
     this.#db.exec(SCHEMA);
   }
 
-  /** Call before making the changes. They are on the disk when this returns, so that they outlast a power cut. */
-  add(orgId: string, changes: TemporaryChange[]): LoggedChange[] {
-    const insert =
-      'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unansweredSince) VALUES (?, ?, ?) RETURNING *';
+  /** Call before making the changes. Returns their numbers once they are on the disk, where they outlast a power cut. */
+  add(orgId: string, changes: TemporaryChange[]): number[] {
     this.#db.exec('PRAGMA synchronous = FULL');
-    const logged = this.#db.transaction(() =>
-      changes.map((change) => revive(this.#db.get<StoredChange>(insert, orgId, JSON.stringify(change), Date.now())!)),
+    const numbers = this.#db.transaction(() =>
+      changes.map((change) =>
+        this.#db.number(
+          'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unconfirmedSince) VALUES (?, ?, ?) RETURNING n',
+          orgId,
+          JSON.stringify(change),
+          Date.now(),
+        ),
+      ),
     );
     this.#db.exec('PRAGMA synchronous = NORMAL');
-    return logged;
+    return numbers;
   }
 
-  markAnswered(n: number): void {
-    this.#db.run('UPDATE temporaryChanges SET unansweredSince = NULL WHERE n = ?', n);
+  markConfirmed(n: number): void {
+    this.#db.run('UPDATE temporaryChanges SET unconfirmedSince = NULL WHERE n = ?', n);
   }
 
   setError(n: number, error: string | null): void {
@@ -80,10 +86,8 @@ export class TemporaryChangeLog {
       .map((page) => page.map(revive));
   }
 
-  all(): IteratorObject<LoggedChange & { orgId: string }> {
-    return this.#db
-      .pages<StoredChange & { orgId: string }>('SELECT * FROM temporaryChanges WHERE true')
-      .flatMap((page) => page.map((stored) => ({ ...revive(stored), orgId: stored.orgId })));
+  all(): IteratorObject<LoggedChange> {
+    return this.#db.pages<StoredChange>('SELECT * FROM temporaryChanges').flatMap((page) => page.map(revive));
   }
 
   /** For an org that has been recreated under the same id. */
