@@ -1,6 +1,6 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { bundle } from '../core/messages.ts';
-import type { Narrowing } from '../select/walk.ts';
+import type { Narrowing } from '../select/selectSets.ts';
 
 const messages = bundle('subset.estimate');
 

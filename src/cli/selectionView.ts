@@ -1,7 +1,7 @@
 import type { EstimateResult } from '../job/estimate.ts';
 import { bundle } from '../core/messages.ts';
-import type { Direction, SetSelection } from '../select/result.ts';
-import type { Explanation } from '../select/why.ts';
+import type { Direction, SetSelection } from '../select/report/result.ts';
+import type { Explanation } from '../select/report/why.ts';
 import { count, size } from '../core/format.ts';
 
 const messages = bundle('selection');

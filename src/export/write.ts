@@ -1,71 +1,64 @@
 import { copyFileSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
+import { bundle } from '../core/messages.ts';
 import type { Draft } from '../csv/publish.ts';
 import { findCsv } from '../csv/text.ts';
 import { writeCsv } from '../csv/write.ts';
-import { sameName } from '../schema/describe.ts';
-import type { Context } from '../org/context.ts';
-import { bundle } from '../core/messages.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
-import type { Overwrites } from './overwrites.ts';
-import type { Sheet } from './sheets.ts';
-import { unionOf } from './union.ts';
-import type { WorkArea } from './workArea.ts';
+import { sameName } from '../schema/describe.ts';
+import type { SourceContext } from '../source/recordSource.ts';
+import type { CsvPart } from './csvParts.ts';
+import { mergeParts } from './mergeParts.ts';
+import type { ExportWorkspace } from './store/workspace.ts';
+
+// Files are written as drafts in the workspace. `csv/publish.ts` then moves them all into place together.
 
 const messages = bundle('exportFolder');
 
+/** The folder that a set's files are written to. */
 export type FolderOf = (set: ObjectSet) => string;
 
-/** The sheets of each CSV file, by its path. Files that must not be replaced become problems. */
-export function placeSheets(
-  { sets }: Plan,
-  sheets: Sheet[],
-  folderOf: FolderOf,
-  overwrites: Overwrites,
-): Map<string, Sheet[]> {
-  const pathOf = ({ set, object }: Sheet): string =>
+/** The parts of each CSV file, by its path. */
+export function partsByPath({ sets }: Plan, parts: CsvPart[], folderOf: FolderOf): Map<string, CsvPart[]> {
+  const pathOf = ({ set, object }: CsvPart): string =>
     findCsv(folderOf(set), object) ?? join(folderOf(set), `${object}.csv`);
-  const isUsersOwn = ({ set, object }: Sheet): boolean =>
-    sets.some(
-      ({ folder, entries }) =>
-        folder === set.folder && entries.some((e) => e.useSourceCsvFile && sameName(e.object, object)),
-    );
-  const inSetOrder = sheets.toSorted((a, b) => a.set.number - b.set.number);
-  // Children carry their parent's key themselves, so its file can give way.
-  const files = Map.groupBy(
-    inSetOrder.filter((sheet) => sheet.isLoaded || !isUsersOwn(sheet)),
-    pathOf,
-  );
-  for (const [path, shared] of files) overwrites.checkCsv(path, shared);
-  return new Map([...files].sort(([a], [b]) => (a < b ? -1 : 1)));
+  const hasUsersFile = ({ set, object }: CsvPart): boolean =>
+    sets
+      .filter(({ folder }) => folder === set.folder)
+      .some(({ entries }) => entries.some((entry) => entry.useSourceCsvFile && sameName(entry.object, object)));
+  // Children carry their parent's key themselves, so a file of keys can give way to the user's own file.
+  const written = parts.filter((part) => part.isLoaded || !hasUsersFile(part));
+  return new Map([...Map.groupBy(written, pathOf)].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 export async function draftCsvFiles(
-  { plan, progress }: Context,
-  area: WorkArea,
-  files: Map<string, Sheet[]>,
+  { plan, progress }: SourceContext,
+  workspace: ExportWorkspace,
+  files: Map<string, CsvPart[]>,
 ): Promise<Array<Draft & { rows: number }>> {
   const drafts = [];
-  for (const [to, sheets] of files) {
-    const from = area.newDraft();
+  for (const [to, parts] of files) {
+    const from = workspace.newDraft();
     const report = (rows: number): void =>
       progress.detail(messages.getMessage('progress.written', [relative(plan.dir, to), rows]));
-    drafts.push({ from, to, rows: await writeCsv(from, { place: to, ...unionOf(sheets) }, plan.csv, report) });
+    drafts.push({ from, to, rows: await writeCsv(from, { place: to, ...mergeParts(parts) }, plan.csv, report) });
   }
   return drafts;
 }
 
 /** Copies of the files that entries read through `useSourceCSVFile`, for an export into another folder. */
-export function draftSourceFiles({ sets }: Plan, area: WorkArea, folderOf: FolderOf): Draft[] {
+export function draftSourceFiles({ sets }: Plan, workspace: ExportWorkspace, folderOf: FolderOf): Draft[] {
   const drafts = new Map<string, Draft>();
   for (const set of sets) {
-    for (const { object } of set.entries.filter(({ useSourceCsvFile }) => useSourceCsvFile)) {
-      const path = findCsv(set.folder, object);
-      if (!path) continue;
-      const draft = { from: area.newDraft(), to: join(folderOf(set), basename(path)) };
+    for (const path of usersFilesOf(set)) {
+      const draft = { from: workspace.newDraft(), to: join(folderOf(set), basename(path)) };
       copyFileSync(path, draft.from);
       drafts.set(draft.to, draft);
     }
   }
   return [...drafts.values()];
 }
+
+/** The files that a set's entries read through `useSourceCSVFile`. */
+export const usersFilesOf = ({ folder, entries }: ObjectSet): string[] =>
+  entries.filter((entry) => entry.useSourceCsvFile).flatMap(({ object }) => findCsv(folder, object) ?? []);

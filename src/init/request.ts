@@ -5,7 +5,7 @@ import { bundle } from '../core/messages.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
 import { checkCondition, SoqlFault } from '../plan/soql.ts';
-import { nearestTo } from '../select/blame.ts';
+import { nearestTo } from '../source/nearestField.ts';
 import { exclusionOf } from './kinds.ts';
 
 const messages = bundle('subset.init');

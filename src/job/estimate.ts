@@ -1,11 +1,11 @@
 import type { OrgClient } from '../org/client.ts';
-import { exportCalls } from '../select/cost.ts';
-import type { SetSelection } from '../select/result.ts';
-import { RowStore } from '../select/store.ts';
-import { bindSet } from '../select/tables.ts';
-import { selectSets, type Narrowing } from '../select/walk.ts';
-import { explain, recordId, type Explanation } from '../select/why.ts';
-import { Database } from '../core/database.ts';
+import { SelectionCache } from '../select/cache/selectionCache.ts';
+import { bindSets } from '../select/plan/bindSet.ts';
+import { extraCallsOfExport } from '../select/report/apiCalls.ts';
+import type { SetSelection } from '../select/report/result.ts';
+import { selectSets, type Narrowing } from '../select/selectSets.ts';
+import { explain, recordId, type Explanation } from '../select/report/why.ts';
+import { OrgSource } from '../source/orgSource.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
 
@@ -29,34 +29,32 @@ export const ESTIMATE_STAGES = [messages.getMessage('stage.check'), messages.get
 
 const MB = 1024 * 1024;
 
-/** Walks every set by its keys, and says what an export would hold. */
+/** Selects every set by its ids and lookups alone, and says what an export would hold. */
 export async function estimateSubset(
-  context: Context,
+  given: Context,
   { why, against, ...narrowing }: EstimateOptions,
 ): Promise<EstimateResult> {
-  const { plan, org, progress } = context;
+  const { org, progress } = given;
   const id = why === undefined ? undefined : recordId(why);
   progress.stage(ESTIMATE_STAGES[0]);
-  const [bound, room] = await Promise.all([
-    Promise.all(plan.sets.map((set) => bindSet(context, set))),
-    against && freeStorage(against),
-  ]);
+  const context = { ...given, source: new OrgSource(org) };
+  const [boundSets, room] = await Promise.all([bindSets(context), against && freeStorage(against)]);
   progress.stage(ESTIMATE_STAGES[1]);
-  const database = new Database();
+  const cache = new SelectionCache();
   try {
-    const stores = bound.map((set) => new RowStore(database, set));
-    const sets = await selectSets(context, stores, { ...narrowing, columns: 'keys' });
+    const selected = await selectSets(context, cache, boundSets, narrowing);
+    const sets = selected.map(({ summary }) => summary);
     const storageBytes = sets.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object.storageBytes, 0);
     return {
       sets,
       storageBytes,
-      apiCalls: exportCalls(org.apiCalls, stores),
+      apiCalls: selected.reduce((calls, { reader }) => calls + extraCallsOfExport(reader), org.apiCalls),
       ownApiCalls: org.apiCalls,
       ...(room && { against: { ...room, fits: storageBytes <= room.freeBytes } }),
-      ...(id && { why: explain(id, stores) }),
+      ...(id && { why: explain(id, selected) }),
     };
   } finally {
-    database.close();
+    cache.close();
   }
 }
 

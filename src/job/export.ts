@@ -1,21 +1,22 @@
 import { join, relative } from 'node:path';
 import { SfError } from '@salesforce/core';
-import { publish, settleExport } from '../csv/publish.ts';
-import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
-import { checkKeysTellParentsApart } from '../export/keyCheck.ts';
-import { Overwrites } from '../export/overwrites.ts';
-import { bindForExport, readSets } from '../export/read.ts';
-import { sheetsOf, type SetRows, type Sheet } from '../export/sheets.ts';
-import { WorkArea } from '../export/workArea.ts';
-import { draftCsvFiles, draftSourceFiles, placeSheets, type FolderOf } from '../export/write.ts';
-import { FileExport } from '../export/files.ts';
 import { bundle } from '../core/messages.ts';
-import { isInterruption } from '../org/faults.ts';
-import type { SetSelection } from '../select/result.ts';
-import type { Narrowing } from '../select/walk.ts';
 import type { State } from '../core/state.ts';
-import { exportMasker } from '../transform/mask/export.ts';
+import { publish, settleExport } from '../csv/publish.ts';
+import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
+import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
+import { FileExport } from '../export/files.ts';
+import { OverwriteGuard } from '../export/overwriteGuard.ts';
+import { readSets } from '../export/read.ts';
+import { ExportWorkspace } from '../export/store/workspace.ts';
+import { draftCsvFiles, draftSourceFiles, partsByPath, type FolderOf } from '../export/write.ts';
 import type { Context } from '../org/context.ts';
+import { isInterruption } from '../org/faults.ts';
+import { bindSets } from '../select/plan/bindSet.ts';
+import type { SetSelection } from '../select/report/result.ts';
+import type { Narrowing } from '../select/selectSets.ts';
+import { OrgSource } from '../source/orgSource.ts';
+import { exportMasker } from '../transform/mask/export.ts';
 
 const messages = bundle('subset.export');
 
@@ -38,17 +39,17 @@ export const EXPORT_STAGES = [
   messages.getMessage('stage.write'),
 ] as const;
 
-/** After any other refusal the user may change the org's data, and the next run must see that. */
+/** After a refusal that is no interruption, the user may change the org's data, and the next run must see that. */
 const mayResumeAfter = (error: unknown): boolean => !(error instanceof SfError) || isInterruption(error);
 
-/** Reads every set into the stage, writes its files aside, and only then puts them all in place. */
+/** Reads every set into the workspace, writes its files there, and only then puts them all in place. */
 export async function exportSubset(
   given: Context,
   state: State,
   { restart = false, into, ...narrowing }: ExportOptions,
 ): Promise<ExportResult> {
   const plan = into ? { ...given.plan, csv: { ...given.plan.csv, excludeIds: false } } : given.plan;
-  const context = { ...given, plan };
+  const context = { ...given, plan, source: new OrgSource(given.org) };
   const { org, diagnostics, progress } = context;
   const root = into ?? plan.dir;
   const folderOf: FolderOf = (set) => join(root, relative(plan.dir, set.folder));
@@ -56,39 +57,43 @@ export async function exportSubset(
 
   progress.stage(EXPORT_STAGES[0]);
   const note = settleExport(state);
-  const overwrites = new Overwrites(context, note, job);
-  const fileExport = new FileExport(context);
-  const [identity, bound, masker] = await Promise.all([
+  const guard = new OverwriteGuard(context, note, job);
+  const fileExport = new FileExport(context, folderOf);
+  const [identity, boundSets, masker] = await Promise.all([
     org.identity(),
-    Promise.all(plan.sets.map((set) => bindForExport(context, set))),
+    bindSets(context),
     exportMasker(context, state),
-    ...plan.sets.map((set) => fileExport.check(set)),
+    ...plan.sets.map((set) => fileExport.bind(set)),
   ]);
+  for (const object of boundSets.flatMap(({ objects }) => objects)) {
+    dropBinaryColumns(object, diagnostics);
+    checkEntriesShareFile(object, diagnostics);
+  }
   diagnostics.refuseIfAny();
 
   const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, masker.fingerprint];
-  const area = new WorkArea(state, terms, restart, diagnostics);
+  const workspace = new ExportWorkspace(state, terms, restart, diagnostics);
   let keep = false;
   try {
     progress.stage(EXPORT_STAGES[1]);
-    const { sets, selections } = await readSets(context, area.db, bound, masker, narrowing);
-    const sheets = await Promise.all(sets.map((set) => completeSet(context, set, fileExport)));
-    const files = placeSheets(plan, sheets.flat(), folderOf, overwrites);
+    const { parts, summaries } = await readSets({ context, workspace, masker, fileExport }, boundSets, narrowing);
+    const files = partsByPath(plan, parts, folderOf);
+    for (const [path, partsOfFile] of files) guard.checkCsv(path, partsOfFile);
     diagnostics.refuseIfAny();
 
     progress.stage(EXPORT_STAGES[2]);
-    const contents = await fileExport.download(area, folderOf);
-    for (const { to } of contents) await overwrites.checkContents(to);
+    const downloads = await fileExport.download(workspace);
+    for (const { to } of downloads) await guard.checkDownloadFolder(to);
     diagnostics.refuseIfAny();
-    const written = await draftCsvFiles(context, area, files);
-    const drafts = [...written, ...contents, ...(into ? draftSourceFiles(plan, area, folderOf) : [])];
+    const written = await draftCsvFiles(context, workspace, files);
+    const drafts = [...written, ...downloads, ...(into ? draftSourceFiles(plan, workspace, folderOf) : [])];
     for (const draft of written) noteTransforms(context, draft, files.get(draft.to) ?? [], note);
     const paths = drafts.map(({ to }) => to);
-    const obsolete = overwrites.obsolete(paths);
+    const obsolete = guard.obsoleteFiles(paths);
     if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
     publish(state, drafts, obsolete, { orgId: identity.id, job });
     return {
-      sets: selections,
+      sets: summaries,
       files: written.map(({ to, rows }) => ({ path: relative(root, to), rows })),
       apiCalls: org.apiCalls,
     };
@@ -96,14 +101,6 @@ export async function exportSubset(
     keep = mayResumeAfter(error);
     throw error;
   } finally {
-    area.close({ keep });
+    workspace.close({ keep });
   }
-}
-
-/** Adds what a set's rows point at, and their files. */
-async function completeSet({ plan, diagnostics }: Context, set: SetRows, fileExport: FileExport): Promise<Sheet[]> {
-  const [ofFiles] = await Promise.all([fileExport.list(set.store), set.parents.fetch()]);
-  if (plan.csv.excludeIds) checkKeysTellParentsApart(set, diagnostics);
-  const sheets = await sheetsOf(set, plan.csv.excludeIds);
-  return [...sheets.filter(({ object }) => !ofFiles.some((sheet) => sheet.object === object)), ...ofFiles];
 }

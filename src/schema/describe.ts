@@ -79,3 +79,11 @@ export function fieldOf({ fields }: ObjectDescribe, name: string): FieldDescribe
 /** The lookup that a path's step goes through: `Account` in `Account.Name`. */
 export const lookupOf = (object: ObjectDescribe, relationshipName: string): FieldDescribe | undefined =>
   object.fields.find((field) => field.relationshipName && sameName(field.relationshipName, relationshipName));
+
+/** The field that a column starts at: `Name` for `Name`, and `AccountId` for `Account.Name`. */
+export function fieldAt(object: ObjectDescribe, column: string): FieldDescribe | undefined {
+  const dot = column.indexOf('.');
+  return dot < 0 ? fieldOf(object, column) : lookupOf(object, column.slice(0, dot));
+}
+
+export const namesOf = (things: Array<{ name: string }>): string[] => things.map(({ name }) => name);

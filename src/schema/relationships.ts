@@ -39,6 +39,17 @@ export function narrowed(relationship: Relationship, keep: (parent: string) => b
   return edges.length > 0 ? { ...relationship, edges, parents: edges.map(({ parent }) => parent.name) } : undefined;
 }
 
+/** The relationships with only the parents that `keep` accepts. Those that have none left are dropped. */
+export const withParents = (relationships: Relationship[], keep: (parent: string) => boolean): Relationship[] =>
+  relationships.flatMap((relationship) => narrowed(relationship, keep) ?? []);
+
+/** One relationship for each parent, named like `Task.WhatId$Account`. */
+export const splitByParent = (relationship: Relationship): Relationship[] =>
+  relationship.edges.map((edge) => {
+    const parent = edge.parent.name;
+    return { ...relationship, name: `${relationship.name}$${parent}`, parents: [parent], edges: [edge] };
+  });
+
 /** The edges that pass a test, the best-ranked first, each with its relationship. */
 export const rankedEdges = (
   relationships: Relationship[],

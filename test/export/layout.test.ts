@@ -164,12 +164,11 @@ describe('export: parents outside the set', () => {
   });
 
   it('does not follow a read-only lookup', async () => {
-    const fields = { Origin__c: { type: 'reference', to: 'Account', createable: false, updateable: false } };
-    const org = await startOrg({ schema: { Shop__c: { fields } } });
-    org.seed('Shop__c', { Name: 'S', Origin__c: org.insert('Account', { Name: 'Harbor' }) });
-    const folder = workspace({ objects: [insert('SELECT Name, Origin__c FROM Shop__c')] });
+    const org = await startOrg();
+    org.insert('Task', { Subject: 'Call', WhatId: org.insert('Account', { Name: 'Harbor' }) });
+    const folder = workspace({ objects: [insert('SELECT Subject, AccountId FROM Task')] });
     await run('export', org, folder);
-    expect(Object.keys(snapshot(folder))).to.deep.equal(['Shop__c.csv', 'export.json']);
+    expect(Object.keys(snapshot(folder))).to.deep.equal(['Task.csv', 'export.json']);
   });
 
   it("names a listed parent that the query left out by its key, without adding it to the parent's file", async () => {

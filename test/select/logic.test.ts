@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import * as fc from 'fast-check';
-import { expandLogic } from '../../src/select/logic.ts';
+import { expandLogic } from '../../src/select/plan/logic.ts';
 
 const COUNT = 5;
 const SETTINGS = { seed: 7, numRuns: 500 };

@@ -1,4 +1,4 @@
-import type { Direction, GraphRelationship, SetSelection } from '../../select/result.ts';
+import type { Direction, GraphRelationship, SetSelection } from '../../select/report/result.ts';
 
 /** How a relationship was used: towards children, only towards parents, or for no row at all. */
 export type Use = Direction | 'unused';

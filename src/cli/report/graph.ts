@@ -1,5 +1,5 @@
 import { bundle } from '../../core/messages.ts';
-import type { SetSelection } from '../../select/result.ts';
+import type { SetSelection } from '../../select/report/result.ts';
 import { count } from '../../core/format.ts';
 import { ARROWS } from '../selectionView.ts';
 import { cardsOf, type Card, type Line } from './cards.ts';

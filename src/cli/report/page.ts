@@ -1,6 +1,6 @@
 import type { EstimateResult } from '../../job/estimate.ts';
 import { bundle } from '../../core/messages.ts';
-import type { SetSelection } from '../../select/result.ts';
+import type { SetSelection } from '../../select/report/result.ts';
 import { count, size } from '../../core/format.ts';
 import {
   estimateTables,

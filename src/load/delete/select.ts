@@ -6,7 +6,7 @@ import { RequestFailedError } from '../../org/errors.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../core/row.ts';
 import { deletesByQuery } from '../../plan/plan.ts';
-import { withNearest } from '../../select/blame.ts';
+import { withNearest } from '../../source/nearestField.ts';
 import type { Run } from '../run.ts';
 import type { DeleteStep } from '../steps.ts';
 import type { Table } from '../model/table.ts';

@@ -13,7 +13,7 @@ const TYPES_WITHOUT_TYPED_VALUES = new Set(['picklist', 'multipicklist', 'boolea
  * that nobody types into, and warns of the others.
  */
 export function withoutMaskableFields(
-  context: Context,
+  context: Pick<Context, 'plan' | 'diagnostics'>,
   object: ObjectDescribe,
   fields: FieldDescribe[],
 ): FieldDescribe[] {

@@ -1,0 +1,169 @@
+import { rowMaker, type Row } from '../core/row.ts';
+import type { ObjectSet } from '../plan/plan.ts';
+import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
+import type { RecordStore } from '../select/cache/recordStore.ts';
+import type { SourceObject } from '../select/plan/boundSet.ts';
+import type { SetReader } from '../select/run/setReader.ts';
+import type { SetMasker } from '../transform/mask/export.ts';
+import { parentObjectOf, type ParentLookup, type ParentObject } from './parentObjects.ts';
+import type { ParentRecords } from './parentRecords.ts';
+
+/** What one set puts into one object's CSV file. Several sets may share a file. */
+export type CsvPart = {
+  set: ObjectSet;
+  object: string;
+  /** False for the keys of parents that the set only points at. */
+  isLoaded: boolean;
+  columns: string[];
+  /** The columns that the plan's queries name, in their order. */
+  namedColumns: string[];
+  /** The masks that its rows have been through. */
+  masks: string[];
+  /** In Id order, each with its `Id` even if that is no column. */
+  rows(): Iterable<Row>;
+};
+
+/** One set once all its records are read. `columns` are those of each object that belong in its file. */
+export type ExportedSet = {
+  reader: SetReader;
+  parents: ParentRecords;
+  masker: SetMasker;
+  columns: Map<SourceObject, string[]>;
+};
+
+/** The most parents whose key cells are kept in memory for one lookup. */
+const CACHED_PARENTS = 2000;
+
+const holdsIds = (object: ObjectDescribe, path: string): boolean =>
+  /\.\w*Id$/.test(path) || fieldOf(object, path)?.type === 'reference';
+
+/** Whether a file without ids has a column. It keeps `Id` for records that are matched by Id, or that have files. */
+function staysWithoutIds(describe: ObjectDescribe, listed: SourceObject | undefined, column: string): boolean {
+  if (column !== 'Id') return !holdsIds(describe, column);
+  return (
+    listed?.entries.some(({ externalId, files }) => files || externalId?.some((part) => /^id$/i.test(part))) ?? false
+  );
+}
+
+/** A lookup with no relationship name, such as `Opportunity.ContactId`, has no key columns, so its ids must stay. */
+export const needsIds = (records: RecordStore, { child, field }: ParentLookup): boolean =>
+  !field.relationshipName && records.parentPrefixes(child, field.name).length > 0;
+
+/** The parts of a parent's key that its children's files show. */
+export const shownKey = ({ describe, key, listed }: ParentObject, excludeIds: boolean): string[] =>
+  key.filter((part) => (excludeIds ? staysWithoutIds(describe, listed, part) : part !== 'Id'));
+
+/** The parts for a set's entries, and for the parents outside the set that some record points at. */
+export function csvPartsOf(exported: ExportedSet): Promise<CsvPart[]> {
+  const { reader, parents, columns } = exported;
+  const { excludeIds } = reader.context.plan.csv;
+  const listed = [...columns].map(([object, ownColumns]) => {
+    const keys = parents.lookups
+      .filter(({ child }) => child === object)
+      .flatMap((lookup) => parentKeyColumns(parents, lookup, excludeIds) ?? []);
+    const rows = function* (): Generator<Row> {
+      for (const record of reader.cache.records.all(object)) {
+        for (const { fill } of keys) fill(record);
+        yield record;
+      }
+    };
+    return csvPart(exported, object.describe, [...ownColumns, ...keys.flatMap((key) => key.columns)], rows);
+  });
+  const outside = parents.objects.flatMap((parent) => {
+    const [first] = parents.outside(parent);
+    return parent.columns && first
+      ? csvPart(exported, parent.describe, parent.columns, () => parents.outside(parent))
+      : [];
+  });
+  return Promise.all([...listed, ...outside]);
+}
+
+async function csvPart(
+  exported: ExportedSet,
+  describe: ObjectDescribe,
+  allColumns: string[],
+  records: () => Iterable<Row>,
+): Promise<CsvPart> {
+  const { reader, parents, masker } = exported;
+  const { excludeIds } = reader.context.plan.csv;
+  const listed = reader.bound.objects.find((object) => object.describe === describe);
+  const columns = new Set(excludeIds ? withoutIds(exported, describe, listed, allColumns) : allColumns);
+
+  // With no ids, SFDMU finds a parent that has a composite key only through a column such as `$$Name$Site`.
+  const asParent = excludeIds && listed ? parents.objects.find((parent) => parent.listed === listed) : undefined;
+  const key = asParent ? shownKey(asParent, true) : [];
+  const compositeColumn = key.length > 1 ? `$$${key.join('$')}` : undefined;
+  if (compositeColumn) columns.add(compositeColumn);
+
+  const { origins, redeem } = await masker.bind(describe, [...columns]);
+  const namedFields = listed?.entries.flatMap(({ query }) => query.fields) ?? [];
+  return {
+    set: reader.bound.set,
+    object: describe.name,
+    isLoaded: listed !== undefined,
+    columns: columns.size > 0 ? [...columns] : ['Id'],
+    namedColumns: namedFields.flatMap(({ name }) => fieldOf(describe, name)?.name ?? []),
+    masks: origins,
+    *rows() {
+      for (const row of records()) {
+        redeem(row);
+        if (compositeColumn) row[compositeColumn] = key.flatMap((part) => row[part] ?? []).join(';');
+        yield row;
+      }
+    },
+  };
+}
+
+/** For `excludeIdsFromCSVFiles`. Both ends of a lookup that can link only by id keep their column. */
+function withoutIds(
+  { reader, parents }: ExportedSet,
+  describe: ObjectDescribe,
+  listed: SourceObject | undefined,
+  columns: string[],
+): string[] {
+  const byIdOnly = parents.lookups.filter((lookup) => needsIds(reader.cache.records, lookup));
+  const linked = byIdOnly.filter(({ child }) => child === listed).map(({ field }) => field.name);
+  if (byIdOnly.some((lookup) => lookup.parents.includes(describe.name))) linked.push('Id');
+  return columns.filter(
+    (column) => column.includes('.') || linked.includes(column) || staysWithoutIds(describe, listed, column),
+  );
+}
+
+/** The columns such as `Account.Name`, and a function that fills them from the record that `AccountId` points at. */
+function parentKeyColumns(
+  parents: ParentRecords,
+  lookup: ParentLookup,
+  excludeIds: boolean,
+): { columns: string[]; fill: (row: Row) => void } | undefined {
+  const { name, relationshipName } = lookup.field;
+  const isPolymorphic = lookup.parents.length > 1;
+  if (!relationshipName || (isPolymorphic && !excludeIds)) return undefined;
+  const columnOf = (part: string): string => `${relationshipName}.${part}`;
+  const typeParts = isPolymorphic ? ['_type'] : [];
+  const partsOf = (parent: ParentObject): string[] => [...typeParts, ...shownKey(parent, excludeIds)];
+
+  const cellFinder = (parent: ParentObject): ((id: string) => Row | undefined) => {
+    const parts = partsOf(parent);
+    const findKey = parents.keyFinder(parent);
+    const toCells = rowMaker(parts.map(columnOf));
+    return (id) => {
+      const key = findKey(id);
+      return key && toCells((index) => (parts[index] === '_type' ? parent.describe.name : key[parts[index]!]));
+    };
+  };
+  const finders = new Map(lookup.parentObjects.map((parent) => [parent, cellFinder(parent)]));
+  const cellsById = new Map<string, Row | undefined>();
+  return {
+    columns: [...typeParts, ...lookup.parentObjects.flatMap(partsOf)].map(columnOf),
+    fill(row) {
+      const id = row[name];
+      if (!id) return;
+      if (!cellsById.has(id)) {
+        if (cellsById.size === CACHED_PARENTS) cellsById.clear();
+        const parent = parentObjectOf(lookup, id);
+        cellsById.set(id, parent && finders.get(parent)?.(id));
+      }
+      Object.assign(row, cellsById.get(id));
+    },
+  };
+}

@@ -1,0 +1,58 @@
+import type { Integrity } from '../../plan/plan.ts';
+import type { Direction } from '../plan/traversalPlan.ts';
+
+export type { Direction };
+
+/** One relationship, in one direction, in one phase. `rows` includes rows that were already held. */
+export type Join = { relationship: string; direction: Direction; rows: number };
+
+export type ObjectCount = {
+  name: string;
+  /** The starting rows plus the rows of all joins into the object. */
+  totalRows: number;
+  /** The rows that an export writes. */
+  uniqueRows: number;
+  storageBytes: number;
+};
+
+export type GraphRelationship = {
+  name: string;
+  child: string;
+  parents: string[];
+  /** Whether the walk follows it from parent to child. */
+  onPath: boolean;
+  /** Where its joins stand in `joins`, from 1. */
+  joins: number[];
+};
+
+/** What one object set selects. */
+export type SetSelection = {
+  /** From 1, the top-level `objects` first. */
+  set: number;
+  /** The option used: `none` for a set without a `subset` block. */
+  integrity: Integrity | 'none';
+  fallback?: { from: Integrity; cause: string };
+  /** In the order of the walk. */
+  joins: Join[];
+  objects: ObjectCount[];
+  /** For each criterion with a hierarchy, its keys before and after traversal. */
+  hierarchies?: Array<{ initial: string[]; final: string[] }>;
+  /** The relationships that were the first to bring in the most rows, the largest first. */
+  largest: Array<{ relationship: string; direction: Direction; newRows: number }>;
+  graph: { starts: Array<{ object: string; rows: number }>; relationships: GraphRelationship[] };
+  /** Under `--fit`: the starting rows kept, and whether that is all of them. */
+  fit?: { startingRows: number; complete: boolean };
+  /** Under `exclude`: rows left out because they require an excluded row, and optional lookups emptied. */
+  excluded?: { droppedRows: number; emptiedLookups: number };
+};
+
+/** One record on the way from a starting row to the record asked about. */
+export type ChainLink = {
+  object: string;
+  id: string;
+  /** How the walk came here from the link before. The first link has `origin` instead. */
+  relationship?: string;
+  direction?: Direction;
+  /** The place in the plan that selects the starting row. */
+  origin?: string;
+};

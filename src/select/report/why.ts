@@ -1,0 +1,55 @@
+import { fullId } from '../../core/ids.ts';
+import { bundle } from '../../core/messages.ts';
+import type { StartingPoint } from '../plan/traversalPlan.ts';
+import type { SelectedSet } from '../selectSets.ts';
+import type { ChainLink } from './result.ts';
+
+const messages = bundle('select');
+
+/** Why a record is in the subset, or is not. */
+export type Explanation = {
+  id: string;
+  /** The first set that holds the record. Unset if none does. */
+  set?: number;
+  /** From a starting row to the record. Empty if no set holds it. */
+  chain: ChainLink[];
+  /** Why no set holds it. */
+  reason?: string;
+};
+
+/** The 18-character form of an id that a user gave. */
+export function recordId(text: string): string {
+  const id = fullId(text.trim());
+  if (!id) throw messages.createError('error.badId', [text], [], 2);
+  return id;
+}
+
+/** Answers `estimate --why`. */
+export function explain(id: string, sets: SelectedSet[]): Explanation {
+  for (const set of sets) {
+    const chain = chainTo(id, set);
+    if (chain.length > 0) return { id, set: set.summary.set, chain };
+  }
+  const object = sets
+    .flatMap(({ plan }) => plan.bound.objects)
+    .find(({ describe }) => describe.keyPrefix === id.slice(0, 3));
+  if (!object) return { id, chain: [], reason: messages.getMessage('why.unlisted') };
+  const rejection = sets.map(({ reader }) => reader.cache.rejections.reasonFor(id)).find(Boolean);
+  return { id, chain: [], reason: messages.getMessage(`why.${rejection ?? 'unreached'}`, [object.name]) };
+}
+
+function chainTo(id: string, { plan, reader }: SelectedSet): ChainLink[] {
+  const { selection, records } = reader.cache;
+  const { objects } = plan.bound;
+  const whole = objects.find((object) => selection.isWhole(object) && records.has(object, id));
+  if (whole) return [{ object: whole.name, id, origin: whole.entries[0].place }];
+  return selection.chainTo(id).map((arrival) => {
+    const record = { object: objects[arrival.object]!.name, id: arrival.id };
+    if (arrival.step === null) return { ...record, origin: placeOf(plan.startingPoints[arrival.startingPoint!]!) };
+    const { name, direction } = plan.steps[arrival.step]!;
+    return { ...record, relationship: name, direction };
+  });
+}
+
+const placeOf = (point: StartingPoint): string =>
+  point.kind === 'entry' ? point.entry.place : point.criteria.map(({ place }) => place).join(' AND ');

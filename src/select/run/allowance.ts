@@ -1,0 +1,64 @@
+import type { QuerySpec, RecordSource } from '../../source/recordSource.ts';
+import type { BoundSet } from '../plan/boundSet.ts';
+import { criterionRecords, entryRecords } from '../plan/queries.ts';
+import type { StartingPoint, TraversalPlan } from '../plan/traversalPlan.ts';
+import type { SetReader } from './setReader.ts';
+
+/** The most ids that one query is asked about, which is also the most records in one REST page. */
+export const IDS_PER_QUERY = 2000;
+/** More calls than ten million records need. With as many left, counting the records first would only cost time. */
+const AMPLE_CALLS = 5000;
+const MAX_REST_PAGES = 25;
+const BULK_PAGE_ROWS = 50_000;
+const BULK_JOB_CALLS = 6;
+
+/** About how many calls one query of so many rows takes. */
+export function pagesOrBulk(rows: number, mayUseBulk: boolean, pageRows = IDS_PER_QUERY): number {
+  const pages = Math.ceil(rows / pageRows);
+  return mayUseBulk && pages > MAX_REST_PAGES ? BULK_JOB_CALLS + Math.ceil(rows / BULK_PAGE_ROWS) : pages;
+}
+
+/** Refuses a selection that needs more API calls than the source has left today. */
+export async function assertEnoughCalls(
+  source: RecordSource,
+  sets: Array<{ reader: SetReader; plan: TraversalPlan }>,
+  { isFitted }: { isFitted: boolean },
+): Promise<void> {
+  const hasAmpleCalls = await source.assertCallsLeft(AMPLE_CALLS).then(
+    () => true,
+    () => false,
+  );
+  if (hasAmpleCalls) return;
+  const estimates = sets.flatMap(({ reader, plan }) =>
+    // Under `--fit`, a criterion may give only a few of its records.
+    plan.startingPoints.map(async (point) =>
+      isFitted && point.kind === 'criteria' ? 1 : callsFor(reader, plan, point),
+    ),
+  );
+  await source.assertCallsLeft((await Promise.all(estimates)).reduce((sum, calls) => sum + calls, 0));
+}
+
+/** The starting records' pages, and as many again for each step down: a parent is taken to have one child of each kind. */
+async function callsFor(
+  { bound, cache, context }: SetReader,
+  { steps }: TraversalPlan,
+  point: StartingPoint,
+): Promise<number> {
+  const startingQuery = queryOf(bound, point);
+  if (!startingQuery) return 1;
+  const { limit = Infinity, offset, ...query } = startingQuery;
+  const total = Math.min(limit, (await context.source.count(query)) ?? 0);
+  const unread = Math.max(0, total - cache.records.countStored(point.objects[0]!));
+  const mayUseBulk = limit === Infinity && query.api?.queryApi !== 'rest';
+  const stepsDown = steps.filter(
+    (step) => step.direction === 'down' && step.firstPass <= point.pass && point.pass <= step.pass,
+  );
+  return pagesOrBulk(unread, mayUseBulk) + pagesOrBulk(unread, false) * stepsDown.length;
+}
+
+/** Undefined if no single query gives the starting records. */
+function queryOf(bound: BoundSet, point: StartingPoint): QuerySpec | undefined {
+  if (point.kind === 'entry') return entryRecords(point.object, point.entry);
+  const [criterion, ...others] = point.criteria;
+  return criterion && !criterion.hierarchy && others.length === 0 ? criterionRecords(bound, criterion) : undefined;
+}

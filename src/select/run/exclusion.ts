@@ -1,0 +1,38 @@
+import type { IdList } from '../cache/idList.ts';
+import { objectNamed } from '../plan/boundSet.ts';
+import type { DerivedColumn } from '../plan/derivedColumns.ts';
+import { requiredLookups } from '../plan/excludable.ts';
+import { anyRecord } from '../plan/queries.ts';
+import type { SetReader } from './setReader.ts';
+
+/** Drops the selected records that require an excluded one, and those that require these. True if there were any. */
+export function dropOrphans(reader: SetReader): boolean {
+  const { bound, cache } = reader;
+  const dropped = requiredLookups(bound).map((lookup) =>
+    cache.rejections.dropOrphans(objectNamed(bound, lookup.child), lookup),
+  );
+  if (dropped.every((count) => count === 0)) return false;
+  dropOrphans(reader);
+  return true;
+}
+
+/**
+ * A derived column may show a record that no traversal has met, such as the parent of an account that is outside the
+ * set. This asks the source which of those are excluded. `listIds` adds the ids that the records have at a path.
+ */
+export async function rejectExcludedSources(
+  reader: SetReader,
+  columns: DerivedColumn[],
+  listIds: (list: IdList, path: string, prefix: string) => void,
+): Promise<void> {
+  const sources = columns.flatMap((column) => column.sources);
+  const reads = reader.bound.objects
+    .filter((object) => reader.hasExclusions(object))
+    .map((object) => {
+      const ids = reader.cache.queries.scratchList();
+      const paths = sources.filter(({ parents }) => parents.includes(object.name)).flatMap(({ path }) => path ?? []);
+      for (const path of new Set(paths)) listIds(ids, path, object.describe.keyPrefix ?? '');
+      return reader.rejectExcluded(object, { query: anyRecord(object), within: { field: 'Id', values: ids } });
+    });
+  await Promise.all(reads);
+}

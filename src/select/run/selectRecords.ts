@@ -1,0 +1,55 @@
+import type { TraversalPlan } from '../plan/traversalPlan.ts';
+import { dropOrphans, rejectExcludedSources } from './exclusion.ts';
+import { fitStartingRecords } from './fit.ts';
+import type { SetReader } from './setReader.ts';
+import type { RecordLimit } from './sizeLimiter.ts';
+import { StartingRecords } from './startingRecords.ts';
+import { Traversal } from './traversal.ts';
+
+/** Selects one set's records into its cache. `room` is the storage that `--fit` leaves for the set. */
+export async function selectRecords(
+  reader: SetReader,
+  plan: TraversalPlan,
+  limit: RecordLimit,
+  room?: number,
+): Promise<StartingRecords> {
+  const { bound, limiter } = reader;
+  const { selection, rejections, records } = reader.cache;
+  const hasExclusions = Boolean(bound.block?.exclusions.length);
+  const starts = new StartingRecords(reader, plan.startingPoints, room !== undefined);
+
+  async function traverse(): Promise<void> {
+    const before = selection.lastArrival;
+    limiter.restart();
+    await new Traversal(reader, plan).run(starts.startReads());
+    if (!hasExclusions || !dropOrphans(reader)) return;
+    // A dropped record must bring nothing, but which are dropped shows only once their parents are known. So start over.
+    selection.rewind(before);
+    await traverse();
+  }
+
+  rejections.forgetDropped();
+  if (room === undefined) {
+    // Records that are read and then dropped are not in the subset, so under `exclude` the reads get some slack.
+    limiter.maxRecords = (limit.max - limit.taken) * (hasExclusions ? 2 : 1);
+    await traverse();
+  } else {
+    await fitStartingRecords(reader, starts, room, traverse);
+  }
+
+  if (room !== undefined || !reader.forExport) {
+    // Once more from the cache alone: records then arrive in the same order every time, each by a shortest chain.
+    selection.rewind();
+    rejections.forgetDropped();
+    await traverse();
+  }
+
+  await Promise.all(
+    bound.objects.map((object) =>
+      rejectExcludedSources(reader, object.derivedColumns ?? [], (list, path, prefix) =>
+        records.listOutsideParents(list, object, path, prefix),
+      ),
+    ),
+  );
+  return starts;
+}

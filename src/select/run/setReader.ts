@@ -1,0 +1,87 @@
+import type { Row } from '../../core/row.ts';
+import type { OnRows } from '../../org/reader.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
+import { idsIn, type ReadRequest, type SourceContext } from '../../source/recordSource.ts';
+import type { SetCache } from '../cache/selectionCache.ts';
+import { linkColumns, type BoundBlock, type BoundSet, type SourceObject } from '../plan/boundSet.ts';
+import { withCondition } from '../plan/queries.ts';
+import type { SizeLimiter } from './sizeLimiter.ts';
+
+/** What an export reads beyond an estimate: every column, passed through `transform` before it reaches the disk. */
+export type ExportReading = { transform: (object: SourceObject, record: Row) => Row };
+
+type RecordsRequest = Omit<ReadRequest, 'fields'> & {
+  /** The relationship that brings these records, for the error of `--max-rows`. */
+  cause?: string;
+  /** Sees each page, untransformed, in the transaction that stores it. */
+  onPage?: OnRows;
+};
+
+/** Reads from the source into one set's cache. Each page is handled in one transaction. */
+export class SetReader {
+  readonly context: SourceContext;
+  readonly bound: BoundSet;
+  readonly cache: SetCache;
+  readonly limiter: SizeLimiter;
+  /** Unset for an estimate, which reads only ids and lookups. */
+  readonly forExport?: ExportReading;
+
+  constructor(
+    context: SourceContext,
+    bound: BoundSet,
+    cache: SetCache,
+    limiter: SizeLimiter,
+    forExport?: ExportReading,
+  ) {
+    this.context = context;
+    this.bound = bound;
+    this.cache = cache;
+    this.limiter = limiter;
+    this.forExport = forExport;
+  }
+
+  /** Reads some fields, and stores no record. */
+  readFields(request: ReadRequest, onPage: OnRows): Promise<void> {
+    return this.#read(request, (records) => this.cache.transaction(() => onPage(records)));
+  }
+
+  /** Reads records into the record store. */
+  readRecords(object: SourceObject, { cause, onPage, ...request }: RecordsRequest): Promise<void> {
+    const columns = this.forExport ? object.columns : ['Id'];
+    const forStorageSize = ruleOf(object.name).sizedBy?.filter((field) => fieldOf(object.describe, field)) ?? [];
+    const fields = [...new Set([...columns, ...linkColumns(object), ...forStorageSize])];
+    const transform = (record: Row): Row => this.forExport?.transform(object, record) ?? record;
+    return this.#read({ ...request, fields }, (records) => {
+      const added = this.cache.transaction(() => {
+        onPage?.(records);
+        return this.cache.records.add(object, records, columns, transform);
+      });
+      this.limiter.add(object, added, cause);
+    });
+  }
+
+  hasExclusions(object: SourceObject): boolean {
+    return this.#exclusionsOf(object).length > 0;
+  }
+
+  /** Rejects those of a query's records that `exclude` names. Only their ids are read. */
+  async rejectExcluded(object: SourceObject, { query, within }: Pick<ReadRequest, 'query' | 'within'>): Promise<void> {
+    const reject: OnRows = (records) => this.cache.rejections.add(idsIn(records), 'excluded');
+    const reads = this.#exclusionsOf(object).map((exclusion) =>
+      this.readFields({ query: withCondition(query, exclusion), fields: ['Id'], within }, reject),
+    );
+    await Promise.all(reads);
+  }
+
+  #read(request: ReadRequest, onPage: OnRows): Promise<void> {
+    return this.context.source.read(request, (records) => {
+      this.limiter.throwIfFailed();
+      onPage(records);
+    });
+  }
+
+  #exclusionsOf(object: SourceObject): BoundBlock['exclusions'] {
+    return this.bound.block?.exclusions.filter((exclusion) => exclusion.object === object) ?? [];
+  }
+}

@@ -1,0 +1,101 @@
+import { bundle } from '../core/messages.ts';
+import { assertAllowance } from '../org/allowance.ts';
+import { downloadBlob } from '../org/blobs.ts';
+import type { Catalog } from '../org/catalog.ts';
+import type { OrgClient } from '../org/client.ts';
+import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
+import { hasPermission } from '../org/permissions.ts';
+import type { OnRows, Read } from '../org/reader.ts';
+import { allOf, literal, quote } from '../org/soql.ts';
+import { withNearest } from './nearestField.ts';
+import type { QueryCondition, QuerySpec, ReadRequest, RecordSource } from './recordSource.ts';
+
+const messages = bundle('select');
+
+/** An org as the source of records. This is the only place where a query of selection or export becomes SOQL. */
+export class OrgSource implements RecordSource {
+  readonly name: string;
+  readonly catalog: Catalog;
+  readonly #org: OrgClient;
+
+  constructor(org: OrgClient) {
+    this.#org = org;
+    this.name = org.username;
+    this.catalog = org.catalog;
+    // `assertCallsLeft` needs the limits before the first read. Asked for now, they arrive along with the describes.
+    void org.limits();
+  }
+
+  async read({ query, fields, within, checkpoint }: ReadRequest, onPage: OnRows): Promise<void> {
+    const read = { ...clausesOf(query), fields, checkpoint };
+    try {
+      if (!within) return await this.#org.read.each(read, onPage);
+      const { field, values, type = 'id' } = within;
+      const literals = Iterator.from(values)
+        .map((value) => literal(value, type))
+        .filter((text) => text !== undefined);
+      await this.#org.read.eachIn(read, field, literals, onPage);
+    } catch (error) {
+      throw await this.#withPlanLocation(query, error);
+    }
+  }
+
+  async count(query: QuerySpec): Promise<number | undefined> {
+    try {
+      return await this.#org.read.count(clausesOf(query));
+    } catch (error) {
+      if (error instanceof QueryTooHeavyError) return undefined;
+      throw await this.#withPlanLocation(query, error);
+    }
+  }
+
+  async download(blob: { object: string; field: string }, id: string, path: string): Promise<void> {
+    await downloadBlob(this.#org, blob, id, path);
+  }
+
+  hasPermission(permission: string): Promise<boolean | undefined> {
+    return hasPermission(this.#org, permission);
+  }
+
+  assertCallsLeft(calls: number): Promise<void> {
+    return assertAllowance(this.#org, calls);
+  }
+
+  /** If the org rejects a query that holds SOQL from the plan, the error quotes that SOQL and says where it stands. */
+  async #withPlanLocation({ object, where, order }: QuerySpec, error: unknown): Promise<unknown> {
+    const clauses = where.flatMap(planClausesOf);
+    if (order?.soql) clauses.push(`  ${order.place}: ORDER BY ${order.soql}`);
+    if (!(error instanceof RequestFailedError) || error.status !== 400 || clauses.length === 0) return error;
+    // The org's message begins with a piece of the whole statement, and a position that means nothing in the plan.
+    const reason = error.detail.replace(/^.*ERROR at Row:\d+:Column:\d+\s*/s, '');
+    const explained = await withNearest(this.catalog, object, reason, clauses.join());
+    return messages.createError('error.rejectedQuery', [clauses.join('\n'), error.errorCode, explained]);
+  }
+}
+
+function clausesOf({ where, order, ...others }: QuerySpec): Omit<Read, 'fields'> {
+  return { ...others, where: allOf(...where.map(conditionText)), orderBy: order && orderText(order.soql) };
+}
+
+function conditionText(condition: QueryCondition): string {
+  switch (condition.kind) {
+    case 'soql':
+      return condition.soql;
+    case 'checkbox':
+      return `${condition.field} = ${condition.value}`;
+    case 'idIn':
+      return `Id IN (${condition.ids.map(quote).join()})`;
+    case 'anyOf':
+      return condition.alternatives.map((all) => `(${allOf(...all.map(conditionText))})`).join(' OR ');
+  }
+}
+
+function orderText(soql: string | undefined): string {
+  if (!soql) return 'Id';
+  return /(^|,)\s*Id\b/i.test(soql) ? soql : `${soql}, Id`;
+}
+
+function planClausesOf(condition: QueryCondition): string[] {
+  if (condition.kind === 'anyOf') return condition.alternatives.flat().flatMap(planClausesOf);
+  return condition.kind === 'soql' && condition.place ? [`  ${condition.place}: WHERE ${condition.soql}`] : [];
+}
