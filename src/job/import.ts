@@ -1,32 +1,35 @@
+import { SfError } from '@salesforce/core';
 import { settleExport, type ExportNote } from '../csv/publish.ts';
 import { forgetReplaced } from '../load/files/replaced.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
-import { checkAllowance, checkJob, type CheckedJob } from '../load/check/job.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
-import { checkSourceDeletion, deleteFromSource } from '../load/delete/source.ts';
 import { disownLateDuplicates, findLateDuplicates, refuseLateDuplicates } from '../load/lateDuplicates.ts';
 import { lateDuplicatesError } from '../load/target/recover/errors.ts';
-import { failuresOf, resultOf, writeFailedRows, type Failure, type SetResult } from '../load/results.ts';
-import { fingerprintOf, resumeOrBegin } from '../load/resume.ts';
 import { withRun, type Run } from '../load/run.ts';
-import { checkHardDelete, runSteps } from '../load/runSteps.ts';
 import { noteChangesInPlace, withRestores } from '../load/target/temporaryChanges.ts';
 import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, type Transfer } from './transfer.ts';
+import { importSteps, type StepOptions } from './importSteps.ts';
+import { checkAllowance } from '../load/check/limits.ts';
+import { setResult, type SetResult } from '../load/results/counts.ts';
+import { failuresOf, writeFailedRows, type Failure } from '../load/results/failures.ts';
+import { checkSteps } from '../load/steps/checkSteps.ts';
+import { jobFingerprint, resumeOrBegin } from '../load/steps/resume.ts';
+import { runSteps } from '../load/steps/runSteps.ts';
+import { isInterruption } from '../org/faults.ts';
 import { reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
 import { bundle } from '../core/messages.ts';
-import type { OrgClient } from '../org/client.ts';
 import type { Context } from '../org/context.ts';
 
 const messages = bundle('load');
 
 export type ImportResult = {
   sets: SetResult[];
-  /** The counts are those foreseen, and nothing was changed. */
+  /** The counts are predicted, and nothing was changed. */
   dryRun: boolean;
-  /** This run went on from an interrupted one, and counts what that one wrote as unchanged. */
+  /** This run resumed an interrupted one, and counts what that one wrote as unchanged. */
   resumed: boolean;
-  /** The commonest causes of failed rows. */
+  /** The most common causes of failed rows. */
   failures: Failure[];
   failedRowsFile?: string;
   apiCalls: number;
@@ -35,21 +38,16 @@ export type ImportResult = {
 /** The rows about to be deleted from one org. */
 export type DeletePreview = { username: string; counts: DeleteCount[]; clearedLookups: LookupCount[] };
 
-export type ImportOptions = {
-  source?: OrgClient;
+export type ImportOptions = StepOptions & {
   dryRun: boolean;
   strict: boolean;
   restart: boolean;
   resendUnknown: boolean;
-  deleteSource: boolean;
-  allowedOrgs: string[];
   /** Throws unless the user agrees. */
   confirm: (previews: DeletePreview[]) => Promise<void>;
 };
 
 export const IMPORT_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.load')] as const;
-
-const ORG_STILL_ANSWERS = /^(StorageFull|UnknownRows|ConfirmationNeeded|Declined)Error$/;
 
 /** Checks the whole job, then runs what is left of it. */
 export function importSubset(context: Context, options: ImportOptions): Promise<ImportResult> {
@@ -68,47 +66,65 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
 }
 
 async function importFiles(run: Run, options: ImportOptions, transfer?: Transfer): Promise<ImportResult> {
-  const { plan, journal, diagnostics, org } = run;
-  const { source, dryRun } = options;
+  const { journal, diagnostics } = run;
   const note = settleExport(run.state);
-  const origin = source ? (await source.identity()).id : note?.stamp;
+  const sourceOrgId = (await options.source?.identity())?.id;
   journal.ignoreMap = options.restart;
-  const { job, steps, resumed } = resumeOrBegin(run, fingerprintOf(run, origin));
+  const { job, resumed } = resumeOrBegin(run, jobFingerprint(run, sourceOrgId ?? note?.stamp));
   if (!options.restart) await recoverEarlierRuns(run, options);
 
-  const checked = await checkJob(run, steps, { note, resumedStep: job.deleting?.step });
-  const fromSource = await checkSourceDeletes(run, options);
-  if (await guard(run, checked, options, note)) job.intoSource = true;
-  if (options.strict && diagnostics.hasLosses)
+  const checked = await checkSteps(run, await importSteps(run, job, options), note);
+  const target = await run.org.identity();
+  const intoSource = originsOfChanges(run, sourceOrgId, note).some((orgId) => sameOrg(orgId, target.id));
+  const refusal = wrongOrg(target, options.allowedOrgs, intoSource);
+  if (refusal) diagnostics.error(refusal);
+  if (options.strict && diagnostics.hasLosses) {
     diagnostics.error(messages.createError('error.strict', [diagnostics.warnings.join('\n')]));
+  }
   diagnostics.refuseIfAny();
-  if (dryRun) diagnostics.info(messages.getMessage('note.dryRun'));
   await checkAllowance(run);
-  const result = (ran: boolean): ImportResult => ({
-    sets: plan.sets.map((set) => resultOf(run, set, ran)),
-    ...{ dryRun, resumed, failures: failuresOf(run), apiCalls: org.apiCalls + (source?.apiCalls ?? 0) },
-  });
-  if (dryRun) return result(false);
+  if (options.dryRun) {
+    diagnostics.info(messages.getMessage('note.dryRun'));
+    return resultOf(run, options, resumed);
+  }
 
   const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
-  await confirm([...checked.deletions.values(), ...(fromSource ? [fromSource] : [])]);
-  await checkHardDelete(run, steps);
-  journal.begin({ ...job, transferFolder: transfer?.folderName });
+  await confirm(checked.flatMap(({ forecast }) => forecast.deletion ?? []));
+  for (const { step } of checked) await step.assertPermitted?.(run);
+  journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
+  const { leftWorkUndone } = await withSnapshot(run, () => runSteps(run, checked, confirm));
+
+  const failedRowsFile = await writeFailedRows(run);
+  const result = { ...resultOf(run, options, resumed), failedRowsFile };
+  if (leftWorkUndone) {
+    throw messages.createError('error.deleteFailed', [result.failures[0]?.error], [failedRowsFile]).setData(result);
+  }
+  await refuseLateDuplicates(run);
+  await endJob(run, result.failures.length > 0, transfer);
+  return result;
+}
+
+/** Reads the written records back after `work`, so that undo can tell later changes from the import's own. */
+async function withSnapshot<T>(run: Run, work: () => Promise<T>): Promise<T> {
   await reopenSnapshot(run);
-  const { stoppedEarly } = await runSteps(run, steps, checked, confirm).catch(async (error: unknown) => {
-    // The user may undo the job in place of resuming it.
-    if (ORG_STILL_ANSWERS.test((error as Error).name)) await snapshotAfterLoad(run).catch(() => {});
+  const result = await work().catch(async (error: unknown) => {
+    // The user may undo a stopped job instead of resuming it. The error that stopped the job is the one to report.
+    const isOrgReachable = error instanceof SfError && !isInterruption(error);
+    if (isOrgReachable) await snapshotAfterLoad(run).catch(() => {});
     throw error;
   });
   await snapshotAfterLoad(run);
-  if (fromSource && failuresOf(run).length === 0) await deleteFromSource(run, fromSource.context.org, confirm);
-  const failedRowsFile = await writeFailedRows(run);
-  const final = { ...result(true), failedRowsFile };
-  if (stoppedEarly)
-    throw messages.createError('error.deleteFailed', [final.failures[0]?.error], [failedRowsFile]).setData(final);
-  await refuseLateDuplicates(run);
-  await endJob(run, final.failures.length > 0, transfer);
-  return final;
+  return result;
+}
+
+function resultOf(run: Run, { dryRun, source }: ImportOptions, resumed: boolean): ImportResult {
+  return {
+    sets: run.plan.sets.map((set) => setResult(run, set, !dryRun)),
+    dryRun,
+    resumed,
+    failures: failuresOf(run),
+    apiCalls: run.org.apiCalls + (source?.apiCalls ?? 0),
+  };
 }
 
 async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Promise<void> {
@@ -131,34 +147,15 @@ async function recoverEarlierRuns(run: Run, { resendUnknown, dryRun }: ImportOpt
   if (duplicates.length > 0) run.diagnostics.warn(lateDuplicatesError(duplicates).message);
 }
 
-async function checkSourceDeletes(
-  run: Run,
-  { source, deleteSource, allowedOrgs }: ImportOptions,
-): Promise<Deletion | undefined> {
-  const entry = run.plan.sets.flatMap(({ entries }) => entries).find(({ operation }) => operation === 'DeleteSource');
-  if (!entry) return undefined;
-  if (!source || !deleteSource)
-    return void run.diagnostics.error(messages.createError('error.deleteSourceNotAsked', [entry.place]));
-  const refusal = wrongOrg(await source.identity(), allowedOrgs);
-  if (refusal) run.diagnostics.error(refusal);
-  return checkSourceDeletion(run, source);
-}
-
-/** Refuses the wrong org, and says whether the target is the org that the job's rows came from. */
-async function guard(run: Run, { deletions }: CheckedJob, options: ImportOptions, note?: ExportNote): Promise<boolean> {
-  const { stage, diagnostics, state } = run;
-  const deletes = [...deletions.values()].some((deletion) => deletion.list.size > 0);
-  const inserting = stage.tables.filter((table) => stage.count(table, "r.action = 'insert'") > 0);
-  const exported = Object.keys(note?.files ?? {}).filter((path) => !path.startsWith(state.dir));
-  const paths = deletes ? exported : inserting.map(({ path }) => path ?? '');
-  const origins = options.source
-    ? [(await options.source.identity()).id]
-    : paths.flatMap((path) => note?.files[path]?.orgId ?? []);
-  const target = await run.org.identity();
-  const isSource = (deletes || inserting.length > 0) && origins.some((id) => sameOrg(id, target.id));
-  const refusal = wrongOrg(target, options.allowedOrgs, isSource);
-  if (refusal) diagnostics.error(refusal);
-  return isSource;
+/** The ids of the orgs that the job's rows came from. None if the job only updates, which is safe in any of them. */
+function originsOfChanges({ stage, state }: Run, sourceOrgId: string | undefined, note?: ExportNote): string[] {
+  const deletes = stage.deletes.namedCount > 0;
+  const inserting = stage.tables.filter((table) => stage.totals.withAction(table, 'insert') > 0);
+  if (!deletes && inserting.length === 0) return [];
+  if (sourceOrgId) return [sourceOrgId];
+  const isInvolved = (path: string): boolean =>
+    deletes ? !path.startsWith(state.dir) : inserting.some((table) => table.path === path);
+  return Object.entries(note?.files ?? {}).flatMap(([path, { orgId }]) => (isInvolved(path) ? orgId : []));
 }
 
 async function confirmDeletes(deletions: Deletion[], { confirm }: ImportOptions): Promise<void> {

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:f
 import { join, relative } from 'node:path';
 import { writeFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
-import { fingerprintOf } from '../load/resume.ts';
+import { jobFingerprint } from '../load/steps/resume.ts';
 import type { Run } from '../load/run.ts';
 import type { Job } from '../load/store/journal.ts';
 import type { OrgClient } from '../org/client.ts';
@@ -27,7 +27,7 @@ export const deletedItsSource = (job: Job): boolean => job.intoSource === true &
 export async function openTransfer(run: Run, source: OrgClient, restart: boolean): Promise<Transfer> {
   const { plan, state, journal, diagnostics } = run;
   const orgId = (await run.org.identity()).id;
-  const fingerprint = fingerprintOf(run, (await source.identity()).id);
+  const fingerprint = jobFingerprint(run, (await source.identity()).id);
   const unfinished = restart || journal.job?.ended ? undefined : journal.job;
   const transferIn = (folderName: string, root: string): Transfer => {
     const sets = plan.sets.map((set) => ({ ...set, folder: join(root, relative(plan.dir, set.folder)) }));

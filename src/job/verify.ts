@@ -5,7 +5,7 @@ import { stageSet } from '../load/read/index.ts';
 import { matchTables } from '../load/match/index.ts';
 import { markUnusable } from '../load/match/owners.ts';
 import { withRun } from '../load/run.ts';
-import { stepsOf } from '../load/steps.ts';
+import { plannedDeletes } from '../load/model/plannedSteps.ts';
 import { compareTable } from '../verify/compare.ts';
 import type { Difference } from '../verify/difference.ts';
 import { reportLateDuplicates } from '../verify/duplicates.ts';
@@ -54,7 +54,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
       counts.set(place, (counts.get(place) ?? 0) + 1);
       if (++total <= MOST_LISTED) differences.push(difference);
     };
-    const deletes = stepsOf(plan).filter((step) => step.kind === 'delete');
+    const deletes = plannedDeletes(plan);
     const compared = stage.tables.filter(({ operation }) => operation !== 'Readonly');
     for (const table of compared) compareTable(run, table, report);
     for (const step of deletes) await findExtraRows(run, step, report);

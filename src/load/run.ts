@@ -8,13 +8,13 @@ import { bundle } from '../core/messages.ts';
 
 const messages = bundle('load');
 
-/** What every step of a job on a target org shares. */
-export type Run = Context & {
-  readonly state: State;
-  readonly stage: Stage;
-  readonly journal: Journal;
-  readonly writer: TargetWriter;
-};
+/** What every part of an import, a verify or an undo shares. It gives no way to change the org. */
+export type CheckContext = Context & { readonly state: State; readonly stage: Stage; readonly journal: Journal };
+
+/** For the code that changes the org. */
+export type WriteContext = CheckContext & { readonly writer: TargetWriter };
+
+export type Run = WriteContext;
 
 /**
  * Holds the working directory's state and the target's journal for as long as `work` takes. With `throwaway`, `work`

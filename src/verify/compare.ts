@@ -6,7 +6,7 @@ import { keyIn } from '../load/read/keys.ts';
 import { NOT_YET, wanted } from '../load/records.ts';
 import type { Run } from '../load/run.ts';
 import { idsOf, type StagedRow } from '../load/store/stage.ts';
-import { deletesAfter } from '../load/steps.ts';
+import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { inserts, isWritten, type Table } from '../load/model/table.ts';
 import type { Difference, Report } from './difference.ts';
 

@@ -3,14 +3,14 @@ import { ruleOf } from '../schema/rules.ts';
 import { isKeyed, queryOf } from '../load/delete/targets.ts';
 import type { Run } from '../load/run.ts';
 import { idsOf } from '../load/store/stage.ts';
-import { stepNumbers, type DeleteStep } from '../load/steps.ts';
+import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
 import type { Report } from './difference.ts';
 
 /** Reports the rows that a delete's query selects and that no later load accounts for. */
 export async function findExtraRows(
   { stage, org }: Run,
-  { set, number, entries }: DeleteStep,
+  { set, position, entries }: PlannedDelete,
   report: Report,
 ): Promise<void> {
   for (const { entry } of entries) {
@@ -19,7 +19,7 @@ export async function findExtraRows(
     const leavesSome = isKeyed(entry) || limit !== undefined || offset || entry.master === false;
     if (!describe || leavesSome) continue;
     const refills = stage.tables.filter(
-      (table) => table.describe === describe && isWritten(table) && stepNumbers(table.set).load > number,
+      (table) => table.describe === describe && isWritten(table) && positionOf(table.set, 'load') > position,
     );
     const refilled = `SELECT 1 FROM rows WHERE target = ? AND +tableId IN ${idsOf(refills)}`;
     const { undeletableIf = '', madeByOrg, carry = [] } = ruleOf(describe.name);

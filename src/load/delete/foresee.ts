@@ -3,7 +3,7 @@ import { promisedId } from '../match/promised.ts';
 import { openFields, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
-import { deletesAfter } from '../steps.ts';
+import { deletesAfter } from '../model/plannedSteps.ts';
 import { inserts, type Table } from '../model/table.ts';
 import type { Deletion } from './deletion.ts';
 import { isKeyed, isLimited, isUnfiltered, lookupsDown, type Target } from './targets.ts';
@@ -59,8 +59,8 @@ function doomChildren(
     (target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry),
   );
   const mayBeGone = deletesAfter(plan, table.set).some(
-    ({ number, entries }) =>
-      number <= deletion.list.step && entries.some(({ entry }) => sameName(entry.object, object)),
+    ({ position, entries }) =>
+      position <= deletion.list.step && entries.some(({ entry }) => sameName(entry.object, object)),
   );
   const children = `SELECT r.n, ${promisedId('r.n')} AS id, d.id AS parent
     FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent

@@ -8,7 +8,7 @@ import type { Row } from '../../core/row.ts';
 import { deletesByQuery } from '../../plan/plan.ts';
 import { withNearest } from '../../source/nearestField.ts';
 import type { Run } from '../run.ts';
-import type { DeleteStep } from '../steps.ts';
+import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
 import { findClearedLookups } from './clearedLookups.ts';
 import { Deletion } from './deletion.ts';
@@ -24,10 +24,10 @@ const messages = bundle('load.delete');
  */
 export async function selectDoomed(
   run: Run,
-  step: DeleteStep,
+  step: PlannedDelete,
   { resumed = false, earlier = [] as Table[] } = {},
 ): Promise<Deletion> {
-  const deletion = new Deletion(run, run.stage.deletes.ofStep(step.number));
+  const deletion = new Deletion(run, run.stage.deletes.ofStep(step.position));
   deletion.isMoved = movedBy(run, earlier);
   const targets: Target[] = [];
   for (const { index, entry } of step.entries) {
@@ -101,7 +101,7 @@ async function placed({ diagnostics, org }: Run, { entry }: Target, reading: Pro
 }
 
 /** The target rows that the entry's query selects, or that match its file's rows. */
-async function ownRows(run: Run, { set }: DeleteStep, target: Target, onId: (id: string) => void): Promise<void> {
+async function ownRows(run: Run, { set }: PlannedDelete, target: Target, onId: (id: string) => void): Promise<void> {
   const { stage, org } = run;
   const { entry } = target;
   const onRows = (rows: Row[]): void =>
@@ -124,7 +124,7 @@ async function ownRows(run: Run, { set }: DeleteStep, target: Target, onId: (id:
 
 function savedRows(
   { journal, org, stage }: Run,
-  _step: DeleteStep,
+  _step: PlannedDelete,
   target: Target,
   onId: (id: string) => void,
 ): Promise<void> {

@@ -3,7 +3,7 @@ import type { DeleteReason } from '../model/deletes.ts';
 import { matchTables } from '../match/index.ts';
 import type { Run } from '../run.ts';
 import { idsOf } from '../store/stage.ts';
-import { stepNumbers, type DeleteStep } from '../steps.ts';
+import { positionOf, type PlannedDelete } from '../model/plannedSteps.ts';
 import { quote } from '../../org/soql.ts';
 import { deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import { ATTACHMENT, deletesFiles, kindNamed, LINK, NOTE, VERSION } from '../../plan/files.ts';
@@ -14,14 +14,14 @@ import { openFileTables } from './tables.ts';
  * Adds to a delete step the files that the add-on removes: those of the rows that the step deletes, and, ahead of a
  * load, those of the target's rows that the entry matches.
  */
-export async function doomFiles(run: Run, step: DeleteStep, deletion: Deletion, resumed: boolean): Promise<void> {
+export async function doomFiles(run: Run, step: PlannedDelete, deletion: Deletion, resumed: boolean): Promise<void> {
   const { stage } = run;
-  const { set, number } = step;
+  const { set, position: number } = step;
   if (!set.entries.some(deletesFiles)) return;
   openFileTables(run);
   const reason = { kind: 'files', set: set.number } as const;
   if (resumed) return doomSaved(run, deletion, reason);
-  const precedesLoad = number === stepNumbers(set).clear;
+  const precedesLoad = number === positionOf(set, 'clear');
   const loaded = (entry: Entry): boolean => precedesLoad && deletesFiles(entry) && !deletesFromTarget(entry);
   if (set.entries.some(loaded)) await matchTables(run, stage.tablesOf(set), { goneBefore: number + 1 });
   for (const [index, entry] of set.entries.entries()) {

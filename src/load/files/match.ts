@@ -2,7 +2,7 @@ import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { sameValue } from '../compare.ts';
 import { isNewInJob } from '../match/rowKeys.ts';
 import type { Run } from '../run.ts';
-import { stepNumbers } from '../steps.ts';
+import { positionOf } from '../model/plannedSteps.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
@@ -176,7 +176,7 @@ class Matcher {
   #isFree({ id }: Found): boolean {
     const { db } = this.#run.stage;
     const isDoomed =
-      this.#foreseeing && db.get('SELECT 1 FROM doomed WHERE id = ? AND step <= ?', id, stepNumbers(this.#set).clear);
+      this.#foreseeing && db.get('SELECT 1 FROM doomed WHERE id = ? AND step <= ?', id, positionOf(this.#set, 'clear'));
     return (
       !isDoomed &&
       !db.get(

@@ -1,4 +1,4 @@
-import type { ObjectResult } from '../results.ts';
+import type { ObjectResult } from '../results/counts.ts';
 import type { Run } from '../run.ts';
 import type { Outcome } from '../store/stage.ts';
 import type { Difference } from '../../verify/difference.ts';

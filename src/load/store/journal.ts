@@ -13,7 +13,7 @@ export type Job = {
   fingerprint: string;
   ended: boolean;
   /** The last delete step that began. The steps before it are finished, and are never run again. */
-  deleting?: { step: number; finished: boolean };
+  deleting?: { step: string; finished: boolean };
   /** The job's rows came from this same org. */
   intoSource?: boolean;
   /** For an org-to-org job: the folder in `.subset/` that holds the exported rows. */
@@ -66,7 +66,11 @@ export class Journal {
   }
 
   get job(): Job | undefined {
-    return this.#get<Job>('job');
+    const job = this.#get<Job>('job');
+    // Version 1 numbered the steps: three to a set, with the set's clear first and its prune last.
+    const number = Number(job?.deleting?.step);
+    if (job?.deleting && number) job.deleting.step = `${Math.floor(number / 3)}:${number % 3 ? 'prune' : 'clear'}`;
+    return job;
   }
 
   /** Starts or resumes a job. An interrupted job's changes stay in the log, so that undo takes them back too. */

@@ -12,6 +12,7 @@ import { RowOutcomes } from './rows/rowOutcomes.ts';
 import { FoundRecords } from './foundRecords.ts';
 import { RowActions } from './rows/rowActions.ts';
 import { RowMatches } from './rows/rowMatches.ts';
+import { RowTotals } from './rows/rowTotals.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
 import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
@@ -31,6 +32,7 @@ const SCHEMA = `
 export class Stage {
   readonly db = new Database();
   readonly tables: Table[] = [];
+  readonly totals = new RowTotals(this.db);
   readonly staged = new StagedRows(this.db, this.tables);
   readonly links = new Links(this.db);
   readonly childSamples = new ChildSamples(this.db);

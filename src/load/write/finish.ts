@@ -5,7 +5,7 @@ import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { isEmpty, NOT_YET, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
-import { stepsOf } from '../steps.ts';
+import { plannedSteps } from '../model/plannedSteps.ts';
 import { inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
@@ -49,9 +49,9 @@ export async function finishRows(run: Run, parentsFirst: Table[]): Promise<void>
 
 /** The last set that loads children which the field waits for. A delete ends the wait, since no resumed job goes back past one. */
 function dueIn({ stage, plan }: Run, { set, describe }: Table, { reopenFor }: Hold): number {
-  const steps = stepsOf(plan);
-  const after = steps.slice(steps.findIndex((step) => step.kind === 'load' && step.set.number === set.number));
-  const end = after.findIndex(({ kind }) => kind === 'delete');
+  const steps = plannedSteps(plan);
+  const after = steps.slice(steps.findIndex((step) => step.phase === 'load' && step.set.number === set.number));
+  const end = after.findIndex(({ phase }) => phase !== 'load');
   const isChild = (table: Table): boolean =>
     inserts(table) &&
     (reopenFor?.includes(table.describe.name) ?? table.lookups.some(({ parents }) => parents.includes(describe.name)));

@@ -1,0 +1,46 @@
+import type { ExportNote } from '../../csv/publish.ts';
+import { checkStorage } from '../check/limits.ts';
+import { findFallbackOwner } from '../match/owners.ts';
+import type { Table } from '../model/table.ts';
+import { stageSet } from '../read/index.ts';
+import type { Run } from '../run.ts';
+import { LoadRows } from './loadRows.ts';
+import type { Forecast, Step } from './step.ts';
+
+export type CheckedStep = { step: Step; forecast: Forecast };
+
+/** Reads every file and checks every step, each as if the steps before it had run. Problems go to the diagnostics. */
+export async function checkSteps(context: Run, steps: Step[], note?: ExportNote): Promise<CheckedStep[]> {
+  const { stage, plan, diagnostics } = context;
+  for (const set of plan.sets) {
+    // A set that an interrupted run has finished is read too, because later sets link to its rows.
+    await stageSet(context, set, note);
+    const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
+    if (isFinished) stage.tablesOf(set).forEach((table) => stage.outcomes.markLoadedEarlier(table));
+  }
+  diagnostics.muteIfRefused();
+
+  const [checked] = await Promise.all([checkInOrder(context, steps), findFallbackOwner(context)]);
+  await checkStorage(context, peakStorage(checked));
+  return checked;
+}
+
+async function checkInOrder(context: Run, steps: Step[]): Promise<CheckedStep[]> {
+  const checked: CheckedStep[] = [];
+  for (const step of steps) {
+    const earlierTables: Table[] = checked.flatMap(({ forecast }) => forecast.tables ?? []);
+    checked.push({ step, forecast: await step.check(context, earlierTables) });
+  }
+  return checked;
+}
+
+/** The most storage that the job adds at any one time. A refresh frees storage before it takes any. */
+function peakStorage(checked: CheckedStep[]): number {
+  let added = 0;
+  let peak = 0;
+  for (const { forecast } of checked) {
+    added += forecast.storageBytes;
+    peak = Math.max(peak, added);
+  }
+  return peak;
+}

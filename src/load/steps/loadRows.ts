@@ -1,0 +1,98 @@
+import { checkKeys, checkLinks } from '../check/links.ts';
+import { checkValues } from '../check/values.ts';
+import { decide, tableOrder, type Dependency } from '../decide.ts';
+import { matchTables } from '../match/index.ts';
+import { markUnusable } from '../match/owners.ts';
+import type { Earlier } from '../match/foresight.ts';
+import { skipOrphans, unmatchFailedParents } from '../orphans.ts';
+import { readBaselines } from '../target/recover/baseline.ts';
+import type { Baseline } from '../store/journal/pendingWrites.ts';
+import { isWritten, type Table } from '../model/table.ts';
+import { finishRows } from '../write/finish.ts';
+import { reopenRows } from '../write/reopen.ts';
+import { Scheduler } from '../write/scheduler.ts';
+import { settleSpareRows } from '../write/spare.ts';
+import { writeAroundSync } from '../write/sync.ts';
+import type { ObjectSet } from '../../plan/plan.ts';
+import type { PlannedLoad } from '../model/plannedSteps.ts';
+import type { Run, WriteContext } from '../run.ts';
+import type { Forecast, Runner, Step, StepResult } from './step.ts';
+
+/** A set whose rows are matched and checked, and each have an action. */
+type PreparedSet = {
+  tables: Table[];
+  dependencies: Dependency[];
+  storageBytes: number;
+  baselines: Map<string, Baseline>;
+};
+
+/** Inserts and updates the rows of one set. */
+export class LoadRows implements Step {
+  readonly id: string;
+  readonly set: ObjectSet;
+  readonly #position: number;
+  #checked?: PreparedSet;
+
+  constructor({ set, position }: PlannedLoad) {
+    this.id = `${set.number}:load`;
+    this.set = set;
+    this.#position = position;
+  }
+
+  async check(context: Run, earlierTables: Table[]): Promise<Forecast> {
+    const { userId } = await context.org.identity();
+    this.#checked = await this.#prepare(context, { tables: earlierTables, userId });
+    return { tables: this.#checked.tables, storageBytes: this.#checked.storageBytes };
+  }
+
+  async run(context: WriteContext, runner: Runner): Promise<StepResult> {
+    const prepared = runner.isForecastStale ? await this.#prepare(context) : this.#checked!;
+    await runner.stopIfRefused();
+    const { totals } = context.stage;
+    const changedOrg = prepared.tables.some((table) => totals.withAction(table, 'insert', 'update', 'adopt') > 0);
+    await writeSet(context, prepared);
+    return { changedOrg };
+  }
+
+  async #prepare(context: Run, earlier?: Earlier): Promise<PreparedSet> {
+    const tables = context.stage.tablesOf(this.set);
+    // Asked for together, the two share their API calls.
+    const [baselines] = await Promise.all([
+      readBaselines(context, tables),
+      matchTables(context, tables, { goneBefore: this.#position, earlier }),
+    ]);
+    unmatchFailedParents(context, tables);
+    await markUnusable(context, tables);
+    const dependencies = decide(context, tables);
+    skipOrphans(context, tables);
+    let storageBytes = 0;
+    for (const table of tables) {
+      checkKeys(context, table);
+      checkLinks(context, table);
+      storageBytes += checkValues(context, table);
+    }
+    return { tables, dependencies, storageBytes, baselines };
+  }
+}
+
+async function writeSet(context: WriteContext, { tables, dependencies, baselines }: PreparedSet): Promise<void> {
+  const written = tables.filter(isWritten);
+  for (const table of written) addMatchesToIdMap(context, table);
+  for (const [object, baseline] of baselines) context.journal.pendingWrites.saveBaseline(object, baseline);
+  await reopenRows(context, written);
+  await writeAroundSync(context, written, () => new Scheduler(context, tables, dependencies));
+  for (const table of written) await settleSpareRows(context, table);
+  const order = tableOrder(context.stage, dependencies);
+  const parentsFirst = written.toSorted((a, b) => order[a.id]! - order[b.id]!);
+  await finishRows(context, parentsFirst);
+}
+
+function addMatchesToIdMap({ stage, journal }: WriteContext, table: Table): void {
+  for (const page of stage.totals.matchedRows(table)) {
+    journal.db.transaction(() => {
+      for (const { identity, target, later } of page) {
+        journal.remember(table.describe.name, identity, target, later?.split(',') ?? []);
+      }
+    });
+  }
+}

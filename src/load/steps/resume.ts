@@ -1,0 +1,27 @@
+import { bundle } from '../../core/messages.ts';
+import type { Run } from '../run.ts';
+import type { Job } from '../store/journal.ts';
+import type { Step } from './step.ts';
+
+const messages = bundle('load');
+
+/** Two runs are the same job if they have the same plan and the same `origin`: one export, or one source org. */
+export const jobFingerprint = ({ plan }: Run, origin: string | undefined): string => `${plan.fingerprint} ${origin}`;
+
+/** The interrupted job, if it has this fingerprint, or else a new one. */
+export function resumeOrBegin({ journal, diagnostics }: Run, fingerprint: string): { job: Job; resumed: boolean } {
+  const interrupted = journal.ignoreMap || journal.job?.ended ? undefined : journal.job;
+  if (interrupted?.fingerprint === fingerprint) {
+    diagnostics.info(messages.getMessage('note.resuming'));
+    return { job: interrupted, resumed: true };
+  }
+  if (interrupted) diagnostics.info(messages.getMessage('note.notResuming'));
+  return { job: { fingerprint, ended: false }, resumed: false };
+}
+
+/** A finished delete is never repeated. The loads after it simply run again: the id map makes them send only what is missing. */
+export function remainingSteps(steps: Step[], { deleting }: Job): Step[] {
+  if (!deleting) return steps;
+  const index = steps.findIndex(({ id }) => id === deleting.step);
+  return steps.slice(deleting.finished ? index + 1 : index);
+}

@@ -1,0 +1,57 @@
+import type { Database } from '../../../core/database.ts';
+import type { Action, Outcome } from '../../model/stagedRow.ts';
+import type { Table } from '../../model/table.ts';
+
+type Unloaded = { outcome: 'failed' | 'skipped'; error: string };
+export type FailedRow = Unloaded & { line: number; sourceId: string | null; target: string | null };
+export type MatchedRow = { n: number; identity: string; target: string; later: string | null };
+
+/** Counts and lists staged rows for the steps and their results. It changes nothing. */
+export class RowTotals {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+  }
+
+  withAction(table: Table, ...actions: Action[]): number {
+    return this.#db.number(
+      'SELECT count(*) FROM rows WHERE tableId = ? AND action IN (SELECT value FROM json_each(?))',
+      table.id,
+      JSON.stringify(actions),
+    );
+  }
+
+  byOutcome(table: Table): Partial<Record<Outcome, number>> {
+    const groups = this.#db.all<{ outcome: Outcome; rows: number }>(
+      "SELECT coalesce(outcome, 'skipped') AS outcome, count(*) AS rows FROM rows WHERE tableId = ? GROUP BY 1",
+      table.id,
+    );
+    return Object.fromEntries(groups.map(({ outcome, rows }) => [outcome, rows]));
+  }
+
+  get hasFailedRows(): boolean {
+    return this.#db.get('SELECT 1 FROM rows WHERE error IS NOT NULL') !== undefined;
+  }
+
+  failuresByCause(): Array<Unloaded & { tableId: number; rows: number }> {
+    return this.#db.all(
+      'SELECT tableId, outcome, error, count(*) AS rows FROM rows WHERE error IS NOT NULL GROUP BY 1, 2, 3',
+    );
+  }
+
+  /** The rows that the org rejected, and those that were skipped because of them. */
+  failedRows(table: Table): Iterable<FailedRow> {
+    return this.#db.iterate(
+      'SELECT line, sourceId, target, outcome, error FROM rows WHERE tableId = ? AND error IS NOT NULL',
+      table.id,
+    );
+  }
+
+  matchedRows(table: Table): Iterable<MatchedRow[]> {
+    return this.#db.pages(
+      'SELECT n, identity, target, later FROM rows WHERE tableId = ? AND target IS NOT NULL AND NOT filtered',
+      table.id,
+    );
+  }
+}
