@@ -23,7 +23,7 @@ import { bundle } from './messages.ts';
 
 const messages = bundle('state');
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const SQLITE_BUSY = 5;
 /** SQLite's codes for a corrupt file, and for one that is no database. */
 const SQLITE_DAMAGED = [11, 26];
@@ -59,9 +59,9 @@ export class State {
     // Ctrl-C ends the process without running `finally`.
     process.once('exit', this.close);
     try {
-      this.#checkVersion();
+      const version = this.#readVersion();
       if (throwaway) this.#openCopy();
-      else this.#openForWriting();
+      else this.#openForWriting(version);
     } catch (error) {
       this.close();
       const { code, message } = error as NodeJS.ErrnoException;
@@ -107,23 +107,25 @@ export class State {
     if (this.isThrowaway) rmSync(this.#root, { recursive: true, force: true });
   };
 
-  #checkVersion(): void {
+  #readVersion(): number | undefined {
     const path = join(this.dir, 'version');
-    if (!existsSync(path)) return;
+    if (!existsSync(path)) return undefined;
     const version = readFileSync(path, 'utf8').trim();
     if (!/^[1-9]\d*$/.test(version)) throw this.damaged('version');
     if (Number(version) > FORMAT_VERSION)
       throw messages.createError('error.newerState', [this.dir, version, FORMAT_VERSION]);
+    return Number(version);
   }
 
-  #openForWriting(): void {
+  #openForWriting(version?: number): void {
     mkdirSync(this.dir, { recursive: true, mode: 0o700 });
     chmodSync(this.dir, 0o700);
     // SQLite would open a read-only file without complaint, and fail at the first write.
     for (const name of readdirSync(this.dir).filter((file) => file === 'lock' || file.endsWith('.db')))
       accessSync(this.path(name), constants.W_OK);
     this.#takeLock(this.open('lock'), 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE');
-    if (existsSync(this.path('version'))) return;
+    // The version is raised before any journal is migrated, so that an older release never opens a migrated one.
+    if (version === FORMAT_VERSION) return;
     writeFileAtomically(this.path('.gitignore'), '*\n', 0o600);
     writeFileAtomically(this.path('version'), `${FORMAT_VERSION}\n`, 0o600);
   }

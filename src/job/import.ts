@@ -69,7 +69,7 @@ async function importFiles(run: Run, options: ImportOptions, transfer?: Transfer
   const { journal, diagnostics } = run;
   const note = settleExport(run.state);
   const sourceOrgId = (await options.source?.identity())?.id;
-  journal.ignoreMap = options.restart;
+  journal.idMap.isIgnored = options.restart;
   const { job, resumed } = resumeOrBegin(run, jobFingerprint(run, sourceOrgId ?? note?.stamp));
   if (!options.restart) await recoverEarlierRuns(run, options);
 
@@ -131,7 +131,7 @@ async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Pr
   const { journal } = run;
   // The failed rows exist only in the transfer folder, so the next run must resume with it, and not export again.
   if (hasFailedRows && transfer && deletedItsSource(journal.job!)) return;
-  journal.db.transaction(() => {
+  journal.transaction(() => {
     journal.update({ ended: true, hasFailedRows });
     journal.finalizeUndoLog();
   });

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../core/messages.ts';
 import { findDuplicateFiles, forgetUploads } from './files/watch.ts';
-import type { Run } from './run.ts';
+import type { WriteContext } from './target/context.ts';
 import { canDuplicate, findDuplicateRecords } from './target/recover/duplicateRecords.ts';
 import { lateDuplicatesError, type LateDuplicate } from './target/recover/errors.ts';
 import { remainingWait } from './target/recover/wait.ts';
@@ -11,16 +11,16 @@ import { remainingWait } from './target/recover/wait.ts';
 const messages = bundle('load.recover');
 
 /** Changes nothing. If a request may still be saved, a note says so. */
-export async function findLateDuplicates(run: Run): Promise<LateDuplicate[]> {
-  const { org, journal, diagnostics } = run;
-  const { duplicates, deadlines } = await findDuplicateFiles(run);
+export async function findLateDuplicates(context: WriteContext): Promise<LateDuplicate[]> {
+  const { org, journal, diagnostics } = context;
+  const { duplicates, deadlines } = await findDuplicateFiles(context);
   const watched = journal.pendingWrites.inserts('watched');
   for (const [object, requests] of Map.groupBy(watched, (request) => request.object)) {
     const describe = await org.catalog.describe(object);
     if (!describe) continue;
     const risky = requests.filter((request) => canDuplicate(describe, request));
-    await sleep(remainingWait(run, risky));
-    duplicates.push(...(await findDuplicateRecords(run, describe, requests)));
+    await sleep(remainingWait(context, risky));
+    duplicates.push(...(await findDuplicateRecords(context, describe, requests)));
     deadlines.set(object, Math.max(...risky.map(({ deadline }) => deadline)));
   }
   for (const [object, deadline] of deadlines) {
@@ -32,10 +32,10 @@ export async function findLateDuplicates(run: Run): Promise<LateDuplicate[]> {
 }
 
 /** Throws `UnknownRowsError` if there are any. Otherwise the requests that can no longer be saved are forgotten. */
-export async function refuseLateDuplicates(run: Run): Promise<void> {
-  const { pendingWrites } = run.journal;
-  const searchedAt = run.org.http.orgTime();
-  const duplicates = await findLateDuplicates(run);
+export async function refuseLateDuplicates(context: WriteContext): Promise<void> {
+  const { pendingWrites } = context.journal;
+  const searchedAt = context.org.http.orgTime();
+  const duplicates = await findLateDuplicates(context);
   if (duplicates.length > 0) {
     pendingWrites.noteVerdict(
       'uncertain',
@@ -44,17 +44,17 @@ export async function refuseLateDuplicates(run: Run): Promise<void> {
     throw lateDuplicatesError(duplicates);
   }
   pendingWrites.forgetWatched(searchedAt);
-  forgetUploads(run, searchedAt);
+  forgetUploads(context, searchedAt);
 }
 
 /** For `--resend-unknown`: the records that look like duplicates are someone else's, and are never named again. */
-export async function disownLateDuplicates(run: Run): Promise<void> {
-  const duplicates = await findLateDuplicates(run);
+export async function disownLateDuplicates(context: WriteContext): Promise<void> {
+  const duplicates = await findLateDuplicates(context);
   if (duplicates.length === 0) return;
-  run.journal.pendingWrites.noteVerdict(
+  context.journal.pendingWrites.noteVerdict(
     'notOurs',
     duplicates.map(({ id }) => id),
   );
   // A search names one record for each row, and other pipelines may have loaded more.
-  await disownLateDuplicates(run);
+  await disownLateDuplicates(context);
 }

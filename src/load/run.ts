@@ -3,16 +3,13 @@ import { Journal } from './store/journal.ts';
 import { State } from '../core/state.ts';
 import { describeEntries } from './read/index.ts';
 import { Stage } from './store/stage.ts';
+import type { CheckContext, WriteContext } from './target/context.ts';
 import { TargetWriter } from './target/writer.ts';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('load');
 
-/** What every part of an import, a verify or an undo shares. It gives no way to change the org. */
-export type CheckContext = Context & { readonly state: State; readonly stage: Stage; readonly journal: Journal };
-
-/** For the code that changes the org. */
-export type WriteContext = CheckContext & { readonly writer: TargetWriter };
+export type { CheckContext, WriteContext };
 
 export type Run = WriteContext;
 
@@ -32,7 +29,13 @@ export async function withRun<T>(
     const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
     journal = Journal.open(state, identity);
     if (journal.wasStale) context.diagnostics.info(messages.getMessage('note.orgRecreated'));
-    return await work({ ...context, state, stage, journal, writer: new TargetWriter({ ...context, stage, journal }) });
+    return await work({
+      ...context,
+      state,
+      stage,
+      journal,
+      writer: new TargetWriter({ ...context, state, stage, journal }),
+    });
   } finally {
     journal?.close();
     stage.sourceDeletes.close();

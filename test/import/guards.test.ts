@@ -81,7 +81,7 @@ describe('.subset/', () => {
   it('of a newer format is refused and left as it is', async () => {
     const target = await startOrg();
     const folder = accounts();
-    folder.write('.subset/version', '2\n');
+    folder.write('.subset/version', '3\n');
     expect(refused(await importInto(target, folder), 'NewerStateError')).to.include('version 2');
     expect([target.writes, folder.list()]).to.deep.equal([0, ['.subset/version', 'Account.csv', 'export.json']]);
   });

@@ -21,7 +21,7 @@ export async function* notInTarget(run: Run, sourceIds: Iterable<string>): Async
       }
       // A resumed job does not match the sets that it had finished.
       const object = table.describe.name;
-      const targetId = run.journal.mapped(object, row.sourceId)?.target;
+      const targetId = run.journal.idMap.get(object, row.sourceId)?.target;
       if (targetId && !run.stage.deletes.has(targetId)) mapped.push({ sourceId: row.sourceId, object, targetId });
     }
     const existing = await existingIds(run, mapped);

@@ -24,7 +24,7 @@ export async function surveyAndMatch(run: Run, set: ObjectSet, foreseeing: boole
   const parents = `SELECT p.n, p.target AS id FROM rows p WHERE p.target NOT LIKE '(%'
     AND p.n IN (SELECT parent FROM fileParents WHERE n IN ${itemsOf(set)})`;
   const mapped = (identity: string | null): string[] => {
-    const known = identity && !journal.ignoreMap ? journal.mapped(VERSION.whole, identity) : undefined;
+    const known = identity ? journal.idMap.get(VERSION.whole, identity) : undefined;
     return known ? [quote(known.target)] : [];
   };
   const documents = stage.db
@@ -90,8 +90,8 @@ export async function loadFiles(run: Run, set: ObjectSet): Promise<boolean> {
     let unanswered: string | undefined;
     for (const kind of FILE_KINDS) {
       for (const items of openItems(run, set, kind, 'r.target IS NOT NULL AND r.identity IS NOT NULL')) {
-        journal.db.transaction(() =>
-          items.forEach(({ identity, target }) => journal.remember(kind.whole, identity!, target!, [])),
+        journal.transaction(() =>
+          items.forEach(({ identity, target }) => journal.idMap.set(kind.whole, identity!, target!, [])),
         );
       }
       const describe = await org.catalog.describe(kind.object);

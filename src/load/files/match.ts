@@ -88,7 +88,7 @@ class Matcher {
 
   #byMap(item: Item): Found | undefined {
     const { journal, stage } = this.#run;
-    const mapped = item.identity && !journal.ignoreMap ? journal.mapped(this.#kind.whole, item.identity) : undefined;
+    const mapped = item.identity ? journal.idMap.get(this.#kind.whole, item.identity) : undefined;
     const found = foundById(this.#run, mapped?.target);
     if (!found || !this.#isFree(found)) return undefined;
     const isOn = 'SELECT 1 FROM foundOn WHERE parent = ? AND id = ?';

@@ -62,7 +62,7 @@ export class FileSender {
     const { journal, progress, plan } = this.#run;
     const size = this.#kind.bytes ? 1 : restSize(plan.api);
     const done = (results: Array<[Item, WriteResult]>): void =>
-      journal.db.transaction(() => {
+      journal.transaction(() => {
         for (const [item, result] of results) {
           const error = result.error && `${result.error.code}: ${result.error.message}`;
           if (result.error)
@@ -92,7 +92,7 @@ export class FileSender {
       [kind === VERSION ? 'FirstPublishLocationId' : kind.parent]: firstParentOf(this.#run, item),
       ...(kind === LINK && { ContentDocumentId: item.name }),
     }));
-    const watches = journal.db.transaction(() =>
+    const watches = journal.transaction(() =>
       items.map((item) => watch(this.#run, item, firstParentOf(this.#run, item), wanted(item))),
     );
     items.forEach(({ n }, index) => stage.db.run('UPDATE fileItems SET watch = ? WHERE n = ?', watches[index]!, n));
@@ -133,7 +133,7 @@ export class FileSender {
     const links: Row[] = [];
     const read = { object: LINK.object, fields: ['Id', 'LinkedEntityId'], api };
     await org.read.eachIn(read, 'ContentDocumentId', [...documents.values()].map(quote), (rows) => links.push(...rows));
-    journal.db.transaction(() => {
+    journal.transaction(() => {
       for (const { Id, LinkedEntityId } of links)
         if (Id && LinkedEntityId !== this.#owner) noteNew(this.#run, LINK, Id, this.#owner);
       for (const item of items) {
@@ -165,7 +165,7 @@ export class FileSender {
       const version = { ...valuesOf(first.item, this.#describe, 'createable'), ContentDocumentId: first.found.id };
       return trackUpdate(this.#run, [first.found.id], (onLost) => this.#save('insert', items, [version], onLost));
     }
-    journal.db.transaction(() => {
+    journal.transaction(() => {
       for (const { found, values } of changes) {
         const before = Object.fromEntries(Object.keys(values).map((name) => [name, found.data[name] ?? null]));
         journal.undoLog.noteUpdate(object, found.data.Id!, before, values);

@@ -49,7 +49,7 @@ export function unwatch({ journal }: Run, n: number | null): void {
 
 /** Notes a new file for the next run and for undo, which tells a document's own link from a share by its `owner`. */
 export function noteNew({ journal }: Run, kind: FileKind, id: string, owner: string, identity?: string | null): void {
-  journal.remember(kind.whole, identity ?? `#${id}`, id, []);
+  journal.idMap.set(kind.whole, identity ?? `#${id}`, id, []);
   journal.undoLog.noteInsert(kind.whole, id, kind === VERSION ? { OwnerId: owner } : {});
 }
 
@@ -74,7 +74,7 @@ export async function settleWatches(run: Run): Promise<void> {
     outcomes = await findOutcomes(run);
   }
   const { userId } = await org.identity();
-  journal.db.transaction(() => {
+  journal.transaction(() => {
     for (const { uploads, needed } of outcomes) {
       const { object, parent } = uploads[0]!;
       for (const id of needed) {

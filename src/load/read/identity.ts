@@ -19,7 +19,7 @@ export const contentOf = (identity: string): string => identity.split(ALIKE_MARK
 export async function identifyByContent(run: Run, table: Table): Promise<void> {
   const { stage, plan, journal } = run;
   const object = table.describe.name;
-  const mayBeKnown = journal.knows(object);
+  const mayBeKnown = journal.idMap.hasObject(object);
   // Release 0.1.0 knew a row by its content too if the plan maps its Id to another field.
   const mapsId = [...(table.headers ?? [])].some(([name, written]) => name !== 'Id' && sameName(written, 'Id'));
   const nameless = mayBeKnown && mapsId ? 'r.line > 0' : 'r.identity IS NULL AND r.line > 0';
@@ -41,12 +41,12 @@ export async function identifyByContent(run: Run, table: Table): Promise<void> {
     const current = identity ?? digest([['', folder], ...content, ...parents]);
     // A row that the id map knows under the identity that release 0.1.0 gave it keeps that identity.
     const former =
-      mayBeKnown && !journal.mapped(object, current)
+      mayBeKnown && !journal.idMap.get(object, current)
         ? formerFolders
             .flatMap((path) =>
               [content, asFirstReleaseRead(table, content)].map((own) => digest([['', path], ...own, ...parents])),
             )
-            .find((candidate) => journal.mapped(object, candidate))
+            .find((candidate) => journal.idMap.get(object, candidate))
         : undefined;
     stage.db.run('UPDATE rows SET identity = ? WHERE n = ?', former ?? current, n);
   });

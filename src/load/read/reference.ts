@@ -84,7 +84,7 @@ function customTypeReader({ stage, journal }: Run, { parents }: Lookup): (id: st
   const tables = stage.tables.filter(
     ({ describe, path }) => path && describe.custom && parents.includes(describe.name),
   );
-  const mapped = parents.filter((name) => name.endsWith('__c') && journal.knows(name));
+  const mapped = parents.filter((name) => name.endsWith('__c') && journal.idMap.hasObject(name));
   const alike = `SELECT tableId FROM rows WHERE sourceId > ?1 AND sourceId < ?1 || '~' AND identity = sourceId
     AND +tableId IN ${idsOf(tables)} LIMIT 1`;
   const byPrefix = new Map<string, string | undefined>();
@@ -95,7 +95,7 @@ function customTypeReader({ stage, journal }: Run, { parents }: Lookup): (id: st
       const row = stage.db.get<{ tableId: number }>(alike, prefix);
       byPrefix.set(prefix, row && stage.tableOf(row).describe.name);
     }
-    return byPrefix.get(prefix) ?? mapped.find((name) => journal.mapped(name, id));
+    return byPrefix.get(prefix) ?? mapped.find((name) => journal.idMap.get(name, id));
   };
 }
 

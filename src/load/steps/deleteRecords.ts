@@ -52,7 +52,7 @@ export class DeleteRecords implements Step {
 
     const deletion = runner.isForecastStale ? await this.#selectAgain(context, runner) : this.#checked!;
     const changedOrg = deletion.list.size > 0;
-    journal.db.transaction(() => {
+    journal.transaction(() => {
       journal.savedDeletes.replace(deletion.list.namedRecords());
       if (changedOrg) journal.undoLog.forgetPreviousImport();
       journal.update({ deleting: { step: this.id, finished: false } });

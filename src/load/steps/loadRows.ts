@@ -89,9 +89,9 @@ async function writeSet(context: WriteContext, { tables, dependencies, baselines
 
 function addMatchesToIdMap({ stage, journal }: WriteContext, table: Table): void {
   for (const page of stage.totals.matchedRows(table)) {
-    journal.db.transaction(() => {
+    journal.transaction(() => {
       for (const { identity, target, later } of page) {
-        journal.remember(table.describe.name, identity, target, later?.split(',') ?? []);
+        journal.idMap.set(table.describe.name, identity, target, later?.split(',') ?? []);
       }
     });
   }

@@ -10,7 +10,7 @@ export const jobFingerprint = ({ plan }: Run, origin: string | undefined): strin
 
 /** The interrupted job, if it has this fingerprint, or else a new one. */
 export function resumeOrBegin({ journal, diagnostics }: Run, fingerprint: string): { job: Job; resumed: boolean } {
-  const interrupted = journal.ignoreMap || journal.job?.ended ? undefined : journal.job;
+  const interrupted = journal.idMap.isIgnored || journal.job?.ended ? undefined : journal.job;
   if (interrupted?.fingerprint === fingerprint) {
     diagnostics.info(messages.getMessage('note.resuming'));
     return { job: interrupted, resumed: true };

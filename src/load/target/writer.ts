@@ -7,7 +7,7 @@ import { Writer, type WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { TemporaryChange } from '../store/journal/temporaryChangeLog.ts';
-import type { TargetContext } from './context.ts';
+import type { CheckContext } from './context.ts';
 import { deliver, ignoreUnanswered, restSize, takeBulkResults, type Courier } from './deliver.ts';
 import { InsertRequests, NO_RESPONSE, type Insert } from './recover/insertRequests.ts';
 import { reconcilePendingInserts, type ReconcileOptions } from './recover/reconcile.ts';
@@ -44,7 +44,7 @@ type BulkResults = Array<WriteResult | undefined>;
 /** The only way to change an org. It journals a write before sending it, retries rows, and recovers from lost responses. */
 export class TargetWriter {
   readonly org: OrgClient;
-  readonly #context: TargetContext;
+  readonly #context: CheckContext;
   readonly #rest: Writer;
   readonly #bulk: BulkWriter;
   readonly #limiter = new WriteLimiter();
@@ -52,7 +52,7 @@ export class TargetWriter {
   readonly #recovered = new Map<string, string>();
   #reconciling?: Promise<unknown>;
 
-  constructor(context: TargetContext) {
+  constructor(context: CheckContext) {
     const { http, apiVersion } = context.org;
     this.#context = context;
     this.#rest = new Writer(http, apiVersion);

@@ -71,14 +71,14 @@ const sendLanes = ({ plan }: Run, lanes: Lane[]): Promise<void> =>
 function deferredFieldsLane(run: Run, table: Table, isDue: (field: string) => boolean): Lane {
   const { stage, journal } = run;
   const updater = run.writer.updater<Item>(table.describe, table.entry?.api ?? {}, (results) =>
-    journal.db.transaction(() => stage.db.transaction(() => results.forEach(record))),
+    journal.transaction(() => stage.db.transaction(() => results.forEach(record))),
   );
   function record([{ n, id, identity, later }, { error }]: [Item, WriteResult]): void {
     if (error) {
       stage.db.run("UPDATE rows SET outcome = 'failed', error = ? WHERE n = ?", errorText(error), n);
     } else {
       stage.db.run('UPDATE rows SET later = ? WHERE n = ?', later.join() || null, n);
-      journal.remember(table.describe.name, identity, id, later);
+      journal.idMap.set(table.describe.name, identity, id, later);
     }
   }
   const itemFor = (row: StagedRow): Item => dueValues(run, table, row, isDue);

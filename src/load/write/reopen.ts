@@ -26,8 +26,8 @@ export async function reopenRows(run: Run, tables: Table[]): Promise<void> {
           .filter(({ current }) => !unless.includes(current?.[field] ?? ''))
           .map((row) => itemOf(row, { record: { [field]: initial }, later: [...new Set([...row.later, field])] }));
         // Noted first, so that a killed run still closes them.
-        journal.db.transaction(() => {
-          for (const { id, identity, later } of items) journal.remember(table.describe.name, identity, id, later);
+        journal.transaction(() => {
+          for (const { id, identity, later } of items) journal.idMap.set(table.describe.name, identity, id, later);
         });
         await updater.send(items);
       }

@@ -116,12 +116,12 @@ export class Scheduler {
     await matchAdopted(this.#run, table, rows);
     const searched = stage.rows(rows.map(({ n }) => n));
     const found = searched.filter(({ target }) => target);
-    journal.db.transaction(() => {
+    journal.transaction(() => {
       for (const row of found) {
         const { record, later } = toUpdate(table, row);
         // Until its own values are written, a later run must still complete it.
         if (row.identity)
-          journal.remember(table.describe.name, row.identity, row.target!, [...Object.keys(record), ...later]);
+          journal.idMap.set(table.describe.name, row.identity, row.target!, [...Object.keys(record), ...later]);
         if (row.made) journal.undoLog.noteInsert(table.describe.name, row.target!, {});
       }
     });
@@ -174,10 +174,10 @@ export class Scheduler {
         later.join() || null,
         n,
       );
-      if (action !== 'insert' && identity) journal.remember(table.describe.name, identity, result.id, later);
+      if (action !== 'insert' && identity) journal.idMap.set(table.describe.name, identity, result.id, later);
     };
     stage.db.transaction(() => {
-      journal.db.transaction(() => results.forEach(record));
+      journal.transaction(() => results.forEach(record));
       if (action === 'insert') this.#queue.arrived(results.flatMap(([{ n }, { error }]) => (error ? [] : n)));
     });
     progress.detail(messages.getMessage('progress.written', [table.describe.name, (this.#written += results.length)]));

@@ -48,7 +48,7 @@ export async function settleSpareRows(run: Run, table: Table): Promise<void> {
       lookup,
       [...listed.keys()].map(quote),
       (rows) =>
-        journal.db.transaction(() => {
+        journal.transaction(() => {
           for (const row of rows.filter(isSpare)) {
             if (listed.get(row[lookup]!)) unwanted.push(row.Id!);
             else journal.undoLog.noteInsert(object, row.Id!, {});

@@ -91,14 +91,9 @@ class TableMatcher {
       ? await matchAsEarlierEntries(this.#run, table, this.#earlierTables, foresight, rounds.current)
       : 0;
     await this.search();
-    const isMapped = journal.knows(table.describe.name);
     this.#mappedToOthers = new Set(
-      journal.db
-        .iterate<{ identity: string; target: string }>(
-          'SELECT identity, target FROM map WHERE object = ? AND ?',
-          table.describe.name,
-          Number(isMapped),
-        )
+      journal.idMap
+        .entries(table.describe.name)
         .filter(({ identity, target }) => fullId(identity) && stage.valueCandidates.has(table, target))
         .map(({ target }) => target),
     );
@@ -123,7 +118,9 @@ class TableMatcher {
       pairAll(generation, (contest) => pairing.identical(contest, { exactlyOne: !table.matchesFully }));
       if (table.matchesFully)
         pairAll(generation, (contest) =>
-          pairing.similar(contest, { isProbablyNew: isMapped && contest.rows[0]!.hasRealId }),
+          pairing.similar(contest, {
+            isProbablyNew: journal.idMap.hasObject(table.describe.name) && contest.rows[0]!.hasRealId,
+          }),
         );
       for (const n of generation) open.delete(n);
     }

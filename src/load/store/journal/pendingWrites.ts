@@ -1,6 +1,5 @@
 import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
-import { LONGEST_CALL_MS } from '../../../org/patience.ts';
 
 /** A row as it was sent for insert. `later` are the fields that it still lacks. */
 export type SentRow = { identity: string; line: number; record: Row; later: string[] };
@@ -51,26 +50,6 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS verdicts (id TEXT PRIMARY KEY, verdict TEXT) WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS writeTimes (object TEXT PRIMARY KEY, milliseconds INT) WITHOUT ROWID;`;
 
-/**
- * Format 1 had one baseline for each object, and noted times by this machine's clock alone, so its requests get no time
- * window. It watched the requests of an ended job for ten minutes.
- */
-const FROM_FORMAT_1 = `
-  DELETE FROM batches WHERE resent AND sentAt < unixepoch() * 1000 - ${LONGEST_CALL_MS}
-    AND (SELECT value ->> 'ended' FROM meta WHERE key = 'job');
-  INSERT INTO insertBaselines (object, logPosition, baseline)
-    SELECT object, (SELECT coalesce(max(n), 0) FROM changes),
-      json_object('condition', coalesce(condition, ''), 'olderIds', json_array(), 'trustsCreatedDate', json('false'), 'takenAt', 0)
-    FROM (SELECT DISTINCT object FROM batches) LEFT JOIN baselines USING (object);
-  INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
-    SELECT object, iif(resent, 'watched', 'open'), bulkJob, (SELECT max(id) FROM insertBaselines WHERE object = b.object),
-      sentAt, sentAt + ${LONGEST_CALL_MS}, '[]', rows
-    FROM batches b ORDER BY id;
-  INSERT OR REPLACE INTO verdicts SELECT id, iif(kind = 'foreign', 'notOurs', 'uncertain') FROM strays;
-  DROP TABLE batches;
-  DROP TABLE baselines;
-  DROP TABLE strays;`;
-
 /** With each write, the slowest earlier one counts for this much less, so that one slow write does not count for ever. */
 const FADING = 0.95;
 
@@ -83,21 +62,32 @@ export class PendingWrites {
   constructor(db: Database) {
     this.#db = db;
     db.exec(SCHEMA);
-    if (db.get("SELECT 1 FROM sqlite_schema WHERE name = 'batches'")) db.transaction(() => db.exec(FROM_FORMAT_1));
   }
 
   /** Call before sending. */
   open(request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
     // Only this must outlast a power cut: a lost response is found again in the org, but a forgotten request is not.
     this.#db.exec('PRAGMA synchronous = FULL');
-    const opened = this.#add('open', request);
+    const opened = this.add('open', request);
     this.#db.exec('PRAGMA synchronous = NORMAL');
     return opened;
   }
 
-  /** Keeps watch for these rows of a request, whose records were not in the org. */
-  watch(request: PendingInsert, rows: SentRow[]): void {
-    this.#add('watched', { ...request, bulkJob: null, rows });
+  add(state: PendingState, request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
+    const waitingSince = Date.now();
+    const id = this.#db.number(
+      `INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+      request.object,
+      state,
+      request.bulkJob,
+      request.baselineId,
+      waitingSince,
+      request.deadline,
+      JSON.stringify(request.children),
+      JSON.stringify(request.rows),
+    );
+    return { ...request, id, waitingSince };
   }
 
   extendDeadline({ id }: PendingInsert, deadline: number): void {
@@ -138,9 +128,10 @@ export class PendingWrites {
     return found !== undefined;
   }
 
-  saveBaseline(object: string, baseline: Baseline, logPosition = this.logPosition()): void {
-    this.#db.run(
-      'INSERT INTO insertBaselines (object, logPosition, baseline) VALUES (?, ?, ?)',
+  /** Returns the baseline's id. */
+  saveBaseline(object: string, baseline: Baseline, logPosition = this.logPosition()): number {
+    return this.#db.number(
+      'INSERT INTO insertBaselines (object, logPosition, baseline) VALUES (?, ?, ?) RETURNING id',
       object,
       logPosition,
       JSON.stringify(baseline),
@@ -203,22 +194,5 @@ export class PendingWrites {
   erase(): void {
     this.#db.run('DELETE FROM pendingWrites');
     this.forgetUnusedBaselines();
-  }
-
-  #add(state: PendingState, request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
-    const waitingSince = Date.now();
-    const id = this.#db.number(
-      `INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-      request.object,
-      state,
-      request.bulkJob,
-      request.baselineId,
-      waitingSince,
-      request.deadline,
-      JSON.stringify(request.children),
-      JSON.stringify(request.rows),
-    );
-    return { ...request, id, waitingSince };
   }
 }

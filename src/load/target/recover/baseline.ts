@@ -2,9 +2,10 @@
 import type { Row } from '../../../core/row.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
 import { allOf, literal, quote } from '../../../org/soql.ts';
+import { LINK } from '../../../plan/files.ts';
 import { fieldOf, type ObjectDescribe } from '../../../schema/describe.ts';
 import { inserts, type Table } from '../../model/table.ts';
-import type { TargetContext } from '../context.ts';
+import type { CheckContext } from '../context.ts';
 import type { Baseline, SavedBaseline } from '../../store/journal/pendingWrites.ts';
 import { parentIdsOf, uniqueKeysOf } from './values.ts';
 
@@ -20,8 +21,10 @@ const CLOCK_MARGIN_MS = 2000;
 export const timeLiteral = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
 
 /** Reads a baseline for each object that the tables may insert into. */
-export async function readBaselines(context: TargetContext, tables: Table[]): Promise<Map<string, Baseline>> {
-  const inserting = tables.filter((table) => inserts(table) && table.columns.length > 0);
+export async function readBaselines(context: CheckContext, tables: Table[]): Promise<Map<string, Baseline>> {
+  const inserting = tables.filter(
+    (table) => inserts(table) && table.columns.length > 0 && table.describe.name !== LINK.object,
+  );
   const describes = new Set(inserting.map(({ describe }) => describe));
   const baselines = describes
     .values()
@@ -31,24 +34,33 @@ export async function readBaselines(context: TargetContext, tables: Table[]): Pr
 
 /** Gives each batch of one table its baseline, and takes a new one only where triggers may have created records since. */
 export class BatchBaselines {
-  readonly #context: TargetContext;
+  readonly #context: CheckContext;
   readonly #describe: ObjectDescribe;
   #taking?: Promise<void>;
   #hasServedABatch = false;
 
-  constructor(context: TargetContext, describe: ObjectDescribe) {
+  constructor(context: CheckContext, describe: ObjectDescribe) {
     this.#context = context;
     this.#describe = describe;
   }
 
-  async forBatch(records: Row[]): Promise<SavedBaseline> {
+  /** Returns the id of the batch's baseline. */
+  async forBatch(records: Row[]): Promise<number> {
+    if (this.#describe.name === LINK.object) return this.#forFileLinks(records);
     while (this.#taking) await this.#taking;
     if (this.#isOutdatedFor(records)) {
       this.#taking = takeBaseline(this.#context, this.#describe).finally(() => (this.#taking = undefined));
       await this.#taking;
     }
     this.#hasServedABatch = true;
-    return this.#latest()!;
+    return this.#latest()!.id;
+  }
+
+  /** Salesforce lists a file's links only by document or by record. The match has shown that these links are new. */
+  #forFileLinks(links: Row[]): number {
+    const condition = `ContentDocumentId IN (${links.map(({ ContentDocumentId }) => quote(ContentDocumentId!)).join()})`;
+    const baseline = { condition, olderIds: [], trustsCreatedDate: false, takenAt: Date.now() };
+    return this.#context.journal.pendingWrites.saveBaseline(LINK.object, baseline);
   }
 
   /**
@@ -71,13 +83,13 @@ export class BatchBaselines {
   }
 }
 
-async function takeBaseline(context: TargetContext, describe: ObjectDescribe): Promise<void> {
+async function takeBaseline(context: CheckContext, describe: ObjectDescribe): Promise<void> {
   const { pendingWrites } = context.journal;
   const logPosition = pendingWrites.logPosition();
   pendingWrites.saveBaseline(describe.name, await readBaseline(context, describe), logPosition);
 }
 
-async function readBaseline({ org, stage }: TargetContext, describe: ObjectDescribe): Promise<Baseline> {
+async function readBaseline({ org, stage }: CheckContext, describe: ObjectDescribe): Promise<Baseline> {
   // Audit fields that the job itself writes say nothing about who created a record, or when.
   const written = stage.tables.filter((table) => table.describe === describe).flatMap(({ fields }) => fields);
   const isTrusted = (name: string): boolean =>

@@ -1,18 +1,18 @@
 // A watched request may create its records after its rows have been sent again. This finds such duplicates.
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
-import type { TargetContext } from '../context.ts';
+import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { nameOf, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
 import { isEqual, RecordIndex } from './recordIndex.ts';
 import { allCandidates, readRecords, searchFor, type Search } from './unaccounted.ts';
-import { filledFields, isLookup, isParentLookup, isText, uniqueKeysOf } from './values.ts';
+import { asUserSees, filledFields, isLookup, isParentLookup, isText, uniqueKeysOf } from './values.ts';
 
 /** Changes nothing, in the org or in the journal. */
 export async function findDuplicateRecords(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   watched: PendingInsert[],
 ): Promise<LateDuplicate[]> {
@@ -29,9 +29,11 @@ export async function findDuplicateRecords(
       suspects = takeSuspects(context, describe, { search, ours, index, free });
       pairs = [...suspects].flatMap(([row, suspect]) => (ours.has(row) ? { ours: ours.get(row)!, suspect } : []));
     } while (pairs.length > 0 && (await haveLoadedChildren(context, describe, pairs)));
-    for (const [row, { Id }] of suspects) {
-      const duplicateOf = ours.get(row)?.Id ?? undefined;
-      duplicates.push({ object: describe.name, id: Id!, duplicateOf, line: row.line, name: nameOf(row) });
+    for (const [row, record] of suspects) {
+      const suspect = asUserSees(describe.name, record);
+      const duplicateOf = ours.has(row) ? asUserSees(describe.name, ours.get(row)!).id : undefined;
+      // A repeated version of one document cannot be deleted, and does no harm.
+      if (suspect.id !== duplicateOf) duplicates.push({ ...suspect, duplicateOf, line: row.line, name: nameOf(row) });
     }
   }
   return duplicates.sort((a, b) => a.line! - b.line!);
@@ -39,13 +41,13 @@ export async function findDuplicateRecords(
 
 /** The record that each row got when it was sent again. It shows what the org's triggers make of the row. */
 async function recordsOfRows(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   request: PendingInsert,
 ): Promise<Map<SentRow, Row>> {
   const rowsById = new Map<string, SentRow>();
   for (const row of request.rows) {
-    const id = context.journal.mapped(describe.name, row.identity)?.target;
+    const id = context.journal.idMap.get(describe.name, row.identity)?.target;
     if (id) rowsById.set(id, row);
   }
   const records = await readRecords(context, describe, [request], rowsById.keys());
@@ -54,7 +56,7 @@ async function recordsOfRows(
 
 /** Takes, out of `free`, at most one record for each row of the request. The surest signs are tried first. */
 function takeSuspects(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   { search, ours, index, free }: { search: Search; ours: Map<SentRow, Row>; index: RecordIndex; free: Set<Row> },
 ): Map<SentRow, Row> {

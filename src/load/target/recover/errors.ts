@@ -17,7 +17,7 @@ export type LateDuplicate = {
 };
 
 export const nameOf = ({ record, identity }: SentRow): string =>
-  record.Name ?? record.LastName ?? record.Subject ?? identity;
+  record.Name ?? record.LastName ?? record.Subject ?? record.Title ?? identity;
 
 function firstOf(items: string[], separator: string): string {
   const more = items.length > MOST_NAMED ? [messages.getMessage('more', [items.length - MOST_NAMED])] : [];

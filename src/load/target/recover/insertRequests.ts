@@ -4,11 +4,11 @@ import { insertSavedNothing } from '../../../org/faults.ts';
 import { LONGEST_CALL_MS } from '../../../org/patience.ts';
 import type { WriteResult } from '../../../org/writer.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
-import type { TargetContext } from '../context.ts';
+import type { CheckContext } from '../context.ts';
 import type { SentRow } from '../../store/journal/pendingWrites.ts';
 import { BatchBaselines } from './baseline.ts';
 import { sampleChildren } from './otherLoads.ts';
-import { adoptLateRecords } from './reconcile.ts';
+import { adoptLateRecords, savedIds } from './reconcile.ts';
 
 /** A request is journalled before it has its turn on the connection. */
 const QUEUE_MARGIN_MS = 60_000;
@@ -27,11 +27,11 @@ export const NO_RESPONSE: WriteResult = { error: { code: 'NO_RESPONSE', message:
 
 /** Sends one table's inserts in such a way that a lost response, or a kill, loses and duplicates no row. */
 export class InsertRequests {
-  readonly #context: TargetContext;
+  readonly #context: CheckContext;
   readonly #object: string;
   readonly #baselines: BatchBaselines;
 
-  constructor(context: TargetContext, describe: ObjectDescribe) {
+  constructor(context: CheckContext, describe: ObjectDescribe) {
     this.#context = context;
     this.#object = describe.name;
     this.#baselines = new BatchBaselines(context, describe);
@@ -51,11 +51,11 @@ export class InsertRequests {
       record: computed ? { ...record, ...computed } : record,
       later,
     }));
-    const baseline = await this.#baselines.forBatch(records);
+    const baselineId = await this.#baselines.forBatch(records);
     const request = journal.pendingWrites.open({
       object: this.#object,
       bulkJob,
-      baselineId: baseline.id,
+      baselineId,
       deadline: org.http.orgTime() + QUEUE_MARGIN_MS + LONGEST_CALL_MS,
       children: sampleChildren(
         this.#context,
@@ -74,11 +74,8 @@ export class InsertRequests {
       if (!bulkJob && insertSavedNothing(error)) journal.pendingWrites.remove(request);
       throw error;
     }
-    journal.db.transaction(() => {
-      journal.closeInsert(
-        request,
-        results.map((result) => (result?.error ? undefined : result?.id)),
-      );
+    journal.transaction(() => {
+      journal.closeInsert(request, savedIds(results));
       if (!bulkJob) journal.pendingWrites.noteWriteTime(this.#object, Date.now() - request.waitingSince);
     });
     return this.#withLateRecords(rows, results);

@@ -4,7 +4,7 @@ import type { Row } from '../../../core/row.ts';
 import { isRefusal } from '../../../org/faults.ts';
 import { quote } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
-import type { TargetContext } from '../context.ts';
+import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
 import { filledFields, isText } from './values.ts';
 
@@ -12,7 +12,7 @@ const PARENTS_SAMPLED = 20;
 const LONGEST_SAMPLED_TEXT = 255;
 
 /** For the staged rows with these numbers, notes one child of each kind that the job is going to insert. */
-export function sampleChildren({ stage }: TargetContext, rowNumbers: number[]): ChildSample[] {
+export function sampleChildren({ stage }: CheckContext, rowNumbers: number[]): ChildSample[] {
   return stage.childSamples.firstOfEachLookup(rowNumbers.slice(0, PARENTS_SAMPLED)).flatMap(({ child, lookup }) => {
     const row = stage.staged.get(child);
     const { describe, fields } = stage.tableOf(row);
@@ -26,7 +26,7 @@ export function sampleChildren({ stage }: TargetContext, rowNumbers: number[]): 
 
 /** Whether the records have every sampled child already, although our job has not loaded those. */
 export async function haveSampledChildren(
-  context: TargetContext,
+  context: CheckContext,
   samples: ChildSample[],
   records: Row[],
 ): Promise<boolean> {
@@ -42,7 +42,7 @@ export async function haveSampledChildren(
 
 /** Whether the row was sent under a parent that our job loaded, and the record is under one that it does not know. */
 export function hasAnotherLoadsParent(
-  { journal }: TargetContext,
+  { journal }: CheckContext,
   lookups: FieldDescribe[],
   row: SentRow,
   record: Row,
@@ -59,13 +59,13 @@ export function hasAnotherLoadsParent(
  * create, and our own record shows how many those are: its children that our job did not load.
  */
 export async function haveLoadedChildren(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   pairs: Array<{ ours: Row; suspect: Row }>,
 ): Promise<boolean> {
   const { journal } = context;
   const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
-  const relationships = describe.childRelationships.filter(({ childSObject }) => journal.knows(childSObject));
+  const relationships = describe.childRelationships.filter(({ childSObject }) => journal.idMap.hasObject(childSObject));
   const verdicts = await Promise.all(
     relationships.map(async ({ childSObject, field }) => {
       const children = Map.groupBy(await readChildren(context, childSObject, field, records), (child) => child[field]);
@@ -83,7 +83,7 @@ export async function haveLoadedChildren(
 }
 
 async function readChildren(
-  { org }: TargetContext,
+  { org }: CheckContext,
   object: string,
   lookup: string,
   parents: Row[],

@@ -4,16 +4,17 @@ import { bundle } from '../../../core/messages.ts';
 import type { Row } from '../../../core/row.ts';
 import type { BulkWriter } from '../../../org/bulkWriter.ts';
 import { quietTime } from '../../../org/patience.ts';
+import type { WriteResult } from '../../../org/writer.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
-import type { TargetContext } from '../context.ts';
+import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { ignoreUnanswered } from '../deliver.ts';
 import { unknownOutcomeError } from './errors.ts';
 import { hasAnotherLoadsParent, haveSampledChildren } from './otherLoads.ts';
 import { Pairing } from './pairing.ts';
-import { allCandidates, searchFor } from './unaccounted.ts';
-import { isParentLookup, uniqueKeysOf } from './values.ts';
+import { allCandidates, searchFor, verdictOn, type Search } from './unaccounted.ts';
+import { asUserSees, isParentLookup, uniqueKeysOf } from './values.ts';
 import { remainingWait } from './wait.ts';
 
 const messages = bundle('load.recover');
@@ -28,12 +29,16 @@ export type ReconcileOptions = {
   resendUnknown?: boolean;
 };
 
+/** For each result, the new record's id if the org saved the row. */
+export const savedIds = (results: Array<WriteResult | undefined>): Array<string | undefined> =>
+  results.map((result) => (result?.error ? undefined : result?.id));
+
 /**
  * Puts the rows that were saved into the id map and the undo log, and returns their ids by object and identity. The
  * other rows are safe to send again. Throws `UnknownRowsError` if the org has records that may or may not be ours.
  */
 export async function reconcilePendingInserts(
-  context: TargetContext,
+  context: CheckContext,
   bulk: BulkWriter,
   options: ReconcileOptions = {},
 ): Promise<Map<string, string>> {
@@ -56,11 +61,7 @@ export async function reconcilePendingInserts(
     const results = request.bulkJob
       ? await bulk.collect(request.bulkJob, request.rows.length, plan.api).catch(ignoreUnanswered)
       : undefined;
-    if (results)
-      close(
-        request,
-        results.map((result) => (result?.error ? undefined : result?.id)),
-      );
+    if (results) close(request, savedIds(results));
     else toSearch.push(request);
   }
 
@@ -68,7 +69,7 @@ export async function reconcilePendingInserts(
     const describe = await org.catalog.describe(object);
     const searchedAt = org.http.orgTime();
     const pairs = describe ? await findRecords(context, describe, requests, options) : new Map<SentRow, Row>();
-    journal.db.transaction(() => {
+    journal.transaction(() => {
       for (const request of requests) {
         close(
           request,
@@ -86,17 +87,17 @@ export async function reconcilePendingInserts(
  * For watched rows that have no record yet, adopts the records that their first request has created by now. Returns
  * their ids by identity. This is how a row that goes again and is refused as a duplicate gets its record.
  */
-export async function adoptLateRecords(context: TargetContext, watched: PendingInsert[]): Promise<Map<string, string>> {
+export async function adoptLateRecords(context: CheckContext, watched: PendingInsert[]): Promise<Map<string, string>> {
   const { journal, org } = context;
   const adopted = new Map<string, string>();
   for (const [object, requests] of Map.groupBy(watched, (request) => request.object)) {
     const describe = await org.catalog.describe(object);
     if (!describe) continue;
     for (const request of requests) {
-      const lacksRecord = ({ identity }: SentRow): boolean => !journal.mapped(object, identity);
+      const lacksRecord = ({ identity }: SentRow): boolean => !journal.idMap.get(object, identity);
       const waiting = { ...request, rows: request.rows.filter(lacksRecord) };
       if (waiting.rows.length === 0) continue;
-      const pairing = new Pairing(describe, await searchFor(context, describe, [waiting]), mayAdopt(context));
+      const pairing = pair(context, describe, await searchFor(context, describe, [waiting]));
       const unsure = new Set([
         ...pairing.rivals().keys(),
         ...(await rowsOfAnotherLoad(context, describe, [waiting], pairing)),
@@ -113,49 +114,50 @@ export async function adoptLateRecords(context: TargetContext, watched: PendingI
 }
 
 /** A record that was in doubt stays so when its rival is deleted, because the user may have deleted ours. */
-const mayAdopt =
-  ({ journal }: TargetContext) =>
-  ({ Id }: Row): boolean =>
-    journal.pendingWrites.verdictOn(Id!) !== 'uncertain';
+function pair(context: CheckContext, describe: ObjectDescribe, searches: Search[]): Pairing {
+  return new Pairing(describe, searches, (record) => verdictOn(context, describe, record) !== 'uncertain');
+}
 
 async function findRecords(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   { resuming, resendUnknown }: ReconcileOptions,
 ): Promise<Map<SentRow, Row>> {
   const pairing = await waitAndPair(context, describe, requests);
   const { pairs } = pairing;
-  const rowsInDoubt = new Set<SentRow>();
-  const recordsInDoubt = new Set<Row>();
-  const doubt = (row: SentRow): void => {
-    // A row with a unique key is safe to send again whatever happened, since the org refuses a second record.
-    if (!hasUniqueKey(describe, row)) {
-      rowsInDoubt.add(row);
-      if (pairs.has(row)) recordsInDoubt.add(pairs.get(row)!);
-    }
-    pairs.delete(row);
-  };
-
-  const absent = pairing.unpairedRows().filter((row) => !hasUniqueKey(describe, row));
-  const isAutoCreated = (row: Row): boolean =>
-    ruleOf(describe.name).madeByOrg?.when({ row, parent: () => undefined }) ?? false;
-  const unexplained = pairing.leftovers(absent).filter((record) => !isAutoCreated(record));
   const rivals = pairing.rivals();
-  const ofAnotherLoad = resuming ? await rowsOfAnotherLoad(context, describe, requests, pairing) : [];
-  for (const record of [...unexplained, ...[...new Set(rivals.values())].flat()]) recordsInDoubt.add(record);
-  [...(unexplained.length > 0 ? absent : []), ...rivals.keys(), ...ofAnotherLoad].forEach(doubt);
+  const contested = [
+    ...rivals.keys(),
+    ...(resuming ? await rowsOfAnotherLoad(context, describe, requests, pairing) : []),
+  ];
+
+  // A row with a unique key is never in doubt. It is safe to send again, since the org refuses a second record.
+  const lacksKey = (row: SentRow): boolean => !hasUniqueKey(describe, row);
+  const absent = pairing.unpairedRows().filter(lacksKey);
+  const unexplained = pairing.leftovers(absent).filter((record) => !isAutoCreated(describe, record));
+  const rowsInDoubt = new Set([...contested.filter(lacksKey), ...(unexplained.length > 0 ? absent : [])]);
+  const recordsInDoubt = new Set([
+    ...unexplained,
+    ...new Set(rivals.values()).values().flatMap((records) => records),
+    ...rowsInDoubt.values().flatMap((row) => (pairs.has(row) ? [pairs.get(row)!] : [])),
+  ]);
+  for (const row of contested) pairs.delete(row);
   if (rowsInDoubt.size === 0) return pairs;
 
-  const ids = [...recordsInDoubt].map(({ Id }) => Id!);
+  const ids = [...recordsInDoubt].map((record) => asUserSees(describe.name, record).id);
   context.journal.pendingWrites.noteVerdict(resendUnknown ? 'notOurs' : 'uncertain', ids);
   if (!resendUnknown) throw unknownOutcomeError(describe.name, [...rowsInDoubt], ids);
   return pairs;
 }
 
+/** Whether Salesforce created the record by itself, as it does the tasks of a recurring series. */
+const isAutoCreated = ({ name }: ObjectDescribe, row: Row): boolean =>
+  ruleOf(name).madeByOrg?.when({ row, parent: () => undefined }) ?? false;
+
 /** Looks again and again while a request may still be running. Rows with a unique key need no wait. */
 async function waitAndPair(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
 ): Promise<Pairing> {
@@ -164,10 +166,11 @@ async function waitAndPair(
   for (;;) {
     const wait = remainingWait(context, requests);
     const searches = await searchFor(context, describe, requests);
-    const pairing = new Pairing(describe, searches, mayAdopt(context));
+    const pairing = pair(context, describe, searches);
     if (pairing.unpairedRows().every((row) => hasUniqueKey(describe, row))) return pairing;
     const seen = allCandidates(searches).length;
-    if (wait === 0 && (seen === seenBefore || extraLooks++ === MAX_EXTRA_LOOKS)) return pairing;
+    if (wait === 0 && (seen === seenBefore || extraLooks === MAX_EXTRA_LOOKS)) return pairing;
+    if (wait === 0) extraLooks++;
     seenBefore = seen;
     await sleep(Math.max(quietTime(), wait / 2));
   }
@@ -175,7 +178,7 @@ async function waitAndPair(
 
 /** The paired rows whose records look like those of another pipeline that loaded the same files. */
 async function rowsOfAnotherLoad(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   { pairs }: Pairing,

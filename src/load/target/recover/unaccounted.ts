@@ -3,18 +3,18 @@ import type { Row } from '../../../core/row.ts';
 import { allOf, quote } from '../../../org/soql.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
-import type { TargetContext } from '../context.ts';
-import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
+import type { CheckContext } from '../context.ts';
+import type { PendingInsert, Verdict } from '../../store/journal/pendingWrites.ts';
 import { timeLiteral } from './baseline.ts';
 import { RecordIndex } from './recordIndex.ts';
-import { filledFields, isParentLookup, isText, parentIdsOf } from './values.ts';
+import { asUserSees, filledFields, isParentLookup, isText, parentIdsOf } from './values.ts';
 
 /** A request with no response, and the unaccounted records that it may have created, oldest first. */
 export type Search = { request: PendingInsert; candidates: Set<Row> };
 
 /** Lists the candidates of each request to one object. A record that several requests share is the same object in each. */
 export async function searchFor(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
 ): Promise<Search[]> {
@@ -24,7 +24,8 @@ export async function searchFor(
     byBaseline.entries().map(async ([id, sharing]) => idsByBaseline.set(id, await unaccountedIds(context, sharing))),
   );
   const allIds = new Set(idsByBaseline.values().flatMap((ids) => ids));
-  const records = await readRecords(context, describe, requests, allIds);
+  const isDisowned = (record: Row): boolean => verdictOn(context, describe, record) === 'notOurs';
+  const records = (await readRecords(context, describe, requests, allIds)).filter((record) => !isDisowned(record));
   return byBaseline
     .entries()
     .flatMap(([baselineId, sharing]) => {
@@ -35,6 +36,9 @@ export async function searchFor(
     .toArray();
 }
 
+export const verdictOn = ({ journal }: CheckContext, { name }: ObjectDescribe, record: Row): Verdict | undefined =>
+  journal.pendingWrites.verdictOn(asUserSees(name, record).id);
+
 export const allCandidates = (searches: Search[]): Row[] => {
   const distinctSets = new Set(searches.map(({ candidates }) => candidates));
   return [...new Set(distinctSets.values().flatMap((candidates) => candidates))];
@@ -42,7 +46,7 @@ export const allCandidates = (searches: Search[]): Row[] => {
 
 /** Reads the fields that the requests sent, and the lookups to parents. */
 export async function readRecords(
-  { org }: TargetContext,
+  { org }: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   ids: Iterable<string>,
@@ -60,18 +64,16 @@ export async function readRecords(
 }
 
 /** For requests that share a baseline. */
-async function unaccountedIds({ org, journal }: TargetContext, requests: PendingInsert[]): Promise<Set<string>> {
+async function unaccountedIds({ org, journal }: CheckContext, requests: PendingInsert[]): Promise<Set<string>> {
   const { object, baselineId } = requests[0]!;
   const baseline = journal.pendingWrites.baseline(baselineId);
   const deadline = Math.max(...requests.map((request) => request.deadline));
   const isWindowClosed = baseline.trustsCreatedDate && org.http.orgTime() > deadline;
   const where = allOf(baseline.condition, isWindowClosed ? `CreatedDate <= ${timeLiteral(deadline)}` : undefined);
   const older = new Set(baseline.olderIds);
-  const isUnaccounted = (id: string): boolean =>
-    !older.has(id) && !journal.accountsFor(id) && journal.pendingWrites.verdictOn(id) !== 'notOurs';
   const ids = new Set<string>();
   await org.read.each({ object, fields: ['Id'], where }, (records) => {
-    for (const { Id } of records) if (isUnaccounted(Id!)) ids.add(Id!);
+    for (const { Id } of records) if (!older.has(Id!) && !journal.accountsFor(Id!)) ids.add(Id!);
   });
   return ids;
 }
@@ -82,7 +84,7 @@ async function unaccountedIds({ org, journal }: TargetContext, requests: Pending
  * trigger may also assign a parent, so a record stays if its text is that of just one row.
  */
 function withoutSideEffects(
-  context: TargetContext,
+  context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
   records: Row[],

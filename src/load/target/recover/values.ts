@@ -1,6 +1,7 @@
 // Which values of a sent row help to recognise its record in the org.
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
+import { LINK, VERSION } from '../../../plan/files.ts';
 import { ruleOf } from '../../../schema/rules.ts';
 
 const TEXT_TYPES = new Set(['string', 'email', 'phone', 'url', 'textarea', 'combobox']);
@@ -21,7 +22,8 @@ export const filledFields = ({ fields }: ObjectDescribe, record: Row): FieldDesc
 export function uniqueKeysOf(describe: ObjectDescribe, record: Row): FieldDescribe[][] {
   const filled = filledFields(describe, record);
   const keys = filled.filter(({ unique }) => unique).map((field) => [field]);
-  const keyOfRule = filled.filter(({ name }) => ruleOf(describe.name).unique?.includes(name));
+  const unique = describe.name === LINK.object ? [LINK.parent, LINK.name] : ruleOf(describe.name).unique;
+  const keyOfRule = filled.filter(({ name }) => unique?.includes(name));
   return keyOfRule.length > 0 ? [...keys, keyOfRule] : keys;
 }
 
@@ -29,3 +31,7 @@ export function parentIdsOf(describe: ObjectDescribe, records: Row[]): string[] 
   const lookups = describe.fields.filter(isParentLookup);
   return [...new Set(records.flatMap((record) => lookups.flatMap(({ name }) => record[name] ?? [])))];
 }
+
+/** The record that a user would open and delete. For a file's version, that is its document. */
+export const asUserSees = (object: string, record: Row): { object: string; id: string } =>
+  object === VERSION.object ? { object: VERSION.whole, id: record.ContentDocumentId! } : { object, id: record.Id! };

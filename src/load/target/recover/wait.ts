@@ -1,5 +1,5 @@
 import { quietTime } from '../../../org/patience.ts';
-import type { TargetContext } from '../context.ts';
+import type { CheckContext } from '../context.ts';
 import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
 
 /** A request may be this many times slower than the slowest recent one, since it may wait for locks too. */
@@ -7,7 +7,7 @@ const SLOWDOWN = 3;
 
 /** How many more milliseconds to wait for the records of these requests. The slower an object's writes are, the longer. */
 export function remainingWait(
-  context: TargetContext,
+  context: CheckContext,
   requests: Array<Pick<PendingInsert, 'object' | 'waitingSince' | 'deadline'>>,
 ): number {
   const waits = requests.map(({ object, waitingSince, deadline }) => {

@@ -1,0 +1,52 @@
+import type { Database } from '../../../core/database.ts';
+
+const SCHEMA =
+  'CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID';
+
+/** `later` names the deferred fields that the record still lacks, with commas between them. */
+export type MappedRecord = { target: string; later: string | null };
+
+/** Which record of the target org each row became. A row is known by its object and its identity. */
+export class IdMap {
+  /** Set by `--restart`. The map then seems empty, but is erased only when the job begins, so that a refusal changes nothing. */
+  isIgnored = false;
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  hasObject(object: string): boolean {
+    return !this.isIgnored && this.#db.get('SELECT 1 FROM map WHERE object = ? LIMIT 1', object) !== undefined;
+  }
+
+  hasRecord(id: string): boolean {
+    // Few runs need this index, and every insert would pay for it.
+    this.#db.run('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
+    return this.#db.get('SELECT 1 FROM map WHERE target = ?', id) !== undefined;
+  }
+
+  get(object: string, identity: string): MappedRecord | undefined {
+    if (this.isIgnored) return undefined;
+    return this.#db.get('SELECT target, later FROM map WHERE object = ? AND identity = ?', object, identity);
+  }
+
+  /** All of the object's rows that have a record. */
+  entries(object: string): IteratorObject<{ identity: string; target: string }> {
+    if (this.isIgnored) return [].values();
+    return this.#db.iterate('SELECT identity, target FROM map WHERE object = ?', object);
+  }
+
+  set(object: string, identity: string, id: string, deferredFields: string[]): void {
+    this.#db.run('INSERT OR REPLACE INTO map VALUES (?, ?, ?, ?)', object, identity, id, deferredFields.join() || null);
+  }
+
+  forget(object: string, identity: string): void {
+    this.#db.run('DELETE FROM map WHERE object = ? AND identity = ?', object, identity);
+  }
+
+  erase(): void {
+    this.#db.run('DELETE FROM map');
+  }
+}

@@ -1,0 +1,47 @@
+import type { Database } from '../../../core/database.ts';
+
+/** How far the last import into this org came. */
+export type Job = {
+  /** Stands for the plan and the export that it loads. */
+  fingerprint: string;
+  ended: boolean;
+  /** The last delete step that began. The steps before it are finished, and are never run again. */
+  deleting?: { step: string; finished: boolean };
+  /** The job's rows came from this same org. */
+  intoSource?: boolean;
+  /** For an org-to-org job: the folder in `.subset/` that holds the exported rows. */
+  transferFolder?: string;
+  /** The job ended with rows that the org rejected. */
+  hasFailedRows?: boolean;
+};
+
+type Values = {
+  job: Job;
+  /** When the org was created. A sandbox that is refreshed may keep its id, but not this date. */
+  orgCreated: string;
+  /** `intoSource` of the import before this job, for when that import stays the one to undo. */
+  earlierIntoSource: boolean;
+};
+
+/** The journal's few single values. */
+export class JobStore {
+  readonly #db: Database;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec('CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT)');
+  }
+
+  get<Key extends keyof Values>(key: Key): Values[Key] | undefined {
+    const stored = this.#db.get<{ value: string }>('SELECT value FROM meta WHERE key = ?', key);
+    return stored && (JSON.parse(stored.value) as Values[Key]);
+  }
+
+  set<Key extends keyof Values>(key: Key, value: Values[Key]): void {
+    this.#db.run('INSERT OR REPLACE INTO meta VALUES (?, ?)', key, JSON.stringify(value));
+  }
+
+  erase(): void {
+    this.#db.run('DELETE FROM meta');
+  }
+}
