@@ -1,6 +1,12 @@
 import { defaultPath } from '../schema/paths.ts';
-import { cascades } from '../schema/rank.ts';
-import { atOrAbove, narrowed, rankedEdges, relationshipsAmong, type Relationship } from '../schema/relationships.ts';
+import {
+  atOrAbove,
+  narrowed,
+  owningRelationships,
+  relationshipsAmong,
+  splitByParent,
+  type Relationship,
+} from '../schema/relationships.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
 import { NEEDED_CHILDREN, type Choice } from './objects.ts';
 
@@ -13,12 +19,6 @@ export function relationshipsOf(choices: Choice[]): Relationship[] {
     })),
   );
 }
-
-/** The relationships that delete the child with its parent, each narrowed to one parent. */
-export const owningRelationships = (relationships: Relationship[]): Relationship[] =>
-  rankedEdges(relationships, cascades).flatMap(
-    ({ relationship, parent }) => narrowed(relationship, (name) => name === parent.name) ?? [],
-  );
 
 /**
  * The relationships that the plan follows from parent to child, each narrowed to one parent. A wanted object comes by
@@ -39,7 +39,7 @@ export function chooseChildren(choices: Choice[], relationships: Relationship[],
       child !== start &&
       NEEDED_CHILDREN.some((needed) => needed.child === child && needed.field === field.name),
   );
-  const byName = new Map([...routes, ...owned, ...needed].map((found) => [`${found.name} ${found.parents[0]}`, found]));
+  const byName = new Map([...routes, ...owned, ...needed.flatMap(splitByParent)].map((found) => [found.name, found]));
   return [...byName.values()];
 }
 
@@ -49,16 +49,12 @@ function routesTo(named: string[], path: Relationship[], start: string): Relatio
   // A polymorphic lookup is followed from the objects that the user asked for, if it points at any of them.
   const narrowPath = path.map((relationship) => narrowed(relationship, (parent) => asked.has(parent)) ?? relationship);
   const onRoute = atOrAbove(narrowPath, named);
-  return narrowPath
-    .filter(({ child }) => onRoute.has(child))
-    .flatMap((relationship) =>
-      relationship.parents.flatMap((parent) => narrowed(relationship, (name) => name === parent) ?? []),
-    );
+  return narrowPath.filter(({ child }) => onRoute.has(child)).flatMap(splitByParent);
 }
 
 /** As `children` spells it: `Contact.AccountId`, or `Task.WhatId$Account` for one parent of a polymorphic lookup. */
-export const childName = ({ name, field, parents }: Relationship): string =>
-  field.referenceTo.length > 1 ? `${name}$${parents.join()}` : name;
+export const childName = ({ name, child, field }: Relationship): string =>
+  field.referenceTo.length > 1 ? name : `${child}.${field.name}`;
 
 /** The objects that no chain of lookups joins to the start. */
 export function unlinkedObjects(choices: Choice[], relationships: Relationship[], start: string): string[] {

@@ -41,7 +41,9 @@ export function proposeMasks(object: ObjectDescribe): MockField[] {
     const pattern = patternOf(field);
     return pattern ? [{ name: field.name, pattern }] : [];
   });
-  const isPerson = object.custom && masks.some(({ pattern }) => /^(email|date|\w+st_name)$/.test(pattern));
-  const pattern = object.name === 'Account' ? 'company_name' : isPerson && 'name';
-  return pattern && fieldOf(object, 'Name')?.createable ? [{ name: 'Name', pattern }, ...masks] : masks;
+  if (!fieldOf(object, 'Name')?.createable) return masks;
+  if (object.name === 'Account') return [{ name: 'Name', pattern: 'company_name' }, ...masks];
+  // A custom object with an email, a birth date or a first or last name is taken to hold people, named in `Name`.
+  const holdsPeople = object.custom && masks.some(({ pattern }) => /^(email|date|first_name|last_name)$/.test(pattern));
+  return holdsPeople ? [{ name: 'Name', pattern: 'name' }, ...masks] : masks;
 }

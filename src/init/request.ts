@@ -1,11 +1,10 @@
 import type { Diagnostics } from '../core/diagnostics.ts';
-import type { ObjectDescribe } from '../schema/describe.ts';
-import { nearestNames } from '../schema/nearest.ts';
+import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
 import { checkCondition, SoqlFault } from '../plan/soql.ts';
-import { nearestTo } from '../source/nearestField.ts';
+import { nearestList, nearestTo } from '../source/nearestField.ts';
 import { exclusionOf } from './kinds.ts';
 
 const messages = bundle('subset.init');
@@ -30,32 +29,28 @@ export async function namedObjects(
   request: PlanRequest,
   diagnostics: Diagnostics,
 ): Promise<{ start: ObjectDescribe; named?: ObjectDescribe[] }> {
-  const [known, ...described] = await Promise.all([
-    org.catalog.objects(),
-    ...[request.from, ...(request.with ?? [])].map(async (name) => ({
-      name,
-      object: await org.catalog.describe(name),
-    })),
-  ]);
-  const copyable = known.filter((object) => !exclusionOf(object)).map(({ name }) => name);
-  const [start, ...named] = described.flatMap(({ name, object }, index) => {
-    const exclusion = object && exclusionOf(object);
-    if (object && !exclusion) return [object];
-    const flag = index === 0 ? '--from' : '--with';
+  // Asked for beside the describes, the list of objects costs no round trip of its own.
+  const allObjects = org.catalog.objects();
+  async function find(name: string, flag: '--from' | '--with'): Promise<ObjectDescribe | undefined> {
+    const [object, known] = await Promise.all([org.catalog.describe(name), allObjects]);
     if (!object) {
-      const nearest = nearestNames(name, copyable).join(', ');
+      const nearest = nearestList(name, namesOf(known.filter((candidate) => !exclusionOf(candidate))));
       diagnostics.error(messages.createError('error.unknownObject', [name, flag], [nearest]));
-    } else if (index === 0) {
-      diagnostics.error(
-        messages.createError('error.cannotStart', [object.name, messages.getMessage(`why.${exclusion}`)]),
-      );
-    } else {
-      diagnostics.warn(messages.getMessage('warning.leftOut', [object.name, messages.getMessage(`why.${exclusion}`)]));
+      return undefined;
     }
-    return [];
-  });
+    const exclusion = exclusionOf(object);
+    if (!exclusion) return object;
+    const tokens = [object.name, messages.getMessage(`why.${exclusion}`)];
+    if (flag === '--from') diagnostics.error(messages.createError('error.cannotStart', tokens));
+    else diagnostics.warn(messages.getMessage('warning.leftOut', tokens));
+    return undefined;
+  }
+  const [start, ...named] = await Promise.all([
+    find(request.from, '--from'),
+    ...(request.with ?? []).map((name) => find(name, '--with')),
+  ]);
   diagnostics.refuseIfAny();
-  return { start: start!, named: request.with && named };
+  return { start: start!, named: request.with && named.filter((object) => object !== undefined) };
 }
 
 /** Counts the rows that the subset starts from, which also puts the condition to the org. Undefined on a timeout. */

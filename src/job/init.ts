@@ -1,5 +1,5 @@
 import { writeFileAtomically } from '../core/atomicFile.ts';
-import { childName, chooseChildren, owningRelationships, relationshipsOf, unlinkedObjects } from '../init/children.ts';
+import { childName, chooseChildren, relationshipsOf, unlinkedObjects } from '../init/children.ts';
 import { planText } from '../init/draft.ts';
 import { loadEntry } from '../init/entry.ts';
 import { chooseObjects, type Role } from '../init/objects.ts';
@@ -8,7 +8,7 @@ import { planRefresh, type Refresh } from '../init/refresh.ts';
 import { countStartingRows, namedObjects, type PlanRequest } from '../init/request.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
-import { atOrAbove, atOrBelow } from '../schema/relationships.ts';
+import { atOrAbove, atOrBelow, owningRelationships } from '../schema/relationships.ts';
 
 const messages = bundle('subset.init');
 
@@ -69,10 +69,11 @@ export async function initPlan(
   let refresh: Refresh | undefined;
   if (request.refresh) {
     // A parent that only a lookup reaches, such as a campaign member's lead, is nothing that the user asked to replace.
-    const ownersOfStart = atOrAbove(owningRelationships(relationships), [start.name]);
+    const cascadingParents = atOrAbove(owningRelationships(relationships), [start.name]);
     const candidates = choices
       .filter(
-        ({ role, object }) => role === 'named' || startAndChildren.has(object.name) || ownersOfStart.has(object.name),
+        ({ role, object }) =>
+          role === 'named' || startAndChildren.has(object.name) || cascadingParents.has(object.name),
       )
       .map(({ object }) => object)
       .filter(({ name }) => !referenceData.has(name));

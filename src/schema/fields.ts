@@ -1,9 +1,10 @@
 import type { Entry } from '../plan/plan.ts';
-import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
+import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
 import { ruleOf } from './rules.ts';
 
 const isCompound = ({ type }: FieldDescribe): boolean => type === 'address' || type === 'location';
 
+/** What the keywords `readonly_true`, `custom_false` and so on test. */
 const TRAITS: Record<string, (field: FieldDescribe) => boolean> = {
   readonly: (field) => !field.createable || field.calculated || field.autoNumber,
   custom: (field) => field.custom,
@@ -75,17 +76,16 @@ export const isRequired = (object: ObjectDescribe, field: FieldDescribe): boolea
   field.type !== 'boolean' &&
   ((!field.nillable && !field.defaultedOnCreate) || (ruleOf(object.name).requires?.includes(field.name) ?? false));
 
-/** The query's dotted fields whose lookup nothing else brings in, so that rows will not be linked by it. */
+/** The query's paths whose lookup is not selected: `SELECT Account.Name FROM Contact` alone links no contact to its account. */
 export function idlePaths(entry: Entry, object: ObjectDescribe): Array<{ path: string; lookup: string }> {
-  const lookupAt = (path: string): FieldDescribe | undefined => lookupOf(object, path.split('.')[0] ?? '');
   const paths = entry.query.fields.map(({ name }) => name).filter((name) => name.includes('.'));
   if (paths.length === 0) return [];
   const linked = [
     ...selectedFields(entry, object).fields,
-    ...[...(entry.externalId ?? []), ...entry.excludedFields].map((part) => fieldOf(object, part) ?? lookupAt(part)),
+    ...[...(entry.externalId ?? []), ...entry.excludedFields].map((part) => fieldAt(object, part)),
   ];
   return paths.flatMap((path) => {
-    const field = lookupAt(path);
+    const field = fieldAt(object, path);
     return field?.createable && !linked.includes(field) && !isRequired(object, field)
       ? { path, lookup: field.name }
       : [];

@@ -11,6 +11,7 @@ export const cascades = ({ child, field, parent }: Edge): boolean =>
 
 const stem = (object: ObjectDescribe): string => object.name.replace(/__c$/, '');
 
+/** The signs that a child belongs to its parent, the strongest first. The third holds for Order and OrderItem. */
 const merits = (edge: Edge): boolean[] => [
   cascades(edge),
   isRequired(edge.child, edge.field),
@@ -20,7 +21,8 @@ const merits = (edge: Edge): boolean[] => [
 
 /** Sorts the closest relationships first: cascade-delete, required, named after the parent, standard, then by name. */
 export function byRank(a: Edge, b: Edge): number {
-  const [ofA, ofB] = [merits(a), merits(b)];
+  const ofA = merits(a);
+  const ofB = merits(b);
   const differs = ofA.findIndex((merit, index) => merit !== ofB[index]);
   if (differs >= 0) return ofA[differs] ? -1 : 1;
   const name = (edge: Edge): string => `${edge.field.name} ${edge.child.name} ${edge.parent.name}`;

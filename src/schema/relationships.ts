@@ -1,5 +1,5 @@
 import type { FieldDescribe, ObjectDescribe } from './describe.ts';
-import { byRank, type Edge } from './rank.ts';
+import { byRank, cascades, type Edge } from './rank.ts';
 
 /** A lookup, with the objects that it may point at. */
 export type Lookup = { field: FieldDescribe; parents: string[] };
@@ -26,8 +26,9 @@ export function relationshipsAmong(objects: Array<{ describe: ObjectDescribe; lo
           .flatMap((name) => byName.get(name) ?? [])
           .map((parent) => ({ child, field, parent }))
           .sort(byRank);
-        const name = `${child.name}.${field.name}`;
-        return narrowed({ name, child: child.name, field, parents: [], edges }, () => true) ?? [];
+        if (edges.length === 0) return [];
+        const parentNames = edges.map(({ parent }) => parent.name);
+        return { name: `${child.name}.${field.name}`, child: child.name, field, parents: parentNames, edges };
       }),
     )
     .sort((a, b) => a.name.localeCompare(b.name, 'en'));
@@ -59,6 +60,7 @@ export const rankedEdges = (
     .flatMap((relationship) => relationship.edges.filter(test).map((edge) => ({ ...edge, relationship })))
     .sort(byRank);
 
+/** A Set's iterator also visits what is added meanwhile, so this follows `next` to any depth. */
 function closure(objects: Iterable<string>, next: (object: string) => string[]): Set<string> {
   const found = new Set(objects);
   for (const object of found) for (const other of next(object)) found.add(other);
@@ -69,9 +71,15 @@ function closure(objects: Iterable<string>, next: (object: string) => string[]):
 export const atOrAbove = (relationships: Relationship[], objects: Iterable<string>): Set<string> =>
   closure(objects, (object) => relationships.flatMap(({ child, parents }) => (child === object ? parents : [])));
 
+/** The objects, their children, their children's children and so on. */
 export const atOrBelow = (relationships: Relationship[], objects: Iterable<string>): Set<string> =>
   closure(objects, (object) => relationships.flatMap(({ child, parents }) => (parents.includes(object) ? child : [])));
 
+/** The relationships that delete the child with its parent, each narrowed to one parent. */
+export const owningRelationships = (relationships: Relationship[]): Relationship[] =>
+  relationships.flatMap(splitByParent).filter(({ edges }) => edges.every(cascades));
+
+/** The relationships without the lookups from an object to itself. */
 export const withoutSelf = (relationships: Relationship[]): Relationship[] =>
   relationships.flatMap((relationship) => narrowed(relationship, (parent) => parent !== relationship.child) ?? []);
 

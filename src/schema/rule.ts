@@ -1,5 +1,7 @@
 import type { Row } from '../core/row.ts';
 
+export const KB = 1024;
+
 /** A row being loaded. Its lookups hold the same text exactly when they point at the same parent. */
 export type RowInContext = { row: Row; parent: (lookup: string) => Row | undefined };
 type Test = (context: RowInContext) => boolean;
@@ -20,107 +22,126 @@ export type Hold = {
   reopenFor?: string[];
 };
 
-/** What Salesforce asks of a standard object beyond what its describe shows. Fields that an org lacks are passed over. */
-export type Rule = {
-  // Selecting and exporting.
-  /** Fields that every export includes, because loading needs them. */
+/** What Salesforce asks of a standard object beyond what its describe shows. Fields that an org lacks are ignored. */
+export type Rule = SelectionRule & MatchRule & AutoCreationRule & WriteRule & DeleteRule;
+
+/** Read by select/ and export/. */
+type SelectionRule = {
+  /** Fields that every export includes, because loading needs them: `Account.IsPersonAccount`. */
   carry?: string[];
-  /** For a field that a query names, those that stand in for it in some rows, and so are selected with it. */
+  /** Fields that are selected along with a named one: a person account's `Name` needs `FirstName` and `LastName`. */
   standIns?: Record<string, string[]>;
-  /** Lookups that are required although the describe calls them optional. */
+  /** Lookups that are required although the describe calls them optional: a line item's `PricebookEntryId`. */
   requires?: string[];
-  /** Fields that no export includes, because they hold personal data that no other org accepts. */
+  /** Fields that hold personal data and that no other org accepts: `EmailMessage.ValidatedFromAddress`. */
   neverExported?: string[];
-  /** Rows with this checkbox are Salesforce's copies of another row. They are neither exported nor loaded. */
+  /** Records with this checkbox are Salesforce's own copies, and are neither exported nor loaded: `Event.IsChild`. */
   copyIf?: string;
-  /** Old rows are archived, and only queryAll returns them. */
+  /** Old records are archived, and only queryAll returns them: tasks and events. */
   archived?: true;
-  /** Storage a row takes, if not 2 KB. */
+  /** The storage that a record takes, if not 2 KB: a campaign takes 8 KB. */
   storageBytes?: (row: Row) => number;
   /** The fields that `storageBytes` reads. */
   sizedBy?: string[];
-  /** Each row needs the one that meets `where` and agrees on `lookup` and `same`: a subset holds it, and it is deleted last. */
+  /**
+   * Each record needs another of its object, which meets `where` and agrees on `lookup` and `same`: a custom price
+   * needs the standard price of its product and currency. A subset includes the companion, and a delete takes it last.
+   */
   companion?: { name: string; lookup: string; same: string[]; where: string };
+};
 
-  // Matching.
-  /** Matched in the target and never written, whatever the plan's operation. */
+/** Read by load/read/ and load/match/. */
+type MatchRule = {
+  /** Matched in the target and never written, whatever the plan's operation: users and record types. */
   readonly?: true;
-  /** The keys that identify a row in another org, the best first. */
+  /** The keys that identify a record in another org, the best first: a user's `Username`, then `Email`. */
   keys?: string[][];
-  /** A field that belongs to every key, even one that the plan names. */
+  /** A field that belongs to every key, even one that the plan names: a record type's `SobjectType`. */
   scope?: string;
-  /** A field that chooses among rows that share a key. */
+  /** A field that chooses among records that share a key: a record type's `Name`. */
   tieBreak?: string;
-  /** A sandbox alters the `Username` and `Email` of these rows. */
+  /** A sandbox adds a suffix to the `Username` and `Email` of these records. */
   renamedInSandboxes?: true;
-  /** Values laid over a file's row: those that a file without the `carry` fields implies, or that replace one which no org accepts. */
+  /** Values laid over a file's row: a price book named "Standard Price Book" has `IsStandard`, if the file does not say. */
   infer?: (row: Row) => Row;
-  /** What a lookup to such a row implies about its key, where the file does not say. */
+  /** What a lookup implies about its parent's key, where the file does not say: a group that owns a record is a queue. */
   impliedKey?: (child: string, lookup: string) => Row;
-  /** The org allows one row for these fields' values, so an existing one is matched even by Insert. */
+  /** The org allows one record for these fields' values, so even Insert matches it: one price for a product in a book. */
   unique?: string[];
-  /** Lookups of `unique`, of which only the first that a row has counts. */
+  /** Lookups of `unique`, of which only the first with a value counts: a member's `ContactId` before its `LeadId`. */
   firstOf?: string[];
+};
 
-  // Rows that the org makes by itself.
-  /** Rows that the org makes along with the parent that the first part of `key` names. */
+/** Records that Salesforce creates by itself. Read when rows are matched, verified and undone. */
+type AutoCreationRule = {
+  /**
+   * Records that Salesforce creates along with the parent that the first part of `key` names, such as the member
+   * statuses of a new campaign. A row for which `when` holds is matched to such a record in place of being inserted.
+   */
   madeByOrg?: {
     key: string[];
     when: Test;
-    /** A field that has a value in every such row, so that the others need no test. */
+    /** A field that has a value in every such row, so that the other rows need no test: `RecurrenceActivityId`. */
     sign?: string;
-    /** Those that it did not make are inserted. */
+    /** A row for which Salesforce created no record is inserted. */
     orInsert?: true;
-    /** How many it makes under one parent, as far as a dry run can tell. Default: all under a new parent, else none. */
+    /** How many Salesforce creates under one parent, for a dry run. Default: all under a new parent, else none. */
     expected?: (parent: { isNew: boolean; isGiven: (field: string) => boolean }) => number;
-    /** They are given the file's values: always, or only where the operation updates other rows. */
+    /** They get the file's values: always, or with `asPlanned` only if the entry's operation updates. */
     update?: true | 'asPlanned';
-    /** Under a new parent, a row with no match takes over one that agrees on these fields. */
+    /** Under a new parent, a row with no match reuses a record that agrees on these fields: "Sent" becomes "Invited". */
     spare?: string[];
-    /** The spare rows left over are deleted, if the file has rows of that parent. */
+    /** The auto-created records that no row uses are deleted, if the file has rows of that parent. */
     dropSpare?: true;
-    /** The checkbox of a parent in the same object that makes them. No cascade takes them with it. */
+    /** The checkbox of a parent, in the same object, that creates them: `IsRecurrence`. No cascade deletes them. */
     series?: string;
-    /** They are made only when the parent's `syncedBy` is set. */
+    /** They are created only when the parent's `syncedBy` is set. */
     bySync?: true;
   };
-  /** Inserting a row makes a row of another object, whose id appears in `field`. */
+  /** Inserting a record creates one of another object, whose id appears in `field`: a person account's contact. */
   makes?: { field: string; object: string; when?: Test };
-  /** A row with this checkbox is one record with the row that `lookup` names, and shows that row's values. */
+  /** A record with this checkbox is one with the record that `lookup` names, and shows its values: a person account. */
   otherHalf?: { lookup: string; flag: string };
-  /** A row needs one of `object` under the `same` parent, with these values of its own. The first names it. */
+  /**
+   * A record needs one of `object` under the `same` parent: a member's `Status` must be a status of its campaign.
+   * `values` maps that object's fields to this one's, the identifying field first.
+   */
   implies?: { object: string; same: string; values: Record<string, string> };
+};
 
-  // Writing.
-  /** What a user needs to create such rows, besides the object's permissions. */
+/** Read by load/check/ and load/write/. */
+type WriteRule = {
+  /** What a user needs to create such records besides the object's permissions: Marketing User, for campaigns. */
   createdOnlyWith?: string;
+  /** Its records cannot be updated: feed items. */
   insertOnly?: true;
-  /** Its bytes fit no CSV cell, so only the files add-on writes it, and an entry of its own is read-only. */
+  /** Its bytes fit no CSV cell, so only `core:ExportFiles` writes it, and an entry of its own is read-only: Attachment. */
   copiedAsFile?: true;
-  /** Rows that need a feature, which the target has if it has the field. `first` is the file's first row. */
+  /** Rows that need a feature such as person accounts, which a target has if it has the field. `first` is the file's first row. */
   needsFeature?: { field: string; feature: string; when: (row: Row, first: Row) => boolean };
-  /** Rows that need a record type with this checkbox set, even if the target lacks their own. */
+  /** Rows that need a record type with this checkbox, even if the target lacks their own type: person accounts. */
   needsType?: { flag: string; when: (row: Row) => boolean };
-  /** Rows that must exist first although no lookup says so: those of `object` that have the `same` parent. */
+  /** Records of `object` with the `same` parent must exist first, although no lookup says so: statuses before members. */
   after?: { object: string; same: string; when?: Test };
-  /** Fields that are never sent, although the describe allows it. */
+  /** Fields that are never sent, although the describe allows it: an order's `StatusCode`. */
   never?: string[];
-  /** Checkboxes that are never sent as false, because clearing them destroys something for good. */
+  /** Checkboxes that are never sent as false, because that destroys something for good: `Account.IsPartner`. */
   neverUnchecked?: string[];
-  /** Whether a field must be left out of this row. */
+  /** Whether a field must be left out of this row: `Name`, for a person account. */
   omit?: (field: string, sending: Sending) => boolean;
-  /** A checkbox whose omission the user must hear of, and the message that tells it. */
+  /** A checkbox whose omission the user must hear of, and the message that tells it: `Lead.IsConverted`. */
   warnIfOmitted?: { field: string; warning: string };
-  /** Whether a row with these values refuses updates of the field. */
+  /** Whether a record with these values refuses updates of the field: a converted lead refuses all. */
   locks?: (field: string, valueOf: (field: string) => string | null | undefined) => boolean;
-  /** The fields of a target row that `omit` and `locks` read. */
+  /** The fields of the target's record that `omit` and `locks` read. */
   reads?: string[];
+  /** A price stays active until its line items are in, and only then gets the file's `IsActive`. */
   hold?: Hold;
-  /** A lookup to the row's own child, which once set makes the org copy that child's lines. */
+  /** A lookup to the record's own child, which makes Salesforce copy that child's lines: `Opportunity.SyncedQuoteId`. */
   syncedBy?: string;
-  /** A number that no two siblings may share, even for a moment. */
+  /** A number that no two siblings may share, even for a moment: a member status's `SortOrder`. */
   position?: string;
-  /** Rows go in as drafts and are activated last. The org lists its statuses in `statuses`. */
+  /** Orders and contracts go in as drafts and are activated last. The org lists their statuses in the object `statuses`. */
   activation?: {
     statuses: string;
     reversible: boolean;
@@ -128,14 +149,16 @@ export type Rule = {
     /** With this permission, a user can delete activated records as they are. */
     deletePermission?: string;
   };
+};
 
-  // Deleting.
-  /** Fields that change as the record's children are deleted, or as it is made ready for its own delete. */
+/** Read by load/delete/ and undo/. */
+type DeleteRule = {
+  /** Fields that change as the record's children are deleted, or as it is prepared for its own delete: `Opportunity.Amount`. */
   changedByDeletes?: string[];
-  /** Rows with this checkbox set cannot be deleted by themselves. */
+  /** Records with this checkbox cannot be deleted by themselves: the standard price book. */
   undeletableIf?: string;
-  /** Records with this checkbox set block their parent's delete although the describe shows a cascade, so they go first. */
+  /** Records with this checkbox block their parent's delete although the describe shows a cascade: won opportunities. */
   blocksParentIf?: string;
-  /** When this lookup's parent is deleted too, the rows are left to its cascade. */
+  /** When this lookup's parent is deleted too, the records are left to its cascade: a campaign's member statuses. */
   goesWith?: string;
 };

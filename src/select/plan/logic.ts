@@ -12,25 +12,25 @@ type Groups = number[][];
 
 /** Expands filter logic such as `(1 OR 2) AND 3` over `count` criteria. `place` says where it was written. */
 export function expandLogic(logic: string, count: number, place: string): Groups {
-  const fault = (key: string, ...tokens: Array<string | number>): SfError =>
+  const badLogic = (key: string, ...tokens: Array<string | number>): SfError =>
     messages.createError('error.badLogic', [place, messages.getMessage(`logic.${key}`, tokens)]);
-  if (logic.length > MAX_LOGIC_LENGTH) throw fault('tooLong', MAX_LOGIC_LENGTH);
+  if (logic.length > MAX_LOGIC_LENGTH) throw badLogic('tooLong', MAX_LOGIC_LENGTH);
   const tokens: string[] = logic.toUpperCase().match(/\d+|[A-Z]+|\S/g) ?? [];
   const unexpected = (token: string | undefined, wanted: string): SfError =>
-    token === undefined ? fault('endsEarly', logic, wanted) : fault('unexpected', logic, token, wanted);
+    token === undefined ? badLogic('endsEarly', logic, wanted) : badLogic('unexpected', logic, token, wanted);
 
   function operand(depth: number): Groups {
     const token = tokens.shift();
-    if (token === 'NOT') throw fault('not');
+    if (token === 'NOT') throw badLogic('not');
     if (token === '(') {
-      if (depth === MAX_LOGIC_DEPTH) throw fault('tooDeep', MAX_LOGIC_DEPTH);
+      if (depth === MAX_LOGIC_DEPTH) throw badLogic('tooDeep', MAX_LOGIC_DEPTH);
       const groups = expression(depth + 1);
       const closing = tokens.shift();
       if (closing !== ')') throw unexpected(closing, messages.getMessage('logic.closing'));
       return groups;
     }
     if (!token || !/^\d+$/.test(token)) throw unexpected(token, messages.getMessage('logic.operand'));
-    if (Number(token) < 1 || Number(token) > count) throw fault('noCriterion', logic, token, count);
+    if (Number(token) < 1 || Number(token) > count) throw badLogic('noCriterion', logic, token, count);
     return [[Number(token)]];
   }
 
@@ -38,12 +38,10 @@ export function expandLogic(logic: string, count: number, place: string): Groups
     let groups = operand(depth);
     const [operator] = tokens;
     while (tokens[0] === 'AND' || tokens[0] === 'OR') {
-      if (tokens.shift() !== operator) throw fault('mixed', logic);
+      if (tokens.shift() !== operator) throw badLogic('mixed', logic);
       const right = operand(depth);
-      groups = distinct(
-        operator === 'OR' ? [...groups, ...right] : groups.flatMap((left) => right.map((more) => [...left, ...more])),
-      );
-      if (groups.length > MAX_LOGIC_GROUPS) throw fault('tooManyGroups', MAX_LOGIC_GROUPS);
+      groups = distinct(operator === 'OR' ? [...groups, ...right] : distribute(groups, right));
+      if (groups.length > MAX_LOGIC_GROUPS) throw badLogic('tooManyGroups', MAX_LOGIC_GROUPS);
     }
     return groups;
   }
@@ -52,6 +50,9 @@ export function expandLogic(logic: string, count: number, place: string): Groups
   if (tokens.length > 0) throw unexpected(tokens[0], messages.getMessage('logic.operator'));
   return groups;
 }
+
+/** `(1 OR 2) AND 3` becomes `(1 AND 3) OR (2 AND 3)`. */
+const distribute = (left: Groups, right: Groups): Groups => left.flatMap((a) => right.map((b) => [...a, ...b]));
 
 function distinct(groups: Groups): Groups {
   const sorted = groups.map((group) => [...new Set(group)].sort((a, b) => a - b));

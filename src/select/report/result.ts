@@ -3,7 +3,7 @@ import type { Direction } from '../plan/traversalPlan.ts';
 
 export type { Direction };
 
-/** One relationship, in one direction, in one phase. `rows` includes rows that were already held. */
+/** One relationship, in one direction, in one phase. `rows` includes rows that were selected already. */
 export type Join = { relationship: string; direction: Direction; rows: number };
 
 export type ObjectCount = {
@@ -19,7 +19,7 @@ export type GraphRelationship = {
   name: string;
   child: string;
   parents: string[];
-  /** Whether the walk follows it from parent to child. */
+  /** Whether selection follows it from parent to child. */
   onPath: boolean;
   /** Where its joins stand in `joins`, from 1. */
   joins: number[];
@@ -32,7 +32,7 @@ export type SetSelection = {
   /** The option used: `none` for a set without a `subset` block. */
   integrity: Integrity | 'none';
   fallback?: { from: Integrity; cause: string };
-  /** In the order of the walk. */
+  /** In the order that selection makes them. */
   joins: Join[];
   objects: ObjectCount[];
   /** For each criterion with a hierarchy, its keys before and after traversal. */
@@ -50,7 +50,7 @@ export type SetSelection = {
 export type ChainLink = {
   object: string;
   id: string;
-  /** How the walk came here from the link before. The first link has `origin` instead. */
+  /** The relationship that leads here from the link before. The first link has `origin` instead. */
   relationship?: string;
   direction?: Direction;
   /** The place in the plan that selects the starting row. */
