@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { benchmarkPlan } from '../test/org/benchmarkData.ts';
 
-const plugin = [process.execPath, join(import.meta.dirname, '../bin/run.js'), 'subset'];
+export const plugin = [process.execPath, join(import.meta.dirname, '../bin/run.js'), 'subset'];
 
 /** What SFDMU must be told to finish with a right result. */
 const SFDMU_HINTS = {

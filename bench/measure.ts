@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { scratchEnvironment } from '../test/org/login.ts';
 
 /** Runs a command in `dir`, start-up included, with its output in `log`. */
-export async function measure([program, ...args]: string[], { home, dir, log }) {
+export async function measure([program, ...args]: string[], { home, dir, log, heapMB = undefined }) {
   const probeFile = join(dir, 'probe');
   writeFileSync(probeFile, '');
   const output = openSync(log, 'w');
@@ -13,7 +13,7 @@ export async function measure([program, ...args]: string[], { home, dir, log }) 
   const env = {
     ...Object.fromEntries(inherited),
     ...scratchEnvironment(home),
-    NODE_OPTIONS: `--import ${new URL('probe.js', import.meta.url)}`,
+    NODE_OPTIONS: `--import ${new URL('probe.js', import.meta.url)} ${heapMB ? `--max-old-space-size=${heapMB}` : ''}`,
     BENCH_PROBE_FILE: probeFile,
   };
   const started = performance.now();

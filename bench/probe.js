@@ -1,6 +1,6 @@
 // Loaded into each contender's process, to note its peak memory and its longest chain of requests.
 import { subscribe } from 'node:diagnostics_channel';
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, readFileSync } from 'node:fs';
 
 const places = new WeakMap();
 let rounds = 0;
@@ -13,7 +13,13 @@ for (const [start, end] of [
   subscribe(end, ({ request }) => (rounds = Math.max(rounds, places.get(request) ?? 0)));
 }
 
+/** On Linux, `maxRSS` is never below the size of the process that started this one. */
+function peakKB() {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS;
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1]);
+}
+
 process.on('exit', () => {
-  const peakMB = Math.round(process.resourceUsage().maxRSS / 1024);
+  const peakMB = Math.round(peakKB() / 1024);
   appendFileSync(process.env.BENCH_PROBE_FILE, `${JSON.stringify({ rounds, peakMB })}\n`);
 });

@@ -3,10 +3,12 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { widePlan } from '../test/org/wideData.ts';
 import { checkExport, checkImport } from './checks.ts';
 import { contenders } from './contenders.ts';
 import { measure } from './measure.ts';
 import { startOrg } from './org.ts';
+import { runWideJob, WIDE_JOBS } from './wideRows.ts';
 
 /** An account brings 20 rows. `peers` are the steps that SFDMU runs too. */
 const JOBS = {
@@ -17,9 +19,11 @@ const JOBS = {
   '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], peers: [] },
 };
 
+const ALL_JOBS = { ...JOBS, ...WIDE_JOBS };
+
 const USAGE = `npm run bench -- [options]
 
-  --jobs <list>        of ${Object.keys(JOBS).join(', ')}; all of them by default
+  --jobs <list>        of ${Object.keys(ALL_JOBS).join(', ')}; all of them by default
   --contenders <list>  of ${Object.keys(contenders).join(', ')}; SFDMU's only if SFDMU_COMMAND is set
   --accounts <number>  the size of the source org, in place of each job's own
   --export-only        leave out the imports
@@ -52,7 +56,7 @@ function chosen(list: string | undefined, known: object, fallback = Object.keys(
 const options = readOptions();
 if (options.help) stop();
 if (options.accounts && !/^[1-9]\d+$/.test(options.accounts)) stop('--accounts takes a whole number from 10 up.');
-const jobNames = chosen(options.jobs, JOBS);
+const jobNames = chosen(options.jobs, ALL_JOBS);
 const contenderNames = chosen(options.contenders, contenders, process.env.SFDMU_COMMAND ? undefined : ['subset']);
 if (contenderNames.some((name) => contenders[name].isPeer) && !process.env.SFDMU_COMMAND)
   stop('SFDMU_COMMAND is not set.');
@@ -91,7 +95,12 @@ async function runStep(step: string, { job, name, source, dir }) {
   }
 }
 
-for (const jobName of jobNames) {
+function record(result: object) {
+  console.error(JSON.stringify(result));
+  results.push(result);
+}
+
+for (const jobName of jobNames.filter((name) => name in JOBS)) {
   const job = JOBS[jobName];
   const source = await startOrg(home, Number(options.accounts ?? job.accounts));
   if (job.peers.length > 0) await warmUp(source, folderWithPlan(`${jobName}-warm-up`, contenders.subset.plan(job)));
@@ -104,11 +113,14 @@ for (const jobName of jobNames) {
         contender: name,
         ...(await runStep(step, { job, name, source, dir })),
       };
-      console.error(JSON.stringify(result));
-      results.push(result);
+      record(result);
     }
   }
   await source.stop();
+}
+
+for (const jobName of jobNames.filter((name) => name in WIDE_JOBS)) {
+  for await (const result of runWideJob(jobName, { home, dir: folderWithPlan(jobName, widePlan()) })) record(result);
 }
 
 const right = (job: string, contender: string) =>
@@ -129,12 +141,15 @@ console.table(
     };
   }),
 );
-for (const step of ['export', 'import']) {
-  const [small, large] = [right(`100k ${step}`, 'subset'), right(`1m ${step}`, 'subset')];
-  if (small && large)
-    console.log(
-      `${step}: ${ratio(large.rows, small.rows)}x the rows take ${ratio(large.seconds, small.seconds)}x the time and ${ratio(large.peakMB, small.peakMB)}x the memory.`,
-    );
+const TENTH_OF = { '1m': '100k', '3000x100kb': '300x100kb', '2000x800fields': '200x800fields' };
+for (const large of results.filter(({ contender, wrong }) => contender === 'subset' && !wrong)) {
+  const [jobName] = large.job.split(' ');
+  const small = jobName in TENTH_OF && right(large.job.replace(jobName, TENTH_OF[jobName]), 'subset');
+  if (!small) continue;
+  const growth = (figure: string) => `${ratio(large[figure], small[figure])}x`;
+  console.log(
+    `${large.job}: ${growth('rows')} the rows take ${growth('seconds')} the time and ${growth('peakMB')} the memory.`,
+  );
 }
 
 const failures = results.filter(({ wrong }) => wrong);

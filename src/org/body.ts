@@ -1,4 +1,5 @@
 import { pipeline, Readable } from 'node:stream';
+import { StringDecoder } from 'node:string_decoder';
 import { createGunzip, gunzipSync } from 'node:zlib';
 import { fromJson, streamJson } from './json.ts';
 import { OverflowStore } from './overflowStore.ts';
@@ -15,6 +16,7 @@ export type Body = {
 /** Up to these sizes, JSON is parsed in one go, which is several times quicker than streaming it. */
 const SMALL_AS_RECEIVED = 4_000_000;
 const SMALL_INFLATED = 8_000_000;
+const DECODED_AT_ONCE = 500_000;
 const INFLATING = { chunkSize: 64 * 1024 };
 const QUERY_RECORDS = ['$.records.*', '$.compositeResponse.*.body.records.*'];
 
@@ -83,13 +85,23 @@ async function readStart(chunks: AsyncIterator<Buffer>): Promise<{ start: Buffer
 /** Inflates in one go, so that of many responses under way only one at a time takes its full size. */
 function textIfSmall(chunks: Buffer[], isGzip: boolean): string | undefined {
   const bytes = Buffer.concat(chunks);
-  if (!isGzip) return bytes.toString();
+  if (!isGzip) return textOf(bytes);
   try {
-    return gunzipSync(bytes, { ...INFLATING, maxOutputLength: SMALL_INFLATED }).toString();
+    return textOf(gunzipSync(bytes, { maxOutputLength: SMALL_INFLATED }));
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;
   }
+}
+
+/** In pieces, because Node keeps a decoded text of over a megabyte outside the heap, where it is freed much later. */
+function textOf(bytes: Buffer): string {
+  const decoder = new StringDecoder();
+  let text = '';
+  for (let start = 0; start < bytes.length; start += DECODED_AT_ONCE) {
+    text += decoder.write(bytes.subarray(start, start + DECODED_AT_ONCE));
+  }
+  return text + decoder.end();
 }
 
 /** Bulk 1.0 responds in XML or in JSON, as the job was made. In XML every value is text. */

@@ -72,23 +72,9 @@ export class BulkWriter {
   /** A field that a row lacks is left alone; null clears it. Throws `UnansweredError` if the batch may have arrived. */
   async submit(jobId: string, object: ObjectDescribe, rows: Row[], { lineEnding }: ApiSettings): Promise<void> {
     if (jobId === NO_JOB) return;
-    const columns = new Set<string>();
-    for (const row of rows) for (const column in row) columns.add(column);
-    const types = new Map(object.fields.map(({ name, type }) => [name, type]));
-    const cells = [...columns].map((column) => {
-      const type = types.get(column);
-      return ({ [column]: value }: Row): string => {
-        if (value === undefined) return columns.size === 1 ? '""' : '';
-        if (type === 'boolean') return String(value === 'true');
-        return cellOf(type === 'datetime' && value ? value.replace('+0000', 'Z') : value);
-      };
+    await this.#bulk.addBatch(jobId, csvOf(object, rows, lineEnding), true).catch((error: unknown) => {
+      if (!isRefusal(error) || this.#withoutFallback.has(jobId)) throw error;
     });
-    const lines = [[...columns].join(','), ...rows.map((row) => cells.map((cell) => cell(row)).join(',')), ''];
-    await this.#bulk
-      .addBatch(jobId, lines.join(lineEnding === 'CRLF' ? '\r\n' : '\n'), true)
-      .catch((error: unknown) => {
-        if (!isRefusal(error) || this.#withoutFallback.has(jobId)) throw error;
-      });
   }
 
   /**
@@ -134,6 +120,22 @@ export class BulkWriter {
     }));
     return results;
   }
+}
+
+function csvOf(object: ObjectDescribe, rows: Row[], lineEnding: ApiSettings['lineEnding']): Buffer {
+  const columns = new Set<string>();
+  for (const row of rows) for (const column in row) columns.add(column);
+  const types = new Map(object.fields.map(({ name, type }) => [name, type]));
+  const cells = [...columns].map((column) => {
+    const type = types.get(column);
+    return ({ [column]: value }: Row): string => {
+      if (value === undefined) return columns.size === 1 ? '""' : '';
+      if (type === 'boolean') return String(value === 'true');
+      return cellOf(type === 'datetime' && value ? value.replace('+0000', 'Z') : value);
+    };
+  });
+  const lines = [[...columns].join(','), ...rows.map((row) => cells.map((cell) => cell(row)).join(',')), ''];
+  return Buffer.from(lines.join(lineEnding === 'CRLF' ? '\r\n' : '\n'));
 }
 
 const cellOf = (value: string | null): string => (value ? `"${value.replaceAll('"', '""')}"` : NULL);

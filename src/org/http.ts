@@ -19,7 +19,7 @@ export type Request = {
   /** From the host on: `/services/data/v62.0/limits`. */
   path: string;
   /** A function, for a stream, which each try must open anew. */
-  body?: string | (() => Readable);
+  body?: string | Buffer | (() => Readable);
   headers?: Record<string, string>;
   /** A repeat could do the work twice, so an unknown outcome throws `UnansweredError` in place of another try. */
   once?: boolean;

@@ -45,18 +45,13 @@ export class Writer {
     return (await this.#http.json<SaveResult[]>({ method: 'DELETE', path, writes: true })).map(resultOf);
   }
 
-  async #save(
-    method: 'POST' | 'PATCH',
-    object: ObjectDescribe,
-    rows: Row[],
-    options: WriteOptions,
-  ): Promise<WriteResult[]> {
+  #save(method: 'POST' | 'PATCH', object: ObjectDescribe, rows: Row[], options: WriteOptions): Promise<WriteResult[]> {
     const jsonValues = jsonValuesOf(object);
     const records = rows.map((row) => ({ attributes: { type: object.name }, ...jsonValues(row) }));
-    const results = await this.#http.json<SaveResult[]>({
+    const results = this.#http.json<SaveResult[]>({
       method,
       path: this.#path,
-      body: JSON.stringify({ allOrNone: options.allOrNone, records }),
+      body: Buffer.from(JSON.stringify({ allOrNone: options.allOrNone, records })),
       headers: {
         'sforce-auto-assign': 'FALSE',
         ...(options.passDuplicateAlerts && { 'sforce-duplicate-rule-header': 'allowSave=true' }),
@@ -65,7 +60,8 @@ export class Writer {
       onLostResponse: options.onLostResponse,
       writes: true,
     });
-    return results.map(resultOf);
+    // Not awaited, so that this copy of the records is freed while the request is under way.
+    return results.then((saved) => saved.map(resultOf));
   }
 }
 

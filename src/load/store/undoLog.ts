@@ -160,10 +160,6 @@ export class UndoLog {
     }
   }
 
-  get averageBytes(): number {
-    return this.#db.number('SELECT avg(octet_length(after) + ifnull(octet_length(before), 0)) FROM changes');
-  }
-
   /** The latest time at which the import saved a record, if it got as far as its snapshot. */
   get lastSaved(): string | undefined {
     return this.#db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp || undefined;

@@ -2,7 +2,6 @@
 // later edit from the import's own work.
 
 import pMap from 'p-map';
-import { PAGE_BYTES, PAGE_ROWS } from '../../core/chunks.ts';
 import type { Row } from '../../core/row.ts';
 import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
@@ -12,8 +11,7 @@ import type { Run } from '../run.ts';
 import type { ChangeScope } from '../store/undoLog.ts';
 import { InsertTimes, noteAutomationChildren } from './automationChildren.ts';
 
-const MOST_PAGES_AT_ONCE = 15;
-const BYTES_AT_ONCE = 12_000_000;
+const PAGES_AT_ONCE = 15;
 
 /** When the record was last saved. A few objects, such as ContentDocumentLink, have no LastModifiedDate. */
 export const lastSavedOf = (record: Row): string | undefined =>
@@ -26,31 +24,29 @@ export async function readLoggedRecords(
   extraFields: string[],
   onRecord: (change: Change, record: Row, describe: ObjectDescribe) => void,
 ): Promise<void> {
-  const readPage = async (changes: Change[]): Promise<void> => {
-    const describe = await org.catalog.describe(changes[0]!.object);
+  const readPage = async ({ object, ids, loggedFields }: LoggedPage): Promise<void> => {
+    const describe = await org.catalog.describe(object);
     if (!describe) return;
     const { makes, undeletableIf, carry = [] } = ruleOf(describe.name);
-    const names = new Set([
-      'Id',
-      'LastModifiedDate',
-      'SystemModstamp',
-      makes?.field,
-      undeletableIf,
-      ...carry,
-      ...extraFields,
-    ]);
-    for (const { after } of changes) for (const name in after) names.add(name);
+    const alwaysRead = ['Id', 'LastModifiedDate', 'SystemModstamp', makes?.field, undeletableIf];
+    const names = new Set([...alwaysRead, ...carry, ...extraFields, ...loggedFields]);
     const fields = describe.fields
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
-    const byId = new Map(changes.map((change) => [change.id, change]));
-    await org.read.eachIn({ object: describe.name, fields, thrifty: true }, 'Id', byId.keys().map(quote), (records) =>
-      undoLog.transaction(() => records.forEach((record) => onRecord(byId.get(record.Id!)!, record, describe))),
+    await org.read.eachIn({ object: describe.name, fields, thrifty: true }, 'Id', ids.map(quote), (records) =>
+      undoLog.transaction(() => records.forEach((record) => onRecord(undoLog.changeTo(record.Id!)!, record, describe))),
     );
   };
-  const pageBytes = Math.min(PAGE_BYTES, undoLog.averageBytes * PAGE_ROWS);
-  const concurrency = Math.min(MOST_PAGES_AT_ONCE, Math.ceil(BYTES_AT_ONCE / pageBytes));
-  await pMap(undoLog.pages(scope), readPage, { concurrency });
+  await pMap(undoLog.pages(scope).map(withoutValues), readPage, { concurrency: PAGES_AT_ONCE });
+}
+
+type LoggedPage = { object: string; ids: string[]; loggedFields: Set<string> };
+
+/** The values may be large, so they stay on disk until the org has responded. */
+function withoutValues(changes: Change[]): LoggedPage {
+  const loggedFields = new Set<string>();
+  for (const { after } of changes) for (const name in after) loggedFields.add(name);
+  return { object: changes[0]!.object, ids: changes.map(({ id }) => id), loggedFields };
 }
 
 export async function snapshotAfterLoad(run: Run): Promise<void> {

@@ -53,7 +53,7 @@ export class Bulk1 {
   }
 
   /** `once` is for rows to write. A query that is added twice only returns its rows twice. */
-  async addBatch(jobId: string, body: string, once: boolean): Promise<void> {
+  async addBatch(jobId: string, body: string | Buffer, once: boolean): Promise<void> {
     const headers = { 'content-type': 'text/csv; charset=UTF-8' };
     await this.#call({ method: 'POST', path: `${this.#path}/${jobId}/batch`, body, headers, once, writes: once });
   }
