@@ -24,8 +24,8 @@ function expectFamilies(org, suffix = '') {
   ]);
 }
 
-describe('two unanswered inserts', () => {
-  it('are told apart when one landed, changed by a trigger, and the other did not', async () => {
+describe('two inserts with no response', () => {
+  it('are told apart when one was saved, changed by a trigger, and the other was not', async () => {
     const target = await startOrg();
     addSuffix(target);
     target.fault({ kind: 'drop-after-commit', when: accountInsertOf('A') });
@@ -34,7 +34,7 @@ describe('two unanswered inserts', () => {
     expectFamilies(target, ' Ltd');
   });
 
-  it('have the duplicates named when one lands late, changed by a trigger, and the other never', async () => {
+  it('have the duplicates named when one is saved late, changed by a trigger, and the other never', async () => {
     const target = await startOrg();
     addSuffix(target);
     const late = target.fault({ kind: 'late-commit', when: accountInsertOf('A') });
@@ -44,7 +44,7 @@ describe('two unanswered inserts', () => {
     expectFamilies(target, ' Ltd');
   });
 
-  it('of the same rows have their duplicates named when they land at different times', async () => {
+  it('of the same rows have their duplicates named when they are saved at different times', async () => {
     const target = await startOrg();
     const first = target.fault({ kind: 'late-commit', when: accountInsert });
     const second = target.fault({ kind: 'late-commit', when: (r) => accountInsert(r) && !first.requests.includes(r) });
@@ -59,8 +59,8 @@ describe('two unanswered inserts', () => {
   });
 });
 
-describe('an unanswered insert of which one row failed', () => {
-  it('is not doubled although a trigger replaced the values of the others', async () => {
+describe('an insert with no response, of which one row failed', () => {
+  it('is not duplicated although a trigger replaced the values of the others', async () => {
     const target = await startOrg();
     target.trigger('Account', (row) => Object.assign(row, { Name: `Tenant${row.Phone}`, Phone: null }));
     target.validate('Account', ({ Name }) => ['D', 'Tenant4'].includes(Name) && 'No');
@@ -128,7 +128,7 @@ describe('a late commit', () => {
   });
 });
 
-describe('what the same user makes after an unanswered insert', () => {
+describe('what the same user creates after an insert with no response', () => {
   async function making(rows) {
     const target = await startOrg();
     target.fault({ kind: 'drop-before-commit', when: accountInsert });

@@ -12,7 +12,7 @@ const threeFamilies = (plan = { objects }) => workspace(plan, files);
 const accountInsert = ({ operation, object }) => operation === 'insert' && object === 'Account';
 const LINKED = ['a>A', 'b>B', 'c>C'];
 
-describe('an insert with no answer', () => {
+describe('an insert with no response', () => {
   it('is recognised although a trigger changed its values', async () => {
     const target = await startOrg();
     target.trigger('Account', (row) => Object.assign(row, { Name: `${row.Name} Ltd`, Phone: `+44 ${row.Phone}` }));
@@ -24,7 +24,7 @@ describe('an insert with no answer', () => {
     ]);
   });
 
-  it('does not take an older row for its own', async () => {
+  it('does not take an older record for its own', async () => {
     const target = await startOrg();
     const older = target.insert('Account', { Name: 'A', Phone: '1' });
     target.fault({ kind: 'drop-before-commit', when: accountInsert });
@@ -33,7 +33,7 @@ describe('an insert with no answer', () => {
     expect(valuesOf(target, 'Contact', 'AccountId')).not.to.include(older);
   });
 
-  it('passes over what another user makes meanwhile', async () => {
+  it('passes over what another user creates meanwhile', async () => {
     const target = await startOrg();
     const CreatedById = target.seed('User', { LastName: 'Other', Username: 'other@example.com' });
     target.onRequest(
@@ -47,7 +47,7 @@ describe('an insert with no answer', () => {
     expect(valuesOf(target, 'Account')).to.deep.equal(['A', 'A', 'B', 'C']);
   });
 
-  it('that lands after its rows went again is named', async () => {
+  it('that is saved after its rows went again is named', async () => {
     const target = await startOrg();
     const fault = target.fault({ kind: 'late-commit', when: accountInsert });
     target.onRequest(({ object }) => object === 'Contact' && fault.release());
@@ -55,7 +55,7 @@ describe('an insert with no answer', () => {
     expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([3, LINKED]);
   });
 
-  it('that lands after the job ended is named by the next run', async () => {
+  it('that is saved after the job ended is named by the next run', async () => {
     const target = await startOrg();
     const fault = target.fault({ kind: 'late-commit', when: accountInsert });
     const folder = threeFamilies();
@@ -66,7 +66,7 @@ describe('an insert with no answer', () => {
     expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([3, LINKED]);
   });
 
-  it('that lands just before its rows go again is not failed by a unique field', async () => {
+  it('that is saved just before its rows go again is not failed by a unique field', async () => {
     const target = await startOrg({ schema: { Account: { fields: { Phone: { type: 'string', unique: true } } } } });
     const fault = target.fault({ kind: 'late-commit', when: accountInsert });
     target.onRequest(
@@ -76,7 +76,7 @@ describe('an insert with no answer', () => {
     expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([3, LINKED]);
   });
 
-  it('stops and names rows that it cannot recognise, until they are dealt with', async () => {
+  it('stops and names the records that it cannot recognise, until they are dealt with', async () => {
     const target = await startOrg();
     const stopScrambling = target.trigger('Account', (row) => Object.assign(row, { Name: 'Scrambled', Phone: null }));
     target.fault({ kind: 'drop-after-commit', when: accountInsert });
@@ -93,7 +93,7 @@ describe('an insert with no answer', () => {
     expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([3, LINKED]);
   });
 
-  it('goes again with --resend-unknown, and leaves the row that was someone else’s', async () => {
+  it('goes again with --resend-unknown, and leaves the record that was someone else’s', async () => {
     const target = await startOrg();
     target.onRequest(
       (request) =>
