@@ -104,7 +104,7 @@ export function randomJourney(seed: number) {
   const objects = randomObjects(roll);
   return {
     objects,
-    namesakes: oneIn(2),
+    namesRepeat: oneIn(2),
     rows: objects.flatMap(({ name }) => times(1 + below(6), () => ({ object: name, seed: below(1e5) }))),
     wiped: pick([[], [], [], objects, objects.filter(() => oneIn(2))]).map(({ name }) => name),
     sets: randomSets(roll, objects),
@@ -153,12 +153,12 @@ export function planOf({ objects, wiped, sets, settings }) {
   return { ...settings, objectSets: [...(wipe.length > 0 ? [{ objects: wipe }] : []), ...loads] };
 }
 
-/** A value for a row's field. `mark` makes a key unlike any other, except that names repeat where there are `namesakes`. */
-export function randomValue({ oneIn, pick }, field: string, mark: string, namesakes: boolean) {
+/** A value for a row's field. `mark` makes a key unlike any other, except that names repeat if `namesRepeat`. */
+export function randomValue({ oneIn, pick }, field: string, mark: string, namesRepeat: boolean) {
   const marked = () => pick([`${pick(TEXTS)} ${mark}`, `${mark}${pick(TEXTS)}`]);
   if (field === 'Name')
-    return namesakes && !oneIn(3) ? pick(['Acme', 'ACME', '=Acme', 'Acme;East', 'Éclair', 'éclair']) : marked();
-  if (field === 'Part__c') return namesakes ? pick(['East', 'West', marked(), null]) : oneIn(8) ? null : marked();
+    return namesRepeat && !oneIn(3) ? pick(['Acme', 'ACME', '=Acme', 'Acme;East', 'Éclair', 'éclair']) : marked();
+  if (field === 'Part__c') return namesRepeat ? pick(['East', 'West', marked(), null]) : oneIn(8) ? null : marked();
   if (field === 'Code__c') return oneIn(12) ? null : marked();
   return oneIn(4) ? null : pick(VALUES[field][1]);
 }

@@ -12,7 +12,7 @@ export class Model {
   journey;
   /** The source as it was exported, and each set's entries with their rows. */
   exported: { source: Rows; sets };
-  idMap = new Map<string, { id: string; owed: string[] }>();
+  idMap = new Map<string, { id: string; deferredFields: string[] }>();
   /** For each row of the last import that changed the org: the row as it left it, and the values that it replaced. */
   changes: Map<string, { after; before? }> | undefined;
 
@@ -40,12 +40,12 @@ export class Model {
 
   /** Deletes as the org does, or returns false if a row that stays would block it. */
   remove(rows: Rows, ids: string[]) {
-    const doomed = new Set(ids);
-    for (const id of doomed)
-      for (const { child, cascade } of this.children(rows, id)) if (cascade) doomed.add(child.Id);
-    const links = [...doomed].flatMap((id) => this.children(rows, id)).filter(({ child }) => !doomed.has(child.Id));
+    const toDelete = new Set(ids);
+    for (const id of toDelete)
+      for (const { child, cascade } of this.children(rows, id)) if (cascade) toDelete.add(child.Id);
+    const links = [...toDelete].flatMap((id) => this.children(rows, id)).filter(({ child }) => !toDelete.has(child.Id));
     if (links.some(({ restrict }) => restrict)) return false;
-    for (const id of doomed) rows.delete(id);
+    for (const id of toDelete) rows.delete(id);
     for (const { child, field } of links) child[field] = null;
     return true;
   }
@@ -86,9 +86,9 @@ export class Model {
       if (loaded) taken.add(match.Id);
     };
     for (const item of items) {
-      const { id, owed } = idMap.get(item.identity) ?? {};
+      const { id, deferredFields } = idMap.get(item.identity) ?? {};
       if (target.has(id) && !taken.has(id) && !isAnothers(item, id))
-        give(Object.assign(item, { owed }), target.get(id));
+        give(Object.assign(item, { deferredFields }), target.get(id));
     }
     for (const key of keys) {
       for (const fit of ['exact', 'alike']) {
@@ -116,7 +116,7 @@ export class Model {
       this.#match(target, known, own, keys, { loaded: operation !== 'Readonly' });
       return own;
     });
-    const outside = (row, { to }) => {
+    const unlistedParent = (row, { to }) => {
       const { key, code } = this.object(row.object);
       const listed = set.entries.some(({ object }) => object === row.object);
       // Beside a polymorphic lookup's id, a file gives no key.
@@ -124,8 +124,8 @@ export class Model {
       const inFile = items.filter((item) => isNamed && item.row.object === row.object);
       const others = [...this.exported.source.keys()].filter((id) => !inFile.some((item) => item.row.Id === id));
       const { exact, alike } = this.#candidates(this.exported.source, row, key, new Set(others));
-      const namesakes = exact.length > 0 ? exact : alike;
-      if (namesakes.length === 1) return inFile.find((item) => item.row === namesakes[0]);
+      const sameKey = exact.length > 0 ? exact : alike;
+      if (sameKey.length === 1) return inFile.find((item) => item.row === sameKey[0]);
       const item = { row, operation: 'Readonly', identity: set.identityOf(row) };
       const keys = listed ? (isNamed ? [key] : []) : [...(code.unique ? [['Code__c']] : []), ['Name']];
       this.#match(target, known, [item], keys, { listed });
@@ -136,7 +136,7 @@ export class Model {
       for (const field of Object.keys(this.object(row.object).lookups).filter((name) => row[name])) {
         const parent = this.exported.source.get(row[field]);
         parents[field] =
-          items.find((item) => item.row === parent) ?? outside(parent, this.object(row.object).lookups[field]);
+          items.find((item) => item.row === parent) ?? unlistedParent(parent, this.object(row.object).lookups[field]);
       }
     }
     return { items, loaded };
@@ -161,11 +161,11 @@ export class Model {
       items.flatMap((item) => {
         const { row, match, ambiguous } = item;
         const { lookups } = this.object(row.object);
-        const kin = [row.object, ...Object.values(lookups).flatMap(({ to }) => to)];
+        const related = [row.object, ...Object.values(lookups).flatMap(({ to }) => to)];
         const mayBeDeleted = cleared
           .slice(set + 1)
           .flat()
-          .some((name) => kin.includes(name));
+          .some((name) => related.includes(name));
         if (ambiguous) return `ambiguous ${row.object}`;
         if (!match) return mayBeDeleted ? [] : `missing ${row.object}`;
         const later = sets.slice(set + 1).flat();

@@ -79,8 +79,8 @@ export class ModelImport {
     }
     for (const item of inserted) this.#insert(item);
     for (const item of loaded.filter((other) => !other.isNew)) this.#update(item);
-    for (const { identity, match, owed = [], error } of loaded) {
-      if (match) this.idMap.set(identity, { id: match.Id, owed });
+    for (const { identity, match, deferredFields = [], error } of loaded) {
+      if (match) this.idMap.set(identity, { id: match.Id, deferredFields });
       this.anyFailed ||= Boolean(error);
     }
     this.#earlier.push(...loaded);
@@ -90,7 +90,9 @@ export class ModelImport {
   }
 
   #isOpen(item, field: string) {
-    return !this.#lookupOf(item, field)?.cascade && (item.operation === 'Upsert' || item.owed?.includes(field));
+    return (
+      !this.#lookupOf(item, field)?.cascade && (item.operation === 'Upsert' || item.deferredFields?.includes(field))
+    );
   }
 
   #fieldsToUpdate(item) {
@@ -161,7 +163,7 @@ export class ModelImport {
     );
     for (const field of item.due) item.match[field] = waiting.includes(field) ? null : this.#valueOf(item, field);
     item.error = waiting.some((field) => !item.parents[field].isOut);
-    Object.assign(item, { owed: waiting, outcome: item.error ? 'failed' : 'inserted' });
+    Object.assign(item, { deferredFields: waiting, outcome: item.error ? 'failed' : 'inserted' });
   }
 
   #update(item) {
@@ -170,7 +172,7 @@ export class ModelImport {
       (parent) => this.#isAbsent(parent) && (parent.isNew ? due.length > 0 : item.operation === 'Upsert'),
     );
     if (lacksParent) return Object.assign(item, { outcome: 'skipped', error: true });
-    if (due.length === 0) return Object.assign(item, { outcome: 'unchanged', owed: [] });
+    if (due.length === 0) return Object.assign(item, { outcome: 'unchanged', deferredFields: [] });
     if (
       this.#arrived &&
       (due.includes('Code__c') ? this.#isRejected(item, 'update') : this.#rejects(item.row, 'update'))
@@ -182,6 +184,6 @@ export class ModelImport {
       if (replaced && !(field in replaced)) replaced[field] = match[field];
       match[field] = this.#valueOf(item, field);
     }
-    Object.assign(item, { outcome: 'updated', owed: [] });
+    Object.assign(item, { outcome: 'updated', deferredFields: [] });
   }
 }

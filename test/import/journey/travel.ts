@@ -18,12 +18,12 @@ const problemsOf = ({ error }) =>
 /** Takes a journey's steps through the commands, and holds each against the model. */
 export async function travel(journey) {
   const schema = schemaOf(journey);
-  const traveller = new Traveller(journey, await startOrg({ schema }), await startOrg({ schema }));
+  const runner = new JourneyRunner(journey, await startOrg({ schema }), await startOrg({ schema }));
   for (const [index, { kind, seed }] of journey.steps.entries()) {
     // Salesforce stamps rows to the second.
-    traveller.target.data.clockOffset += 2000;
+    runner.target.data.clockOffset += 2000;
     try {
-      if ((await traveller[kind](dice(seed), seed)) === END) return;
+      if ((await runner[kind](dice(seed), seed)) === END) return;
     } catch (error) {
       error.message = `step ${index + 1}, ${kind}: ${error.message}`;
       throw error;
@@ -31,7 +31,7 @@ export async function travel(journey) {
   }
 }
 
-class Traveller {
+class JourneyRunner {
   journey;
   source;
   target;
@@ -69,7 +69,7 @@ class Traveller {
 
   #valueFor(roll, object: string, field: string, mark, rows) {
     const lookup = this.model.object(object).lookups[field];
-    if (!lookup) return randomValue(roll, field, `${object[1]}-${mark}`, this.journey.namesakes);
+    if (!lookup) return randomValue(roll, field, `${object[1]}-${mark}`, this.journey.namesRepeat);
     const parent = roll.pick(rows.filter((row) => lookup.to.includes(row.object)));
     return (lookup.required || !roll.oneIn(3)) && parent ? parent.Id : null;
   }
@@ -158,7 +158,7 @@ class Traveller {
     const { model, target, folder } = this;
     if (!model.exported) return;
     const before = this.#rowsOf(target);
-    const foreseen = new ModelImport(model, before);
+    const predicted = new ModelImport(model, before);
     const known = new Set(this.#everHeld().map(({ Id }) => Id));
     const dry = await importInto(target, folder, '--dry-run');
     this.#expectTarget(before);
@@ -167,14 +167,14 @@ class Traveller {
     );
     const real = await importInto(target, folder, '--no-prompt');
     rules.forEach((remove) => remove());
-    if (foreseen.problems.size > 0) {
+    if (predicted.problems.size > 0) {
       for (const outcome of [dry, real]) {
-        expect(outcome.status, `refused for ${[...foreseen.problems]}`).to.equal(1);
-        expect(problemsOf(outcome), outcome.error.message).to.include.members([[...foreseen.problems][0]]);
+        expect(outcome.status, `refused for ${[...predicted.problems]}`).to.equal(1);
+        expect(problemsOf(outcome), outcome.error.message).to.include.members([[...predicted.problems][0]]);
       }
       return this.#expectTarget(before);
     }
-    this.#expectCounts(succeeded(dry), foreseen, 'foreseen');
+    this.#expectCounts(succeeded(dry), predicted, 'predicted');
 
     const after = this.#rowsOf(target);
     const arrived = this.#everHeld().filter(({ Id }) => !known.has(Id));
