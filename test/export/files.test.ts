@@ -102,8 +102,9 @@ describe('files: export', () => {
     expect(folder.list().filter((name) => name.startsWith('files'))).to.have.length(3);
 
     const first = snapshot(folder);
-    org.fault({ kind: 'cut-download', when: ({ path }) => path.endsWith('/VersionData') });
+    const fault = org.fault({ kind: 'cut-download', when: ({ path }) => path.endsWith('/VersionData') });
     await run('export', org, folder);
+    expect(fault.fired).to.equal(1);
     expect(snapshot(folder)).to.deep.equal(first);
   });
 

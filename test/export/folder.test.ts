@@ -139,8 +139,9 @@ describe('export: interruptions', () => {
       objects: [accounts, insert('SELECT AccountId, OwnerId FROM Contact')],
       excludeIdsFromCSVFiles: true,
     });
-    org.fault({ kind: 'daily-limit', when: readsOwners });
+    const fault = org.fault({ kind: 'daily-limit', when: readsOwners });
     expect((await attempt('export', org, folder)).error.name).to.equal('DailyLimitError');
+    expect(fault.fired).to.equal(1);
     const refused = await attempt('export', org, folder);
     expect(refused.warnings.join()).to.contain('--restart');
     expect(refused.error.name).to.equal('KeysNotDistinctError');

@@ -75,7 +75,7 @@ describe('selection on random schemas', () => {
       expect(held['one-way']).to.include.members(held['two-way']);
     });
 
-    it(`seed ${seed}: several criteria select what a naive reading of the rules does, in whatever order answers come`, async () => {
+    it(`seed ${seed}: several criteria select what a naive reading of the rules does, in whatever order responses come`, async () => {
       const { world, criteria, children } = randomCase(seed);
       const org = await startWorld(world);
       const random = seededRandom(seed);

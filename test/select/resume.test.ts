@@ -15,13 +15,13 @@ const plan = {
 };
 const filesOf = (folder) => Object.keys(world.objects).map((name) => folder.read(`${name}.csv`));
 
-describe('a walk that is killed', () => {
+describe('an export that is killed during selection', () => {
   for (const [moment, query] of Object.entries({
     'between two criteria': /FROM Clerk__c WHERE/,
     'on the way down': /FROM Line__c/,
     'on the way up': /Key__c.* FROM Item__c WHERE Id IN/,
   })) {
-    it(`${moment} goes on to the same files`, async () => {
+    it(`${moment} resumes and writes the same files`, async () => {
       const org = await startWorld(world);
       const undisturbed = await run('export', org, plan);
       const folder = workspace(plan);

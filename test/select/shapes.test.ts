@@ -86,7 +86,7 @@ describe('selection by data shape', () => {
       },
     };
 
-    it('brings only the children of the held parent', async () => {
+    it('brings only the children of the selected parent', async () => {
       const { keys } = await select(await startWorld(world), {
         objects: entriesOf(world),
         subset: { criteria: [seed] },
@@ -175,7 +175,7 @@ describe('selection by data shape', () => {
     }
   });
 
-  it('a plan of 100 objects is walked a level at a time', async () => {
+  it('a plan of 100 objects is read a level at a time', async () => {
     const name = (index: number) => `${numbered('Level', index)}__c`;
     const parent = (index: number) => Math.floor((index - 1) / 3);
     const row = (index: number, side: string) => ({
