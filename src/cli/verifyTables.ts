@@ -1,6 +1,6 @@
 import type { VerifyResult } from '../job/verify.ts';
 import { NOT_YET } from '../load/records.ts';
-import type { Difference } from '../verify/difference.ts';
+import type { Difference } from '../load/model/difference.ts';
 import { bundle } from '../core/messages.ts';
 import { count } from '../core/format.ts';
 import type { Printer } from './planCommand.ts';

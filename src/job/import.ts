@@ -1,6 +1,6 @@
 import { SfError } from '@salesforce/core';
 import { settleExport, type ExportNote } from '../csv/publish.ts';
-import { forgetReplaced } from '../load/files/replaced.ts';
+import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
@@ -136,7 +136,7 @@ async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Pr
     journal.finalizeUndoLog();
   });
   if (transfer && !hasFailedRows) discardTransfer(transfer);
-  await forgetReplaced(run);
+  await deleteUnneededCopies(run);
 }
 
 /** Finds out what became of the inserts that earlier runs got no response to. */

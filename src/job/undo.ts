@@ -1,6 +1,5 @@
-import { forgetReplaced } from '../load/files/replaced.ts';
-import { openFileTables } from '../load/files/tables.ts';
-import { settleWatches } from '../load/files/watch.ts';
+import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
+import { noteNewDocuments } from '../load/files/newDocuments.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { findClearedLookups } from '../load/delete/clearedLookups.ts';
 import { execute } from '../load/delete/execute.ts';
@@ -10,7 +9,7 @@ import { withRun } from '../load/run.ts';
 import { withRestores } from '../load/target/temporaryChanges.ts';
 import { withTransferCleanUp } from './transfer.ts';
 import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undo/undoPlan.ts';
-import { recordsWithPendingUpdates } from '../load/target/pendingUpdates.ts';
+import { recordsWithPendingUpdates } from '../undo/pendingUpdates.ts';
 import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
 import { markUndoStarted, restoreValues } from '../undo/apply.ts';
 import { planContentRestores, restoreContents } from '../undo/fileContents.ts';
@@ -66,8 +65,7 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
   };
   await guard();
   await run.writer.reconcileEarlierRuns();
-  openFileTables(run);
-  await settleWatches(run);
+  await noteNewDocuments(run);
   // A duplicate would pass for someone else's record, and keep its parents from being deleted.
   await refuseLateDuplicates(run);
   await noteChildrenOfInterruptedRun(run);
@@ -103,7 +101,7 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
   const pendingCount = [...pendingIds].filter(isPending).length;
   if (pendingCount > 0) diagnostics.warn(messages.getMessage('warning.pendingUpdates', [pendingCount]));
   journal.undoLog.forgetUndone((id) => undoPlan.isUnfinished(id) || deletion.list.isLeftToDelete(id) || isPending(id));
-  await forgetReplaced(run);
+  await deleteUnneededCopies(run);
   const failedDeletes = stage.deletes.failures().map(({ object, id, error }) => ({ object, id, error }));
   const clearedLookups = deletion.list.clearedLookups('deleted');
   return {

@@ -1,5 +1,7 @@
 import { settleExport } from '../csv/publish.ts';
-import { verifyFiles } from '../load/files/results.ts';
+import { fileTableOf, fileTablesOf } from '../load/files/fileTables.ts';
+import { matchFiles } from '../load/files/matchFiles.ts';
+import { stageFileRows } from '../load/files/stageFiles.ts';
 import { decide } from '../load/decide.ts';
 import { stageSet } from '../load/read/index.ts';
 import { matchTables } from '../load/match/index.ts';
@@ -7,9 +9,11 @@ import { markUnusable } from '../load/match/owners.ts';
 import { withRun } from '../load/run.ts';
 import { plannedDeletes } from '../load/model/plannedSteps.ts';
 import { compareTable } from '../verify/compare.ts';
-import type { Difference } from '../verify/difference.ts';
+import type { Difference } from '../load/model/difference.ts';
 import { reportLateDuplicates } from '../verify/duplicates.ts';
 import { findExtraRows } from '../verify/extra.ts';
+import { compareFiles } from '../verify/files.ts';
+import { copiesFiles, FILE_KINDS } from '../plan/files.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
 
@@ -65,7 +69,16 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
       const read = compared
         .filter((table) => table.set === set)
         .map((table) => ({ name: table.describe.name, read: stage.count(table) }));
-      read.push(...(await verifyFiles(run, set, report)));
+      if (copiesFiles(set)) {
+        await stageFileRows(run, set);
+        diagnostics.refuseIfAny();
+        await matchFiles(run, set);
+        for (const table of fileTablesOf(stage, set)) compareFiles(run, table, report);
+        for (const kind of FILE_KINDS) {
+          const table = fileTableOf(stage, set, kind);
+          read.push({ name: kind.object, read: table ? stage.count(table) : 0 });
+        }
+      }
       const objects = read.map((object) => ({
         ...object,
         differences: counts.get(`${set.number} ${object.name}`) ?? 0,

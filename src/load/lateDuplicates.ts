@@ -2,7 +2,6 @@
 // and verify looks for such duplicates, until one has looked after that time. They are named, and never deleted.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../core/messages.ts';
-import { findDuplicateFiles, forgetUploads } from './files/watch.ts';
 import type { WriteContext } from './target/context.ts';
 import { canDuplicate, findDuplicateRecords } from './target/recover/duplicateRecords.ts';
 import { lateDuplicatesError, type LateDuplicate } from './target/recover/errors.ts';
@@ -13,7 +12,8 @@ const messages = bundle('load.recover');
 /** Changes nothing. If a request may still be saved, a note says so. */
 export async function findLateDuplicates(context: WriteContext): Promise<LateDuplicate[]> {
   const { org, journal, diagnostics } = context;
-  const { duplicates, deadlines } = await findDuplicateFiles(context);
+  const duplicates: LateDuplicate[] = [];
+  const deadlines = new Map<string, number>();
   const watched = journal.pendingWrites.inserts('watched');
   for (const [object, requests] of Map.groupBy(watched, (request) => request.object)) {
     const describe = await org.catalog.describe(object);
@@ -44,7 +44,6 @@ export async function refuseLateDuplicates(context: WriteContext): Promise<void>
     throw lateDuplicatesError(duplicates);
   }
   pendingWrites.forgetWatched(searchedAt);
-  forgetUploads(context, searchedAt);
 }
 
 /** For `--resend-unknown`: the records that look like duplicates are someone else's, and are never named again. */

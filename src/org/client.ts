@@ -8,7 +8,6 @@ import { identify, type OrgIdentity } from './identity.ts';
 import { Reader } from './reader.ts';
 import { RestQuery } from './restQuery.ts';
 import { apiVersionOf } from './session.ts';
-import { Writer } from './writer.ts';
 
 export type { OrgIdentity, OrgRole };
 export type OrgLimits = Partial<Record<string, { Max: number; Remaining: number }>>;
@@ -23,7 +22,6 @@ export class OrgClient {
   readonly http: Http;
   readonly catalog: Catalog;
   readonly read: Reader;
-  readonly write: Writer;
   readonly #connection: Connection;
   readonly #role: OrgRole;
   #identity?: Promise<OrgIdentity>;
@@ -43,7 +41,6 @@ export class OrgClient {
       new BulkQuery(this.http, this.catalog, this.apiVersion),
       this.http.bodies.overflow,
     );
-    this.write = new Writer(this.http, this.apiVersion);
   }
 
   get apiCalls(): number {

@@ -7,9 +7,9 @@ export type FileKind = {
   /** The object that stands for the whole file in an org, and is deleted to remove it. */
   whole: string;
   columns: string[];
-  /** The lookup by which its rows are read. */
+  /** The lookup by which its records are queried. */
   parent: string;
-  /** What tells it from the others of its row. */
+  /** The field that tells a record from the others with the same parent. */
   name: string;
   /** The column that holds the path of its bytes, and the org's field for their number. */
   bytes?: { field: string; size: string };
@@ -48,6 +48,9 @@ export const NOTE: FileKind = {
   parent: 'ParentId',
   name: 'Title',
 };
+
+/** It has no CSV file. The org creates a document along with its first version. */
+export const DOCUMENT: FileKind = { object: 'ContentDocument', whole: 'ContentDocument', columns: [], parent: 'Id', name: 'Title' };
 
 /** A document comes before its links. */
 export const FILE_KINDS: FileKind[] = [VERSION, LINK, ATTACHMENT, NOTE];

@@ -1,16 +1,21 @@
 import { createReadStream } from 'node:fs';
 import { checksumOf } from '../load/files/contents.ts';
-import { blobOf, copyOf, forgetReplaced } from '../load/files/replaced.ts';
+import { deleteUnneededCopies, pathOfCopy } from '../load/files/replacedFiles.ts';
 import { errorText } from '../load/target/errorText.ts';
-import { readBlob } from '../org/blobs.ts';
+import { readBlob, type BlobField } from '../org/blobs.ts';
 import { quote } from '../org/soql.ts';
-import { VERSION } from '../plan/files.ts';
+import { ATTACHMENT, VERSION } from '../plan/files.ts';
 import type { UndoRun } from './undoRun.ts';
+
+function blobOf(object: string): BlobField {
+  const kind = object === VERSION.whole ? VERSION : ATTACHMENT;
+  return { object: kind.object, field: kind.bytes.field };
+}
 
 /** Adds to undo's restores the files that still have the import's bytes. Any other is someone's newer work. */
 export async function planContentRestores(run: UndoRun): Promise<void> {
   const { org, journal, undoPlan } = run;
-  await forgetReplaced(run);
+  await deleteUnneededCopies(run);
   for (const { object, id, checksum } of journal.undoLog.replacedFiles()) {
     const blob = blobOf(object);
     const where =
@@ -20,7 +25,7 @@ export async function planContentRestores(run: UndoRun): Promise<void> {
     const checksumNow = await readBlob(org, blob, latest.Id, checksumOf);
     if (checksumNow === checksum) {
       if (!undoPlan.hasRestore(id)) undoPlan.setRestore({ object, id, values: {} });
-    } else if (checksumNow !== (await checksumOf(createReadStream(await copyOf(run, id))))) {
+    } else if (checksumNow !== (await checksumOf(createReadStream(await pathOfCopy(run, id))))) {
       undoPlan.keep({ object, id, cause: 'changed' });
     }
   }
@@ -32,7 +37,7 @@ export async function restoreContents(run: UndoRun): Promise<void> {
   for (const { object, id, record } of run.journal.undoLog.replacedFiles()) {
     if (!undoPlan.hasRestore(id) || undoPlan.isKept(id)) continue;
     const describe = (await run.org.catalog.describe(blobOf(object).object))!;
-    const { error } = await run.writer.upload(describe, record, await copyOf(run, id));
+    const { error } = await run.writer.upload(describe, record, await pathOfCopy(run, id));
     if (error) undoPlan.markRestoreFailed(id, errorText(error));
   }
 }

@@ -8,7 +8,7 @@ import type { Run } from '../load/run.ts';
 import { idsOf, type StagedRow } from '../load/store/stage.ts';
 import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { inserts, isWritten, type Table } from '../load/model/table.ts';
-import type { Difference, Report } from './difference.ts';
+import type { Difference, Report } from '../load/model/difference.ts';
 
 type Finding = Omit<Difference, 'set' | 'object' | 'row' | 'line'>;
 

@@ -1,7 +1,7 @@
 import { findLateDuplicates } from '../load/lateDuplicates.ts';
 import type { Run } from '../load/run.ts';
 import { copiesFiles } from '../plan/files.ts';
-import type { Report } from './difference.ts';
+import type { Report } from '../load/model/difference.ts';
 
 /** Reports the records that an insert with no response created after its rows had been sent again. */
 export async function reportLateDuplicates(run: Run, report: Report): Promise<void> {

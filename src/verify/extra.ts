@@ -5,7 +5,7 @@ import type { Run } from '../load/run.ts';
 import { idsOf } from '../load/store/stage.ts';
 import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
-import type { Report } from './difference.ts';
+import type { Report } from '../load/model/difference.ts';
 
 /** Reports the rows that a delete's query selects and that no later load accounts for. */
 export async function findExtraRows(

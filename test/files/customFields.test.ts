@@ -81,3 +81,20 @@ describe('the custom fields of files, attachments and notes', () => {
     for (const object of OBJECTS) expect(target.rows(object)[0]).to.include({ Kind__c: 'Permit', Signer__c: null });
   });
 });
+
+describe('a custom lookup of a file', () => {
+  it('points at the copy of its record, and is named if the set does not load that record', async () => {
+    const lookups = { Vendor__c: { type: 'reference', to: 'Account' }, Lead__c: { type: 'reference', to: 'Lead' } };
+    const options = { schema: { ContentVersion: { fields: lookups } } };
+    const [source, target] = [await startOrg(options), await startOrg(options)];
+    const [FirstPublishLocationId, Vendor__c] = source.insert('Account', [{ Name: 'Harbor' }, { Name: 'Vendor' }]);
+    const Lead__c = source.insert('Lead', { LastName: 'Lee', Company: 'Dock' });
+    source.insert('ContentVersion', { PathOnClient: 'a.txt', VersionData: 'YQ==', FirstPublishLocationId, Vendor__c, Lead__c });
+    const folder = workspace(planWith());
+    await run('export', source, folder);
+    const { warnings } = await run('import', target, folder);
+    const [copy] = target.rows('ContentVersion');
+    expect([target.row(copy.Vendor__c).Name, copy.Lead__c]).to.deep.equal(['Vendor', null]);
+    expect(warnings.join()).to.include('Lead__c').and.not.to.include('Vendor__c');
+  });
+});

@@ -1,4 +1,4 @@
-import { doomFiles } from '../files/delete.ts';
+import { addFileDeletes } from '../files/fileDeletes.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
@@ -75,7 +75,7 @@ export async function selectDoomed(
     );
     await Promise.all(reads);
   });
-  await doomFiles(run, step, deletion, resumed);
+  await addFileDeletes(run, step, deletion, resumed);
   await doomPromised(run, deletion, targets, earlier);
   await findClearedLookups(deletion);
   const operation = step.entries[0]?.entry.operation === 'DeleteHierarchy' ? 'DeleteHierarchy' : 'Delete';

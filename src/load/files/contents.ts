@@ -12,9 +12,8 @@ export async function checksumOf(bytes: Readable): Promise<string> {
   return md5.digest('hex');
 }
 
-/** The checksum of a row that has its content in a cell. Undefined for one that has bytes. */
-export function checksumOfCells(kind: FileKind, row: Row): string | undefined {
-  if (kind.bytes && !row.ContentUrl) return undefined;
+/** The checksum of a note or a web link, which has its content in a cell. */
+export function checksumOfCells(kind: FileKind, row: Row): string {
   return hash('md5', ((kind === NOTE ? row.Body : row.ContentUrl) ?? '').trim().replaceAll('\r\n', '\n'));
 }
 

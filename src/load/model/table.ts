@@ -1,7 +1,8 @@
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
 import type { Hold, Rule } from '../../schema/rule.ts';
 import type { Row } from '../../core/row.ts';
-import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import type { FileKind } from '../../plan/files.ts';
+import { writesRows, type ApiSettings, type Entry, type ObjectSet } from '../../plan/plan.ts';
 
 /** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
 export type Table = {
@@ -9,6 +10,10 @@ export type Table = {
   set: ObjectSet;
   /** Under the target's names. Absent for parents that are only pointed at. */
   entry?: Entry;
+  /** Set for the files, attachments or notes of `core:ExportFiles`, which have no entry of their own. */
+  fileKind?: FileKind;
+  /** How the rows travel, if no entry says. */
+  api?: ApiSettings;
   describe: ObjectDescribe;
   rule: Rule;
   operation: 'Insert' | 'Update' | 'Upsert' | 'Readonly' | 'DeleteHierarchy';
@@ -42,6 +47,8 @@ export type Lookup = {
 };
 
 export const isWritten = ({ operation }: Table): boolean => writesRows(operation);
+
+export const apiOf = ({ entry, api }: Table): ApiSettings => entry?.api ?? api ?? {};
 
 /** An Upsert looks for its rows even where the object cannot be updated, and so runs as Insert. */
 export const matchesByKey = ({ operation, entry }: Table): boolean =>

@@ -1,8 +1,10 @@
+import { FILE_KINDS, operationOnFiles } from '../../plan/files.ts';
 import type { Entry, ObjectSet, Operation } from '../../plan/plan.ts';
 import { asInTarget } from '../../transform/mapping.ts';
-import { fileResults } from '../files/results.ts';
-import type { DeleteCount, LookupCount } from '../model/deletes.ts';
+import { fileTableOf } from '../files/fileTables.ts';
+import type { DeleteCount, DeleteTotals, LookupCount } from '../model/deletes.ts';
 import { positionOf } from '../model/plannedSteps.ts';
+import type { Outcome } from '../model/stagedRow.ts';
 import type { Run } from '../run.ts';
 
 /** Of a loaded object, `read` is the sum of `inserted`, `updated`, `unchanged`, `skipped` and `failed`. */
@@ -47,23 +49,38 @@ export function setResult(context: Run, set: ObjectSet, hasRun: boolean): SetRes
   return result;
 }
 
+/** The files, links, attachments and notes of `core:ExportFiles`, if the set has the add-on. */
+function fileResults({ stage }: Run, set: ObjectSet, hasRun: boolean): ObjectResult[] {
+  const operation = set.entries.map(operationOnFiles).find(Boolean);
+  if (!operation) return [];
+  return FILE_KINDS.map((kind) => {
+    const table = fileTableOf(stage, set, kind);
+    const outcomes = table ? stage.totals.byOutcome(table) : {};
+    const deleteTotals = stage.deletes.totals({ kind: 'files', set: set.number }, kind.whole);
+    return { ...emptyResult(kind.object, operation, outcomes, deleteTotals, hasRun), ...outcomes };
+  });
+}
+
+/** Counts what was read and deleted, and nothing else yet. */
+function emptyResult(
+  name: string,
+  operation: Operation,
+  outcomes: Partial<Record<Outcome, number>>,
+  { deleted, selected }: DeleteTotals,
+  hasRun: boolean,
+): ObjectResult {
+  const read = Object.values(outcomes).reduce((sum, rows) => sum + rows, 0);
+  return { name, operation, read, inserted: 0, updated: 0, unchanged: 0, deleted: hasRun ? deleted : selected, skipped: 0, failed: 0 };
+}
+
 function entryResult({ stage }: Run, set: ObjectSet, entry: Entry, index: number, hasRun: boolean): ObjectResult {
   const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
   const outcomes = table ? stage.totals.byOutcome(table) : {};
   const deletes = entry.operation === 'DeleteSource' ? stage.sourceDeletes : stage.deletes;
   const reason = { kind: 'entry', set: set.number, index } as const;
   const deleteTotals = deletes.totals(reason);
-  const result: ObjectResult = {
-    name: table?.describe.name ?? entry.object,
-    operation: table?.operation ?? entry.operation,
-    read: Object.values(outcomes).reduce((sum, rows) => sum + rows, 0),
-    inserted: 0,
-    updated: 0,
-    unchanged: 0,
-    deleted: hasRun ? deleteTotals.deleted : deleteTotals.selected,
-    skipped: 0,
-    failed: 0,
-  };
+  const name = table?.describe.name ?? entry.object;
+  const result = emptyResult(name, table?.operation ?? entry.operation, outcomes, deleteTotals, hasRun);
   if (table && table.operation !== 'DeleteHierarchy') {
     if (table.ownersReplaced) result.ownersReplaced = table.ownersReplaced;
     return { ...result, ...outcomes };

@@ -28,7 +28,7 @@ export async function checkSteps(context: Run, steps: Step[], note?: ExportNote)
 async function checkInOrder(context: Run, steps: Step[]): Promise<CheckedStep[]> {
   const checked: CheckedStep[] = [];
   for (const step of steps) {
-    const earlierTables: Table[] = checked.flatMap(({ forecast }) => forecast.tables ?? []);
+    const earlierTables: Table[] = checked.flatMap(({ forecast }) => forecast.tables ?? []).filter((table) => !table.fileKind);
     checked.push({ step, forecast: await step.check(context, earlierTables) });
   }
   return checked;

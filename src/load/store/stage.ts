@@ -10,10 +10,12 @@ import { PendingDeletes } from './deletes/pendingDeletes.ts';
 import { Links } from './links.ts';
 import { RowOutcomes } from './rows/rowOutcomes.ts';
 import { FoundRecords } from './foundRecords.ts';
+import { FileRows } from './rows/fileRows.ts';
 import { RowActions } from './rows/rowActions.ts';
 import { RowMatches } from './rows/rowMatches.ts';
 import { RowTotals } from './rows/rowTotals.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
+import { TargetFiles } from './targetFiles.ts';
 import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
 
@@ -39,6 +41,8 @@ export class Stage {
   readonly matches = new RowMatches(this.db, this.staged);
   readonly actions = new RowActions(this.db);
   readonly found = new FoundRecords(this.db);
+  readonly files = new FileRows(this.db, this.staged);
+  readonly targetFiles = new TargetFiles(this.db);
   readonly valueCandidates = new ValueCandidates(this.db);
   readonly deletes = new PendingDeletes(this.db);
   /** What DeleteSource entries delete from the source org. */
@@ -60,8 +64,9 @@ export class Stage {
     return added;
   }
 
+  /** The tables of the set's entries and their parents. Those of its files are loaded by a step of their own. */
   tablesOf(set: ObjectSet): Table[] {
-    return this.tables.filter((table) => table.set === set);
+    return this.tables.filter((table) => table.set === set && !table.fileKind);
   }
 
   tableOf(row: { tableId: number }): Table {

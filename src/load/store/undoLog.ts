@@ -160,6 +160,17 @@ export class UndoLog {
     }
   }
 
+  /** The log may be changed meanwhile. */
+  insertsOf(object: string): IteratorObject<Change[]> {
+    return this.#db
+      .pages<StoredChange>('SELECT * FROM changes WHERE object = ? AND before IS NULL', object)
+      .map((page) => page.map(changeOf));
+  }
+
+  forget(id: string): void {
+    this.#db.run('DELETE FROM changes WHERE id = ?', id);
+  }
+
   /** The latest time at which the import saved a record, if it got as far as its snapshot. */
   get lastSaved(): string | undefined {
     return this.#db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp || undefined;
@@ -169,7 +180,7 @@ export class UndoLog {
   forgetUndone(isLeft: (id: string) => boolean): void {
     for (const page of this.#db.pages<{ n: number; id: string }>('SELECT n, id FROM changes')) {
       this.transaction(() => {
-        for (const { id } of page) if (!isLeft(id)) this.#db.run('DELETE FROM changes WHERE id = ?', id);
+        for (const { id } of page) if (!isLeft(id)) this.forget(id);
       });
     }
   }

@@ -38,7 +38,7 @@ export class Queue {
     const toSend = `tableId IN ${idsOf(tables)} AND action IN ('insert', 'adopt', 'update')`;
     stage.db.run(
       `UPDATE rows SET waiting = (SELECT count(*) FROM links l JOIN rows p ON p.n = l.parent
-         WHERE l.child = rows.n AND l.state IS NULL AND ${PENDING_PARENT}) WHERE ${toSend}`,
+         WHERE l.child = rows.n AND l.state IS NULL AND ${PENDING_PARENT} AND p.target IS NULL) WHERE ${toSend}`,
     );
     const groups = stage.db.all<{ tableId: number; action: RowGroup['action']; total: number; ready: number }>(
       `SELECT tableId, action, count(*) AS total, sum(waiting = 0) AS ready FROM rows WHERE ${toSend} GROUP BY 1, 2`,

@@ -6,7 +6,7 @@ import { matchAdopted } from '../match/index.ts';
 import { isEmpty, toInsert, toUpdate } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
-import { inserts, type Table } from '../model/table.ts';
+import { apiOf, inserts, type Table } from '../model/table.ts';
 import { AT_ONCE, bulkSizes } from '../target/api.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
 import type { OnResults, Sender } from '../target/writer.ts';
@@ -74,7 +74,7 @@ export class Scheduler {
       table,
       queue,
       restSize: () => this.#sender(group).restSize(),
-      bulkSizes: action === 'adopt' ? undefined : bulkSizes(total, table.entry?.api ?? {}, this.#run.plan.allOrNone),
+      bulkSizes: action === 'adopt' ? undefined : bulkSizes(total, apiOf(table), this.#run.plan.allOrNone),
       expectsMoreWrites: () => this.#expectsMoreRows(group),
       send: (numbers, bulk) => this.#send(group, numbers, bulk),
     };
@@ -92,8 +92,10 @@ export class Scheduler {
     const { table, action } = group;
     const { stage } = this.#run;
     if (action === 'adopt') return this.#adopt(table, stage.rows(numbers));
-    const draft = (row: StagedRow): Item =>
-      itemOf(row, action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row));
+    const draft = (row: StagedRow): Item => {
+      const item = itemOf(row, action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row));
+      return table.fileKind ? { ...item, ...stage.files.uploadOf(row.n, table) } : item;
+    };
     const items = chunks(numbers, MAX_REST_ROWS)
       .flatMap((some) => stage.rows(some).map(draft))
       .toArray();
@@ -103,7 +105,7 @@ export class Scheduler {
 
   async #update(table: Table, all: Item[], bulk: boolean): Promise<void> {
     const group = this.#queue.group(table, 'update');
-    const items = Map.groupBy(all, ({ record }) => isEmpty(record));
+    const items = Map.groupBy(all, ({ record, path }) => isEmpty(record) && !path);
     this.#record(
       group,
       (items.get(true) ?? []).map((item) => [item, { id: item.id }]),
@@ -145,8 +147,8 @@ export class Scheduler {
     let sender = this.#senders.get(group);
     if (!sender) {
       const { writer } = this.#run;
-      const { describe, entry } = group.table;
-      const api = entry?.api ?? {};
+      const { describe } = group.table;
+      const api = apiOf(group.table);
       const onResults: OnResults<Item> = (results) => this.#record(group, results);
       sender =
         group.action === 'insert'

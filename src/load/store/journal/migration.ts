@@ -36,6 +36,7 @@ export function migrateFromFormat1(db: Database, jobs: JobStore, pendingWrites: 
     if (job?.deleting)
       jobs.set('job', { ...job, deleting: { ...job.deleting, step: stepId(Number(job.deleting.step)) } });
     migrateBatches(db, pendingWrites, job?.ended ?? true);
+    if (hasTable(db, 'sentFiles')) migrateUploads(db, pendingWrites, job?.ended ?? true);
   });
 }
 
@@ -80,7 +81,7 @@ function migrateBatches(db: Database, pendingWrites: PendingWrites, jobHasEnded:
 }
 
 /** An upload that got no response becomes an insert like any other. An ended job has sent its uploads again already. */
-export function migrateUploads(db: Database, pendingWrites: PendingWrites, jobHasEnded: boolean): void {
+function migrateUploads(db: Database, pendingWrites: PendingWrites, jobHasEnded: boolean): void {
   for (const upload of jobHasEnded ? [] : db.all<OldUpload>('SELECT * FROM sentFiles ORDER BY n')) {
     const { n, object, parent, name, checksum, size, sentAt } = upload;
     const kind = kindNamed(object);

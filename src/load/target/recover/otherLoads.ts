@@ -3,6 +3,7 @@
 import type { Row } from '../../../core/row.ts';
 import { isRefusal } from '../../../org/faults.ts';
 import { quote } from '../../../org/soql.ts';
+import { DOCUMENT } from '../../../plan/files.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
@@ -65,7 +66,8 @@ export async function haveLoadedChildren(
 ): Promise<boolean> {
   const { journal } = context;
   const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
-  const relationships = describe.childRelationships.filter(({ childSObject }) => journal.idMap.hasObject(childSObject));
+  // A document points at its latest version, but it is the org that creates it, for a duplicate version too.
+  const relationships = describe.childRelationships.filter(({ childSObject }) => childSObject !== DOCUMENT.object && journal.idMap.hasObject(childSObject));
   const verdicts = await Promise.all(
     relationships.map(async ({ childSObject, field }) => {
       const children = Map.groupBy(await readChildren(context, childSObject, field, records), (child) => child[field]);
