@@ -1,6 +1,6 @@
 import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { defaultKey, referenceKeys } from '../schema/keys.ts';
-import type { Lookup } from '../schema/relationships.ts';
+import type { SourceLookup } from '../schema/relationships.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { isAuditField } from '../schema/structure.ts';
 import type { RecordStore } from '../select/cache/recordStore.ts';
@@ -20,7 +20,7 @@ export type ParentObject = {
 };
 
 /** A lookup that an import may set, with the objects that the set's records point at through it. */
-export type ParentLookup = Lookup & { child: SourceObject; parentObjects: ParentObject[] };
+export type ParentLookup = SourceLookup & { child: SourceObject; parentObjects: ParentObject[] };
 
 /** The object that a lookup's value points at. Undefined if the plan narrows the lookup to other objects. */
 export const parentObjectOf = ({ field, parentObjects }: ParentLookup, id: string): ParentObject | undefined =>
@@ -38,7 +38,7 @@ const isLoadable = ({ describe, key }: SourceObject, field: FieldDescribe): bool
 export class ParentObjects {
   readonly #context: SourceContext;
   readonly #bound: BoundSet;
-  readonly #lookups: Array<Lookup & { child: SourceObject }>;
+  readonly #lookups: Array<SourceLookup & { child: SourceObject }>;
   readonly #byName = new Map<string, Promise<ParentObject | undefined>>();
 
   constructor(context: SourceContext, bound: BoundSet) {

@@ -5,7 +5,7 @@ import { PEOPLE } from './masks.ts';
 import type { Refresh } from './refresh.ts';
 import type { PlanRequest } from './request.ts';
 
-export type Draft = {
+type PlanDraft = {
   start: string;
   objects: ObjectDescribe[];
   entries: LoadEntry[];
@@ -14,7 +14,7 @@ export type Draft = {
 };
 
 /** The text of `export.json`. */
-export function planText({ where, limit, mask }: PlanRequest, draft: Draft): string {
+export function planText({ where, limit, mask }: PlanRequest, draft: PlanDraft): string {
   const criteria = [{ object: draft.start, where, limit }];
   const loadSet = { objects: draft.entries, subset: { criteria, children: draft.children } };
   const deletes = draft.refresh ? deleteEntries(draft.refresh) : [];

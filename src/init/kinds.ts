@@ -29,7 +29,7 @@ const NO_RECORDS = /__(mdt|e|x)$/;
 /** Business records that have neither a page layout nor triggers. */
 const PLAIN_CHILDREN = /(ContactRole|Competitor|TeamMember)$|^(CampaignMemberStatus|EntitlementContact|Pricebook\w+)$/;
 
-export type Exclusion = 'bookkeeping' | 'files' | 'autoCreated' | 'readonly';
+type Exclusion = 'bookkeeping' | 'files' | 'autoCreated' | 'readonly';
 
 /** Why no plan should list the object. Undefined if a plan may. */
 export function exclusionOf({ name, queryable, custom }: ObjectSummary): Exclusion | undefined {

@@ -1,6 +1,12 @@
-import type { Entry } from '../plan/plan.ts';
 import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
 import { ruleOf } from './rules.ts';
+
+/** The parts of a plan's entry that choose its fields. `only` is the `Account` of `WhatId$Account`. */
+type FieldChoice = {
+  query: { fields: Array<{ name: string; only?: string }>; keywords: string[] };
+  excludedFields: string[];
+  externalId?: string[];
+};
 
 const isCompound = ({ type }: FieldDescribe): boolean => type === 'address' || type === 'location';
 
@@ -39,7 +45,7 @@ function meets(field: FieldDescribe, keyword: string): boolean {
  * Keywords are ANDed, `all` beats the rest, and a compound field stands for its parts.
  */
 export function selectedFields(
-  { query, excludedFields }: Entry,
+  { query, excludedFields }: FieldChoice,
   object: ObjectDescribe,
 ): { fields: FieldDescribe[]; unknown: string[] } {
   const named = query.fields.filter(({ name }) => !name.includes('.')).map(({ name }) => name);
@@ -77,7 +83,7 @@ export const isRequired = (object: ObjectDescribe, field: FieldDescribe): boolea
   ((!field.nillable && !field.defaultedOnCreate) || (ruleOf(object.name).requires?.includes(field.name) ?? false));
 
 /** The query's paths whose lookup is not selected: `SELECT Account.Name FROM Contact` alone links no contact to its account. */
-export function idlePaths(entry: Entry, object: ObjectDescribe): Array<{ path: string; lookup: string }> {
+export function idlePaths(entry: FieldChoice, object: ObjectDescribe): Array<{ path: string; lookup: string }> {
   const paths = entry.query.fields.map(({ name }) => name).filter((name) => name.includes('.'));
   if (paths.length === 0) return [];
   const linked = [
@@ -93,7 +99,7 @@ export function idlePaths(entry: Entry, object: ObjectDescribe): Array<{ path: s
 }
 
 /** The objects that a lookup may point at, once `Field$Object` and the excluded objects are applied. */
-export function parentsOf(field: FieldDescribe, entry: Entry, excludedObjects: string[]): string[] {
+export function parentsOf(field: FieldDescribe, entry: FieldChoice, excludedObjects: string[]): string[] {
   const only = entry.query.fields.filter(({ name }) => sameName(name, field.name)).flatMap(({ only }) => only ?? []);
   return field.referenceTo.filter(
     (parent) =>

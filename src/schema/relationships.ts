@@ -2,7 +2,7 @@ import type { FieldDescribe, ObjectDescribe } from './describe.ts';
 import { byRank, cascades, type Edge } from './rank.ts';
 
 /** A lookup, with the objects that it may point at. */
-export type Lookup = { field: FieldDescribe; parents: string[] };
+export type SourceLookup = { field: FieldDescribe; parents: string[] };
 
 /** A lookup between two objects of one set. A polymorphic one has an edge for each parent, the closest first. */
 export type Relationship = {
@@ -17,7 +17,9 @@ export type Relationship = {
 };
 
 /** The relationships among the objects, in an order that does not depend on theirs. */
-export function relationshipsAmong(objects: Array<{ describe: ObjectDescribe; lookups: Lookup[] }>): Relationship[] {
+export function relationshipsAmong(
+  objects: Array<{ describe: ObjectDescribe; lookups: SourceLookup[] }>,
+): Relationship[] {
   const byName = new Map(objects.map(({ describe }) => [describe.name, describe]));
   return objects
     .flatMap(({ describe: child, lookups }) =>

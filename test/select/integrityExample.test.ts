@@ -29,7 +29,7 @@ const world = {
 
 describe("the manual's example of the integrity options", () => {
   const page = readFileSync(join(import.meta.dirname, '../../docs/integrity.md'), 'utf8');
-  const [, ...tables] = page.split('## Which to choose')[0].split(/[Ss]tarting from the /);
+  const [, ...tables] = page.split('## What each option does')[0].split(/[Ss]tarting from the /);
   for (const table of tables) {
     const [, object, key] = /^(\w+) (\w+)/.exec(table);
     const lines = table.split('\n').filter((line) => line.startsWith('| `'));

@@ -3,10 +3,10 @@ import type { Row } from '../../core/row.ts';
 import { LINK, VERSION } from '../../plan/files.ts';
 
 /** An entry that copies files: its set's number, and its position in the set. */
-export type FileEntry = { set: number; entry: number };
+type FileEntry = { set: number; entry: number };
 
 /** `folder` is where the record's bytes are downloaded to, if it has any. */
-export type FileRecord = { record: Row; folder: string | null };
+type FileRecord = { record: Row; folder: string | null };
 
 type Download = { n: number; object: string; id: string; folder: string };
 

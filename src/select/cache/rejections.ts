@@ -4,7 +4,7 @@ import type { RequiredLookup } from '../plan/excludable.ts';
 import type { IdList } from './idList.ts';
 import type { SetTables } from './setTables.ts';
 
-export type RejectionReason =
+type RejectionReason =
   /** It meets a condition of `exclude`. */
   | 'excluded'
   /** It requires a record that is excluded or dropped. */

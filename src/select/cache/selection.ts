@@ -6,7 +6,7 @@ import type { IdList } from './idList.ts';
 import type { SetTables } from './setTables.ts';
 
 /** One time that a record was selected. A record can be selected in several passes. */
-export type Arrival = {
+type Arrival = {
   /** Counts the arrivals of the set, in their order. */
   n: number;
   object: number;

@@ -48,8 +48,9 @@ export class SetTables {
   }
 
   /** What follows FROM in a query of the object's selected records, as `r`. The query may go on with AND. */
-  selectedRecords(object: SourceObject): string {
-    return `${this.records(object)} AS r WHERE ${this.isWhole(object) ? 'TRUE' : this.#isListed('r.id')}`;
+  selectedRecords(object: SourceObject, index?: string): string {
+    const indexedBy = index ? `INDEXED BY ${index}` : '';
+    return `${this.records(object)} AS r ${indexedBy} WHERE ${this.isWhole(object) ? 'TRUE' : this.#isListed('r.id')}`;
   }
 
   /** A test of whether the record with an id, of any object, is selected. */

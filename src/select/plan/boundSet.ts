@@ -1,6 +1,6 @@
 import type { Entry, Hierarchy, ObjectSet, SubsetBlock } from '../../plan/plan.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import type { Lookup, Relationship } from '../../schema/relationships.ts';
+import type { SourceLookup, Relationship } from '../../schema/relationships.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { lookupPathsOf, otherHalfOf, type DerivedColumn } from './derivedColumns.ts';
 
@@ -23,7 +23,7 @@ export type SourceObject = {
   /** The first entry's key. Each part is a column. */
   key: string[];
   /** The columns that are lookups, whether their parents are in the set or not. */
-  lookups: Lookup[];
+  lookups: SourceLookup[];
   /** Set only under `exclude`. */
   derivedColumns?: DerivedColumn[];
 };

@@ -7,7 +7,7 @@ import type { SetReader } from './setReader.ts';
 // Reads that fill a list of ids. A list that an earlier run or trial has filled is not read again.
 
 /** `caller` keeps apart the lists of callers that may run the same query at the same time. */
-export type ListRequest = { object: SourceObject; query: QuerySpec; caller: string };
+type ListRequest = { object: SourceObject; query: QuerySpec; caller: string };
 
 /** Reads all records of a query into the record store, and lists their ids unless the object is selected whole. */
 export async function readAllRecords(reader: SetReader, { object, query, caller }: ListRequest): Promise<IdList> {
