@@ -6,7 +6,7 @@ const messages = bundle('csv');
 const MAX_LISTED = 5;
 const MAX_QUOTED = 40;
 
-/** Tells the diagnostics what is wrong with one file: the first few faults, and then how many more. */
+/** Tells the diagnostics what is wrong with one file: the first few problems, and then how many more. */
 export class FileReport {
   readonly #path: string;
   readonly #diagnostics: Diagnostics;
@@ -18,13 +18,18 @@ export class FileReport {
     this.#diagnostics = diagnostics;
   }
 
-  badRow(fault: string, line: number, ...tokens: Array<string | number>): void {
+  badRow(problem: string, line: number, ...tokens: Array<string | number>): void {
     if (++this.#count > MAX_LISTED) return;
-    this.#diagnostics.error(messages.createError(`error.${fault}`, [this.#path, line, ...tokens]));
+    this.#diagnostics.error(messages.createError(`error.${problem}`, [this.#path, line, ...tokens]));
   }
 
-  badCell(fault: string, line: number, column: string, text: string): void {
-    this.badRow(fault, line, column, JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text));
+  badCell(problem: string, line: number, column: string, text: string): void {
+    this.badRow(
+      problem,
+      line,
+      column,
+      JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text),
+    );
   }
 
   /** Only a warning: with the escape off, nothing tells damage from text that the source org really holds. */

@@ -4,9 +4,9 @@ import { isLostValue } from './cells.ts';
 import { readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
 import { readNumber, type DecimalMark } from './numbers.ts';
 
-/** Why a cell has no certain value. It names the message `error.<fault>`. */
-export type CellFault = {
-  fault:
+/** Why a cell has no certain value. It names the message `error.<problem>`. */
+export type CellProblem = {
+  problem:
     | 'lostValue'
     | 'notNumber'
     | 'notDate'
@@ -61,52 +61,52 @@ export class ValueReader {
   }
 
   /** `text` is trimmed and not empty. */
-  read(text: string, type: string): string | CellFault {
+  read(text: string, type: string): string | CellProblem {
     if (isNumeric(type)) return (CLEAN_NUMBER.test(text) && plainNumber(text)) || this.#number(text, type);
     switch (type) {
       case 'id':
       case 'reference':
-        return fullId(text) ?? recasedId(text) ?? (isLostValue(text) ? { fault: 'lostValue' } : text);
+        return fullId(text) ?? recasedId(text) ?? (isLostValue(text) ? { problem: 'lostValue' } : text);
       case 'boolean':
-        return TRUE.test(text) ? 'true' : FALSE.test(text) ? 'false' : { fault: 'notBoolean' };
+        return TRUE.test(text) ? 'true' : FALSE.test(text) ? 'false' : { problem: 'notBoolean' };
       case 'date':
         return CLEAN_DATE.test(text) ? text : this.#date(text, type);
       case 'datetime':
         return CLEAN_DATETIME.test(text) ? text : this.#date(text, type);
       case 'time':
-        return readTime(text) ?? { fault: 'notTime' };
+        return readTime(text) ?? { problem: 'notTime' };
       default:
         return text;
     }
   }
 
-  #number(text: string, type: string): string | CellFault {
-    if (isLostValue(text)) return { fault: 'lostValue' };
+  #number(text: string, type: string): string | CellProblem {
+    if (isLostValue(text)) return { problem: 'lostValue' };
     const [first, second] = readings(text, type);
-    if (!first) return { fault: 'notNumber' };
+    if (!first) return { problem: 'notNumber' };
     if (second?.value === first.value) return first.value;
     if (!second) {
       this.#sawComma ||= first.spelling === ',';
-      return first.spelling === ',' && this.#assumedPoint ? { fault: 'ambiguousNumber' } : first.value;
+      return first.spelling === ',' && this.#assumedPoint ? { problem: 'ambiguousNumber' } : first.value;
     }
     if (this.#style.expectsPoint && !this.#sawComma && text.includes('.')) {
       this.#assumedPoint = true;
       return first.value;
     }
-    return this.#decide([first, second]) ?? { fault: 'ambiguousNumber' };
+    return this.#decide([first, second]) ?? { problem: 'ambiguousNumber' };
   }
 
-  #date(text: string, type: string): string | CellFault {
+  #date(text: string, type: string): string | CellProblem {
     const all = readings(text, type);
     const [first, second] = all;
     const { dayFirst } = this.#style;
-    if (!first) return { fault: type === 'date' ? 'notDate' : 'notDateTime' };
+    if (!first) return { problem: type === 'date' ? 'notDate' : 'notDateTime' };
     if (dayFirst !== undefined)
       return (
-        all.find(({ spelling }) => spelling === (dayFirst ? 'day' : 'month'))?.value ?? { fault: 'wrongDateOrder' }
+        all.find(({ spelling }) => spelling === (dayFirst ? 'day' : 'month'))?.value ?? { problem: 'wrongDateOrder' }
       );
     if (!second || second.value === first.value) return first.value;
-    return this.#decide(all) ?? { fault: 'ambiguousDate' };
+    return this.#decide(all) ?? { problem: 'ambiguousDate' };
   }
 
   #decide(candidates: ReturnType<typeof readings>): string | undefined {

@@ -4,7 +4,7 @@ import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import type { RecordStore } from '../select/cache/recordStore.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
 import type { SetReader } from '../select/run/setReader.ts';
-import type { SetMasker } from '../transform/mask/export.ts';
+import type { ExportTransform } from '../transform/rowTransform.ts';
 import { parentObjectOf, type ParentLookup, type ParentObject } from './parentObjects.ts';
 import type { ParentRecords } from './parentRecords.ts';
 
@@ -27,7 +27,7 @@ export type CsvPart = {
 export type ExportedSet = {
   reader: SetReader;
   parents: ParentRecords;
-  masker: SetMasker;
+  transform: ExportTransform;
   columns: Map<SourceObject, string[]>;
 };
 
@@ -84,7 +84,7 @@ async function csvPart(
   allColumns: string[],
   records: () => Iterable<Row>,
 ): Promise<CsvPart> {
-  const { reader, parents, masker } = exported;
+  const { reader, parents, transform } = exported;
   const { excludeIds } = reader.context.plan.csv;
   const listed = reader.bound.objects.find((object) => object.describe === describe);
   const columns = new Set(excludeIds ? withoutIds(exported, describe, listed, allColumns) : allColumns);
@@ -95,7 +95,7 @@ async function csvPart(
   const compositeColumn = key.length > 1 ? `$$${key.join('$')}` : undefined;
   if (compositeColumn) columns.add(compositeColumn);
 
-  const { origins, redeem } = await masker.bind(describe, [...columns]);
+  const { fingerprints } = await transform.bind(reader.bound.set, describe, [...columns]);
   const namedFields = listed?.entries.flatMap(({ query }) => query.fields) ?? [];
   return {
     set: reader.bound.set,
@@ -103,10 +103,10 @@ async function csvPart(
     isLoaded: listed !== undefined,
     columns: columns.size > 0 ? [...columns] : ['Id'],
     namedColumns: namedFields.flatMap(({ name }) => fieldOf(describe, name)?.name ?? []),
-    masks: origins,
+    masks: fingerprints,
     *rows() {
       for (const row of records()) {
-        redeem(row);
+        if (transform.dependsOnOrder) for (const column in row) row[column] &&= transform.resolve(row[column]);
         if (compositeColumn) row[compositeColumn] = key.flatMap((part) => row[part] ?? []).join(';');
         yield row;
       }

@@ -8,10 +8,11 @@ import { CsvReader } from '../csv/reader.ts';
 import { findCsv } from '../csv/text.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
-import { appliedTo, exportedFilter } from '../transform/applied.ts';
+import { MASKED_COLUMN } from '../transform/columns.ts';
+import { appliedTo } from '../transform/exportHistory.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
-import { MASKED_COLUMN } from '../transform/mask/row.ts';
 import { secretIn } from '../transform/mask/secret.ts';
+import { exportFingerprints } from '../transform/transforms.ts';
 
 const messages = bundle('exportFolder');
 
@@ -25,7 +26,7 @@ const USER_KEYS = /^(Id|Username|FederationIdentifier|Email|Name|_\w+)$/i;
 
 /** Notes on a draft which filters and masks its rows have been through, and warns if the masks have a new secret. */
 export function noteTransforms({ plan, diagnostics }: Export, draft: Draft, parts: Part[], note?: ExportNote): void {
-  const filters = parts.flatMap(({ set, object, isLoaded }) => (isLoaded && exportedFilter(set, object)) || []);
+  const filters = parts.flatMap(({ set, object, isLoaded }) => (isLoaded ? exportFingerprints(set, object) : []));
   const masks = parts.flatMap((part) => part.masks);
   if (filters.length + masks.length === 0) return;
   draft.applied = appliedTo(draft.from, plan.csv, [...new Set([...filters, ...masks])]);
@@ -38,8 +39,8 @@ export function noteTransforms({ plan, diagnostics }: Export, draft: Draft, part
 /** The first row's `_masked` cell. Unlike `.subset/`, that is also there in a fresh clone. */
 function masksInFile(plan: Plan, path: string): string[] | undefined {
   return readIfSound(plan, path, (reader) => {
-    const [first] = reader.pages().flatMap((page) => page);
-    return first?.cells[reader.header?.names.indexOf(MASKED_COLUMN) ?? -1]?.split(' ');
+    const [first] = reader.rows();
+    return first && reader.column(MASKED_COLUMN)(first)?.split(' ');
   });
 }
 

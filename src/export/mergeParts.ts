@@ -1,6 +1,5 @@
 import type { Row } from '../core/row.ts';
-import { SETS_COLUMN } from '../transform/columns.ts';
-import { MASKED_COLUMN } from '../transform/mask/row.ts';
+import { MASKED_COLUMN, SETS_COLUMN } from '../transform/columns.ts';
 import type { CsvPart } from './csvParts.ts';
 
 /** One row of a file, and the parts that agree on it. */

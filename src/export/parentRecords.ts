@@ -9,7 +9,7 @@ import {
 import { excludableObjects } from '../select/plan/excludable.ts';
 import { rejectExcludedSources } from '../select/run/exclusion.ts';
 import type { SetReader } from '../select/run/setReader.ts';
-import type { SetMasker } from '../transform/mask/export.ts';
+import type { ExportTransform } from '../transform/rowTransform.ts';
 import type { ParentLookup, ParentObject } from './parentObjects.ts';
 import type { ParentStore } from './store/parentStore.ts';
 
@@ -28,8 +28,8 @@ export class ParentRecords {
     this.objects = [...new Set(lookups.flatMap(({ parentObjects }) => parentObjects))];
   }
 
-  async readOutside(masker: SetMasker): Promise<void> {
-    await Promise.all(this.objects.map((parent) => this.#read(parent, masker)));
+  async readOutside(transform: ExportTransform): Promise<void> {
+    await Promise.all(this.objects.map((parent) => this.#read(parent, transform)));
   }
 
   /** Gives a function that finds a parent's key by its id, inside the set or outside. */
@@ -52,7 +52,7 @@ export class ParentRecords {
     return emptyDerivedColumns(record, columns, record, this.#reader.cache.rejections.isLeftOut);
   }
 
-  async #read(parent: ParentObject, masker: SetMasker): Promise<void> {
+  async #read(parent: ParentObject, transform: ExportTransform): Promise<void> {
     const { context, cache, bound } = this.#reader;
     const { describe, key, columns = ['Id', ...key] } = parent;
     const ids = cache.queries.scratchList();
@@ -61,12 +61,12 @@ export class ParentRecords {
         cache.records.listOutsideParents(ids, child, field.name, idPrefixIn(field, describe));
     }
 
-    const { extras, mask } = await masker.bind(describe, columns);
+    const { extraColumns, apply } = await transform.bind(bound.set, describe, columns);
     const derived = await findDerivedColumns(context.source, describe, columns, excludableObjects(bound));
     this.#derivedColumns.set(parent, derived);
-    const fields = [...new Set([...columns, ...extras, ...lookupPathsOf(derived)])];
+    const fields = [...new Set([...columns, ...extraColumns, ...lookupPathsOf(derived)])];
     const request = { query: { object: describe.name, where: [] }, fields, within: { field: 'Id', values: ids } };
-    await context.source.read(request, (records) => this.store.add(describe.name, records.map(mask)));
+    await context.source.read(request, (records) => this.store.add(describe.name, records.map(apply)));
 
     await rejectExcludedSources(this.#reader, derived, (list, path, prefix) =>
       list.append(

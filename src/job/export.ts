@@ -16,7 +16,7 @@ import { bindSets } from '../select/plan/bindSet.ts';
 import type { SetSelection } from '../select/report/result.ts';
 import type { Narrowing } from '../select/selectSets.ts';
 import { OrgSource } from '../source/orgSource.ts';
-import { exportMasker } from '../transform/mask/export.ts';
+import { prepareExportTransform } from '../transform/transforms.ts';
 
 const messages = bundle('subset.export');
 
@@ -59,10 +59,10 @@ export async function exportSubset(
   const note = settleExport(state);
   const guard = new OverwriteGuard(context, note, job);
   const fileExport = new FileExport(context, folderOf);
-  const [identity, boundSets, masker] = await Promise.all([
+  const [identity, boundSets, transform] = await Promise.all([
     org.identity(),
     bindSets(context),
-    exportMasker(context, state),
+    prepareExportTransform({ plan, catalog: context.source.catalog, diagnostics, state }),
     ...plan.sets.map((set) => fileExport.bind(set)),
   ]);
   for (const object of boundSets.flatMap(({ objects }) => objects)) {
@@ -71,12 +71,12 @@ export async function exportSubset(
   }
   diagnostics.refuseIfAny();
 
-  const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, masker.fingerprint];
+  const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, transform.fingerprint];
   const workspace = new ExportWorkspace(state, terms, restart, diagnostics);
   let keep = false;
   try {
     progress.stage(EXPORT_STAGES[1]);
-    const { parts, summaries } = await readSets({ context, workspace, masker, fileExport }, boundSets, narrowing);
+    const { parts, summaries } = await readSets({ context, workspace, transform, fileExport }, boundSets, narrowing);
     const files = partsByPath(plan, parts, folderOf);
     for (const [path, partsOfFile] of files) guard.checkCsv(path, partsOfFile);
     diagnostics.refuseIfAny();

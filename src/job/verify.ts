@@ -3,7 +3,7 @@ import { fileTableOf, fileTablesOf } from '../load/files/fileTables.ts';
 import { matchFiles } from '../load/files/matchFiles.ts';
 import { stageFileRows } from '../load/files/stageFiles.ts';
 import { decide } from '../load/decide.ts';
-import { stageSet } from '../load/read/index.ts';
+import { stageSets } from '../load/read/index.ts';
 import { matchTables } from '../load/match/index.ts';
 import { markUnusable } from '../load/match/owners.ts';
 import { withRun } from '../load/run.ts';
@@ -37,7 +37,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
   return withRun(context, { throwaway: true }, async (run) => {
     const { plan, stage, diagnostics, progress, org } = run;
     const note = settleExport(run.state);
-    for (const set of plan.sets) await stageSet(run, set, note);
+    await stageSets(run, note);
     const listed = stage.tables.filter((table) => table.entry && table.operation !== 'Readonly');
     if (listed.length > 0 && !listed.some(({ path }) => path))
       diagnostics.error(messages.createError('error.noFiles', [plan.dir]));

@@ -1,7 +1,7 @@
 import type { Context } from '../org/context.ts';
 import { Journal } from './store/journal.ts';
 import { State } from '../core/state.ts';
-import { describeEntries } from './read/index.ts';
+import { bindToTarget } from '../plan/bind.ts';
 import { Stage } from './store/stage.ts';
 import type { CheckContext, WriteContext } from './target/context.ts';
 import { TargetWriter } from './target/writer.ts';
@@ -26,16 +26,16 @@ export async function withRun<T>(
   const stage = new Stage();
   let journal: Journal | undefined;
   try {
-    const [identity] = await Promise.all([context.org.identity(), context.org.limits(), describeEntries(context)]);
+    const { org, diagnostics } = context;
+    const [identity, plan] = await Promise.all([
+      org.identity(),
+      bindToTarget(context.plan, org.catalog, diagnostics),
+      org.limits(),
+    ]);
     journal = Journal.open(state, identity);
-    if (journal.wasStale) context.diagnostics.info(messages.getMessage('note.orgRecreated'));
-    return await work({
-      ...context,
-      state,
-      stage,
-      journal,
-      writer: new TargetWriter({ ...context, state, stage, journal }),
-    });
+    if (journal.wasStale) diagnostics.info(messages.getMessage('note.orgRecreated'));
+    const checkContext = { ...context, plan, state, stage, journal };
+    return await work({ ...checkContext, writer: new TargetWriter(checkContext) });
   } finally {
     journal?.close();
     stage.sourceDeletes.close();

@@ -104,6 +104,8 @@ export type Entry = {
   masks: Mask[];
   /** Empty unless `useFieldMapping` is on. `FieldMapping.csv` is merged in. */
   fieldMapping: { targetObject?: string; fields: Record<string, string> };
+  /** Set by `bindToTarget` where a name differs. Read it through `inTarget`. */
+  underTargetNames?: Entry;
   useValuesMapping: boolean;
   /** Fields written only once the row's children exist, each with the value it has until then (null: none). */
   setAfterChildren: Record<string, string | null>;

@@ -1,11 +1,16 @@
-import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
-import { selectedFields } from '../schema/fields.ts';
+/** Works out which field of the target each column of a CSV file stands for. */
+import { fieldOf, lookupOf, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { defaultKey, referenceKeys } from '../schema/keys.ts';
+import { bundle } from '../core/messages.ts';
+import type { Context } from '../org/context.ts';
+import { fieldsToWrite, inTarget } from '../plan/bind.ts';
+import { targetField, targetObject, targetStep } from '../plan/fieldMapping.ts';
+import { differOnlyInNamespace, stepInTarget } from '../plan/namespaces.ts';
 import type { Catalog } from '../org/catalog.ts';
 import { writesRows, type Entry, type ObjectSet } from '../plan/plan.ts';
 import { API_NAME, pathOfHeader } from './headers.ts';
-import { stepInTarget } from './namespaces.ts';
-import { asInTarget, targetField, targetObject, targetStep } from './mapping.ts';
+
+const messages = bundle('plan');
 
 /** An object as the plan lists it, if it does, and as the target describes it. */
 export type Subject = { entry?: Entry; describe: ObjectDescribe };
@@ -24,14 +29,17 @@ export type Column = {
   /** The parent's object, if the lookup is polymorphic and the header names one, as `Contact:Who.Email` does. */
   parentType?: string;
   /** The parts of a `$$` column. */
-  parts?: Resolved[];
+  parts?: ResolvedPath[];
   /** Whether the job depends on the column, so that a bad cell refuses it. */
   needed: boolean;
   /** Whether rows are matched by it. */
   inKey: boolean;
 };
 
+/** The numbers of the sets that a row belongs to, where several sets share a file. */
 export const SETS_COLUMN = '_sets';
+/** The masks that a row has been through, so that import applies none of them again. */
+export const MASKED_COLUMN = '_masked';
 
 /** Whether a header cell names something of the object, which tells a header from a title. */
 export function isKnownColumn({ entry, describe }: Subject, written: string): boolean {
@@ -46,7 +54,7 @@ export function isKnownColumn({ entry, describe }: Subject, written: string): bo
   );
 }
 
-export type Resolved = Pick<Column, 'name' | 'field' | 'origin' | 'parts' | 'lookup' | 'parentType'>;
+export type ResolvedPath = Pick<Column, 'name' | 'field' | 'origin' | 'parts' | 'lookup' | 'parentType'>;
 
 /** What else is known of a path: the file's other columns, and the parent's object if the header names it. */
 type Hints = { siblings?: string[]; parentType?: string };
@@ -57,7 +65,7 @@ async function resolve(
   subject: Subject,
   path: string,
   { siblings = [], parentType }: Hints = {},
-): Promise<Resolved | undefined> {
+): Promise<ResolvedPath | undefined> {
   const { entry, describe } = subject;
   if (path.startsWith('$$')) {
     const written = path.slice(2).split('$');
@@ -92,12 +100,12 @@ async function resolve(
 
 /** A file's named columns under the target's names. Two may have the same name. */
 export async function columnsOf(
-  catalog: Catalog,
+  { org: { catalog }, diagnostics }: Context,
   set: ObjectSet,
   subject: Subject,
   header: string[],
 ): Promise<Column[]> {
-  const { key, written: writes } = usedFields(set, subject);
+  const { key, writes } = usedFields(subject);
   const columns = await Promise.all(
     header.map(async (written, index): Promise<Column> => {
       const spelled = pathOfHeader(written, subject.describe, subject.entry);
@@ -110,6 +118,14 @@ export async function columnsOf(
       };
       const inKey = key.some((part) => sameName(part, resolved.name));
       const needed = inKey || resolved.name === 'Id' || writes.includes(resolved.name);
+      if (needed && differOnlyInNamespace(path, resolved.name) && targetField(subject.entry, path) === path)
+        diagnostics.info(
+          messages.getMessage('note.otherNamespace', [
+            subject.entry?.place ?? subject.describe.name,
+            path,
+            resolved.name,
+          ]),
+        );
       return { index, written, path, ...resolved, needed, inKey: inKey || path.includes('.') };
     }),
   );
@@ -139,17 +155,10 @@ export async function columnsOf(
 /** The column that holds the parent's object for a polymorphic lookup. */
 export const typeColumnOf = ({ lookup }: Column): string => `${lookup?.relationshipName}._type`;
 
-function usedFields(set: ObjectSet, { entry: planned, describe }: Subject): { key: string[]; written: string[] } {
-  if (!planned) return { key: referenceKeys(describe).flat(), written: [] };
-  const entry = asInTarget(planned, set);
-  const fields = writesRows(entry.operation) ? selectedFields(entry, describe).fields : [];
-  return {
-    key: entry.externalId ?? defaultKey(describe),
-    written: fields
-      .filter(
-        ({ name, createable, updateable }) =>
-          (createable || updateable) && !entry.excludedFromUpdateFields.some((other) => sameName(other, name)),
-      )
-      .map(({ name }) => name),
-  };
+/** The parts of the key that rows are matched by, and the names of the fields that are written. */
+function usedFields({ entry: planned, describe }: Subject): { key: string[]; writes: string[] } {
+  if (!planned) return { key: referenceKeys(describe).flat(), writes: [] };
+  const entry = inTarget(planned);
+  const key = entry.externalId ?? defaultKey(describe);
+  return { key, writes: writesRows(entry.operation) ? namesOf(fieldsToWrite(entry, describe, [])) : [] };
 }

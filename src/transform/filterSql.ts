@@ -32,12 +32,10 @@ const BEYOND = new Map(Object.entries({ '>': '-9e999', '>=': '-9e999', BETWEEN: 
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '%': '\\%', _: '\\_' };
 const literals = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
-/** What is wrong with a filter, as a phrase for an error that names its place. */
-export class FilterFault extends Error {}
-
 /**
  * A filter as a SQLite expression, the column for each of its parameters, and those of them whose value counts, not
- * just its presence. It is rebuilt from a closed list of tokens, so that it can only compute a verdict on one row.
+ * just its presence. It is rebuilt from a closed list of tokens, so that it can only say whether one row passes.
+ * Throws an error whose message says what is wrong with the filter.
  */
 export function filterSql(
   filter: string,
@@ -59,7 +57,7 @@ export function filterSql(
         name,
         columns.map(({ written }) => written),
       );
-      throw new FilterFault(messages.getMessage('filter.unknownColumn', [name, nearest.join(', ')]));
+      throw new Error(messages.getMessage('filter.unknownColumn', [name, nearest.join(', ')]));
     }
     parameters.push(column);
     type = column.field?.type ?? 'string';
@@ -99,14 +97,14 @@ export function filterSql(
       open.push(
         word(index - 1) === 'IN' ? 'list' : /^(|\W+|AND|OR|NOT|WHEN)$/.test(word(index - 1)) ? 'group' : 'call',
       );
-    if (token === ')' && open.length === 0) throw new FilterFault(messages.getMessage('filter.token', [token]));
+    if (token === ')' && open.length === 0) throw new Error(messages.getMessage('filter.token', [token]));
     if (token === ')' && open.pop() === 'call') type = 'string';
     if (known === 'NULL') return open.at(-1) === 'list' ? "''" : known;
     if (FUNCTIONS.test(known) && word(index + 1) === '(') return known;
     if (OPERATORS.test(known) || (REWRITES.has(word(index)) && known !== 'LENGTH')) return known;
     if (/^(?:[A-Za-z_$]|[[`].)/.test(token) && word(index + 1) !== '(' && known !== 'SELECT')
       return reference(token.replace(/^[[`]|[\]`]$/g, ''), index);
-    throw new FilterFault(messages.getMessage('filter.token', [token]));
+    throw new Error(messages.getMessage('filter.token', [token]));
   };
 
   return { sql: tokens.map(translate).join(' '), parameters, compared };

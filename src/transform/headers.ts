@@ -1,6 +1,6 @@
 import { fieldOf, lookupOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
 import type { Entry } from '../plan/plan.ts';
-import { targetField, targetStep } from './mapping.ts';
+import { targetField, targetStep } from '../plan/fieldMapping.ts';
 
 /** What a header cell must look like to name a field, a path or a composite key. */
 export const API_NAME = /^[\w.$]+$/;

@@ -1,23 +1,37 @@
-import { NULL_CELL } from '../csv/cells.ts';
-import { readSettingsFile, type SettingsRow } from '../csv/table.ts';
+import { bundle } from '../core/messages.ts';
+import { readSettingsFile } from '../csv/table.ts';
+import type { Entry } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
 import { referenceKeys } from '../schema/keys.ts';
 import { nearestNames } from '../schema/nearest.ts';
-import type { Context } from '../org/context.ts';
-import { bundle } from '../core/messages.ts';
-import type { Entry } from '../plan/plan.ts';
-import { targetObject } from './mapping.ts';
-import { isKnownColumn, type Column, type Resolved, type Subject } from './columns.ts';
+import type { CellReader, FileRow } from './cellReader.ts';
+import { isKnownColumn, type Column, type ResolvedPath } from './columns.ts';
+import { targetObject } from '../plan/fieldMapping.ts';
+import type { ImportFile, ImportStep, RowTransform, TransformContext } from './rowTransform.ts';
+import { withTimeLimit } from './timeLimit.ts';
+import { compositeKeyMap, recordTypeMap, valueMap, type MappingLine, type ValueMap } from './valueMap.ts';
 
 const messages = bundle('transform');
 
-const MAX_PATTERN_LENGTH = 1000;
+/** `useValuesMapping`: replaces values as `ValueMapping.csv` says. */
+export const valueMapping: RowTransform = {
+  id: 'useValuesMapping',
+  prepareImport(context) {
+    const { plan, diagnostics } = context;
+    if (!plan.sets.some(({ entries }) => entries.some((entry) => entry.useValuesMapping))) return undefined;
+    const lines = readSettingsFile(
+      plan.dir,
+      'ValueMapping',
+      ['ObjectName', 'FieldName', 'RawValue', 'Value'],
+      plan.csv,
+    );
+    if (!lines) diagnostics.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
+    return lines && { bind: (file) => bind(context, lines, file) };
+  },
+};
 
-/** Gives a cell's new text, or the same. Empty text stands for no value. */
-export type ValueMap = (text: string) => string;
-
-/** How `ValueMapping.csv` changes one column. */
-export type ColumnMapping = {
+type ColumnMapping = {
+  column: Column;
   /** By the lines for the row's own object. */
   own?: ValueMap;
   /** By the lines for a parent, whose key is mapped in its children too. */
@@ -26,157 +40,111 @@ export type ColumnMapping = {
   outdates: string[];
 };
 
-type Rule = SettingsRow<'ObjectName' | 'FieldName' | 'RawValue' | 'Value'>;
-
-/** The mappings of those columns that have one. */
-export async function valueMappings(
-  context: Context,
-  subject: Subject,
-  columns: Column[],
-): Promise<Map<Column, ColumnMapping>> {
-  const { plan, diagnostics } = context;
-  const mappings = new Map<Column, ColumnMapping>();
-  const ends = columns.flatMap((column) => column.parts ?? column);
-  if (!subject.entry?.useValuesMapping && !ends.some(({ origin }) => origin?.entry?.useValuesMapping)) return mappings;
-  const rules = readSettingsFile(plan.dir, 'ValueMapping', ['ObjectName', 'FieldName', 'RawValue', 'Value'], plan.csv);
-  if (!rules) {
-    diagnostics.warn(messages.getMessage('warning.noValueMapping', [plan.dir]));
-    return mappings;
-  }
-  const rulesOf = (entry: Entry | undefined): Rule[] =>
-    entry?.useValuesMapping ? rules.filter((rule) => isFor(rule, entry)) : [];
-  const used = new Set<Rule>();
-  const mapOf = (entry: Entry | undefined, names: string[], end: Resolved): ValueMap | undefined => {
-    const found = rulesOf(entry).filter(({ FieldName }) => names.some((name) => sameName(name, FieldName)));
+async function bind(
+  context: TransformContext,
+  lines: MappingLine[],
+  file: ImportFile,
+): Promise<ImportStep | undefined> {
+  const { entry, columns } = file;
+  const linesFor = (owner: Entry | undefined): MappingLine[] =>
+    owner?.useValuesMapping ? lines.filter((line) => isFor(line, owner)) : [];
+  const unused = new Set(linesFor(entry));
+  const mapOf = (owner: Entry | undefined, names: string[], { origin, field }: ResolvedPath): ValueMap | undefined => {
+    const found = linesFor(owner).filter(({ FieldName }) => names.some((name) => sameName(name, FieldName)));
     if (found.length === 0) return undefined;
-    for (const rule of found) used.add(rule);
-    const isRecordType = end.origin?.object.name === 'RecordType' && end.field?.name === 'DeveloperName';
-    return isRecordType ? recordTypeMap(found) : valueMap(found);
+    for (const line of found) unused.delete(line);
+    return origin?.object.name === 'RecordType' && field?.name === 'DeveloperName'
+      ? recordTypeMap(found)
+      : valueMap(found);
   };
-  const byOrigin = (end: Resolved): ValueMap | undefined =>
+  const mapOfOrigin = (end: ResolvedPath): ValueMap | undefined =>
     end.origin && end.field && mapOf(end.origin.entry, [end.origin.field, end.field.name], end);
 
-  for (const column of columns) {
+  const mappings = columns.flatMap((column): ColumnMapping[] => {
     const { parts, lookup, name, path, written } = column;
+    const isRepeated = columns.find((other) => other.name === name) !== column;
+    // The Id that stays beside a mapped copy of itself links the files, and keeps its value.
+    if (isRepeated || (name === 'Id' && !column.origin)) return [];
     const prefix = name.replace(/\$\$.*/, '');
-    const ownOfParts = parts && joinedMap(parts.map((part) => mapOf(subject.entry, [prefix + part.name], part)));
-    const own = mapOf(subject.entry, [written, path, name], column) ?? (lookup && ownOfParts);
-    const inherited = parts ? joinedMap(parts.map(byOrigin)) : lookup && byOrigin(column);
-    // The Id that stays beside a mapped copy of itself links the files, and is never mapped.
-    const isLinkingId = name === 'Id' && !column.origin;
-    if ((own ?? inherited) && !isLinkingId)
-      mappings.set(column, { own, inherited, outdates: outdatedBy(column, columns) });
-  }
-  reportUnusedRules(
-    context,
-    subject,
-    rulesOf(subject.entry).filter((rule) => !used.has(rule)),
-  );
-  await reportUnusedObjects(context, rules, ends);
-  return mappings;
+    const ownOfParts =
+      lookup && parts && compositeKeyMap(parts.map((part) => mapOf(entry, [prefix + part.name], part)));
+    const own = mapOf(entry, [written, path, name], column) ?? ownOfParts;
+    const inherited = parts ? compositeKeyMap(parts.map(mapOfOrigin)) : lookup && mapOfOrigin(column);
+    return own || inherited ? [{ column, own, inherited, outdates: outdatedBy(column, columns) }] : [];
+  });
+  reportUnusedLines(context, file, [...unused]);
+  await reportUnmappedObjects(context, lines, columns);
+  if (mappings.length === 0) return undefined;
+  return {
+    // A value that is to be mapped need not suit the target's field yet: `in use` may become `true`.
+    rawColumns: mappings.map(({ column }) => column),
+    apply: (rows, cells) =>
+      withTimeLimit(`ValueMapping.csv, applied to ${file.path}`, () => {
+        for (const row of rows) mapRow(row, mappings, cells);
+      }),
+  };
 }
 
-const isFor = ({ ObjectName }: Rule, entry: Entry): boolean =>
+function mapRow(fileRow: FileRow, mappings: ColumnMapping[], cells: CellReader): void {
+  const { row } = fileRow;
+  const changed: ColumnMapping[] = [];
+  for (const mapping of mappings) {
+    const { column, own, inherited } = mapping;
+    if (!(column.name in row)) continue;
+    const text = row[column.name] ?? '';
+    let mapped = own?.(text) ?? text;
+    if (mapped === text) mapped = inherited?.(text) ?? text;
+    else changed.push(mapping);
+    row[column.name] = cells.read(fileRow, column, mapped);
+  }
+  for (const name of changed.flatMap(({ outdates }) => outdates)) {
+    if (name in row && !changed.some(({ column }) => column.name === name)) row[name] = null;
+  }
+}
+
+const isFor = ({ ObjectName }: MappingLine, entry: Entry): boolean =>
   sameName(ObjectName, entry.object) || sameName(ObjectName, targetObject(entry));
 
 /** A mapped `OwnerId` outdates `Owner.Name`, and a mapped `Owner.Name` outdates `OwnerId`. Parts of one key stay together. */
 function outdatedBy(column: Column, columns: Column[]): string[] {
   const { lookup, field, origin } = column;
   if (!lookup) return columns.filter((other) => field && other.lookup === field).map(({ name }) => name);
-  const prefix = `${lookup.relationshipName}.`;
+  const isPart = (name: string, part: string): boolean => sameName(name, `${lookup.relationshipName}.${part}`);
   const keys = origin ? [origin.entry?.externalId ?? [], ...referenceKeys(origin.object)] : [];
-  const key = keys.find((parts) => parts.some((part) => sameName(prefix + part, column.name))) ?? [];
-  const stays = (name: string): boolean => [...key, '_type'].some((part) => sameName(prefix + part, name));
-  const siblings = columns.filter((other) => other.lookup === lookup && !stays(other.name));
-  return [lookup.name, ...siblings.map(({ name }) => name)];
+  const key = keys.find((parts) => parts.some((part) => isPart(column.name, part))) ?? [];
+  const siblings = columns.filter((other) => other.lookup === lookup).map(({ name }) => name);
+  return [lookup.name, ...siblings.filter((name) => ![...key, '_type'].some((part) => isPart(name, part)))];
 }
 
-function reportUnusedRules({ diagnostics }: Context, subject: Subject, unused: Rule[]): void {
-  const { name: object, fields } = subject.describe;
+function reportUnusedLines({ diagnostics }: TransformContext, file: ImportFile, unused: MappingLine[]): void {
+  const { name: object, fields } = file.describe;
   for (const [name, [first]] of Map.groupBy(unused, ({ FieldName }) => FieldName)) {
-    if (isKnownColumn(subject, name)) {
+    if (isKnownColumn(file, name)) {
       diagnostics.info(messages.getMessage('note.noColumnToMap', [first?.place, object, name]));
-      continue;
+    } else {
+      const nearest = nearestNames(
+        name,
+        fields.map((field) => field.name),
+      ).join(', ');
+      diagnostics.warn(messages.getMessage('warning.nothingToMap', [first?.place, object, name, nearest]));
     }
-    const nearest = nearestNames(
-      name,
-      fields.map((field) => field.name),
-    ).join(', ');
-    diagnostics.warn(messages.getMessage('warning.nothingToMap', [first?.place, object, name, nearest]));
   }
 }
 
 /** Several plans may share the file, so the lines for an object that this plan has nothing to do with are fine. */
-async function reportUnusedObjects(
-  { plan, org, diagnostics }: Context,
-  rules: Rule[],
-  ends: Resolved[],
+async function reportUnmappedObjects(
+  { plan, catalog, diagnostics }: TransformContext,
+  lines: MappingLine[],
+  columns: Column[],
 ): Promise<void> {
   const entries = plan.sets.flatMap((set) => set.entries);
-  for (const [object, [rule]] of Map.groupBy(rules, ({ ObjectName }) => ObjectName)) {
-    const listed = entries.filter((entry) => rule && isFor(rule, entry));
+  const inFile = columns.flatMap((column) => column.parts ?? column).flatMap(({ origin }) => origin?.object.name ?? []);
+  for (const [object, [line]] of Map.groupBy(lines, ({ ObjectName }) => ObjectName)) {
+    const listed = entries.filter((entry) => isFor(line!, entry));
     if (listed.some(({ useValuesMapping }) => useValuesMapping)) continue;
-    const isParent = ends.some(({ origin }) => origin && sameName(origin.object.name, object));
-    if (listed.length > 0 || isParent)
-      diagnostics.info(messages.getMessage('note.mappingIsOff', [rule?.place, object]));
-    else if (!(await org.catalog.objects()).some(({ name }) => sameName(name, object)))
-      diagnostics.info(messages.getMessage('note.noObjectToMap', [rule?.place, object]));
+    if (listed.length > 0 || inFile.some((name) => sameName(name, object)))
+      diagnostics.info(messages.getMessage('note.mappingIsOff', [line?.place, object]));
+    else if (!(await catalog.objects()).some(({ name }) => sameName(name, object)))
+      diagnostics.info(messages.getMessage('note.noObjectToMap', [line?.place, object]));
   }
-}
-
-/** SFDMU's users write a record type as `Grower;Account`. A developer name has no semicolon, so the rest is left out. */
-function recordTypeMap(rules: Rule[]): ValueMap {
-  const nameIn = (text: string): string => text.replace(/(;\w+)+(?=\$?\/?$)/, '');
-  const map = valueMap(rules.map((rule) => ({ ...rule, RawValue: nameIn(rule.RawValue), Value: nameIn(rule.Value) })));
-  return (text) => {
-    const name = nameIn(text);
-    const mapped = map(name);
-    return mapped === name ? text : mapped;
-  };
-}
-
-/** Maps each piece of a `$$` cell. Where the cell omits its empty parts, a piece may belong to a later one. */
-function joinedMap(maps: Array<ValueMap | undefined>): ValueMap | undefined {
-  if (!maps.some(Boolean)) return undefined;
-  return (text) => {
-    const pieces = text ? text.split(';') : [];
-    const omitted = Math.max(0, maps.length - pieces.length);
-    const mapped = (piece: string, index: number): string | undefined =>
-      maps
-        .slice(index, index + omitted + 1)
-        .map((map) => map?.(piece) ?? piece)
-        .find((value) => value !== piece);
-    return pieces.map((piece, index) => mapped(piece, index) ?? piece).join(';');
-  };
-}
-
-function valueMap(rules: Rule[]): ValueMap {
-  const exact = new Map<string, string>();
-  const patterns: Array<{ pattern: RegExp; value: string }> = [];
-  for (const { RawValue, Value, place } of rules) {
-    if (/^eval\s*\(/i.test(Value)) throw messages.createError('error.evalInMapping', [place]);
-    const [raw, value] = [RawValue === NULL_CELL ? '' : RawValue, Value === 'null' || Value === NULL_CELL ? '' : Value];
-    if (/^\/.+\/$/s.test(raw)) patterns.push({ pattern: compile(raw.slice(1, -1), place), value });
-    else if ((exact.get(raw) ?? value) !== value) throw messages.createError('error.valueMappedTwice', [place, raw]);
-    else exact.set(raw, value);
-  }
-  return (text) => {
-    const trimmed = text.trim();
-    const mapped = exact.get(trimmed);
-    if (mapped !== undefined) return mapped;
-    const rule = patterns.find(({ pattern }) => trimmed.search(pattern) >= 0);
-    if (!rule) return text;
-    // A pattern such as `.*` takes the whole text, and would then match the nothing at its end as well.
-    const takesAll = trimmed.match(rule.pattern)?.[0] === trimmed;
-    return trimmed.replace(takesAll ? new RegExp(rule.pattern, 'i') : rule.pattern, rule.value);
-  };
-}
-
-function compile(source: string, place: string): RegExp {
-  try {
-    if (source.length <= MAX_PATTERN_LENGTH) return new RegExp(source, 'gi');
-  } catch {
-    // Reported below.
-  }
-  throw messages.createError('error.invalidPattern', [place, MAX_PATTERN_LENGTH]);
 }

@@ -129,6 +129,74 @@ describe("the source's Id mapped to an external id", () => {
   });
 });
 
+describe('a package under another namespace', () => {
+  const packaged = (prefix) => ({
+    Account: { fields: { [`${prefix}Glaze__c`]: { length: 20 } } },
+    [`${prefix}Kiln__c`]: {
+      fields: { [`${prefix}Heat__c`]: { type: 'double' }, [`${prefix}Account__c`]: { to: 'Account' } },
+    },
+  });
+  const plans = {
+    'named fields': (prefix) => [
+      upsert(`SELECT Name, ${prefix}Glaze__c FROM Account`, 'Name'),
+      upsert(
+        `SELECT Name, ${prefix}Heat__c, ${prefix}Account__c FROM ${prefix}Kiln__c WHERE ${prefix}Heat__c > 0`,
+        `Name;${prefix}Account__r.${prefix}Glaze__c`,
+        { deleteOldData: true },
+      ),
+    ],
+    all: (prefix) => [upsert('SELECT all FROM Account', 'Name'), upsert(`SELECT all FROM ${prefix}Kiln__c`, 'Name')],
+  };
+  for (const [from, to, kind] of [
+    ['', 'clay__', 'named fields'],
+    ['', 'clay__', 'all'],
+    ['clay__', '', 'named fields'],
+    ['clay__', 'sand__', 'all'],
+  ]) {
+    it(`loads ${from}Kiln__c as ${to}Kiln__c with ${kind}, and says so`, async () => {
+      const [source, target] = [await startOrg({ schema: packaged(from) }), await startOrg({ schema: packaged(to) })];
+      const account = source.insert('Account', { Name: 'A1', [`${from}Glaze__c`]: 'matt' });
+      source.insert(`${from}Kiln__c`, { Name: 'K1', [`${from}Heat__c`]: 900, [`${from}Account__c`]: account });
+      const folder = folderOf(plans[kind](from));
+      await run('export', source, folder);
+      const outcome = succeeded(await importInto(target, folder, '--strict'));
+      const paths = ['Name', `${to}Heat__c`, `${to}Account__r.${to}Glaze__c`];
+      expect(tableOf(target, `${to}Kiln__c`, ...paths)).to.deep.equal(['K1|900|matt']);
+      expect(countsOf(outcome, `${to}Kiln__c`).inserted).to.equal(1);
+      expect(outcome.warnings.join()).to.include(`${from}Glaze__c as ${to}Glaze__c`);
+      await run('verify', target, folder);
+      await run('undo', target, folder, '--no-prompt');
+      expect(target.rows(`${to}Kiln__c`)).to.deep.equal([]);
+    });
+  }
+
+  for (const [query, fields, expected] of [
+    ['Name, Glaze__c', ['Glaze__c', 'clay__Glaze__c'], 'matt|'],
+    ['Name, Glaze__c', ['sand__Glaze__c', 'clay__Glaze__c'], '|'],
+    ['all', ['sand__Glaze__c', 'clay__Glaze__c'], '|'],
+  ]) {
+    it(`does not guess between ${fields.join(' and ')} for SELECT ${query}`, async () => {
+      const org = await startOrg({
+        schema: { Account: { fields: Object.fromEntries(fields.map((name) => [name, { length: 9 }])) } },
+      });
+      const folder = folderOf([entry(`SELECT ${query} FROM Account`)], { Account: ['Name,Glaze__c', 'A1,matt'] });
+      succeeded(await importInto(org, folder));
+      expect(tableOf(org, 'Account', ...fields)).to.deep.equal([expected]);
+    });
+  }
+
+  for (const query of ['all', 'Name, Glaze__c, clay__Glaze__c']) {
+    it(`keeps a field that the file has under its own name for SELECT ${query}`, async () => {
+      const org = await startOrg({ schema: packaged('clay__') });
+      const folder = folderOf([entry(`SELECT ${query} FROM Account`)], {
+        Account: ['Name,Glaze__c,clay__Glaze__c', 'A1,ours,packaged'],
+      });
+      succeeded(await importInto(org, folder));
+      expect(tableOf(org, 'Account', 'clay__Glaze__c')).to.deep.equal(['packaged']);
+    });
+  }
+});
+
 describe('a lookup to an external object', () => {
   const schema = { Account: { fields: { Ledger__c: { externalLookup: 'Ledger__x' } } } };
   const accounts = [entry('SELECT Name, Ledger__c FROM Account')];

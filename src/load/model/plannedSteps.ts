@@ -2,7 +2,7 @@
 // prunes the records that its DeleteHierarchy entries name.
 import { deletesFiles } from '../../plan/files.ts';
 import { deletesFromTarget, writesRows, type Entry, type ObjectSet, type Plan } from '../../plan/plan.ts';
-import { asInTarget } from '../../transform/mapping.ts';
+import { inTarget } from '../../plan/bind.ts';
 
 const PHASES = ['clear', 'load', 'prune'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -27,7 +27,7 @@ function deletesBeforeLoad(entry: Entry): boolean {
 export function plannedSteps({ sets }: Plan): Array<PlannedLoad | PlannedDelete> {
   const steps: Array<PlannedLoad | PlannedDelete> = [];
   for (const set of sets) {
-    const entries = set.entries.map((entry, index) => ({ index, entry: asInTarget(entry, set) }));
+    const entries = set.entries.map((entry, index) => ({ index, entry: inTarget(entry) }));
     const clearing = entries.filter(({ entry }) => deletesBeforeLoad(entry));
     const pruning = entries.filter(({ entry }) => entry.operation === 'DeleteHierarchy');
     if (clearing.length > 0 || set.entries.some(deletesFiles)) {

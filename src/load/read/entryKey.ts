@@ -1,15 +1,15 @@
 import { defaultKey, referenceKeys } from '../../schema/keys.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import { bundle } from '../../core/messages.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import { inserts, matchesByKey, type Table } from '../model/table.ts';
-import type { EntryTable } from './bind.ts';
+import type { EntryTable } from './bindTable.ts';
 import { hasColumn } from './keys.ts';
 
 const messages = bundle('load.read');
 
 /** The entry's key in the target's spelling, without the parts that the target lacks. */
-export async function plannedKey({ org }: Run, { entry, describe }: EntryTable): Promise<string[]> {
+export async function plannedKey({ org }: CheckContext, { entry, describe }: EntryTable): Promise<string[]> {
   if (!entry.externalId) return defaultKey(describe);
   const ends = await Promise.all(entry.externalId.map((path) => org.catalog.resolvePath(describe, path)));
   return ends.flatMap((end) => end?.path ?? []);
@@ -36,21 +36,23 @@ function asInFile({ columns, lookups }: Table, path: string): string | undefined
 }
 
 /** Reports the parts of the key that the target or the file lacks. */
-export async function checkKey(run: Run, table: EntryTable): Promise<void> {
+export async function checkKey(context: CheckContext, table: EntryTable): Promise<void> {
   const { entry, describe, operation } = table;
   // Insert matches nothing by its key, which there only names columns.
   if (!matchesByKey(table)) return;
   const names = describe.fields.map(({ name }) => name);
   for (const path of entry.externalId ?? []) {
-    if (await run.org.catalog.resolvePath(describe, path)) continue;
+    if (await context.org.catalog.resolvePath(describe, path)) continue;
     const nearest = nearestNames(path, names).join(', ');
-    run.diagnostics.error(messages.createError('error.unknownKeyField', [entry.place, path, describe.name], [nearest]));
+    context.diagnostics.error(
+      messages.createError('error.unknownKeyField', [entry.place, path, describe.name], [nearest]),
+    );
   }
-  if (operation !== 'Readonly') checkKeyColumns(run, table, await plannedKey(run, table));
+  if (operation !== 'Readonly') checkKeyColumns(context, table, await plannedKey(context, table));
 }
 
 /** Refuses where rows would be missed or wrongly deleted, and else warns. */
-function checkKeyColumns({ diagnostics }: Run, table: EntryTable, planned: string[]): void {
+function checkKeyColumns({ diagnostics }: CheckContext, table: EntryTable, planned: string[]): void {
   const { entry, operation } = table;
   const lacking = planned.filter((path) => path !== 'Id' && !asInFile(table, path));
   // An Upsert that names no key can do with the id map.

@@ -1,14 +1,13 @@
-import type { Stage } from '../store/stage.ts';
 import type { Table } from '../model/table.ts';
+import type { Stage } from '../store/stage.ts';
 import { columnsOf, hasColumn, keyIn, staleKeyIn, type Key } from './keys.ts';
 
-/** More rows than these would not make a key any more ambiguous. */
-export const ENOUGH = 200;
+export { MAX_ROWS_FOR_KEY as ENOUGH } from '../store/rows/rowKeys.ts';
 
-/** Finds staged rows by key. Each table is indexed for a key the first time that it is asked. */
+/** Finds a file's rows by key. A table is indexed for a key the first time that it is searched by it. */
 export class FileKeys {
   readonly #stage: Stage;
-  /** For each index made, the parts of the key that the table's file has columns for. */
+  /** For each table and key that is indexed, the parts of the key that the table's file has columns for. */
   readonly #indexed = new Map<string, string[]>();
 
   constructor(stage: Stage) {
@@ -17,32 +16,31 @@ export class FileKeys {
 
   /** The rows that have the key, as far as their file gives it, and in its exact letter case if any does. */
   find(table: Table, wanted: Key): number[] {
-    const list = `${table.id} ${wanted.paths.join()}`;
-    const paths = this.#indexed.get(list) ?? this.#index(table, wanted.paths, list);
+    const { staged } = this.#stage;
+    const paths = this.#index(table, wanted.paths);
     const key = paths.length === wanted.paths.length ? wanted : keyIn(columnsOf(wanted), paths);
     if (!key) return [];
-    const alike = this.#stage.db.all<{ n: number; joined: string }>(
-      `SELECT n, joined FROM fileKeys WHERE list = ? AND folded = ? LIMIT ${ENOUGH}`,
-      list,
-      key.joined.toLowerCase(),
-    );
-    const exact = alike.filter(({ joined }) => joined === key.joined);
-    const found = (exact.length > 0 ? exact : alike).map(({ n }) => n);
+    const inAnyCase = staged.keys.find(table, paths, key.joined);
+    const exact = inAnyCase.filter(({ value }) => value === key.joined);
+    const found = (exact.length > 0 ? exact : inAnyCase).map(({ n }) => n);
     if (found.length < 2) return found;
-    // A copied and edited row may still carry the `$$` cell of its original.
-    const consistent = this.#stage.rows(found).filter(({ data }) => !staleKeyIn(data, paths));
+    // A row that was copied and edited may still carry the `$$` cell of its original.
+    const consistent = staged.getAll(found).filter(({ data }) => !staleKeyIn(data, paths));
     return consistent.length > 0 ? consistent.map(({ n }) => n) : found;
   }
 
-  #index(table: Table, wanted: string[], list: string): string[] {
+  #index(table: Table, wanted: string[]): string[] {
+    const name = `${table.id} ${wanted.join()}`;
+    const known = this.#indexed.get(name);
+    if (known) return known;
+    const { staged } = this.#stage;
     const paths = wanted.filter((path) => hasColumn(table.columns, path));
-    this.#indexed.set(list, paths);
-    const insert = 'INSERT OR IGNORE INTO fileKeys VALUES (?, ?, ?, ?)';
-    this.#stage.each(table, 'r.line > 0', ({ n, data }) => {
+    this.#indexed.set(name, paths);
+    for (const { n, data } of staged.fromFile(table)) {
       // Children repeat the parent's `$$` cell, whatever its other columns say.
       for (const key of [keyIn(data, paths), staleKeyIn(data, paths)])
-        if (key) this.#stage.db.run(insert, list, key.joined.toLowerCase(), n, key.joined);
-    });
+        if (key) staged.keys.add(table, paths, key.joined, n);
+    }
     return paths;
   }
 }

@@ -1,14 +1,13 @@
 import type { Database } from '../../core/database.ts';
 import type { LinkKind } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
+import { idList } from './rows/stagedRows.ts';
 
 // `field` is the lookup's name. A link that is no lookup repeats its kind there, since a primary key cannot be null.
 // `position` tells apart a row's several `after` links. `state` is set later, by matching and writing.
 const SCHEMA = `
   CREATE TABLE links (child INT, field TEXT, position INT DEFAULT 0, kind TEXT DEFAULT 'lookup', sourceId TEXT,
     parent INT, state TEXT, PRIMARY KEY (child, field, position)) WITHOUT ROWID`;
-
-const idList = (tables: Table[]): string => JSON.stringify(tables.map(({ id }) => id));
 
 /**
  * The links from each staged row to the rows that it depends on.

@@ -1,5 +1,6 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { isPersonName, NAME_PARTS, placeOf, type Describes, type MaskBook } from './book.ts';
+import { isPersonName, NAME_PARTS, qualifiedName, type MasksByField } from './masksByField.ts';
+import type { DescribeCache } from './describeCache.ts';
 import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './repeats.ts';
 import type { FieldMask } from './rules.ts';
 import type { ValueMask } from './value.ts';
@@ -8,8 +9,8 @@ import type { ValueMask } from './value.ts';
 export type Cells = (path: string) => string | null | undefined;
 
 /** What masking does to one column. */
-export type Treatment = {
-  /** `done` holds the origins of the masks that the row has been through. */
+export type ColumnMasker = {
+  /** `done` holds the fingerprints of the masks that the row has been through. */
   apply(value: string | null, cells: Cells, done: Set<string>): string | null;
   /** Other columns that make the result exact. */
   needs: string[];
@@ -23,42 +24,52 @@ export const FEW_PARENTS = 3;
 const MAX_DEPTH = 12;
 
 /** Works out, for any column, whether it holds or repeats a masked value, and what to write in its place. */
-export class ColumnMasks {
-  readonly #book: MaskBook;
-  readonly #describes: Describes;
+export class ColumnMaskers {
+  readonly #byField: MasksByField;
+  readonly #describes: DescribeCache;
   readonly #valueMasks: Map<FieldMask, ValueMask>;
-  readonly #masked: Map<string, FieldMask[]>;
+  readonly #byObject: Map<string, FieldMask[]>;
 
-  constructor(book: MaskBook, describes: Describes, valueMask: (mask: FieldMask) => ValueMask) {
-    this.#book = book;
+  constructor(byField: MasksByField, describes: DescribeCache, valueMask: (mask: FieldMask) => ValueMask) {
+    this.#byField = byField;
     this.#describes = describes;
-    this.#valueMasks = new Map([...book.values()].map((mask) => [mask, valueMask(mask)]));
-    this.#masked = Map.groupBy(book.values(), ({ object }) => object.name);
+    this.#valueMasks = new Map([...byField.values()].map((mask) => [mask, valueMask(mask)]));
+    this.#byObject = Map.groupBy(byField.values(), ({ object }) => object.name);
+  }
+
+  /** The maskers of those columns that need one. */
+  forColumns(object: ObjectDescribe, columns: string[]): Map<string, ColumnMasker> {
+    const maskers = new Map<string, ColumnMasker>();
+    for (const column of columns) {
+      const masker = this.#of(object, column);
+      if (masker) maskers.set(column, masker);
+    }
+    return maskers;
   }
 
   /** `column` is a field, a path through lookups, or a composite key such as `Parent__r.$$A$B`. */
-  of(object: ObjectDescribe, column: string, depth = 0): Treatment | undefined {
+  #of(object: ObjectDescribe, column: string, depth = 0): ColumnMasker | undefined {
     if (depth > MAX_DEPTH) return undefined;
     if (column.startsWith('$$')) return this.#ofComposite(object, column.slice(2).split('$'), depth);
     const [step = '', ...rest] = column.split('.');
     const field = rest.length > 0 ? lookupOf(object, step) : fieldOf(object, step);
     if (!field) return undefined;
-    if (rest.length > 0) return this.#through(field, rest.join('.'), depth);
-    const own = this.#direct(this.#book.get(placeOf({ object, field })));
+    if (rest.length > 0) return this.#throughLookup(field, rest.join('.'), depth);
+    const own = this.#ofMask(this.#byField.get(qualifiedName({ object, field })));
     const name = isPersonName(object, field) ? this.#ofName(object, field, own) : undefined;
-    return name ?? own ?? this.#ofRepeat(object, field, depth);
+    return name ?? own ?? this.#ofDerivedField(object, field, depth);
   }
 
-  #direct(mask: FieldMask | undefined): Treatment | undefined {
+  #ofMask(mask: FieldMask | undefined): ColumnMasker | undefined {
     const replace = mask && this.#valueMasks.get(mask);
     if (!mask || !replace) return undefined;
-    const rowWide = (this.#masked.get(mask.object.name) ?? []).filter(
-      (m) => m.included?.wholeRow || m.excluded?.wholeRow,
+    const rowWide = (this.#byObject.get(mask.object.name) ?? []).filter(
+      ({ included, excluded }) => included?.wholeRow || excluded?.wholeRow,
     );
-    const verdict = (side: 'included' | 'excluded', cells: Cells): boolean =>
+    const rowMeets = (side: 'included' | 'excluded', cells: Cells): boolean =>
       rowWide.some(({ field, [side]: condition }) => {
         const value = cells(field.name);
-        // What is not known is masked.
+        // If the field was not read, the row is masked to be safe.
         return condition?.wholeRow && (value === undefined ? side === 'included' : condition.test(value));
       });
     return {
@@ -69,24 +80,23 @@ export class ColumnMasks {
         ...(mask.pattern.type === 'generator' && !mask.fillsEmpty ? [] : ['Id']),
       ],
       apply(value, cells, done) {
-        if (done.has(mask.origin) || (mask.personOnly && cells('IsPersonAccount') !== 'true')) return value;
-        if (mask.excluded?.test(value) || verdict('excluded', cells)) return value;
-        return mask.included?.test(value) === false && !verdict('included', cells)
-          ? value
-          : replace(value, cells('Id'));
+        if (done.has(mask.fingerprint) || (mask.personOnly && cells('IsPersonAccount') !== 'true')) return value;
+        if (mask.excluded?.test(value) || rowMeets('excluded', cells)) return value;
+        if (mask.included?.test(value) === false && !rowMeets('included', cells)) return value;
+        return replace(value, cells('Id'));
       },
     };
   }
 
-  #through(lookup: FieldDescribe, path: string, depth: number): Treatment | undefined {
+  #throughLookup(lookup: FieldDescribe, path: string, depth: number): ColumnMasker | undefined {
     const { referenceTo, relationshipName } = lookup;
     const parents =
-      referenceTo.length > FEW_PARENTS ? referenceTo.filter((name) => this.#masked.has(name)) : referenceTo;
-    const byParent = new Map<string | null | undefined, Treatment>();
+      referenceTo.length > FEW_PARENTS ? referenceTo.filter((name) => this.#byObject.has(name)) : referenceTo;
+    const byParent = new Map<string | null | undefined, ColumnMasker>();
     for (const name of parents) {
       const parent = this.#describes.get(name);
-      const treatment = parent && this.of(parent, path, depth + 1);
-      if (treatment) byParent.set(name, treatment);
+      const masker = parent && this.#of(parent, path, depth + 1);
+      if (masker) byParent.set(name, masker);
     }
     const [first] = byParent.values();
     if (!first) return undefined;
@@ -102,17 +112,17 @@ export class ColumnMasks {
         const ofParent: Cells = (cell) => (cell === 'Id' ? cells(lookup.name) : cells(`${relationshipName}.${cell}`));
         if (value === null && !ofParent('Id')) return null;
         const type = ofParent('_type');
-        const treatment = type ? byParent.get(type) : first;
-        return treatment ? treatment.apply(value, isPolymorphic && !type ? asPerson : ofParent, done) : value;
+        const masker = type ? byParent.get(type) : first;
+        return masker ? masker.apply(value, isPolymorphic && !type ? asPerson : ofParent, done) : value;
       },
     };
   }
 
   /** A person's `Name` is put together from the masked parts, as the target will do. */
-  #ofName(object: ObjectDescribe, field: FieldDescribe, own: Treatment | undefined): Treatment | undefined {
+  #ofName(object: ObjectDescribe, field: FieldDescribe, own: ColumnMasker | undefined): ColumnMasker | undefined {
     const names = NAME_PARTS.filter((part) => fieldOf(object, part));
-    const parts = names.map((part) => this.#direct(this.#book.get(`${object.name}.${part}`)));
-    const treated = [...parts, field.createable ? own : undefined].flatMap((treatment) => treatment ?? []);
+    const parts = names.map((part) => this.#ofMask(this.#byField.get(`${object.name}.${part}`)));
+    const maskers = [...parts, field.createable ? own : undefined].flatMap((masker) => masker ?? []);
     const someMask = parts.find(Boolean);
     if (!someMask) return undefined;
     const joined = (values: Cells, cells: Cells, done: Set<string>): string =>
@@ -121,8 +131,8 @@ export class ColumnMasks {
         .filter(Boolean)
         .join(' ');
     return {
-      masks: treated.flatMap(({ masks }) => masks),
-      needs: [...names, ...treated.flatMap(({ needs }) => needs)],
+      masks: maskers.flatMap(({ masks }) => masks),
+      needs: [...names, ...maskers.flatMap(({ needs }) => needs)],
       apply(value, cells, done) {
         if (value === null) return null;
         if (cells('LastName')) return joined(cells, cells, done);
@@ -135,18 +145,19 @@ export class ColumnMasks {
     };
   }
 
-  #ofRepeat(object: ObjectDescribe, field: FieldDescribe, depth: number): Treatment | undefined {
+  /** A field that copies a masked one gets the same masked value. One that is computed from it is emptied. */
+  #ofDerivedField(object: ObjectDescribe, field: FieldDescribe, depth: number): ColumnMasker | undefined {
     const path = copiedPath(object, field);
-    const copy = path && this.of(object, path, depth + 1);
+    const copy = path && this.#of(object, path, depth + 1);
     if (copy) return { ...copy, needs: [], apply: (value, _cells, done) => value && copy.apply(value, asPerson, done) };
     const masks = hidesItsFormula(field)
-      ? masksInReach(object, field, (name) => this.#masked.get(name) ?? [])
-      : [...new Set(sourcePaths(object, field))].flatMap((source) => this.of(object, source, depth + 1)?.masks ?? []);
+      ? masksInReach(object, field, (name) => this.#byObject.get(name) ?? [])
+      : [...new Set(sourcePaths(object, field))].flatMap((source) => this.#of(object, source, depth + 1)?.masks ?? []);
     return masks.length > 0 ? { masks: [...new Set(masks)], needs: [], empties: true, apply: () => null } : undefined;
   }
 
-  #ofComposite(object: ObjectDescribe, names: string[], depth: number): Treatment | undefined {
-    const parts = names.map((name) => this.of(object, name, depth + 1));
+  #ofComposite(object: ObjectDescribe, names: string[], depth: number): ColumnMasker | undefined {
+    const parts = names.map((name) => this.#of(object, name, depth + 1));
     if (!parts.some(Boolean)) return undefined;
     return {
       masks: parts.flatMap((part) => part?.masks ?? []),

@@ -12,7 +12,8 @@ export const DEAD_DOMAIN = 'example.invalid';
 const as =
   (kind: Kind) =>
   (make: Generator['make']): Generator => ({ kind, make });
-const [text, number] = [as('text'), as('number')];
+const text = as('text');
+const number = as('number');
 
 const login = (faker: Faker): string => faker.internet.username().toLowerCase();
 const domain = (faker: Faker): string => `${faker.internet.domainWord()}.${DEAD_DOMAIN}`;
@@ -116,11 +117,15 @@ export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined>
     .find(Boolean);
   if (!file) return undefined;
   const [local, english] = await Promise.all([fakerOf(basename(file, '.js')), fakerOf('en')]);
-  // Seeding faker's own Mersenne Twister for every cell would take most of an export's time, so this is sfc32.
+  // Seeding faker's own Mersenne Twister for every cell would take most of an export's time, so this is sfc32,
+  // a small generator whose state is four 32-bit numbers.
   let [a, b, c, d] = [0, 0, 0, 0];
   const next = (): number => {
     const sum = (a + b + d) | 0;
-    [a, b, c, d] = [b ^ (b >>> 9), (c + (c << 3)) | 0, (((c << 21) | (c >>> 11)) + sum) | 0, (d + 1) | 0];
+    a = b ^ (b >>> 9);
+    b = (c + (c << 3)) | 0;
+    c = (((c << 21) | (c >>> 11)) + sum) | 0;
+    d = (d + 1) | 0;
     return (sum >>> 0) / 2 ** 32;
   };
   const faker = new (english.constructor as typeof Faker)({
@@ -128,7 +133,10 @@ export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined>
     randomizer: { next, seed: () => {} },
   });
   return (seed) => {
-    [a, b, c, d] = [seed.readInt32LE(0), seed.readInt32LE(4), seed.readInt32LE(8), seed.readInt32LE(12)];
+    a = seed.readInt32LE(0);
+    b = seed.readInt32LE(4);
+    c = seed.readInt32LE(8);
+    d = seed.readInt32LE(12);
     return faker;
   };
 }

@@ -1,92 +1,104 @@
+/** Checks all the masks of a plan against one org, and works out which of them reach a key. */
+import type { Diagnostics } from '../../core/diagnostics.ts';
+import { bundle } from '../../core/messages.ts';
+import { deletesByQuery, type Entry, type ObjectSet, type Plan } from '../../plan/plan.ts';
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { defaultKey } from '../../schema/keys.ts';
-import type { Context } from '../../org/context.ts';
-import { bundle } from '../../core/messages.ts';
-import { deletesByQuery, type Entry, type ObjectSet } from '../../plan/plan.ts';
-import type { State } from '../../core/state.ts';
-import { bookOf, Describes, placeOf } from './book.ts';
-import { ColumnMasks } from './columns.ts';
-import { Ledger } from './ledger.ts';
+import type { TransformContext } from '../rowTransform.ts';
+import { ColumnMaskers, type ColumnMasker } from './columns.ts';
+import { DescribeCache } from './describeCache.ts';
+import { masksByField, qualifiedName, type MasksByField } from './masksByField.ts';
 import { masksOf, type FieldMask, type OrgNames } from './rules.ts';
 import { Secret } from './secret.ts';
+import { SequenceAllocator } from './sequenceStore.ts';
 import { valueMask } from './value.ts';
 
 const messages = bundle('masks');
 
-/** All the masks of a plan, checked against one org. */
 export type PlanMasks = {
-  /** By set number. A set's own masks come first, and then those of the other sets. */
-  columns: Map<number, ColumnMasks>;
+  /** The maskers of those columns that hold or repeat a masked value. */
+  forColumns(set: ObjectSet, object: ObjectDescribe, columns: string[]): Promise<Map<string, ColumnMasker>>;
   /** The masks on keys that rows are matched by. */
-  ofKeys: FieldMask[];
-  describes: Describes;
-  ledger: Ledger;
+  onKeys: FieldMask[];
+  sequences: SequenceAllocator;
   secret: Secret;
 };
 
-type Listed = { set: ObjectSet; entry: Entry; object: ObjectDescribe; names: OrgNames };
+type DescribedEntry = { set: ObjectSet; entry: Entry; object: ObjectDescribe; names: OrgNames };
 
-export const hasMasks = ({ plan }: Pick<Context, 'plan'>): boolean =>
+/** A mask on a part of a key. `isMatched` is false where the key only links the files to each other. */
+type MaskOnKey = { mask: FieldMask; isMatched: boolean };
+
+export const hasMasks = ({ plan }: { plan: Plan }): boolean =>
   plan.sets.some(({ entries }) => entries.some(({ masks }) => masks.length > 0));
 
-/** Mistakes in the masks become problems. */
+/** Mistakes in the masks go to the diagnostics. */
 export async function planMasks(
-  { plan, org, diagnostics }: Context,
-  state: State,
-  namesOf: (entry: Entry, set: ObjectSet) => OrgNames,
+  { plan, catalog, diagnostics, state }: TransformContext,
+  namesOf: (entry: Entry) => OrgNames,
 ): Promise<PlanMasks> {
-  const describes = new Describes(org.catalog);
-  const listed = await describes.complete(() =>
+  const describes = new DescribeCache(catalog);
+  const entries = await describes.complete(() =>
     plan.sets.flatMap((set) =>
-      set.entries.flatMap((entry): Listed[] => {
-        const names = namesOf(entry, set);
-        const object =
-          deletesByQuery(entry) && entry.masks.length === 0 ? undefined : describes.get(names.entry.object);
+      set.entries.flatMap((entry): DescribedEntry[] => {
+        if (deletesByQuery(entry) && entry.masks.length === 0) return [];
+        const names = namesOf(entry);
+        const object = describes.get(names.entry.object);
         return object ? [{ set, entry, object, names }] : [];
       }),
     ),
   );
-  const asked = await Promise.all(listed.map(({ entry, object, names }) => masksOf(entry, object, names, diagnostics)));
-  const books = await describes.complete(() =>
-    plan.sets.map((set) => {
-      const own = asked.filter((_masks, index) => listed[index]?.set === set);
-      return { set, book: bookOf([...own, ...asked].flat(), describes) };
-    }),
+  const named = await Promise.all(
+    entries.map(({ entry, object, names }) => masksOf(entry, object, names, diagnostics)),
   );
+  // An object's masks hold in every set, unless a set has its own for that field.
+  const bySet = new Map<number, MasksByField>();
+  for (const set of plan.sets) {
+    const own = named.filter((_masks, index) => entries[index]?.set === set);
+    bySet.set(set.number, await describes.complete(() => masksByField([...own, ...named].flat(), describes)));
+  }
 
   // The masks that reach keys decide which values carry a tag, so they are found before any value is made.
-  const plain = new Map(books.map(({ set, book }) => [set, new ColumnMasks(book, describes, () => (value) => value)]));
-  const keys = await describes.complete(() =>
-    listed.flatMap(({ set, entry, object, names }) => {
-      const isMatched = !deletesByQuery(entry) && (entry.externalId !== undefined || entry.operation !== 'Insert');
-      if (!isMatched && !plan.csv.excludeIds) return [];
-      return (names.entry.externalId ?? defaultKey(object)).flatMap((part) => {
-        const treatment = plain.get(set)?.of(object, part);
-        return treatment ? { entry, object, part, isMatched, treatment } : [];
-      });
-    }),
-  );
-  for (const { entry, object, part, treatment } of keys) {
-    if (!treatment.empties || !(entry.externalId || fieldOf(object, part)?.calculated)) continue;
-    diagnostics.error(
-      messages.createError('error.maskInFormulaKey', [entry.place, part, treatment.masks.map(placeOf).join(', ')]),
-    );
+  const inKeys: MaskOnKey[] = [];
+  for (const described of entries) {
+    const maskers = new ColumnMaskers(bySet.get(described.set.number)!, describes, () => (value) => value);
+    inKeys.push(...(await describes.complete(() => masksInKey(described, maskers, plan, diagnostics))));
   }
-  const usable = keys.filter(({ treatment }) => !treatment.empties);
-  const ofKeys = usable.flatMap(({ isMatched, treatment }) => (isMatched ? treatment.masks : []));
-  const distinct = new Set(usable.flatMap(({ treatment }) => treatment.masks.map(placeOf)));
-  const all = books.flatMap(({ book }) => [...book.values()]);
-  for (const mask of all) {
-    mask.isDistinct = mask.field.unique || distinct.has(placeOf(mask));
-    mask.isKey = ofKeys.includes(mask);
+  const onKeys = inKeys.filter(({ isMatched }) => isMatched).map(({ mask }) => mask);
+  const distinctFields = new Set(inKeys.map(({ mask }) => qualifiedName(mask)));
+  const taggedPatterns = new Set<string>();
+  for (const mask of bySet.values().flatMap((masks) => masks.values())) {
+    mask.isDistinct = mask.field.unique || distinctFields.has(qualifiedName(mask));
+    mask.isKey = onKeys.includes(mask);
+    if (mask.isDistinct && mask.pattern.type === 'generator') taggedPatterns.add(mask.pattern.name);
   }
 
-  const tagged = new Set(
-    all.flatMap(({ isDistinct, pattern }) => (isDistinct && 'name' in pattern ? pattern.name : [])),
+  const tools = { secret: new Secret(state), sequences: new SequenceAllocator(), taggedPatterns };
+  const maskersBySet = new Map(
+    bySet
+      .entries()
+      .map(([number, masks]) => [number, new ColumnMaskers(masks, describes, (mask) => valueMask(mask, tools))]),
   );
-  const tools = { secret: new Secret(state), ledger: new Ledger(), tagged };
-  const columns = new Map(
-    books.map(({ set, book }) => [set.number, new ColumnMasks(book, describes, (mask) => valueMask(mask, tools))]),
-  );
-  return { columns, ofKeys, describes, ...tools };
+  const forColumns: PlanMasks['forColumns'] = (set, object, columns) =>
+    describes.complete(() => maskersBySet.get(set.number)!.forColumns(object, columns));
+  return { forColumns, onKeys, ...tools };
+}
+
+function masksInKey(
+  { entry, object, names }: DescribedEntry,
+  maskers: ColumnMaskers,
+  plan: Plan,
+  diagnostics: Diagnostics,
+): MaskOnKey[] {
+  const isMatched = !deletesByQuery(entry) && (entry.externalId !== undefined || entry.operation !== 'Insert');
+  if (!isMatched && !plan.csv.excludeIds) return [];
+  const parts = maskers.forColumns(object, names.entry.externalId ?? defaultKey(object));
+  return [...parts].flatMap(([part, { masks, empties }]) => {
+    if (!empties) return masks.map((mask) => ({ mask, isMatched }));
+    if (entry.externalId || fieldOf(object, part)?.calculated) {
+      const sources = masks.map(qualifiedName).join(', ');
+      diagnostics.error(messages.createError('error.maskInFormulaKey', [entry.place, part, sources]));
+    }
+    return [];
+  });
 }

@@ -1,3 +1,4 @@
+/** Turns an entry's `mockFields` into a mask for each field, checked against the org. */
 import { hash } from 'node:crypto';
 import type { SfError } from '@salesforce/core';
 import type { Diagnostics } from '../../core/diagnostics.ts';
@@ -12,7 +13,7 @@ import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './pa
 
 const messages = bundle('masks');
 
-/** A regex of the plan. With `wholeRow` its verdict holds for all the row's masks. */
+/** A regex of the plan. With `wholeRow` its result holds for all the row's masks. */
 export type Condition = { test: (value: string | null) => boolean; wholeRow: boolean };
 
 /** One field's mask, checked against the org. */
@@ -22,9 +23,9 @@ export type FieldMask = {
   pattern: Pattern;
   faker: SeededFaker;
   /** The plan's item that it comes from, as a file's `_masked` column names it: `contact.email:1a2b3c`. */
-  origin: string;
-  /** Masks of one series count together. */
-  series: string;
+  fingerprint: string;
+  /** Masks of one sequence count together. */
+  sequence: string;
   included?: Condition;
   excluded?: Condition;
   fillsEmpty: boolean;
@@ -80,12 +81,12 @@ function patternForAll(pattern: Pattern, object: ObjectDescribe, field: FieldDes
   const [, axis] = /(Latitude|Longitude)(?:__s)?$/.exec(field.name) ?? [];
   if (axis && pattern.type !== 'constant') return knownPattern(axis.toLowerCase());
   const byType = BY_TYPE[field.type] ?? BY_TYPE[kindOf(field) ?? ''];
-  return canFill(pattern, field) && !(byType && pattern.type === 'generator' && !kindOf(field))
-    ? pattern
-    : knownPattern(byType ?? 'words');
+  // A phone or URL field would take any text, but should still look like one.
+  const needsOwnShape = byType && pattern.type === 'generator' && !kindOf(field);
+  return canFill(pattern, field) && !needsOwnShape ? pattern : knownPattern(byType ?? 'words');
 }
 
-/** The masks that an entry asks for, named ones before `all`. Mistakes become problems. */
+/** The masks that an entry asks for, named ones before `all`. Mistakes go to the diagnostics. */
 export async function masksOf(
   entry: Entry,
   object: ObjectDescribe,
@@ -107,8 +108,11 @@ export async function masksOf(
   };
   const isAll = ({ name }: Mask): boolean => sameName(name, ALL);
 
-  const items = names.entry.masks.map((mask, index) => ({ mask, origin: originOf(entry, entry.masks[index] ?? mask) }));
-  for (const { mask, origin } of items.sort((a, b) => Number(isAll(a.mask)) - Number(isAll(b.mask)))) {
+  const items = names.entry.masks.map((mask, index) => ({
+    mask,
+    fingerprint: fingerprintOfMask(entry, entry.masks[index] ?? mask),
+  }));
+  for (const { mask, fingerprint } of items.sort((a, b) => Number(isAll(a.mask)) - Number(isAll(b.mask)))) {
     const pattern = parsePattern(mask.pattern);
     const faker = await loadFaker(mask.locale || undefined);
     if (!pattern)
@@ -135,15 +139,16 @@ export async function masksOf(
         field,
         pattern: fieldPattern,
         faker,
-        origin,
-        series: `${object.name}.${field.name} (${mask.pattern})`,
+        fingerprint,
+        sequence: `${object.name}.${field.name} (${mask.pattern})`,
         ...conditions,
         fillsEmpty: conditions.included?.test(null) ?? false,
       });
     };
     if (isAll(mask)) {
-      const spared = mask.excludeNames.map((name) => fieldOf(object, name));
-      for (const field of object.fields) if (!spared.includes(field)) add(field, patternForAll(pattern, object, field));
+      const excluded = mask.excludeNames.map((name) => fieldOf(object, name));
+      for (const field of object.fields)
+        if (!excluded.includes(field)) add(field, patternForAll(pattern, object, field));
     } else if (named && !isMaskable(named)) refuse('error.maskWrongField', named.name, named.type);
     else if (named && !canFill(pattern, named)) refuse('error.maskDoesNotFit', named.name, named.type, mask.pattern);
     else if (named && masks.some(({ field }) => field === named)) refuse('error.maskTwice', named.name);
@@ -153,13 +158,13 @@ export async function masksOf(
 }
 
 /** `contact.email:1a2b3c`: the plan's item, and a hash of its settings. */
-export function originOf(
+export function fingerprintOfMask(
   entry: Entry,
   { name, pattern, locale, includedRegex, excludedRegex, excludeNames }: Mask,
 ): string {
-  const spared = excludeNames.map((field) => field.toLowerCase()).sort();
-  const settings = JSON.stringify([pattern, locale, includedRegex, excludedRegex, spared]);
+  const excluded = excludeNames.map((field) => field.toLowerCase()).sort();
+  const settings = JSON.stringify([pattern, locale, includedRegex, excludedRegex, excluded]);
   return `${entry.object}.${name}:${hash('sha256', settings).slice(0, 6)}`.toLowerCase();
 }
 
-export const withoutSettings = (origin: string): string => origin.replace(/:.*/, '');
+export const withoutSettings = (fingerprint: string): string => fingerprint.replace(/:.*/, '');

@@ -1,9 +1,10 @@
+/** Makes the masked value for a real one. A change here changes what users have stored under their secret. */
 import type { SfError } from '@salesforce/core';
 import type { FieldDescribe } from '../../schema/describe.ts';
 import { bundle } from '../../core/messages.ts';
 import { plainNumber } from '../../core/numbers.ts';
 import { DEAD_DOMAIN, GENERATORS, type Generator } from './generators.ts';
-import type { Ledger } from './ledger.ts';
+import type { SequenceAllocator } from './sequenceStore.ts';
 import { kindOf, RAW_VALUE, type Pattern } from './pattern.ts';
 import type { FieldMask } from './rules.ts';
 import type { Secret } from './secret.ts';
@@ -15,20 +16,20 @@ export type ValueMask = (value: string | null, id: string | null | undefined) =>
 
 export type MaskTools = {
   secret: Secret;
-  ledger: Ledger;
+  sequences: SequenceAllocator;
   /** Generators that fill a key or a unique field somewhere. They tag all their values, so that equal ones stay equal. */
-  tagged: Set<string>;
+  taggedPatterns: Set<string>;
 };
 
 /** Over 60 bits: two of a million values share a tag about once in ten million exports. */
 const TAG_LENGTH = 12;
-const MAX_REDRAWS = 20;
+const MAX_ATTEMPTS = 20;
 
 const tagOf = (digest: Buffer, radix: number): string =>
   digest.readBigUInt64BE(16).toString(radix).padStart(TAG_LENGTH, '0').slice(-TAG_LENGTH);
 
 /** Shortens `text`, never the `ending`, to the field's length. */
-function fitted(field: FieldDescribe, text: string, ending = ''): string {
+function fitToField(field: FieldDescribe, text: string, ending = ''): string {
   if (!field.length || text.length + ending.length <= field.length) return text + ending;
   const kept = text.slice(0, Math.max(0, field.length - ending.length)).replace(/[\s.\uD800-\uDBFF]+$/, '');
   return (kept + ending).trimStart().slice(-field.length);
@@ -49,7 +50,7 @@ function asAddress(field: FieldDescribe, text: string): string {
   return `${text.replace(/[^\w.+-]+/g, '-')}@${DEAD_DOMAIN}`;
 }
 
-/** The function that gives a field's values their stand-ins. */
+/** The function that gives a field's values their masked values. */
 export function valueMask(mask: FieldMask, tools: MaskTools): ValueMask {
   const { field, pattern } = mask;
   const digestOf = (value: string | null, id: string | null | undefined): Buffer => {
@@ -60,13 +61,13 @@ export function valueMask(mask: FieldMask, tools: MaskTools): ValueMask {
   if (pattern.type === 'constant') return constant(field, pattern.value);
   if (pattern.type === 'ids') return (value, id) => asAddress(field, id ?? tagOf(digestOf(value, id), 36));
   if (pattern.type === 'sequence') {
-    const promise = tools.ledger.open(mask.series, false, (_digest, index) => {
+    const tokenFor = tools.sequences.open(mask.sequence, { unique: false }, (_digest, index) => {
       const value = asAddress(field, pattern.at(index));
       if (field.length && value.length > field.length)
-        throw messages.createError('error.maskExhausted', [mask.series, index]);
+        throw messages.createError('error.maskExhausted', [mask.sequence, index]);
       return value;
     });
-    return (value, id) => promise(digestOf(value, id));
+    return (value, id) => tokenFor(digestOf(value, id));
   }
   const make = generated(mask, pattern, tools);
   return (value, id) => {
@@ -85,38 +86,39 @@ function constant(field: FieldDescribe, template: string | null): ValueMask {
     return () => value;
   }
   const end = template.lastIndexOf(RAW_VALUE) + RAW_VALUE.length;
-  return (value) => value && fitted(field, template.slice(0, end).split(RAW_VALUE).join(value), template.slice(end));
+  return (value) =>
+    value && fitToField(field, template.slice(0, end).split(RAW_VALUE).join(value), template.slice(end));
 }
 
 function generated(
   mask: FieldMask,
   pattern: Extract<Pattern, { type: 'generator' }>,
-  { secret, ledger, tagged }: MaskTools,
+  { secret, sequences, taggedPatterns }: MaskTools,
 ): (digest: Buffer, real: string | null) => string {
   const { field, faker } = mask;
   const { kind, make } = field.type === 'email' ? (GENERATORS.email as Generator) : pattern.generator;
   const unique = mask.isDistinct ?? false;
   const numbers = pattern.numbers.length === 0 && kindOf(field) === 'number' ? rangeOf(field, unique) : pattern.numbers;
-  const roomy = !kindOf(field) && (!field.length || field.length > TAG_LENGTH + 2);
-  const tags = roomy && tagged.has(pattern.name) && (kind === 'text' || kind === 'phone');
+  const hasRoomForTag = !kindOf(field) && (!field.length || field.length > TAG_LENGTH + 2);
+  const addsTag = hasRoomForTag && taggedPatterns.has(pattern.name) && (kind === 'text' || kind === 'phone');
 
-  const draw = (digest: Buffer, attempt: number): string => {
+  const makeValue = (digest: Buffer, attempt: number): string => {
     const seed = attempt === 0 ? digest : secret.digest(Buffer.concat([digest, Buffer.from(String(attempt))]));
     const text = canonical(field, String(make(faker(seed), ...numbers)));
     if (kind === 'email')
-      return fitted(field, text.replace(/[^\w.]|\.+$/g, '') || 'x', `.${tagOf(seed, 36)}@${DEAD_DOMAIN}`);
-    if (tags) return fitted(field, text, kind === 'phone' ? ` x${tagOf(seed, 10)}` : ` ${tagOf(seed, 36)}`);
-    return fitted(field, unique && kind === 'text' ? tagOf(seed, 36).slice(-field.length) : text);
+      return fitToField(field, text.replace(/[^\w.]|\.+$/g, '') || 'x', `.${tagOf(seed, 36)}@${DEAD_DOMAIN}`);
+    if (addsTag) return fitToField(field, text, kind === 'phone' ? ` x${tagOf(seed, 10)}` : ` ${tagOf(seed, 36)}`);
+    return fitToField(field, unique && kind === 'text' ? tagOf(seed, 36).slice(-field.length) : text);
   };
-  const hasWholeTag = kind === 'email' ? !field.length || field.length > TAG_LENGTH + DEAD_DOMAIN.length : tags;
+  const hasWholeTag = kind === 'email' ? !field.length || field.length > TAG_LENGTH + DEAD_DOMAIN.length : addsTag;
   if (unique && !hasWholeTag) {
-    return ledger.open(mask.series, true, (digest, _index, attempt) => draw(digest, attempt));
+    return sequences.open(mask.sequence, { unique: true }, (digest, _index, attempt) => makeValue(digest, attempt));
   }
   return (digest, real) => {
-    let value = draw(digest, 0);
+    let value = makeValue(digest, 0);
     // A common name could come back as itself. A checkbox may, since always flipping it would hide nothing.
-    const repeats = (): boolean => kind !== 'boolean' && value.toLowerCase() === real?.toLowerCase();
-    for (let attempt = 1; attempt < MAX_REDRAWS && repeats(); attempt++) value = draw(digest, attempt);
+    const equalsReal = (): boolean => kind !== 'boolean' && value.toLowerCase() === real?.toLowerCase();
+    for (let attempt = 1; attempt < MAX_ATTEMPTS && equalsReal(); attempt++) value = makeValue(digest, attempt);
     return value;
   };
 }

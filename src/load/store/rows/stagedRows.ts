@@ -2,14 +2,18 @@ import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
+import { RowKeys } from './rowKeys.ts';
 
+// `line` is 0 for a row that comes from no file. `content` is apart from `rows`, so that changing a row's state does not
+// rewrite its cells. A `+` before `tableId` keeps SQLite off that column's index, where another is more selective.
 const SCHEMA = `
   CREATE TABLE rows (n INTEGER PRIMARY KEY, tableId INT, line INT, sourceId TEXT, identity TEXT, filtered INT,
     made INT DEFAULT 0, target TEXT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, later TEXT, waiting INT, error TEXT);
   CREATE INDEX rowsByTable ON rows (tableId);
   CREATE INDEX rowsBySourceId ON rows (sourceId) WHERE sourceId IS NOT NULL;
   CREATE INDEX rowsByTarget ON rows (target) WHERE target IS NOT NULL;
-  CREATE TABLE content (n INTEGER PRIMARY KEY, data TEXT);`;
+  CREATE TABLE content (n INTEGER PRIMARY KEY, data TEXT);
+  CREATE TABLE referencedParents (tableId INT, data TEXT, n INT, PRIMARY KEY (tableId, data)) WITHOUT ROWID;`;
 
 /** Selects whole rows, as `r`, for `StagedRows.revive`. Other stores add their own WHERE clause. */
 export const SELECT_ROWS = `
@@ -18,6 +22,8 @@ export const SELECT_ROWS = `
     (SELECT json_group_object(l.field, json_object('parent', p.n, 'target', p.target, 'action', p.action, 'state', l.state))
       FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n) AS links
   FROM rows r JOIN content c ON c.n = r.n`;
+
+const REPEATED_IDS = 'FROM rows WHERE tableId = ?1 AND sourceId IS NOT NULL GROUP BY sourceId HAVING count(*) > 1';
 
 export type StoredRow = Omit<StagedRow, 'data' | 'current' | 'links' | 'later'> & {
   data: string;
@@ -28,6 +34,7 @@ export type StoredRow = Omit<StagedRow, 'data' | 'current' | 'links' | 'later'> 
 
 /** Adds rows to the stage and reads them back. */
 export class StagedRows {
+  readonly keys: RowKeys;
   readonly #db: Database;
   readonly #tables: Table[];
   #total = 0;
@@ -36,6 +43,7 @@ export class StagedRows {
     this.#db = db;
     this.#tables = tables;
     this.#db.exec(SCHEMA);
+    this.keys = new RowKeys(db);
   }
 
   get total(): number {
@@ -57,6 +65,184 @@ export class StagedRows {
     const cells = line > 0 ? withoutBlanks(data, table.blank) : data;
     this.#db.run('INSERT INTO content VALUES (?, ?)', n, JSON.stringify(cells));
     return n;
+  }
+
+  /** The row for a parent that no file holds. Children that say the same of their parent share one. */
+  addReferencedParent(table: Table, data: Row, identity: string | null): number {
+    const text = JSON.stringify(data);
+    const known = this.#db.get<{ n: number }>(
+      'SELECT n FROM referencedParents WHERE tableId = ? AND data = ?',
+      table.id,
+      text,
+    );
+    if (known) return known.n;
+    const n = this.add(table, data, { identity });
+    this.#db.run('INSERT INTO referencedParents VALUES (?, ?, ?)', table.id, text, n);
+    return n;
+  }
+
+  /** Removes each row that repeats an earlier one whole, Id and all, and returns their numbers. */
+  removeRepeats(table: Table): number[] {
+    const removed = this.#db.all<{ n: number }>(
+      `DELETE FROM rows WHERE n IN (
+         SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY data ORDER BY n) AS copy
+           FROM rows JOIN content USING (n) WHERE tableId = ?1 AND sourceId IN (SELECT sourceId ${REPEATED_IDS}))
+         WHERE copy > 1)
+       RETURNING n`,
+      table.id,
+    );
+    return removed.map(({ n }) => n);
+  }
+
+  firstRepeatedId(table: Table): { sourceId: string; firstLine: number; lastLine: number } | undefined {
+    return this.#db.get(`SELECT sourceId, min(line) AS firstLine, max(line) AS lastLine ${REPEATED_IDS}`, table.id);
+  }
+
+  setIdentity(n: number, identity: string): void {
+    this.#db.run('UPDATE rows SET identity = ? WHERE n = ?', identity, n);
+  }
+
+  /** Adds `mark` and a number to the identity of the second and later of the rows that share one. */
+  numberIdenticalRows(table: Table, mark: string): void {
+    this.#db.run(
+      `UPDATE rows SET identity = identity || ? || same.position
+       FROM (SELECT n, row_number() OVER (PARTITION BY identity ORDER BY n) AS position FROM rows WHERE tableId = ?) same
+       WHERE same.n = rows.n AND same.position > 1`,
+      mark,
+      table.id,
+    );
+  }
+
+  /** For two tables that read one file: gives each row of `to` the identity of the same line in `from`. */
+  copyIdentities(from: Table, to: Table): void {
+    this.#db.run(
+      `WITH earlier AS MATERIALIZED (SELECT line, identity FROM rows WHERE tableId = ?)
+       UPDATE rows SET identity = earlier.identity FROM earlier WHERE rows.tableId = ? AND rows.line = earlier.line`,
+      from.id,
+      to.id,
+    );
+  }
+
+  markAutoCreated(n: number): void {
+    this.#db.run('UPDATE rows SET made = 1 WHERE n = ?', n);
+  }
+
+  /** Copies each value of the column `from` that is one of the `codes`, in capitals, into the column `to`. */
+  copyCodes(table: Table, from: string, to: string, codes: string[]): void {
+    this.#db.run(
+      `UPDATE content SET data = json_set(data, '$.' || ?1, upper(trim(data ->> ?2)))
+       WHERE n IN (SELECT n FROM rows WHERE tableId = ?3) AND upper(trim(data ->> ?2)) IN (SELECT value FROM json_each(?4))`,
+      to,
+      from,
+      table.id,
+      JSON.stringify(codes),
+    );
+  }
+
+  count(table: Table): number {
+    return this.#db.number('SELECT count(*) FROM rows WHERE tableId = ?', table.id);
+  }
+
+  countWithValue(table: Table, column: string): number {
+    const path = `$.${JSON.stringify(column)}`;
+    return this.#db.number(
+      'SELECT count(data ->> ?) FROM rows JOIN content USING (n) WHERE tableId = ?',
+      path,
+      table.id,
+    );
+  }
+
+  isFiltered(n: number): boolean {
+    return this.#db.number('SELECT filtered FROM rows WHERE n = ?', n) === 1;
+  }
+
+  /** Which of the tables has real ids that begin with this key prefix. */
+  tableWithIdPrefix(tables: Table[], prefix: string): Table | undefined {
+    const row = this.#db.get<{ tableId: number }>(
+      `SELECT tableId FROM rows WHERE sourceId > ?1 AND sourceId < ?1 || '~' AND identity = sourceId
+         AND +tableId IN (SELECT value FROM json_each(?2)) LIMIT 1`,
+      prefix,
+      idList(tables),
+    );
+    return row && this.#tables[row.tableId];
+  }
+
+  /** Whether a loaded row of these tables points at the parent and has this value, in any letter case. */
+  hasChildWithValue(parent: number, tables: Table[], column: string, value: string): boolean {
+    const child = this.#db.get(
+      `SELECT 1 FROM links l JOIN rows r ON r.n = l.child JOIN content c USING (n)
+       WHERE l.parent = ? AND +r.tableId IN (SELECT value FROM json_each(?)) AND NOT r.filtered AND lower(c.data ->> ?) = lower(?)`,
+      parent,
+      idList(tables),
+      column,
+      value,
+    );
+    return child !== undefined;
+  }
+
+  /** Under each parent of the lookup, the first loaded row for each of the column's values. */
+  firstOfEachValue(table: Table, lookup: string, column: string): StagedRow[] {
+    const rows = this.#db.all<{ n: number }>(
+      `SELECT min(r.n) AS n FROM rows r JOIN content c USING (n) JOIN links l ON l.child = r.n AND l.field = ?1
+       WHERE r.tableId = ?2 AND NOT r.filtered AND c.data ->> ?3 IS NOT NULL GROUP BY l.parent, lower(c.data ->> ?3)`,
+      lookup,
+      table.id,
+      column,
+    );
+    return this.getAll(rows.map(({ n }) => n));
+  }
+
+  withSourceId(tables: Table[], sourceId: string): StagedRow[] {
+    const rows = this.#db.all<StoredRow>(`${SELECT_ROWS} WHERE r.sourceId = ?`, sourceId);
+    return tables.flatMap(({ id }) => rows.filter(({ tableId }) => tableId === id)).map((row) => this.revive(row));
+  }
+
+  // The next methods read a page at a time, so the rows may be changed meanwhile.
+
+  all(table: Table): IteratorObject<StagedRow> {
+    return this.#rowsOf(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ?`, table.id));
+  }
+
+  fromFile(table: Table): IteratorObject<StagedRow> {
+    return this.#rowsOf(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0`, table.id));
+  }
+
+  unfiltered(table: Table): IteratorObject<StagedRow> {
+    return this.#rowsOf(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered`, table.id));
+  }
+
+  withoutIdentity(table: Table): IteratorObject<StagedRow> {
+    return this.#rowsOf(
+      this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0 AND r.identity IS NULL`, table.id),
+    );
+  }
+
+  /** The rows that have a value or a link in this field. */
+  withValue(table: Table, field: string): IteratorObject<StagedRow> {
+    return this.#rowsOf(
+      this.#db.pages(
+        `${SELECT_ROWS} WHERE r.tableId = ?
+           AND (EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ?) OR c.data ->> ? IS NOT NULL)`,
+        table.id,
+        field,
+        field,
+      ),
+    );
+  }
+
+  /** Pages of the rows whose lookup has no parent row yet. */
+  unlinked(table: Table, field: string): IteratorObject<StagedRow[]> {
+    return this.#db
+      .pages<StoredRow>(
+        `${SELECT_ROWS} WHERE r.tableId = ? AND EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ? AND parent IS NULL)`,
+        table.id,
+        field,
+      )
+      .map((page) => page.map((row) => this.revive(row)));
+  }
+
+  #rowsOf(pages: Generator<StoredRow[]>): IteratorObject<StagedRow> {
+    return pages.flatMap((page) => page).map((row) => this.revive(row));
   }
 
   get(n: number): StagedRow {
@@ -89,6 +275,9 @@ export class StagedRows {
     return { n, tableId, line, sourceId, identity, action, outcome, made, target, data, links, current, later };
   }
 }
+
+/** Tables as a parameter for `IN (SELECT value FROM json_each(?))`. */
+export const idList = (tables: Table[]): string => JSON.stringify(tables.map(({ id }) => id));
 
 function withoutBlanks(data: Row, blank?: Row): Row {
   if (!blank) return data;

@@ -1,9 +1,9 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { isEncryptedText, looksMasked } from '../../schema/encryptedText.ts';
-import type { SourceRow } from '../../transform/rows.ts';
+import type { FileRow } from '../../transform/cellReader.ts';
 import type { Source } from '../../transform/source.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 import { isWritten, type Lookup, type Table } from '../model/table.ts';
 import { joinedColumns, keyIn, splitJoined, staleKeyIn } from './keys.ts';
@@ -16,26 +16,26 @@ const messages = bundle('load.read');
 const NO_ID = '000000000000000AAA';
 const AUDIT = /^(SystemModstamp|(Created|LastModified)(Date|ById|By\..+))$/;
 
-/** Stages a file's rows, each with a link, as yet to no row, for every parent that it names. */
-export async function stageRows(run: Run, table: Table, source: Source): Promise<void> {
-  const { stage, progress } = run;
+/** Stages a file's rows, each with a link for every parent that it names. `linkRows` then finds the parents. */
+export async function stageRows(context: CheckContext, table: Table, source: Source): Promise<void> {
+  const { stage, progress } = context;
   const joined = joinedColumns(source.columns);
   // Parsed, since V8 copies such an object much faster than one that was built key by key.
   const blank = JSON.parse(JSON.stringify(Object.fromEntries(source.columns.map((name) => [name, null])))) as Row;
-  if (run.plan.csv.insertNulls) table.blank = blank;
+  if (context.plan.csv.insertNulls) table.blank = blank;
   table.headers = source.headers;
-  const idle = idleAuditColumns(table);
+  const unused = unusedAuditColumns(table);
   for await (const page of source.pages()) {
-    dropMaskedFields(run, table, page);
+    dropMaskedFields(context, table, page);
     for (const { row } of page) for (const column of joined) splitJoined(row, column);
-    stage.db.transaction(() => page.forEach((row) => addRow(stage, table, row, idle)));
+    for (const row of page) addRow(stage, table, row, unused);
     progress.detail(messages.getMessage('progress.read', [table.describe.name, page.at(-1)?.line ?? 0]));
   }
-  if (isWritten(table)) settleRepeatedIds(run, table);
+  if (isWritten(table)) checkRepeatedIds(context, table);
 }
 
 /** A file from a user without View Encrypted Data holds masks, such as `*****6789`, in place of classic encrypted text. */
-function dropMaskedFields({ diagnostics }: Run, table: Table, page: SourceRow[]): void {
+function dropMaskedFields({ diagnostics }: CheckContext, table: Table, page: FileRow[]): void {
   for (const field of table.fields.filter(isEncryptedText)) {
     if (!page.some(({ row }) => looksMasked(field, row[field.name]))) continue;
     table.fields = table.fields.filter((other) => other !== field);
@@ -44,27 +44,27 @@ function dropMaskedFields({ diagnostics }: Run, table: Table, page: SourceRow[])
 }
 
 /** The audit columns that are neither written nor part of a key. */
-function idleAuditColumns({ columns, fields, keys, matchesFully }: Table): string[] {
+function unusedAuditColumns({ columns, fields, keys, matchesFully }: Table): string[] {
   const used = [...fields.map(({ name }) => name), ...keys.flat()];
   if (used.some((name) => AUDIT.test(name))) return [];
   // Matching by values tells by the date that an older record is no copy of the row.
   return columns.filter((column) => AUDIT.test(column) && !(matchesFully && column === 'CreatedDate'));
 }
 
-function addRow(stage: Stage, table: Table, { row, line, filtered }: SourceRow, idle: string[]): void {
+function addRow(stage: Stage, table: Table, { row, line, filtered }: FileRow, unused: string[]): void {
   const identity = realId(table.describe, row.Id);
-  // A row with no real id is known by all its cells.
-  if (identity) for (const column of idle) row[column] = null;
+  // Dropping these saves space, but a row with no real id is known by all its cells.
+  if (identity) for (const column of unused) row[column] = null;
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
   if (table.describe.name === 'RecordType') Object.assign(row, splitDeveloperName(row));
   for (const lookup of table.lookups) fillIdCell(row, lookup);
   const isCopy = table.rule.copyIf !== undefined && row[table.rule.copyIf]?.toLowerCase() === 'true';
-  const n = stage.addRow(table, row, { line, filtered: filtered || isCopy, identity });
+  const n = stage.staged.add(table, row, { line, filtered: filtered || isCopy, identity });
   for (const { field, paths } of table.lookups) {
-    const [id = null, prefix] = [row[field.name], `${field.relationshipName}.`];
+    const id = row[field.name] ?? null;
+    const prefix = `${field.relationshipName}.`;
     if (id === MASTER_RECORD_TYPE) continue;
-    if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix))
-      stage.db.run('INSERT INTO links (child, field, sourceId) VALUES (?, ?, ?)', n, field.name, id);
+    if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix)) stage.links.addLookup(n, field.name, id);
   }
 }
 
@@ -78,16 +78,13 @@ function fillIdCell(row: Row, { field, paths }: Lookup): void {
 }
 
 /** A row that is repeated whole, Id and all, is one row. An Id that two different rows claim is refused. */
-function settleRepeatedIds({ stage: { db }, diagnostics }: Run, { id, path }: Table): void {
-  const repeated = 'FROM rows WHERE tableId = ?1 AND sourceId IS NOT NULL GROUP BY sourceId HAVING count(*) > 1';
-  const firstRepeat = (): { sourceId: string; lines: string } | undefined =>
-    db.get(`SELECT sourceId, min(line) || ', ' || max(line) AS lines ${repeated}`, id);
-  if (!firstRepeat()) return;
-  const copies = `SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY data ORDER BY n) AS copy
-    FROM rows JOIN content USING (n) WHERE tableId = ?1 AND sourceId IN (SELECT sourceId ${repeated})) WHERE copy > 1`;
-  db.run(`DELETE FROM links WHERE child IN (${copies})`, id);
-  const dropped = db.run(`DELETE FROM rows WHERE n IN (${copies})`, id);
-  if (dropped > 0) diagnostics.info(messages.getMessage('note.repeatedRows', [path, dropped]));
-  const clash = firstRepeat();
-  if (clash) diagnostics.error(messages.createError('error.repeatedId', [path, clash.sourceId, clash.lines]));
+function checkRepeatedIds({ stage: { staged, links }, diagnostics }: CheckContext, table: Table): void {
+  if (!staged.firstRepeatedId(table)) return;
+  const removed = staged.removeRepeats(table);
+  for (const n of removed) links.removeAllOf(n);
+  if (removed.length > 0) diagnostics.info(messages.getMessage('note.repeatedRows', [table.path, removed.length]));
+  const clash = staged.firstRepeatedId(table);
+  if (!clash) return;
+  const lines = `${clash.firstLine}, ${clash.lastLine}`;
+  diagnostics.error(messages.createError('error.repeatedId', [table.path, clash.sourceId, lines]));
 }

@@ -3,14 +3,14 @@ import { ruleOf } from '../../schema/rules.ts';
 import { quote } from '../../org/soql.ts';
 import { fullId } from '../../core/ids.ts';
 import type { Row } from '../../core/row.ts';
-import type { Run } from '../run.ts';
-import { idsOf, type StagedRow } from '../store/stage.ts';
+import type { CheckContext } from '../target/context.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
 import type { Lookup, Table } from '../model/table.ts';
 import { columnsOf, keyIn, staleKeyIn, type Key } from './keys.ts';
 import { splitDeveloperName } from './recordTypes.ts';
 
 /** What a row says of the parent that one of its lookups points at. */
-export type Reference = {
+export type ParentReference = {
   child: StagedRow;
   id?: string | null;
   /** The parent's key, the surest reading first. */
@@ -23,20 +23,20 @@ export type Reference = {
 
 /** `inFiles` are the tables that hold rows of the lookup's parents. */
 export async function referencesOf(
-  run: Run,
+  context: CheckContext,
   lookup: Lookup,
   rows: StagedRow[],
   inFiles: Table[],
-): Promise<Reference[]> {
+): Promise<ParentReference[]> {
   const { field, parents } = lookup;
-  const typeOf = await typeReader(run, lookup, rows);
+  const typeOf = await typeReader(context, lookup, rows);
   const usual = parents.includes('User') ? 'User' : (inFiles[0]?.describe.name ?? parents[0]);
   return Promise.all(
     rows.map(async (child) => {
       const { name = usual, certain } = typeOf(child.data);
       const objects = parents.filter((parent) => !certain || parent === name);
-      const likeliest = objects.includes(name!) ? await run.org.catalog.describe(name!) : undefined;
-      const implied = impliedColumns(run.stage.tableOf(child), lookup, name);
+      const likeliest = objects.includes(name!) ? await context.org.catalog.describe(name!) : undefined;
+      const implied = impliedColumns(context.stage.tableOf(child), lookup, name);
       const own = inFiles.find(({ describe, entry }) => entry && describe.name === name)?.keys.at(-1) ?? [];
       return { child, id: child.data[field.name], keys: keysIn(child.data, lookup, implied, own), objects, likeliest };
     }),
@@ -45,9 +45,9 @@ export async function referencesOf(
 
 const namedType = ({ field }: Lookup, row: Row): string | null | undefined => row[`${field.relationshipName}._type`];
 
-/** Tells a parent's object by the file's word, by its id, or by whether the target has a queue of that name. */
+/** Tells a parent's object by the file's `_type` column, by its id, or by whether the target has a queue of that name. */
 async function typeReader(
-  run: Run,
+  context: CheckContext,
   lookup: Lookup,
   rows: StagedRow[],
 ): Promise<(row: Row) => { name?: string; certain?: boolean }> {
@@ -58,17 +58,19 @@ async function typeReader(
     parents.includes('User') && parents.includes('Group') ? row[`${field.relationshipName}.Name`] : undefined;
   const untyped = rows.map(({ data }) => data).filter((row) => !namedType(lookup, row));
   const [all, queues] = await Promise.all([
-    untyped.some(idIn) ? run.org.catalog.objects() : [],
+    untyped.some(idIn) ? context.org.catalog.objects() : [],
     queuesAmong(
-      run,
+      context,
       untyped.flatMap((row) => (!idIn(row) && ownerIn(row)) || []),
     ),
   ]);
   const objects = all.filter(({ name }) => field.referenceTo.includes(name));
-  const customTypeOf = customTypeReader(run, lookup);
+  const customTypeOf = customTypeReader(context, lookup);
   return (row) => {
-    const [named, id, owner] = [namedType(lookup, row), idIn(row), ownerIn(row)];
+    const named = namedType(lookup, row);
     if (named) return { name: named, certain: true };
+    const id = idIn(row);
+    const owner = ownerIn(row);
     if (!id && owner) return { name: queues.has(owner.toLowerCase()) ? 'Group' : 'User', certain: true };
     const known = id && customTypeOf(id);
     if (known) return { name: known };
@@ -80,27 +82,22 @@ async function typeReader(
 }
 
 /** A custom object has its own prefix in each org, so its ids are told by the files' other ids, or else by the id map. */
-function customTypeReader({ stage, journal }: Run, { parents }: Lookup): (id: string) => string | undefined {
+function customTypeReader({ stage, journal }: CheckContext, { parents }: Lookup): (id: string) => string | undefined {
   const tables = stage.tables.filter(
     ({ describe, path }) => path && describe.custom && parents.includes(describe.name),
   );
   const mapped = parents.filter((name) => name.endsWith('__c') && journal.idMap.hasObject(name));
-  const alike = `SELECT tableId FROM rows WHERE sourceId > ?1 AND sourceId < ?1 || '~' AND identity = sourceId
-    AND +tableId IN ${idsOf(tables)} LIMIT 1`;
   const byPrefix = new Map<string, string | undefined>();
   return (id) => {
     if (!/^[a-z]/.test(id)) return undefined;
     const prefix = id.slice(0, 3);
-    if (!byPrefix.has(prefix)) {
-      const row = stage.db.get<{ tableId: number }>(alike, prefix);
-      byPrefix.set(prefix, row && stage.tableOf(row).describe.name);
-    }
+    if (!byPrefix.has(prefix)) byPrefix.set(prefix, stage.staged.tableWithIdPrefix(tables, prefix)?.describe.name);
     return byPrefix.get(prefix) ?? mapped.find((name) => journal.idMap.get(name, id));
   };
 }
 
 /** The names, in lower case, that a queue of the target has and no user has. */
-async function queuesAmong({ org }: Run, names: string[]): Promise<Set<string>> {
+async function queuesAmong({ org }: CheckContext, names: string[]): Promise<Set<string>> {
   const having = async (object: string, wanted: Set<string>, where?: string): Promise<Set<string>> => {
     const found = new Set<string>();
     await org.read.eachIn({ object, fields: ['Name'], where }, 'Name', [...wanted].map(quote), (rows) =>

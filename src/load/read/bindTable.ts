@@ -1,10 +1,11 @@
-import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { parentsOf, selectedFields } from '../../schema/fields.ts';
+import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { parentsOf } from '../../schema/fields.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
+import { fieldsToWrite } from '../../plan/bind.ts';
 import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import type { Source } from '../../transform/source.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table.ts';
 import { keysOf, plannedKey } from './entryKey.ts';
 import { holdsOf } from './holds.ts';
@@ -15,40 +16,49 @@ const messages = bundle('load.read');
 /** The table of a plan's entry. */
 export type EntryTable = Table & { entry: Entry };
 
-/** Lays an entry and its file's columns against the target's describe. */
-export async function bindEntry(
-  run: Run,
+/** Adds an entry's table to the stage, and works out its operation, keys, fields and lookups from the target's describe and the file's columns. */
+export async function bindTable(
+  context: CheckContext,
   { set, entry, describe }: { set: ObjectSet; entry: Entry; describe: ObjectDescribe },
   source?: Source,
 ): Promise<EntryTable> {
-  const operation = operationOf(run, entry, describe);
-  const table = run.stage.addTable({
-    ...{ set, entry, describe, rule: ruleOf(describe.name), operation, path: source?.path },
-    ...{ columns: source?.columns ?? [], keys: [], fields: [], lookups: [], holds: [] },
+  const operation = operationOf(context, entry, describe);
+  const table = context.stage.addTable({
+    set,
+    entry,
+    describe,
+    rule: ruleOf(describe.name),
+    operation,
+    path: source?.path,
+    columns: source?.columns ?? [],
+    keys: [],
+    fields: [],
+    lookups: [],
+    holds: [],
   }) as EntryTable;
-  table.matchesFully = run.plan.matching === 'full' && isWritten(table) && matchesByKey(table);
-  const key = await plannedKey(run, table);
+  table.matchesFully = context.plan.matching === 'full' && isWritten(table) && matchesByKey(table);
+  const key = await plannedKey(context, table);
   // With no file, the key still says how children name the target's rows.
   if (table.columns.length === 0) return Object.assign(table, { keys: key.length > 0 ? [key] : [] });
 
   for (const name of entry.excludedFromUpdateFields)
     if (!fieldOf(describe, name) && !table.columns.some((column) => sameName(column, name)))
-      run.diagnostics.warn(messages.getMessage('warning.nothingToExclude', [entry.place, name]));
-  const written = isWritten(table) ? fieldsToWrite(table, key) : [];
+      context.diagnostics.warn(messages.getMessage('warning.nothingToExclude', [entry.place, name]));
+  const written = isWritten(table) ? fieldsToWrite(entry, describe, key) : [];
   const { unique = [], requires = [], madeByOrg, makes } = table.rule;
   const forRules = [...unique, ...requires, ...(madeByOrg?.key ?? []), ...(makes ? [makes.field] : [])];
-  const forMatching = fieldsAt(describe, [...key, ...forRules]);
+  const forMatching = [...key, ...forRules].flatMap((path) => fieldAt(describe, path) ?? []);
   table.lookups = [...new Set([...written, ...forMatching])].flatMap((field) => lookupIn(table, field) ?? []);
   table.keys = keysOf(table, key);
   table.fields = written.filter((field) => isSupplied(table, field));
-  if (isWritten(table)) table.holds = await holdsOf(run, table, entry);
+  if (isWritten(table)) table.holds = await holdsOf(context, table, entry);
   return table;
 }
 
 /** The fields that the query names and the org would take, but that the file has no column for. */
 export function unsuppliedFields(table: EntryTable): FieldDescribe[] {
   const { entry, set } = table;
-  return fieldsToWrite(table, []).filter(
+  return fieldsToWrite(entry, table.describe, []).filter(
     (field) =>
       !isSupplied(table, field) &&
       entry.query.fields.some(({ name }) => sameName(name, field.name)) &&
@@ -58,7 +68,7 @@ export function unsuppliedFields(table: EntryTable): FieldDescribe[] {
 
 /** The planned operation, lowered to what the target allows. */
 function operationOf(
-  { diagnostics, plan }: Run,
+  { diagnostics, plan }: CheckContext,
   { operation, place }: Entry,
   describe: ObjectDescribe,
 ): Table['operation'] {
@@ -71,36 +81,13 @@ function operationOf(
   }
   const insert = operation !== 'Update' && describe.createable;
   const update = operation !== 'Insert' && describe.updateable && !rule.insertOnly;
-  const allowed = insert ? (update ? 'Upsert' : 'Insert') : update ? 'Update' : 'Readonly';
+  let allowed: Table['operation'] = update ? 'Update' : 'Readonly';
+  if (insert) allowed = update ? 'Upsert' : 'Insert';
   // Full matching still finds the rows that exist, and the check reports those that differ.
   const isAsPlanned = allowed === operation || (plan.matching === 'full' && allowed === 'Insert');
   if (!isAsPlanned) diagnostics.warn(messages.getMessage('warning.operationLowered', [place, operation, allowed]));
   return allowed;
 }
-
-/** The query's fields, and those without which a row could not be saved, or found again by its key. */
-function fieldsToWrite({ entry, describe, rule }: EntryTable, key: string[]): FieldDescribe[] {
-  const ownKey = entry.externalId ? key : key.filter((path) => !path.includes('.'));
-  const requiredLookups = describe.fields.filter(
-    ({ type, nillable, defaultedOnCreate }) => type === 'reference' && !nillable && !defaultedOnCreate,
-  );
-  const wanted = new Set([
-    ...selectedFields(entry, describe).fields,
-    ...fieldsAt(describe, [...ownKey, ...(rule.requires ?? [])]),
-    ...requiredLookups,
-  ]);
-  const excluded = [...entry.excludedFromUpdateFields, ...entry.excludedFields, ...(rule.never ?? [])];
-  return [...wanted].filter(
-    ({ name, type, createable, updateable }) =>
-      (createable || updateable) && type !== 'base64' && !excluded.some((other) => sameName(other, name)),
-  );
-}
-
-/** The field that each path starts at: `AccountId` for `Account.Name`. */
-const fieldsAt = (describe: ObjectDescribe, paths: string[]): FieldDescribe[] =>
-  paths.flatMap(
-    (path) => (path.includes('.') ? lookupOf(describe, path.split('.')[0]!) : fieldOf(describe, path)) ?? [],
-  );
 
 const isSupplied = ({ lookups, columns }: Table, field: FieldDescribe): boolean =>
   field.type === 'reference' ? lookups.some((lookup) => lookup.field === field) : hasColumn(columns, field.name);

@@ -1,0 +1,67 @@
+import type { ExportNote } from '../../csv/publish.ts';
+import { findCsv } from '../../csv/text.ts';
+import { bundle } from '../../core/messages.ts';
+import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { inTarget } from '../../plan/bind.ts';
+import type { ImportTransform } from '../../transform/rowTransform.ts';
+import { openSource } from '../../transform/source.ts';
+import type { CheckContext } from '../target/context.ts';
+import { isWritten } from '../model/table.ts';
+import { bindTable } from './bindTable.ts';
+import { checkKey } from './entryKey.ts';
+import { referenceOnlyTable } from './outside.ts';
+import { stageRows } from './stageRows.ts';
+import { reportUnreadColumns } from './unreadColumns.ts';
+
+const messages = bundle('load.read');
+
+/** What reading any file takes: the job's transforms, and what exports have done to the files already. */
+export type Reading = { transforms: ImportTransform[]; note?: ExportNote };
+
+/** Stages the files of a set's entries, then those of the parents that it does not list. */
+export async function stageFiles(context: CheckContext, set: ObjectSet, reading: Reading): Promise<void> {
+  for (const entry of set.entries) {
+    if (!deletesByQuery(entry) && entry.operation !== 'DeleteSource') await stageEntry(context, set, entry, reading);
+  }
+  const describes = await Promise.all(unlistedParents(context, set).map((name) => context.org.catalog.describe(name)));
+  for (const describe of describes.filter((found) => found !== undefined)) {
+    const source = await openSource(context, { set, file: describe.name, describe, ...reading });
+    if (source) await stageRows(context, referenceOnlyTable(context, set, describe, source), source);
+  }
+}
+
+async function stageEntry(context: CheckContext, set: ObjectSet, planned: Entry, reading: Reading): Promise<void> {
+  const entry = inTarget(planned);
+  const describe = await context.org.catalog.describe(entry.object);
+  const file = planned.object;
+  if (!describe) return refuseIfMisspelt(context, set, planned);
+  const source = await openSource(context, { set, file, entry: planned, describe, ...reading });
+  const table = await bindTable(context, { set, entry, describe }, source);
+  if (source) await stageRows(context, table, source);
+  // The header of a file with no rows can do no harm.
+  if (context.stage.staged.count(table) === 0) return;
+  await checkKey(context, table);
+  if (isWritten(table)) reportUnreadColumns(context, table);
+}
+
+/** An object that neither the target nor the folder knows is misspelt, and records must not be deleted to make room for it. */
+function refuseIfMisspelt(
+  { plan, diagnostics }: CheckContext,
+  set: ObjectSet,
+  { object, operation, place }: Entry,
+): void {
+  const deletesFirst = plan.sets
+    .slice(0, set.number)
+    .flatMap(({ entries }) => entries)
+    .some((entry) => entry.deleteOldData || deletesFromTarget(entry));
+  if (deletesFirst && (operation === 'Insert' || operation === 'Upsert') && !findCsv(set.folder, object))
+    diagnostics.error(messages.createError('error.unknownAfterDelete', [place, object]));
+}
+
+/** The parents that may have a file although no entry names them. Users and queues may share one. */
+function unlistedParents({ stage }: CheckContext, set: ObjectSet): string[] {
+  const listed = stage.tablesOf(set);
+  const parents = new Set(listed.flatMap(({ lookups }) => lookups.flatMap((lookup) => lookup.parents)));
+  for (const { describe } of listed) parents.delete(describe.name);
+  return [...parents].filter((name) => name === 'User' || name === 'Group' || findCsv(set.folder, name));
+}

@@ -1,0 +1,102 @@
+import type { Row } from '../core/row.ts';
+import { damageOf, isBlank, NULL_CELL, unescapeCell } from '../csv/cells.ts';
+import type { CsvLine } from '../csv/records.ts';
+import type { FileReport } from '../csv/report.ts';
+import { isText, type ValueReader } from '../csv/values.ts';
+import type { CsvSettings } from '../plan/plan.ts';
+import { typeColumnOf, type Column } from './columns.ts';
+
+/** One row of a file, under the target's names. A column that is absent from `row` leaves its field alone. */
+export type FileRow = { line: number; row: Row; filtered: boolean };
+
+/** A cell that refuses the job, unless a filter leaves its row out or a transform replaces its value. */
+type BadCell = { owner: FileRow; column: Column; text: string; problem: string };
+
+const typeOf = ({ field }: Column): string => field?.type ?? 'string';
+
+/** Turns the cells of one file into rows of canonical values, and keeps track of those that have no certain value. */
+export class CellReader {
+  readonly #settings: CsvSettings;
+  readonly #values: ValueReader;
+  readonly #report: FileReport;
+  /** `first` is the first column of that name, and `isRaw` says that a transform reads the column itself. */
+  readonly #columns: Array<{ column: Column; first: Column; isRaw: boolean; isText: boolean }>;
+  #badCells: BadCell[] = [];
+
+  constructor(columns: Column[], rawColumns: Column[], settings: CsvSettings, values: ValueReader, report: FileReport) {
+    this.#settings = settings;
+    this.#values = values;
+    this.#report = report;
+    this.#columns = columns.map((column) => ({
+      column,
+      first: columns.find(({ name }) => name === column.name)!,
+      isRaw: rawColumns.includes(column),
+      isText: isText(typeOf(column)),
+    }));
+  }
+
+  rowOf({ line, cells }: CsvLine): FileRow {
+    const { insertNulls, escapeFormulas } = this.#settings;
+    const owner: FileRow = { line, row: {}, filtered: false };
+    for (const { column, first, isRaw, isText } of this.#columns) {
+      const cell = cells[column.index]!;
+      if (column.parentType) {
+        if (!this.#namesParent(owner, column, cell)) continue;
+      } else if (column !== first) {
+        if (cell !== cells[first.index]) this.#noteBadCell(owner, column, cells[first.index]!, 'repeatedColumn');
+        continue;
+      }
+      if (!insertNulls && isBlank(cell)) continue;
+      const text = escapeFormulas ? unescapeCell(cell) : cell;
+      // Text behind an apostrophe is meant as it stands.
+      const damage = column.needed && isText && text === cell && damageOf(cell);
+      if (damage && escapeFormulas) this.#noteBadCell(owner, column, cell, damage);
+      else if (damage) this.#report.doubtfulText(line, column.written);
+
+      const given = cell === NULL_CELL ? '' : text;
+      owner.row[column.name] = isRaw ? given || null : this.read(owner, column, given, isText);
+    }
+    return owner;
+  }
+
+  /** The canonical value of a cell's text. Text with no certain value stays as it is. */
+  read(owner: FileRow, column: Column, cell: string, holdsText = isText(typeOf(column))): string | null {
+    const type = typeOf(column);
+    const trimmed = cell.trim();
+    if (!trimmed) return type === 'boolean' && column.needed && !column.lookup ? 'false' : null;
+    // The org trims what it saves, so a key or a picklist value with spaces around it would match nothing.
+    if (holdsText) return column.inKey || (type !== 'string' && type !== 'textarea') ? trimmed : cell;
+    const value = this.#values.read(trimmed, type);
+    if (typeof value === 'string') return value;
+    this.#noteBadCell(owner, column, cell, value.problem);
+    return cell;
+  }
+
+  /** Call once the transforms have run on a page. A text that was only trimmed or cut short is still the bad one. */
+  reportBadCells(): void {
+    for (const { owner, column, text, problem } of this.#badCells) {
+      const value = owner.row[column.name];
+      const isReplaced =
+        problem !== 'repeatedColumn' && problem !== 'twoParents' && !(value && text.trim().startsWith(value.trim()));
+      if (!owner.filtered && !isReplaced) this.#report.badCell(problem, owner.line, column.written, text);
+    }
+    this.#badCells = [];
+  }
+
+  /** In `Contact:Who.Email,Lead:Who.Email` each object has its own column, and a row fills one of them. */
+  #namesParent(owner: FileRow, column: Column, cell: string): boolean {
+    const { row } = owner;
+    const typeColumn = typeColumnOf(column);
+    const namedBefore = row[typeColumn] ?? null;
+    row[column.name] ??= null;
+    row[typeColumn] = namedBefore;
+    if (isBlank(cell) || cell === NULL_CELL) return false;
+    if (namedBefore && namedBefore !== column.parentType) this.#noteBadCell(owner, column, namedBefore, 'twoParents');
+    row[typeColumn] = column.parentType!;
+    return true;
+  }
+
+  #noteBadCell(owner: FileRow, column: Column, text: string, problem: string): void {
+    if (column.needed) this.#badCells.push({ owner, column, text, problem });
+  }
+}
