@@ -57,7 +57,7 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
     const { source, restart } = options;
     const job = async (): Promise<ImportResult> => {
       const transfer = source && (await openTransfer(run, source, restart));
-      return importFiles(transfer?.run ?? run, { ...options, dryRun }, transfer);
+      return importFiles({ ...run, plan: transfer?.plan ?? run.plan }, { ...options, dryRun }, transfer);
     };
     if (!dryRun) return withRestores(run, source ? [source, run.org] : [run.org], () => withTransferCleanUp(run, job));
     noteChangesInPlace(run);
@@ -135,7 +135,7 @@ async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Pr
     journal.update({ ended: true, hasFailedRows });
     journal.finalizeUndoLog();
   });
-  if (transfer && !hasFailedRows) discardTransfer(transfer);
+  if (transfer && !hasFailedRows) discardTransfer(run, transfer);
   await deleteUnneededCopies(run);
 }
 

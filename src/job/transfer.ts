@@ -5,9 +5,10 @@ import { join, relative } from 'node:path';
 import { writeFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
 import { jobFingerprint } from '../load/steps/resume.ts';
-import type { Run } from '../load/run.ts';
 import type { Job } from '../load/store/journal.ts';
+import type { CheckContext } from '../load/target/context.ts';
 import type { OrgClient } from '../org/client.ts';
+import type { Plan } from '../plan/plan.ts';
 import { exportSubset } from './export.ts';
 
 const messages = bundle('transfer');
@@ -17,63 +18,64 @@ const LABEL = 'job';
 /** Marks a folder as the only copy. Its text tells the user so. */
 const ONLY_COPY_MARK = 'only-copy.txt';
 
-/** The run with its plan pointed at the exported files, and the name of their folder. */
-export type Transfer = { run: Run; folderName: string };
+/** The plan with its sets pointed at the exported files, and the name of their folder. */
+export type Transfer = { plan: Plan; folderName: string };
 
 /** Whether the job has deleted from the org that its rows were exported from. */
 export const deletedItsSource = (job: Job): boolean => job.intoSource === true && job.deleting !== undefined;
 
 /** An interrupted job resumes with the files that it began with, whatever has become of the source since. */
-export async function openTransfer(run: Run, source: OrgClient, restart: boolean): Promise<Transfer> {
-  const { plan, state, journal, diagnostics } = run;
-  const orgId = (await run.org.identity()).id;
-  const fingerprint = jobFingerprint(run, (await source.identity()).id);
+export async function openTransfer(context: CheckContext, source: OrgClient, restart: boolean): Promise<Transfer> {
+  const { plan, state, journal, diagnostics } = context;
+  const orgId = (await context.org.identity()).id;
+  const fingerprint = jobFingerprint(context, (await source.identity()).id);
   const unfinished = restart || journal.job?.ended ? undefined : journal.job;
   const transferIn = (folderName: string, root: string): Transfer => {
     const sets = plan.sets.map((set) => ({ ...set, folder: join(root, relative(plan.dir, set.folder)) }));
-    return { run: { ...run, plan: { ...plan, sets } }, folderName };
+    return { plan: { ...plan, sets }, folderName };
   };
   if (unfinished) {
     const name = folderNameOf(unfinished, orgId);
     const folder = join(state.dir, name);
     const isComplete = labelOf(folder) === unfinished.fingerprint;
     if (isComplete && unfinished.fingerprint === fingerprint) return transferIn(name, folder);
-    if (deletedItsSource(unfinished) && (isComplete || unfinished.transferFolder)) {
+    const hadTransferFolder = isComplete || unfinished.transferFolder !== undefined;
+    if (hadTransferFolder && deletedItsSource(unfinished)) {
       // A new export would find the records gone, and the job would succeed with none of them.
       const refusal = messages.createError(isComplete ? 'error.onlyCopy' : 'error.onlyCopyMissing', [folder]);
       if (!state.isThrowaway) throw refusal;
       diagnostics.warn(messages.getMessage('warning.wouldBeRefused', [refusal.message]));
     }
   }
-  const name = freeFolderName(run, orgId);
-  await exportInto(run, source, state.path(name), restart);
+  const name = freeFolderName(context, orgId);
+  await exportInto(context, source, state.path(name), restart);
   writeFileAtomically(state.path(name, LABEL), fingerprint);
   return transferIn(name, state.path(name));
 }
 
 /** Runs an import or an undo, and then removes the transfer folders that are needed no more. */
-export async function withTransferCleanUp<T>(run: Run, work: () => Promise<T>): Promise<T> {
-  const orgId = (await run.org.identity()).id;
-  const { job } = run.journal;
+export async function withTransferCleanUp<T>(context: CheckContext, work: () => Promise<T>): Promise<T> {
+  const orgId = (await context.org.identity()).id;
+  const { job } = context.journal;
   // The mark outlasts the job, which `work` may replace.
   if (job && !job.ended && deletedItsSource(job)) {
-    const folder = run.state.path(folderNameOf(job, orgId));
+    const folder = context.state.path(folderNameOf(job, orgId));
     if (labelOf(folder) === job.fingerprint)
       writeFileAtomically(join(folder, ONLY_COPY_MARK), `${messages.getMessage('onlyCopyMark')}\n`);
   }
   try {
     return await work();
   } finally {
-    cleanUp(run, orgId);
+    cleanUp(context, orgId);
   }
 }
 
 /** Call when the job has loaded every row of its transfer folder. */
-export function discardTransfer({ run, folderName }: Transfer): void {
-  remove(run.state.path(folderName));
+export function discardTransfer({ state }: CheckContext, { folderName }: Transfer): void {
+  remove(state.path(folderName));
 }
 
-function cleanUp({ state, journal, diagnostics }: Run, orgId: string): void {
+function cleanUp({ state, journal, diagnostics }: CheckContext, orgId: string): void {
   const { job } = journal;
   for (const name of readdirSync(state.path()).filter((candidate) => candidate.startsWith(`transfer-${orgId}`))) {
     const folder = state.path(name);
@@ -84,10 +86,10 @@ function cleanUp({ state, journal, diagnostics }: Run, orgId: string): void {
   }
 }
 
-async function exportInto(run: Run, source: OrgClient, into: string, restart: boolean): Promise<void> {
-  const showDetail = (text: string): void => run.progress.detail(text);
+async function exportInto(context: CheckContext, source: OrgClient, into: string, restart: boolean): Promise<void> {
+  const showDetail = (text: string): void => context.progress.detail(text);
   remove(into);
-  await exportSubset({ ...run, org: source, progress: { stage: showDetail, detail: showDetail } }, run.state, {
+  await exportSubset({ ...context, org: source, progress: { stage: showDetail, detail: showDetail } }, context.state, {
     into,
     restart,
   });
@@ -95,12 +97,13 @@ async function exportInto(run: Run, source: OrgClient, into: string, restart: bo
 }
 
 /** A new export replaces no finished one: the run may yet be refused, and the earlier job resumed. */
-function freeFolderName({ state }: Run, orgId: string): string {
+function freeFolderName({ state }: CheckContext, orgId: string): string {
   let name = `transfer-${orgId}`;
   for (let number = 2; existsSync(state.path(name, LABEL)); number++) name = `transfer-${orgId}-${number}`;
   return name;
 }
 
+/** A job of release 0.1.0 does not name its folder. */
 const folderNameOf = (job: Job, orgId: string): string => job.transferFolder ?? `transfer-${orgId}`;
 
 const labelOf = (folder: string): string | undefined =>

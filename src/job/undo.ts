@@ -2,7 +2,7 @@ import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { noteNewDocuments } from '../load/files/newDocuments.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { findClearedLookups } from '../load/delete/clearedLookups.ts';
-import { execute } from '../load/delete/execute.ts';
+import { executeDeletion } from '../load/delete/execute.ts';
 import type { LookupCount } from '../load/model/deletes.ts';
 import { refuseLateDuplicates } from '../load/lateDuplicates.ts';
 import { withRun } from '../load/run.ts';
@@ -95,7 +95,7 @@ async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
   await restoreContents(run);
   const failedRestores = undoPlan.failures(RECORDS_LISTED);
   // A record whose lookup could not be restored still points at one of the import's, and would be deleted with it.
-  if (failedRestores.length === 0) await execute(deletion, () => ({ api: plan.api }));
+  if (failedRestores.length === 0) await executeDeletion(deletion, run.writer, () => ({ api: plan.api }));
 
   const isPending = (id: string): boolean => pendingIds.has(id) && journal.undoLog.changeTo(id)?.before !== undefined;
   const pendingCount = [...pendingIds].filter(isPending).length;

@@ -2,19 +2,19 @@ import type { Row } from '../../core/row.ts';
 import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { DeleteScope } from '../model/deletes.ts';
-import type { Run } from '../run.ts';
 import type { DeleteList } from '../store/deletes/deleteList.ts';
+import type { CheckContext } from '../target/context.ts';
 
 /** One delete: the list of its records, and the org that holds them. */
 export class Deletion {
-  readonly context: Run;
+  readonly context: CheckContext;
   readonly list: DeleteList;
   /** Platform objects whose cascades could not be read. */
   readonly uncountedObjects = new Set<string>();
   /** Whether the record gets another parent in this field before the delete runs, so that its present link does not count. */
   isMoved: (id: string, field: string) => boolean = () => false;
 
-  constructor(context: Run, list: DeleteList) {
+  constructor(context: CheckContext, list: DeleteList) {
     this.context = context;
     this.list = list;
   }
@@ -26,7 +26,16 @@ export class Deletion {
     return describes.filter((describe) => describe !== undefined);
   }
 
-  /** Reads the records whose `field` points at, or is the id of, one of the list's records of `of.object`. */
+  /** Reads the `Id` and `fields` of the list's own records of an object. */
+  readListed(
+    { object, fields = [], where }: { object: string; fields?: string[]; where?: string },
+    scope: DeleteScope,
+    onRecord: (record: Row) => void,
+  ): Promise<void> {
+    return this.read({ object, fields: ['Id', ...fields], where }, 'Id', { object, scope }, onRecord);
+  }
+
+  /** Reads the records whose `field` holds the id of one of the list's records of `of.object`. */
   read(
     query: { object: string; fields: string[]; where?: string },
     field: string,

@@ -7,7 +7,7 @@ import type { DeleteReason } from '../model/deletes.ts';
 import type { DeleteGroup, DeleteList } from '../store/deletes/deleteList.ts';
 import { Dispatcher } from '../target/dispatcher.ts';
 import { errorText } from '../target/errorText.ts';
-import type { OnResults } from '../target/writer.ts';
+import type { OnResults, TargetWriter } from '../target/writer.ts';
 import type { Deletion } from './deletion.ts';
 import { changesToPrepare } from './prepare.ts';
 import { queueGroup } from './queue.ts';
@@ -25,14 +25,18 @@ const STRONGEST_LINK_FIRST = ['restrict', 'cascade', 'companion', 'lookup'];
 const DELETES_AT_ONCE = 5;
 
 /** Deletes the list's records, children before parents. Returns how many the org refused. */
-export async function execute(deletion: Deletion, optionsFor: OptionsFor): Promise<number> {
-  await deletion.context.writer.temporarily(await changesToPrepare(deletion), () => deleteWaves(deletion, optionsFor));
+export async function executeDeletion(
+  deletion: Deletion,
+  writer: TargetWriter,
+  optionsFor: OptionsFor,
+): Promise<number> {
+  await writer.temporarily(await changesToPrepare(deletion), () => deleteWaves(deletion, writer, optionsFor));
   deletion.list.markCascadesDeleted();
   return deletion.list.failedCount;
 }
 
 /** Stops after the first wave that has a record which the org keeps refusing. */
-async function deleteWaves(deletion: Deletion, optionsFor: OptionsFor): Promise<void> {
+async function deleteWaves(deletion: Deletion, writer: TargetWriter, optionsFor: OptionsFor): Promise<void> {
   const { list } = deletion;
   arrangeWaves(list);
   const { lastWave } = list;
@@ -42,7 +46,7 @@ async function deleteWaves(deletion: Deletion, optionsFor: OptionsFor): Promise<
     let failed = Infinity;
     do {
       failedBefore = failed;
-      for (const group of list.groupsOfWave(wave)) await deleteGroup(deletion, group, optionsFor(group.reason));
+      for (const group of list.groupsOfWave(wave)) await deleteGroup(deletion, writer, group, optionsFor(group.reason));
       failed = list.failedCount;
     } while (failed > 0 && failed < failedBefore);
   }
@@ -68,12 +72,17 @@ function arrangeWaves(list: DeleteList): void {
   list.assignWaves((record) => depth[record]!);
 }
 
-async function deleteGroup(deletion: Deletion, group: DeleteGroup, options: DeleteOptions): Promise<void> {
+async function deleteGroup(
+  deletion: Deletion,
+  writer: TargetWriter,
+  group: DeleteGroup,
+  options: DeleteOptions,
+): Promise<void> {
   const { context, list } = deletion;
   const { api, hard, oneByOne } = options;
   const describe = (await context.org.catalog.describe(group.object))!;
   const settings = { ...api, hard, ...(oneByOne && { restBatchSize: 1 }) };
-  const deleter = context.writer.deleter(describe, settings, resultsRecorder(deletion, group.object));
+  const deleter = writer.deleter(describe, settings, resultsRecorder(deletion, group.object));
   const sizes = bulkSizesFor(group, options);
   const isSerial = Boolean(oneByOne || api.serial);
   const parallel = !isSerial && group.total > Math.min(deleter.restSize(), sizes?.most ?? Infinity);

@@ -58,7 +58,7 @@ async function linkNamedRecords(
     .filter(({ createable, referenceTo }) => createable && named.some(({ name }) => referenceTo.includes(name)))
     .map(({ name }) => name);
   if (lookups.length === 0) return;
-  await deletion.read({ object, fields: ['Id', ...lookups] }, 'Id', { object, scope: 'named' }, (record) => {
+  await deletion.readListed({ object, fields: lookups }, 'named', (record) => {
     for (const field of lookups) {
       const parent = record[field];
       if (parent) deletion.list.link({ kind: 'lookup', object, child: record.Id!, field, parent });
@@ -74,17 +74,18 @@ async function linkCompanions(deletion: Deletion, describe: ObjectDescribe): Pro
   const keyFields = [companion.lookup, ...companion.same].filter((name) => fieldOf(describe, name));
   const keyOf = (record: Row): string => keyFields.map((name) => record[name]).join();
   const companionIds = new Map<string, string>();
-  const query = { object, fields: ['Id', ...keyFields] };
-  await deletion.read({ ...query, where: companion.where }, 'Id', { object }, (record) =>
+  const query = { object, fields: keyFields };
+  await deletion.readListed({ ...query, where: companion.where }, 'all', (record) =>
     companionIds.set(keyOf(record), record.Id!),
   );
-  await deletion.read(query, 'Id', { object }, (record) => {
+  await deletion.readListed(query, 'all', (record) => {
     const parent = companionIds.get(keyOf(record));
     if (parent && parent !== record.Id)
       deletion.list.link({ kind: 'companion', object, child: record.Id!, field: companion.name, parent });
   });
 }
 
+/** An activated order must be made a draft first. An activated contract cannot be, and needs a permission. */
 async function findActivated(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
   const object = describe.name;
   const { activation } = ruleOf(object);
@@ -92,18 +93,20 @@ async function findActivated(deletion: Deletion, describe: ObjectDescribe): Prom
   const where = `${fieldOf(describe, 'StatusCode') ? 'StatusCode' : 'Status'} = 'Activated'`;
   const { deletePermission } = activation;
   if (deletePermission && (await hasPermission(deletion.context.org, deletePermission))) return;
-  await deletion.read({ object, fields: ['Id'], where }, 'Id', { object }, ({ Id }) => {
+  await deletion.readListed({ object, where }, 'all', ({ Id }) => {
     if (activation.reversible) deletion.list.markActivated(Id!);
     else deletion.list.markUndeletable(Id!);
   });
 }
 
+/** A Closed Won opportunity blocks its account's delete, although the describe shows a cascade. */
 async function findParentBlockers(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
   const object = describe.name;
   const { blocksParentIf } = ruleOf(object);
   if (!blocksParentIf || !fieldOf(describe, blocksParentIf)) return;
-  const query = { object, fields: ['Id'], where: `${blocksParentIf} = true` };
-  await deletion.read(query, 'Id', { object, scope: 'cascaded' }, ({ Id }) => deletion.list.markBlocksParent(Id!));
+  await deletion.readListed({ object, where: `${blocksParentIf} = true` }, 'cascaded', ({ Id }) =>
+    deletion.list.markBlocksParent(Id!),
+  );
 }
 
 /** Refuses a delete that the org would refuse part of. `operation` is the one that an added entry needs. */

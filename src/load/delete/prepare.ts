@@ -33,8 +33,7 @@ async function changesOf(
   scope: DeleteScope,
 ): Promise<FieldValueChange[]> {
   const byId = new Map<string, FieldValueChange>();
-  const query = { object, fields: ['Id', field], where: `${field} != null` };
-  await deletion.read(query, 'Id', { object, scope }, (record) => {
+  await deletion.readListed({ object, fields: [field], where: `${field} != null` }, scope, (record) => {
     const id = record.Id!;
     const original = record[field]!;
     if (original !== temporary) byId.set(id, { kind: 'fieldValue', object, id, field, original, temporary });

@@ -2,7 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { storageBytes } from '../../schema/rules.ts';
 import type { Deletion } from '../delete/deletion.ts';
-import { execute, type DeleteOptions } from '../delete/execute.ts';
+import { executeDeletion, type DeleteOptions } from '../delete/execute.ts';
 import { selectDoomed } from '../delete/select.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
@@ -58,7 +58,7 @@ export class DeleteRecords implements Step {
       journal.update({ deleting: { step: this.id, finished: false } });
     });
     const options = new Map(this.#planned.entries.map(({ index, entry }) => [index, optionsOf(entry)]));
-    const failures = await execute(deletion, (reason) =>
+    const failures = await executeDeletion(deletion, context.writer, (reason) =>
       reason.kind === 'entry' ? options.get(reason.index)! : { api: {} },
     );
     if (failures > 0) return { changedOrg, stop: 'deleteFailed' };

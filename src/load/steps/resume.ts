@@ -6,7 +6,8 @@ import type { Step } from './step.ts';
 const messages = bundle('load');
 
 /** Two runs are the same job if they have the same plan and the same `origin`: one export, or one source org. */
-export const jobFingerprint = ({ plan }: Run, origin: string | undefined): string => `${plan.fingerprint} ${origin}`;
+export const jobFingerprint = ({ plan }: Pick<Run, 'plan'>, origin: string | undefined): string =>
+  `${plan.fingerprint} ${origin}`;
 
 /** The interrupted job, if it has this fingerprint, or else a new one. */
 export function resumeOrBegin({ journal, diagnostics }: Run, fingerprint: string): { job: Job; resumed: boolean } {
