@@ -1,5 +1,5 @@
 import type { VerifyResult } from '../job/verify.ts';
-import { NOT_YET } from '../load/records.ts';
+import { MISSING_PARENT } from '../load/model/difference.ts';
 import type { Difference } from '../load/model/difference.ts';
 import { bundle } from '../core/messages.ts';
 import { count } from '../core/format.ts';
@@ -44,7 +44,7 @@ export function showVerify(out: Printer, { sets, total, differences }: VerifyRes
       kind,
       ...(hasFields && {
         field,
-        file: kind === 'link' && expected === NOT_YET ? messages.getMessage('missingParent') : shorten(expected),
+        file: kind === 'link' && expected === MISSING_PARENT ? messages.getMessage('missingParent') : shorten(expected),
         org: shorten(actual),
       }),
     })),

@@ -5,7 +5,7 @@ import { stageFileRows } from '../load/files/stageFiles.ts';
 import { decide } from '../load/decide.ts';
 import { stageSets } from '../load/read/index.ts';
 import { matchTables } from '../load/match/index.ts';
-import { markUnusable } from '../load/match/owners.ts';
+import { markUnusable } from '../load/match/unusableParents.ts';
 import { withRun } from '../load/run.ts';
 import { plannedDeletes } from '../load/model/plannedSteps.ts';
 import { compareTable } from '../verify/compare.ts';
@@ -45,7 +45,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
 
     progress.stage(VERIFY_STAGES[1]);
     for (const tables of plan.sets.map((set) => stage.tablesOf(set))) {
-      await matchTables(run, tables, { goneBefore: 0, keysForInsert: true });
+      await matchTables(run, tables, { keysForInsert: true });
       await markUnusable(run, tables);
       decide(run, tables);
     }

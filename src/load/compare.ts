@@ -1,9 +1,13 @@
 import type { FieldDescribe } from '../schema/describe.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
+import type { RecordId } from './model/recordId.ts';
+
+/** A cell of a row, or a field of a record. */
+export type Value = RecordId | null | undefined;
 
 /** A value as the org keeps it, which is not always as it was sent. */
-export function asStored({ type }: FieldDescribe, value: string | null | undefined): string | null {
-  const text = value?.trim() || null;
+export function asStored({ type }: FieldDescribe, value: Value): string | null {
+  const text = value?.toString().trim() || null;
   if (type === 'boolean') return String(text?.toLowerCase() === 'true');
   if (text === null) return null;
   if (isNumeric(type)) return plainNumber(text) ?? text;
@@ -18,5 +22,5 @@ export function asStored({ type }: FieldDescribe, value: string | null | undefin
   return text;
 }
 
-export const sameValue = (field: FieldDescribe, a: string | null | undefined, b: string | null | undefined): boolean =>
+export const sameValue = (field: FieldDescribe, a: Value, b: Value): boolean =>
   a === b || asStored(field, a) === asStored(field, b);

@@ -1,5 +1,5 @@
 import { bundle } from '../core/messages.ts';
-import { eachCounterpart } from './match/promised.ts';
+import { failedCounterparts } from './match/failedCounterparts.ts';
 import type { Run } from './run.ts';
 import { idsOf, type Stage } from './store/stage.ts';
 import { isWritten, type Table } from './model/table.ts';
@@ -37,8 +37,8 @@ export function skipOrphans({ stage }: Run, tables: Table[]): void {
       AND (action IN ('insert', 'adopt') OR target IS NOT NULL AND +tableId IN ${idsOf(updating)})
     RETURNING n, target`;
   for (const table of tables) {
-    eachCounterpart(stage, table, failing, KEPT_OUT, ({ n, action }, failed) => {
-      if (action !== 'none') return;
+    for (const [{ n, action }, failed] of failedCounterparts(stage, table, failing)) {
+      if (action !== 'none') continue;
       const { error } = db.get<{ error: string }>('SELECT error FROM rows WHERE n = ?', failed.n)!;
       // A row that was itself skipped names the parent at fault already.
       const cause =
@@ -47,6 +47,6 @@ export function skipOrphans({ stage }: Run, tables: Table[]): void {
         const skipped = db.all<{ n: number; target: string | null }>(skipChildren, cause, absent.pop()!);
         for (const child of skipped) if (!child.target) absent.push(child.n);
       }
-    });
+    }
   }
 }

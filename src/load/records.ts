@@ -1,90 +1,20 @@
+/** Works out what to send for a row: the values of its insert or update, and the fields that must wait. */
+import type { Row } from '../core/row.ts';
 import type { FieldDescribe } from '../schema/describe.ts';
 import type { Hold } from '../schema/rule.ts';
 import { codeFieldOf } from '../schema/rules.ts';
-import type { Row } from '../core/row.ts';
-import { sameValue } from './compare.ts';
-import type { Link, StagedRow } from './store/stage.ts';
+import { sameValue, type Value } from './compare.ts';
+import { isPlaceholder, matchedId, placeholderFor } from './model/recordId.ts';
+import type { Link, StagedRow } from './model/stagedRow.ts';
 import type { Table } from './model/table.ts';
-
-/** Stands for the id of a parent that is not in the org yet. */
-export const NOT_YET = '(new)';
 
 /** What to send now, and the fields that must wait for other rows. */
 export type Draft = { record: Row; later: string[] };
 
-const isPending = ({ action }: Link): boolean => action === 'insert' || action === 'adopt';
-
-const NO_ROW: Row = {};
-
-/** Beyond any position that a sibling has. */
-const PARKED = 1000;
-
-const namesByTable = new WeakMap<FieldDescribe[], Map<string, { field: FieldDescribe; code?: string }>>();
-
-function fieldsByName({ fields }: Table): Map<string, { field: FieldDescribe; code?: string }> {
-  let byName = namesByTable.get(fields);
-  if (!byName) {
-    byName = new Map(fields.map((field) => [field.name, { field, code: codeFieldOf(field.name) }]));
-    namesByTable.set(fields, byName);
-  }
-  return byName;
-}
-
 type Values = Pick<StagedRow, 'data' | 'links' | 'current'>;
 
-/** Whether a rule leaves the field out of this row. */
-export function isOmitted(table: Table, row: Values, name: string): boolean {
-  if (table.rule.neverUnchecked?.includes(name) && row.data[name] !== 'true') return true;
-  const byName = fieldsByName(table);
-  const gives = (other: string): boolean => byName.has(other) && Boolean(given(row, byName.get(other)!.field));
-  const code = byName.get(name)?.code;
-  if (code && gives(code)) return true;
-  // An empty code would clear the text beside it.
-  if (name.endsWith('Code') && byName.get(name.slice(0, -4))?.code && !gives(name)) return gives(name.slice(0, -4));
-  return (
-    table.rule.omit?.(name, { row: row.data, gives, current: row.current ?? NO_ROW, exists: Boolean(row.current) }) ??
-    false
-  );
-}
-
-/** The value that the field should have in the target. Undefined: it is left alone, as an unresolved lookup is. */
-export const wanted = (table: Table, row: Values, field: FieldDescribe): string | null | undefined =>
-  isOmitted(table, row, field.name) ? undefined : given(row, field);
-
-function given(row: Values, field: FieldDescribe): string | null | undefined {
-  const link = row.links[field.name];
-  if (link) return link.state === 'unusable' ? undefined : (link.target ?? (isPending(link) ? NOT_YET : undefined));
-  const value = row.data[field.name];
-  if (value !== null) return field.type === 'reference' ? undefined : value;
-  if (field.type === 'boolean') return 'false';
-  const neverEmpty = (!field.nillable && field.defaultedOnCreate) || field.name === 'RecordTypeId';
-  return neverEmpty ? undefined : null;
-}
-
-const hasDefault = (field: FieldDescribe): boolean =>
-  field.defaultedOnCreate ||
-  Boolean(field.defaultValue ?? field.defaultValueFormula) ||
-  field.picklistValues.some(({ defaultValue }) => defaultValue);
-
-const holdOn = ({ holds }: Table, field: string, value: string | null): Hold | undefined =>
-  holds.find((hold) => hold.field === field && value !== null && !hold.unless.includes(value));
-
-/** Whether the row, once inserted, will refuse an update of the field. */
-export const locksOnInsert = (table: Table, row: Values, name: string): boolean =>
-  table.rule.locks?.(name, (other) => {
-    const field = fieldsByName(table).get(other)?.field;
-    return field && wanted(table, row, field);
-  }) ?? false;
-
-/** Whether the matched row refuses an update of the field. */
-export const isLocked = ({ rule }: Table, { current }: Values, name: string): boolean =>
-  rule.locks?.(name, (other) => current?.[other]) ?? false;
-
-/** Puts a position where no sibling is, until all have moved. */
-function park(draft: Draft, field: string, value: string): void {
-  draft.record[field] = String(Number(value) + PARKED);
-  draft.later.push(field);
-}
+/** Added to a sort order, this gives a position that no sibling has. */
+const TEMPORARY_POSITION_OFFSET = 1000;
 
 export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): Draft {
   const draft: Draft = { record: {}, later: [] };
@@ -92,29 +22,24 @@ export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): 
     const { name } = field;
     const own = wanted(table, row, field);
     const value = own ?? (name === 'OwnerId' && row.links[name] ? fallbackOwner : undefined);
-    const hold = holdOn(table, name, value ?? null);
-    const waits = hold ?? (!field.createable && value && (field.type !== 'boolean' || value === 'true'));
-    if (row.links[name]?.state === 'deferred' || (waits && !locksOnInsert(table, row, name))) {
+    const hold = holdOn(table, name, value);
+    const needsUpdate = !field.createable && value && (field.type !== 'boolean' || value === 'true');
+    const mustWait = (hold ?? needsUpdate) && !locksOnInsert(table, row, name);
+    if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') {
       draft.later.push(name);
       if (hold?.initial && field.createable) draft.record[name] = hold.initial;
-    } else if (!field.createable) continue;
-    else if (value && name === table.rule.position) park(draft, name, value);
-    else if (value !== undefined) draft.record[name] = value;
-    // An empty value is sent only to keep a default out.
-    else if (own === null && hasDefault(field)) draft.record[name] = null;
+    } else if (field.createable && value !== undefined) {
+      setValue(draft, table, name, value);
+    } else if (field.createable && own === null && hasDefault(field)) {
+      // An empty value is sent only to keep a default out.
+      draft.record[name] = null;
+    }
   }
   if (table.standInType && table.rule.needsType?.when(row.data)) draft.record.RecordTypeId ??= table.standInType;
   return draft;
 }
 
-/** The fields that an update may set. A row that Insert made, or has matched before, is only ever completed. */
-export function openFields(table: Table, row: StagedRow): FieldDescribe[] {
-  const updates = row.action === 'adopt' || (table.operation !== 'Insert' && !table.entry?.skipExistingRecords);
-  const open = updates && (!row.made || table.rule.madeByOrg?.update);
-  return table.fields.filter(({ updateable, name }) => updateable && (open || row.later.includes(name)));
-}
-
-/** The fields in which the matched row differs. */
+/** The fields in which a matched row differs from its record. */
 export function toUpdate(table: Table, row: StagedRow): Draft {
   const draft: Draft = { record: {}, later: [] };
   for (const field of openFields(table, row)) {
@@ -122,12 +47,97 @@ export function toUpdate(table: Table, row: StagedRow): Draft {
     const value = wanted(table, row, field);
     if (value === undefined || isLocked(table, row, name)) continue;
     if (sameValue(field, value, row.current?.[name]) && !table.entry?.skipRecordsComparison) continue;
-    const alone = table.holds.some((hold) => hold.alone && hold.field === name);
-    if (alone || holdOn(table, name, value) || row.links[name]?.state === 'deferred') draft.later.push(name);
-    else if (value && name === table.rule.position) park(draft, name, value);
-    else draft.record[name] = value;
+    const mustWait = holdOn(table, name, value) ?? table.holds.some((hold) => hold.alone && hold.field === name);
+    if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') draft.later.push(name);
+    else setValue(draft, table, name, value);
   }
   return draft;
 }
 
 export const isEmpty = (record: Row): boolean => Object.keys(record).length === 0;
+
+/** The fields that an update may set. Insert and `skipExistingRecords` only complete a record that the job left unfinished. */
+export function openFields(table: Table, row: StagedRow): FieldDescribe[] {
+  const overwrites = row.action === 'adopt' || (table.operation !== 'Insert' && !table.entry?.skipExistingRecords);
+  const takesAll = overwrites && (!row.made || table.rule.madeByOrg?.update);
+  return table.fields.filter(({ updateable, name }) => updateable && (takesAll || row.later.includes(name)));
+}
+
+/**
+ * The value that the field should have in the target. It is undefined if the field is left alone, as a lookup with no
+ * match is, and a placeholder for a parent that does not exist yet.
+ */
+export const wanted = (table: Table, row: Values, field: FieldDescribe): Value =>
+  isOmitted(table, row, field.name) ? undefined : valueInFile(row, field);
+
+/** Whether a rule leaves the field out of this row. */
+export function isOmitted(table: Table, row: Values, name: string): boolean {
+  const { rule } = table;
+  if (rule.neverUnchecked?.includes(name) && row.data[name] !== 'true') return true;
+  const fields = fieldsByName(table);
+  const gives = (other: string): boolean => fields.has(other) && Boolean(valueInFile(row, fields.get(other)!.field));
+  // Given both BillingState and BillingStateCode, the org goes by the code, even by an empty one.
+  const { codeField, textField } = fields.get(name) ?? {};
+  if (codeField && gives(codeField)) return true;
+  if (textField && !gives(name)) return gives(textField);
+  // The rules read no lookup of the record, so they never meet a placeholder.
+  return rule.omit?.(name, { row: row.data, gives, current: (row.current ?? {}) as Row, exists: Boolean(row.current) }) ?? false;
+}
+
+/** Whether the row, once inserted, will refuse an update of the field. */
+export const locksOnInsert = (table: Table, row: Values, name: string): boolean =>
+  table.rule.locks?.(name, (other) => {
+    const field = fieldsByName(table).get(other)?.field;
+    return field && wanted(table, row, field)?.toString();
+  }) ?? false;
+
+/** Whether the matched record refuses an update of the field. */
+export const isLocked = ({ rule }: Table, { current }: Values, name: string): boolean =>
+  rule.locks?.(name, (other) => current?.[other]?.toString()) ?? false;
+
+function valueInFile(row: Values, field: FieldDescribe): Value {
+  const link = row.links[field.name];
+  if (link) return parentId(link);
+  const value = row.data[field.name];
+  // An id with no link is the source's, and means nothing in the target.
+  if (value !== null) return field.type === 'reference' ? undefined : value;
+  if (field.type === 'boolean') return 'false';
+  const isNeverEmpty = (!field.nillable && field.defaultedOnCreate) || field.name === 'RecordTypeId';
+  return isNeverEmpty ? undefined : null;
+}
+
+function parentId(link: Link): Value {
+  if (link.state === 'unusable') return undefined;
+  const willExist = link.action === 'insert' || link.action === 'adopt';
+  return matchedId(link) ?? (willExist ? placeholderFor(link.parent) : undefined);
+}
+
+/** No two siblings may share a sort order, even for a moment. So each goes to a free position until all have moved. */
+function setValue(draft: Draft, { rule }: Table, name: string, value: string | null): void {
+  const isPosition = value !== null && name === rule.position;
+  draft.record[name] = isPosition ? String(Number(value) + TEMPORARY_POSITION_OFFSET) : value;
+  if (isPosition) draft.later.push(name);
+}
+
+const hasDefault = (field: FieldDescribe): boolean =>
+  field.defaultedOnCreate ||
+  Boolean(field.defaultValue ?? field.defaultValueFormula) ||
+  field.picklistValues.some(({ defaultValue }) => defaultValue);
+
+const holdOn = ({ holds }: Table, field: string, value: Value): Hold | undefined =>
+  value ? holds.find((hold) => hold.field === field && !hold.unless.includes(String(value))) : undefined;
+
+/** `codeField` is BillingStateCode for BillingState, and `textField` the reverse. */
+type NamedField = { field: FieldDescribe; codeField?: string; textField?: string };
+
+/** Every cell of every row passes through `isOmitted`, so a table's fields are indexed once. */
+const fieldIndexes = new WeakMap<FieldDescribe[], Map<string, NamedField>>();
+
+function fieldsByName({ fields }: Table): Map<string, NamedField> {
+  if (!fieldIndexes.has(fields)) {
+    const textFields = new Map(fields.map(({ name }) => [codeFieldOf(name), name]));
+    const named = fields.map((field) => ({ field, codeField: codeFieldOf(field.name), textField: textFields.get(field.name) }));
+    fieldIndexes.set(fields, new Map(named.map((one) => [one.field.name, one])));
+  }
+  return fieldIndexes.get(fields)!;
+}

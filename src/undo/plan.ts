@@ -26,7 +26,7 @@ export async function planUndo(run: UndoRun, { force }: { force: boolean }): Pro
   const { deletes } = run.stage;
   const deletion = new Deletion(run, deletes.only());
   // A lookup that is about to be restored is no reason to keep the parent that it has now.
-  deletion.isMoved = (id, field) => undoPlan.restoresField(id, field);
+  deletion.isMoved = (id, field) => undoPlan.restoresField(String(id), field);
   await checkFingerprints(run);
 
   let forcibleCount = 0;

@@ -3,12 +3,13 @@ import { looksMasked } from '../schema/encryptedText.ts';
 import { isRestamped } from '../schema/rules.ts';
 import { sameValue } from '../load/compare.ts';
 import { keyIn } from '../load/read/keys.ts';
-import { NOT_YET, wanted } from '../load/records.ts';
+import { isPlaceholder } from '../load/model/recordId.ts';
+import { wanted } from '../load/records.ts';
 import type { Run } from '../load/run.ts';
 import { idsOf, type StagedRow } from '../load/store/stage.ts';
 import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { inserts, isWritten, type Table } from '../load/model/table.ts';
-import type { Difference, Report } from '../load/model/difference.ts';
+import { MISSING_PARENT, type Difference, type Report } from '../load/model/difference.ts';
 
 type Finding = Omit<Difference, 'set' | 'object' | 'row' | 'line'>;
 
@@ -29,14 +30,14 @@ export function compareTable(run: Run, table: Table, report: Report): void {
     } else if (row.target) {
       for (const field of comparedFields(table, row)) {
         const expected = wanted(table, row, field);
-        const actual = row.current?.[field.name] ?? null;
+        const actual = row.current?.[field.name]?.toString() ?? null;
         if (expected === undefined || sameValue(field, expected, actual)) continue;
         // Without View Encrypted Data, the org shows only a mask of the value.
         if (expected !== null && looksMasked(field, actual)) continue;
         const overwriting = later.filter(({ operation, fields }) => operation !== 'Insert' && fields.includes(field));
-        if (isLoadedBy(overwriting, row) || (expected === NOT_YET && deletedLater)) continue;
+        if (isLoadedBy(overwriting, row) || (isPlaceholder(expected) && deletedLater)) continue;
         const kind = field.type === 'reference' ? 'link' : 'value';
-        yield { kind, targetId: row.target, field: field.name, expected, actual };
+        yield { kind, targetId: row.target, field: field.name, expected: isPlaceholder(expected) ? MISSING_PARENT : expected, actual };
       }
     } else if (stage.db.get('SELECT 1 FROM rows WHERE n = ? AND ambiguous IS NOT NULL', row.n)) {
       yield { kind: 'ambiguous' };

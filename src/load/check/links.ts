@@ -1,115 +1,80 @@
-import { fieldOf } from '../../schema/describe.ts';
-import { isRequired } from '../../schema/fields.ts';
+/** Reports what matching could not settle: ambiguous keys, lookups that cannot be set, and writes that are not allowed. */
 import { bundle } from '../../core/messages.ts';
 import { writesRows } from '../../plan/plan.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import { isRequired } from '../../schema/fields.ts';
 import { isRestamped } from '../../schema/rules.ts';
 import { sameValue } from '../compare.ts';
-import { wanted } from '../records.ts';
 import { labelOf } from '../match/missingParents.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
+import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
-import type { Run } from '../run.ts';
-import type { Stage } from '../store/stage.ts';
-import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../model/table.ts';
+import { wanted } from '../records.ts';
+import type { CheckContext } from '../run.ts';
+import type { UnsetLookups } from '../store/rows/rowActions.ts';
 
 const messages = bundle('load.match');
 
-/** Refuses rows whose key fits two target rows, or which share a key that fits one. */
-export function checkKeys({ stage, diagnostics }: Run, table: Table): void {
+/** Refuses rows whose key fits two records, or which share a key that fits one. */
+export function checkKeys({ stage, diagnostics }: CheckContext, table: Table): void {
   if (table.operation === 'Readonly') return;
-  const { count, key, line } = stage.db.get<{ count: number; key: string; line: number }>(
-    'SELECT count(*) AS count, ambiguous AS key, min(line) AS line FROM rows WHERE tableId = ? AND ambiguous IS NOT NULL AND NOT filtered',
-    table.id,
-  )!;
-  if (count > 0)
-    diagnostics.error(
-      messages.createError('error.ambiguousKey', [
-        placeOf(table),
-        count,
-        table.keys.at(-1)?.join(';'),
-        key,
-        table.path,
-        line,
-      ]),
-    );
+  const { count, key, line } = stage.matches.ambiguousRows(table);
+  const tokens = [placeOf(table), count, table.keys.at(-1)?.join(';'), key, table.path, line];
+  if (count > 0) diagnostics.error(messages.createError('error.ambiguousKey', tokens));
 }
 
-/** Of the `count` rows, `fresh` are new, and `ambiguous` have a parent in doubt, such as `doubted`. */
-type Unlinked = {
-  field: string;
-  count: number;
-  fresh: number;
-  parent: number;
-  ambiguous: number;
-  doubted: number | null;
-};
-
-/** Reports the lookups that cannot be set: a refusal if the row needs them or the parent is in doubt, else a count. */
-export function checkLinks(run: Run, table: Table): void {
-  const { stage, diagnostics, plan, org } = run;
-  reportForbiddenWrites(run, table);
+export function checkLinks(context: CheckContext, table: Table): void {
+  const { stage, diagnostics } = context;
+  const { entry, rule, describe, fields, operation } = table;
+  if (rule.createdOnlyWith && !describe.createable && writesRows(entry?.operation))
+    diagnostics.info(messages.getMessage('note.permissionNeeded', [describe.name, rule.createdOnlyWith]));
   if (!isWritten(table)) return;
-  const notMade = inserts(table)
-    ? stage.count(table, "r.made AND r.action = 'none' AND NOT r.filtered AND r.n NOT IN leftOutRows")
-    : 0;
-  if (notMade > 0) diagnostics.warn(messages.getMessage('warning.makerMissing', [placeOf(table), notMade]));
-  const sent = (flag: 'createable' | 'updateable'): string =>
-    `(${table.fields.flatMap((field) => (field[flag] ? `'${field.name}'` : [])).join()})`;
-  const isNew = mayBeInserted(table);
-  const groups = stage.db.all<Unlinked>(
-    `SELECT l.field, count(*) AS count, sum(${isNew}) AS fresh, min(p.n) AS parent,
-       count(p.ambiguous) AS ambiguous, min(iif(p.ambiguous IS NULL, NULL, p.n)) AS doubted
-     FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
-     WHERE r.tableId = ? AND NOT r.filtered AND r.action <> 'none' AND (p.action = 'none' OR l.state = 'unusable')
-       AND iif(${isNew}, l.field IN ${sent('createable')}, ${table.operation !== 'Insert'} AND l.field IN ${sent('updateable')})
-     GROUP BY 1`,
-    table.id,
-  );
-  for (const { field: name, count, fresh, parent, ambiguous, doubted } of groups) {
-    const lookup = `${table.describe.name}.${name}`;
-    const { label, keys, isUser } = describeParent(stage, doubted ?? parent);
-    // Users have several keys, and sharing one of them, such as an email, only shows that it is no key.
-    if (ambiguous > 0 && !(isUser && keys > 1)) {
-      diagnostics.error(messages.createError('error.ambiguousParent', [lookup, ambiguous, label]));
-    } else if (name === 'OwnerId') {
-      table.ownersReplaced = fresh || undefined;
-      const tokens = [table.describe.name, fresh, label, plan.fallbackOwner ?? org.username];
-      if (fresh > 0) diagnostics.warn(messages.getMessage('warning.ownerReplaced', tokens));
-    } else if (fresh > 0 && isRequired(table.describe, fieldOf(table.describe, name)!)) {
-      diagnostics.error(messages.createError('error.requiredParentMissing', [lookup, fresh, label]));
-    } else {
-      const warning = name === 'RecordTypeId' ? 'warning.recordTypeLacking' : 'warning.parentMissing';
-      diagnostics.warn(messages.getMessage(warning, [lookup, count, label]));
-    }
+
+  reportRowsThatCannotBeUpdated(context, table);
+  const skipped = inserts(table) ? stage.actions.countSkippedAutoCreated(table) : 0;
+  if (skipped > 0) diagnostics.warn(messages.getMessage('warning.autoCreatedSkipped', [placeOf(table), skipped]));
+  const unset = stage.actions.unsetLookups(table, {
+    newActions: rule.madeByOrg?.orInsert ? ['insert', 'adopt'] : ['insert'],
+    onInsert: fields.filter(({ createable }) => createable).map(({ name }) => name),
+    onUpdate: fields.filter(({ updateable }) => updateable && operation !== 'Insert').map(({ name }) => name),
+  });
+  for (const lookups of unset) reportUnsetLookups(context, table, lookups);
+}
+
+/** Refuses the job if the rows need the lookup, or if their parent is ambiguous. Otherwise it warns. */
+function reportUnsetLookups({ stage, diagnostics, plan, org }: CheckContext, table: Table, unset: UnsetLookups): void {
+  const { describe } = table;
+  const { field, rows, newRows, ambiguous } = unset;
+  const lookup = `${describe.name}.${field}`;
+  const parent = stage.staged.get(unset.parent);
+  const parentTable = stage.tableOf(parent);
+  const parentObject = parentTable.describe.name;
+  const label = labelOf(stage, parent);
+  // A user has several keys. That two users share one of them, such as an email, only shows that it is no key.
+  const hasOtherKeys = parentTable.rule.renamedInSandboxes && parentTable.keys.filter((paths) => keyIn(parent.data, paths)).length > 1;
+  if (ambiguous > 0 && !hasOtherKeys) {
+    diagnostics.error(messages.createError('error.ambiguousParent', [lookup, ambiguous, label], [parentObject]));
+  } else if (field === 'OwnerId') {
+    table.ownersReplaced = newRows || undefined;
+    const tokens = [describe.name, newRows, label, plan.fallbackOwner ?? org.username];
+    if (newRows > 0) diagnostics.warn(messages.getMessage('warning.ownerReplaced', tokens));
+  } else if (newRows > 0 && isRequired(describe, fieldOf(describe, field)!)) {
+    diagnostics.error(messages.createError('error.requiredParentMissing', [lookup, newRows, label], [parentObject]));
+  } else if (field === 'RecordTypeId') {
+    diagnostics.warn(messages.getMessage('warning.recordTypeLacking', [lookup, rows, label]));
+  } else {
+    diagnostics.warn(messages.getMessage('warning.parentMissing', [lookup, rows, label, parentObject]));
   }
 }
 
-/** Says what is lost, or how to get the permission, where the target does not allow an entry's operation. */
-function reportForbiddenWrites({ stage, diagnostics }: Run, table: Table): void {
-  const { entry, rule, describe } = table;
-  if (rule.createdOnlyWith && !describe.createable && writesRows(entry?.operation))
-    diagnostics.info(messages.getMessage('note.permissionNeeded', [describe.name, rule.createdOnlyWith]));
-  if (!table.matchesFully || table.operation !== 'Insert' || entry?.skipExistingRecords) return;
-  const lines: number[] = [];
-  stage.each(table, 'r.target IS NOT NULL AND NOT r.filtered', (row) => {
-    const differs = table.fields.some((field) => {
+/** With full matching, an Upsert that has to run as Insert loses something only where a matched row differs. */
+function reportRowsThatCannotBeUpdated({ stage, diagnostics }: CheckContext, table: Table): void {
+  if (!table.matchesFully || table.operation !== 'Insert' || table.entry?.skipExistingRecords) return;
+  const differs = (row: StagedRow): boolean =>
+    table.fields.some((field) => {
       const value = wanted(table, row, field);
       return value !== undefined && !isRestamped(field.name) && !sameValue(field, value, row.current?.[field.name]);
     });
-    if (differs) lines.push(row.line);
-  });
-  if (lines.length > 0)
-    diagnostics.warn(
-      messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]),
-    );
-}
-
-function describeParent(stage: Stage, n: number): { label: string; keys: number; isUser: boolean } {
-  const row = stage.row(n);
-  const table = stage.tableOf(row);
-  const keys = table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
-  return {
-    label: labelOf(stage, row),
-    keys: keys.length,
-    isUser: Boolean(table.rule.renamedInSandboxes),
-  };
+  const lines = [...stage.actions.rowsWith(table, ['keep']).filter(differs).map(({ line }) => line)];
+  if (lines.length > 0) diagnostics.warn(messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]));
 }

@@ -42,7 +42,7 @@ export function checkValues(run: Run, table: Table): number {
     }
   };
   const fresh =
-    'SELECT n, line, action, data FROM rows JOIN content USING (n) WHERE tableId = ? AND target IS NULL AND NOT filtered';
+    'SELECT n, line, action, data FROM rows JOIN content USING (n) WHERE tableId = ? AND target IS NULL AND placeholder IS NULL AND NOT filtered';
   type Fresh = { n: number; line: number; action: Action; data: string };
   for (const { n, line, action, data } of inserts(table) ? stage.db.iterate<Fresh>(fresh, table.id) : []) {
     const row = stage.dataOf(table, { line, data });

@@ -2,6 +2,7 @@ import type { Row } from '../../core/row.ts';
 import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { DeleteScope } from '../model/deletes.ts';
+import type { RecordId } from '../model/recordId.ts';
 import type { DeleteList } from '../store/deletes/deleteList.ts';
 import type { CheckContext } from '../target/context.ts';
 
@@ -12,7 +13,7 @@ export class Deletion {
   /** Platform objects whose cascades could not be read. */
   readonly uncountedObjects = new Set<string>();
   /** Whether the record gets another parent in this field before the delete runs, so that its present link does not count. */
-  isMoved: (id: string, field: string) => boolean = () => false;
+  isMoved: (id: RecordId, field: string) => boolean = () => false;
 
   constructor(context: CheckContext, list: DeleteList) {
     this.context = context;

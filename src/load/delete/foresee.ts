@@ -1,86 +1,70 @@
+/** Predicts, for the check, what a delete step will find once the sets before it have been loaded. */
 import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
-import { promisedId } from '../match/promised.ts';
-import { openFields, wanted } from '../records.ts';
-import type { Run } from '../run.ts';
-import { idsOf } from '../store/stage.ts';
 import { deletesAfter } from '../model/plannedSteps.ts';
 import { inserts, type Table } from '../model/table.ts';
+import { openFields, wanted } from '../records.ts';
+import type { CheckContext } from '../run.ts';
 import type { Deletion } from './deletion.ts';
 import { isKeyed, isLimited, isUnfiltered, lookupsDown, type Target } from './targets.ts';
 
-/** Tells whether the `earlier` tables, which are not loaded yet, will give a row another parent in a field. */
-export function movedBy({ stage }: Run, earlier: Table[]): Deletion['isMoved'] {
-  const updating = earlier.filter((table) => stage.count(table, "r.action = 'update'") > 0);
-  const updates = `SELECT n FROM rows WHERE target = ? AND action = 'update' AND +tableId IN ${idsOf(updating)}`;
-  return (id, name) =>
-    updating.length > 0 &&
-    stage.db.all<{ n: number }>(updates, id).some(({ n }) => {
-      const row = stage.row(n);
-      const field = openFields(stage.tableOf(row), row).find((open) => open.name === name);
-      const parent = field && wanted(stage.tableOf(row), row, field);
-      return parent !== undefined && parent !== row.current?.[name];
+/** Tells whether the `earlier` tables will point a record's lookup at another parent. */
+export function movedBy({ stage }: CheckContext, earlier: Table[]): Deletion['isMoved'] {
+  const updating = earlier.filter((table) => stage.totals.withAction(table, 'update') > 0);
+  if (updating.length === 0) return () => false;
+  return (id, lookup) =>
+    stage.staged.getAll(stage.earlierRows.changing(id, updating)).some((row) => {
+      const table = stage.tableOf(row);
+      const field = openFields(table, row).find(({ name }) => name === lookup);
+      const parent = field && wanted(table, row, field);
+      return parent !== undefined && parent !== row.current?.[lookup];
     });
 }
 
 /**
- * Adds to a delete step the rows that the `earlier` tables will have inserted by then, and notes those that will block
- * it. Only the org can tell which of them a filter selects, so those are counted when the step comes.
+ * Adds to a delete step the records that the `earlier` tables will have inserted by then, and notes those that will
+ * block it. Only the org can tell which of them a WHERE clause selects, so those are counted when the step comes.
  */
-export async function doomPromised(run: Run, deletion: Deletion, targets: Target[], earlier: Table[]): Promise<void> {
-  const { db } = run.stage;
-  const tables = earlier.filter(inserts);
+export async function doomPromised(context: CheckContext, deletion: Deletion, targets: Target[], earlier: Table[]): Promise<void> {
+  const { stage } = context;
+  const inserting = earlier.filter(inserts);
+  if (inserting.length === 0) return;
   for (const { entry, describe, reason } of targets.filter((target) => !isLimited(target))) {
-    const own = tables.filter((table) => table.describe === describe);
-    const keyed = run.stage.tables.filter((table) => table.entry?.place === entry.place);
-    if (own.length === 0 || !(isKeyed(entry) || isUnfiltered(entry))) continue;
-    const named = isKeyed(entry)
-      ? `SELECT n, target AS id FROM rows WHERE tableId IN ${idsOf(keyed)} AND NOT filtered AND target LIKE '(%'`
-      : `SELECT n, ${promisedId('n')} AS id FROM rows WHERE tableId IN ${idsOf(own)} AND action = 'insert'`;
-    for (const page of db.pages<{ n: number; id: string }>(named))
-      db.transaction(() => page.forEach(({ id }) => deletion.list.add(describe.name, id, reason)));
+    const own = inserting.filter((table) => table.describe === describe);
+    const file = stage.tables.find((table) => table.entry?.place === entry.place);
+    if (isKeyed(entry)) {
+      for (const id of file ? stage.earlierRows.matchedPlaceholders(file) : []) deletion.list.add(describe.name, id, reason);
+    } else if (isUnfiltered(entry)) {
+      for (const id of own.values().flatMap((table) => stage.earlierRows.inserts(table))) deletion.list.add(describe.name, id, reason);
+    }
   }
-  const size = (): number => deletion.list.size;
-  for (let before = 0; tables.length > 0 && before < size();) {
-    before = size();
-    for (const parent of await deletion.objects())
-      for (const table of tables) doomChildren(run, deletion, targets, table, parent);
+  // Each pass adds one more generation of children.
+  let sizeBefore = 0;
+  while (deletion.list.size > sizeBefore) {
+    sizeBefore = deletion.list.size;
+    for (const parent of await deletion.objects()) {
+      for (const table of inserting) addChildren(context, deletion, targets, table, parent);
+    }
   }
 }
 
-function doomChildren(
-  { stage: { db }, plan }: Run,
-  deletion: Deletion,
-  targets: Target[],
-  table: Table,
-  parent: ObjectDescribe,
-): void {
+/** Handles the records that `table` will insert under those of the deleted records that are of the object `parent`. */
+function addChildren({ stage, plan }: CheckContext, deletion: Deletion, targets: Target[], table: Table, parent: ObjectDescribe): void {
+  const { list } = deletion;
   const object = table.describe.name;
-  const followers = targets.filter(
-    (target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry),
+  const childEntries = targets.filter((target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry));
+  const mayBeDeletedAlready = deletesAfter(plan, table.set).some(
+    ({ position, entries }) => position <= list.step && entries.some(({ entry }) => sameName(entry.object, object)),
   );
-  const mayBeGone = deletesAfter(plan, table.set).some(
-    ({ position, entries }) =>
-      position <= deletion.list.step && entries.some(({ entry }) => sameName(entry.object, object)),
-  );
-  const children = `SELECT r.n, ${promisedId('r.n')} AS id, d.id AS parent
-    FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
-    CROSS JOIN doomed d ON d.id = coalesce(p.target, ${promisedId('p.n')})
-    WHERE r.tableId = ? AND r.action = 'insert' AND l.field = ? AND d.step = ? AND d.object = ?`;
   for (const { field } of table.lookups.filter(({ parents }) => parents.includes(parent.name))) {
-    const { cascadeDelete, restrictedDelete } =
-      parent.childRelationships.find((other) => other.childSObject === object && other.field === field.name) ?? {};
-    const follower = followers.find((target) => lookupsDown(target, parent, targets).includes(field));
-    const goesToo = follower !== undefined || (cascadeDelete && !restrictedDelete);
-    if (!goesToo && (!restrictedDelete || mayBeGone)) continue;
-    type Child = { n: number; id: string; parent: string };
-    for (const page of db.pages<Child>(children, table.id, field.name, deletion.list.step, parent.name)) {
-      db.transaction(() => {
-        for (const child of page.filter(({ id }) => !deletion.isMoved(id, field.name))) {
-          if (goesToo) deletion.list.add(object, child.id, follower?.reason ?? { kind: 'cascade' });
-          else
-            deletion.list.link({ kind: 'restrict', object, child: child.id, field: field.name, parent: child.parent });
-        }
-      });
+    const relationship = parent.childRelationships.find((other) => other.childSObject === object && other.field === field.name);
+    const childEntry = childEntries.find((target) => lookupsDown(target, parent, targets).includes(field));
+    const isDeletedToo = childEntry !== undefined || (relationship?.cascadeDelete && !relationship.restrictedDelete);
+    const blocks = relationship?.restrictedDelete && !mayBeDeletedAlready;
+    if (!isDeletedToo && !blocks) continue;
+    for (const child of stage.earlierRows.insertsUnderDeleted(table, field.name, list.step, parent.name)) {
+      if (deletion.isMoved(child.n, field.name)) continue;
+      if (isDeletedToo) list.add(object, child.n, childEntry?.reason ?? { kind: 'cascade' });
+      else list.link({ kind: 'restrict', object, child: child.n, field: field.name, parent: child.parent });
     }
   }
 }

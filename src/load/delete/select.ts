@@ -108,7 +108,7 @@ async function ownRows(run: Run, { set }: PlannedDelete, target: Target, onId: (
     stage.db.transaction(() => rows.forEach((row) => isDeletable(target, row) && onId(row.Id!)));
   if (isKeyed(entry)) {
     const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
-    const sql = "SELECT n, target AS id FROM rows WHERE tableId = ? AND NOT filtered AND target NOT LIKE '(%'";
+    const sql = "SELECT n, target AS id FROM rows WHERE tableId = ? AND NOT filtered AND target IS NOT NULL";
     return org.read.eachIn(readOf(target), 'Id', literalsOf(stage.db.pages(sql, table?.id ?? -1)), onRows);
   }
   const { where, orderBy, limit, offset } = queryOf(entry);

@@ -23,7 +23,7 @@ export async function addFileDeletes(context: Run, step: PlannedDelete, { list }
   if (resumed) return addSavedDeletes(context, list, reason);
 
   const refillsFiles = (entry: Entry): boolean => phase === 'clear' && deletesFiles(entry) && !deletesFromTarget(entry);
-  if (set.entries.some(refillsFiles)) await matchTables(context, stage.tablesOf(set), { goneBefore: position + 1 });
+  if (set.entries.some(refillsFiles)) await matchTables(context, stage.tablesOf(set), { earlier: { before: position + 1, tables: [] } });
   for (const [index, entry] of set.entries.entries()) {
     if (!deletesFiles(entry)) continue;
     const refilled = stage.tablesOf(set).filter((table) => refillsFiles(entry) && table.entry?.place === entry.place);

@@ -212,7 +212,7 @@ class FileMatcher {
   #isFree({ id }: TargetFile): boolean {
     const { stage } = this.#context;
     const { set } = this.#table;
-    const isTaken = stage.matches.rowsMatching(id).some((row) => {
+    const isTaken = stage.matches.rowsOf(id).some((row) => {
       const table = stage.tableOf(row);
       return table === this.#table || (table.set === set && table.fileKind === DOCUMENT);
     });

@@ -1,114 +1,60 @@
+/** The ways of matching in which a row's record is known by its id. */
 import pMap from 'p-map';
-import { quote } from '../../org/soql.ts';
-import type { Run } from '../run.ts';
-import type { StagedRow } from '../store/stage.ts';
 import type { Table } from '../model/table.ts';
-import { Claims } from './claims.ts';
-import type { Foresight } from './foresight.ts';
-import { fieldsToRead } from './found.ts';
-import { isPromised } from './promised.ts';
+import type { Search } from '../store/rows/matchCandidates.ts';
+import type { Guess } from '../store/rows/rowMatches.ts';
+import { addCandidate, isLoadedForOtherRow, type Matching } from './matching.ts';
 
-/** Offers each row the target row whose id it is thought to have, if the org still has it. */
-async function offerIds(
-  run: Run,
-  table: Table,
-  guesses: Array<{ n: number; id: string }>,
-  claims: Claims,
-): Promise<void> {
-  const byId = Map.groupBy(guesses, ({ id }) => id);
-  await claims.foresight.read(run.org, fieldsToRead(table), [...byId.keys()], (records) =>
-    run.stage.db.transaction(() => {
-      for (const record of records)
-        for (const { n, id } of byId.get(record.Id!) ?? []) claims.offer(n, record, id, [0, 0]);
-    }),
-  );
+/** Gives each row the record that it is thought to have, if the target has it. Returns how many rows were matched. */
+export async function matchGuesses(matching: Matching, pages: Iterable<Guess[]>, round = 0): Promise<number> {
+  const { context, table } = matching;
+  const search = context.stage.candidates.beginSearch(table);
+  await pMap(pages, (guesses) => addGuesses(matching, search, guesses), { concurrency: context.stage.pagesAtOnce(table) });
+  return context.stage.candidates.assign(search, { round, anyWillDo: true });
 }
 
-/** Matches the rows that the id map remembers, each entry checked against the org. */
-export async function matchByMap(run: Run, table: Table, claims: Claims): Promise<void> {
-  const { stage, journal } = run;
+function addGuesses({ context, target }: Matching, search: Search, guesses: Guess[]): Promise<void> {
+  const byId = Map.groupBy(guesses, ({ id }) => id);
+  return target.byIds([...byId.keys()], (records) => {
+    for (const record of records) {
+      for (const { n, id } of byId.get(record.Id!) ?? []) addCandidate(context, search, n, record, { key: String(id), rank: 0 });
+    }
+  });
+}
+
+export async function matchByIdMap(matching: Matching): Promise<void> {
+  const { context, table, target } = matching;
+  const { stage, journal } = context;
   const object = table.describe.name;
-  const isKnown = journal.knows(object);
-  if (!isKnown && claims.foresight.writers.length === 0) return;
-  const pages = stage.db.pages<{ n: number; identity: string; sourceId: string | null }>(
-    'SELECT n, identity, sourceId FROM rows WHERE tableId = ? AND identity IS NOT NULL',
-    table.id,
+  const isMapped = journal.idMap.hasObject(object);
+  if (!isMapped && !target.hasPendingWrites) return;
+  const pages = stage.matches.identities(table).map((page) =>
+    page.flatMap((row) => {
+      const saved = isMapped ? journal.idMap.get(object, row.identity) : undefined;
+      const pending = target.pendingMapping(row.identity);
+      // An earlier set that loads the row also writes the fields that its record still lacks.
+      if (saved?.later && !pending) stage.matches.setUnwrittenFields(row.n, saved.later.split(','));
+      const id = pending ?? saved?.target;
+      return id && !isLoadedForOtherRow(matching, id, row) ? [{ n: row.n, id }] : [];
+    }),
   );
-  await pMap(
-    pages,
-    (page) => {
-      const guesses = page.flatMap(({ n, identity, sourceId }) => {
-        const entry = isKnown ? journal.mapped(object, identity) : undefined;
-        const foreseen = claims.foresight.mapped(identity);
-        // An earlier set that loads the row also sets what it still lacks.
-        if (entry?.later && !foreseen) stage.db.run('UPDATE rows SET later = ? WHERE n = ?', entry.later, n);
-        const id = foreseen ?? entry?.target;
-        return id && !claims.foresight.isAnothers(id, { identity, sourceId }) ? [{ n, id }] : [];
-      });
-      return offerIds(run, table, guesses, claims);
-    },
-    { concurrency: stage.pagesAtOnce(table) },
-  );
-  claims.settle({ anyWillDo: true });
-  stage.db.run('UPDATE rows SET later = NULL WHERE tableId = ? AND target IS NULL AND later IS NOT NULL', table.id);
+  await matchGuesses(matching, pages);
 }
 
 /** A sandbox has its origin's records under the same ids. */
-export async function matchByOwnId(run: Run, table: Table, foresight: Foresight): Promise<void> {
-  const { stage } = run;
-  const claims = new Claims(stage, table, foresight);
-  await pMap(stage.matches.unmatchedSourceIds(table), (page) => offerIds(run, table, page, claims), {
-    concurrency: stage.pagesAtOnce(table),
-  });
-  claims.settle();
-}
+export const matchByOwnId = (matching: Matching): Promise<number> =>
+  matchGuesses(matching, matching.context.stage.matches.unmatchedSourceIds(matching.table));
 
 /** Every org has one Organization record, so the source's stands for the target's, whatever the two are called. */
-export async function matchOrganization(run: Run, table: Table, foresight: Foresight): Promise<void> {
-  const claims = new Claims(run.stage, table, foresight);
-  const { id } = await run.org.identity();
-  for (const rows of run.stage.matches.unmatched(table, { onlyAmbiguous: false }))
-    await offerIds(
-      run,
-      table,
-      rows.map(({ n }) => ({ n, id })),
-      claims,
-    );
-  claims.settle();
+export async function matchOrganization(matching: Matching): Promise<void> {
+  const { org, stage } = matching.context;
+  const { id } = await org.identity();
+  // One at a time, since rows that are paired off together cannot share a record.
+  for (const { n } of stage.matches.unmatched(matching.table)) await matchGuesses(matching, [[{ n, id }]]);
 }
 
-/** A row that an earlier entry holds too is the same record there. Returns how many rows were matched. */
-export async function matchAsEarlierEntries(
-  run: Run,
-  table: Table,
-  earlier: Table[],
-  foresight: Foresight,
-  round: number,
-): Promise<number> {
-  const claims = new Claims(run.stage, table, foresight);
-  for (const other of earlier) await offerIds(run, table, run.stage.matches.matchedInEarlier(table, other), claims);
-  return claims.settle({ round, anyWillDo: true });
-}
-
-/** Offers rows the id that another row gives them: their twin's own, or the one that their maker holds. */
-export async function searchThroughLinks(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
-  const guesses = rows.flatMap(({ n, links }) =>
-    links.sameRecord?.target ? [{ n, id: links.sameRecord.target }] : [],
-  );
-  const made = rows.filter(({ links }) => links.createdBy?.target && !isPromised(links.createdBy.target));
-  const maker = made[0] && run.stage.tableOf(run.stage.row(made[0].links.createdBy!.parent));
-  const field = maker?.rule.makes?.field;
-  if (field && maker.describe.fields.some(({ name }) => name === field)) {
-    const byMaker = Map.groupBy(made, ({ links }) => links.createdBy!.target!);
-    await run.org.read.eachIn(
-      { object: maker.describe.name, fields: ['Id', field] },
-      'Id',
-      [...byMaker.keys()].map(quote),
-      (records) => {
-        for (const { Id, [field]: id } of records)
-          if (id) guesses.push(...byMaker.get(Id!)!.map(({ n }) => ({ n, id })));
-      },
-    );
-  }
-  await offerIds(run, table, guesses, claims);
+/** A row that an earlier entry holds too has the same record there. */
+export function matchAsEarlierEntries(matching: Matching, earlier: Table[], round: number): Promise<number> {
+  const pages = earlier.values().map((other) => matching.context.stage.matches.matchedInEarlier(matching.table, other));
+  return matchGuesses(matching, pages, round);
 }

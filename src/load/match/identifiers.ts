@@ -1,6 +1,6 @@
-import type { Row } from '../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
-import { asStored } from '../compare.ts';
+import { asStored, type Value } from '../compare.ts';
+import { isPlaceholder, type RecordId } from '../model/recordId.ts';
 import type { Table } from '../model/table.ts';
 
 /** The external id and unique fields whose values travel between orgs. Each org computes the others for itself. */
@@ -21,11 +21,11 @@ export function identifiersToCheck({ describe, entry, rule, operation, matchesFu
 }
 
 /** Whether the field gives the row and the record different identifiers, so that they cannot be the same thing. */
-export function hasOtherIdentifier(field: FieldDescribe, cells: Row, record: Row): boolean {
-  const ours = asStored(field, cells[field.name]);
-  const theirs = asStored(field, record[field.name]);
+export function hasOtherIdentifier(field: FieldDescribe, inRow: Value, inRecord: Value, recordId: RecordId): boolean {
+  const ours = asStored(field, inRow);
+  const theirs = asStored(field, inRecord);
   if (ours === null || theirs === null || field.type === 'reference') return false;
   // Automation often fills an external id with the record's own id, which differs in every org.
-  if (theirs.includes(record.Id!.slice(0, 15))) return false;
+  if (!isPlaceholder(recordId) && theirs.includes(recordId.slice(0, 15))) return false;
   return field.caseSensitive ? ours !== theirs : ours.toLowerCase() !== theirs.toLowerCase();
 }

@@ -6,9 +6,9 @@ import { cascades } from '../../schema/rank.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, type Lookup, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../run.ts';
 import type { Stage } from '../store/stage.ts';
-import { hasRealId } from './rowKeys.ts';
+import { hasRealId } from './matching.ts';
 
 const messages = bundle('load.match');
 
@@ -19,13 +19,12 @@ const SETTING_OWNER = 'SetupOwnerId';
 
 type Reason = 'parentNotInSource' | 'parentNotWritable' | 'parentLeftOut' | 'settingOwnerMissing';
 
-export function leaveOutRowsWithoutParents({ stage, diagnostics }: Run, tables: Table[]): void {
+export function leaveOutRowsWithoutParents({ stage, diagnostics }: CheckContext, tables: Table[]): void {
   const written = tables.filter(isWritten);
-  for (const table of written) stage.actions.forgetLeftOut(table);
   const leftOut: number[] = [];
   for (const table of written) {
     for (const lookup of table.lookups.filter(({ field }) => isNeeded(table, field))) {
-      const parents = stage.actions.absentParents(table, lookup.field.name).filter((n) => !stage.actions.isLeftOut(n));
+      const parents = stage.actions.absentParents(table, lookup.field.name);
       const byReason = Map.groupBy(parents, (n) => reasonFor(stage, lookup, stage.staged.get(n)));
       for (const [reason, absent] of byReason) {
         if (!reason) continue;

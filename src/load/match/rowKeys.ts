@@ -1,13 +1,26 @@
+/** The keys by which a row is looked for in the target. */
+import type { Row } from '../../core/row.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { CURRENCY } from '../../schema/rules.ts';
-import type { Row } from '../../core/row.ts';
-import { keyIn, staleKeyIn, type Key } from '../read/keys.ts';
-import type { Run } from '../run.ts';
-import type { Stage, StagedRow } from '../store/stage.ts';
+import { matchedId } from '../model/recordId.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten, type Table } from '../model/table.ts';
+import { keyIn, staleKeyIn, type Key } from '../read/keys.ts';
+import type { Stage } from '../store/stage.ts';
+import { hasRealId } from './matching.ts';
 
-/** A lower `priority` is a better key. The plan's keys count from 0, and keys that the org keeps unique come before. */
+/** A lower `priority` is a better key. The table's own keys count from 0, and those that the org keeps unique are negative. */
 export type RankedKey = { key: Key; priority: number };
+
+/** The priority of a key that a standard object's rule gives, such as a price's product and price book. */
+export const UNIQUE_PRIORITY = -2;
+
+/** How well a record fits a key, the best first. A loose fit differs in letter case, or by a sandbox's suffix. */
+const FITS = ['sameId', 'exact', 'loose'] as const;
+export type Fit = (typeof FITS)[number];
+
+/** Orders a row's candidates: by the key that found them, and then by how well they fit it. */
+export const rankOf = (priority: number, fit: Fit): number => priority * FITS.length + FITS.indexOf(fit);
 
 /** The links whose parents must be matched before the table's rows can be. */
 export function linksInKeys(table: Table): string[] {
@@ -17,127 +30,105 @@ export function linksInKeys(table: Table): string[] {
   return rule.madeByOrg ? [...inKeys, 'createdBy'] : inKeys;
 }
 
-/** The unique fields that a row is looked for by, although the plan does not name them as its key. */
-function uniqueFields({ matchesFully, fields, keys }: Table): string[] {
-  const unique = matchesFully ? fields.filter((field) => field.unique && field.filterable) : [];
-  return unique.map(({ name }) => name).filter((name) => unique.length > 1 || keys.at(-1)?.join() !== name);
-}
-
-/** The keys that the row is looked for by, the best first. `byPlan` adds the table's own to those of the rules. */
-export function keysOf(table: Table, row: StagedRow, byPlan: boolean): RankedKey[] {
+/** The row's keys. Without `usesPlannedKeys`, as for Insert, it has only those that the org keeps unique. */
+export function keysOf(table: Table, row: StagedRow, usesPlannedKeys: boolean): RankedKey[] {
   const { rule, entry } = table;
-  const unique = uniqueParts(table, row);
-  const ranked = (first: number, keys: Array<Key | undefined>): RankedKey[] =>
-    keys.flatMap((key, index) => (key ? [{ key, priority: first + index }] : []));
-  const byUniqueFields = uniqueFields(table).map((name) => keyOf(table, row, [name]));
-  const uniqueKeys = ranked(-2 - byUniqueFields.length, [...byUniqueFields, keyOf(table, row, unique)]);
-  // Where a rule says which row this is, a namesake must not be taken for it.
-  const isTold = row.links.createdBy !== undefined || unique.length > 0 || madeParts(table, row).length > 0;
-  const onlyMade = row.made && !rule.madeByOrg?.orInsert;
-  if (!byPlan || (entry && (onlyMade || (isTold && !entry.externalId)))) return uniqueKeys;
+  const byRule = uniqueRuleParts(table, row);
+  const byFields = uniqueFields(table).map((name) => keyOf(table, row, [name]));
+  const uniqueKeys = ranked(UNIQUE_PRIORITY - byFields.length, [...byFields, keyOf(table, row, byRule)]);
+  // Where a rule says which record this is, one that merely has the same name must not be taken for it.
+  const isKnownByRule = row.links.createdBy !== undefined || byRule.length > 0 || autoCreatedParts(table, row).length > 0;
+  if (!usesPlannedKeys || (entry && (isOnlyAutoCreated(table, row) || (isKnownByRule && !entry.externalId)))) return uniqueKeys;
 
-  const planned = plannedKeys(table, row).map((paths) => keyOf(table, row, paths));
+  const planned = plannedKeyPaths(table, row).map((paths) => keyOf(table, row, paths));
   const best = planned.find(Boolean);
-  const withTieBreak =
-    best && rule.tieBreak && row.data[rule.tieBreak] && keyOf(table, row, [...new Set([...best.paths, rule.tieBreak])]);
-  const otherKeys = ranked(-1, [
-    withTieBreak || undefined,
-    ...planned.map((key, index) => (isPartOfAny(key, planned.slice(0, index)) ? undefined : key)),
-    // A row whose key was edited, and its `$$` cell not, may still have the old key in the target.
-    entry && staleKeyIn(row.data, table.keys.at(-1) ?? []),
-    // A sandbox keeps its origin's ids.
-    !entry && hasRealId(row) ? keyIn({ Id: row.sourceId }, ['Id']) : undefined,
-  ]);
-  return [...uniqueKeys, ...otherKeys];
-}
-
-/** The paths of each of the table's keys, as they apply to this row. */
-function plannedKeys(table: Table, row: StagedRow): string[][] {
-  // Each org counts for itself, so the same auto-number is the same row only in a copy, which keeps its id too.
-  const isCounted = (paths: string[]): boolean =>
-    !table.entry?.externalId && hasRealId(row) && paths.every((path) => fieldOf(table.describe, path)?.autoNumber);
-  const keys = table.keys.map((paths) =>
-    isCounted(paths) ? [...paths, 'Id'] : paths.filter((path) => path !== CURRENCY || path in row.data),
-  );
-  // Full matching has tried the row's own id already.
-  return keys.filter((paths) => !(table.matchesFully && paths.includes('Id')));
+  const tieBreak = best && rule.tieBreak && row.data[rule.tieBreak] ? [...new Set([...best.paths, rule.tieBreak])] : [];
+  return [
+    ...uniqueKeys,
+    ...ranked(-1, [
+      keyOf(table, row, tieBreak),
+      // `Name` must not overrule `Name;Type`, which found nothing.
+      ...planned.map((key, index) => (isPartOfAny(key, planned.slice(0, index)) ? undefined : key)),
+      // A row whose key was edited, and its `$$` cell not, may still have the old key in the target.
+      entry && staleKeyIn(row.data, table.keys.at(-1) ?? []),
+      // A sandbox has its origin's ids.
+      !entry && hasRealId(row) ? keyIn({ Id: row.sourceId }, ['Id']) : undefined,
+    ]),
+  ];
 }
 
 /**
  * Whether the row has a key that says which record it is, so that it is new if that key finds nothing. A key that waits
- * for a parent of this job does not count yet.
+ * for a parent which this job loads does not count yet.
  */
 export function hasKey(stage: Stage, row: StagedRow): boolean {
   const table = stage.tableOf(row);
-  if (row.made && !table.rule.madeByOrg?.orInsert) return true;
-  const isMissingParent = (path: string): boolean => {
+  const namesMissingParent = (path: string): boolean => {
     const link = row.links[path];
-    return link?.target === null && !isWritten(stage.tableOf(stage.staged.get(link.parent)));
+    return link !== undefined && matchedId(link) === null && !isWritten(stage.tableOf(stage.staged.get(link.parent)));
   };
-  return [uniqueParts(table, row), ...plannedKeys(table, row)].some(
-    (paths) => keyOf(table, row, paths) ?? paths.some(isMissingParent),
-  );
+  const keys = [uniqueRuleParts(table, row), ...plannedKeyPaths(table, row)];
+  return isOnlyAutoCreated(table, row) || keys.some((paths) => keyOf(table, row, paths) ?? paths.some(namesMissingParent));
 }
 
-/** The row's key whose text is `joined`. */
-export const ambiguousKeyIn = (table: Table, row: StagedRow, joined: string): Key | undefined =>
-  keysOf(table, row, true).find(({ key }) => key.joined === joined)?.key;
+/** The key by which the record is found that Salesforce creates for this row. */
+export const autoCreatedKey = (table: Table, row: StagedRow): Key | undefined => keyOf(table, row, autoCreatedParts(table, row));
 
-export const hasRealId = (row: Pick<StagedRow, 'identity' | 'sourceId'>): boolean =>
-  row.sourceId !== null && row.identity === row.sourceId;
-
-/** A looser key must not overrule a fuller one that found nothing. */
-const isPartOfAny = (key: Key | undefined, earlier: Array<Key | undefined>): boolean =>
-  earlier.some((other) => other && key?.paths.every((path) => other.paths.includes(path)));
-
-/** The parts of a rule's key that the org and the file have, if they are enough to tell a row by. */
-function present({ describe }: Table, { data, links }: StagedRow, key: string[] = []): string[] {
-  const inOrg = key.filter((name) => fieldOf(describe, name));
-  const given = inOrg.filter((name) => links[name] || data[name] !== undefined);
-  return given.length >= Math.min(2, inOrg.length) ? given : [];
-}
-
-function uniqueParts(table: Table, row: StagedRow): string[] {
-  const { unique, firstOf = [] } = table.rule;
-  const first = firstOf.find((name) => row.links[name]);
-  return present(table, row, unique).filter((name) => !first || name === first || !firstOf.includes(name));
-}
-
-/** Without its parent, the rest of such a key would fit rows all over the org. */
-function madeParts(table: Table, row: StagedRow): string[] {
-  const { key = [] } = table.rule.madeByOrg ?? {};
-  const lacksParent = fieldOf(table.describe, key[0] ?? '')?.type === 'reference' && !row.links[key[0]!];
-  return row.made && !lacksParent ? present(table, row, key) : [];
-}
-
-export const madeKey = (table: Table, row: StagedRow): Key | undefined => keyOf(table, row, madeParts(table, row));
-
-export const spareKey = (table: Table, row: StagedRow): Key | undefined =>
-  keyOf(table, row, table.rule.madeByOrg?.spare ?? []);
-
-/** Whether an update can turn a spare row into the file's. */
-export function canTakeSpare({ rule, entry, fields }: Table): boolean {
-  const { key = [], spare } = rule.madeByOrg ?? {};
-  const isSettable = (name: string): boolean => fields.some((field) => field.name === name && field.updateable);
-  return Boolean(entry && spare && key.every((name) => spare.includes(name) || isSettable(name)));
-}
-
-/** Whether this job, in this run or an interrupted one, inserted or adopted the row. */
-export const isNewInJob = ({ journal }: Run, id: string): boolean => journal.undoLog.wasInserted(id);
-
-/** Whether the job inserted the parent that makes such rows, and has loaded none under it in an earlier set. */
-export function hasNewParent(run: Run, table: Table, { links }: StagedRow): boolean {
-  const parent = links[table.rule.madeByOrg?.key[0] ?? '']?.target;
-  const loadedBefore = run.stage.tables.some(
-    (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
-  );
-  return Boolean(parent && !loadedBefore && isNewInJob(run, parent));
-}
-
-/** The row's key in the target's terms: a lookup stands for its parent's target id, and so needs one. */
-function keyOf({ describe }: Table, { data, links }: StagedRow, paths: string[]): Key | undefined {
+/** The row's key in the target's terms. A lookup in it stands for its parent's id, so that parent must be matched. */
+export function keyOf({ describe }: Table, { data, links }: StagedRow, paths: string[]): Key | undefined {
   const lookups = paths.filter((path) => links[path] ?? (data[path] && fieldOf(describe, path)?.type === 'reference'));
   if (lookups.length === 0) return keyIn(data, paths);
-  const parents: Row = Object.fromEntries(lookups.map((path) => [path, links[path]?.target ?? null]));
-  return Object.values(parents).includes(null) ? undefined : keyIn({ ...data, ...parents }, paths);
+  const cells: Row = { ...data };
+  for (const path of lookups) {
+    const parent = links[path] && matchedId(links[path]);
+    if (!parent) return undefined;
+    cells[path] = String(parent);
+  }
+  return keyIn(cells, paths);
+}
+
+const ranked = (firstPriority: number, keys: Array<Key | undefined>): RankedKey[] =>
+  keys.flatMap((key, index) => (key ? [{ key, priority: firstPriority + index }] : []));
+
+const isPartOfAny = (key: Key | undefined, others: Array<Key | undefined>): boolean =>
+  others.some((other) => other && key?.paths.every((path) => other.paths.includes(path)));
+
+const isOnlyAutoCreated = ({ rule }: Table, row: StagedRow): boolean => Boolean(row.made) && !rule.madeByOrg?.orInsert;
+
+/** The unique fields that full matching tries before the key. One that is the key, and the only one, needs no second search. */
+function uniqueFields({ matchesFully, fields, keys }: Table): string[] {
+  const names = matchesFully ? fields.filter(({ unique, filterable }) => unique && filterable).map(({ name }) => name) : [];
+  return names.join() === keys.at(-1)?.join() ? [] : names;
+}
+
+/** The paths of each of the table's keys, as they apply to this row. */
+function plannedKeyPaths(table: Table, row: StagedRow): string[][] {
+  // Each org counts for itself, so the same auto-number is the same record only in a sandbox, which has its id too.
+  const needsId = (paths: string[]): boolean =>
+    !table.entry?.externalId && hasRealId(row) && paths.every((path) => fieldOf(table.describe, path)?.autoNumber);
+  const keys = table.keys.map((paths) => (needsId(paths) ? [...paths, 'Id'] : paths.filter((path) => path !== CURRENCY || path in row.data)));
+  // Full matching has tried the row's own id already.
+  return keys.filter((paths) => !(table.matchesFully && paths.includes('Id')));
+}
+
+/** The parts of a rule's key that the org and the file have, if they are enough to know a row by. */
+function availableParts({ describe }: Table, { data, links }: StagedRow, key: string[] = []): string[] {
+  const inOrg = key.filter((name) => fieldOf(describe, name));
+  const inFile = inOrg.filter((name) => links[name] || data[name] !== undefined);
+  return inFile.length >= Math.min(2, inOrg.length) ? inFile : [];
+}
+
+/** Of alternatives, such as a campaign member's contact and lead, only the first that the row has counts. */
+function uniqueRuleParts(table: Table, row: StagedRow): string[] {
+  const { unique, firstOf = [] } = table.rule;
+  const first = firstOf.find((name) => row.links[name]);
+  return availableParts(table, row, unique).filter((name) => !first || name === first || !firstOf.includes(name));
+}
+
+function autoCreatedParts(table: Table, row: StagedRow): string[] {
+  const key = table.rule.madeByOrg?.key;
+  if (!key || !row.made) return [];
+  // Without its parent, the rest of the key would fit records all over the org.
+  const lacksParent = fieldOf(table.describe, key[0]!)?.type === 'reference' && !row.links[key[0]!];
+  return lacksParent ? [] : availableParts(table, row, key);
 }

@@ -1,62 +1,64 @@
-import { fieldOf } from '../../schema/describe.ts';
-import type { OrgClient } from '../../org/client.ts';
+/** Finds users in a sandbox, which adds its name to every username and `.invalid` to every email. */
+import pMap from 'p-map';
+import { chunks } from '../../core/chunks.ts';
+import { bundle } from '../../core/messages.ts';
 import { quote } from '../../org/soql.ts';
-import type { Row } from '../../core/row.ts';
-import type { Run } from '../run.ts';
-import type { StagedRow } from '../store/stage.ts';
-import type { Table } from '../model/table.ts';
-import type { Claims } from './claims.ts';
-import { fieldsToRead } from './found.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
+import type { CheckContext } from '../run.ts';
+import type { Search } from '../store/rows/matchCandidates.ts';
+import { addCandidate, type Matching } from './matching.ts';
+import { rankOf } from './rowKeys.ts';
 
-const USERS_A_QUERY = 50;
+const messages = bundle('load.match');
 
-/** `jo@acme.com.uat` without its last part, unless that would leave no domain. */
-const withoutSuffix = (username: string): string => username.replace(/(@[^@]+\.[^.]+)\.[^.]+$/, '$1');
-const usernameForms = (username: string): string[] => [username, withoutSuffix(username)];
-const withoutInvalid = (email: string): string => email.replace(/\.invalid$/, '');
+const USERS_PER_QUERY = 50;
 
-/** A sandbox adds its name to every username and `.invalid` to every email, so these are compared without them. */
-const LIKENESSES = [
-  { field: 'Username', stem: withoutSuffix, forms: usernameForms },
-  { field: 'Email', stem: withoutInvalid, forms: (email: string) => [withoutInvalid(email)] },
-];
+/** For each field, the forms of a value that another org may share. The last is the shortest. */
+const FORMS = {
+  // `jo@acme.com.uat` loses its last part, but `jo@acme.com` keeps its domain.
+  Username: (username: string) => [username, username.replace(/(@[^@]+\.[^.]+)\.[^.]+$/, '$1')],
+  Email: (email: string) => [email.replace(/\.invalid$/, '')],
+};
+type Field = keyof typeof FORMS;
 
-const startsWith = (field: string, text: string): string =>
-  `${field} LIKE ${quote(text).replace(/[%_]/g, '\\$&').replace(/'$/, "%'")}`;
+const formsOf = (field: Field, value: string): string[] => FORMS[field](value.toLowerCase());
 
-/** The active user with this username, or else those whose username differs only by a sandbox's suffix. */
-export async function activeUsersNamed(org: OrgClient, username: string): Promise<Row[]> {
-  const wanted = username.toLowerCase();
-  const where = `${startsWith('Username', withoutSuffix(wanted))} AND IsActive = true`;
-  const users = await org.read.all({ object: 'User', fields: ['Id', 'Username'], where, orderBy: 'Username' });
-  const exact = users.filter(({ Username }) => Username!.toLowerCase() === wanted);
-  if (exact.length > 0) return exact;
-  return users.filter(({ Username }) =>
-    usernameForms(Username!.toLowerCase()).some((form) => usernameForms(wanted).includes(form)),
-  );
+const isSameUser = (field: Field, a: string, b: string): boolean => formsOf(field, a).some((form) => formsOf(field, b).includes(form));
+
+/** A SOQL condition that every value meets for which `isSameUser` holds. */
+function mayBeSameUser(field: Field, value: string): string {
+  const start = quote(formsOf(field, value).at(-1)!).replace(/[%_]/g, '\\$&');
+  return `${field} LIKE ${start.replace(/'$/, "%'")}`;
 }
 
-/** Offers users their counterparts in a sandbox, ranked just after an exact match on the same field. */
-export async function searchSandboxUsers(run: Run, table: Table, rows: StagedRow[], claims: Claims): Promise<void> {
-  const reads = LIKENESSES.flatMap(({ field, stem, forms }) => {
+/** Adds each user's counterparts in a sandbox to its candidates, ranked just after an exact match on the same field. */
+export async function addSandboxUsers({ context, table, target }: Matching, search: Search, rows: StagedRow[]): Promise<void> {
+  await pMap(['Username', 'Email'] as const, async (field) => {
     const priority = table.keys.findIndex((key) => key.join() === field);
-    const named =
-      priority < 0 || !fieldOf(table.describe, field)?.filterable ? [] : rows.filter(({ data }) => data[field]);
-    return Array.from({ length: Math.ceil(named.length / USERS_A_QUERY) }, async (_, page) => {
-      const users = named.slice(page * USERS_A_QUERY, (page + 1) * USERS_A_QUERY);
-      const formsOf = (record: Row): string[] => forms(record[field]!.toLowerCase());
-      const read = {
-        object: table.describe.name,
-        fields: [...fieldsToRead(table), field],
-        where: users.map(({ data }) => startsWith(field, stem(data[field]!))).join(' OR '),
-      };
-      for (const record of await run.org.read.all(read)) {
-        for (const { n, data } of users) {
-          if (formsOf(data).some((form) => formsOf(record).includes(form)))
-            claims.offer(n, record, data[field]!, [priority, 2]);
+    if (priority < 0 || !fieldOf(table.describe, field)?.filterable) return;
+    const users = rows.flatMap(({ n, data }) => (data[field] ? [{ n, key: data[field] }] : []));
+    await pMap(chunks(users, USERS_PER_QUERY), (some) =>
+      target.byCondition(some.map(({ key }) => mayBeSameUser(field, key)).join(' OR '), (records) => {
+        for (const record of records) {
+          for (const { n, key } of some.filter((user) => isSameUser(field, user.key, String(record[field]))))
+            addCandidate(context, search, n, record, { key, rank: rankOf(priority, 'loose') });
         }
-      }
-    });
+      }),
+    );
   });
-  await Promise.all(reads);
+}
+
+/** Finds the plan's `fallbackOwner`: the active user with that username, or else with that username in a sandbox. */
+export async function findFallbackOwner({ org, plan, stage, diagnostics }: CheckContext): Promise<void> {
+  const username = plan.fallbackOwner;
+  if (!username) return;
+  const where = `${mayBeSameUser('Username', username)} AND IsActive = true`;
+  const found = await org.read.all({ object: 'User', fields: ['Id', 'Username'], where, orderBy: 'Username' });
+  const exact = found.filter(({ Username }) => Username!.toLowerCase() === username.toLowerCase());
+  const users = exact.length > 0 ? exact : found.filter(({ Username }) => isSameUser('Username', username, Username!));
+  const names = users.map(({ Username }) => Username).join(', ');
+  if (users.length === 0) diagnostics.error(messages.createError('error.fallbackOwnerMissing', [username]));
+  else if (users.length > 1) diagnostics.error(messages.createError('error.fallbackOwnerAmbiguous', [username, names]));
+  else stage.fallbackOwner = users[0]!.Id!;
 }

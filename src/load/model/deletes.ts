@@ -1,3 +1,5 @@
+import type { RecordId } from './recordId.ts';
+
 /** Why a record is to be deleted. A record with any reason but `cascade` is called *named*. */
 export type DeleteReason =
   /** A plan entry selects it. `index` is the entry's position in its set. */
@@ -22,9 +24,9 @@ export type DeleteLink = {
    */
   kind: 'cascade' | 'restrict' | 'lookup' | 'companion';
   object: string;
-  child: string;
+  child: RecordId;
   field: string;
-  parent: string;
+  parent: RecordId;
 };
 
 export type DeleteCount = { object: string; rows: number; cascade: boolean };

@@ -15,3 +15,6 @@ export type Difference = {
 };
 
 export type Report = (difference: Difference) => void;
+
+/** What a `link` difference expects where the parent itself is missing from the org. */
+export const MISSING_PARENT = '(new)';

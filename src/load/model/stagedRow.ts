@@ -1,4 +1,5 @@
 import type { Row } from '../../core/row.ts';
+import type { PlaceholderId, TargetRecord } from './recordId.ts';
 
 /** `adopt`: the row will exist once its parents do, and is found then. `none`: it is not there, and will not be. */
 export type Action = 'insert' | 'update' | 'adopt' | 'keep' | 'none';
@@ -16,7 +17,7 @@ export type Outcome = 'inserted' | 'updated' | 'unchanged' | 'skipped' | 'failed
 export type LinkKind = 'lookup' | 'createdBy' | 'sameRecord' | 'after' | 'sync';
 
 /** `deferred`: on a cycle, so set afterwards. `unusable`: the parent exists, but the org would refuse it. */
-export type Link = { parent: number; target: string | null; action: Action; state: null | 'deferred' | 'unusable' };
+export type Link = { parent: number; target: string | null; placeholder: PlaceholderId | null; action: Action; state: null | 'deferred' | 'unusable' };
 
 export type StagedRow = {
   n: number;
@@ -29,12 +30,15 @@ export type StagedRow = {
   outcome: Outcome;
   /** Whether the org makes the row by itself. */
   made: number;
+  /** The id of the row's record in the target. */
   target: string | null;
+  /** Set in place of `target` where the check matches the row to a record that an earlier set has yet to insert. */
+  placeholder: PlaceholderId | null;
   /** Fields still to be set after the row is written. */
   later: string[];
   data: Row;
   /** The matched target row's values. */
-  current?: Row;
+  current?: TargetRecord;
   /** A lookup's link is under its field's name, and any other under its kind, as in `links.createdBy`. */
   links: Record<string, Link | undefined>;
 };

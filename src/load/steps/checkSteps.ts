@@ -1,6 +1,6 @@
 import type { ExportNote } from '../../csv/publish.ts';
 import { checkStorage } from '../check/limits.ts';
-import { findFallbackOwner } from '../match/owners.ts';
+import { findFallbackOwner } from '../match/users.ts';
 import type { Table } from '../model/table.ts';
 import { stageSet } from '../read/index.ts';
 import type { Run } from '../run.ts';

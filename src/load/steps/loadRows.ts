@@ -2,8 +2,8 @@ import { checkKeys, checkLinks } from '../check/links.ts';
 import { checkValues } from '../check/values.ts';
 import { decide, tableOrder, type Dependency } from '../decide.ts';
 import { matchTables } from '../match/index.ts';
-import { markUnusable } from '../match/owners.ts';
-import type { Earlier } from '../match/foresight.ts';
+import { markUnusable } from '../match/unusableParents.ts';
+import type { EarlierSteps } from '../match/targetView/projectedTarget.ts';
 import { skipOrphans, unmatchFailedParents } from '../orphans.ts';
 import { readBaselines } from '../target/recover/baseline.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
@@ -41,7 +41,7 @@ export class LoadRows implements Step {
 
   async check(context: Run, earlierTables: Table[]): Promise<Forecast> {
     const { userId } = await context.org.identity();
-    this.#checked = await this.#prepare(context, { tables: earlierTables, userId });
+    this.#checked = await this.#prepare(context, { before: this.#position, tables: earlierTables, userId });
     return { tables: this.#checked.tables, storageBytes: this.#checked.storageBytes };
   }
 
@@ -54,12 +54,12 @@ export class LoadRows implements Step {
     return { changedOrg };
   }
 
-  async #prepare(context: Run, earlier?: Earlier): Promise<PreparedSet> {
+  async #prepare(context: Run, earlier?: EarlierSteps): Promise<PreparedSet> {
     const tables = context.stage.tablesOf(this.set);
     // Asked for together, the two share their API calls.
     const [baselines] = await Promise.all([
       readBaselines(context, tables),
-      matchTables(context, tables, { goneBefore: this.#position, earlier }),
+      matchTables(context, tables, { earlier }),
     ]);
     unmatchFailedParents(context, tables);
     await markUnusable(context, tables);

@@ -1,9 +1,10 @@
 import type { Database } from '../../core/database.ts';
-import type { Row } from '../../core/row.ts';
+import type { RecordId, TargetRecord } from '../model/recordId.ts';
 import type { Table } from '../model/table.ts';
 
+// A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
-  CREATE TABLE found (tableId INT, id TEXT, data TEXT, PRIMARY KEY (tableId, id));
+  CREATE TABLE found (tableId INT, id, data TEXT, PRIMARY KEY (tableId, id));
   CREATE TABLE scannedValues (scan INT, value TEXT, id TEXT, PRIMARY KEY (scan, value, id)) WITHOUT ROWID;`;
 
 /** The target records that searches have found for each table's rows. */
@@ -16,13 +17,13 @@ export class FoundRecords {
     this.#db.exec(SCHEMA);
   }
 
-  save(table: Table, record: Row): void {
+  save(table: Table, record: TargetRecord): void {
     this.#db.run('INSERT OR REPLACE INTO found VALUES (?, ?, ?)', table.id, record.Id!, JSON.stringify(record));
   }
 
-  get(table: Table, id: string): Row | undefined {
+  get(table: Table, id: RecordId): TargetRecord | undefined {
     const found = this.#db.get<{ data: string }>('SELECT data FROM found WHERE tableId = ? AND id = ?', table.id, id);
-    return found && (JSON.parse(found.data) as Row);
+    return found && (JSON.parse(found.data) as TargetRecord);
   }
 
   /** Numbers a scan: a local copy of one field of all the records of an object. */

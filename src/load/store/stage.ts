@@ -9,6 +9,8 @@ import { ChildSamples } from './childSamples.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
 import { Links } from './links.ts';
 import { RowOutcomes } from './rows/rowOutcomes.ts';
+import { EarlierRows } from './earlierRows.ts';
+import { MatchCandidates } from './rows/matchCandidates.ts';
 import { FoundRecords } from './foundRecords.ts';
 import { FileRows } from './rows/fileRows.ts';
 import { RowActions } from './rows/rowActions.ts';
@@ -27,8 +29,7 @@ export const PENDING_PARENT = "p.action IN ('insert', 'adopt')";
 const PAGES_AT_ONCE = 8;
 
 const SCHEMA = `
-  CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;
-  CREATE TABLE candidates (search INT, rank INT, n INT, target TEXT, key TEXT, PRIMARY KEY (search, rank, n, target)) WITHOUT ROWID;`;
+  CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;`;
 
 /** A job's rows and the links between them, on disk. Everything that a lookup points at is a row here. */
 export class Stage {
@@ -39,7 +40,9 @@ export class Stage {
   readonly links = new Links(this.db);
   readonly childSamples = new ChildSamples(this.db);
   readonly matches = new RowMatches(this.db, this.staged);
-  readonly actions = new RowActions(this.db);
+  readonly actions = new RowActions(this.db, this.staged);
+  readonly candidates = new MatchCandidates(this.db);
+  readonly earlierRows = new EarlierRows(this.db);
   readonly found = new FoundRecords(this.db);
   readonly files = new FileRows(this.db, this.staged);
   readonly targetFiles = new TargetFiles(this.db);

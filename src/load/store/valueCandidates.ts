@@ -1,16 +1,17 @@
 import type { Database } from '../../core/database.ts';
-import type { Row } from '../../core/row.ts';
+import type { RecordId, TargetRecord } from '../model/recordId.ts';
 import type { Table } from '../model/table.ts';
 
+// A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
   CREATE TABLE valueSearches (tableId INT, field TEXT, value TEXT, done INT DEFAULT 0, PRIMARY KEY (tableId, field, value)) WITHOUT ROWID;
-  CREATE TABLE recordNames (tableId INT, id TEXT, name TEXT, PRIMARY KEY (tableId, id)) WITHOUT ROWID;
+  CREATE TABLE recordNames (tableId INT, id, name TEXT, PRIMARY KEY (tableId, id)) WITHOUT ROWID;
   CREATE INDEX recordsByName ON recordNames (tableId, name);
-  CREATE TABLE recordKeys (tableId INT, key TEXT, id TEXT, PRIMARY KEY (tableId, key, id)) WITHOUT ROWID;
-  CREATE TABLE recordLinks (parent TEXT, tableId INT, field TEXT, id TEXT, PRIMARY KEY (parent, tableId, field, id)) WITHOUT ROWID;`;
+  CREATE TABLE recordKeys (tableId INT, key TEXT, id, PRIMARY KEY (tableId, key, id)) WITHOUT ROWID;
+  CREATE TABLE recordLinks (parent, tableId INT, field TEXT, id, PRIMARY KEY (parent, tableId, field, id)) WITHOUT ROWID;`;
 
 /** The records that some rows compete for: those with a key, those with a name, or those with a name under a parent. */
-export type CandidateGroup = { key: string } | { name: string; parent?: { field: string; id: string } };
+export type CandidateGroup = { key: string } | { name: string; parent?: { field: string; id: RecordId } };
 
 /** The target records that rows may match by their values, and the searches that found them. */
 export class ValueCandidates {
@@ -27,9 +28,9 @@ export class ValueCandidates {
     );
   }
 
-  /** Notes a value to search the field for. Returns false if it was noted before. */
-  addSearch(table: Table, field: string, value: string): boolean {
-    return this.#db.run('INSERT OR IGNORE INTO valueSearches VALUES (?, ?, ?, 0)', table.id, field, value) > 0;
+  /** Notes a value to search the field for. */
+  addSearch(table: Table, field: string, value: string): void {
+    this.#db.run('INSERT OR IGNORE INTO valueSearches VALUES (?, ?, ?, 0)', table.id, field, value);
   }
 
   /** Notes the ids of all the candidates of `parentTable` with this name, as values to search the lookup for. */
@@ -56,7 +57,7 @@ export class ValueCandidates {
       .map(({ value }) => value);
   }
 
-  add(table: Table, record: Row, name: string): void {
+  add(table: Table, record: TargetRecord, name: string): void {
     this.#db.run('INSERT OR REPLACE INTO recordNames VALUES (?, ?, ?)', table.id, record.Id!, name);
     for (const { field } of table.lookups) {
       const parent = record[field.name];
@@ -65,7 +66,7 @@ export class ValueCandidates {
     }
   }
 
-  addWithKey(table: Table, key: string, id: string): void {
+  addWithKey(table: Table, key: string, id: RecordId): void {
     this.#db.run('INSERT OR IGNORE INTO recordKeys VALUES (?, ?, ?)', table.id, key, id);
   }
 
@@ -74,14 +75,15 @@ export class ValueCandidates {
     for (const { field } of table.lookups) {
       this.#db.run(
         `INSERT OR IGNORE INTO recordLinks SELECT f.data ->> ?1, f.tableId, ?1, f.id
-         FROM rows r JOIN found f ON f.tableId = r.tableId AND f.id = r.target WHERE r.tableId = ?2 AND f.data ->> ?1 IS NOT NULL`,
+         FROM rows r JOIN found f ON f.tableId = r.tableId AND f.id = coalesce(r.target, r.placeholder)
+         WHERE r.tableId = ?2 AND f.data ->> ?1 IS NOT NULL`,
         field.name,
         table.id,
       );
     }
   }
 
-  has(table: Table, id: string): boolean {
+  has(table: Table, id: RecordId): boolean {
     return this.#db.get('SELECT 1 FROM recordNames WHERE tableId = ? AND id = ?', table.id, id) !== undefined;
   }
 
@@ -89,15 +91,15 @@ export class ValueCandidates {
     return this.#db.get('SELECT 1 FROM recordNames WHERE tableId = ?', table.id) !== undefined;
   }
 
-  idsIn(table: Table, group: CandidateGroup): string[] {
+  idsIn(table: Table, group: CandidateGroup): RecordId[] {
     return this.#selectIds(table, group).map(({ id }) => id);
   }
 
-  childrenOf(id: string): Array<{ tableId: number; field: string; id: string }> {
+  childrenOf(id: RecordId): Array<{ tableId: number; field: string; id: RecordId }> {
     return this.#db.all('SELECT tableId, field, id FROM recordLinks WHERE parent = ?', id);
   }
 
-  #selectIds(table: Table, group: CandidateGroup): Array<{ id: string }> {
+  #selectIds(table: Table, group: CandidateGroup): Array<{ id: RecordId }> {
     if ('key' in group)
       return this.#db.all('SELECT id FROM recordKeys WHERE tableId = ? AND key = ?', table.id, group.key);
     if (!group.parent)

@@ -2,7 +2,8 @@ import type { Hold } from '../../schema/rule.ts';
 import { bundle } from '../../core/messages.ts';
 import { chunks } from '../../core/chunks.ts';
 import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
-import { isEmpty, NOT_YET, wanted } from '../records.ts';
+import { isPlaceholder } from '../model/recordId.ts';
+import { isEmpty, wanted } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
 import { plannedSteps } from '../model/plannedSteps.ts';
@@ -110,7 +111,7 @@ function dueValues({ stage }: Run, table: Table, row: StagedRow, isDue: (field: 
   for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
     const hold = table.holds.find((candidate) => candidate.field === field.name);
     const value = wanted(table, row, field);
-    if (value === NOT_YET || !isDue(field.name) || (hold && field.name !== table.rule.syncedBy && childFailed()))
+    if (isPlaceholder(value) || !isDue(field.name) || (hold && field.name !== table.rule.syncedBy && childFailed()))
       item.later.push(field.name);
     else if (value !== undefined) item.record[field.name] = value;
   }

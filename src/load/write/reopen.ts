@@ -23,7 +23,7 @@ export async function reopenRows(run: Run, tables: Table[]): Promise<void> {
       });
       for (const page of stage.pages(table, gainsLines)) {
         const items = page
-          .filter(({ current }) => !unless.includes(current?.[field] ?? ''))
+          .filter(({ current }) => !unless.includes(String(current?.[field])))
           .map((row) => itemOf(row, { record: { [field]: initial }, later: [...new Set([...row.later, field])] }));
         // Noted first, so that a killed run still closes them.
         journal.transaction(() => {

@@ -2,7 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import { chunks } from '../../core/chunks.ts';
 import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { tableOrder, type Dependency } from '../decide.ts';
-import { matchAdopted } from '../match/index.ts';
+import { matchAfterParent } from '../match/autoCreated.ts';
 import { isEmpty, toInsert, toUpdate } from '../records.ts';
 import type { Run } from '../run.ts';
 import type { StagedRow } from '../store/stage.ts';
@@ -115,7 +115,7 @@ export class Scheduler {
 
   async #adopt(table: Table, rows: StagedRow[]): Promise<void> {
     const { stage, journal } = this.#run;
-    await matchAdopted(this.#run, table, rows);
+    await matchAfterParent(this.#run, table, rows);
     const searched = stage.rows(rows.map(({ n }) => n));
     const found = searched.filter(({ target }) => target);
     journal.transaction(() => {

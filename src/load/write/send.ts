@@ -1,3 +1,4 @@
+import type { Row } from '../../core/row.ts';
 import type { Draft } from '../records.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { Insert, Update } from '../target/writer.ts';
@@ -6,5 +7,5 @@ import type { Insert, Update } from '../target/writer.ts';
 export type Item = Insert & Update;
 
 export function itemOf({ n, line, identity, target, current = {} }: StagedRow, { record, later }: Draft): Item {
-  return { n, line, identity: identity!, id: target!, current, record, later };
+  return { n, line, identity: identity!, id: target!, current: current as Row, record, later };
 }

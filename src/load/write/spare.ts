@@ -2,7 +2,6 @@ import { bundle } from '../../core/messages.ts';
 import { quote } from '../../org/soql.ts';
 import type { Row } from '../../core/row.ts';
 import type { WriteResult } from '../../org/writer.ts';
-import { isNewInJob } from '../match/rowKeys.ts';
 import type { Run } from '../run.ts';
 import { inserts, type Table } from '../model/table.ts';
 
@@ -33,14 +32,14 @@ export async function settleSpareRows(run: Run, table: Table): Promise<void> {
   const isSpare = (row: Row): boolean =>
     madeByOrg.when({ row, parent: () => undefined }) &&
     !stage.db.get('SELECT 1 FROM rows WHERE target = ?', row.Id!) &&
-    !isNewInJob(run, row.Id!);
+    !run.journal.undoLog.wasInserted(row.Id!);
   let refused = 0;
   const done = (results: Array<[string, WriteResult]>): void => {
     refused += results.filter(([, { error }]) => error).length;
   };
   for (const page of parents) {
     const listed = new Map(
-      page.filter(({ target }) => isNewInJob(run, target)).map((parent) => [parent.target, parent.listed]),
+      page.filter(({ target }) => run.journal.undoLog.wasInserted(target)).map((parent) => [parent.target, parent.listed]),
     );
     const unwanted: string[] = [];
     await org.read.eachIn(

@@ -1,13 +1,15 @@
 /** Matches the rows that have no key, or whose key is not unique, by their parents and values. See docs/matching.md. */
 import { fullId } from '../../../core/ids.ts';
 import { bundle } from '../../../core/messages.ts';
-import { placeOf, isWritten, matchesByKey, type Table } from '../../model/table.ts';
-import type { Run } from '../../run.ts';
+import type { RecordId } from '../../model/recordId.ts';
+import { isWritten, matchesByKey, placeOf, type Table } from '../../model/table.ts';
+import type { CheckContext } from '../../run.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
+import type { Stage } from '../../store/stage.ts';
 import type { CandidateGroup } from '../../store/valueCandidates.ts';
 import { matchAsEarlierEntries } from '../byId.ts';
-import type { Foresight } from '../foresight.ts';
-import { hasRealId } from '../rowKeys.ts';
+import type { KeyRounds } from '../keyRounds.ts';
+import { hasRealId, type Matching } from '../matching.ts';
 import { CandidateSearch } from './candidateSearch.ts';
 import { Pairing, type Contest } from './pairing.ts';
 import { Profiler } from './profile.ts';
@@ -16,180 +18,144 @@ import { generations, parentsFirst } from './tableOrder.ts';
 
 const messages = bundle('load.match');
 
-/** Lets keys that hold a parent's id make use of new matches. `current` is the round that those are marked with. */
-export type KeyRounds = {
-  readonly current: number;
-  follow(): Promise<void>;
-  matchAutoCreated(table: Table): Promise<number>;
-};
-
-export async function matchByValues(run: Run, foresights: Map<Table, Foresight>, rounds: KeyRounds): Promise<void> {
-  const { stage } = run;
+export async function matchByValues({ stage }: CheckContext, matchings: Matching[], rounds: KeyRounds): Promise<void> {
+  const written = new Map(matchings.filter(({ table, target }) => isWritten(table) && !target.isEmpty).map((one) => [one.table, one]));
   const hasWork = (table: Table): boolean =>
-    matchesByKey(table) && stage.matches.hasUnmatched(table, { onlyAmbiguous: !table.matchesFully });
-  const written = [...foresights.keys()].filter(isWritten);
-  if (!written.some(hasWork)) return;
+    matchesByKey(table) && stage.matches.unmatched(table, { onlyAmbiguous: !table.matchesFully }).some(Boolean);
+  if (!written.keys().some(hasWork)) return;
 
   stage.valueCandidates.clear();
-  const profilers = new Map(parentsFirst(stage, written).map((table) => [table, new Profiler(stage, table)]));
+  const tables = parentsFirst(stage, [...written.keys()]);
+  const profilers = new Map(tables.map((table) => [table, new Profiler(stage, table)]));
   const relatives = new Relatives(stage, profilers);
-  const matchers = [...profilers.values()]
-    .filter(({ table }) => matchesByKey(table))
-    .map((profiler) => {
-      const foresight = foresights.get(profiler.table)!;
-      const search = new CandidateSearch(run, profiler.table, foresight, profilers);
-      return new TableMatcher(run, profiler.table, {
-        foresight,
-        profiler,
-        search,
-        pairing: new Pairing(profiler, relatives),
-        rounds,
-      });
-    });
+  const matchers = tables.filter(matchesByKey).map((table) => new ValueMatcher(written.get(table)!, profilers, relatives));
   // All candidates are read before any is chosen, because children help to choose their parents.
-  for (const matcher of matchers) await matcher.search();
-  let matched: number;
-  do {
-    matched = 0;
-    for (const matcher of matchers) matched += await matcher.match();
-  } while (matched > 0);
+  for (const matcher of matchers) await matcher.candidates.search();
+  let matchedAny = true;
+  while (matchedAny) {
+    matchedAny = false;
+    for (const matcher of matchers) {
+      if ((await matcher.match(rounds)) === 0) continue;
+      matchedAny = true;
+      await rounds.follow();
+    }
+  }
   for (const matcher of matchers) matcher.concludeUnmatched();
 }
 
-type Parts = { foresight: Foresight; profiler: Profiler; search: CandidateSearch; pairing: Pairing; rounds: KeyRounds };
-type RowsInGroup = { group: CandidateGroup; numbers: number[] };
-
-class TableMatcher {
-  readonly #run: Run;
+/** Matches one table's rows. */
+class ValueMatcher {
+  readonly candidates: CandidateSearch;
+  readonly #matching: Matching;
+  readonly #stage: Stage;
   readonly #table: Table;
-  readonly #parts: Parts;
+  readonly #profiler: Profiler;
+  readonly #pairing: Pairing;
   /** The earlier entries, of this set or another, that load the same object. */
   readonly #earlierTables: Table[];
   /** The candidates that the id map gives to some source record. */
-  #mappedToOthers = new Set<string>();
+  readonly #mappedToOthers = new Set<RecordId>();
 
-  constructor(run: Run, table: Table, parts: Parts) {
-    this.#run = run;
+  constructor(matching: Matching, profilers: Map<Table, Profiler>, relatives: Relatives) {
+    const { context, table } = matching;
+    this.candidates = new CandidateSearch(matching, profilers);
+    this.#matching = matching;
+    this.#stage = context.stage;
     this.#table = table;
-    this.#parts = parts;
-    this.#earlierTables = run.stage.tables.filter(
-      (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
-    );
-  }
-
-  search(): Promise<void> {
-    return this.#parts.search.search();
+    this.#profiler = profilers.get(table)!;
+    this.#pairing = new Pairing(this.#profiler, relatives);
+    this.#earlierTables = context.stage.tables.filter((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
   }
 
   /** Returns how many rows it matched. */
-  async match(): Promise<number> {
-    const { stage, journal } = this.#run;
-    const { pairing, rounds } = this.#parts;
+  async match(rounds: KeyRounds): Promise<number> {
+    const { matches, valueCandidates } = this.#stage;
+    const { journal } = this.#matching.context;
     const table = this.#table;
-    const { foresight } = this.#parts;
-    let matched = table.matchesFully
-      ? await matchAsEarlierEntries(this.#run, table, this.#earlierTables, foresight, rounds.current)
-      : 0;
-    await this.search();
-    this.#mappedToOthers = new Set(
-      journal.idMap
-        .entries(table.describe.name)
-        .filter(({ identity, target }) => fullId(identity) && stage.valueCandidates.has(table, target))
-        .map(({ target }) => target),
-    );
-    const groups = this.#groupsByRow();
+    let matched = table.matchesFully ? await matchAsEarlierEntries(this.#matching, this.#earlierTables, rounds.current) : 0;
+    await this.candidates.search();
+    const groups = new Map(this.candidates.groups());
+    const isMapped = groups.size > 0 && journal.idMap.hasObject(table.describe.name);
+    for (const { identity, target } of isMapped ? journal.idMap.entries(table.describe.name) : []) {
+      if (fullId(identity) && valueCandidates.has(table, target)) this.#mappedToOthers.add(target);
+    }
+
     const open = new Set(groups.keys());
-    const parentsByRow = new Map(open.values().map((n) => [n, stage.matches.parentsOf(n).map((parent) => parent.n)]));
-    const isOpen = (parent: LinkedRow): boolean => open.has(parent.n) || this.#parts.search.comesLater(parent);
-    const pairAll = (numbers: number[], choose: (contest: Contest) => Pair[]): void => {
-      for (const rows of inGroups(
-        numbers.filter((n) => open.has(n)),
-        groups,
-      )) {
-        const contest = this.#contest(rows, isOpen);
+    const isOpen = (parent: LinkedRow): boolean => open.has(parent.n) || this.candidates.comesLater(parent);
+    const pairAll = (generation: number[], choose: (contest: Contest) => Pair[]): void => {
+      for (const { numbers, group } of inGroups(generation.filter((n) => open.has(n)), groups)) {
+        const contest = this.#contest(numbers, group, isOpen);
         for (const [row, record] of contest ? choose(contest) : []) {
-          stage.matches.markMatched(row.n, record.id, rounds.current);
+          matches.setMatch(row.n, record.id, rounds.current);
           open.delete(row.n);
           matched++;
         }
       }
     };
+    const parentsByRow = new Map(groups.keys().map((n) => [n, matches.parentsOf(n).map((parent) => parent.n)]));
     for (const generation of generations(parentsByRow)) {
-      pairAll(generation, (contest) => pairing.identical(contest, { exactlyOne: !table.matchesFully }));
+      pairAll(generation, (contest) => this.#pairing.identical(contest, { exactlyOne: !table.matchesFully }));
       if (table.matchesFully)
-        pairAll(generation, (contest) =>
-          pairing.similar(contest, {
-            isProbablyNew: journal.idMap.hasObject(table.describe.name) && contest.rows[0]!.hasRealId,
-          }),
-        );
+        pairAll(generation, (contest) => this.#pairing.similar(contest, { isProbablyNew: isMapped && contest.rows[0]!.hasRealId }));
       for (const n of generation) open.delete(n);
     }
-    matched += await rounds.matchAutoCreated(table);
-    if (matched > 0) await rounds.follow();
-    return matched;
+    return matched + (await rounds.matchRemainingAutoCreated(this.#matching));
   }
 
-  /** Decides which rows with an ambiguous key are new after all, and tells of new rows that have a namesake. */
+  /** Decides which rows with an ambiguous key are new after all, and tells of new rows whose name the target has. */
   concludeUnmatched(): void {
-    const { stage, diagnostics } = this.#run;
+    const { matches, staged } = this.#stage;
     const table = this.#table;
     const isReferenceData = table.matchesFully && table.entry?.skipExistingRecords;
-    const groups = this.#groupsByRow();
-    const namesakes: number[][] = [];
-    for (const rows of inGroups([...groups.keys()], groups)) {
-      const contest = this.#contest(rows, () => false);
-      if (contest && contest.sharing === 'key' && !isReferenceData) continue;
-      for (const n of rows.numbers) stage.matches.clearAmbiguity(n);
-      if (contest && contest.sharing !== 'nothing')
-        namesakes.push(rows.numbers.filter((n) => !stage.matches.isFiltered(n)));
+    const groups = new Map(this.candidates.groups());
+    const withNamesake: number[] = [];
+    for (const { numbers, group } of inGroups([...groups.keys()], groups)) {
+      const hasFreeRecord = this.#freeRecords(numbers, group).length > 0;
+      if (hasFreeRecord && 'key' in group && !isReferenceData) continue;
+      for (const n of numbers) {
+        matches.setMatch(n, null);
+        if (hasFreeRecord && sharedIn(group) !== 'nothing' && !matches.stateOf(n).filtered) withNamesake.push(n);
+      }
     }
-    const numbers = namesakes.flat();
-    if (numbers.length === 0) return;
-    const { line } = stage.staged.get(numbers[0]!);
-    diagnostics.info(messages.getMessage('note.namesakeLeftAlone', [placeOf(table), numbers.length, table.path, line]));
-  }
-
-  #groupsByRow(): Map<number, string> {
-    if (!this.#run.stage.valueCandidates.hasAny(this.#table)) return new Map();
-    return new Map(this.#parts.search.groups().map(({ row, group }) => [row.n, JSON.stringify(group)]));
+    if (withNamesake.length === 0) return;
+    const tokens = [placeOf(table), withNamesake.length, table.path, staged.get(withNamesake[0]!).line];
+    this.#matching.context.diagnostics.info(messages.getMessage('note.namesakeLeftAlone', tokens));
   }
 
   /** Undefined if no record of the group is free. */
-  #contest({ group, numbers }: RowsInGroup, isOpen: (parent: LinkedRow) => boolean): Contest | undefined {
-    const { stage } = this.#run;
-    const { profiler } = this.#parts;
-    const table = this.#table;
-    const haveRealIds = hasRealId(stage.staged.get(numbers[0]!));
-    const free = stage.valueCandidates
-      .idsIn(table, group)
-      .filter((id) => this.#isFree(id, haveRealIds && !('key' in group)));
+  #contest(numbers: number[], group: CandidateGroup, isOpen: (parent: LinkedRow) => boolean): Contest | undefined {
+    const { matches, staged, found } = this.#stage;
+    const free = this.#freeRecords(numbers, group);
     if (free.length === 0) return undefined;
     // A row that a filter leaves out must not take a record from an identical row that is loaded.
-    const loadedFirst = numbers.toSorted(
-      (a, b) => Number(stage.matches.isFiltered(a)) - Number(stage.matches.isFiltered(b)),
-    );
-    const rows = loadedFirst.map((n) => profiler.ofRow(stage.staged.get(n), isOpen));
-    const records = free.map((id) => profiler.ofRecord(stage.found.get(table, id)!));
-    if ('key' in group) return { rows, records, sharing: 'key' };
-    return { rows, records, sharing: group.name ? 'name' : 'nothing' };
+    const loadedFirst = numbers.toSorted((a, b) => matches.stateOf(a).filtered - matches.stateOf(b).filtered);
+    return {
+      rows: loadedFirst.map((n) => this.#profiler.ofRow(staged.get(n), isOpen)),
+      records: free.map((id) => this.#profiler.ofRecord(found.get(this.#table, id)!)),
+      sharing: sharedIn(group),
+    };
   }
 
-  /** With `byId`, a record that an id shows to be another source record's is not free either. */
-  #isFree(id: string, byId: boolean): boolean {
-    const { stage } = this.#run;
-    const holders = stage.matches.rowsMatching(id);
-    if (holders.some(({ tableId }) => tableId === this.#table.id)) return false;
-    if (!byId) return true;
-    const isLoadedEarlier = holders.some(
-      (holder) => hasRealId(holder) && this.#earlierTables.includes(stage.tableOf(holder)),
-    );
-    return !isLoadedEarlier && !stage.matches.isSourceId(id) && !this.#mappedToOthers.has(id);
+  /** The group's records that no row has matched. Without a key, one that belongs to another source id is not free either. */
+  #freeRecords(numbers: number[], group: CandidateGroup): RecordId[] {
+    const { matches, staged, valueCandidates } = this.#stage;
+    const ids = valueCandidates.idsIn(this.#table, group);
+    const comparesIds = ids.length > 0 && !('key' in group) && hasRealId(staged.get(numbers[0]!));
+    return ids.filter((id) => {
+      const holders = matches.rowsOf(id);
+      if (holders.some(({ tableId }) => tableId === this.#table.id)) return false;
+      const isLoadedEarlier = holders.some((holder) => hasRealId(holder) && this.#earlierTables.includes(this.#stage.tableOf(holder)));
+      return !(comparesIds && (isLoadedEarlier || matches.isSourceId(id) || this.#mappedToOthers.has(id)));
+    });
   }
 }
 
-function inGroups(numbers: number[], groups: Map<number, string>): RowsInGroup[] {
-  return [...Map.groupBy(numbers, (n) => groups.get(n)!)].map(([group, members]) => ({
-    group: JSON.parse(group) as CandidateGroup,
-    numbers: members,
-  }));
+function sharedIn(group: CandidateGroup): Contest['sharing'] {
+  if ('key' in group) return 'key';
+  return group.name ? 'name' : 'nothing';
+}
+
+function inGroups(numbers: number[], groups: Map<number, CandidateGroup>): Array<{ numbers: number[]; group: CandidateGroup }> {
+  const sameGroup = Map.groupBy(numbers, (n) => JSON.stringify(groups.get(n)));
+  return [...sameGroup.values()].map((members) => ({ numbers: members, group: groups.get(members[0]!)! }));
 }

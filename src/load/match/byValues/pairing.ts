@@ -146,11 +146,7 @@ export class Pairing {
     return this.#profiler.fields.some(
       (field, at) =>
         this.#identifiers.has(field) &&
-        hasOtherIdentifier(
-          field,
-          { [field.name]: row.values[at] ?? null },
-          { Id: record.id, [field.name]: record.values[at] ?? null },
-        ),
+        hasOtherIdentifier(field, row.values[at], record.values[at], record.id),
     );
   }
 

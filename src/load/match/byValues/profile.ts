@@ -1,22 +1,22 @@
 import { hash } from 'node:crypto';
-import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
 import { byRank } from '../../../schema/rank.ts';
 import { isRestamped, ruleOf } from '../../../schema/rules.ts';
-import { asStored } from '../../compare.ts';
+import { asStored, type Value } from '../../compare.ts';
+import { placeholderFor, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { inserts, type Table } from '../../model/table.ts';
 import { wanted } from '../../records.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
-import { hasRealId } from '../rowKeys.ts';
+import { hasRealId } from '../matching.ts';
 
 /** What is compared of a row or a record. `values` follows `Profiler.fields`; undefined there means "not written". */
 export type Profile = { values: Array<string | null | undefined>; createdOn?: string };
 /** `parentFields` are the lookups that tie the row to other data, unlike its owner or a product that it mentions. */
 export type RowProfile = Profile & { n: number; hasRealId: boolean; parentFields: string[] };
-export type RecordProfile = Profile & { id: string };
+export type RecordProfile = Profile & { id: RecordId };
 
 /** Fields that people name a record by, where the object has no name field that can be written. */
 const TITLES = ['Subject', 'Title', 'Label'];
@@ -45,17 +45,17 @@ export class Profiler {
   }
 
   /** The fields that name a row or record, the one to search by first. Only a person account has a last name. */
-  nameFields(cells: Row): FieldDescribe[] {
+  nameFields(cells: TargetRecord): FieldDescribe[] {
     const [lastName] = this.#personName;
     if (lastName && cells[lastName.name]) return this.#personName;
     const title = this.#title && cells[this.#title.name];
     // Salesforce names a custom record by its id if it is given no name.
-    const isUnnamed = !title || (title === cells.Id?.slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id));
+    const isUnnamed = !title || (title === cells.Id?.toString().slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id!));
     return isUnnamed ? [] : [this.#title!];
   }
 
   /** The name in lower case. It is empty for a row or record that has none. */
-  nameOf(cells: Row): string {
+  nameOf(cells: TargetRecord): string {
     const parts = this.nameFields(cells).map(({ name }) => cells[name]);
     return parts.join(' ').replace(/\s+/g, ' ').trim().toLowerCase();
   }
@@ -71,7 +71,7 @@ export class Profiler {
     const parents = this.#stage.matches.parentsOf(row.n).flatMap((link) => {
       const field = this.fields.find(({ name }) => name === link.field);
       const table = this.#stage.tableOf(link);
-      if (!field || table.rule.readonly || !(link.target || this.#willBeInserted(link))) return [];
+      if (!field || table.rule.readonly || !(link.id || this.#willBeInserted(link))) return [];
       // Two accounts in one region have little in common, but a junction is nothing but its lookups.
       const isMerelyMentioned = table.entry?.skipExistingRecords && isNamed && !isRequired(child, field);
       return isMerelyMentioned ? [] : [{ link, child, field, parent: table.describe }];
@@ -84,24 +84,24 @@ export class Profiler {
     const links = this.#stage.matches.parentsOf(row.n);
     const values = this.fields.map((field) => {
       const parent = links.find((link) => link.field === field.name);
-      if (!parent || parent.target) {
+      if (!parent || parent.id) {
         const value = wanted(this.table, row, field);
         return value === undefined ? undefined : compact(field, value);
       }
-      // No record can point at a new parent, so any value that is no id will do.
-      return this.#willBeInserted(parent) && !isOpen(parent) ? `row ${parent.n}` : undefined;
+      // A new parent has only its placeholder, which no record points at.
+      return this.#willBeInserted(parent) && !isOpen(parent) ? String(placeholderFor(parent.n)) : undefined;
     });
     const parentFields = this.parentsOf(row).map(({ field }) => field);
     return { n: row.n, hasRealId: hasRealId(row), values, parentFields, createdOn: dayCreated(row.data) };
   }
 
-  ofRecord(record: Row): RecordProfile {
+  ofRecord(record: TargetRecord): RecordProfile {
     const values = this.fields.map((field) => compact(field, record[field.name]));
     return { id: record.Id!, values, createdOn: dayCreated(record) };
   }
 
   /** The same text for a row and a record that agree in every field that is no lookup. */
-  contentOf(cells: Row): string {
+  contentOf(cells: TargetRecord): string {
     const plain = this.fields.filter(({ type }) => type !== 'reference');
     return digest(JSON.stringify(plain.map((field) => asStored(field, cells[field.name]))));
   }
@@ -114,9 +114,9 @@ export class Profiler {
 export const digest = (text: string): string => hash('sha1', text, 'base64url');
 
 /** The value as the org stores it. Long text is hashed, so that many wide rows fit in memory. */
-function compact(field: FieldDescribe, value: string | null | undefined): string | null {
+function compact(field: FieldDescribe, value: Value): string | null {
   const stored = asStored(field, value);
   return stored && stored.length > LONGEST_KEPT_TEXT ? digest(stored.replaceAll('\r\n', '\n')) : stored;
 }
 
-const dayCreated = ({ CreatedDate }: Row): string | undefined => /^\d{4}-\d\d-\d\d/.exec(CreatedDate ?? '')?.[0];
+const dayCreated = ({ CreatedDate }: TargetRecord): string | undefined => /^\d{4}-\d\d-\d\d/.exec(String(CreatedDate))?.[0];

@@ -1,4 +1,4 @@
-import type { Row } from '../../../core/row.ts';
+import { matchedId, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { Table } from '../../model/table.ts';
 import type { Stage } from '../../store/stage.ts';
 import { digest, isSetupLookup, type Profiler, type RecordProfile, type RowProfile } from './profile.ts';
@@ -6,7 +6,7 @@ import { digest, isSetupLookup, type Profiler, type RecordProfile, type RowProfi
 export type Pair = [RowProfile, RecordProfile];
 
 /** A row of the files, or a record of the target. `id` is set once it is matched. */
-type Member = { table: Table; cells: Row; id?: string; n?: number };
+type Member = { table: Table; cells: TargetRecord; id?: RecordId; n?: number };
 type Relative = { via: string; member: Member };
 
 const MAX_GENERATIONS = 8;
@@ -123,12 +123,12 @@ export class Relatives {
 
   #row(n: number): Member {
     const row = this.#stage.staged.get(n);
-    return { table: this.#stage.tableOf(row), cells: row.data, id: row.target ?? undefined, n };
+    return { table: this.#stage.tableOf(row), cells: row.data, id: matchedId(row) ?? undefined, n };
   }
 
-  #record(table: Table, id: string): Member | undefined {
+  #record(table: Table, id: RecordId): Member | undefined {
     const cells = this.#stage.found.get(table, id);
-    const isMatched = this.#stage.matches.rowsMatching(id).some(({ tableId }) => tableId === table.id);
+    const isMatched = this.#stage.matches.rowsOf(id).some(({ tableId }) => tableId === table.id);
     return cells && { table, cells, id: isMatched ? id : undefined };
   }
 }

@@ -1,6 +1,7 @@
 import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { DeleteCount, DeleteLink, DeleteReason, DeleteScope, LookupCount } from '../../model/deletes.ts';
+import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
 
 type ReasonColumns = [reason: DeleteReason['kind'], setNumber: number | null, entryIndex: number | null];
 type StoredReason = { reason: DeleteReason['kind']; setNumber: number; entryIndex: number };
@@ -54,7 +55,7 @@ export class DeleteList {
   // Selecting the records.
 
   /** A record that an earlier step deletes stays that step's. A cascaded record can still become a named one. */
-  add(object: string, id: string, reason: DeleteReason): void {
+  add(object: string, id: RecordId, reason: DeleteReason): void {
     this.#db.run(
       `INSERT INTO doomed (reason, setNumber, entryIndex, id, object, step) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
        ON CONFLICT (id) DO UPDATE SET reason = ?1, setNumber = ?2, entryIndex = ?3 WHERE step = ?6 AND reason = 'cascade'`,
@@ -369,5 +370,6 @@ export class DeleteList {
   }
 }
 
-const idsIn = (pages: Generator<Array<{ n: number; id: string }>>): IteratorObject<string> =>
-  pages.flatMap((page) => page.map(({ id }) => id));
+/** Leaves out the records that do not exist yet, since the org cannot be asked about those. */
+const idsIn = (pages: Generator<Array<{ n: number; id: RecordId }>>): IteratorObject<string> =>
+  pages.flatMap((page) => page.flatMap(({ id }) => (isPlaceholder(id) ? [] : id)));

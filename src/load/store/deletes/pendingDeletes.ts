@@ -1,22 +1,24 @@
 import { Database } from '../../../core/database.ts';
 import type { DeleteReason, DeleteTotals } from '../../model/deletes.ts';
+import type { RecordId } from '../../model/recordId.ts';
 import { DeleteList, HAS_REASON, reasonColumns } from './deleteList.ts';
 
+// A column with no type holds a `RecordId`: text for a real id, and a number for a record that is yet to be inserted.
 const SCHEMA = `
-  CREATE TABLE doomed (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, step INT,
+  CREATE TABLE doomed (n INTEGER PRIMARY KEY, id UNIQUE, object TEXT, step INT,
     reason TEXT, setNumber INT, entryIndex INT, search TEXT DEFAULT 'waiting',
     activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, lockedParents TEXT DEFAULT '{}',
     state TEXT DEFAULT 'pending', error TEXT);
   CREATE INDEX deletesByObject ON doomed (step, object);
   CREATE INDEX deletesByWave ON doomed (step, wave) WHERE wave IS NOT NULL;
-  CREATE TABLE deleteLinks (step INT, child TEXT, object TEXT, field TEXT, parent TEXT, kind TEXT,
+  CREATE TABLE deleteLinks (step INT, child, object TEXT, field TEXT, parent, kind TEXT,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE INDEX deleteLinksByParent ON deleteLinks (parent);
   CREATE TABLE clearedLookups (step INT, child TEXT, object TEXT, field TEXT, parent TEXT,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;
-  CREATE TABLE notToDelete (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE notToDelete (id PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE keptDeletes (step INT, reason TEXT, setNumber INT, entryIndex INT);
-  CREATE TABLE confirmedDeletes (id TEXT PRIMARY KEY) WITHOUT ROWID;
+  CREATE TABLE confirmedDeletes (id PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE confirmedLookups (child TEXT, field TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;`;
 
 /** A record that the org refused to delete. */
@@ -62,7 +64,7 @@ export class PendingDeletes {
   /** The user agreed to delete rows that were not inserted yet. That holds for the records that they have become. */
   confirmInsertedRows(): void {
     this.#db.run(
-      "INSERT OR IGNORE INTO confirmedDeletes SELECT target FROM rows WHERE ('(row ' || n || ')') IN confirmedDeletes",
+      'INSERT OR IGNORE INTO confirmedDeletes SELECT target FROM rows WHERE +n IN confirmedDeletes',
     );
   }
 
@@ -70,7 +72,7 @@ export class PendingDeletes {
     return this.#db.get('SELECT 1 FROM doomed WHERE id = ?', id) !== undefined;
   }
 
-  isDeletedBefore(id: string, step: number): boolean {
+  isDeletedBefore(id: RecordId, step: number): boolean {
     return this.#db.get('SELECT 1 FROM doomed WHERE id = ? AND step < ?', id, step) !== undefined;
   }
 
@@ -86,7 +88,7 @@ export class PendingDeletes {
     return this.#db.all(
       `SELECT tableId, sourceId, action IS NOT NULL AS isMatched FROM rows
        WHERE sourceId IN (SELECT value FROM json_each(?)) AND NOT filtered AND outcome IN ('inserted', 'updated', 'unchanged')
-         AND coalesce(target, '(row ' || n || ')') NOT IN (SELECT id FROM doomed)`,
+         AND coalesce(target, placeholder, n) NOT IN (SELECT id FROM doomed)`,
       JSON.stringify(sourceIds),
     );
   }

@@ -8,18 +8,20 @@ import { RowKeys } from './rowKeys.ts';
 // rewrite its cells. A `+` before `tableId` keeps SQLite off that column's index, where another is more selective.
 const SCHEMA = `
   CREATE TABLE rows (n INTEGER PRIMARY KEY, tableId INT, line INT, sourceId TEXT, identity TEXT, filtered INT,
-    made INT DEFAULT 0, target TEXT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, later TEXT, waiting INT, error TEXT);
+    made INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, later TEXT, waiting INT, error TEXT);
   CREATE INDEX rowsByTable ON rows (tableId);
   CREATE INDEX rowsBySourceId ON rows (sourceId) WHERE sourceId IS NOT NULL;
   CREATE INDEX rowsByTarget ON rows (target) WHERE target IS NOT NULL;
+  CREATE INDEX rowsByPlaceholder ON rows (placeholder) WHERE placeholder IS NOT NULL;
   CREATE TABLE content (n INTEGER PRIMARY KEY, data TEXT);
   CREATE TABLE referencedParents (tableId INT, data TEXT, n INT, PRIMARY KEY (tableId, data)) WITHOUT ROWID;`;
 
 /** Selects whole rows, as `r`, for `StagedRows.revive`. Other stores add their own WHERE clause. */
 export const SELECT_ROWS = `
-  SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.made, r.target, r.later, c.data,
-    (SELECT data FROM found f WHERE f.tableId = r.tableId AND f.id = r.target) AS current,
-    (SELECT json_group_object(l.field, json_object('parent', p.n, 'target', p.target, 'action', p.action, 'state', l.state))
+  SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.made, r.target, r.placeholder, r.later, c.data,
+    (SELECT data FROM found f WHERE f.tableId = r.tableId AND f.id = coalesce(r.target, r.placeholder)) AS current,
+    (SELECT json_group_object(l.field, json_object('parent', p.n, 'target', p.target, 'placeholder', p.placeholder,
+      'action', p.action, 'state', l.state))
       FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n) AS links
   FROM rows r JOIN content c ON c.n = r.n`;
 
@@ -267,12 +269,12 @@ export class StagedRows {
 
   /** Turns the result of `SELECT_ROWS` into a row. */
   revive(row: StoredRow): StagedRow {
-    const { n, tableId, line, sourceId, identity, action, outcome, made, target } = row;
+    const { n, tableId, line, sourceId, identity, action, outcome, made, target, placeholder } = row;
     const data = this.cellsOf(this.#tables[tableId]!, row);
     const links = JSON.parse(row.links) as StagedRow['links'];
-    const current = row.current ? (JSON.parse(row.current) as Row) : undefined;
+    const current = row.current ? (JSON.parse(row.current) as StagedRow['current']) : undefined;
     const later = row.later ? row.later.split(',') : [];
-    return { n, tableId, line, sourceId, identity, action, outcome, made, target, data, links, current, later };
+    return { n, tableId, line, sourceId, identity, action, outcome, made, target, placeholder, data, links, current, later };
   }
 }
 

@@ -1,0 +1,67 @@
+/** Finds the new rows that point at each other, and chooses the lookups to set in a second update. */
+import { bundle } from '../../core/messages.ts';
+import { components, cutCycles, type Digraph } from '../../schema/cycles.ts';
+import { isRequired } from '../../schema/fields.ts';
+import { byRank } from '../../schema/rank.ts';
+import type { Table } from '../model/table.ts';
+import { locksOnInsert } from '../records.ts';
+import type { CheckContext } from '../run.ts';
+import type { Stage } from '../store/stage.ts';
+
+const messages = bundle('load.match');
+
+/** New rows of `child` wait for new rows of `parent`, through the link `field`. */
+export type Dependency = { child: Table; field: string; parent: Table };
+
+/** Numbers the tables so that parents come first, and tables on one cycle share a number. */
+export function tableOrder(stage: Stage, dependencies: Dependency[]): Int32Array {
+  return components({
+    size: stage.tables.length,
+    from: dependencies.map(({ child }) => child.id),
+    to: dependencies.map(({ parent }) => parent.id),
+  });
+}
+
+/** Only rows that are really on a cycle are affected: of a thousand accounts, perhaps one is its own grandparent. */
+export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, dependencies: Dependency[]): void {
+  // A field that the entry sets after the row's children is deferred in any case.
+  const alwaysDeferred = dependencies.filter(({ child, field }) => child.holds.some((hold) => hold.field === field));
+  for (const { child, field } of alwaysDeferred) stage.actions.deferLookups(child, field);
+  const others = dependencies.filter((dependency) => !alwaysDeferred.includes(dependency));
+  const order = tableOrder(stage, others);
+  const cyclic = others.filter(({ child, parent }) => order[child.id] === order[parent.id]);
+
+  const graph: Digraph = { size: stage.staged.total + 1, from: [], to: [] };
+  const dependencyOfEdge: Dependency[] = [];
+  for (const dependency of cyclic) {
+    for (const link of stage.actions.linksAmongNewRows(dependency.child, dependency.field, dependency.parent)) {
+      graph.from.push(link.child);
+      graph.to.push(link.parent);
+      dependencyOfEdge.push(dependency);
+    }
+  }
+  const deferrable = deferrableWeakestLast(cyclic);
+  const { cut, stuck } = cutCycles(graph, (edge) => {
+    const dependency = dependencyOfEdge[edge]!;
+    const { child, field } = dependency;
+    const refusesUpdate = child.rule.locks && locksOnInsert(child, stage.staged.get(graph.from[edge]!), field);
+    // A weakness of 0 means that the link cannot be cut.
+    return refusesUpdate ? 0 : deferrable.indexOf(dependency) + 1;
+  });
+  for (const edge of cut) stage.actions.deferLookup(graph.from[edge]!, dependencyOfEdge[edge]!.field);
+  if (stuck.length === 0) return;
+
+  const lookups = new Set(stuck.map((edge) => dependencyOfEdge[edge]!).map(({ child, field }) => `${child.describe.name}.${field}`));
+  const example = stage.staged.get(graph.from[stuck[0]!]!);
+  diagnostics.error(messages.createError('error.requiredCycle', [[...lookups].sort().join(', '), stage.tableOf(example).path, example.line]));
+}
+
+/** The dependencies whose lookup may stay empty at first and be updated later. */
+function deferrableWeakestLast(dependencies: Dependency[]): Dependency[] {
+  const edges = dependencies.flatMap((dependency) => {
+    const child = dependency.child.describe;
+    const field = dependency.child.fields.find(({ name }) => name === dependency.field);
+    return field?.updateable && !isRequired(child, field) ? [{ dependency, child, field, parent: dependency.parent.describe }] : [];
+  });
+  return edges.sort(byRank).map(({ dependency }) => dependency);
+}

@@ -1,0 +1,128 @@
+import pMap from 'p-map';
+import { fullId } from '../../../core/ids.ts';
+import type { OrgClient } from '../../../org/client.ts';
+import { QueryTooHeavyError } from '../../../org/errors.ts';
+import { allOf, literal, quote } from '../../../org/soql.ts';
+import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
+import { lockingLookups } from '../../../schema/locks.ts';
+import { asStored } from '../../compare.ts';
+import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
+import type { Table } from '../../model/table.ts';
+import type { Key } from '../../read/keys.ts';
+import { realId } from '../../read/outside.ts';
+import type { CheckContext } from '../../run.ts';
+import type { FoundRecords } from '../../store/foundRecords.ts';
+import { identifiersToCheck } from '../identifiers.ts';
+import { keyQueries } from './keyQueries.ts';
+import type { FieldFilter, OnRecords, TargetView } from './targetView.ts';
+
+/** The target's records of one table's object, as the org has them. */
+export class LiveTarget implements TargetView {
+  readonly hasPendingWrites = false;
+  isEmpty = false;
+  readonly #org: OrgClient;
+  readonly #found: FoundRecords;
+  readonly #table: Table;
+  readonly #read: { object: string; fields: string[] };
+  /** For each field whose search has timed out, the number of its local copy. */
+  readonly #scans = new Map<string, Promise<number>>();
+
+  constructor({ org, stage }: CheckContext, table: Table) {
+    this.#org = org;
+    this.#found = stage.found;
+    this.#table = table;
+    this.#read = { object: table.describe.name, fields: fieldsToRead(table) };
+  }
+
+  async checkIfEmpty(): Promise<void> {
+    // Some objects cannot be queried without a filter. Any other failure will meet the searches too.
+    const first = await this.#org.read.all({ object: this.#read.object, fields: ['Id'], limit: 1 }).catch(() => {});
+    this.isEmpty = first?.length === 0;
+  }
+
+  async byIds(ids: RecordId[], onRecords: OnRecords, keyPaths: string[] = []): Promise<void> {
+    const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths] };
+    const literals = ids.flatMap((id) => (isPlaceholder(id) ? [] : quote(id)));
+    await this.#org.read.eachIn(read, 'Id', literals, onRecords);
+  }
+
+  async byKeys(keys: Key[], fields: FieldDescribe[], onRecords: OnRecords): Promise<void> {
+    await pMap(keyQueries(keys, fields), ({ main, others }) => {
+      const conditions = others.map((filter) => {
+        const literals = this.#literals(filter);
+        return literals.length > 0 ? `${filter.path} IN (${literals.join()})` : undefined;
+      });
+      return this.byField(main, allOf(...conditions), onRecords, keys[0]!.paths);
+    });
+  }
+
+  /**
+   * A filter on a field with no index makes the org read the whole table, however short the list of values is. So once
+   * such a query has timed out, the field is read once, for all records, and searched locally.
+   */
+  async byField(filter: FieldFilter, where: string | undefined, onRecords: OnRecords, keyPaths: string[] = []): Promise<void> {
+    if (this.isEmpty) return;
+    const { path, field, values } = filter;
+    const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths], where };
+    if (!this.#scans.has(path)) {
+      // Ids and lookups always have an index, so there the reader's shorter lists do help.
+      const failOnTimeout = !holdsId(field);
+      try {
+        return await this.#org.read.eachIn({ ...read, failOnTimeout }, path, this.#literals(filter), onRecords);
+      } catch (error) {
+        if (!(failOnTimeout && error instanceof QueryTooHeavyError)) throw error;
+      }
+    }
+    // Another search may have begun the scan meanwhile.
+    if (!this.#scans.has(path)) this.#scans.set(path, this.#scan(filter));
+    const scan = await this.#scans.get(path)!;
+    const ids = values.values().flatMap((value) => this.#found.scannedIds(scan, folded(field, value)));
+    await this.#org.read.eachIn(read, 'Id', ids.map(quote), onRecords);
+  }
+
+  async byCondition(where: string | undefined, onRecords: OnRecords): Promise<void> {
+    if (!this.isEmpty) await this.#org.read.each({ ...this.#read, where }, onRecords);
+  }
+
+  pendingInserts(): [] {
+    return [];
+  }
+
+  pendingMapping(): undefined {
+    return undefined;
+  }
+
+  /** Salesforce refuses a query that compares an id field with text that is no id. */
+  #literals({ path, field, values }: FieldFilter): string[] {
+    const isPossible = (value: string): boolean =>
+      path === 'Id' ? realId(this.#table.describe, value) === value : !holdsId(field) || fullId(value) !== undefined;
+    return [...new Set(values.filter(isPossible).flatMap((value) => literal(value, field.type) ?? []))];
+  }
+
+  async #scan({ path, field }: FieldFilter): Promise<number> {
+    const scan = this.#found.beginScan();
+    await this.#org.read.each({ object: this.#read.object, fields: ['Id', path] }, (records) => {
+      for (const { Id, [path]: value } of records) {
+        if (value) this.#found.addScanned(scan, folded(field, value), Id!);
+      }
+    });
+    return scan;
+  }
+}
+
+const holdsId = ({ type }: FieldDescribe): boolean => type === 'id' || type === 'reference';
+
+const folded = (field: FieldDescribe, value: string): string => (asStored(field, value) ?? value).toLowerCase();
+
+/** What is read of a record: enough to tell whether it is the row's, what would change, and whether it may be used. */
+function fieldsToRead(table: Table): string[] {
+  const { describe, fields, rule, operation, matchesFully } = table;
+  // An update locks the record's parents even if the file has no column for them.
+  const locking = operation === 'Update' || operation === 'Upsert' ? lockingLookups(describe) : [];
+  const names = new Set([...fields, ...locking, ...identifiersToCheck(table)].map(({ name }) => name));
+  const optional = [...(rule.reads ?? [])];
+  if (rule.readonly) optional.push('IsActive');
+  if (rule.renamedInSandboxes) optional.push('Username', 'Email');
+  if (matchesFully) optional.push('CreatedDate');
+  return ['Id', ...names, ...optional.filter((name) => fieldOf(describe, name))];
+}

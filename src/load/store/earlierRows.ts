@@ -1,0 +1,95 @@
+import type { Database } from '../../core/database.ts';
+import type { PlaceholderId, RecordId } from '../model/recordId.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
+import type { Table } from '../model/table.ts';
+
+// A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
+const SCHEMA = `
+  CREATE TABLE earlierIdentities (tableId INT, identity TEXT, n INT, PRIMARY KEY (tableId, identity, n)) WITHOUT ROWID;
+  CREATE TABLE earlierKeys (list INT, key TEXT, id, PRIMARY KEY (list, key, id)) WITHOUT ROWID;`;
+
+export type EarlierRow = Pick<StagedRow, 'n' | 'target' | 'placeholder' | 'action'> & { filtered: number };
+
+/** Looks up the rows of earlier sets, to predict what those sets will leave in the target. */
+export class EarlierRows {
+  readonly #db: Database;
+  readonly #indexedTables = new Set<Table>();
+  #keyIndexes = 0;
+
+  constructor(db: Database) {
+    this.#db = db;
+    this.#db.exec(SCHEMA);
+  }
+
+  /** Few plans load an object twice, so a table is indexed by identity only when it is first asked. */
+  withIdentity(table: Table, identity: string): EarlierRow[] {
+    if (!this.#indexedTables.has(table)) {
+      this.#indexedTables.add(table);
+      this.#db.run('INSERT INTO earlierIdentities SELECT tableId, identity, n FROM rows WHERE tableId = ? AND identity IS NOT NULL', table.id);
+    }
+    return this.#db.all(
+      `SELECT n, target, placeholder, action, filtered FROM earlierIdentities e CROSS JOIN rows USING (n)
+       WHERE e.tableId = ? AND e.identity = ?`,
+      table.id,
+      identity,
+    );
+  }
+
+  beginKeyIndex(): number {
+    return ++this.#keyIndexes;
+  }
+
+  addKey(index: number, key: string, id: RecordId): void {
+    this.#db.run('INSERT OR IGNORE INTO earlierKeys VALUES (?, ?, ?)', index, key, id);
+  }
+
+  idsWithKey(index: number, key: string): RecordId[] {
+    return this.#db.all<{ id: RecordId }>('SELECT id FROM earlierKeys WHERE list = ? AND key = ?', index, key).map(({ id }) => id);
+  }
+
+  /** The rows of these tables that update the record or one of its parents, in the order in which they will. */
+  changing(id: RecordId, tables: Table[]): number[] {
+    const rows = this.#db.all<{ n: number }>(
+      `SELECT n FROM rows r WHERE (target = ?1 OR placeholder = ?1) AND +tableId IN (SELECT value FROM json_each(?2))
+         AND NOT filtered AND (action = 'update'
+           OR EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n AND p.action = 'update'))
+       ORDER BY n`,
+      id,
+      JSON.stringify(tables.map((table) => table.id)),
+    );
+    return rows.map(({ n }) => n);
+  }
+
+  /** The records that the table's rows will insert. */
+  inserts(table: Table): Iterable<PlaceholderId> {
+    return this.#db
+      .pages<{ n: PlaceholderId }>("SELECT n FROM rows WHERE tableId = ? AND action = 'insert'", table.id)
+      .flatMap((page) => page.map(({ n }) => n));
+  }
+
+  /** The records that the table's rows have matched, and that do not exist yet. */
+  matchedPlaceholders(table: Table): Iterable<PlaceholderId> {
+    return this.#db
+      .pages<{ n: number; placeholder: PlaceholderId }>(
+        'SELECT n, placeholder FROM rows WHERE tableId = ? AND NOT filtered AND placeholder IS NOT NULL',
+        table.id,
+      )
+      .flatMap((page) => page.map(({ placeholder }) => placeholder));
+  }
+
+  /** The records that the table will insert under a parent which a delete step removes. */
+  insertsUnderDeleted(table: Table, field: string, step: number, parentObject: string): Iterable<{ n: PlaceholderId; parent: RecordId }> {
+    // CROSS JOIN keeps the rows, which are paged, as the outer loop.
+    return this.#db
+      .pages<{ n: PlaceholderId; parent: RecordId }>(
+        `SELECT r.n, d.id AS parent FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
+         CROSS JOIN doomed d ON d.id = coalesce(p.target, p.placeholder, p.n)
+         WHERE r.tableId = ? AND r.action = 'insert' AND l.field = ? AND d.step = ? AND d.object = ?`,
+        table.id,
+        field,
+        step,
+        parentObject,
+      )
+      .flatMap((page) => page);
+  }
+}
