@@ -43,6 +43,14 @@ describe('what release 0.1.0 stored', () => {
     });
   });
 
+  it('still knows the rows that it knew by their content, with or without --source-org', async () => {
+    const { source, target, folder } = await open('known-by-content');
+    succeeded(await importInto(target, folder, '--source-org', source.username));
+    succeeded(await importInto(target, folder));
+    expect(valuesOf(target, 'Account')).to.deep.equal(['Harbor']);
+    expect(valuesOf(target, 'Contact', 'LastName')).to.deep.equal(['Ames', 'Ames', 'Boyd']);
+  });
+
   for (const name of ['killed-deleting', 'killed-inserting']) {
     it(`resumes without repeating a delete or an insert: ${name}`, async () => {
       const { target, folder } = await open(name);

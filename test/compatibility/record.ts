@@ -82,6 +82,22 @@ describe(`recordings of ${version}`, () => {
     saveRecording(version, 'finished', { folder, source, target });
   });
 
+  it('a finished Insert of rows that are known by their content', async () => {
+    const [source, target] = [await startOrg(), await startOrg()];
+    const keepId = { useFieldMapping: true, fieldMapping: [{ sourceField: 'Id', targetField: 'AccountNumber' }] };
+    const objects = [
+      entry('SELECT Id, Name FROM Account', 'Insert', { useSourceCSVFile: true, ...keepId }),
+      entry('SELECT LastName, AccountId, MobilePhone FROM Contact', 'Insert', { useSourceCSVFile: true }),
+    ];
+    const files = {
+      'Account.csv': lines('Id,Name', '001000000000077AAA,Harbor'),
+      'Contact.csv': lines('LastName,Account:Name,Mobile Phone', 'Ames,Harbor,1', 'Ames,Harbor,2', 'Boyd,,'),
+    };
+    const folder = workspace({ objects }, files);
+    await run('import', target, folder, '--source-org', source.username);
+    saveRecording(version, 'known-by-content', { folder, source, target });
+  });
+
   it('an import killed during a delete', async () => {
     const { target, folder } = await withLeads();
     await killImport(target, folder, ({ operation }) => operation === 'delete');

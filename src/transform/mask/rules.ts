@@ -66,10 +66,15 @@ function conditionOf(expression: string | undefined, place: string): Condition |
   const wholeRow = Boolean(row);
   if (source === '*' || source === EMPTY) return { test: (value) => (value === null) === (source === EMPTY), wholeRow };
   const regex = new RegExp(source, 'i');
-  return {
-    test: (value) => value !== null && withTimeLimit(`${place}, mask condition ${source}`, () => regex.test(value)),
-    wholeRow,
+  // A time limit costs about 0.1 ms, so it is skipped where a match cannot take long: a short value, and a regex with
+  // few repeats, none of them on a group.
+  const isSimple = !/\)[*+{]/.test(source) && source.split(/[*+?{]/).length <= 4;
+  const test = (value: string | null): boolean => {
+    if (value === null) return false;
+    if (isSimple && value.length <= 255) return regex.test(value);
+    return withTimeLimit(`${place}, mask condition ${source}`, () => regex.test(value));
   };
+  return { test, wholeRow };
 }
 
 /** What `all` does to a field: its own pattern where that fits, else one for the field's type. Choices are kept. */
