@@ -1,7 +1,7 @@
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { DeleteScope } from '../model/deletes.ts';
-import { draftStatuses } from '../read/holds.ts';
+import { draftStatuses } from '../read/deferredFields.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
 import type { Deletion } from './deletion.ts';
 

@@ -1,5 +1,6 @@
 import type { OrgClient } from '../../org/client.ts';
-import { openSource } from '../../transform/source.ts';
+import { FILTERS_AFTER_EXPORT } from '../../transform/recordFilters.ts';
+import { openInputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import { findClearedLookups } from './clearedLookups.ts';
 import { Deletion } from './deletion.ts';
@@ -24,7 +25,8 @@ async function addExportedRecords({ context, list }: Deletion): Promise<void> {
       if (entry.operation !== 'DeleteSource') continue;
       const describe = await context.org.catalog.describe(entry.object);
       const file =
-        describe && (await openSource(context, { set, file: entry.object, entry, describe, exported: true }));
+        describe &&
+        (await openInputFile(context, { set, file: entry.object, entry, describe, transforms: FILTERS_AFTER_EXPORT }));
       if (!file) continue;
       const reason = { kind: 'entry', set: set.number, index } as const;
       for await (const page of file.pages()) {

@@ -17,7 +17,7 @@ import {
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { withoutMaskableFields } from '../../transform/mask/files.ts';
-import { openSource, type Source } from '../../transform/source.ts';
+import { openInputFile, type InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../run.ts';
 import type { FileContent, FileParent } from '../store/rows/fileRows.ts';
 import { checksumOf, checksumOfCells, locate } from './contents.ts';
@@ -32,13 +32,13 @@ export async function stageFileRows(context: CheckContext, set: ObjectSet): Prom
   const { stage, org, diagnostics } = context;
   const documents = await org.catalog.describe(DOCUMENT.object);
   if (documents) addTable(context, set, DOCUMENT, documents);
-  const sources: Source[] = [];
+  const sources: InputFile[] = [];
   let unattached = 0;
   // Links come first, because they say which rows a document belongs to.
   for (const kind of [LINK, VERSION, ATTACHMENT, NOTE]) {
     const describe = await org.catalog.describe(kind.object);
     if (!describe) diagnostics.warn(messages.getMessage('warning.kindLacking', [kind.object]));
-    const source = describe && (await openSource(context, { set, file: kind.object, describe }));
+    const source = describe && (await openInputFile(context, { set, file: kind.object, describe }));
     if (!source) continue;
     sources.push(source);
     unattached += await new FileReader(context, addTable(context, set, kind, describe, source)).read(source);
@@ -58,7 +58,13 @@ export async function stageFileRows(context: CheckContext, set: ObjectSet): Prom
   if (unattached > 0) diagnostics.warn(messages.getMessage('warning.unattached', [set.number, unattached]));
 }
 
-function addTable(context: CheckContext, set: ObjectSet, kind: FileKind, describe: ObjectDescribe, source?: Source): FileTable {
+function addTable(
+  context: CheckContext,
+  set: ObjectSet,
+  kind: FileKind,
+  describe: ObjectDescribe,
+  source?: InputFile,
+): FileTable {
   return context.stage.addTable({
     set,
     describe,
@@ -77,7 +83,13 @@ function addTable(context: CheckContext, set: ObjectSet, kind: FileKind, describ
 }
 
 /** The kind's own fields, the key that the plan names, and the custom fields that the CSV file has. */
-function fieldsToWrite(context: CheckContext, set: ObjectSet, kind: FileKind, describe: ObjectDescribe, columns: string[]): FieldDescribe[] {
+function fieldsToWrite(
+  context: CheckContext,
+  set: ObjectSet,
+  kind: FileKind,
+  describe: ObjectDescribe,
+  columns: string[],
+): FieldDescribe[] {
   const { diagnostics } = context;
   const names = [...kind.columns];
   if (kind === VERSION) {
@@ -94,7 +106,9 @@ function fieldsToWrite(context: CheckContext, set: ObjectSet, kind: FileKind, de
   if (lacking.length > 0) {
     diagnostics.warn(messages.getMessage('warning.customFieldsLacking', [describe.name, lacking.join(', ')]));
   }
-  const own = describe.fields.filter(({ name, type, createable }) => names.includes(name) && createable && type !== 'base64');
+  const own = describe.fields.filter(
+    ({ name, type, createable }) => names.includes(name) && createable && type !== 'base64',
+  );
   return [...own, ...withoutMaskableFields(context, describe, custom)];
 }
 
@@ -110,7 +124,7 @@ class FileReader {
   }
 
   /** Returns the number of rows that belong to no row of the set. */
-  async read(source: Source): Promise<number> {
+  async read(source: InputFile): Promise<number> {
     let unattached = 0;
     for await (const page of source.pages()) {
       for (const { row, line } of page) {
@@ -140,7 +154,8 @@ class FileReader {
     const n = stage.staged.add(table, this.#valuesOf(cells), { line, identity, filtered: isTooLarge });
     stage.files.setContent(n, content);
     if (kind !== VERSION) this.#link(n, kind.parent, parent.n);
-    if (kind === VERSION || kind === LINK) this.#link(n, DOCUMENT_ID, this.#documentRow(cells[DOCUMENT_ID] ?? sourceId));
+    if (kind === VERSION || kind === LINK)
+      this.#link(n, DOCUMENT_ID, this.#documentRow(cells[DOCUMENT_ID] ?? sourceId));
     this.#linkCustomLookups(n, cells);
     return true;
   }
@@ -172,7 +187,8 @@ class FileReader {
       const parentTables = stage.tablesOf(set).filter((table) => referenceTo.includes(table.describe.name));
       const parent = stage.files.findBySourceId(parentTables, cells[name]);
       if (parent) this.#link(n, name, parent.n);
-      else if (cells[name]) diagnostics.warn(messages.getMessage('warning.parentLacking', [describe.name, name, referenceTo.join()]));
+      else if (cells[name])
+        diagnostics.warn(messages.getMessage('warning.parentLacking', [describe.name, name, referenceTo.join()]));
     }
   }
 

@@ -6,7 +6,7 @@ import { asStored, type Value } from '../compare.ts';
 import type { TargetRecord } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { matchesByKey, placeOf } from '../model/table.ts';
-import { contentOf } from '../read/identity.ts';
+import { sharedIdentity } from '../read/identity.ts';
 import { join, keyIn, type Key } from '../read/keys.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
 import { hasOtherIdentifier, identifiersToCheck } from './identifiers.ts';
@@ -73,7 +73,8 @@ export async function checkSearchableKeys(matching: Matching): Promise<void> {
   }
 }
 
-const isSearchable = (fields: FieldDescribe[]): boolean => fields.length === 0 || fields.some(({ filterable }) => filterable);
+const isSearchable = (fields: FieldDescribe[]): boolean =>
+  fields.length === 0 || fields.some(({ filterable }) => filterable);
 
 /** The field at the end of each path, without the paths that the target lacks. */
 async function fieldsAt({ context, table }: Matching, paths: string[]): Promise<FieldDescribe[]> {
@@ -103,12 +104,13 @@ class CandidateFilter {
     this.#paths = key.paths;
     this.#onFound = onFound;
     this.#isUnique = priority < 0 || fields.some(({ unique }, index) => unique && !key.paths[index]!.includes('.'));
-    const isName = priority >= 0 && !fields.some(({ type, unique, externalId }) => type === 'id' || unique || externalId);
+    const isName =
+      priority >= 0 && !fields.some(({ type, unique, externalId }) => type === 'id' || unique || externalId);
     this.#identifiers = isName ? identifiersToCheck(matching.table) : [];
     this.#lookupsByKey = Map.groupBy(lookups, (lookup) => this.#textOf(lookup.key).toLowerCase());
     if (matching.table.operation === 'Readonly') return;
     for (const rivals of this.#lookupsByKey.values()) {
-      const contents = new Set(rivals.map(({ n, identity }) => (identity ? contentOf(identity) : n)));
+      const contents = new Set(rivals.map(({ n, identity }) => (identity ? sharedIdentity(identity) : n)));
       if (rivals.length > 1 && contents.size === 1) this.#toShare.set(rivals, new Map());
     }
   }
@@ -136,7 +138,11 @@ class CandidateFilter {
     const wanted = key.values ? this.#asStored(key.values) : [];
     if (!wanted.every((value, index) => agrees(this.#fields[index]!, value, found[index]!))) return;
     if (record.Id === sourceId) this.#onFound(lookup, record, 'sameId');
-    else if (!this.#identifiers.some((field, index) => hasOtherIdentifier(field, identifiers[index], record[field.name], record.Id!)))
+    else if (
+      !this.#identifiers.some((field, index) =>
+        hasOtherIdentifier(field, identifiers[index], record[field.name], record.Id!),
+      )
+    )
       this.#onFound(lookup, record, this.#textOf(key) === join(found) ? 'exact' : 'loose');
   }
 

@@ -6,7 +6,7 @@
 import { matchedId, type RecordId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten, type Table } from '../model/table.ts';
-import { ALIKE_MARK, contentOf } from '../read/identity.ts';
+import { IDENTICAL_ROW_MARK, sharedIdentity } from '../read/identity.ts';
 import type { Stage } from '../store/stage.ts';
 
 /** For a set of identical rows, tells which of them have matched a record that would suit a given one. */
@@ -15,7 +15,7 @@ type Evidence = (stage: Stage, rows: StagedRow[]) => (row: StagedRow) => StagedR
 export function realignIdenticalRows(stage: Stage, tables: Table[]): void {
   const setsByTable = tables
     .filter(isWritten)
-    .map((table) => stage.matches.identicalRowSets(table, ALIKE_MARK))
+    .map((table) => stage.matches.identicalRowSets(table, IDENTICAL_ROW_MARK))
     .filter((sets) => sets.length > 0);
   const sets = setsByTable.flat();
   for (const numbers of sets) realign(stage, numbers, byChildren);
@@ -30,7 +30,7 @@ const byChildren: Evidence = (stage, rows) => {
   const childrenOf = (row: StagedRow): Array<{ content: string; parentInTarget?: RecordId | null }> =>
     stage.matches.childrenOf(row.n).flatMap(({ n, field }) => {
       const { identity, current } = stage.staged.get(n);
-      return current ? [{ content: contentOf(identity!), parentInTarget: current[field] }] : [];
+      return current ? [{ content: sharedIdentity(identity!), parentInTarget: current[field] }] : [];
     });
   const children = new Map(rows.map((row) => [row, childrenOf(row)]));
   // A child that is identical to another is itself known only by its position, and so shows nothing.

@@ -4,11 +4,11 @@ import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
 import { fieldsToWrite } from '../../plan/bind.ts';
 import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
-import type { Source } from '../../transform/source.ts';
+import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table.ts';
 import { keysOf, plannedKey } from './entryKey.ts';
-import { holdsOf } from './holds.ts';
+import { deferredFieldsOf } from './deferredFields.ts';
 import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
 
 const messages = bundle('load.read');
@@ -20,7 +20,7 @@ export type EntryTable = Table & { entry: Entry };
 export async function bindTable(
   context: CheckContext,
   { set, entry, describe }: { set: ObjectSet; entry: Entry; describe: ObjectDescribe },
-  source?: Source,
+  input?: InputFile,
 ): Promise<EntryTable> {
   const operation = operationOf(context, entry, describe);
   const table = context.stage.addTable({
@@ -29,8 +29,8 @@ export async function bindTable(
     describe,
     rule: ruleOf(describe.name),
     operation,
-    path: source?.path,
-    columns: source?.columns ?? [],
+    path: input?.path,
+    columns: input?.columns ?? [],
     keys: [],
     fields: [],
     lookups: [],
@@ -51,7 +51,7 @@ export async function bindTable(
   table.lookups = [...new Set([...written, ...forMatching])].flatMap((field) => lookupIn(table, field) ?? []);
   table.keys = keysOf(table, key);
   table.fields = written.filter((field) => isSupplied(table, field));
-  if (isWritten(table)) table.holds = await holdsOf(context, table, entry);
+  if (isWritten(table)) table.holds = await deferredFieldsOf(context, table, entry);
   return table;
 }
 

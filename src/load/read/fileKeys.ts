@@ -2,8 +2,6 @@ import type { Table } from '../model/table.ts';
 import type { Stage } from '../store/stage.ts';
 import { columnsOf, hasColumn, keyIn, staleKeyIn, type Key } from './keys.ts';
 
-export { MAX_ROWS_FOR_KEY as ENOUGH } from '../store/rows/rowKeys.ts';
-
 /** Finds a file's rows by key. A table is indexed for a key the first time that it is searched by it. */
 export class FileKeys {
   readonly #stage: Stage;

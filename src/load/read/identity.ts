@@ -15,10 +15,10 @@ import { keyIn, pathsIn } from './keys.ts';
 import { MASTER_RECORD_TYPE } from './recordTypes.ts';
 
 /** The second and later of identical rows have this and their number after their identity: `…#2`. */
-export const ALIKE_MARK = '#';
+export const IDENTICAL_ROW_MARK = '#';
 
 /** The identity that a row shares with the rows that are identical to it. */
-export const contentOf = (identity: string): string => identity.split(ALIKE_MARK)[0]!;
+export const sharedIdentity = (identity: string): string => identity.split(IDENTICAL_ROW_MARK)[0]!;
 
 type Cell = [column: string, value: string];
 
@@ -52,7 +52,7 @@ export async function identifyByContent({ stage, plan, journal, org }: CheckCont
   }
   if (count === 0) return;
   // Rows that are identical in every cell are interchangeable, so numbering them is safe.
-  staged.numberIdenticalRows(table, ALIKE_MARK);
+  staged.numberIdenticalRows(table, IDENTICAL_ROW_MARK);
   // A table that is not written reads no lookups, so its rows take their identity from the entry that inserts them.
   const inserter = stage.tables.find((other) => other.id < table.id && other.path === table.path && inserts(other));
   if (inserter && !isWritten(table)) staged.copyIdentities(inserter, table);

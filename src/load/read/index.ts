@@ -19,15 +19,10 @@ const messages = bundle('load.read');
 export async function stageSets(context: CheckContext, note?: ExportNote): Promise<void> {
   const { plan, org, diagnostics, state } = context;
   const transforms = await prepareImportTransforms({ plan, catalog: org.catalog, diagnostics, state });
-  for (const set of plan.sets) await stageOneSet(context, set, { transforms, note });
+  for (const set of plan.sets) await stageSet(context, set, { transforms, note });
 }
 
-/** For callers that go through the sets one by one: the first call reads them all. */
-export async function stageSet(context: CheckContext, set: ObjectSet, note?: ExportNote): Promise<void> {
-  if (set === context.plan.sets[0]) await stageSets(context, note);
-}
-
-async function stageOneSet(context: CheckContext, set: ObjectSet, reading: Reading): Promise<void> {
+async function stageSet(context: CheckContext, set: ObjectSet, reading: Reading): Promise<void> {
   const { stage } = context;
   const fileKeys = new FileKeys(stage);
   await stageFiles(context, set, reading);

@@ -5,7 +5,7 @@ import { inserts, isWritten, type Lookup, type Table } from '../model/table.ts';
 import type { FileKeys } from './fileKeys.ts';
 import { columnsOf, hasColumn, keyIn, type Key } from './keys.ts';
 import { chooseAmong } from './duplicateKeys.ts';
-import { addKey, referenceOnlyTable, referencedParent } from './outside.ts';
+import { addKey, referenceOnlyTable, referencedParent } from './referenceOnly.ts';
 import { impliedColumns, referencesOf, type ParentReference } from './parentReference.ts';
 
 /** Points each of the table's links at a staged row. */

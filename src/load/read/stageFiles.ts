@@ -4,12 +4,12 @@ import { bundle } from '../../core/messages.ts';
 import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { ImportTransform } from '../../transform/rowTransform.ts';
-import { openSource } from '../../transform/source.ts';
+import { openInputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import { isWritten } from '../model/table.ts';
 import { bindTable } from './bindTable.ts';
 import { checkKey } from './entryKey.ts';
-import { referenceOnlyTable } from './outside.ts';
+import { referenceOnlyTable } from './referenceOnly.ts';
 import { stageRows } from './stageRows.ts';
 import { reportUnreadColumns } from './unreadColumns.ts';
 
@@ -25,8 +25,8 @@ export async function stageFiles(context: CheckContext, set: ObjectSet, reading:
   }
   const describes = await Promise.all(unlistedParents(context, set).map((name) => context.org.catalog.describe(name)));
   for (const describe of describes.filter((found) => found !== undefined)) {
-    const source = await openSource(context, { set, file: describe.name, describe, ...reading });
-    if (source) await stageRows(context, referenceOnlyTable(context, set, describe, source), source);
+    const input = await openInputFile(context, { set, file: describe.name, describe, ...reading });
+    if (input) await stageRows(context, referenceOnlyTable(context, set, describe, input), input);
   }
 }
 
@@ -35,9 +35,9 @@ async function stageEntry(context: CheckContext, set: ObjectSet, planned: Entry,
   const describe = await context.org.catalog.describe(entry.object);
   const file = planned.object;
   if (!describe) return refuseIfMisspelt(context, set, planned);
-  const source = await openSource(context, { set, file, entry: planned, describe, ...reading });
-  const table = await bindTable(context, { set, entry, describe }, source);
-  if (source) await stageRows(context, table, source);
+  const input = await openInputFile(context, { set, file, entry: planned, describe, ...reading });
+  const table = await bindTable(context, { set, entry, describe }, input);
+  if (input) await stageRows(context, table, input);
   // The header of a file with no rows can do no harm.
   if (context.stage.staged.count(table) === 0) return;
   await checkKey(context, table);

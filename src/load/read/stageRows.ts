@@ -2,12 +2,12 @@ import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { isEncryptedText, looksMasked } from '../../schema/encryptedText.ts';
 import type { FileRow } from '../../transform/cellReader.ts';
-import type { Source } from '../../transform/source.ts';
+import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 import { isWritten, type Lookup, type Table } from '../model/table.ts';
 import { joinedColumns, keyIn, splitJoined, staleKeyIn } from './keys.ts';
-import { realId } from './outside.ts';
+import { realId } from './referenceOnly.ts';
 import { MASTER_RECORD_TYPE, splitDeveloperName } from './recordTypes.ts';
 
 const messages = bundle('load.read');
@@ -17,15 +17,15 @@ const NO_ID = '000000000000000AAA';
 const AUDIT = /^(SystemModstamp|(Created|LastModified)(Date|ById|By\..+))$/;
 
 /** Stages a file's rows, each with a link for every parent that it names. `linkRows` then finds the parents. */
-export async function stageRows(context: CheckContext, table: Table, source: Source): Promise<void> {
+export async function stageRows(context: CheckContext, table: Table, input: InputFile): Promise<void> {
   const { stage, progress } = context;
-  const joined = joinedColumns(source.columns);
+  const joined = joinedColumns(input.columns);
   // Parsed, since V8 copies such an object much faster than one that was built key by key.
-  const blank = JSON.parse(JSON.stringify(Object.fromEntries(source.columns.map((name) => [name, null])))) as Row;
+  const blank = JSON.parse(JSON.stringify(Object.fromEntries(input.columns.map((name) => [name, null])))) as Row;
   if (context.plan.csv.insertNulls) table.blank = blank;
-  table.headers = source.headers;
+  table.headers = input.headers;
   const unused = unusedAuditColumns(table);
-  for await (const page of source.pages()) {
+  for await (const page of input.pages()) {
     dropMaskedFields(context, table, page);
     for (const { row } of page) for (const column of joined) splitJoined(row, column);
     for (const row of page) addRow(stage, table, row, unused);

@@ -1,6 +1,6 @@
 import { FILE_KINDS, operationOnFiles } from '../../plan/files.ts';
 import type { Entry, ObjectSet, Operation } from '../../plan/plan.ts';
-import { asInTarget } from '../../transform/mapping.ts';
+import { inTarget } from '../../plan/bind.ts';
 import { fileTableOf } from '../files/fileTables.ts';
 import type { DeleteCount, DeleteTotals, LookupCount } from '../model/deletes.ts';
 import { positionOf } from '../model/plannedSteps.ts';
@@ -34,7 +34,7 @@ export type SetResult = {
 /** The counts of one set: those that the check predicts or, once the job `hasRun`, the real ones. */
 export function setResult(context: Run, set: ObjectSet, hasRun: boolean): SetResult {
   const { deletes } = context.stage;
-  const objects = set.entries.map((entry, index) => entryResult(context, set, asInTarget(entry, set), index, hasRun));
+  const objects = set.entries.map((entry, index) => entryResult(context, set, inTarget(entry), index, hasRun));
   const result: SetResult = { set: set.number, objects: [...objects, ...fileResults(context, set, hasRun)] };
 
   const deleteSteps = [positionOf(set, 'clear'), positionOf(set, 'prune')];
@@ -70,7 +70,17 @@ function emptyResult(
   hasRun: boolean,
 ): ObjectResult {
   const read = Object.values(outcomes).reduce((sum, rows) => sum + rows, 0);
-  return { name, operation, read, inserted: 0, updated: 0, unchanged: 0, deleted: hasRun ? deleted : selected, skipped: 0, failed: 0 };
+  return {
+    name,
+    operation,
+    read,
+    inserted: 0,
+    updated: 0,
+    unchanged: 0,
+    deleted: hasRun ? deleted : selected,
+    skipped: 0,
+    failed: 0,
+  };
 }
 
 function entryResult({ stage }: Run, set: ObjectSet, entry: Entry, index: number, hasRun: boolean): ObjectResult {

@@ -2,7 +2,7 @@ import type { ExportNote } from '../../csv/publish.ts';
 import { checkStorage } from '../check/limits.ts';
 import { findFallbackOwner } from '../match/users.ts';
 import type { Table } from '../model/table.ts';
-import { stageSet } from '../read/index.ts';
+import { stageSets } from '../read/index.ts';
 import type { Run } from '../run.ts';
 import { LoadRows } from './loadRows.ts';
 import type { Forecast, Step } from './step.ts';
@@ -12,9 +12,9 @@ export type CheckedStep = { step: Step; forecast: Forecast };
 /** Reads every file and checks every step, each as if the steps before it had run. Problems go to the diagnostics. */
 export async function checkSteps(context: Run, steps: Step[], note?: ExportNote): Promise<CheckedStep[]> {
   const { stage, plan, diagnostics } = context;
+  // A set that an interrupted run has finished is read too, because later sets link to its rows.
+  await stageSets(context, note);
   for (const set of plan.sets) {
-    // A set that an interrupted run has finished is read too, because later sets link to its rows.
-    await stageSet(context, set, note);
     const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
     if (isFinished) stage.tablesOf(set).forEach((table) => stage.outcomes.markLoadedEarlier(table));
   }
@@ -28,7 +28,9 @@ export async function checkSteps(context: Run, steps: Step[], note?: ExportNote)
 async function checkInOrder(context: Run, steps: Step[]): Promise<CheckedStep[]> {
   const checked: CheckedStep[] = [];
   for (const step of steps) {
-    const earlierTables: Table[] = checked.flatMap(({ forecast }) => forecast.tables ?? []).filter((table) => !table.fileKind);
+    const earlierTables: Table[] = checked
+      .flatMap(({ forecast }) => forecast.tables ?? [])
+      .filter((table) => !table.fileKind);
     checked.push({ step, forecast: await step.check(context, earlierTables) });
   }
   return checked;

@@ -3,7 +3,7 @@ import { fieldAt, fieldOf, namesOf, type FieldDescribe, type ObjectDescribe } fr
 import { ruleOf, type Rule } from '../../schema/rules.ts';
 import type { RecordSource } from '../../source/recordSource.ts';
 import { FEW_PARENTS } from '../../transform/mask/columns.ts';
-import { copiedPath, hidesItsFormula, sourcePaths } from '../../transform/mask/repeats.ts';
+import { copiedPath, hidesItsFormula, sourcePaths } from '../../transform/mask/derivedFields.ts';
 
 // An excluded record can leak through other records' columns. `Case.ContactEmail` shows the email of the contact that
 // `ContactId` points at, so that column is emptied in the cases whose contact is excluded.

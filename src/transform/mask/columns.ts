@@ -1,7 +1,7 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { isPersonName, NAME_PARTS, qualifiedName, type MasksByField } from './masksByField.ts';
 import type { DescribeCache } from './describeCache.ts';
-import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './repeats.ts';
+import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './derivedFields.ts';
 import type { FieldMask } from './rules.ts';
 import type { ValueMask } from './value.ts';
 

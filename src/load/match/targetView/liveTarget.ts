@@ -9,7 +9,7 @@ import { asStored } from '../../compare.ts';
 import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
 import type { Table } from '../../model/table.ts';
 import type { Key } from '../../read/keys.ts';
-import { realId } from '../../read/outside.ts';
+import { realId } from '../../read/referenceOnly.ts';
 import type { CheckContext } from '../../run.ts';
 import type { FoundRecords } from '../../store/foundRecords.ts';
 import { identifiersToCheck } from '../identifiers.ts';
@@ -60,7 +60,12 @@ export class LiveTarget implements TargetView {
    * A filter on a field with no index makes the org read the whole table, however short the list of values is. So once
    * such a query has timed out, the field is read once, for all records, and searched locally.
    */
-  async byField(filter: FieldFilter, where: string | undefined, onRecords: OnRecords, keyPaths: string[] = []): Promise<void> {
+  async byField(
+    filter: FieldFilter,
+    where: string | undefined,
+    onRecords: OnRecords,
+    keyPaths: string[] = [],
+  ): Promise<void> {
     if (this.isEmpty) return;
     const { path, field, values } = filter;
     const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths], where };

@@ -2,7 +2,7 @@ import type { Database } from '../../../core/database.ts';
 import type { Table } from '../../model/table.ts';
 
 /** More rows than these would not make a key any more ambiguous. */
-export const MAX_ROWS_FOR_KEY = 200;
+const MAX_ROWS_FOR_KEY = 200;
 
 const SCHEMA = `
   CREATE TABLE rowKeys (tableId INT, paths TEXT, lowerCase TEXT, n INT, value TEXT,

@@ -14,20 +14,18 @@ import type { CsvSettings, ObjectSet } from '../plan/plan.ts';
 import { CellReader, type FileRow } from './cellReader.ts';
 import { columnsOf, isKnownColumn, SETS_COLUMN, typeColumnOf, type Column, type Subject } from './columns.ts';
 import { ExportHistory } from './exportHistory.ts';
-import { FILTERS_AFTER_EXPORT } from './recordFilters.ts';
 import type { ImportFile, ImportStep, ImportTransform } from './rowTransform.ts';
 
-export type SourceRequest = Subject & {
+export type InputFileRequest = Subject & {
   set: ObjectSet;
   /** The object's name, as its file is called. */
   file: string;
   transforms?: ImportTransform[];
-  exported?: true;
   /** What exports have written in this working directory. */
   note?: ExportNote;
 };
 
-export type Source = {
+export type InputFile = {
   path: string;
   /** The target's name for each column. */
   columns: string[];
@@ -41,7 +39,7 @@ const USER_AND_GROUP = 'UserAndGroup';
 const ID_PREFIXES: Record<string, string> = { user: '005', group: '00G' };
 
 /** Undefined if there is no such file. What is wrong with one goes to the diagnostics, as it is opened and as it is read. */
-export async function openSource(context: Context, request: SourceRequest): Promise<Source | undefined> {
+export async function openInputFile(context: Context, request: InputFileRequest): Promise<InputFile | undefined> {
   const { set, file } = request;
   const ownPath = findCsv(set.folder, file);
   const idPrefix = ownPath ? undefined : ID_PREFIXES[file.toLowerCase()];
@@ -49,7 +47,7 @@ export async function openSource(context: Context, request: SourceRequest): Prom
   if (!path) return undefined;
   try {
     const reader = new CsvReader(path, context.plan.csv, (name) => isKnownColumn(request, name));
-    if (reader.header) return await sourceOf(context, request, reader, idPrefix);
+    if (reader.header) return await readHeader(context, request, reader, idPrefix);
   } catch (error) {
     reportAndGoOn(context.diagnostics, error);
   }
@@ -62,14 +60,14 @@ function reportAndGoOn(diagnostics: Diagnostics, error: unknown): void {
   diagnostics.error(error as SfError);
 }
 
-async function sourceOf(
+async function readHeader(
   context: Context,
-  request: SourceRequest,
+  request: InputFileRequest,
   reader: CsvReader,
   idPrefix?: string,
-): Promise<Source> {
+): Promise<InputFile> {
   const { plan, diagnostics } = context;
-  const { set, entry, describe, note, transforms = request.exported ? FILTERS_AFTER_EXPORT : [] } = request;
+  const { set, entry, describe, note, transforms = [] } = request;
   const { path } = reader;
   const columns = await columnsOf(context, set, request, reader.header!.names);
   const history = new ExportHistory(reader, note?.files[path]);

@@ -9,7 +9,11 @@ import type { Table } from '../model/table.ts';
 const messages = bundle('load.read');
 
 /** The table's fields that wait for its rows' children, by the plan or by a rule. */
-export async function holdsOf(context: Context, { describe, rule, fields }: Table, entry: Entry): Promise<Hold[]> {
+export async function deferredFieldsOf(
+  context: Context,
+  { describe, rule, fields }: Table,
+  entry: Entry,
+): Promise<Hold[]> {
   const holds: Hold[] = [];
   for (const [name, initial] of Object.entries(entry.setAfterChildren)) {
     const field = fieldOf(describe, name);

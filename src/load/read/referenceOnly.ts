@@ -3,7 +3,7 @@ import { referenceKeys } from '../../schema/keys.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { fullId } from '../../core/ids.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
-import type { Source } from '../../transform/source.ts';
+import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Table } from '../model/table.ts';
 import { columnsOf, type Key } from './keys.ts';
@@ -19,7 +19,7 @@ export function referenceOnlyTable(
   { stage }: CheckContext,
   set: ObjectSet,
   describe: ObjectDescribe,
-  source?: Source,
+  input?: InputFile,
 ): Table {
   return (
     stage.tablesOf(set).find((table) => !table.entry && table.describe === describe) ??
@@ -29,8 +29,8 @@ export function referenceOnlyTable(
       rule: ruleOf(describe.name),
       operation: 'Readonly',
       keys: referenceKeys(describe),
-      path: source?.path,
-      columns: source?.columns ?? [],
+      path: input?.path,
+      columns: input?.columns ?? [],
       fields: [],
       lookups: [],
       holds: [],

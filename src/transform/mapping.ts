@@ -1,4 +1,0 @@
-import { inTarget } from '../plan/bind.ts';
-import type { Entry, ObjectSet } from '../plan/plan.ts';
-
-export const asInTarget: (entry: Entry, set: ObjectSet) => Entry = inTarget;
