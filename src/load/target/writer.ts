@@ -9,6 +9,7 @@ import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { TemporaryChange } from '../store/journal/temporaryChangeLog.ts';
 import type { CheckContext } from './context.ts';
 import { deliver, ignoreUnanswered, restSize, takeBulkResults, type Courier } from './deliver.ts';
+import { logUpdates, trackUpdate, type Update } from './loggedUpdates.ts';
 import { InsertRequests, NO_RESPONSE, type Insert } from './recover/insertRequests.ts';
 import { reconcilePendingInserts, type ReconcileOptions } from './recover/reconcile.ts';
 import { temporarily } from './temporaryChanges.ts';
@@ -22,10 +23,7 @@ const NOT_PROCESSED: WriteResult = {
   error: { code: 'NOT_PROCESSED', message: messages.getMessage('notProcessed'), fields: [] },
 };
 
-export type { Insert };
-
-/** With `current`, the record's values before the update, undo can put those back. `path` is as in `Insert`. */
-export type Update = { id: string; record: Row; current?: Row; path?: string };
+export type { Insert, Update };
 
 /** Gets the items whose result is final, some at a time. */
 export type OnResults<Item> = (results: Array<[Item, WriteResult]>) => void;
@@ -48,8 +46,6 @@ export class TargetWriter {
   readonly #rest: Writer;
   readonly #bulk: BulkWriter;
   readonly #limiter = new WriteLimiter();
-  /** The ids that reconciling has found, by object and identity. */
-  readonly #recovered = new Map<string, string>();
   #reconciling?: Promise<unknown>;
 
   constructor(context: CheckContext) {
@@ -67,9 +63,9 @@ export class TargetWriter {
 
   /** Each saved row is in the id map and the undo log before `onResults` hears of it. */
   inserter<Item extends Insert>(describe: ObjectDescribe, api: ApiSettings, onResults: OnResults<Item>): Sender<Item> {
-    const { org, plan } = this.#context;
+    const { org, plan, journal } = this.#context;
     const requests = new InsertRequests(this.#context, describe);
-    const unanswered = new Set<Item>();
+    const withoutResponse = new Set<Item>();
     const sender = this.#sender<Item>(api, {
       overRest: (items) =>
         requests.send(items, null, async (records) => {
@@ -84,19 +80,23 @@ export class TargetWriter {
       },
       recordOf: ({ record }) => record,
       onResults: (results) => {
-        for (const [item, result] of results) if (result === NO_RESPONSE) unanswered.add(item);
+        for (const [item, result] of results) if (result === NO_RESPONSE) withoutResponse.add(item);
         onResults(results.filter(([, result]) => result !== NO_RESPONSE));
       },
     });
     const send = async (items: Item[], options?: { bulk?: boolean }, resends = 0): Promise<void> => {
       await sender.send(items, options);
-      const lost = items.filter((item) => unanswered.delete(item));
+      const lost = items.filter((item) => withoutResponse.delete(item));
       if (lost.length === 0) return;
       await this.#reconcileAlone();
-      const idOf = ({ identity }: Item): string | undefined => this.#recovered.get(`${describe.name} ${identity}`);
-      onResults(lost.filter(idOf).map((item) => [item, { id: idOf(item)! }]));
-      const absent = lost.filter((item) => !idOf(item));
-      for (const { identity } of lost) this.#recovered.delete(`${describe.name} ${identity}`);
+      const recovered: Array<[Item, WriteResult]> = [];
+      const absent: Item[] = [];
+      for (const item of lost) {
+        const id = journal.idMap.get(describe.name, item.identity)?.target;
+        if (id) recovered.push([item, { id }]);
+        else absent.push(item);
+      }
+      onResults(recovered);
       if (absent.length > 0 && resends === MAX_RESENDS)
         throw messages.createError('error.keepsGoingUnanswered', [describe.name]);
       await send(absent, {}, resends + 1);
@@ -114,14 +114,14 @@ export class TargetWriter {
     const recordOf = ({ id, record }: Item): Row => ({ Id: id, ...record });
     return this.#sender<Item>(api, {
       overRest: (items) => {
-        const loggedIds = this.#logUpdates(describe, items);
+        const loggedIds = logUpdates(journal.undoLog, describe.name, items);
         const options = {
           passDuplicateAlerts: api.passDuplicateAlerts ?? plan.passDuplicateAlerts,
           allOrNone: plan.allOrNone && loggedIds.length > 0,
         };
         const records = items.map(recordOf);
         const { path } = items[0]!;
-        return this.#trackUpdate(loggedIds, async (onLostResponse) =>
+        return trackUpdate(journal.undoLog, loggedIds, async (onLostResponse) =>
           path
             ? [await uploadBlob(this.org, describe, records[0]!, path, onLostResponse)]
             : this.#rest.update(describe, records, { ...options, onLostResponse }),
@@ -129,7 +129,7 @@ export class TargetWriter {
       },
       overBulk: async (items) => {
         const job = await this.#bulk.open('update', describe, api);
-        const request = journal.undoLog.pendingUpdates.open(this.#logUpdates(describe, items), job);
+        const request = journal.undoLog.pendingUpdates.open(logUpdates(journal.undoLog, describe.name, items), job);
         const results = await this.#runJob(job, describe, items.map(recordOf), api).catch(ignoreUnanswered);
         if (results) journal.undoLog.pendingUpdates.close(request);
         return results ?? [];
@@ -139,7 +139,7 @@ export class TargetWriter {
     });
   }
 
-  /** A record that is gone already counts as deleted. A hard delete needs `bulk`. */
+  /** A record that is gone already counts as deleted. A hard delete always goes through Bulk. */
   deleter(
     describe: ObjectDescribe,
     api: ApiSettings & { hard?: boolean },
@@ -172,14 +172,11 @@ export class TargetWriter {
   }
 
   /**
-   * Gives an existing file the bytes at `path`: an attachment by its `Id`, or a document by a new version with its
-   * `ContentDocumentId`. For a new version it throws `UnansweredError` if the response is lost.
+   * Puts a file's earlier bytes back, without a note in the undo log: an attachment's by its `Id`, or a document's as a
+   * new version. For a new version it throws `UnansweredError` if the response is lost.
    */
   upload(describe: ObjectDescribe, record: Row, path: string): Promise<WriteResult> {
-    const id = (record.Id ?? record.ContentDocumentId)!;
-    return this.#trackUpdate([id], (onLostResponse) =>
-      uploadBlob(this.#context.org, describe, record, path, onLostResponse),
-    );
+    return uploadBlob(this.org, describe, record, path);
   }
 
   /** Makes the changes, runs `work`, and takes the changes back, however `work` ends. */
@@ -200,7 +197,7 @@ export class TargetWriter {
   /** Waits until no other write is in flight, since the records of such a write would look unaccounted for. */
   #reconcileAlone(): Promise<unknown> {
     const reconcile = async (): Promise<never[]> => {
-      for (const [row, id] of await reconcilePendingInserts(this.#context, this.#bulk)) this.#recovered.set(row, id);
+      await reconcilePendingInserts(this.#context, this.#bulk);
       this.#reconciling = undefined;
       return [];
     };
@@ -240,34 +237,5 @@ export class TargetWriter {
   async #runJob(job: string, describe: ObjectDescribe, records: Row[], api: ApiSettings): Promise<BulkResults> {
     await this.#bulk.submit(job, describe, records, api).catch(ignoreUnanswered);
     return this.#bulk.collect(job, records.length, api);
-  }
-
-  /** Notes the values that the updates replace, and returns the ids of those records. */
-  #logUpdates({ name }: ObjectDescribe, updates: Update[]): string[] {
-    const { undoLog } = this.#context.journal;
-    const undoable = updates.filter(({ current }) => current);
-    undoLog.transaction(() => {
-      for (const { id, record, current } of undoable) {
-        const before = Object.fromEntries(Object.keys(record).map((field) => [field, current![field] ?? null]));
-        undoLog.noteUpdate(name, id, before, record);
-      }
-    });
-    return undoable.map(({ id }) => id);
-  }
-
-  /** An update is safe to send twice, but a try whose response was lost may be saved much later, even after an undo. */
-  async #trackUpdate<Result>(ids: string[], send: (onLostResponse?: () => void) => Promise<Result>): Promise<Result> {
-    if (ids.length === 0) return send();
-    const { pendingUpdates } = this.#context.journal.undoLog;
-    const request = pendingUpdates.open(ids);
-    let mayBeSavedLater = false;
-    try {
-      return await send(() => {
-        mayBeSavedLater = true;
-        pendingUpdates.markSentAgain(request);
-      });
-    } finally {
-      if (!mayBeSavedLater) pendingUpdates.close(request);
-    }
   }
 }

@@ -7,7 +7,7 @@ import { fieldOf, type ObjectDescribe } from '../../../schema/describe.ts';
 import { inserts, type Table } from '../../model/table.ts';
 import type { CheckContext } from '../context.ts';
 import type { Baseline, SavedBaseline } from '../../store/journal/pendingWrites.ts';
-import { parentIdsOf, uniqueKeysOf } from './values.ts';
+import { parentIdsOf, hasUniqueKey } from './values.ts';
 
 const NEWEST_READ = 200;
 
@@ -73,7 +73,7 @@ export class BatchBaselines {
     const describe = this.#describe;
     const baseline = this.#latest();
     if (!baseline) return true;
-    if (records.every((record) => uniqueKeysOf(describe, record).length > 0)) return false;
+    if (records.every((record) => hasUniqueKey(describe, { record }))) return false;
     if (this.#hasServedABatch) return pendingWrites.wroteSince(baseline, parentIdsOf(describe, records));
     return pendingWrites.logPosition() !== baseline.logPosition || Date.now() - baseline.takenAt > FRESH_MS;
   }

@@ -8,7 +8,7 @@ import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
 import { isEqual, RecordIndex } from './recordIndex.ts';
 import { allCandidates, readRecords, searchFor, type Search } from './unaccounted.ts';
-import { asUserSees, filledFields, isLookup, isParentLookup, isText, uniqueKeysOf } from './values.ts';
+import { asUserSees, filledFields, isLookup, isParentLookup, isText } from './values.ts';
 
 /** Changes nothing, in the org or in the journal. */
 export async function findDuplicateRecords(
@@ -99,7 +99,3 @@ function takeSuspects(
   }
   return suspects;
 }
-
-/** Whether the org would take any of the request's rows a second time. */
-export const canDuplicate = (describe: ObjectDescribe, { rows }: PendingInsert): boolean =>
-  rows.some(({ record }) => uniqueKeysOf(describe, record).length === 0);

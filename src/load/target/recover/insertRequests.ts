@@ -25,7 +25,7 @@ export type Insert = SentRow & {
 /** The result of each row of a request that got no response. */
 export const NO_RESPONSE: WriteResult = { error: { code: 'NO_RESPONSE', message: '', fields: [] } };
 
-/** Sends one table's inserts in such a way that a lost response, or a kill, loses and duplicates no row. */
+/** Sends one object's inserts in such a way that a lost response, or a kill, loses and duplicates no row. */
 export class InsertRequests {
   readonly #context: CheckContext;
   readonly #object: string;
@@ -69,6 +69,8 @@ export class InsertRequests {
     } catch (error) {
       if (error instanceof UnansweredError) {
         journal.pendingWrites.extendDeadline(request, org.http.orgTime() + LONGEST_CALL_MS);
+        // The id map may still hold deleted records of these rows, which must not pass for recovered ones.
+        for (const { identity } of rows) journal.idMap.forget(this.#object, identity);
         return rows.map(() => NO_RESPONSE);
       }
       if (!bulkJob && insertSavedNothing(error)) journal.pendingWrites.remove(request);

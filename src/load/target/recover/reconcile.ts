@@ -14,7 +14,7 @@ import { unknownOutcomeError } from './errors.ts';
 import { hasAnotherLoadsParent, haveSampledChildren } from './otherLoads.ts';
 import { Pairing } from './pairing.ts';
 import { allCandidates, searchFor, verdictOn, type Search } from './unaccounted.ts';
-import { asUserSees, isParentLookup, uniqueKeysOf } from './values.ts';
+import { asUserSees, isParentLookup, hasUniqueKey } from './values.ts';
 import { remainingWait } from './wait.ts';
 
 const messages = bundle('load.recover');
@@ -34,22 +34,15 @@ export const savedIds = (results: Array<WriteResult | undefined>): Array<string 
   results.map((result) => (result?.error ? undefined : result?.id));
 
 /**
- * Puts the rows that were saved into the id map and the undo log, and returns their ids by object and identity. The
- * other rows are safe to send again. Throws `UnknownRowsError` if the org has records that may or may not be ours.
+ * Puts the rows that were saved into the id map and the undo log. The other rows are safe to send again.
+ * Throws `UnknownRowsError` if the org has records that may or may not be ours.
  */
 export async function reconcilePendingInserts(
   context: CheckContext,
   bulk: BulkWriter,
   options: ReconcileOptions = {},
-): Promise<Map<string, string>> {
+): Promise<void> {
   const { journal, org, plan, progress } = context;
-  const saved = new Map<string, string>();
-  const close = (request: PendingInsert, ids: Array<string | undefined>): void => {
-    journal.closeInsert(request, ids);
-    for (const [index, { identity }] of request.rows.entries()) {
-      if (ids[index]) saved.set(`${request.object} ${identity}`, ids[index]);
-    }
-  };
   if (options.resendUnknown) journal.pendingWrites.disownUncertainRecords();
   if (options.resuming && !journal.job?.ended)
     await adoptLateRecords(context, journal.pendingWrites.inserts('watched'));
@@ -61,7 +54,7 @@ export async function reconcilePendingInserts(
     const results = request.bulkJob
       ? await bulk.collect(request.bulkJob, request.rows.length, plan.api).catch(ignoreUnanswered)
       : undefined;
-    if (results) close(request, savedIds(results));
+    if (results) journal.closeInsert(request, savedIds(results));
     else toSearch.push(request);
   }
 
@@ -71,16 +64,13 @@ export async function reconcilePendingInserts(
     const pairs = describe ? await findRecords(context, describe, requests, options) : new Map<SentRow, Row>();
     journal.transaction(() => {
       for (const request of requests) {
-        close(
-          request,
-          request.rows.map((row) => pairs.get(row)?.Id ?? undefined),
-        );
+        const ids = request.rows.map((row) => pairs.get(row)?.Id ?? undefined);
+        journal.closeInsert(request, ids);
         const absent = request.rows.filter((row) => !pairs.has(row));
         if (absent.length > 0 && searchedAt <= request.deadline) journal.watchInsert(request, absent);
       }
     });
   }
-  return saved;
 }
 
 /**
@@ -196,6 +186,3 @@ async function rowsOfAnotherLoad(
   );
   return rowsByRequest.flat();
 }
-
-const hasUniqueKey = (describe: ObjectDescribe, { record }: SentRow): boolean =>
-  uniqueKeysOf(describe, record).length > 0;

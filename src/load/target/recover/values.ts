@@ -27,6 +27,9 @@ export function uniqueKeysOf(describe: ObjectDescribe, record: Row): FieldDescri
   return keyOfRule.length > 0 ? [...keys, keyOfRule] : keys;
 }
 
+export const hasUniqueKey = (describe: ObjectDescribe, { record }: { record: Row }): boolean =>
+  uniqueKeysOf(describe, record).length > 0;
+
 export function parentIdsOf(describe: ObjectDescribe, records: Row[]): string[] {
   const lookups = describe.fields.filter(isParentLookup);
   return [...new Set(records.flatMap((record) => lookups.flatMap(({ name }) => record[name] ?? [])))];
