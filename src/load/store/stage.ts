@@ -92,9 +92,10 @@ export class Stage {
       yield page.map((row) => this.staged.revive(row));
   }
 
-  /** Runs `visit` on each such row, a page to a transaction. */
+  /** Runs `visit` on each such row. */
   each(table: Table, condition: string, visit: (row: StagedRow) => void): void {
-    for (const page of this.pages(table, condition)) this.db.transaction(() => page.forEach(visit));
+    const pages = this.db.pages<StoredRow>(`${SELECT_ROWS} WHERE r.tableId = ? AND (${condition})`, table.id);
+    for (const row of this.staged.reviveEach(pages)) visit(row);
   }
 
   rows(numbers: number[]): StagedRow[] {

@@ -80,7 +80,7 @@ export class RowActions {
       table.id,
       JSON.stringify(actions),
     );
-    return pages.flatMap((page) => page.map((row) => this.#staged.revive(row)));
+    return this.#staged.reviveEach(pages);
   }
 
   // Rows that are left out for want of a parent.
@@ -99,7 +99,10 @@ export class RowActions {
 
   /** Returns false if the row was not going to be created. */
   leaveOut(n: number): boolean {
-    const changed = this.#db.run("UPDATE rows SET action = 'none', outcome = 'skipped' WHERE n = ? AND action IN ('insert', 'adopt')", n);
+    const changed = this.#db.run(
+      "UPDATE rows SET action = 'none', outcome = 'skipped' WHERE n = ? AND action IN ('insert', 'adopt')",
+      n,
+    );
     if (changed > 0) this.#db.run('INSERT OR IGNORE INTO leftOutRows VALUES (?)', n);
     return changed > 0;
   }
@@ -135,7 +138,11 @@ export class RowActions {
   }
 
   deferLookups(table: Table, field: string): void {
-    this.#db.run("UPDATE links SET state = 'deferred' WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ?)", field, table.id);
+    this.#db.run(
+      "UPDATE links SET state = 'deferred' WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ?)",
+      field,
+      table.id,
+    );
   }
 
   /** The parent exists, but the org would refuse it in this lookup of this table. */

@@ -7,7 +7,14 @@ import { SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
 const UNMATCHED = 'r.target IS NULL AND r.placeholder IS NULL';
 
 /** The row at the other end of a link. `id` is its match. */
-export type LinkedRow = { field: string; n: number; tableId: number; id: RecordId | null; filtered: number; made: number };
+export type LinkedRow = {
+  field: string;
+  n: number;
+  tableId: number;
+  id: RecordId | null;
+  filtered: number;
+  made: number;
+};
 
 /** A row, and the record that it probably matches. */
 export type Guess = { n: number; id: RecordId };
@@ -36,13 +43,22 @@ export class RowMatches {
       'UPDATE rows SET target = NULL, placeholder = NULL, round = NULL, ambiguous = NULL, action = NULL, later = NULL WHERE tableId = ?',
       table.id,
     );
-    this.#db.run('UPDATE links SET state = NULL WHERE state IS NOT NULL AND child IN (SELECT n FROM rows WHERE tableId = ?)', table.id);
+    this.#db.run(
+      'UPDATE links SET state = NULL WHERE state IS NOT NULL AND child IN (SELECT n FROM rows WHERE tableId = ?)',
+      table.id,
+    );
   }
 
   /** `round` lets the row's children be searched for in the next round. A null `id` takes the row's match away. */
   setMatch(n: number, id: RecordId | null, round: number | null = null): void {
     const [target, placeholder] = isPlaceholder(id) ? [null, id] : [id, null];
-    this.#db.run('UPDATE rows SET target = ?, placeholder = ?, round = ?, ambiguous = NULL WHERE n = ?', target, placeholder, round, n);
+    this.#db.run(
+      'UPDATE rows SET target = ?, placeholder = ?, round = ?, ambiguous = NULL WHERE n = ?',
+      target,
+      placeholder,
+      round,
+      n,
+    );
   }
 
   /** Notes the fields that the row's record still lacks, as after an interrupted import. */
@@ -62,7 +78,10 @@ export class RowMatches {
   // Rows to search for, a page at a time.
 
   identities(table: Table): Generator<Array<{ n: number; identity: string; sourceId: string | null }>> {
-    return this.#db.pages('SELECT n, identity, sourceId FROM rows WHERE tableId = ? AND identity IS NOT NULL', table.id);
+    return this.#db.pages(
+      'SELECT n, identity, sourceId FROM rows WHERE tableId = ? AND identity IS NOT NULL',
+      table.id,
+    );
   }
 
   /** The unmatched rows whose Salesforce id could be that of a target record. */
@@ -99,13 +118,13 @@ export class RowMatches {
       table.id,
       Number(onlyAmbiguous),
     );
-    return pages.flatMap((page) => page.map((row) => this.#staged.revive(row)));
+    return this.#staged.reviveEach(pages);
   }
 
   /** The rows that have a match. */
   matched(table: Table): IteratorObject<StagedRow> {
     const pages = this.#db.pages<StoredRow>(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT (${UNMATCHED})`, table.id);
-    return pages.flatMap((page) => page.map((row) => this.#staged.revive(row)));
+    return this.#staged.reviveEach(pages);
   }
 
   /** The unmatched rows of `table` that `earlier` holds too and has matched. */
@@ -140,7 +159,10 @@ export class RowMatches {
 
   /** `ambiguous` is the row's key if that fits several records, or if several rows share it. */
   stateOf(n: number): { id: RecordId | null; ambiguous: string | null; filtered: number; error: string | null } {
-    return this.#db.get('SELECT coalesce(target, placeholder) AS id, ambiguous, filtered, error FROM rows WHERE n = ?', n)!;
+    return this.#db.get(
+      'SELECT coalesce(target, placeholder) AS id, ambiguous, filtered, error FROM rows WHERE n = ?',
+      n,
+    )!;
   }
 
   /** The rows that have matched the record, or will insert it. */

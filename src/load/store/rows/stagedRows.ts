@@ -202,26 +202,26 @@ export class StagedRows {
   // The next methods read a page at a time, so the rows may be changed meanwhile.
 
   all(table: Table): IteratorObject<StagedRow> {
-    return this.#rowsOf(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ?`, table.id));
+    return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ?`, table.id));
   }
 
   fromFile(table: Table): IteratorObject<StagedRow> {
-    return this.#rowsOf(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0`, table.id));
+    return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0`, table.id));
   }
 
   unfiltered(table: Table): IteratorObject<StagedRow> {
-    return this.#rowsOf(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered`, table.id));
+    return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered`, table.id));
   }
 
   withoutIdentity(table: Table): IteratorObject<StagedRow> {
-    return this.#rowsOf(
+    return this.reviveEach(
       this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0 AND r.identity IS NULL`, table.id),
     );
   }
 
   /** The rows that have a value or a link in this field. */
   withValue(table: Table, field: string): IteratorObject<StagedRow> {
-    return this.#rowsOf(
+    return this.reviveEach(
       this.#db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ?
            AND (EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ?) OR c.data ->> ? IS NOT NULL)`,
@@ -243,7 +243,8 @@ export class StagedRows {
       .map((page) => page.map((row) => this.revive(row)));
   }
 
-  #rowsOf(pages: Generator<StoredRow[]>): IteratorObject<StagedRow> {
+  /** One row at a time: a row of 800 fields takes several times more memory as an object than as text. */
+  reviveEach(pages: Generator<StoredRow[]>): IteratorObject<StagedRow> {
     return pages.flatMap((page) => page).map((row) => this.revive(row));
   }
 
@@ -274,7 +275,22 @@ export class StagedRows {
     const links = JSON.parse(row.links) as StagedRow['links'];
     const current = row.current ? (JSON.parse(row.current) as StagedRow['current']) : undefined;
     const later = row.later ? row.later.split(',') : [];
-    return { n, tableId, line, sourceId, identity, action, outcome, made, target, placeholder, data, links, current, later };
+    return {
+      n,
+      tableId,
+      line,
+      sourceId,
+      identity,
+      action,
+      outcome,
+      made,
+      target,
+      placeholder,
+      data,
+      links,
+      current,
+      later,
+    };
   }
 }
 
