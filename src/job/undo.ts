@@ -1,32 +1,37 @@
-import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
-import { noteNewDocuments } from '../load/files/newDocuments.ts';
+import { bundle } from '../core/messages.ts';
 import { wrongOrg } from '../load/check/guards.ts';
 import { findClearedLookups } from '../load/delete/clearedLookups.ts';
+import type { Deletion } from '../load/delete/deletion.ts';
 import { executeDeletion } from '../load/delete/execute.ts';
-import type { LookupCount } from '../load/model/deletes.ts';
+import { noteNewDocuments } from '../load/files/newDocuments.ts';
+import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { refuseLateDuplicates } from '../load/lateDuplicates.ts';
+import type { LookupCount } from '../load/model/deletes.ts';
 import { withRun } from '../load/run.ts';
-import { withRestores } from '../load/target/temporaryChanges.ts';
-import { withTransferCleanUp } from './transfer.ts';
-import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undo/undoPlan.ts';
-import { recordsWithPendingUpdates } from '../undo/pendingUpdates.ts';
+import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undoPlan.ts';
 import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
-import { markUndoStarted, restoreValues } from '../undo/apply.ts';
-import { planContentRestores, restoreContents } from '../undo/fileContents.ts';
-import { planUndo } from '../undo/plan.ts';
-import type { UndoRun } from '../undo/undoRun.ts';
-import { bundle } from '../core/messages.ts';
+import { withRestores } from '../load/target/temporaryChanges.ts';
 import type { Context } from '../org/context.ts';
+import { markUndoStarted, restoreValues } from '../undo/apply.ts';
+import type { UndoContext } from '../undo/context.ts';
+import { planContentRestores, restoreContents } from '../undo/fileContents.ts';
+import { recordsWithPendingUpdates } from '../undo/pendingUpdates.ts';
+import { planUndo } from '../undo/plan.ts';
+import { countsOf, describeKept, type DescribedRecord, type UndoCounts } from '../undo/results.ts';
+import { withTransferCleanUp } from './transfer.ts';
 
 const messages = bundle('subset.undo');
 
 const RECORDS_LISTED = 1000;
 
-export type UndoCounts = { name: string; deleted: number; restored: number; leftAlone: number; failed: number };
+/** How many of the records left alone, and of the failures, the terminal shows. */
+export const RECORDS_SHOWN = 20;
+
+export type { DescribedRecord, UndoCounts };
 
 export type UndoResult = {
   objects: UndoCounts[];
-  /** The first thousand rows that stay, in whole or in part, and why. */
+  /** The first thousand records that stay, in whole or in part, and why. */
   leftAlone: KeptRecord[];
   failures: UndoFailure[];
   /** Lookups that the deletes emptied, on records that stay. */
@@ -43,6 +48,8 @@ export type UndoOptions = {
   force: boolean;
   /** Throws unless the user agrees. */
   confirm: (preview: UndoPreview) => Promise<void>;
+  /** Gets the first few of the records that were left alone, with their names. */
+  onKept?: (records: DescribedRecord[]) => void;
 };
 
 export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.undo')] as const;
@@ -51,84 +58,81 @@ export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMess
 export function undoImport(context: Context, options: UndoOptions): Promise<UndoResult> {
   context.progress.stage(UNDO_STAGES[0]);
   const undoPlan = new UndoPlan();
-  return withRun(context, { throwaway: false }, (run) =>
-    withRestores(run, [run.org], () => withTransferCleanUp(run, () => undo({ ...run, undoPlan }, options))),
+  return withRun(context, { throwaway: false }, (context) =>
+    withRestores(context, [context.org], () =>
+      withTransferCleanUp(context, () => undo({ ...context, undoPlan }, options)),
+    ),
   ).finally(() => undoPlan.close());
 }
 
-async function undo(run: UndoRun, options: UndoOptions): Promise<UndoResult> {
-  const { org, journal, stage, undoPlan, diagnostics, plan } = run;
+async function undo(context: UndoContext, options: UndoOptions): Promise<UndoResult> {
+  const { org, journal, undoPlan, diagnostics, plan, progress, writer } = context;
   if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
-  const guard = async (): Promise<void> => {
-    const refusal = wrongOrg(await org.identity(), options.allowedOrgs, journal.job?.intoSource);
-    if (refusal) throw refusal;
-  };
-  await guard();
-  await run.writer.reconcileEarlierRuns();
-  await noteNewDocuments(run);
-  // A duplicate would pass for someone else's record, and keep its parents from being deleted.
-  await refuseLateDuplicates(run);
-  await noteChildrenOfInterruptedRun(run);
-  // The job that is undone may turn out to be the one before.
-  journal.finalizeUndoLog();
-  await guard();
+  await assertOrgIsAllowed(context, options);
+  await completeUndoLog(context);
+  // The import to undo may have turned out to be the one before, which may have loaded an org into itself.
+  await assertOrgIsAllowed(context, options);
+
   // Asked before the records are read, so that no update can be saved unseen in between.
-  const pendingIds = await recordsWithPendingUpdates(run);
-  const { deletion, forcibleCount } = await planUndo(run, options);
-  await planContentRestores(run);
+  const pendingIds = await recordsWithPendingUpdates(context);
+  const { deletion, forcibleCount } = await planUndo(context, options);
+  await planContentRestores(context);
   await findClearedLookups(deletion);
   diagnostics.info(messages.getMessage('note.deletesStay'));
   if (forcibleCount > 0) diagnostics.info(messages.getMessage('note.force', [forcibleCount]));
-  const predicted = countsOf(run, 'predicted');
-  if (predicted.some(({ deleted, restored }) => deleted + restored > 0)) {
+  const counts = countsOf(context, 'predicted');
+  if (counts.some(({ deleted, restored }) => deleted + restored > 0)) {
     await options.confirm({
-      counts: predicted,
+      counts,
       forcedCount: undoPlan.forcedCount,
       clearedLookups: deletion.list.clearedLookups(),
     });
   }
+  if (options.onKept) options.onKept(await describeKept(context, undoPlan.kept(RECORDS_SHOWN)));
 
-  run.progress.stage(UNDO_STAGES[1]);
+  progress.stage(UNDO_STAGES[1]);
   journal.update({ ended: true, hasFailedRows: false });
-  await markUndoStarted(run, deletion);
-  await restoreValues(run);
-  await restoreContents(run);
-  const failedRestores = undoPlan.failures(RECORDS_LISTED);
+  await markUndoStarted(context, deletion);
+  await restoreValues(context);
+  await restoreContents(context);
   // A record whose lookup could not be restored still points at one of the import's, and would be deleted with it.
-  if (failedRestores.length === 0) await executeDeletion(deletion, run.writer, () => ({ api: plan.api }));
+  if (undoPlan.failures(1).length === 0) await executeDeletion(deletion, writer, () => ({ api: plan.api }));
 
-  const isPending = (id: string): boolean => pendingIds.has(id) && journal.undoLog.changeTo(id)?.before !== undefined;
-  const pendingCount = [...pendingIds].filter(isPending).length;
-  if (pendingCount > 0) diagnostics.warn(messages.getMessage('warning.pendingUpdates', [pendingCount]));
-  journal.undoLog.forgetUndone((id) => undoPlan.isUnfinished(id) || deletion.list.isLeftToDelete(id) || isPending(id));
-  await deleteUnneededCopies(run);
-  const failedDeletes = stage.deletes.failures().map(({ object, id, error }) => ({ object, id, error }));
-  const clearedLookups = deletion.list.clearedLookups('deleted');
-  return {
-    objects: countsOf(run, 'actual'),
-    leftAlone: undoPlan.kept(RECORDS_LISTED),
-    failures: [...failedRestores, ...failedDeletes.take(RECORDS_LISTED - failedRestores.length)],
-    ...(clearedLookups.length > 0 && { clearedLookups }),
-    apiCalls: org.apiCalls,
-  };
+  // What is left stays in the log, for a later undo.
+  if (pendingIds.size > 0) diagnostics.warn(messages.getMessage('warning.pendingUpdates', [pendingIds.size]));
+  journal.undoLog.forgetUndone(
+    (id) => undoPlan.isUnfinished(id) || deletion.list.isLeftToDelete(id) || pendingIds.has(id),
+  );
+  await deleteUnneededCopies(context);
+  return resultOf(context, deletion);
 }
 
-function countsOf({ stage: { deletes }, undoPlan }: UndoRun, kind: 'predicted' | 'actual'): UndoCounts[] {
-  const byObject = new Map<string, UndoCounts>();
-  const countsFor = (name: string): UndoCounts => {
-    if (!byObject.has(name)) byObject.set(name, { name, deleted: 0, restored: 0, leftAlone: 0, failed: 0 });
-    return byObject.get(name)!;
+async function assertOrgIsAllowed({ org, journal }: UndoContext, { allowedOrgs }: UndoOptions): Promise<void> {
+  const refusal = wrongOrg(await org.identity(), allowedOrgs, journal.job?.intoSource);
+  if (refusal) throw refusal;
+}
+
+/** An interrupted import has not logged all that it did. This finds out the rest. */
+async function completeUndoLog(context: UndoContext): Promise<void> {
+  await context.writer.reconcileEarlierRuns();
+  await noteNewDocuments(context);
+  // A duplicate would pass for someone else's record, and keep its parents from being deleted.
+  await refuseLateDuplicates(context);
+  await noteChildrenOfInterruptedRun(context);
+  context.journal.finalizeUndoLog();
+}
+
+function resultOf(context: UndoContext, { list }: Deletion): UndoResult {
+  const { org, stage, undoPlan } = context;
+  const failedRestores = undoPlan.failures(RECORDS_LISTED);
+  const failedDeletes = stage.deletes.failures().map(({ object, id, error }) => ({ object, id, error }));
+  const result: UndoResult = {
+    objects: countsOf(context, 'actual'),
+    leftAlone: undoPlan.kept(RECORDS_LISTED),
+    failures: [...failedRestores, ...failedDeletes.take(RECORDS_LISTED - failedRestores.length)],
+    apiCalls: org.apiCalls,
   };
-  for (const scope of ['named', 'cascaded'] as const) {
-    for (const { object, selected, deleted, failed } of deletes.totalsByObject([deletes.only().step], scope)) {
-      countsFor(object).deleted += kind === 'predicted' ? selected : deleted;
-      countsFor(object).failed += failed;
-    }
-  }
-  for (const { object, toRestore, restored, failed, kept } of undoPlan.totalsByObject()) {
-    countsFor(object).restored = kind === 'predicted' ? toRestore : restored;
-    countsFor(object).failed += failed;
-    countsFor(object).leftAlone = kept;
-  }
-  return [...byObject.keys()].sort().map(countsFor);
+  const clearedLookups = list.clearedLookups('deleted');
+  if (clearedLookups.length > 0) result.clearedLookups = clearedLookups;
+  return result;
 }

@@ -3,19 +3,19 @@ import { saveFingerprints } from '../load/target/fingerprints.ts';
 import { errorText } from '../load/target/errorText.ts';
 import type { Update } from '../load/target/writer.ts';
 import { ruleOf } from '../schema/rules.ts';
-import type { UndoRun } from './undoRun.ts';
+import type { UndoContext } from './context.ts';
 
 /**
  * Deleting a child can save its parent again, by a roll-up. If this undo stops part way, the next one tells that from
  * someone's edit by the fingerprint that the parent has now.
  */
-export async function markUndoStarted(run: UndoRun, { list }: Deletion): Promise<void> {
+export async function markUndoStarted(context: UndoContext, { list }: Deletion): Promise<void> {
   await Promise.all(
-    list.objects('parents').map((object) => saveFingerprints(run, object, list.ids(object, 'parents'))),
+    list.objects('parents').map((object) => saveFingerprints(context, object, list.ids(object, 'parents'))),
   );
 }
 
-export async function restoreValues({ undoPlan, org, plan, writer }: UndoRun): Promise<void> {
+export async function restoreValues({ undoPlan, org, plan, writer }: UndoContext): Promise<void> {
   for (const { object, restores } of undoPlan.restores()) {
     const describe = (await org.catalog.describe(object))!;
     const updates = restores.map(({ id, values }): Update => ({ id, record: values }));

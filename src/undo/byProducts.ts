@@ -7,15 +7,15 @@ import { quote } from '../org/soql.ts';
 import { FEED_ITEM, POST_TYPES } from '../schema/byProducts.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
-import type { UndoRun } from './undoRun.ts';
+import type { UndoContext } from './context.ts';
 
 /** Adds the records that automation created during the import. One that someone has edited since keeps its parent. */
-export async function addAutomationChildren(run: UndoRun, deletion: Deletion): Promise<void> {
-  const { undoPlan } = run;
-  const { deletes } = run.stage;
+export async function addAutomationChildren(context: UndoContext, deletion: Deletion): Promise<void> {
+  const { undoPlan } = context;
+  const { deletes } = context.stage;
   const { list } = deletion;
   const objects = new Set<string>();
-  for (const { object, id, parent, field, cascades } of run.journal.undoLog.automationChildren.all()) {
+  for (const { object, id, parent, field, cascades } of context.journal.undoLog.automationChildren.all()) {
     const check = undoPlan.fingerprintCheck(id);
     if (check === 'unknown' || !deletes.has(parent)) continue;
     list.link({ kind: 'lookup', object, child: id, field, parent });
@@ -24,13 +24,17 @@ export async function addAutomationChildren(run: UndoRun, deletion: Deletion): P
     list.markByProduct(id);
     objects.add(object);
   }
-  await Promise.all([...objects].map((object) => linkReferringRecords(run, deletion, object)));
+  await Promise.all([...objects].map((object) => linkReferringRecords(context, deletion, object)));
 }
 
 /** Even a plain lookup to a record that automation created shows that someone uses the record. */
-async function linkReferringRecords(run: UndoRun, { list, isMoved }: Deletion, parentObject: string): Promise<void> {
-  const { automationChildren } = run.journal.undoLog;
-  const lookups = (await childLookupsOf(run, [parentObject])).filter(({ cascadeDelete }) => !cascadeDelete);
+async function linkReferringRecords(
+  context: UndoContext,
+  { list, isMoved }: Deletion,
+  parentObject: string,
+): Promise<void> {
+  const { automationChildren } = context.journal.undoLog;
+  const lookups = (await childLookupsOf(context, [parentObject])).filter(({ cascadeDelete }) => !cascadeDelete);
   const reads = lookups.map(({ childSObject: object, field }) => {
     const parents = list.ids(parentObject, 'all').filter((id) => automationChildren.has(id));
     const link = (records: Row[]): void => {
@@ -38,7 +42,7 @@ async function linkReferringRecords(run: UndoRun, { list, isMoved }: Deletion, p
         if (!isMoved(Id!, field)) list.link({ kind: 'lookup', object, child: Id!, field, parent: parent! });
       }
     };
-    return run.org.read
+    return context.org.read
       .eachIn({ object, fields: ['Id', field] }, field, parents.map(quote), link)
       .catch(noneIfUnreadable);
   });
@@ -46,7 +50,11 @@ async function linkReferringRecords(run: UndoRun, { list, isMoved }: Deletion, p
 }
 
 /** Marks the cascaded records that Salesforce itself creates, such as feed items and a campaign's member statuses. */
-export async function markPlatformRecords(run: UndoRun, deletion: Deletion, importEnded?: string): Promise<void> {
+export async function markPlatformRecords(
+  context: UndoContext,
+  deletion: Deletion,
+  importEnded?: string,
+): Promise<void> {
   const markObject = async (describe: ObjectDescribe): Promise<void> => {
     const object = describe.name;
     const { madeByOrg, carry = [], undeletableIf } = ruleOf(object);
@@ -56,13 +64,13 @@ export async function markPlatformRecords(run: UndoRun, deletion: Deletion, impo
       if (undeletableIf && row[undeletableIf] === 'true') return true;
       if (importEnded && row.CreatedDate && row.CreatedDate > importEnded) return false;
       const parent = (lookup: string): Row | undefined =>
-        row[lookup] ? run.journal.undoLog.changeTo(row[lookup])?.after : undefined;
+        row[lookup] ? context.journal.undoLog.changeTo(row[lookup])?.after : undefined;
       return madeByOrg.when({ row, parent });
     };
     const wanted = madeByOrg ? ['CreatedDate', ...carry, ...madeByOrg.key] : ['Type'];
     const fields = ['Id', ...wanted.filter((name) => fieldOf(describe, name))];
     await deletion.read({ object, fields }, 'Id', { object, scope: 'cascaded' }, (record) => {
-      if (isPlatformRecord(record) && !run.undoPlan.isKept(record.Id!)) deletion.list.markByProduct(record.Id!);
+      if (isPlatformRecord(record) && !context.undoPlan.isKept(record.Id!)) deletion.list.markByProduct(record.Id!);
     });
   };
   await Promise.all((await deletion.objects('cascaded')).map(markObject));

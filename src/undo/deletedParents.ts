@@ -1,17 +1,17 @@
 import { quote } from '../org/soql.ts';
-import type { UndoRun } from './undoRun.ts';
+import type { UndoContext } from './context.ts';
 
 /**
  * A lookup cannot be restored to a parent that has been deleted since. An optional lookup is cleared, as the delete
  * would have left it. A required one keeps the import's parent, and its record counts as changed.
  */
-export async function dropDeletedParents(run: UndoRun): Promise<void> {
-  const { undoPlan } = run;
+export async function dropDeletedParents(context: UndoContext): Promise<void> {
+  const { undoPlan } = context;
   for (const { object, restores } of undoPlan.restores()) {
-    const describe = await run.org.catalog.describe(object);
+    const describe = await context.org.catalog.describe(object);
     const lookups = describe?.fields.filter(({ type }) => type === 'reference') ?? [];
     const formerParents = restores.flatMap(({ values }) => lookups.flatMap(({ name }) => values[name] ?? []));
-    const deleted = await findDeleted(run, new Set(formerParents));
+    const deleted = await findDeleted(context, new Set(formerParents));
     for (const { id, values } of restores) {
       const broken = lookups.filter(({ name }) => values[name] && deleted.has(values[name]));
       if (broken.length === 0) continue;
@@ -30,7 +30,7 @@ export async function dropDeletedParents(run: UndoRun): Promise<void> {
 }
 
 /** A record of an object that the user cannot query is taken to exist. */
-async function findDeleted({ org }: UndoRun, ids: Set<string>): Promise<Set<string>> {
+async function findDeleted({ org }: UndoContext, ids: Set<string>): Promise<Set<string>> {
   const deleted = new Set<string>();
   const objects = ids.size > 0 ? await org.catalog.objects() : [];
   for (const [prefix, sought] of Map.groupBy(ids, (id) => id.slice(0, 3))) {

@@ -5,7 +5,7 @@ import { errorText } from '../load/target/errorText.ts';
 import { readBlob, type BlobField } from '../org/blobs.ts';
 import { quote } from '../org/soql.ts';
 import { ATTACHMENT, VERSION } from '../plan/files.ts';
-import type { UndoRun } from './undoRun.ts';
+import type { UndoContext } from './context.ts';
 
 function blobOf(object: string): BlobField {
   const kind = object === VERSION.whole ? VERSION : ATTACHMENT;
@@ -13,9 +13,9 @@ function blobOf(object: string): BlobField {
 }
 
 /** Adds to undo's restores the files that still have the import's bytes. Any other is someone's newer work. */
-export async function planContentRestores(run: UndoRun): Promise<void> {
-  const { org, journal, undoPlan } = run;
-  await deleteUnneededCopies(run);
+export async function planContentRestores(context: UndoContext): Promise<void> {
+  const { org, journal, undoPlan } = context;
+  await deleteUnneededCopies(context);
   for (const { object, id, checksum } of journal.undoLog.replacedFiles()) {
     const blob = blobOf(object);
     const where =
@@ -25,19 +25,19 @@ export async function planContentRestores(run: UndoRun): Promise<void> {
     const checksumNow = await readBlob(org, blob, latest.Id, checksumOf);
     if (checksumNow === checksum) {
       if (!undoPlan.hasRestore(id)) undoPlan.setRestore({ object, id, values: {} });
-    } else if (checksumNow !== (await checksumOf(createReadStream(await pathOfCopy(run, id))))) {
+    } else if (checksumNow !== (await checksumOf(createReadStream(await pathOfCopy(context, id))))) {
       undoPlan.keep({ object, id, cause: 'changed' });
     }
   }
 }
 
 /** A version cannot be deleted, so a document gets its earlier bytes back as one more version. */
-export async function restoreContents(run: UndoRun): Promise<void> {
-  const { undoPlan } = run;
-  for (const { object, id, record } of run.journal.undoLog.replacedFiles()) {
+export async function restoreContents(context: UndoContext): Promise<void> {
+  const { undoPlan } = context;
+  for (const { object, id, record } of context.journal.undoLog.replacedFiles()) {
     if (!undoPlan.hasRestore(id) || undoPlan.isKept(id)) continue;
-    const describe = (await run.org.catalog.describe(blobOf(object).object))!;
-    const { error } = await run.writer.upload(describe, record, await pathOfCopy(run, id));
+    const describe = (await context.org.catalog.describe(blobOf(object).object))!;
+    const { error } = await context.writer.upload(describe, record, await pathOfCopy(context, id));
     if (error) undoPlan.markRestoreFailed(id, errorText(error));
   }
 }

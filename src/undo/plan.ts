@@ -9,7 +9,7 @@ import { looksMasked } from '../schema/encryptedText.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { dropDeletedParents } from './deletedParents.ts';
 import { keepReferencedRecords } from './referencedRecords.ts';
-import type { UndoRun } from './undoRun.ts';
+import type { UndoContext } from './context.ts';
 
 /** A record that the last import wrote, and what the org holds of it now. */
 type LoggedRecord = { change: Change; record: Row; describe: ObjectDescribe };
@@ -21,25 +21,25 @@ export type UndoForecast = {
 };
 
 /** Works out which of the last import's records can be deleted, and which of its values can be restored. */
-export async function planUndo(run: UndoRun, { force }: { force: boolean }): Promise<UndoForecast> {
-  const { undoPlan } = run;
-  const { deletes } = run.stage;
-  const deletion = new Deletion(run, deletes.only());
+export async function planUndo(context: UndoContext, { force }: { force: boolean }): Promise<UndoForecast> {
+  const { undoPlan } = context;
+  const { deletes } = context.stage;
+  const deletion = new Deletion(context, deletes.only());
   // A lookup that is about to be restored is no reason to keep the parent that it has now.
   deletion.isMoved = (id, field) => undoPlan.restoresField(String(id), field);
-  await checkFingerprints(run);
+  await checkFingerprints(context);
 
   let forcibleCount = 0;
-  let importEnded = run.journal.undoLog.lastSaved;
-  await readLoggedRecords(run, 'all', ['CreatedById', 'LastModifiedById'], (change, record, describe) => {
+  let importEnded = context.journal.undoLog.lastSaved;
+  await readLoggedRecords(context, 'all', ['CreatedById', 'LastModifiedById'], (change, record, describe) => {
     const { object, id, before, after } = change;
     const logged = { change, record, describe };
-    if (before) return planRestore(run, logged, before);
+    if (before) return planRestore(context, logged, before);
     // Such a record, a person account's contact for one, is deleted with the record that it is part of.
     const { undeletableIf } = ruleOf(object);
     if (undeletableIf && record[undeletableIf] === 'true') return;
 
-    if (isAsImported(logged) || isAsLastUndoFoundIt(run, logged)) {
+    if (isAsImported(logged) || isAsLastUndoFoundIt(context, logged)) {
       // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
       const saved = after.LastModifiedDate && record.SystemModstamp;
       if (importEnded && saved && saved > importEnded) importEnded = saved;
@@ -51,25 +51,25 @@ export async function planUndo(run: UndoRun, { force }: { force: boolean }): Pro
     }
     deletion.list.add(object, id, { kind: 'undo' });
   });
-  await dropDeletedParents(run);
-  await keepReferencedRecords(run, deletion, importEnded);
+  await dropDeletedParents(context);
+  await keepReferencedRecords(context, deletion, importEnded);
   return { deletion, forcibleCount };
 }
 
-async function checkFingerprints(run: UndoRun): Promise<void> {
-  const { undoLog } = run.journal;
+async function checkFingerprints(context: UndoContext): Promise<void> {
+  const { undoLog } = context.journal;
   const checks = undoLog
     .fingerprintedRecords()
     .map(({ object, ids }) =>
-      readFingerprints(run, object, ids, (id, fingerprint) =>
-        run.undoPlan.noteFingerprintCheck(id, undoLog.hasFingerprint(id, fingerprint)),
+      readFingerprints(context, object, ids, (id, fingerprint) =>
+        context.undoPlan.noteFingerprintCheck(id, undoLog.hasFingerprint(id, fingerprint)),
       ),
     );
   await Promise.all(checks);
 }
 
 /** Restores each field that still has the import's value. */
-function planRestore({ undoPlan }: UndoRun, logged: LoggedRecord, before: Row): void {
+function planRestore({ undoPlan }: UndoContext, logged: LoggedRecord, before: Row): void {
   const { object, id } = logged.change;
   const values: Row = {};
   for (const [field, oldValue] of Object.entries(before)) {
@@ -100,7 +100,7 @@ function isAsImported(logged: LoggedRecord): boolean {
 }
 
 /** An undo that stopped part way has touched the parents of the records that it deleted, as a roll-up does. */
-function isAsLastUndoFoundIt({ undoPlan }: UndoRun, { change, record, describe }: LoggedRecord): boolean {
+function isAsLastUndoFoundIt({ undoPlan }: UndoContext, { change, record, describe }: LoggedRecord): boolean {
   if (undoPlan.fingerprintCheck(change.id) !== 'unchanged') return false;
   // A fingerprint leaves out lookups to the import's records. A delete may have cleared them, but has not moved them.
   const lookups = describe.fields.filter(({ name, type }) => type === 'reference' && name in change.after);

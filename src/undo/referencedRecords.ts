@@ -2,27 +2,31 @@ import type { Deletion } from '../load/delete/deletion.ts';
 import { explore } from '../load/delete/explore.ts';
 import { quote } from '../org/soql.ts';
 import { addAutomationChildren, markPlatformRecords } from './byProducts.ts';
-import type { UndoRun } from './undoRun.ts';
+import type { UndoContext } from './context.ts';
 
 /** Takes out of the deletion every record whose delete would cascade to, or be blocked by, a record that stays. */
-export async function keepReferencedRecords(run: UndoRun, deletion: Deletion, importEnded?: string): Promise<void> {
+export async function keepReferencedRecords(
+  context: UndoContext,
+  deletion: Deletion,
+  importEnded?: string,
+): Promise<void> {
   const { list } = deletion;
-  const { undoLog } = run.journal;
-  await addAutomationChildren(run, deletion);
+  const { undoLog } = context.journal;
+  await addAutomationChildren(context, deletion);
   await explore(deletion);
-  await markPlatformRecords(run, deletion, importEnded);
-  await linkKeptRecords(run, deletion);
+  await markPlatformRecords(context, deletion, importEnded);
+  await linkKeptRecords(context, deletion);
   list.keepUnnamedChildren();
   list.keepUndeletable();
   do {
     list.dropKept(({ object, id }) => {
-      if (undoLog.has(id)) run.undoPlan.keep({ object, id, cause: 'needed' });
+      if (undoLog.has(id)) context.undoPlan.keep({ object, id, cause: 'needed' }, list.keptChildrenOf(id));
     });
-  } while (keepChildrenOfKeptParents(run, deletion));
+  } while (keepChildrenOfKeptParents(context, deletion));
 }
 
 /** A record that automation created is deleted only along with its parent. Says whether any more have to stay. */
-function keepChildrenOfKeptParents({ journal, stage: { deletes } }: UndoRun, { list }: Deletion): boolean {
+function keepChildrenOfKeptParents({ journal, stage: { deletes } }: UndoContext, { list }: Deletion): boolean {
   let keptAny = false;
   for (const { id, parent } of journal.undoLog.automationChildren.all()) {
     if (!deletes.has(id) || deletes.has(parent)) continue;
@@ -33,7 +37,7 @@ function keepChildrenOfKeptParents({ journal, stage: { deletes } }: UndoRun, { l
 }
 
 /** A record that stays must keep the parents that it has now, because deleting them would clear its lookups. */
-async function linkKeptRecords({ org, undoPlan }: UndoRun, { list, isMoved }: Deletion): Promise<void> {
+async function linkKeptRecords({ org, undoPlan }: UndoContext, { list, isMoved }: Deletion): Promise<void> {
   for (const { object, ids } of undoPlan.keptByObject()) {
     const { fields = [] } = (await org.catalog.describe(object)) ?? {};
     const lookups = fields

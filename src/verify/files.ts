@@ -1,10 +1,19 @@
-import { matchOf, parentRowsOf, type FileTable } from '../load/files/fileTables.ts';
-import { changedValues } from '../load/files/matchFiles.ts';
+import { fileTablesOf, matchOf, parentRowsOf, type FileTable } from '../load/files/fileTables.ts';
+import { changedValues, matchFiles } from '../load/files/matchFiles.ts';
+import { stageFileRows } from '../load/files/stageFiles.ts';
 import type { Report } from '../load/model/difference.ts';
 import type { CheckContext } from '../load/run.ts';
+import type { ObjectSet } from '../plan/plan.ts';
 
-/** Compares matched files, links, attachments or notes with the org. Bytes are compared by their checksums. */
-export function compareFiles({ stage }: CheckContext, table: FileTable, report: Report): void {
+/** Compares a set's files, links, attachments and notes with the org, once the set's own rows are matched. */
+export async function compareFiles(context: CheckContext, set: ObjectSet, report: Report): Promise<void> {
+  await stageFileRows(context, set);
+  context.diagnostics.refuseIfAny();
+  await matchFiles(context, set);
+  for (const table of fileTablesOf(context.stage, set)) compareTable(context, table, report);
+}
+
+function compareTable({ stage }: CheckContext, table: FileTable, report: Report): void {
   const { fileKind, set, describe } = table;
   for (const row of stage.files.of(table)) {
     const where = { set: set.number, object: describe.name, row: row.data[fileKind.name] ?? '', line: row.line };

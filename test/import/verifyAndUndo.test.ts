@@ -101,7 +101,7 @@ describe('undo', () => {
       target.trigger('Account', (row, { operation }) => operation === 'insert' && (row.Fax = 'stamped')),
     );
     expect(refused(await run('undo'), 'ConfirmationNeededError')).to.include(
-      'deletes 4 rows and restores the values of 2',
+      'deletes 4 records and restores the values of 2',
     );
     expect(org.count('Account')).to.equal(3);
     expect(succeeded(await run('undo', '--no-prompt')).warnings.join()).to.include('Deletes are not undone');

@@ -1,13 +1,20 @@
 import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
-import { UNDO_STAGES, undoImport, type UndoCounts, type UndoPreview, type UndoResult } from '../../job/undo.ts';
+import {
+  RECORDS_SHOWN,
+  UNDO_STAGES,
+  undoImport,
+  type DescribedRecord,
+  type UndoCounts,
+  type UndoPreview,
+  type UndoResult,
+} from '../../job/undo.ts';
 import { bundle } from '../../core/messages.ts';
 import { count } from '../../core/format.ts';
 import { clearedLookupsSummary, showClearedLookups } from '../../cli/clearedLookups.ts';
+import { printableLine } from '../../cli/printable.ts';
 import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
 
 const messages = bundle('subset.undo');
-
-const ROWS_SHOWN = 20;
 
 export default class Undo extends WritingCommand<UndoResult> {
   public static override readonly summary = messages.getMessage('summary');
@@ -30,17 +37,18 @@ export default class Undo extends WritingCommand<UndoResult> {
 
   public async run(): Promise<UndoResult> {
     const { flags } = await this.parse(Undo);
+    const kept: DescribedRecord[] = [];
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: UNDO_STAGES }, (context) =>
       undoImport(context, {
         allowedOrgs: flags['allow-org'] ?? [],
         force: flags.force,
         confirm: (preview) => this.#confirm(preview, flags['no-prompt'], context.org.username),
+        onKept: this.jsonEnabled() ? undefined : (records) => kept.push(...records),
       }),
     );
     const total = (key: 'deleted' | 'restored' | 'leftAlone'): string => sum(result.objects, key);
-    for (const { object, id, cause } of result.leftAlone.slice(0, ROWS_SHOWN))
-      this.log(messages.getMessage(`kept.${cause}`, [object, id]));
-    for (const { object, id, error } of result.failures.slice(0, ROWS_SHOWN))
+    for (const record of kept) this.log(explain(record));
+    for (const { object, id, error } of result.failures.slice(0, RECORDS_SHOWN))
       this.log(messages.getMessage('failure', [object, id, error]));
     this.log(
       result.objects.length === 0
@@ -69,3 +77,11 @@ export default class Undo extends WritingCommand<UndoResult> {
 
 const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): string =>
   count(counts.reduce((rows, object) => rows + object[key], 0));
+
+function explain({ object, id, name, cause, dependents }: DescribedRecord): string {
+  const record = name ? `${object} ${printableLine(name)} (${id})` : `${object} ${id}`;
+  if (cause !== 'needed') return messages.getMessage(`kept.${cause}`, [record]);
+  if (dependents.length === 0) return messages.getMessage('kept.undeletable', [record]);
+  const counts = dependents.map((children) => messages.getMessage('dependents', [children.records, children.object]));
+  return messages.getMessage('kept.needed', [record, counts.join(', ')]);
+}

@@ -8,7 +8,7 @@ import { migrateFromFormat1 } from './journal/migration.ts';
 import { PendingWrites, type PendingInsert, type SentRow } from './journal/pendingWrites.ts';
 import { SavedDeletes } from './journal/savedDeletes.ts';
 import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
-import { UndoLog } from './undoLog.ts';
+import { UndoLog } from './journal/undoLog.ts';
 
 export type { Job };
 

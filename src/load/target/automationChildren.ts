@@ -9,7 +9,7 @@ import { allOf, quote } from '../../org/soql.ts';
 import { FEED_ITEM, isBookkeeping, POST_TYPES } from '../../schema/byProducts.ts';
 import type { ChildRelationship } from '../../schema/describe.ts';
 import type { AutomationChild, Change } from '../model/undo.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from './context.ts';
 import { saveFingerprints } from './fingerprints.ts';
 
 /** When a run inserted its records, by the org's clock, and how many of each object. */
@@ -37,13 +37,13 @@ const asSoql = (datetime: string): string => `${datetime.slice(0, 19)}Z`;
  * search comes late, so it takes only records that were last saved before that run's last insert.
  */
 export async function noteAutomationChildren(
-  run: Run,
+  context: CheckContext,
   inserts: InsertTimes,
   ending: 'finished' | 'interrupted',
 ): Promise<void> {
-  const { automationChildren } = run.journal.undoLog;
+  const { automationChildren } = context.journal.undoLog;
   if (inserts.first && inserts.last) {
-    const user = quote((await run.org.identity()).userId);
+    const user = quote((await context.org.identity()).userId);
     const createdInRun = `CreatedById = ${user} AND CreatedDate >= ${asSoql(inserts.first)}`;
     const lastSaved = ending === 'interrupted' ? `LastModifiedDate <= ${asSoql(inserts.last)}` : undefined;
     const where = allOf(createdInRun, `LastModifiedById = ${user}`, lastSaved);
@@ -52,10 +52,10 @@ export async function noteAutomationChildren(
     const isParent = (id: string): boolean => automationChildren.isNewParent(id) || automationChildren.has(id);
     let parentObjects = automationChildren.newParentObjects();
     while (parentObjects.length > 0) {
-      const lookups = Map.groupBy(await childLookupsOf(run, parentObjects), ({ childSObject }) => childSObject);
+      const lookups = Map.groupBy(await childLookupsOf(context, parentObjects), ({ childSObject }) => childSObject);
       const searches = [...lookups].map(async ([object, relationships]) => {
         const search = { object, relationships, where, ownCount: ownCounts.get(object), isParent };
-        return (await noteChildren(run, search).catch(noneIfUnreadable)) ? [object] : [];
+        return (await noteChildren(context, search).catch(noneIfUnreadable)) ? [object] : [];
       });
       parentObjects = (await Promise.all(searches)).flat();
     }
@@ -64,7 +64,7 @@ export async function noteAutomationChildren(
 }
 
 /** The relationships by which automation, or a person, can give a record of these objects a child. */
-export async function childLookupsOf({ org }: Run, parentObjects: string[]): Promise<ChildRelationship[]> {
+export async function childLookupsOf({ org }: CheckContext, parentObjects: string[]): Promise<ChildRelationship[]> {
   const objects = await org.catalog.objects();
   const writable = objects.filter(({ queryable, createable, deletable }) => queryable && createable && deletable);
   const names = new Set(writable.map(({ name }) => name).filter((name) => !isBookkeeping(name)));
@@ -82,8 +82,11 @@ type Search = {
 };
 
 /** Says whether it found any new child. */
-async function noteChildren(run: Run, { object, relationships, where, ownCount, isParent }: Search): Promise<boolean> {
-  const { org, journal } = run;
+async function noteChildren(
+  context: CheckContext,
+  { object, relationships, where, ownCount, isParent }: Search,
+): Promise<boolean> {
+  const { org, journal } = context;
   // Undo knows the feed items that Salesforce generates by their type.
   const isPost = object === FEED_ITEM ? `Type IN (${POST_TYPES.map(quote).join()})` : undefined;
   const query = { object, where: allOf(where, isPost) };
@@ -105,7 +108,7 @@ async function noteChildren(run: Run, { object, relationships, where, ownCount, 
       }
     }),
   );
-  if (found.length > 0) await saveFingerprints(run, object, found);
+  if (found.length > 0) await saveFingerprints(context, object, found);
   return found.length > 0;
 }
 

@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { Row } from '../../core/row.ts';
 import { quote } from '../../org/soql.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from './context.ts';
 
 /** Nobody can edit these, but they show that someone else saved the record, or gave a file other bytes. */
 const SIGNS_OF_AN_EDIT = new Set(['LastModifiedById', 'LatestPublishedVersionId', 'BodyLength']);
@@ -12,7 +12,7 @@ const SIGNS_OF_AN_EDIT = new Set(['LastModifiedById', 'LatestPublishedVersionId'
  * while undo deletes the record's children and parents: it leaves out the fields that such deletes change.
  */
 export async function readFingerprints(
-  { org, journal: { undoLog } }: Run,
+  { org, journal: { undoLog } }: CheckContext,
   object: string,
   ids: Iterable<string>,
   onFingerprint: (id: string, fingerprint: string) => void,
@@ -38,8 +38,8 @@ export async function readFingerprints(
   );
 }
 
-export function saveFingerprints(run: Run, object: string, ids: Iterable<string>): Promise<void> {
-  return readFingerprints(run, object, ids, (id, fingerprint) =>
-    run.journal.undoLog.saveFingerprint(object, id, fingerprint),
+export function saveFingerprints(context: CheckContext, object: string, ids: Iterable<string>): Promise<void> {
+  return readFingerprints(context, object, ids, (id, fingerprint) =>
+    context.journal.undoLog.saveFingerprint(object, id, fingerprint),
   );
 }

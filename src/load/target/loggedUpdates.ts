@@ -1,6 +1,6 @@
 // What the undo log must know of an update before it is sent.
 import type { Row } from '../../core/row.ts';
-import type { UndoLog } from '../store/undoLog.ts';
+import type { UndoLog } from '../store/journal/undoLog.ts';
 
 export type Update = {
   id: string;

@@ -7,8 +7,8 @@ import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { Change } from '../model/undo.ts';
-import type { Run } from '../run.ts';
-import type { ChangeScope } from '../store/undoLog.ts';
+import type { CheckContext } from './context.ts';
+import type { ChangeScope } from '../store/journal/undoLog.ts';
 import { InsertTimes, noteAutomationChildren } from './automationChildren.ts';
 
 const PAGES_AT_ONCE = 15;
@@ -19,7 +19,7 @@ export const lastSavedOf = (record: Row): string | undefined =>
 
 /** Calls `onRecord` with each change in the scope and its record as the org has it now, unless that has been deleted. */
 export async function readLoggedRecords(
-  { org, journal: { undoLog } }: Run,
+  { org, journal: { undoLog } }: CheckContext,
   scope: ChangeScope,
   extraFields: string[],
   onRecord: (change: Change, record: Row, describe: ObjectDescribe) => void,
@@ -49,11 +49,11 @@ function withoutValues(changes: Change[]): LoggedPage {
   return { object: changes[0]!.object, ids: changes.map(({ id }) => id), loggedFields };
 }
 
-export async function snapshotAfterLoad(run: Run): Promise<void> {
-  const { undoLog } = run.journal;
+export async function snapshotAfterLoad(context: CheckContext): Promise<void> {
+  const { undoLog } = context.journal;
   const inserts = new InsertTimes();
   const pendingIds = undoLog.pendingUpdates.recordIds();
-  await readLoggedRecords(run, 'withoutSnapshot', InsertTimes.FIELDS, (change, record, describe) => {
+  await readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record, describe) => {
     const { id, before, after } = change;
     if (before) {
       // An update that got no response may yet be saved, so a field that still has its old value keeps the value sent.
@@ -71,29 +71,29 @@ export async function snapshotAfterLoad(run: Run): Promise<void> {
     if ('CreatedDate' in after) values.CreatedDate = CreatedDate!;
     undoLog.saveSnapshot(id, values, record.LastModifiedDate ?? SystemModstamp ?? undefined);
   });
-  await noteAutomationChildren(run, inserts, 'finished');
+  await noteAutomationChildren(context, inserts, 'finished');
 }
 
 /** A run that was killed, or lost its connection, has not looked for the children that automation gave its records. */
-export async function noteChildrenOfInterruptedRun(run: Run): Promise<void> {
-  const { automationChildren } = run.journal.undoLog;
+export async function noteChildrenOfInterruptedRun(context: CheckContext): Promise<void> {
+  const { automationChildren } = context.journal.undoLog;
   const inserts = new InsertTimes();
   if (automationChildren.newParentObjects().length > 0) {
-    await readLoggedRecords(run, 'withoutSnapshot', InsertTimes.FIELDS, (change, record) => {
+    await readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record) => {
       if (automationChildren.isNewParent(change.id)) inserts.add(change, record);
     });
   }
-  await noteAutomationChildren(run, inserts, 'interrupted');
+  await noteAutomationChildren(context, inserts, 'interrupted');
 }
 
 /**
  * A resumed job may touch its own records again, as a roll-up does, so their snapshot is taken again when it ends.
  * A record that someone has changed meanwhile keeps its snapshot, which shows the change to undo.
  */
-export async function reopenSnapshot(run: Run): Promise<void> {
-  await noteChildrenOfInterruptedRun(run);
-  await readLoggedRecords(run, 'insertsWithSnapshot', [], ({ id, after }, record) => {
+export async function reopenSnapshot(context: CheckContext): Promise<void> {
+  await noteChildrenOfInterruptedRun(context);
+  await readLoggedRecords(context, 'insertsWithSnapshot', [], ({ id, after }, record) => {
     const isUnchanged = Object.entries(after).every(([name, value]) => record[name] === value);
-    if (isUnchanged) run.journal.undoLog.reopenSnapshot(id);
+    if (isUnchanged) context.journal.undoLog.reopenSnapshot(id);
   });
 }

@@ -163,6 +163,16 @@ export class DeleteList {
     this.#db.run('DELETE FROM deleteLinks WHERE step = ? AND parent NOT IN (SELECT id FROM doomed)', this.step);
   }
 
+  /** For `onKept`: counts the record's children that are kept. `+step` makes SQLite search by the parent. */
+  keptChildrenOf(id: string): Array<{ object: string; records: number }> {
+    return this.#db.all(
+      `SELECT object, count(DISTINCT child) AS records FROM deleteLinks
+       WHERE parent = ? AND +step = ? AND child IN notToDelete GROUP BY 1`,
+      id,
+      this.step,
+    );
+  }
+
   // Reading the list.
 
   get size(): number {

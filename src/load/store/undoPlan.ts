@@ -1,16 +1,18 @@
-import { Database } from '../../../core/database.ts';
-import type { Row } from '../../../core/row.ts';
-import type { KeptBecause } from '../../model/undo.ts';
+import { Database } from '../../core/database.ts';
+import type { Row } from '../../core/row.ts';
+import type { KeptBecause } from '../model/undo.ts';
 
 const SCHEMA = `
   CREATE TABLE restores (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, record TEXT, state TEXT DEFAULT 'pending', error TEXT);
-  CREATE TABLE kept (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, cause TEXT);
+  CREATE TABLE kept (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, cause TEXT, dependents TEXT);
   CREATE TABLE fingerprintChecks (id TEXT PRIMARY KEY, isUnchanged INT) WITHOUT ROWID;
   CREATE TABLE forced (id TEXT PRIMARY KEY) WITHOUT ROWID;`;
 
 /** The old values to write back to a record. A file that only gets its old bytes back has none. */
 export type Restore = { object: string; id: string; values: Row };
 export type KeptRecord = { object: string; id: string; cause: KeptBecause };
+/** The children that stay, and that keep a record from being deleted, counted by object. */
+export type Dependents = Array<{ object: string; records: number }>;
 export type UndoFailure = { object: string; id: string; error: string };
 
 /** What one undo restores and what it leaves alone. What it deletes is in the stage's pending deletes. */
@@ -81,8 +83,14 @@ export class UndoPlan {
   // Records that stay, in whole or in part.
 
   /** The first cause counts. */
-  keep({ object, id, cause }: KeptRecord): void {
-    this.#db.run('INSERT OR IGNORE INTO kept (id, object, cause) VALUES (?, ?, ?)', id, object, cause);
+  keep({ object, id, cause }: KeptRecord, dependents: Dependents = []): void {
+    this.#db.run('INSERT OR IGNORE INTO kept VALUES (NULL, ?, ?, ?, ?)', id, object, cause, JSON.stringify(dependents));
+  }
+
+  dependentsOf(id: string): Dependents {
+    return JSON.parse(
+      this.#db.get<{ dependents: string }>('SELECT dependents FROM kept WHERE id = ?', id)!.dependents,
+    ) as Dependents;
   }
 
   isKept(id: string): boolean {

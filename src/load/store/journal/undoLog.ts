@@ -1,8 +1,8 @@
-import type { Database } from '../../core/database.ts';
-import type { Row } from '../../core/row.ts';
-import type { Change, ReplacedFile } from '../model/undo.ts';
-import { AutomationChildren } from './undo/automationChildren.ts';
-import { PendingUpdates } from './undo/pendingUpdates.ts';
+import type { Database } from '../../../core/database.ts';
+import type { Row } from '../../../core/row.ts';
+import type { Change, ReplacedFile } from '../../model/undo.ts';
+import { AutomationChildren } from './automationChildren.ts';
+import { PendingUpdates } from './pendingUpdates.ts';
 
 /** `before` is NULL for an insert. `stamp` is NULL until the snapshot, and then empty if the record has no time stamp. */
 type StoredChange = {

@@ -1,0 +1,4 @@
+import type { WriteContext } from '../load/run.ts';
+import type { UndoPlan } from '../load/store/undoPlan.ts';
+
+export type UndoContext = WriteContext & { readonly undoPlan: UndoPlan };

@@ -1,0 +1,46 @@
+import type { Dependents, KeptRecord } from '../load/store/undoPlan.ts';
+import { quote } from '../org/soql.ts';
+import type { UndoContext } from './context.ts';
+
+export type UndoCounts = { name: string; deleted: number; restored: number; leftAlone: number; failed: number };
+
+export type DescribedRecord = KeptRecord & { name?: string; dependents: Dependents };
+
+export function countsOf({ stage: { deletes }, undoPlan }: UndoContext, kind: 'predicted' | 'actual'): UndoCounts[] {
+  const byObject = new Map<string, UndoCounts>();
+  const countsFor = (name: string): UndoCounts => {
+    if (!byObject.has(name)) byObject.set(name, { name, deleted: 0, restored: 0, leftAlone: 0, failed: 0 });
+    return byObject.get(name)!;
+  };
+  for (const scope of ['named', 'cascaded'] as const) {
+    for (const { object, selected, deleted, failed } of deletes.totalsByObject([deletes.only().step], scope)) {
+      countsFor(object).deleted += kind === 'predicted' ? selected : deleted;
+      countsFor(object).failed += failed;
+    }
+  }
+  for (const { object, toRestore, restored, failed, kept } of undoPlan.totalsByObject()) {
+    countsFor(object).restored = kind === 'predicted' ? toRestore : restored;
+    countsFor(object).failed += failed;
+    countsFor(object).leftAlone = kept;
+  }
+  return [...byObject.keys()].sort().map(countsFor);
+}
+
+/** Adds what a person needs in order to act on each record that undo has left alone. */
+export async function describeKept({ org, undoPlan }: UndoContext, kept: KeptRecord[]): Promise<DescribedRecord[]> {
+  const names = new Map<string, string | null | undefined>();
+  const reads = [...Map.groupBy(kept, ({ object }) => object)].map(async ([object, records]) => {
+    const field = (await org.catalog.describe(object))?.fields.find(({ nameField }) => nameField)?.name;
+    if (!field) return;
+    const ids = records.map(({ id }) => quote(id));
+    await org.read.eachIn({ object, fields: ['Id', field] }, 'Id', ids, (found) => {
+      for (const record of found) names.set(record.Id!, record[field]);
+    });
+  });
+  await Promise.all(reads);
+  return kept.map((record) => ({
+    ...record,
+    name: names.get(record.id) ?? undefined,
+    dependents: undoPlan.dependentsOf(record.id),
+  }));
+}

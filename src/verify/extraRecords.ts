@@ -1,0 +1,42 @@
+import type { Row } from '../core/row.ts';
+import { fieldOf } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
+import { isKeyed, queryOf } from '../load/delete/targets.ts';
+import type { CheckContext } from '../load/run.ts';
+import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
+import { isWritten } from '../load/model/table.ts';
+import type { Report } from '../load/model/difference.ts';
+
+/** Reports the records that a delete's query selects, and that no later set loads again. */
+export async function reportExtraRecords(
+  { stage, org }: CheckContext,
+  { set, position, entries }: PlannedDelete,
+  report: Report,
+): Promise<void> {
+  for (const { entry } of entries) {
+    const { where, limit, offset } = queryOf(entry);
+    const describe = await org.catalog.describe(entry.object);
+    // Such an entry deletes only some of what its query selects.
+    const leavesSome = isKeyed(entry) || limit !== undefined || offset || entry.master === false;
+    if (!describe || leavesSome) continue;
+    const refills = stage.tables.filter(
+      (table) => table.describe === describe && isWritten(table) && positionOf(table.set, 'load') > position,
+    );
+    const isLoadedAgain = (id: string): boolean =>
+      stage.matches.rowsOf(id).some((row) => refills.includes(stage.tableOf(row)));
+    const { undeletableIf, madeByOrg, carry = [] } = ruleOf(describe.name);
+    const isAutoCreated = (record: Row): boolean =>
+      Boolean(
+        (undeletableIf && record[undeletableIf] === 'true') ||
+        madeByOrg?.when({ row: record, parent: () => undefined }),
+      );
+    const fields = ['Id', ...carry.filter((name) => fieldOf(describe, name))];
+    await org.read.each({ object: describe.name, fields, where }, (records) => {
+      for (const record of records) {
+        const id = record.Id!;
+        if (isAutoCreated(record) || isLoadedAgain(id)) continue;
+        report({ set: set.number, object: describe.name, kind: 'extra', row: id, targetId: id });
+      }
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { sameValue } from '../load/compare.ts';
+import { MISSING_PARENT, type Difference, type Report } from '../load/model/difference.ts';
+import { deletesAfter } from '../load/model/plannedSteps.ts';
+import { isPlaceholder } from '../load/model/recordId.ts';
+import type { StagedRow } from '../load/model/stagedRow.ts';
+import { inserts, isWritten, type Table } from '../load/model/table.ts';
+import { keyIn } from '../load/read/keys.ts';
+import { wanted } from '../load/records.ts';
+import type { CheckContext } from '../load/run.ts';
+import { sameName, type FieldDescribe } from '../schema/describe.ts';
+import { looksMasked } from '../schema/encryptedText.ts';
+import { isRestamped } from '../schema/rules.ts';
+
+type Finding = Omit<Difference, 'set' | 'object' | 'row' | 'line'>;
+
+/** Compares a matched table with the org. A value that a later set overwrites, or a record that it deletes, is no difference. */
+export function compareRows(context: CheckContext, table: Table, report: Report): void {
+  const { stage } = context;
+  const laterTables = stage.tables.filter(
+    (other) => other.id > table.id && other.describe === table.describe && isWritten(other),
+  );
+  const mayBeDeletedLater = isDeletedLater(context, table);
+  const laterTablesLoading = (id: string): Table[] =>
+    stage.matches
+      .rowsOf(id)
+      .filter(({ filtered }) => !filtered)
+      .map((row) => stage.tableOf(row))
+      .filter((other) => laterTables.includes(other));
+
+  function* differentFields(row: StagedRow, targetId: string): Generator<Finding> {
+    for (const field of comparedFields(table, row)) {
+      const expected = wanted(table, row, field);
+      const actual = row.current?.[field.name]?.toString() ?? null;
+      if (expected === undefined || sameValue(field, expected, actual)) continue;
+      // Without View Encrypted Data, the org shows only a mask of the value.
+      if (expected !== null && looksMasked(field, actual)) continue;
+      const isOverwritten = laterTablesLoading(targetId).some(
+        ({ operation, fields }) => operation !== 'Insert' && fields.includes(field),
+      );
+      if (isOverwritten || (isPlaceholder(expected) && mayBeDeletedLater)) continue;
+      const kind = field.type === 'reference' ? 'link' : 'value';
+      yield {
+        kind,
+        targetId,
+        field: field.name,
+        expected: isPlaceholder(expected) ? MISSING_PARENT : expected,
+        actual,
+      };
+    }
+  }
+
+  function findingsOf(row: StagedRow): Iterable<Finding> {
+    const { n, target } = row;
+    if (table.operation === 'DeleteHierarchy') {
+      return target && laterTablesLoading(target).length === 0 ? [{ kind: 'extra', targetId: target }] : [];
+    }
+    if (target) return differentFields(row, target);
+    if (stage.matches.stateOf(n).ambiguous !== null) return [{ kind: 'ambiguous' }];
+    return inserts(table) && !mayBeDeletedLater && !stage.actions.isLeftOut(n) ? [{ kind: 'missing' }] : [];
+  }
+
+  for (const row of stage.actions.rowsWith(table, ['insert', 'adopt', 'update', 'keep', 'none'])) {
+    for (const finding of findingsOf(row)) {
+      const key = table.keys.map((paths) => keyIn(row.data, paths)?.joined).findLast(Boolean);
+      report({
+        set: table.set.number,
+        object: table.describe.name,
+        row: key ?? row.sourceId ?? '',
+        line: row.line,
+        ...finding,
+      });
+    }
+  }
+}
+
+/** Whether a later step deletes records of the table's object, or of one of its parents. */
+function isDeletedLater({ plan }: CheckContext, { set, describe, lookups }: Table): boolean {
+  const objects = [describe.name, ...lookups.flatMap(({ parents }) => parents)];
+  return deletesAfter(plan, set).some(({ entries }) =>
+    entries.some(({ entry }) => objects.some((name) => sameName(name, entry.object))),
+  );
+}
+
+/** The fields that import writes to the row's record. A record that the org creates gets them only if its rule says so. */
+function comparedFields(table: Table, { made }: StagedRow): FieldDescribe[] {
+  const { update } = table.rule.madeByOrg ?? {};
+  const updatesAutoCreated = update === 'asPlanned' ? table.operation !== 'Insert' : update === true;
+  if ((made && !updatesAutoCreated) || table.entry?.skipExistingRecords) return [];
+  const isInserted = inserts(table) && !made;
+  return table.fields.filter(({ name, updateable }) => !isRestamped(name) && (updateable || isInserted));
+}
