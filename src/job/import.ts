@@ -4,7 +4,11 @@ import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
-import { disownLateDuplicates, findLateDuplicates, refuseLateDuplicates } from '../load/lateDuplicates.ts';
+import {
+  disownLateDuplicates,
+  findLateDuplicates,
+  refuseLateDuplicates,
+} from '../load/target/recover/lateDuplicates.ts';
 import { lateDuplicatesError } from '../load/target/recover/errors.ts';
 import { withRun, type Run } from '../load/run.ts';
 import { noteChangesInPlace, withRestores } from '../load/target/temporaryChanges.ts';

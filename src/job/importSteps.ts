@@ -8,7 +8,7 @@ import { LoadFiles } from '../load/steps/loadFiles.ts';
 import { LoadRows } from '../load/steps/loadRows.ts';
 import { remainingSteps } from '../load/steps/resume.ts';
 import type { Step } from '../load/steps/step.ts';
-import type { Job } from '../load/store/journal.ts';
+import type { Job } from '../load/store/journal/jobStore.ts';
 import type { OrgClient } from '../org/client.ts';
 import { copiesFiles } from '../plan/files.ts';
 

@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { writeFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
 import { jobFingerprint } from '../load/steps/resume.ts';
-import type { Job } from '../load/store/journal.ts';
+import type { Job } from '../load/store/journal/jobStore.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import type { OrgClient } from '../org/client.ts';
 import type { Plan } from '../plan/plan.ts';

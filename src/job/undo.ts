@@ -5,7 +5,7 @@ import type { Deletion } from '../load/delete/deletion.ts';
 import { executeDeletion } from '../load/delete/execute.ts';
 import { noteNewDocuments } from '../load/files/newDocuments.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
-import { refuseLateDuplicates } from '../load/lateDuplicates.ts';
+import { refuseLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import type { LookupCount } from '../load/model/deletes.ts';
 import { withRun } from '../load/run.ts';
 import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undoPlan.ts';

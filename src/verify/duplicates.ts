@@ -1,4 +1,4 @@
-import { findLateDuplicates } from '../load/lateDuplicates.ts';
+import { findLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import type { CheckContext } from '../load/run.ts';
 import { copiesFiles } from '../plan/files.ts';
 import type { Report } from '../load/model/difference.ts';

@@ -1,6 +1,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { Run } from '../run.ts';
-import type { Job } from '../store/journal.ts';
+import type { Job } from '../store/journal/jobStore.ts';
 import type { Step } from './step.ts';
 
 const messages = bundle('load');

@@ -10,14 +10,11 @@ import { SavedDeletes } from './journal/savedDeletes.ts';
 import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
 import { UndoLog } from './journal/undoLog.ts';
 
-export type { Job };
-
 /** Exclusive locking spares SQLite a shared-memory file, which on a full disk fails with an error that does not say so. */
 const SETTINGS = 'PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL';
 
 /** What `.subset/` remembers of one target org. Its own methods are the changes that span several of its stores. */
 export class Journal {
-  readonly db: Database;
   readonly idMap: IdMap;
   readonly undoLog: UndoLog;
   readonly pendingWrites: PendingWrites;
@@ -25,6 +22,7 @@ export class Journal {
   readonly temporaryChanges: TemporaryChangeLog;
   /** Whether the org has been recreated under the same id since this journal was written. */
   readonly wasStale: boolean;
+  readonly #db: Database;
   readonly #jobs: JobStore;
 
   static open(state: State, org: OrgIdentity): Journal {
@@ -32,7 +30,7 @@ export class Journal {
   }
 
   private constructor(db: Database, org: OrgIdentity) {
-    this.db = db;
+    this.#db = db;
     db.exec(SETTINGS);
     this.#jobs = new JobStore(db);
     this.idMap = new IdMap(db);
@@ -50,7 +48,7 @@ export class Journal {
 
   /** Makes many changes at once, which is also faster. */
   transaction<Result>(work: () => Result): Result {
-    return this.db.transaction(work);
+    return this.#db.transaction(work);
   }
 
   get job(): Job | undefined {
@@ -118,16 +116,8 @@ export class Journal {
     });
   }
 
-  knows(object: string): boolean {
-    return this.idMap.hasObject(object);
-  }
-
-  mapped(object: string, identity: string): ReturnType<IdMap['get']> {
-    return this.idMap.get(object, identity);
-  }
-
   close(): void {
-    this.db.close();
+    this.#db.close();
   }
 
   #eraseAll(orgId: string): void {

@@ -1,12 +1,12 @@
 // An insert that got no response, and whose rows were sent again, can still be saved for ten minutes. Every import, undo
 // and verify looks for such duplicates, until one has looked after that time. They are named, and never deleted.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bundle } from '../core/messages.ts';
-import type { CheckContext } from './target/context.ts';
-import { findDuplicateRecords } from './target/recover/duplicateRecords.ts';
-import { lateDuplicatesError, type LateDuplicate } from './target/recover/errors.ts';
-import { hasUniqueKey } from './target/recover/values.ts';
-import { remainingWait } from './target/recover/wait.ts';
+import { bundle } from '../../../core/messages.ts';
+import type { CheckContext } from '../context.ts';
+import { findDuplicateRecords } from './duplicateRecords.ts';
+import { lateDuplicatesError, type LateDuplicate } from './errors.ts';
+import { hasUniqueKey } from './values.ts';
+import { remainingWait } from './wait.ts';
 
 const messages = bundle('load.recover');
 
