@@ -8,7 +8,7 @@ import type { Difference } from '../load/model/difference.ts';
 import { plannedDeletes } from '../load/model/plannedSteps.ts';
 import type { Table } from '../load/model/table.ts';
 import { stageSets } from '../load/read/index.ts';
-import { withRun, type Run } from '../load/run.ts';
+import { withRun, type CheckContext } from '../load/run.ts';
 import type { Context } from '../org/context.ts';
 import { copiesFiles, FILE_KINDS } from '../plan/files.ts';
 import type { ObjectSet } from '../plan/plan.ts';
@@ -41,7 +41,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
   return withRun(context, { throwaway: true }, verify);
 }
 
-async function verify(context: Run): Promise<VerifyResult> {
+async function verify(context: CheckContext): Promise<VerifyResult> {
   const { plan, stage, state, diagnostics, progress, org } = context;
   await stageSets(context, settleExport(state));
   const tables = stage.tables.filter(isCompared);
@@ -69,7 +69,7 @@ async function verify(context: Run): Promise<VerifyResult> {
   return { sets, total: differences.total, differences: differences.listed, apiCalls: org.apiCalls };
 }
 
-function setResult({ stage }: Run, set: ObjectSet, differences: Differences): ComparedSet {
+function setResult({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {
   const objectResult = (name: string, table?: Table): ComparedObject => {
     const read = Object.values(table ? stage.totals.byOutcome(table) : {}).reduce((sum, rows) => sum + rows, 0);
     return { name, read, differences: differences.countOf(set.number, name) };

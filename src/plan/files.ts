@@ -5,7 +5,7 @@ import { writesRows, type ApiSettings, type Entry, type FilesAddOn, type ObjectS
 export type FileKind = {
   object: string;
   /** The object that stands for the whole file in an org, and is deleted to remove it. */
-  whole: string;
+  fileObject: string;
   columns: string[];
   /** The lookup by which its records are queried. */
   parent: string;
@@ -17,7 +17,7 @@ export type FileKind = {
 
 export const VERSION = {
   object: 'ContentVersion',
-  whole: 'ContentDocument',
+  fileObject: 'ContentDocument',
   columns: ['ContentDocumentId', 'Title', 'Description', 'PathOnClient', 'VersionData', 'ContentUrl'],
   parent: 'ContentDocumentId',
   name: 'Title',
@@ -26,7 +26,7 @@ export const VERSION = {
 
 export const LINK: FileKind = {
   object: 'ContentDocumentLink',
-  whole: 'ContentDocumentLink',
+  fileObject: 'ContentDocumentLink',
   columns: ['LinkedEntityId', 'ContentDocumentId', 'ShareType', 'Visibility'],
   parent: 'LinkedEntityId',
   name: 'ContentDocumentId',
@@ -34,7 +34,7 @@ export const LINK: FileKind = {
 
 export const ATTACHMENT = {
   object: 'Attachment',
-  whole: 'Attachment',
+  fileObject: 'Attachment',
   columns: ['ParentId', 'Name', 'Body', 'ContentType', 'Description', 'IsPrivate'],
   parent: 'ParentId',
   name: 'Name',
@@ -43,14 +43,20 @@ export const ATTACHMENT = {
 
 export const NOTE: FileKind = {
   object: 'Note',
-  whole: 'Note',
+  fileObject: 'Note',
   columns: ['ParentId', 'Title', 'Body', 'IsPrivate'],
   parent: 'ParentId',
   name: 'Title',
 };
 
 /** It has no CSV file. The org creates a document along with its first version. */
-export const DOCUMENT: FileKind = { object: 'ContentDocument', whole: 'ContentDocument', columns: [], parent: 'Id', name: 'Title' };
+export const DOCUMENT: FileKind = {
+  object: 'ContentDocument',
+  fileObject: 'ContentDocument',
+  columns: [],
+  parent: 'Id',
+  name: 'Title',
+};
 
 /** A document comes before its links. */
 export const FILE_KINDS: FileKind[] = [VERSION, LINK, ATTACHMENT, NOTE];

@@ -8,7 +8,7 @@ import { ATTACHMENT, VERSION } from '../plan/files.ts';
 import type { UndoContext } from './context.ts';
 
 function blobOf(object: string): BlobField {
-  const kind = object === VERSION.whole ? VERSION : ATTACHMENT;
+  const kind = object === VERSION.fileObject ? VERSION : ATTACHMENT;
   return { object: kind.object, field: kind.bytes.field };
 }
 
@@ -19,7 +19,7 @@ export async function planContentRestores(context: UndoContext): Promise<void> {
   for (const { object, id, checksum } of journal.undoLog.replacedFiles()) {
     const blob = blobOf(object);
     const where =
-      object === VERSION.whole ? `ContentDocumentId = ${quote(id)} AND IsLatest = true` : `Id = ${quote(id)}`;
+      object === VERSION.fileObject ? `ContentDocumentId = ${quote(id)} AND IsLatest = true` : `Id = ${quote(id)}`;
     const [latest] = await org.read.all({ object: blob.object, fields: ['Id'], where });
     if (!latest?.Id) continue;
     const checksumNow = await readBlob(org, blob, latest.Id, checksumOf);

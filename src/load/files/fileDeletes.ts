@@ -5,7 +5,7 @@ import type { Deletion } from '../delete/deletion.ts';
 import { matchTables } from '../match/index.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../run.ts';
 import { isInScope, queryTargetFiles } from './queryTargetFiles.ts';
 
 /** Deleting a document deletes its links. */
@@ -15,7 +15,12 @@ const DELETED_KINDS = [VERSION, ATTACHMENT, NOTE];
  * Adds to a delete step the files that `core:ExportFiles` removes: those of the records that the step deletes and,
  * before a load, those of the records that the entry matches.
  */
-export async function addFileDeletes(context: Run, step: PlannedDelete, { list }: Deletion, resumed: boolean): Promise<void> {
+export async function addFileDeletes(
+  context: CheckContext,
+  step: PlannedDelete,
+  { list }: Deletion,
+  resumed: boolean,
+): Promise<void> {
   const { stage } = context;
   const { set, phase, position } = step;
   if (!set.entries.some(deletesFiles)) return;
@@ -23,7 +28,8 @@ export async function addFileDeletes(context: Run, step: PlannedDelete, { list }
   if (resumed) return addSavedDeletes(context, list, reason);
 
   const refillsFiles = (entry: Entry): boolean => phase === 'clear' && deletesFiles(entry) && !deletesFromTarget(entry);
-  if (set.entries.some(refillsFiles)) await matchTables(context, stage.tablesOf(set), { earlier: { before: position + 1, tables: [] } });
+  if (set.entries.some(refillsFiles))
+    await matchTables(context, stage.tablesOf(set), { earlier: { before: position + 1, tables: [] } });
   for (const [index, entry] of set.entries.entries()) {
     if (!deletesFiles(entry)) continue;
     const refilled = stage.tablesOf(set).filter((table) => refillsFiles(entry) && table.entry?.place === entry.place);
@@ -34,17 +40,21 @@ export async function addFileDeletes(context: Run, step: PlannedDelete, { list }
       }
     }
     await queryTargetFiles(context, { entries: [entry], parentIds });
-    for (const { object, whole } of DELETED_KINDS) {
+    for (const { object, fileObject } of DELETED_KINDS) {
       for (const file of stage.targetFiles.all(object)) {
-        if (isInScope(context, entry, file)) list.add(whole, file.id, reason);
+        if (isInScope(context, entry, file)) list.add(fileObject, file.id, reason);
       }
     }
   }
 }
 
 /** An interrupted step keeps the files that it chose, because the records that they belonged to may be gone by now. */
-async function addSavedDeletes({ journal, org }: Run, list: Deletion['list'], reason: DeleteReason): Promise<void> {
-  for (const { whole: object } of DELETED_KINDS) {
+async function addSavedDeletes(
+  { journal, org }: CheckContext,
+  list: Deletion['list'],
+  reason: DeleteReason,
+): Promise<void> {
+  for (const { fileObject: object } of DELETED_KINDS) {
     const prefix = (await org.catalog.describe(object))?.keyPrefix;
     const ids = journal.savedDeletes.idsFor(reason).filter((id) => id.slice(0, 3) === prefix);
     await org.read.eachIn({ object, fields: ['Id'] }, 'Id', ids.map(quote), (records) =>

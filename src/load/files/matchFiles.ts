@@ -11,7 +11,15 @@ import { isEmpty, toUpdate } from '../records.ts';
 import type { CheckContext } from '../run.ts';
 import type { FileParent } from '../store/rows/fileRows.ts';
 import type { TargetFile } from '../store/targetFiles.ts';
-import { DOCUMENT_ID, documentTableOf, entryOf, fileTableOf, fileTablesOf, parentRowsOf, type FileTable } from './fileTables.ts';
+import {
+  DOCUMENT_ID,
+  documentTableOf,
+  entryOf,
+  fileTableOf,
+  fileTablesOf,
+  parentRowsOf,
+  type FileTable,
+} from './fileTables.ts';
 import { downloadChecksums, isInScope, queryTargetFiles } from './queryTargetFiles.ts';
 
 const messages = bundle('files');
@@ -54,7 +62,7 @@ export async function matchFiles(context: CheckContext, set: ObjectSet, only?: F
 
 /** The file that the row became in an earlier run, if any. The id map knows a version by its document. */
 function mappedIds({ journal }: CheckContext, { fileKind }: FileTable, { identity }: StagedRow): string[] {
-  const mapped = identity && fullId(identity) && journal.idMap.get(fileKind.whole, identity);
+  const mapped = identity && fullId(identity) && journal.idMap.get(fileKind.fileObject, identity);
   return mapped ? [mapped.target] : [];
 }
 
@@ -124,7 +132,9 @@ class FileMatcher {
     const { name } = this.#table.fileKind;
     return this.#filesOnParents(file)
       .filter(({ checksum, record }) => checksum === file.checksum && record[name] === file.row.data[name])
-      .filter((match) => isInScope(this.#context, file.entry, match) || this.#context.journal.undoLog.wasInserted(match.id))
+      .filter(
+        (match) => isInScope(this.#context, file.entry, match) || this.#context.journal.undoLog.wasInserted(match.id),
+      )
       .find((match) => this.#isFree(match));
   }
 

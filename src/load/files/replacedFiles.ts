@@ -15,12 +15,22 @@ export async function pathOfCopy({ state, org }: CheckContext, id: string): Prom
 }
 
 /** `checksum` is that of the new bytes. */
-export async function keepEarlierBytes(context: CheckContext, kind: FileKind, { id, record }: TargetFile, checksum: string): Promise<void> {
+export async function keepEarlierBytes(
+  context: CheckContext,
+  kind: FileKind,
+  { id, record }: TargetFile,
+  checksum: string,
+): Promise<void> {
   const { undoLog } = context.journal;
   if (record.ContentUrl || undoLog.wasInserted(id) || undoLog.noteReplacedAgain(id, checksum)) return;
   const blob = { object: kind.object, field: kind.bytes!.field };
   await downloadBlob(context.org, blob, record.Id!, await pathOfCopy(context, id));
-  undoLog.noteReplacedFile({ object: kind.whole, id, checksum, record: kind === VERSION ? asNewVersion(record) : { Id: id } });
+  undoLog.noteReplacedFile({
+    object: kind.fileObject,
+    id,
+    checksum,
+    record: kind === VERSION ? asNewVersion(record) : { Id: id },
+  });
 }
 
 /** The values with which undo saves a version's bytes again. */

@@ -36,7 +36,8 @@ export async function stageFileRows(context: CheckContext, set: ObjectSet): Prom
   let unattached = 0;
   // Links come first, because they say which rows a document belongs to.
   for (const kind of [LINK, VERSION, ATTACHMENT, NOTE]) {
-    const describe = await org.catalog.describe(kind.object);
+    const lacksDocuments = !documents && (kind === LINK || kind === VERSION);
+    const describe = lacksDocuments ? undefined : await org.catalog.describe(kind.object);
     if (!describe) diagnostics.warn(messages.getMessage('warning.kindLacking', [kind.object]));
     const source = describe && (await openInputFile(context, { set, file: kind.object, describe }));
     if (!source) continue;

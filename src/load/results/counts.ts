@@ -56,7 +56,7 @@ function fileResults({ stage }: Run, set: ObjectSet, hasRun: boolean): ObjectRes
   return FILE_KINDS.map((kind) => {
     const table = fileTableOf(stage, set, kind);
     const outcomes = table ? stage.totals.byOutcome(table) : {};
-    const deleteTotals = stage.deletes.totals({ kind: 'files', set: set.number }, kind.whole);
+    const deleteTotals = stage.deletes.totals({ kind: 'files', set: set.number }, kind.fileObject);
     return { ...emptyResult(kind.object, operation, outcomes, deleteTotals, hasRun), ...outcomes };
   });
 }

@@ -78,7 +78,7 @@ async function write(context: WriteContext, tables: FileTable[]): Promise<void> 
 function addToIdMap({ stage, journal }: WriteContext, table: FileTable): void {
   for (const row of stage.files.of(table)) {
     const id = table.fileKind === VERSION ? row.links[DOCUMENT_ID]!.target : row.target;
-    if (id && row.identity) journal.idMap.set(table.fileKind.whole, row.identity, id, []);
+    if (id && row.identity) journal.idMap.set(table.fileKind.fileObject, row.identity, id, []);
   }
 }
 
@@ -90,13 +90,15 @@ async function checkUploads({ org, stage, diagnostics }: CheckContext): Promise<
   if (uploads.bytes <= Math.max(0, freeMegabytes) * MB) return;
 
   let freedByDeletes = 0;
-  for (const { whole: object, bytes } of [VERSION, ATTACHMENT]) {
+  for (const { fileObject: object, bytes } of [VERSION, ATTACHMENT]) {
     const ids = Iterator.from(stage.deletes.idsOf(object)).map(quote);
     await org.read.eachIn({ object, fields: ['Id', bytes.size] }, 'Id', ids, (records) => {
       for (const record of records) freedByDeletes += Number(record[bytes.size]);
     });
   }
   if (uploads.bytes - freedByDeletes > freeMegabytes * MB) {
-    diagnostics.error(messages.createError('error.tooLittleFileStorage', [(uploads.bytes / MB).toFixed(2), freeMegabytes]));
+    diagnostics.error(
+      messages.createError('error.tooLittleFileStorage', [(uploads.bytes / MB).toFixed(2), freeMegabytes]),
+    );
   }
 }

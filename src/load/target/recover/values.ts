@@ -37,4 +37,6 @@ export function parentIdsOf(describe: ObjectDescribe, records: Row[]): string[] 
 
 /** The record that a user would open and delete. For a file's version, that is its document. */
 export const asUserSees = (object: string, record: Row): { object: string; id: string } =>
-  object === VERSION.object ? { object: VERSION.whole, id: record.ContentDocumentId! } : { object, id: record.Id! };
+  object === VERSION.object
+    ? { object: VERSION.fileObject, id: record.ContentDocumentId! }
+    : { object, id: record.Id! };

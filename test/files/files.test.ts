@@ -3,7 +3,7 @@ import { readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { expect } from 'chai';
 import { deleteNamedDuplicates } from '../import/duplicates.ts';
 import { spawnSubset, startOrg, workspace } from '../support/index.ts';
-import { attempt, run, snapshot } from './exports.ts';
+import { attempt, run, snapshot } from '../export/exports.ts';
 
 /** Every byte value, and a line that looks like the end of a multipart body. */
 const BINARY = Buffer.concat([
@@ -138,13 +138,13 @@ describe('files: import', () => {
         ...planWith({}, { operation }),
         excludeIdsFromCSVFiles: operation === 'Upsert',
       });
-      const foreseen = await run('import', target, folder, '--dry-run');
+      const predicted = await run('import', target, folder, '--dry-run');
       expect((await attempt('verify', target, folder)).status).to.not.equal(0);
       const first = await run('import', target, folder);
       expect(filesIn(target)).to.deep.equal(filesIn(org));
       expect(target.count('ContentDocument')).to.equal(1);
       expect(first.result.sets[0].objects.map(({ inserted }) => inserted)).to.deep.equal([2, 1, 2, 2, 1]);
-      expect(foreseen.result.sets).to.deep.equal(first.result.sets);
+      expect(predicted.result.sets).to.deep.equal(first.result.sets);
       await run('verify', target, folder);
 
       const { writes } = target;
@@ -216,7 +216,7 @@ describe('files: import', () => {
     expect([target.count('Account'), target.count('ContentDocument')]).to.deep.equal([1, 1]);
   });
 
-  it("deletes the rows' old files only once that is confirmed", async () => {
+  it("deletes the records' old files only once that is confirmed", async () => {
     const { org, target, folder } = await exported(planWith({ deleteOldData: true }));
     const [a, other] = target.insert('Account', [{ Name: 'A' }, { Name: 'Other' }]);
     for (const id of [a, other]) publish(target, 'Old', 'old', id);
@@ -232,7 +232,7 @@ describe('files: import', () => {
   });
 
   for (const deleteOldData of [undefined, false]) {
-    it(`stores one copy of a document however often its rows are refreshed (deleteOldData: ${deleteOldData})`, async () => {
+    it(`stores one copy of a document however often its records are refreshed (deleteOldData: ${deleteOldData})`, async () => {
       const { org, target, folder } = await exported(
         planWith({ deleteOldData }, { operation: 'Insert', deleteOldData: true }),
       );
@@ -258,6 +258,14 @@ describe('files: import', () => {
     for (const remove of rules) remove();
     await run('import', target, folder);
     expect(filesIn(target)).to.deep.equal(filesIn(org));
+  });
+
+  it('refuses a file whose title matches two files of its record', async () => {
+    const { target, folder } = await exported();
+    const account = target.insert('Account', { Name: 'A' });
+    for (const bytes of ['one', 'two']) publish(target, '../../Shared', bytes, account);
+    expect((await attempt('import', target, folder)).error.name).to.equal('AmbiguousFileError');
+    expect(target.writes).to.equal(0);
   });
 
   it('refuses files that the target has no room for', async () => {
@@ -291,7 +299,7 @@ describe('files: import', () => {
   });
 });
 
-describe('files: a lost answer', () => {
+describe('files: a lost response', () => {
   const OBJECTS = ['ContentVersion', 'ContentDocumentLink', 'Attachment', 'Note'];
   const inserts = (object: string) => (request) => request.object === object && request.operation === 'insert';
 
@@ -304,9 +312,25 @@ describe('files: a lost answer', () => {
     ]);
   }
 
+  for (const kind of ['drop-before-commit', 'drop-after-commit'] as const) {
+    it(`gives a document one new version after ${kind}, which undo takes back`, async () => {
+      const { org, target, folder, shared } = await exported();
+      await run('import', target, folder);
+      const before = filesIn(target);
+      const version = { Title: '../../Shared', PathOnClient: 'x.bin', VersionData: base64('new') };
+      org.insert('ContentVersion', { ContentDocumentId: shared, ...version });
+      await run('export', org, folder);
+      const fault = target.fault({ kind, when: inserts('ContentVersion') });
+      expect(countsOf(await run('import', target, folder), 'ContentVersion')).to.include({ inserted: 0, updated: 1 });
+      expect([fault.fired, target.count('ContentVersion')]).to.deep.equal([1, 2]);
+      await run('undo', target, folder, '--no-prompt');
+      expect(filesIn(target)).to.deep.equal(before);
+    });
+  }
+
   for (const object of OBJECTS) {
     for (const kind of ['drop-before-commit', 'drop-after-commit', 'late-commit'] as const) {
-      it(`doubles no ${object} after ${kind}`, async () => {
+      it(`duplicates no ${object} after ${kind}`, async () => {
         const world = await exported(planWith({}, { operation: 'Insert' }));
         const fault = world.target.fault({ kind, when: inserts(object) });
         const siblings = object === 'Attachment' ? 2 : 1;
@@ -331,7 +355,7 @@ describe('files: a lost answer', () => {
       });
     }
 
-    it(`doubles no ${object} after a kill`, async () => {
+    it(`duplicates no ${object} after a kill`, async () => {
       const world = await exported(planWith({}, { operation: 'Insert' }));
       const { child, done } = spawnSubset('import', ['-o', world.target.username, '-d', world.folder.dir]);
       const stop = world.target.onRequest(

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { startOrg, subset, workspace } from '../support/index.ts';
-import { entry, importInto, lines, linksOf, refused, succeeded, valuesOf } from './imports.ts';
+import { entry, importInto, lines, linksOf, refused, succeeded, valuesOf } from '../import/imports.ts';
 
 const objects = [
   entry('SELECT Name, Phone, Fax FROM Account', 'Upsert'),
@@ -44,7 +44,7 @@ describe('verify', () => {
     expect([total, org.writes]).to.deep.equal([3, writes]);
   });
 
-  it('lists a row that the plan’s wipe should have removed', async () => {
+  it('lists a record that the plan’s wipe should have removed', async () => {
     const { org, run } = await loaded({ objectSets: [[entry('SELECT Id FROM Account', 'DeleteHierarchy')], objects] });
     const Id = org.insert('Account', { Name: 'Intruder' });
     expect(succeeded(await run('verify'), 1).result.differences).to.deep.equal([
@@ -52,7 +52,7 @@ describe('verify', () => {
     ]);
   });
 
-  it('lists such a row although a later set links to it', async () => {
+  it('lists such a record although a later set links to it', async () => {
     const org = await startOrg();
     const Id = org.insert('Account', { Name: 'A' });
     const plan = { objectSets: [[entry('SELECT Id FROM Account', 'DeleteHierarchy')], [objects[1]]] };
@@ -82,7 +82,7 @@ describe('undo', () => {
     expect(org.rows('Account').map(({ Name, Phone }) => [Name, Phone])).to.deep.equal([['Old', 'old']]);
   });
 
-  it('goes back no further than the last import that changed or deleted a row', async () => {
+  it('goes back no further than the last import that changed or deleted a record', async () => {
     for (const next of [
       entry('SELECT Name, Phone FROM Account', 'Upsert'),
       entry("SELECT Id FROM Contact WHERE LastName = 'b'", 'Delete'),
@@ -127,7 +127,7 @@ describe('undo', () => {
     ]);
   });
 
-  it('keeps the parent that someone has given a row since', async () => {
+  it('keeps the parent that someone has given a record since', async () => {
     const { org, idOf, run } = await loaded();
     org.data.clockOffset += 2000;
     org.update('Account', { Id: idOf('Account', 'B'), ParentId: idOf('Account', 'A') });
@@ -159,7 +159,7 @@ describe('undo', () => {
     expect(valuesOf(org, 'Account')).to.deep.equal(['Old']);
   });
 
-  it('lets no cascade take a row that the import did not make, and finishes once that row is gone', async () => {
+  it('lets no cascade take a record that the import did not create, and finishes once that record is gone', async () => {
     const { org, idOf, run } = await loaded();
     const task = org.insert('Task', { Subject: 'Theirs', WhoId: idOf('Contact', 'b') });
     succeeded(await run('undo', '--no-prompt'));
