@@ -1,7 +1,7 @@
 /** Predicts, for the check, what a delete step will find once the sets before it have been loaded. */
 import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { deletesAfter } from '../model/plannedSteps.ts';
-import { inserts, type Table } from '../model/table.ts';
+import { isWritten, type Table } from '../model/table.ts';
 import { openFields, wanted } from '../records.ts';
 import type { CheckContext } from '../run.ts';
 import type { Deletion } from './deletion.ts';
@@ -24,17 +24,24 @@ export function movedBy({ stage }: CheckContext, earlier: Table[]): Deletion['is
  * Adds to a delete step the records that the `earlier` tables will have inserted by then, and notes those that will
  * block it. Only the org can tell which of them a WHERE clause selects, so those are counted when the step comes.
  */
-export async function doomPromised(context: CheckContext, deletion: Deletion, targets: Target[], earlier: Table[]): Promise<void> {
+export async function doomPromised(
+  context: CheckContext,
+  deletion: Deletion,
+  targets: Target[],
+  earlier: Table[],
+): Promise<void> {
   const { stage } = context;
-  const inserting = earlier.filter(inserts);
-  if (inserting.length === 0) return;
+  const writing = earlier.filter(isWritten);
+  if (writing.length === 0) return;
   for (const { entry, describe, reason } of targets.filter((target) => !isLimited(target))) {
-    const own = inserting.filter((table) => table.describe === describe);
+    const own = writing.filter((table) => table.describe === describe);
     const file = stage.tables.find((table) => table.entry?.place === entry.place);
     if (isKeyed(entry)) {
-      for (const id of file ? stage.earlierRows.matchedPlaceholders(file) : []) deletion.list.add(describe.name, id, reason);
+      for (const id of file ? stage.earlierRows.matchedPlaceholders(file) : [])
+        deletion.list.add(describe.name, id, reason);
     } else if (isUnfiltered(entry)) {
-      for (const id of own.values().flatMap((table) => stage.earlierRows.inserts(table))) deletion.list.add(describe.name, id, reason);
+      for (const id of own.values().flatMap((table) => stage.earlierRows.inserts(table)))
+        deletion.list.add(describe.name, id, reason);
     }
   }
   // Each pass adds one more generation of children.
@@ -42,29 +49,43 @@ export async function doomPromised(context: CheckContext, deletion: Deletion, ta
   while (deletion.list.size > sizeBefore) {
     sizeBefore = deletion.list.size;
     for (const parent of await deletion.objects()) {
-      for (const table of inserting) addChildren(context, deletion, targets, table, parent);
+      for (const table of writing) addChildren(context, deletion, targets, table, parent);
     }
   }
 }
 
-/** Handles the records that `table` will insert under those of the deleted records that are of the object `parent`. */
-function addChildren({ stage, plan }: CheckContext, deletion: Deletion, targets: Target[], table: Table, parent: ObjectDescribe): void {
+/** Handles the records that `table` will put under those of the deleted records that are of the object `parent`. */
+function addChildren(
+  { stage, plan }: CheckContext,
+  deletion: Deletion,
+  targets: Target[],
+  table: Table,
+  parent: ObjectDescribe,
+): void {
   const { list } = deletion;
   const object = table.describe.name;
-  const childEntries = targets.filter((target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry));
+  const childEntries = targets.filter(
+    (target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry),
+  );
   const mayBeDeletedAlready = deletesAfter(plan, table.set).some(
     ({ position, entries }) => position <= list.step && entries.some(({ entry }) => sameName(entry.object, object)),
   );
   for (const { field } of table.lookups.filter(({ parents }) => parents.includes(parent.name))) {
-    const relationship = parent.childRelationships.find((other) => other.childSObject === object && other.field === field.name);
+    const relationship = parent.childRelationships.find(
+      (other) => other.childSObject === object && other.field === field.name,
+    );
     const childEntry = childEntries.find((target) => lookupsDown(target, parent, targets).includes(field));
-    const isDeletedToo = childEntry !== undefined || (relationship?.cascadeDelete && !relationship.restrictedDelete);
-    const blocks = relationship?.restrictedDelete && !mayBeDeletedAlready;
-    if (!isDeletedToo && !blocks) continue;
-    for (const child of stage.earlierRows.insertsUnderDeleted(table, field.name, list.step, parent.name)) {
-      if (deletion.isMoved(child.n, field.name)) continue;
-      if (isDeletedToo) list.add(object, child.n, childEntry?.reason ?? { kind: 'cascade' });
-      else list.link({ kind: 'restrict', object, child: child.n, field: field.name, parent: child.parent });
+    const { cascadeDelete, restrictedDelete } = relationship ?? {};
+    const isDeletedToo = childEntry !== undefined || (cascadeDelete && !restrictedDelete);
+    for (const write of stage.earlierRows.writesUnderDeleted(table, field.name, list.step, parent.name)) {
+      const link = { object, field: field.name, child: write.child, parent: write.parent };
+      // An update that leaves the lookup as it is was seen in the org. An insert may be moved on by a later set.
+      const isNewLink = deletion.isMoved(write.child, field.name) === (write.action === 'update');
+      if (!isNewLink) continue;
+      if (!isDeletedToo && !restrictedDelete) list.addClearedLookup(link);
+      else if (write.action === 'update') continue;
+      else if (isDeletedToo) list.add(object, write.child, childEntry?.reason ?? { kind: 'cascade' });
+      else if (!mayBeDeletedAlready) list.link({ kind: 'restrict', ...link });
     }
   }
 }

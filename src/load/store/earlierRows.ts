@@ -10,6 +10,8 @@ const SCHEMA = `
 
 export type EarlierRow = Pick<StagedRow, 'n' | 'target' | 'placeholder' | 'action'> & { filtered: number };
 
+export type WriteUnderParent = { action: 'insert' | 'update'; child: RecordId; parent: RecordId };
+
 /** Looks up the rows of earlier sets, to predict what those sets will leave in the target. */
 export class EarlierRows {
   readonly #db: Database;
@@ -25,7 +27,10 @@ export class EarlierRows {
   withIdentity(table: Table, identity: string): EarlierRow[] {
     if (!this.#indexedTables.has(table)) {
       this.#indexedTables.add(table);
-      this.#db.run('INSERT INTO earlierIdentities SELECT tableId, identity, n FROM rows WHERE tableId = ? AND identity IS NOT NULL', table.id);
+      this.#db.run(
+        'INSERT INTO earlierIdentities SELECT tableId, identity, n FROM rows WHERE tableId = ? AND identity IS NOT NULL',
+        table.id,
+      );
     }
     return this.#db.all(
       `SELECT n, target, placeholder, action, filtered FROM earlierIdentities e CROSS JOIN rows USING (n)
@@ -44,7 +49,9 @@ export class EarlierRows {
   }
 
   idsWithKey(index: number, key: string): RecordId[] {
-    return this.#db.all<{ id: RecordId }>('SELECT id FROM earlierKeys WHERE list = ? AND key = ?', index, key).map(({ id }) => id);
+    return this.#db
+      .all<{ id: RecordId }>('SELECT id FROM earlierKeys WHERE list = ? AND key = ?', index, key)
+      .map(({ id }) => id);
   }
 
   /** The rows of these tables that update the record or one of its parents, in the order in which they will. */
@@ -77,14 +84,15 @@ export class EarlierRows {
       .flatMap((page) => page.map(({ placeholder }) => placeholder));
   }
 
-  /** The records that the table will insert under a parent which a delete step removes. */
-  insertsUnderDeleted(table: Table, field: string, step: number, parentObject: string): Iterable<{ n: PlaceholderId; parent: RecordId }> {
+  /** The rows that the table will insert or update, and whose lookup points at a record that a delete step removes. */
+  writesUnderDeleted(table: Table, field: string, step: number, parentObject: string): Iterable<WriteUnderParent> {
     // CROSS JOIN keeps the rows, which are paged, as the outer loop.
     return this.#db
-      .pages<{ n: PlaceholderId; parent: RecordId }>(
-        `SELECT r.n, d.id AS parent FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
+      .pages<WriteUnderParent & { n: number }>(
+        `SELECT r.n, r.action, coalesce(r.target, r.placeholder, r.n) AS child, d.id AS parent
+         FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
          CROSS JOIN doomed d ON d.id = coalesce(p.target, p.placeholder, p.n)
-         WHERE r.tableId = ? AND r.action = 'insert' AND l.field = ? AND d.step = ? AND d.object = ?`,
+         WHERE r.tableId = ? AND r.action IN ('insert', 'update') AND l.field = ? AND d.step = ? AND d.object = ?`,
         table.id,
         field,
         step,

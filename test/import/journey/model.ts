@@ -139,7 +139,25 @@ export class Model {
           items.find((item) => item.row === parent) ?? unlistedParent(parent, this.object(row.object).lookups[field]);
       }
     }
+    this.#matchByValues(target, loaded, keysForInsert);
     return { items, loaded };
+  }
+
+  /** A row with an ambiguous key takes the one free record that it equals, and is new once no record with its key is free. */
+  #matchByValues(target: Rows, items, keysForInsert: boolean) {
+    const open = items.filter(({ ambiguous, operation }) => ambiguous && !(keysForInsert && operation === 'Insert'));
+    const freeFor = ({ row }) => {
+      const taken = new Set<string>(items.map(({ match }) => match?.Id));
+      return this.#candidates(target, row, this.object(row.object).key, taken).alike;
+    };
+    // A row's lookup to itself cannot be compared before the row is matched.
+    const equals = (item, match) => this.differing({ ...item, match }).every((field) => item.parents[field] === item);
+    // Each pass may match a parent, and so let a child equal its record.
+    for (const item of open.flatMap(() => open)) {
+      const equal = item.match ? [] : freeFor(item).filter((match) => equals(item, match));
+      if (equal.length === 1) Object.assign(item, { match: equal[0], ambiguous: false });
+    }
+    for (const item of open) if (freeFor(item).length === 0) item.ambiguous = false;
   }
 
   /** The fields in which a matched row is not as its file says. A lookup with no match is left as it is. */

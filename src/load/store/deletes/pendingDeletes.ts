@@ -14,12 +14,12 @@ const SCHEMA = `
   CREATE TABLE deleteLinks (step INT, child, object TEXT, field TEXT, parent, kind TEXT,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE INDEX deleteLinksByParent ON deleteLinks (parent);
-  CREATE TABLE clearedLookups (step INT, child TEXT, object TEXT, field TEXT, parent TEXT,
+  CREATE TABLE clearedLookups (step INT, child, object TEXT, field TEXT, parent,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE TABLE notToDelete (id PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE keptDeletes (step INT, reason TEXT, setNumber INT, entryIndex INT);
   CREATE TABLE confirmedDeletes (id PRIMARY KEY) WITHOUT ROWID;
-  CREATE TABLE confirmedLookups (child TEXT, field TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;`;
+  CREATE TABLE confirmedLookups (child, field TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;`;
 
 /** A record that the org refused to delete. */
 export type FailedDelete = { step: number; set: number | null; object: string; id: string; error: string };
@@ -63,8 +63,10 @@ export class PendingDeletes {
 
   /** The user agreed to delete rows that were not inserted yet. That holds for the records that they have become. */
   confirmInsertedRows(): void {
+    this.#db.run('INSERT OR IGNORE INTO confirmedDeletes SELECT target FROM rows WHERE +n IN confirmedDeletes');
     this.#db.run(
-      'INSERT OR IGNORE INTO confirmedDeletes SELECT target FROM rows WHERE +n IN confirmedDeletes',
+      `INSERT OR IGNORE INTO confirmedLookups SELECT target, field FROM confirmedLookups CROSS JOIN rows ON n = child
+       WHERE typeof(child) <> 'text' AND target IS NOT NULL`,
     );
   }
 
