@@ -262,6 +262,22 @@ describe('a request that is saved late', () => {
     ).not.to.include('CreatedById');
   });
 
+  it('is found although Salesforce gave its records the children that the plan also loads', async () => {
+    const target = await startOrg();
+    const fault = target.fault({ kind: 'late-commit', when: insertOf('Campaign') });
+    const folder = workspace(
+      { objects: [entry('SELECT Name FROM Campaign'), entry('SELECT Label, CampaignId FROM CampaignMemberStatus')] },
+      {
+        'Campaign.csv': lines('Id,Name', 'c1,Spring'),
+        'CampaignMemberStatus.csv': lines('Label,CampaignId', 'Sent,c1', 'Responded,c1', 'Attended,c1'),
+      },
+    );
+    succeeded(await importInto(target, folder));
+    await fault.release();
+    const { differences } = (await verify(target, folder)).result;
+    expect(differences.map(({ object, kind }) => [object, kind])).to.deep.equal([['Campaign', 'duplicate']]);
+  });
+
   it('is adopted if it is saved before its rows go again', async () => {
     const target = await startOrg();
     const late = target.fault({ kind: 'late-commit', when: insertOf('Account') });

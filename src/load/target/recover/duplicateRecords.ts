@@ -6,7 +6,7 @@ import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.t
 import { nameOf, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
-import { isEqual, RecordIndex } from './recordIndex.ts';
+import { contains, isEqual, RecordIndex } from './recordIndex.ts';
 import { allCandidates, readRecords, searchFor, type Search } from './unaccounted.ts';
 import { asUserSees, filledFields, isLookup, isParentLookup, isText } from './values.ts';
 
@@ -23,12 +23,10 @@ export async function findDuplicateRecords(
   const duplicates: LateDuplicate[] = [];
   for (const search of searches) {
     const ours = await recordsOfRows(context, describe, search.request);
-    let suspects: Map<SentRow, Row>;
-    let pairs: Array<{ ours: Row; suspect: Row }>;
-    do {
-      suspects = takeSuspects(context, describe, { search, ours, index, free });
-      pairs = [...suspects].flatMap(([row, suspect]) => (ours.has(row) ? { ours: ours.get(row)!, suspect } : []));
-    } while (pairs.length > 0 && (await haveLoadedChildren(context, describe, pairs)));
+    const takeNext = (): Map<SentRow, Row> => takeSuspects(context, describe, { search, ours, index, free });
+    let suspects = takeNext();
+    // Other pipelines may have loaded the same rows any number of times, and a true duplicate may come after them.
+    while (await areOfAnotherLoad(context, search.request, ours, suspects)) suspects = takeNext();
     for (const [row, record] of suspects) {
       const suspect = asUserSees(describe.name, record);
       const duplicateOf = ours.has(row) ? asUserSees(describe.name, ours.get(row)!).id : undefined;
@@ -36,7 +34,17 @@ export async function findDuplicateRecords(
       if (suspect.id !== duplicateOf) duplicates.push({ ...suspect, duplicateOf, line: row.line, name: nameOf(row) });
     }
   }
-  return duplicates.sort((a, b) => a.line! - b.line!);
+  return duplicates.sort((a, b) => a.line - b.line);
+}
+
+function areOfAnotherLoad(
+  context: CheckContext,
+  { children }: PendingInsert,
+  ours: Map<SentRow, Row>,
+  suspects: Map<SentRow, Row>,
+): Promise<boolean> {
+  const pairs = [...suspects].flatMap(([row, suspect]) => (ours.has(row) ? { ours: ours.get(row)!, suspect } : []));
+  return haveLoadedChildren(context, children, pairs);
 }
 
 /** The record that each row got when it was sent again. It shows what the org's triggers make of the row. */
@@ -75,9 +83,8 @@ function takeSuspects(
     const kept = filledFields(describe, row.record).filter((field) => !rewritten.has(field));
     const fields = kept.some(isText) ? kept.filter((field) => !isLookup(field)) : kept;
     // Text that a trigger only adds to, as in `Acme (17)`, still has to be there.
-    const own = new RecordIndex([ours.get(row)!]);
     const extended = [...rewritten].filter(
-      (field) => isText(field) && row.record[field.name] && !own.containing(row.record, [field]).next().done,
+      (field) => isText(field) && row.record[field.name] && contains(field, row.record, ours.get(row)!),
     );
     return index
       .containing(row.record, [...extended, ...fields])

@@ -12,7 +12,7 @@ export type LateDuplicate = {
   id: string;
   /** The record that the row has in the org, if it has one. */
   duplicateOf?: string;
-  line?: number;
+  line: number;
   name: string;
 };
 
@@ -38,7 +38,7 @@ export function unknownOutcomeError(object: string, sent: SentRow[], ids: string
 /** Has the same name as the error above, since the way on is the same: delete the records, or `--resend-unknown`. */
 export function lateDuplicatesError(duplicates: LateDuplicate[]): SfError {
   const lines = duplicates.map(({ object, id, duplicateOf, line, name }) => {
-    const row = line === undefined ? name : messages.getMessage('row', [line, name]);
+    const row = messages.getMessage('row', [line, name]);
     return duplicateOf
       ? messages.getMessage('duplicate', [object, id, duplicateOf, row])
       : messages.getMessage('duplicateOfRow', [object, id, row]);

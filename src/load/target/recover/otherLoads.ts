@@ -3,8 +3,7 @@
 import type { Row } from '../../../core/row.ts';
 import { isRefusal } from '../../../org/faults.ts';
 import { quote } from '../../../org/soql.ts';
-import { DOCUMENT } from '../../../plan/files.ts';
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
+import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
 import { filledFields, isText } from './values.ts';
@@ -56,32 +55,24 @@ export function hasAnotherLoadsParent(
 }
 
 /**
- * Whether a load has added children to the suspected duplicates. A true duplicate has only the children that triggers
- * create, and our own record shows how many those are: its children that our job did not load.
+ * Whether a load has added children to the suspected duplicates. A true duplicate has only the children that automation
+ * creates, so it has fewer than our own record wherever our job has loaded some.
  */
 export async function haveLoadedChildren(
   context: CheckContext,
-  describe: ObjectDescribe,
+  samples: ChildSample[],
   pairs: Array<{ ours: Row; suspect: Row }>,
 ): Promise<boolean> {
-  const { journal } = context;
   const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
-  // A document points at its latest version, but it is the org that creates it, for a duplicate version too.
-  const relationships = describe.childRelationships.filter(({ childSObject }) => childSObject !== DOCUMENT.object && journal.idMap.hasObject(childSObject));
-  const verdicts = await Promise.all(
-    relationships.map(async ({ childSObject, field }) => {
-      const children = Map.groupBy(await readChildren(context, childSObject, field, records), (child) => child[field]);
-      const childrenOf = ({ Id }: Row): Row[] => children.get(Id) ?? [];
-      const notLoaded = (record: Row): number =>
-        childrenOf(record).filter(({ Id }) => !journal.accountsFor(Id!)).length;
-      const withLoadedChildren = pairs.filter(({ ours }) => notLoaded(ours) < childrenOf(ours).length);
-      return (
-        withLoadedChildren.length > 0 &&
-        withLoadedChildren.every((pair) => notLoaded(pair.suspect) > notLoaded(pair.ours))
-      );
-    }),
-  );
-  return verdicts.includes(true);
+  const byLookup = samples.map(async ({ object, lookup }) => {
+    const children = Map.groupBy(await readChildren(context, object, lookup, records), (child) => child[lookup]);
+    const childrenOf = ({ Id }: Row): Row[] => children.get(Id) ?? [];
+    const loaded = pairs.filter(({ ours }) => childrenOf(ours).some(({ Id }) => context.journal.accountsFor(Id!)));
+    return (
+      loaded.length > 0 && loaded.every(({ ours, suspect }) => childrenOf(suspect).length >= childrenOf(ours).length)
+    );
+  });
+  return (await Promise.all(byLookup)).includes(true);
 }
 
 async function readChildren(

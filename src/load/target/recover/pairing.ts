@@ -87,6 +87,7 @@ export class Pairing {
       const fields = filledFields(this.#describe, record).filter((field) => kept.has(field));
       if (!this.#canIdentify(fields, record)) continue;
       const own = new Set(rows.map((row) => row.record));
+      // If another row has the same remaining values, nothing says which of the two a record came from.
       if (sentIndex.containing(record, fields).some((other) => waiting.has(other) && !own.has(other))) continue;
       for (const row of this.#take(rows, this.#index.containing(record, fields))) {
         this.#pairedBy.set(row, fields);

@@ -67,7 +67,7 @@ export const isEqual = (field: FieldDescribe, one: Row, other: Row): boolean =>
   valueOf(field, one) === valueOf(field, other);
 
 /** `ACME 1 (new)` contains `Acme 1`, but `Acme 12` does not. */
-function contains(field: FieldDescribe, sent: Row, record: Row): boolean {
+export function contains(field: FieldDescribe, sent: Row, record: Row): boolean {
   const part = valueOf(field, sent)?.toLowerCase();
   const text = valueOf(field, record)?.toLowerCase();
   if (!isText(field) || part === undefined || text === undefined) return isEqual(field, sent, record);

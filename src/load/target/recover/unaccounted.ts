@@ -96,8 +96,8 @@ function withoutSideEffects(
   const sideEffects = new Set(
     records.filter((record) => {
       const otherParents = parentIdsOf(describe, [record]).filter((id) => !ownParents.has(id));
-      const isOfEarlierImport = baseline.logPosition === null;
-      return isOfEarlierImport
+      // The undo log of an earlier import is gone, so there any record that the id map knows counts.
+      return baseline.logPosition === null
         ? otherParents.some((id) => context.journal.accountsFor(id))
         : pendingWrites.wroteSince(baseline, otherParents);
     }),
