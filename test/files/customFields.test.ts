@@ -89,7 +89,13 @@ describe('a custom lookup of a file', () => {
     const [source, target] = [await startOrg(options), await startOrg(options)];
     const [FirstPublishLocationId, Vendor__c] = source.insert('Account', [{ Name: 'Harbor' }, { Name: 'Vendor' }]);
     const Lead__c = source.insert('Lead', { LastName: 'Lee', Company: 'Dock' });
-    source.insert('ContentVersion', { PathOnClient: 'a.txt', VersionData: 'YQ==', FirstPublishLocationId, Vendor__c, Lead__c });
+    source.insert('ContentVersion', {
+      PathOnClient: 'a.txt',
+      VersionData: 'YQ==',
+      FirstPublishLocationId,
+      Vendor__c,
+      Lead__c,
+    });
     const folder = workspace(planWith());
     await run('export', source, folder);
     const { warnings } = await run('import', target, folder);

@@ -27,7 +27,8 @@ export const fileTableOf = (stage: Stage, set: ObjectSet, kind: FileKind): FileT
 export const fileTablesOf = (stage: Stage, set: ObjectSet): FileTable[] =>
   [VERSION, LINK, ATTACHMENT, NOTE].flatMap((kind) => fileTableOf(stage, set, kind) ?? []);
 
-export const documentTableOf = (stage: Stage, set: ObjectSet): FileTable | undefined => fileTableOf(stage, set, DOCUMENT);
+export const documentTableOf = (stage: Stage, set: ObjectSet): FileTable | undefined =>
+  fileTableOf(stage, set, DOCUMENT);
 
 /** The rows that a file belongs to. A document belongs to the rows of all its links. */
 export function parentRowsOf({ files }: Stage, { fileKind }: FileTable, row: StagedRow): FileParent[] {

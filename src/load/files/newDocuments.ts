@@ -8,7 +8,10 @@ import { DOCUMENT_ID } from './fileTables.ts';
  * The response to an upload names only the new ContentVersion, which nobody can delete. This replaces each such version
  * in the undo log by what the org created with it: its document, and the link to the record that it was published to.
  */
-export async function noteNewDocuments({ org, journal: { undoLog } }: CheckContext, onDocument?: (versionId: string, documentId: string) => void): Promise<void> {
+export async function noteNewDocuments(
+  { org, journal: { undoLog } }: CheckContext,
+  onDocument?: (versionId: string, documentId: string) => void,
+): Promise<void> {
   const { userId } = await org.identity();
   for (const changes of undoLog.insertsOf(VERSION.object)) {
     const firstParents = new Map(changes.map(({ id, after }) => [id, after.FirstPublishLocationId]));

@@ -24,7 +24,10 @@ type Scope = {
 };
 
 /** Reads the target's files into `stage.targetFiles`, in place of what an earlier query found. */
-export async function queryTargetFiles({ org, stage }: CheckContext, { entries, parentIds, documentIds }: Scope): Promise<void> {
+export async function queryTargetFiles(
+  { org, stage }: CheckContext,
+  { entries, parentIds, documentIds }: Scope,
+): Promise<void> {
   const { targetFiles } = stage;
   const read = async (kind: FileKind, ids: IteratorObject<string>, condition?: string): Promise<void> => {
     const describe = await org.catalog.describe(kind.object);
@@ -34,12 +37,17 @@ export async function queryTargetFiles({ org, stage }: CheckContext, { entries, 
     const wanted = new Set([...names.flatMap((name) => fieldOf(describe, name) ?? []), ...customFieldsOf(describe)]);
     const fields = [...wanted].filter(({ type }) => type !== 'base64').map(({ name }) => name);
     const where = allOf(kind === VERSION ? LATEST : undefined, condition);
-    await org.read.eachIn({ object: kind.object, fields, where, api: OVER_REST }, kind.parent, ids.map(quote), (records) => {
-      for (const record of records) {
-        if (condition) targetFiles.markMeets(record[DOCUMENT_ID]!, condition);
-        else add(kind, record);
-      }
-    });
+    await org.read.eachIn(
+      { object: kind.object, fields, where, api: OVER_REST },
+      kind.parent,
+      ids.map(quote),
+      (records) => {
+        for (const record of records) {
+          if (condition) targetFiles.markMeets(record[DOCUMENT_ID]!, condition);
+          else add(kind, record);
+        }
+      },
+    );
   };
   const add = (kind: FileKind, record: Row): void => {
     const id = kind === VERSION ? record[DOCUMENT_ID]! : record.Id!;

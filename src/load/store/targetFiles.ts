@@ -35,7 +35,13 @@ export class TargetFiles {
   }
 
   add({ object, id, checksum, record }: TargetFile): void {
-    this.#db.run('INSERT OR IGNORE INTO targetFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, JSON.stringify(record));
+    this.#db.run(
+      'INSERT OR IGNORE INTO targetFiles VALUES (NULL, ?, ?, ?, ?)',
+      object,
+      id,
+      checksum,
+      JSON.stringify(record),
+    );
   }
 
   addParent(id: string, parent: string): void {
@@ -72,6 +78,8 @@ export class TargetFiles {
   }
 
   meets(id: string, condition: string): boolean {
-    return this.#db.get('SELECT 1 FROM targetFileConditions WHERE condition = ? AND id = ?', condition, id) !== undefined;
+    return (
+      this.#db.get('SELECT 1 FROM targetFileConditions WHERE condition = ? AND id = ?', condition, id) !== undefined
+    );
   }
 }
