@@ -16,7 +16,7 @@ const CLOCK =
 const DAY_MS = 86_400_000;
 
 /** The calendar day at the start of the text, as the time of its midnight in UTC, and the clock text after it. */
-function split(text: string, order: DateOrder): { midnight: number; clock: string } | undefined {
+function splitDayAndClock(text: string, order: DateOrder): { midnight: number; clock: string } | undefined {
   const dated = text.replace(/^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i, '');
   const match = DAY_SPELLINGS.values()
     .map((spelling) => spelling.exec(dated))
@@ -58,14 +58,14 @@ function keepsTheDay(text: string, clockText: string): boolean {
 }
 
 export function readDate(text: string, order: DateOrder): string | undefined {
-  const day = split(text, order);
+  const day = splitDayAndClock(text, order);
   if (!day || (day.clock && !keepsTheDay(text, day.clock))) return undefined;
   return new Date(day.midnight).toISOString().slice(0, 10);
 }
 
 /** A time with no zone is UTC, as it is to Salesforce's API. */
 export function readDateTime(text: string, order: DateOrder): string | undefined {
-  const day = split(text, order);
+  const day = splitDayAndClock(text, order);
   const clock = day && readClock(day.clock || '0:00');
   return clock && new Date(day.midnight + clock.time - clock.ahead).toISOString().replace('Z', '+0000');
 }

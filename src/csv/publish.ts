@@ -1,8 +1,12 @@
+/**
+ * Replaces the files of a working directory all at once. The earlier files wait in `.subset/earlier/` until the new ones
+ * are all in place, and `.subset/swap.json` lists the moves, so that the next run can take them back after a kill.
+ */
 import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import { moveFile, writeFileAtomically } from '../core/atomicFile.ts';
 import { z } from 'zod';
+import { moveFile, writeFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
 
@@ -15,6 +19,7 @@ export type Applied = { fingerprints: string[]; content: string; records: string
 export type ExportedFile = {
   orgId: string;
   job: string;
+  /** The file's signature. The key is stored in users' folders. */
   seal: string;
   applied?: Applied;
   /** What release 0.1.0 noted in place of `applied`: the source filters of all the plan's entries. */
@@ -42,7 +47,7 @@ const MARKER = 'export-unfinished.txt';
 const rootOf = (state: State): string => dirname(state.dir);
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-function sealOf(path: string): string | undefined {
+function fileSignature(path: string): string | undefined {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats && `${stats.size} ${stats.mtimeMs}`;
 }
@@ -51,7 +56,7 @@ function save(state: State, name: string, content: object): void {
   writeFileAtomically(state.path(name), JSON.stringify(content), 0o600);
 }
 
-const rekeyed = (files: ExportNote['files'], key: (path: string) => string): ExportNote['files'] =>
+const withPaths = (files: ExportNote['files'], key: (path: string) => string): ExportNote['files'] =>
   Object.fromEntries(Object.entries(files).map(([path, origin]) => [key(path), origin]));
 
 /** Puts the earlier files back if an export died while replacing them, and returns what exports have written. */
@@ -68,7 +73,7 @@ export function settleExport(state: State): ExportNote | undefined {
     throw messages.createError('error.unfinishedExport', [root], [join(root, MARKER)]);
   }
   rmSync(state.path(EARLIER), { recursive: true, force: true });
-  return note && { stamp: note.stamp, files: rekeyed(note.files, (path) => resolve(root, path)) };
+  return note && { stamp: note.stamp, files: withPaths(note.files, (path) => resolve(root, path)) };
 }
 
 function rollBack(state: State, { moves }: Swap): void {
@@ -83,7 +88,7 @@ function rollBack(state: State, { moves }: Swap): void {
 
 /** Whether `job` wrote the file and nobody has changed it since. */
 export const isUntouched = (note: ExportNote | undefined, job: string, path: string): boolean =>
-  note?.files[path]?.job === job && note.files[path].seal === sealOf(path);
+  note?.files[path]?.job === job && note.files[path].seal === fileSignature(path);
 
 /** Moves all the drafts into place and removes the `obsolete` files, or else changes nothing. */
 export function publish(
@@ -107,10 +112,10 @@ export function publish(
       delete files[to];
       if (!from) return;
       moveFile(from, to);
-      files[to] = { ...origin, applied, seal: sealOf(to) ?? '' };
+      files[to] = { ...origin, applied, seal: fileSignature(to) ?? '' };
     });
     // The swap counts as done from the moment that the note carries its stamp.
-    save(state, NOTE, { stamp, files: rekeyed(files, (path) => relative(root, path)) });
+    save(state, NOTE, { stamp, files: withPaths(files, (path) => relative(root, path)) });
   } finally {
     settleExport(state);
   }

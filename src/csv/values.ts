@@ -1,3 +1,4 @@
+/** Reads a cell by the type of its field, however a spreadsheet has spelt it. */
 import { fullId } from '../core/ids.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
 import { isLostValue } from './cells.ts';
@@ -22,6 +23,7 @@ type Spelling = DecimalMark | DateOrder;
 
 const TRUE = /^(true|1|yes|y|on|wahr|vrai|verdadero|verdadeiro|vero|waar|sant)$/i;
 const FALSE = /^(false|0|no|n|off|falsch|faux|falso|onwaar|falskt)$/i;
+// Cells as export writes them take a fast path. `1.234` is not among them: it may be a thousand and more.
 const CLEAN_NUMBER = /^(?!-?[1-9]\d{0,2}\.\d{3}$)-?\d+(?:\.\d+)?$/;
 /** Any day that every year has. */
 const CLEAN_DAY = String.raw`[1-9]\d{3}-(?!02-(?:29|3)|(?:0[469]|11)-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])`;
@@ -41,7 +43,7 @@ function readings(text: string, type: string): Array<{ spelling: Spelling; value
 }
 
 export type FileStyle = {
-  /** The plan's word on dates, which beats the file's. */
+  /** What the plan says of dates. It beats what the file shows. */
   dayFirst?: boolean;
   /** Whether the file is of a kind that has decimal points, unless it shows otherwise. */
   expectsPoint: boolean;
@@ -52,7 +54,9 @@ export type FileStyle = {
 /** Turns one file's cells into canonical values. Where a cell has two readings, the rest of the file must decide. */
 export class ValueReader {
   readonly #style: FileStyle;
+  /** The spellings that the file's other cells prove. */
   #shown?: Set<Spelling>;
+  /** Once `1.234` has been read with a decimal point on trust, a later `2,5` puts that in doubt. */
   #assumedPoint = false;
   #sawComma = false;
 
@@ -66,9 +70,10 @@ export class ValueReader {
     switch (type) {
       case 'id':
       case 'reference':
-        return fullId(text) ?? recasedId(text) ?? (isLostValue(text) ? { problem: 'lostValue' } : text);
+        return fullId(text) ?? idWithCaseRestored(text) ?? (isLostValue(text) ? { problem: 'lostValue' } : text);
       case 'boolean':
-        return TRUE.test(text) ? 'true' : FALSE.test(text) ? 'false' : { problem: 'notBoolean' };
+        if (TRUE.test(text)) return 'true';
+        return FALSE.test(text) ? 'false' : { problem: 'notBoolean' };
       case 'date':
         return CLEAN_DATE.test(text) ? text : this.#date(text, type);
       case 'datetime':
@@ -110,13 +115,13 @@ export class ValueReader {
   }
 
   #decide(candidates: ReturnType<typeof readings>): string | undefined {
-    const shown = (this.#shown ??= this.#survey());
+    const shown = (this.#shown ??= this.#provenSpellings());
     const [only, ...others] = candidates.filter(({ spelling }) => shown.has(spelling));
     return others.length === 0 ? only?.value : undefined;
   }
 
   /** The spellings of the cells that can be read in one way only. */
-  #survey(): Set<Spelling> {
+  #provenSpellings(): Set<Spelling> {
     const shown = new Set<Spelling>();
     for (const { text, type } of this.#style.typedCells()) {
       const [first, second] = isNumeric(type) || type.startsWith('date') ? readings(text, type) : [];
@@ -127,7 +132,7 @@ export class ValueReader {
 }
 
 /** An 18-character id that was put all in one letter case. Its last three characters say which letters are capitals. */
-function recasedId(text: string): string | undefined {
+function idWithCaseRestored(text: string): string | undefined {
   if (!/^(?:[a-z0-9]{15}[a-z0-5]{3}|[A-Z0-9]{15}[A-Z0-5]{3})$/.test(text)) return undefined;
   const check = text.slice(15).toUpperCase();
   const id = text.slice(0, 15).replace(/./g, (character, index: number) => {

@@ -2,6 +2,7 @@ import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { TextDecoder } from '@exodus/bytes/encoding.js';
 import { stringify } from 'csv-stringify/sync';
+import { chunks, sizeOfRow } from '../core/chunks.ts';
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
 import type { CsvSettings } from '../plan/plan.ts';
@@ -9,7 +10,7 @@ import { escapeCell, isTotal, NULL_CELL } from './cells.ts';
 
 const messages = bundle('exportFolder');
 
-const CHUNK_CHARACTERS = 64 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 const BOM = '\uFEFF';
 
 type Encode = (text: string) => Buffer;
@@ -42,6 +43,16 @@ function* endingInNoTotal(rows: Iterable<Row>, columns: string[]): Generator<Row
   if (held) yield held;
 }
 
+function cellsOf(row: Row, columns: string[], { escapeFormulas }: CsvSettings): Array<string | null> {
+  const cells = columns.map((column) => {
+    const value = row[column] || null;
+    return value && escapeFormulas ? escapeCell(value) : value;
+  });
+  // A line with nothing in it would be read as no row at all.
+  if (!cells.some(Boolean)) cells[0] = NULL_CELL;
+  return cells;
+}
+
 /** Streams rows into a new CSV file, and returns their number. Errors call the file by the name of `place`. */
 export async function writeCsv(
   path: string,
@@ -63,26 +74,14 @@ export async function writeCsv(
     const header = settings.upperCaseHeaders ? columns.map((column) => column.toUpperCase()) : columns;
     const bom = settings.encoding.startsWith('utf-16') || (settings.bom && settings.encoding === 'utf-8') ? BOM : '';
     await file.writeFile(encode(bom + stringify([header], options)));
-    let [count, size] = [0, 0];
-    let chunk: Array<Array<string | null>> = [];
-    for (const row of columns[0] === 'Id' ? rows : endingInNoTotal(rows, columns)) {
-      const before = size;
-      const cells = columns.map((column) => {
-        const value = row[column];
-        if (!value) return null;
-        size += value.length + 1;
-        return settings.escapeFormulas ? escapeCell(value) : value;
-      });
-      // A line with nothing in it would be read as no row at all.
-      if (size === before) cells[0] = NULL_CELL;
-      chunk.push(cells);
-      count++;
-      if (++size < CHUNK_CHARACTERS) continue;
-      await file.writeFile(encode(stringify(chunk, options)));
-      [chunk, size] = [[], 0];
+    let count = 0;
+    const ordered = columns[0] === 'Id' ? rows : endingInNoTotal(rows, columns);
+    for (const chunk of chunks(ordered, Infinity, CHUNK_BYTES, sizeOfRow)) {
+      const lines = chunk.map((row) => cellsOf(row, columns, settings));
+      await file.writeFile(encode(stringify(lines, options)));
+      count += chunk.length;
       onProgress(count);
     }
-    await file.writeFile(encode(stringify(chunk, options)));
     await file.sync();
     return count;
   } finally {

@@ -19,14 +19,15 @@ import { parseQuery } from './soql.ts';
 
 const messages = bundle('plan');
 
-/** What the entries of one plan share. `renames` are the rows of `FieldMapping.csv`. */
-export type Shared = {
+/** What the entries of one plan share. `FieldMapping.csv` is read only if an entry asks for it. */
+export type EntryContext = {
   api: ApiSettings;
-  renames: () => FieldMappingRow[];
+  fieldMappings: () => FieldMappingRow[];
   diagnostics: Diagnostics;
 };
 
-export function entryOf(json: EntryJson, position: string, shared: Shared): Entry {
+/** An entry of `export.json`, with SFDMU's aliases and defaults resolved. Its keys and their order are part of the plan's fingerprint. */
+export function entryOf(json: EntryJson, position: string, context: EntryContext): Entry {
   const { object, query, missingCommas } = parseQuery(json.query ?? '');
   const operation = operationOf(json);
   const externalId = namesIn(json.externalId);
@@ -53,15 +54,15 @@ export function entryOf(json: EntryJson, position: string, shared: Shared): Entr
     masks: json.updateWithMockData ? masksOf(json) : [],
     fieldMapping: { fields: {} },
     useValuesMapping: json.useValuesMapping ?? false,
-    setAfterChildren: heldBackFields(json),
-    files: filesOf(json, `${position} (${object})`, shared),
-    api: { ...shared.api, ...apiSettings(json) },
+    setAfterChildren: deferredFields(json),
+    files: filesOf(json, `${position} (${object})`, context),
+    api: { ...context.api, ...apiSettings(json) },
   };
   for (const { kept, dropped } of missingCommas)
-    shared.diagnostics.warn(messages.getMessage('warning.missingComma', [entry.place, kept, dropped, dropped]));
-  if (json.useFieldMapping) entry.fieldMapping = mappingOf(json, entry, shared);
-  for (const [key, needs] of idleKeys(json, entry))
-    shared.diagnostics.warn(messages.getMessage('warning.idleKey', [entry.place, key, needs]));
+    context.diagnostics.warn(messages.getMessage('warning.missingComma', [entry.place, kept, dropped, dropped]));
+  if (json.useFieldMapping) entry.fieldMapping = mappingOf(json, entry, context);
+  for (const [key, needs] of keysWithoutEffect(json, entry))
+    context.diagnostics.warn(messages.getMessage('warning.idleKey', [entry.place, key, needs]));
   return entry;
 }
 
@@ -87,14 +88,14 @@ const masksOf = ({ mockFields = [] }: EntryJson): Mask[] =>
     excludeNames: namesIn(excludeNames),
   }));
 
-const heldBackFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['setAfterChildren'] =>
+const deferredFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['setAfterChildren'] =>
   Object.fromEntries(
     Array.isArray(fields)
       ? fields.map((field) => [field, null])
       : Object.entries(fields).map(([field, value]) => [field, value === null ? null : String(value)]),
   );
 
-function filesOf(json: EntryJson, place: string, { diagnostics }: Shared): FilesAddOn | undefined {
+function filesOf(json: EntryJson, place: string, { diagnostics }: EntryContext): FilesAddOn | undefined {
   const [addOn, ...others] = [
     json.beforeAddons,
     json.beforeUpdateAddons,
@@ -118,19 +119,23 @@ function filesOf(json: EntryJson, place: string, { diagnostics }: Shared): Files
   };
 }
 
-function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, shared: Shared): Entry['fieldMapping'] {
+function mappingOf(
+  { fieldMapping = [] }: EntryJson,
+  { object, place }: Entry,
+  context: EntryContext,
+): Entry['fieldMapping'] {
   // A pair with no source name renames the object itself.
   const pairs = [
     ...fieldMapping.map(({ targetObject = '' }) => ({ from: '', to: targetObject })),
     ...fieldMapping.map(({ sourceField = '', targetField = '' }) => ({ from: sourceField, to: targetField })),
-    ...shared
-      .renames()
+    ...context
+      .fieldMappings()
       .filter(({ ObjectName }) => sameName(ObjectName, object))
       .map(({ FieldName, Target }) => ({ from: FieldName, to: Target })),
   ].filter(({ to }) => to);
   for (const { from, to } of pairs) {
     if (!/^\w*$/.test(from) || !/^\w+$/.test(to))
-      shared.diagnostics.error(messages.createError('error.mappingName', [place, from || object, to]));
+      context.diagnostics.error(messages.createError('error.mappingName', [place, from || object, to]));
     const clash = pairs.find((other) =>
       from && other.from
         ? sameName(from, other.from) !== sameName(to, other.to)
@@ -138,7 +143,7 @@ function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, s
     );
     if (clash) {
       const tokens = [place, from || object, to, clash.from || object, clash.to];
-      shared.diagnostics.error(messages.createError('error.mappingClash', tokens));
+      context.diagnostics.error(messages.createError('error.mappingClash', tokens));
       break;
     }
   }
@@ -149,10 +154,10 @@ function mappingOf({ fieldMapping = [] }: EntryJson, { object, place }: Entry, s
 }
 
 /** Keys that are set but, as in SFDMU, do nothing without another. */
-function idleKeys(json: EntryJson, entry: Entry): Array<[key: string, needs: string]> {
+function keysWithoutEffect(json: EntryJson, entry: Entry): Array<[key: string, needs: string]> {
   const { operation, deleteOldData } = entry;
   const deletes = operation.includes('Delete');
-  const keys: Array<[idle: unknown, key: string, needs: string]> = [
+  const keys: Array<[hasNoEffect: unknown, key: string, needs: string]> = [
     [json.deleteOldData && operation === 'Readonly', 'deleteOldData', 'Insert, Update or Upsert'],
     [
       json.deleteQuery && !deletesByQuery(entry) && !deleteOldData,
@@ -166,5 +171,5 @@ function idleKeys(json: EntryJson, entry: Entry): Array<[key: string, needs: str
     [json.useCSVValuesMapping && !json.useValuesMapping, 'useCSVValuesMapping', '"useValuesMapping": true'],
     [json.allRecords === false && json.master === undefined, 'allRecords', '"master": false'],
   ];
-  return keys.filter(([idle]) => idle).map(([, key, needs]) => [key, needs]);
+  return keys.filter(([hasNoEffect]) => hasNoEffect).map(([, key, needs]) => [key, needs]);
 }

@@ -36,12 +36,14 @@ const childOf = (value: unknown, key: PropertyKey): unknown => (value as Record<
 
 /** `export.json, objects[0].operation (Account)` */
 function placeOf(path: PropertyKey[], json: unknown, file: string): string {
-  let [place, object, value] = ['', '', json];
+  let place = '';
+  let object: string | undefined;
+  let value = json;
   for (const key of path) {
     place += typeof key === 'number' ? `[${key}]` : `${place ? '.' : ', '}${String(key)}`;
     value = childOf(value, key);
     const query = childOf(value, 'query');
-    if (typeof query === 'string') object = objectOf(query) ?? '';
+    if (typeof query === 'string') object = objectOf(query);
   }
-  return `${file}${place}${object && ` (${object})`}`;
+  return `${file}${place}${object ? ` (${object})` : ''}`;
 }

@@ -4,7 +4,7 @@ import { basename, join, relative, resolve } from 'node:path';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { sameName } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';
-import { entryOf, type Shared } from './entry.ts';
+import { entryOf, type EntryContext } from './entry.ts';
 import { errorsOf } from './issues.ts';
 import { readJson, readPlanText } from './json.ts';
 import { deletesByQuery, type CsvSettings, type FieldMappingRow, type ObjectSet, type Plan } from './plan.ts';
@@ -60,12 +60,17 @@ function planOf(
   diagnostics: Diagnostics,
   readFieldMappings: ReadFieldMappings,
 ): Plan {
-  const [csv, api, excludedObjects] = [csvSettings(json), apiSettings(json), namesIn(json.excludedObjects)];
-  let renames: ReturnType<Shared['renames']> | undefined;
-  const shared: Shared = {
+  const csv = csvSettings(json);
+  const api = apiSettings(json);
+  const excludedObjects = namesIn(json.excludedObjects);
+  let fieldMappings: FieldMappingRow[] | undefined;
+  const context: EntryContext = {
     api,
     diagnostics,
-    renames: () => (renames ??= readFieldMappings(dir, csv)),
+    fieldMappings() {
+      fieldMappings ??= readFieldMappings(dir, csv);
+      return fieldMappings;
+    },
   };
   const written = setsIn(json);
   if (!written.some(({ objects }) => objects.some(({ query }) => query)))
@@ -73,11 +78,12 @@ function planOf(
   else if (json.subset && !json.objects?.length)
     diagnostics.error(messages.createError('error.subsetWithoutObjects', [basename(path)]));
   const sets = written.map((set, index): ObjectSet => {
-    const own = json.useSeparatedCSVFiles && index > 0;
-    const folder = own ? join(dir, 'objectset_source', `object-set-${index + 1}`) : dir;
-    return { number: index + 1, folder, ...contentsOf(set, excludedObjects, shared) };
+    const hasOwnFolder = json.useSeparatedCSVFiles && index > 0;
+    const folder = hasOwnFolder ? join(dir, 'objectset_source', `object-set-${index + 1}`) : dir;
+    return { number: index + 1, folder, ...contentsOf(set, excludedObjects, context) };
   });
   for (const set of sets) checkSet(set, diagnostics);
+  // The fingerprint is a hash of this object, and interrupted jobs are stored under it: keep its keys and their order.
   const meaning = {
     sets,
     excludedObjects,
@@ -117,14 +123,14 @@ const setsIn = ({ objects = [], subset, objectSets = [] }: PlanJson): WrittenSet
 function contentsOf(
   { objects, subset, prefix, listName }: WrittenSet,
   excludedByPlan: string[],
-  shared: Shared,
+  context: EntryContext,
 ): Pick<ObjectSet, 'entries' | 'excludedObjects' | 'subset'> {
   const entries = objects.flatMap((json, index) => {
     const position = `${prefix}${listName}[${index}]`;
     if (json.excluded) return [];
-    if (json.query) return [entryOf(json, position, shared)];
+    if (json.query) return [entryOf(json, position, context)];
     if (Object.keys(json).some((key) => /^[a-z]/i.test(key)))
-      shared.diagnostics.warn(messages.getMessage('warning.noQuery', [position]));
+      context.diagnostics.warn(messages.getMessage('warning.noQuery', [position]));
     return [];
   });
   const excluded = objects
@@ -147,10 +153,12 @@ function checkSet({ entries, subset }: ObjectSet, diagnostics: Diagnostics): voi
   const named = [...(subset?.criteria ?? []), ...(subset?.exclude ?? [])];
   const selects = (name: string): boolean =>
     entries.some((entry) => sameName(entry.object, name) && !deletesByQuery(entry));
-  const idle = named.find(({ object }) => !selects(object));
+  const withoutEffect = named.find(({ object }) => !selects(object));
   for (const entry of entries.filter(deletesByQuery)) {
-    if (idle)
-      diagnostics.error(messages.createError('error.subsetOnDelete', [entry.place, subset?.place, idle.object]));
+    if (withoutEffect)
+      diagnostics.error(
+        messages.createError('error.subsetOnDelete', [entry.place, subset?.place, withoutEffect.object]),
+      );
     for (const key of (['sourceRecordsFilter', 'targetRecordsFilter'] as const).filter((filter) => entry[filter])) {
       // SFDMU's Delete passes over its filters too, but its DeleteHierarchy would take fewer rows than a wipe does.
       if (entry.operation === 'DeleteHierarchy')

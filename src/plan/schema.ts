@@ -90,12 +90,14 @@ export const planSchema = keyed(
     beforeAddons: addOns('plan'),
     afterAddons: addOns('plan'),
     orgs: list(z.unknown())
-      .superRefine((orgs, context) => void (orgs.length > 0 && refuse(context, [], 'orgsInPlan')))
+      .superRefine((orgs, context) => {
+        if (orgs.length > 0) refuse(context, [], 'orgsInPlan');
+      })
       .optional()
       .describe("Must be empty: logins come from sf's own auth."),
-    proxyUrl: text('Must be empty: set HTTPS_PROXY instead.').superRefine(
-      (url, context) => void (url && refuse(context, [], 'proxyInPlan')),
-    ),
+    proxyUrl: text('Must be empty: set HTTPS_PROXY instead.').superRefine((url, context) => {
+      if (url) refuse(context, [], 'proxyInPlan');
+    }),
     promptOnIssuesInCSVFiles: accepted,
     promptOnMissingParentObjects: accepted,
     importCSVFilesAsIs: accepted,

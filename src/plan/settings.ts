@@ -18,8 +18,10 @@ export const csvSettings = (json: PlanJson): CsvSettings => ({
   upperCaseHeaders: json.csvWriteUpperCaseHeaders ?? false,
 });
 
-const chosenApi = (rest?: boolean, bulk?: boolean): 'rest' | 'bulk' | undefined =>
-  rest ? 'rest' : bulk ? 'bulk' : undefined;
+function chosenApi(rest?: boolean, bulk?: boolean): 'rest' | 'bulk' | undefined {
+  if (rest) return 'rest';
+  return bulk ? 'bulk' : undefined;
+}
 
 const batchSize = (size: number | undefined, most: number): number | undefined =>
   size ? Math.min(size, most) : undefined;

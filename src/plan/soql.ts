@@ -1,3 +1,4 @@
+/** Splits the plan's SOQL into clauses and checks it. The clauses keep the user's own text. */
 import { createRequire } from 'node:module';
 import { isKeyword, KEYWORDS } from '../schema/fields.ts';
 import { nearestNames } from '../schema/nearest.ts';
@@ -32,8 +33,10 @@ function outline(soql: string): string {
   if (placeholder) throw new SoqlFault('placeholder', placeholder);
   let depth = 0;
   const top = bare.replace(/[()]|[^()]+/g, (piece) => {
-    if (piece === '(' && ++depth > MAX_DEPTH) throw new SoqlFault('tooDeep', MAX_DEPTH);
-    if (piece === ')' && --depth < 0) throw new SoqlFault('brackets');
+    if (piece === '(') depth++;
+    if (piece === ')') depth--;
+    if (depth > MAX_DEPTH) throw new SoqlFault('tooDeep', MAX_DEPTH);
+    if (depth < 0) throw new SoqlFault('brackets');
     return depth > 0 ? blank(piece) : piece;
   });
   if (depth > 0) throw new SoqlFault('brackets');
@@ -68,7 +71,7 @@ function clausesOf(soql: string): Partial<Record<string, string>> {
   );
 }
 
-/** The object that a query names, however faulty the rest of it is. */
+/** The object that a query names, even if the rest of it is malformed. */
 export const objectOf = (soql: string): string | undefined =>
   /\bFROM\s+(\w+)/i.exec(soql.replace(/\([^()]*\)/g, ''))?.[1];
 
@@ -105,7 +108,7 @@ function fieldOf(word: string): Query['fields'][number] {
   if (!word) throw new SoqlFault('emptyField');
   const [, name, only] = /^([a-z][\w.]*)(?:\$(\w+))?$/i.exec(word) ?? [];
   if (!name) throw new SoqlFault('field', excerpt(word));
-  // No field is spelt so: a custom one has a double underscore.
+  // This looks like a misspelt keyword. No field has such a name, since a custom one has a double underscore.
   if (/^(?:type_[a-z0-9]+|[a-z]+_(?:true|false))$/i.test(name))
     throw new SoqlFault('keyword', name, nearestNames(name, KEYWORDS)[0] ?? '');
   return only ? { name, only } : { name };
@@ -127,8 +130,11 @@ export function checkCondition(text: string): void {
   if (PLAIN_CONDITION.test(text)) return;
   // The parser knows no time literal.
   let { where } = parse(`WHERE ${text.replace(/(?<![\w:])\d\d:\d\d:\d\d(?:\.\d+)?Z/g, '0')}`);
-  // It also lets two comparisons stand side by side.
-  for (; where && 'right' in where; where = where.right) if (!where.operator) throw new SoqlFault('operator');
+  // The parser also accepts two comparisons with no AND or OR between them.
+  while (where && 'right' in where) {
+    if (!where.operator) throw new SoqlFault('operator');
+    where = where.right;
+  }
 }
 
 export function checkOrder(text: string): void {

@@ -1,118 +1,165 @@
+/**
+ * Translates a record filter, which may be written as SOQL or as SFDMU's SQL, into a SQLite expression. The expression is
+ * rebuilt from a closed list of tokens, so all that it can do is to say whether one row passes.
+ */
+import { bundle } from '../core/messages.ts';
+import { isNumeric } from '../core/numbers.ts';
 import { isText, ValueReader } from '../csv/values.ts';
 import { sameName } from '../schema/describe.ts';
 import { nearestNames } from '../schema/nearest.ts';
-import { bundle } from '../core/messages.ts';
-import { isNumeric } from '../core/numbers.ts';
 import type { Column } from './columns.ts';
 
 const messages = bundle('transform');
 
-const TOKEN =
-  /'(?:[^'\\]|\\[^]|'')*'|"(?:[^"\\]|\\[^])*"|\[[^\]]*\]|`[^`]*`|\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d*\.?\d+|[A-Za-z_$][\w.$]*|[=!]==?|[<>]=|<>|&&|\|\||--|\/\*|\S/g;
-const OPERATORS =
-  /^(?:[-+*/%<>(),]|[<>]=|\|\||AND|OR|NOT|IN|IS|LIKE|ESCAPE|BETWEEN|CASE|WHEN|THEN|ELSE|END|\d*\.?\d+)$/;
-const FUNCTIONS = /^(?:ABS|COALESCE|DATE|IFNULL|INSTR|LENGTH|LOWER|ROUND|SUBSTR|SUBSTRING|TRIM|UPPER)$/;
-// To SOQL and to SFDMU an empty field differs from any value, as it does for SQLite's IS and not for its =.
-const REWRITES = new Map(
-  Object.entries({
-    '=': 'IS',
-    '==': 'IS',
-    '===': 'IS',
-    '!=': 'IS NOT',
-    '!==': 'IS NOT',
-    '<>': 'IS NOT',
-    '&&': 'AND',
-    LEN: 'LENGTH',
-    TRUE: "'true'",
-    FALSE: "'false'",
-  }),
+const TOKEN = new RegExp(
+  [
+    /'(?:[^'\\]|\\[^]|'')*'|"(?:[^"\\]|\\[^])*"/, // text
+    /\[[^\]]*\]|`[^`]*`/, // a quoted column
+    /\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d*\.?\d+/, // a date or a number
+    /[A-Za-z_$][\w.$]*/, // a column, a keyword or a function
+    /[=!]==?|[<>]=|<>|&&|\|\||--|\/\*|\S/, // an operator, or something to refuse
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'g',
 );
-// For an empty field, what fails each comparison. SQLite's null would fail its NOT too, which SOQL's does not.
-const BEYOND = new Map(Object.entries({ '>': '-9e999', '>=': '-9e999', BETWEEN: '-9e999', '<': "X''", '<=': "X''" }));
+const KEPT_AS_IS =
+  /^(?:[-+*/%<>(),]|[<>]=|\|\||AND|OR|NOT|IN|IS|LIKE|ESCAPE|BETWEEN|CASE|WHEN|THEN|ELSE|END|\d*\.?\d+)$/;
+const FUNCTION = /^(?:ABS|COALESCE|DATE|IFNULL|INSTR|LEN|LENGTH|LOWER|ROUND|SUBSTR|SUBSTRING|TRIM|UPPER)$/;
+const EQUALS = /^={1,3}$/;
+const DIFFERS = /^(?:!==?|<>)$/;
+const REWRITES: Record<string, string> = { '&&': 'AND', TRUE: "'true'", FALSE: "'false'" };
+/**
+ * For an empty field, a value that fails the comparison: below every number, or above every text. SQLite's null would
+ * fail `NOT Amount > 5` too, which in SOQL an empty field passes.
+ */
+const FAILING_VALUE: Record<string, string> = {
+  '>': '-9e999',
+  '>=': '-9e999',
+  BETWEEN: '-9e999',
+  '<': "X''",
+  '<=': "X''",
+};
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '%': '\\%', _: '\\_' };
+
 const literals = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
-/**
- * A filter as a SQLite expression, the column for each of its parameters, and those of them whose value counts, not
- * just its presence. It is rebuilt from a closed list of tokens, so that it can only say whether one row passes.
- * Throws an error whose message says what is wrong with the filter.
- */
-export function filterSql(
-  filter: string,
-  columns: Column[],
-  ignoreCase: boolean,
-): { sql: string; parameters: Column[]; compared: Column[] } {
-  const tokens = filter.match(TOKEN) ?? [];
-  const word = (index: number): string => tokens[index]?.toUpperCase() ?? '';
-  const parameters: Column[] = [];
-  const compared: Column[] = [];
-  const open: Array<'group' | 'list' | 'call'> = [];
-  let type = 'string';
+/** The constructor throws an error whose message says what is wrong with the filter. */
+export class FilterSql {
+  readonly sql: string;
+  /** The column for each `?` of the SQL. */
+  readonly parameters: Column[] = [];
+  /** The columns whose value counts, and not just whether they have one. */
+  readonly compared: Column[] = [];
 
-  const reference = (name: string, index: number): string => {
-    const column =
-      columns.find(({ written }) => sameName(written, name)) ?? columns.find((one) => sameName(one.name, name));
-    if (!column) {
-      const nearest = nearestNames(
-        name,
-        columns.map(({ written }) => written),
-      );
-      throw new Error(messages.getMessage('filter.unknownColumn', [name, nearest.join(', ')]));
-    }
-    parameters.push(column);
-    type = column.field?.type ?? 'string';
-    const opensCondition =
-      /^(|\(|AND|&&|OR|NOT|WHEN)$/.test(word(index - 1)) &&
-      word(index - 3) !== 'BETWEEN' &&
-      (open.at(-1) ?? 'group') === 'group';
-    const standsAlone = opensCondition && /^(|\)|AND|&&|OR|THEN)$/.test(word(index + 1));
-    const asksIfEmpty = /^(?:=+|!=+|<>|IS|IS NOT) (?:NULL|''|"")(?: |$)/.test(
-      [1, 2, 3].map((n) => word(index + n)).join(' '),
-    );
-    if (!standsAlone && !asksIfEmpty) compared.push(column);
-    if (standsAlone) return type === 'boolean' ? "(? IS 'true')" : '(? IS NOT NULL)';
-    const collation = ignoreCase && isText(type) ? ' COLLATE NOCASE' : '';
-    if (/^(NOT|IN|LIKE)$/.test(word(index + 1)))
+  readonly #tokens: string[];
+  readonly #columns: Column[];
+  readonly #ignoreCase: boolean;
+  readonly #openBrackets: Array<'group' | 'list' | 'call'> = [];
+  #position = 0;
+  /** The type of the last column, by which the literals after it are read. */
+  #type = 'string';
+
+  constructor(filter: string, columns: Column[], { ignoreCase }: { ignoreCase: boolean }) {
+    this.#tokens = filter.match(TOKEN) ?? [];
+    this.#columns = columns;
+    this.#ignoreCase = ignoreCase;
+    const translated = this.#tokens.map((token, position) => {
+      this.#position = position;
+      return this.#translate(token);
+    });
+    this.sql = translated.join(' ');
+  }
+
+  /** The token so many places before or after the present one, in capitals. Empty beyond either end of the filter. */
+  #word(offset: number): string {
+    return this.#tokens[this.#position + offset]?.toUpperCase() ?? '';
+  }
+
+  #translate(token: string): string {
+    const word = this.#word(0);
+    const isCall = this.#word(1) === '(';
+    if (/^['"][^]/.test(token)) return this.#literal(unquote(token));
+    if (/^\d{4}-/.test(token) || (this.#type === 'boolean' && /^[01]$/.test(token))) return this.#literal(token);
+    if (token === '(') this.#openBrackets.push(this.#kindOfBracket());
+    if (token === ')') this.#closeBracket();
+    // To SOQL and to SFDMU an empty field differs from any value, as it does for SQLite's IS and not for its =.
+    if (EQUALS.test(word)) return 'IS';
+    if (DIFFERS.test(word)) return 'IS NOT';
+    if (word === 'NULL') return this.#openBrackets.at(-1) === 'list' ? "''" : word;
+    if (isCall && FUNCTION.test(word)) return word === 'LEN' ? 'LENGTH' : word;
+    if (KEPT_AS_IS.test(word)) return word;
+    if (REWRITES[word]) return REWRITES[word];
+    if (/^(?:[A-Za-z_$]|[[`].)/.test(token) && !isCall && word !== 'SELECT')
+      return this.#column(token.replace(/^[[`]|[\]`]$/g, ''));
+    throw new Error(messages.getMessage('filter.token', [token]));
+  }
+
+  #kindOfBracket(): 'group' | 'list' | 'call' {
+    if (this.#word(-1) === 'IN') return 'list';
+    return /^(|\W+|AND|OR|NOT|WHEN)$/.test(this.#word(-1)) ? 'group' : 'call';
+  }
+
+  #closeBracket(): void {
+    const kind = this.#openBrackets.pop();
+    if (!kind) throw new Error(messages.getMessage('filter.token', [')']));
+    if (kind === 'call') this.#type = 'string';
+  }
+
+  #column(name: string): string {
+    const column = this.#findColumn(name);
+    const type = column.field?.type ?? 'string';
+    this.#type = type;
+    this.parameters.push(column);
+
+    const next = this.#word(1);
+    const beginsCondition =
+      /^(|\(|AND|&&|OR|NOT|WHEN)$/.test(this.#word(-1)) &&
+      this.#word(-3) !== 'BETWEEN' &&
+      (this.#openBrackets.at(-1) ?? 'group') === 'group';
+    // A column alone means "has a value", or "is true".
+    if (beginsCondition && /^(|\)|AND|&&|OR|THEN)$/.test(next))
+      return type === 'boolean' ? "(? IS 'true')" : '(? IS NOT NULL)';
+    const asksIfEmpty = /^(?:=+|!=+|<>|IS|IS NOT) (?:NULL|''|"") /.test(`${next} ${this.#word(2)} ${this.#word(3)} `);
+    if (!asksIfEmpty) this.compared.push(column);
+
+    const collation = this.#ignoreCase && isText(type) ? ' COLLATE NOCASE' : '';
+    if (/^(NOT|IN|LIKE)$/.test(next))
       return isNumeric(type) ? "IFNULL(CAST(? AS NUMERIC), '')" : `CAST(IFNULL(?, '') AS TEXT)${collation}`;
     const value = `CAST(? AS ${isNumeric(type) ? 'NUMERIC' : 'TEXT'})`;
-    const beyond = opensCondition && BEYOND.get(word(index + 1));
-    return `${beyond ? `IFNULL(${value}, ${beyond})` : value}${collation}`;
-  };
+    const failing = beginsCondition && FAILING_VALUE[next];
+    return (failing ? `IFNULL(${value}, ${failing})` : value) + collation;
+  }
 
-  /** A literal is spelt as the values of the column before it are. */
-  const literal = (text: string, index: number): string => {
-    if (!text && /^(=+|!=+|<>)$/.test(word(index - 1))) return 'NULL';
-    const value = text && word(index - 1) !== 'LIKE' ? literals.read(text, type) : text;
-    if (typeof value === 'string' && value !== '' && isNumeric(type) && word(index - 1) !== 'LIKE') return value;
-    const quoted = `'${(typeof value === 'string' ? value : text).replaceAll("'", "''")}'`;
-    return word(index - 1) === 'LIKE' && word(index + 1) !== 'ESCAPE' ? `${quoted} ESCAPE '\\'` : quoted;
-  };
+  #findColumn(name: string): Column {
+    const columns = this.#columns;
+    const column =
+      columns.find(({ written }) => sameName(written, name)) ?? columns.find((one) => sameName(one.name, name));
+    if (column) return column;
+    const nearest = nearestNames(
+      name,
+      columns.map(({ written }) => written),
+    );
+    throw new Error(messages.getMessage('filter.unknownColumn', [name, nearest.join(', ')]));
+  }
 
-  const translate = (token: string, index: number): string => {
-    const known = REWRITES.get(word(index)) ?? word(index);
-    if (/^['"][^]/.test(token)) return literal(unquote(token), index);
-    if (/^\d{4}-/.test(token)) return literal(token, index);
-    if (type === 'boolean' && /^[01]$/.test(token)) return literal(token, index);
-    if (token === '(')
-      open.push(
-        word(index - 1) === 'IN' ? 'list' : /^(|\W+|AND|OR|NOT|WHEN)$/.test(word(index - 1)) ? 'group' : 'call',
-      );
-    if (token === ')' && open.length === 0) throw new Error(messages.getMessage('filter.token', [token]));
-    if (token === ')' && open.pop() === 'call') type = 'string';
-    if (known === 'NULL') return open.at(-1) === 'list' ? "''" : known;
-    if (FUNCTIONS.test(known) && word(index + 1) === '(') return known;
-    if (OPERATORS.test(known) || (REWRITES.has(word(index)) && known !== 'LENGTH')) return known;
-    if (/^(?:[A-Za-z_$]|[[`].)/.test(token) && word(index + 1) !== '(' && known !== 'SELECT')
-      return reference(token.replace(/^[[`]|[\]`]$/g, ''), index);
-    throw new Error(messages.getMessage('filter.token', [token]));
-  };
-
-  return { sql: tokens.map(translate).join(' '), parameters, compared };
+  /** A literal gets the canonical spelling that the values of the column before it have. */
+  #literal(text: string): string {
+    const operator = this.#word(-1);
+    if (operator === 'LIKE') return this.#word(1) === 'ESCAPE' ? quote(text) : `${quote(text)} ESCAPE '\\'`;
+    if (!text) return EQUALS.test(operator) || DIFFERS.test(operator) ? 'NULL' : "''";
+    const value = literals.read(text, this.#type);
+    if (typeof value !== 'string') return quote(text);
+    return isNumeric(this.#type) ? value : quote(value);
+  }
 }
 
-const unquote = (token: string): string =>
-  token
-    .slice(1, -1)
-    .replace(/\\([^])|''/g, (pair, escaped?: string) =>
-      escaped === undefined ? (token.startsWith("'") ? "'" : pair) : (ESCAPES[escaped] ?? escaped),
-    );
+const quote = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
+function unquote(token: string): string {
+  const isSingleQuoted = token.startsWith("'");
+  return token.slice(1, -1).replace(/\\([^])|''/g, (pair, escaped?: string) => {
+    if (escaped !== undefined) return ESCAPES[escaped] ?? escaped;
+    return isSingleQuoted ? "'" : pair;
+  });
+}

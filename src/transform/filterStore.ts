@@ -2,7 +2,7 @@ import { Database } from '../core/database.ts';
 
 let engine: Database | undefined;
 
-/** Has SQLite evaluate a condition, as `filterSql` writes it, on one row's values at a time. Throws if it is malformed. */
+/** Has SQLite evaluate a condition, as `FilterSql` writes it, on one row's values at a time. Throws if it is malformed. */
 export function compileCondition(sql: string): (values: Array<string | null>) => boolean {
   engine ??= new Database(':memory:');
   const statement = engine.sqlite.prepare(`SELECT 1 WHERE (${sql})`);

@@ -9,8 +9,17 @@ export const API_NAME = /^[\w.$]+$/;
 export type HeaderPath = { path: string; parentType?: string };
 
 /** The field or path that a header cell stands for. Other tools and people spell these in their own ways. */
-export function pathOfHeader(written: string, describe: ObjectDescribe, entry: Entry | undefined): HeaderPath {
-  return parentKeyIn(written, describe, entry) ?? { path: fieldWithLabel(written, describe, entry) ?? written };
+export function pathOfHeader(
+  written: string,
+  describe: ObjectDescribe,
+  entry: Entry | undefined,
+  header: string[],
+): HeaderPath {
+  const parentKey = parentKeyIn(written, describe, entry);
+  if (parentKey) return parentKey;
+  const field = fieldWithLabel(written, describe, entry);
+  // A label gives way to a column that has the field's API name.
+  return { path: field && !header.some((other) => sameName(other, field)) ? field : written };
 }
 
 /** Data Loader's `Account:External_Id__c` and `Who:Contact-Email`, and the Bulk API's `Contact:Who.Email`. */

@@ -47,7 +47,7 @@ export async function openInputFile(context: Context, request: InputFileRequest)
   if (!path) return undefined;
   try {
     const reader = new CsvReader(path, context.plan.csv, (name) => isKnownColumn(request, name));
-    if (reader.header) return await readHeader(context, request, reader, idPrefix);
+    if (reader.header) return await inputFileOf(context, request, reader, idPrefix);
   } catch (error) {
     reportAndGoOn(context.diagnostics, error);
   }
@@ -60,7 +60,7 @@ function reportAndGoOn(diagnostics: Diagnostics, error: unknown): void {
   diagnostics.error(error as SfError);
 }
 
-async function readHeader(
+async function inputFileOf(
   context: Context,
   request: InputFileRequest,
   reader: CsvReader,

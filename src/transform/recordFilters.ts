@@ -4,7 +4,7 @@ import type { Row } from '../core/row.ts';
 import type { Entry } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
 import { MASKED_COLUMN } from './columns.ts';
-import { filterSql } from './filterSql.ts';
+import { FilterSql } from './filterSql.ts';
 import { compileCondition } from './filterStore.ts';
 import type { ImportFile, ImportStep, ImportTransform, RowTransform } from './rowTransform.ts';
 
@@ -76,7 +76,7 @@ function compileFilter({ columns, hiddenColumns }: ImportFile, entry: Entry, key
   // The source filter is also SOQL, which ignores case, and must choose the same rows from a file as from an org.
   const ignoreCase = key === 'sourceRecordsFilter';
   const normalize = (text: string): string => (ignoreCase ? lowerCaseAccents(text) : text);
-  const { sql, parameters, compared } = filterSql(normalize(filter), columns, ignoreCase);
+  const { sql, parameters, compared } = new FilterSql(normalize(filter), columns, { ignoreCase });
   const isMet = compileCondition(sql);
   const masked = compared.find((column) => hiddenColumns.includes(column));
   if (masked) throw new Error(messages.getMessage('filter.masked', [masked.written]));

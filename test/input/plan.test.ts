@@ -126,7 +126,7 @@ describe('a plan', () => {
 
 describe('a faulty plan', () => {
   const mockFields = [{ name: 'Name', pattern: 'name' }];
-  const faults = {
+  const problems = {
     'a comment': [
       '{\n  // note\n  "objects": []\n}',
       'line 2, column 3: this is not JSON, because JSON has no comments',
@@ -242,8 +242,8 @@ describe('a faulty plan', () => {
     return error;
   }
 
-  for (const [fault, [plan, text, files]] of Object.entries(faults))
-    it(`is refused for ${fault}`, async () => expect((await refusal(plan, files)).message).to.include(text));
+  for (const [problem, [plan, text, files]] of Object.entries(problems))
+    it(`is refused for ${problem}`, async () => expect((await refusal(plan, files)).message).to.include(text));
 
   it('has all its faults reported together, and no secret repeated', async () => {
     const top = { orgs: [{ accessToken: 'SECRET' }], proxyUrl: 'http://user:SECRET@localhost' };

@@ -138,7 +138,7 @@ B,1/31/2024 12:15 AM,00:00:01.5,1.5E1,1.0E7`;
 });
 
 describe('a file with no certain meaning', () => {
-  const faults = {
+  const problems = {
     'a day that may be a month': [
       'Name,Made__c\nA,01/01/2024\nB,01/02/2024\n',
       'line 3, column Made__c: the file does not show whether the day',
@@ -196,8 +196,8 @@ describe('a file with no certain meaning', () => {
     'too many columns': [`Name${',x'.repeat(2000)}\n`, 'more than 2000 columns'],
     'a row without end': [`Name\nA\n"${'x'.repeat(17 * 2 ** 20)}`, 'line 3: the row is larger than 16 MB'],
   };
-  for (const [fault, [csv, text, settings]] of Object.entries(faults))
-    it(`is refused for ${fault}`, async () => expectRefusal(await items(csv, settings), 'Item__c.csv', text));
+  for (const [problem, [csv, text, settings]] of Object.entries(problems))
+    it(`is refused for ${problem}`, async () => expectRefusal(await items(csv, settings), 'Item__c.csv', text));
 
   it('is refused if it cannot be read', async () => {
     expectRefusal(await load([entry(ITEMS)], { 'Item__c.csv/inner': '' }), 'Item__c.csv cannot be read (EISDIR)');

@@ -62,7 +62,7 @@ C,,100,,true
     expectRefusal(await load([wipe], {}), 'sourceRecordsFilter would not limit that');
   });
 
-  const faults = {
+  const problems = {
     'Price__c >': 'syntax error',
     'Prise__c > 1': 'there is no column Prise__c (the nearest are Price__c',
     "Name = 'A'; DROP TABLE rows": '; cannot stand there',
@@ -72,7 +72,7 @@ C,,100,,true
     'zeroblob(9) = 1': 'zeroblob cannot stand there',
     'Made__c = LAST_N_DAYS:30': 'there is no column LAST_N_DAYS',
   };
-  for (const [filter, text] of Object.entries(faults))
+  for (const [filter, text] of Object.entries(problems))
     it(`refuse ${filter}`, async () => {
       expectRefusal(await filtered('targetRecordsFilter', filter), 'objects[0] (Item__c): targetRecordsFilter', text);
     });
@@ -184,14 +184,14 @@ Maker__c,Name,A,wrong
     expect(loaded(run, ['Maker__r.Name'])).to.deep.equal([['Acme Ltd']]);
   });
 
-  const faults = {
+  const problems = {
     JavaScript: ['Item__c,Name,A,eval(process.exit())', 'ValueMapping.csv, line 2: eval'],
     'a broken pattern': ['Item__c,Name,/(/,x', 'line 2: RawValue is not a regular expression'],
     'two results for one value': ['Item__c,Name,A,x\nItem__c,Name,A,y', 'line 3: "A" is already mapped'],
     'a pattern that never ends': ['Item__c,Name,/^(a+)+$/,x', 'ran for more than 5 seconds'],
   };
-  for (const [fault, [rules, text]] of Object.entries(faults))
-    it(`is refused for ${fault}`, async () => expectRefusal(await mapped(rules, `Name\n${'a'.repeat(60)}!\n`), text));
+  for (const [problem, [rules, text]] of Object.entries(problems))
+    it(`is refused for ${problem}`, async () => expectRefusal(await mapped(rules, `Name\n${'a'.repeat(60)}!\n`), text));
 });
 
 describe('text longer than its field', () => {

@@ -27,11 +27,8 @@ export function keysOf(table: EntryTable, planned: string[]): string[][] {
 /** A part of the key in terms of what the file holds. A path with no column is compared by the parent it leads to. */
 function asInFile({ columns, lookups }: Table, path: string): string | undefined {
   // The org that owns a custom setting has another name in the target, so the owner is compared by id.
-  if (
-    hasColumn(columns, path) &&
-    !(path.startsWith('SetupOwner.') && lookups.some(({ field }) => field.name === 'SetupOwnerId'))
-  )
-    return path;
+  const isSetupOwner = path.startsWith('SetupOwner.') && lookups.some(({ field }) => field.name === 'SetupOwnerId');
+  if (hasColumn(columns, path) && !isSetupOwner) return path;
   return lookups.find(({ field }) => field.name === path || path.startsWith(`${field.relationshipName}.`))?.field.name;
 }
 

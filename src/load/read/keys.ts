@@ -1,3 +1,4 @@
+/** Reads a key, which may have several parts, from a row's cells: from a column for each part, or from one `$$` column. */
 import { NULL_CELL } from '../../csv/cells.ts';
 import type { Row } from '../../core/row.ts';
 

@@ -3,7 +3,7 @@ import { sameName } from '../../schema/describe.ts';
 import { objectOf, parseQuery } from '../soql.ts';
 import { addOns, operation } from './addOns.ts';
 import { accepted, apiKeys } from './api.ts';
-import { despiteFaults, keyed } from './keys.ts';
+import { despiteErrors, keyed } from './keys.ts';
 import { checkSoql, flag, list, name, names, refuse, statement, text } from './values.ts';
 
 const mask = keyed({
@@ -95,6 +95,6 @@ export const entrySchema = (misplaced: () => string[]) =>
     if (object && deleted && !sameName(object, deleted)) refuse(context, [], 'deleteQueryObject', deleted);
     if (mockFields?.length && updateWithMockData === undefined) refuse(context, [], 'maskingUndecided');
     if (updateWithMockData === true && !mockFields?.length) refuse(context, [], 'nothingToMask');
-  }, despiteFaults);
+  }, despiteErrors);
 
 export type EntryJson = z.output<ReturnType<typeof entrySchema>>;

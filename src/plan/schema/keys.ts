@@ -6,13 +6,13 @@ import { refuse } from './values.ts';
 const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 
-/** Lets a check of an object run although one of its values is faulty, so that all faults are reported together. */
-export const despiteFaults = { when: ({ value }: { value: unknown }): boolean => isObject(value) };
+/** Lets a check of an object run although one of its values is wrong, so that all errors are reported together. */
+export const despiteErrors = { when: ({ value }: { value: unknown }): boolean => isObject(value) };
 
 const isComment = (key: string): boolean => /^[$_/]/.test(key);
 const letters = (key: string): string => key.toLowerCase().replace(/[^a-z0-9]/g, '');
 
-/** The manual speaks of masks, and a plan that does so would export real values. */
+/** A key such as `maskFields` counts as a misspelt `mockFields`, since ignoring it would export real values. */
 const isNearMiss = (key: string, known: string): boolean =>
   (known === 'mockFields' && /^mask/i.test(key)) ||
   distance(letters(key), letters(known)) <= (known.length > 7 ? 2 : 1);
@@ -21,7 +21,7 @@ const withoutNulls = (value: unknown): unknown =>
   isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, item]) => item !== null)) : value;
 
 type Rules = {
-  /** Whether every unknown key is a fault. Otherwise only a near miss is: other tools keep their own keys in plans. */
+  /** Whether every unknown key is an error. Otherwise only a near miss is: other tools keep their own keys in plans. */
   strict?: boolean;
   /** Real keys that belong somewhere else, and that it would be wrong to pass over here. */
   misplaced?: () => string[];
@@ -43,7 +43,7 @@ export function keyed<Shape extends z.ZodRawShape>(
       else if (strict || meant.length > 0)
         refuse(context, [], 'unknownKey', key, nearestNames(key, meant.length > 0 ? meant : known)[0] ?? '');
     }
-  }, despiteFaults);
+  }, despiteErrors);
   const closed = { patternProperties: { '^[$_/]': {} }, additionalProperties: false };
   return z.preprocess((value) => withoutNulls(prune(value)), strict ? object.meta(closed) : object);
 }

@@ -1,7 +1,8 @@
+/** The kinds of value that the plan's schema is built from. Each takes the description that editors show. */
 import { z } from 'zod';
 import { checkCondition, checkOrder, parseQuery, SoqlFault } from '../soql.ts';
 
-/** A fault with a message of its own, `error.<key>`, whose first token is the place. */
+/** An error with a message of its own, `error.<key>`, whose first token is the place. */
 export type Refusal = { key: string; tokens: string[] };
 
 export function refuse(context: z.RefinementCtx, path: PropertyKey[], key: string, ...tokens: string[]): void {
