@@ -1,7 +1,7 @@
 import type { Row } from '../core/row.ts';
 import { fieldOf } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
-import { isKeyed, queryOf } from '../load/delete/targets.ts';
+import { deletesByFile, deleteQueryOf } from '../load/delete/deleteEntry.ts';
 import type { CheckContext } from '../load/run.ts';
 import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
@@ -14,10 +14,10 @@ export async function reportExtraRecords(
   report: Report,
 ): Promise<void> {
   for (const { entry } of entries) {
-    const { where, limit, offset } = queryOf(entry);
+    const { where, limit, offset } = deleteQueryOf(entry);
     const describe = await org.catalog.describe(entry.object);
     // Such an entry deletes only some of what its query selects.
-    const leavesSome = isKeyed(entry) || limit !== undefined || offset || entry.master === false;
+    const leavesSome = deletesByFile(entry) || limit !== undefined || offset || entry.master === false;
     if (!describe || leavesSome) continue;
     const refills = stage.tables.filter(
       (table) => table.describe === describe && isWritten(table) && positionOf(table.set, 'load') > position,

@@ -3,10 +3,11 @@ import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { storageBytes } from '../../schema/rules.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { executeDeletion, type DeleteOptions } from '../delete/execute.ts';
-import { selectDoomed } from '../delete/select.ts';
+import { selectFromTarget } from '../delete/select.ts';
+import { addFileDeletes } from '../files/fileDeletes.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
-import type { Run, WriteContext } from '../run.ts';
+import type { CheckContext, WriteContext } from '../run.ts';
 import type { Forecast, Runner, Step, StepResult } from './step.ts';
 
 const messages = bundle('load');
@@ -27,9 +28,9 @@ export class DeleteRecords implements Step {
     this.#interruptedStepId = interruptedStepId;
   }
 
-  async check(context: Run, earlier: Table[]): Promise<Forecast> {
+  async check(context: CheckContext, earlier: Table[]): Promise<Forecast> {
     const resumed = this.id === this.#interruptedStepId;
-    const deletion = await selectDoomed(context, this.#planned, { resumed, earlier });
+    const deletion = await this.#select(context, resumed, earlier);
     this.#checked = deletion;
     const freed = deletion.list.counts().reduce((sum, { object, rows }) => sum + rows * storageBytes(object, {}), 0);
     return { deletion, storageBytes: -freed };
@@ -66,11 +67,16 @@ export class DeleteRecords implements Step {
     return { changedOrg };
   }
 
+  #select(context: CheckContext, resumed = false, earlier: Table[] = []): Promise<Deletion> {
+    const addFiles = (deletion: Deletion): Promise<void> => addFileDeletes(context, this.#planned, deletion, resumed);
+    return selectFromTarget(context, this.#planned, { resumed, earlier, addFiles });
+  }
+
   /** Asks the user again only if the step now takes records that the first question did not count. */
   async #selectAgain(context: WriteContext, runner: Runner): Promise<Deletion> {
     const { deletes } = context.stage;
     deletes.forgetFrom(this.#planned.position);
-    const deletion = await selectDoomed(context, this.#planned);
+    const deletion = await this.#select(context);
     await runner.stopIfRefused();
     deletes.confirmInsertedRows();
     if (deletion.list.needsConfirmation) await runner.confirm([deletion]);

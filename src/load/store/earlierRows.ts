@@ -91,7 +91,7 @@ export class EarlierRows {
       .pages<WriteUnderParent & { n: number }>(
         `SELECT r.n, r.action, coalesce(r.target, r.placeholder, r.n) AS child, d.id AS parent
          FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
-         CROSS JOIN doomed d ON d.id = coalesce(p.target, p.placeholder, p.n)
+         CROSS JOIN pendingDeletes d ON d.id = coalesce(p.target, p.placeholder, p.n)
          WHERE r.tableId = ? AND r.action IN ('insert', 'update') AND l.field = ? AND d.step = ? AND d.object = ?`,
         table.id,
         field,

@@ -57,7 +57,7 @@ export class DeleteList {
   /** A record that an earlier step deletes stays that step's. A cascaded record can still become a named one. */
   add(object: string, id: RecordId, reason: DeleteReason): void {
     this.#db.run(
-      `INSERT INTO doomed (reason, setNumber, entryIndex, id, object, step) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+      `INSERT INTO pendingDeletes (reason, setNumber, entryIndex, id, object, step) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
        ON CONFLICT (id) DO UPDATE SET reason = ?1, setNumber = ?2, entryIndex = ?3 WHERE step = ?6 AND reason = 'cascade'`,
       ...reasonColumns(reason),
       id,
@@ -80,34 +80,36 @@ export class DeleteList {
 
   /** Puts the records whose children have not been looked for in the scope `exploring`. False if there are none. */
   startExploring(): boolean {
-    this.#db.run("UPDATE doomed SET search = 'done' WHERE step = ? AND search = 'running'", this.step);
-    return this.#db.run("UPDATE doomed SET search = 'running' WHERE step = ? AND search = 'waiting'", this.step) > 0;
+    this.#db.run("UPDATE pendingDeletes SET search = 'done' WHERE step = ? AND search = 'running'", this.step);
+    return (
+      this.#db.run("UPDATE pendingDeletes SET search = 'running' WHERE step = ? AND search = 'waiting'", this.step) > 0
+    );
   }
 
   /** The record must go back to draft before it can be deleted. */
   markActivated(id: string): void {
-    this.#db.run('UPDATE doomed SET activated = 1 WHERE id = ?', id);
+    this.#db.run('UPDATE pendingDeletes SET activated = 1 WHERE id = ?', id);
   }
 
   /** The record is activated for good, and the user may not delete such records. */
   markUndeletable(id: string): void {
-    this.#db.run('UPDATE doomed SET undeletable = 1 WHERE id = ?', id);
+    this.#db.run('UPDATE pendingDeletes SET undeletable = 1 WHERE id = ?', id);
   }
 
   /** The org made this cascaded record by itself, so it is no reason to keep its parent. */
   markByProduct(id: string): void {
-    this.#db.run('UPDATE doomed SET byProduct = 1 WHERE id = ?', id);
+    this.#db.run('UPDATE pendingDeletes SET byProduct = 1 WHERE id = ?', id);
   }
 
   /** Although the describe promises a cascade, this record must be deleted before its parent. */
   markBlocksParent(id: string): void {
-    this.#db.run('UPDATE doomed SET blocksParent = 1 WHERE id = ?', id);
+    this.#db.run('UPDATE pendingDeletes SET blocksParent = 1 WHERE id = ?', id);
   }
 
   /** Notes that the delete will empty this lookup, unless the record that has it is deleted too. */
   addClearedLookup({ object, child, field, parent }: Omit<DeleteLink, 'kind'>): void {
     this.#db.run(
-      'INSERT OR IGNORE INTO clearedLookups SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?2 NOT IN (SELECT id FROM doomed)',
+      'INSERT OR IGNORE INTO clearedLookups SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?2 NOT IN (SELECT id FROM pendingDeletes)',
       this.step,
       child,
       object,
@@ -126,13 +128,16 @@ export class DeleteList {
   keepUnnamedChildren(): void {
     this.#db.run(
       `INSERT OR IGNORE INTO notToDelete SELECT child FROM deleteLinks
-       WHERE step = ? AND child NOT IN (SELECT id FROM doomed WHERE reason <> 'cascade' OR byProduct)`,
+       WHERE step = ? AND child NOT IN (SELECT id FROM pendingDeletes WHERE reason <> 'cascade' OR byProduct)`,
       this.step,
     );
   }
 
   keepUndeletable(): void {
-    this.#db.run('INSERT OR IGNORE INTO notToDelete SELECT id FROM doomed WHERE step = ? AND undeletable', this.step);
+    this.#db.run(
+      'INSERT OR IGNORE INTO notToDelete SELECT id FROM pendingDeletes WHERE step = ? AND undeletable',
+      this.step,
+    );
   }
 
   /** Takes the kept records off the list, with all their ancestors and the cascades that no named record causes any more. */
@@ -144,23 +149,23 @@ export class DeleteList {
       this.step,
     );
     const named = this.#db.pages<StoredReason & { n: number; object: string; id: string }>(
-      "SELECT * FROM doomed WHERE +step = ? AND reason <> 'cascade' AND id IN notToDelete",
+      "SELECT * FROM pendingDeletes WHERE +step = ? AND reason <> 'cascade' AND id IN notToDelete",
       this.step,
     );
     for (const page of named) for (const row of page) onKept({ object: row.object, id: row.id, reason: reasonOf(row) });
     this.#db.run(
-      'INSERT INTO keptDeletes SELECT step, reason, setNumber, entryIndex FROM doomed WHERE +step = ? AND id IN notToDelete',
+      'INSERT INTO keptDeletes SELECT step, reason, setNumber, entryIndex FROM pendingDeletes WHERE +step = ? AND id IN notToDelete',
       this.step,
     );
-    if (this.#db.run('DELETE FROM doomed WHERE +step = ? AND id IN notToDelete', this.step) === 0) return;
+    if (this.#db.run('DELETE FROM pendingDeletes WHERE +step = ? AND id IN notToDelete', this.step) === 0) return;
     // `+step` makes SQLite follow the links by their parent.
     this.#db.run(
-      `WITH RECURSIVE reached (id) AS (SELECT id FROM doomed WHERE step = ?1 AND reason <> 'cascade'
+      `WITH RECURSIVE reached (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND reason <> 'cascade'
          UNION SELECT child FROM reached JOIN deleteLinks ON parent = reached.id WHERE +step = ?1 AND kind = 'cascade')
-       DELETE FROM doomed WHERE step = ?1 AND id NOT IN reached`,
+       DELETE FROM pendingDeletes WHERE step = ?1 AND id NOT IN reached`,
       this.step,
     );
-    this.#db.run('DELETE FROM deleteLinks WHERE step = ? AND parent NOT IN (SELECT id FROM doomed)', this.step);
+    this.#db.run('DELETE FROM deleteLinks WHERE step = ? AND parent NOT IN (SELECT id FROM pendingDeletes)', this.step);
   }
 
   /** For `onKept`: counts the record's children that are kept. `+step` makes SQLite search by the parent. */
@@ -176,44 +181,46 @@ export class DeleteList {
   // Reading the list.
 
   get size(): number {
-    return this.#db.number('SELECT count(*) FROM doomed WHERE step = ?', this.step);
+    return this.#db.number('SELECT count(*) FROM pendingDeletes WHERE step = ?', this.step);
   }
 
   objects(scope: DeleteScope): string[] {
     return this.#db
-      .all<{ object: string }>(`SELECT DISTINCT object FROM doomed WHERE ${IN_SCOPE}`, this.step, scope)
+      .all<{ object: string }>(`SELECT DISTINCT object FROM pendingDeletes WHERE ${IN_SCOPE}`, this.step, scope)
       .map(({ object }) => object);
   }
 
   ids(object: string, scope: DeleteScope): IteratorObject<string> {
     return idsIn(
-      this.#db.pages(`SELECT n, id FROM doomed WHERE ${IN_SCOPE} AND object = ?3`, this.step, scope, object),
+      this.#db.pages(`SELECT n, id FROM pendingDeletes WHERE ${IN_SCOPE} AND object = ?3`, this.step, scope, object),
     );
   }
 
   idsFor(reason: DeleteReason): IteratorObject<string> {
     const columns = reasonColumns(reason);
-    return idsIn(this.#db.pages(`SELECT n, id FROM doomed WHERE ${HAS_REASON} AND +step = ?4`, ...columns, this.step));
+    return idsIn(
+      this.#db.pages(`SELECT n, id FROM pendingDeletes WHERE ${HAS_REASON} AND +step = ?4`, ...columns, this.step),
+    );
   }
 
   namedRecords(): IteratorObject<NamedRecord> {
     return this.#db
       .iterate<StoredReason & { object: string; id: string }>(
-        "SELECT * FROM doomed WHERE step = ? AND reason <> 'cascade'",
+        "SELECT * FROM pendingDeletes WHERE step = ? AND reason <> 'cascade'",
         this.step,
       )
       .map((row) => ({ object: row.object, id: row.id, reason: reasonOf(row) }));
   }
 
   isByProduct(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM doomed WHERE id = ? AND byProduct', id) !== undefined;
+    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ? AND byProduct', id) !== undefined;
   }
 
   /** The objects of the listed records that have children by this lookup. */
   parentObjectsOf(object: string, field: string): string[] {
     return this.#db
       .all<{ object: string }>(
-        `SELECT DISTINCT p.object FROM deleteLinks l JOIN doomed p ON p.id = l.parent
+        `SELECT DISTINCT p.object FROM deleteLinks l JOIN pendingDeletes p ON p.id = l.parent
          WHERE l.step = ? AND l.object = ? AND l.field = ?`,
         this.step,
         object,
@@ -225,14 +232,15 @@ export class DeleteList {
   /** Whether the record is named, and is still in the org. */
   isLeftToDelete(id: string): boolean {
     return (
-      this.#db.get("SELECT 1 FROM doomed WHERE id = ? AND reason <> 'cascade' AND state <> 'deleted'", id) !== undefined
+      this.#db.get("SELECT 1 FROM pendingDeletes WHERE id = ? AND reason <> 'cascade' AND state <> 'deleted'", id) !==
+      undefined
     );
   }
 
   counts(): DeleteCount[] {
     return this.#db
       .all<{ object: string; rows: number; cascade: number }>(
-        "SELECT object, count(*) AS rows, reason = 'cascade' AS cascade FROM doomed WHERE step = ? GROUP BY 3, 1",
+        "SELECT object, count(*) AS rows, reason = 'cascade' AS cascade FROM pendingDeletes WHERE step = ? GROUP BY 3, 1",
         this.step,
       )
       .map(({ object, rows, cascade }) => ({ object, rows, cascade: cascade === 1 }));
@@ -242,14 +250,14 @@ export class DeleteList {
   blockers(): LookupCount[] {
     return this.#db.all(
       `SELECT object, field, count(*) AS rows FROM deleteLinks
-       WHERE step = ? AND kind = 'restrict' AND child NOT IN (SELECT id FROM doomed) GROUP BY 1, 2`,
+       WHERE step = ? AND kind = 'restrict' AND child NOT IN (SELECT id FROM pendingDeletes) GROUP BY 1, 2`,
       this.step,
     );
   }
 
   undeletableCounts(): Array<{ object: string; rows: number }> {
     return this.#db.all(
-      'SELECT object, count(*) AS rows FROM doomed WHERE step = ? AND undeletable GROUP BY 1',
+      'SELECT object, count(*) AS rows FROM pendingDeletes WHERE step = ? AND undeletable GROUP BY 1',
       this.step,
     );
   }
@@ -257,8 +265,8 @@ export class DeleteList {
   /** The lookups, on records that no step deletes, that point at the list's records or at those that are deleted by now. */
   clearedLookups(parents: 'selected' | 'deleted' = 'selected'): LookupCount[] {
     return this.#db.all(
-      `SELECT l.object, l.field, count(*) AS rows FROM clearedLookups l JOIN doomed p ON p.id = l.parent
-       WHERE l.step = ? AND l.child NOT IN (SELECT id FROM doomed) AND (? = 'selected' OR p.state = 'deleted') GROUP BY 1, 2`,
+      `SELECT l.object, l.field, count(*) AS rows FROM clearedLookups l JOIN pendingDeletes p ON p.id = l.parent
+       WHERE l.step = ? AND l.child NOT IN (SELECT id FROM pendingDeletes) AND (? = 'selected' OR p.state = 'deleted') GROUP BY 1, 2`,
       this.step,
       parents,
     );
@@ -267,7 +275,7 @@ export class DeleteList {
   /** Whether the list has a record, or clears a lookup, that the user has not agreed to. */
   get needsConfirmation(): boolean {
     const unconfirmed = this.#db.get(
-      `SELECT 1 FROM doomed WHERE step = ?1 AND id NOT IN confirmedDeletes
+      `SELECT 1 FROM pendingDeletes WHERE step = ?1 AND id NOT IN confirmedDeletes
        UNION ALL SELECT 1 FROM clearedLookups
        WHERE step = ?1 AND (child, field) NOT IN confirmedLookups AND child NOT IN confirmedDeletes`,
       this.step,
@@ -281,36 +289,36 @@ export class DeleteList {
   graph(): { size: number; links: Iterable<NumberedLink> } {
     const links = this.#db.iterate<NumberedLink>(
       `SELECT c.n AS child, p.n AS parent, l.kind, l.object, l.field
-       FROM deleteLinks l JOIN doomed c ON c.id = l.child JOIN doomed p ON p.id = l.parent
+       FROM deleteLinks l JOIN pendingDeletes c ON c.id = l.child JOIN pendingDeletes p ON p.id = l.parent
        WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`,
       this.step,
     );
-    return { size: this.#db.number('SELECT max(n) + 1 FROM doomed'), links };
+    return { size: this.#db.number('SELECT max(n) + 1 FROM pendingDeletes'), links };
   }
 
   /** Gives a wave to each record that must be sent: the named ones, and those that would block a parent's cascade. */
   assignWaves(waveOf: (recordNumber: number) => number): void {
     const toSend = this.#db.pages<{ n: number }>(
-      `SELECT n FROM doomed WHERE step = ?1 AND (reason <> 'cascade' OR blocksParent
+      `SELECT n FROM pendingDeletes WHERE step = ?1 AND (reason <> 'cascade' OR blocksParent
          OR EXISTS (SELECT 1 FROM deleteLinks WHERE step = ?1 AND child = id AND kind = 'restrict'))`,
       this.step,
     );
     for (const page of toSend) {
       this.transaction(() =>
-        page.forEach(({ n }) => this.#db.run('UPDATE doomed SET wave = ? WHERE n = ?', waveOf(n), n)),
+        page.forEach(({ n }) => this.#db.run('UPDATE pendingDeletes SET wave = ? WHERE n = ?', waveOf(n), n)),
       );
     }
   }
 
   get lastWave(): number {
-    return this.#db.number('SELECT max(wave) FROM doomed WHERE step = ?', this.step);
+    return this.#db.number('SELECT max(wave) FROM pendingDeletes WHERE step = ?', this.step);
   }
 
   /** The wave's records that are not deleted yet. */
   groupsOfWave(wave: number): DeleteGroup[] {
     return this.#db
       .all<StoredReason & { object: string; total: number }>(
-        `SELECT object, reason, setNumber, entryIndex, count(*) AS total FROM doomed
+        `SELECT object, reason, setNumber, entryIndex, count(*) AS total FROM pendingDeletes
          WHERE step = ? AND wave = ? AND state <> 'deleted' GROUP BY 1, 2, 3, 4`,
         this.step,
         wave,
@@ -321,7 +329,7 @@ export class DeleteList {
   recordsOfGroup(group: DeleteGroup): IteratorObject<{ n: number; id: string; lockedParents: Row }> {
     return this.#db
       .pages<{ n: number; id: string; lockedParents: string }>(
-        `SELECT n, id, lockedParents FROM doomed WHERE ${IN_GROUP}`,
+        `SELECT n, id, lockedParents FROM pendingDeletes WHERE ${IN_GROUP}`,
         ...this.#groupColumns(group),
       )
       .flatMap((page) =>
@@ -331,13 +339,13 @@ export class DeleteList {
 
   /** Notes the ids, by lookup, of the parents that the record's delete locks. */
   setLockedParents(id: string, parents: Row): void {
-    this.#db.run('UPDATE doomed SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
+    this.#db.run('UPDATE pendingDeletes SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
   }
 
   /** The locking lookup in which the group's records most often have the same parent. */
   mostSharedLookup(group: DeleteGroup): string | undefined {
     return this.#db.get<{ key: string }>(
-      `SELECT key FROM doomed, json_each(lockedParents) WHERE ${IN_GROUP}
+      `SELECT key FROM pendingDeletes, json_each(lockedParents) WHERE ${IN_GROUP}
        GROUP BY key ORDER BY count(value) - count(DISTINCT value) DESC LIMIT 1`,
       ...this.#groupColumns(group),
     )?.key;
@@ -345,32 +353,35 @@ export class DeleteList {
 
   idsByNumber(numbers: number[]): string[] {
     return this.#db
-      .all<{ id: string }>('SELECT id FROM doomed WHERE n IN (SELECT value FROM json_each(?))', JSON.stringify(numbers))
+      .all<{ id: string }>(
+        'SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))',
+        JSON.stringify(numbers),
+      )
       .map(({ id }) => id);
   }
 
   markDeleted(id: string): void {
-    this.#db.run("UPDATE doomed SET state = 'deleted', error = NULL WHERE id = ?", id);
+    this.#db.run("UPDATE pendingDeletes SET state = 'deleted', error = NULL WHERE id = ?", id);
   }
 
   markFailed(id: string, error: string): void {
-    this.#db.run("UPDATE doomed SET state = 'failed', error = ? WHERE id = ?", error, id);
+    this.#db.run("UPDATE pendingDeletes SET state = 'failed', error = ? WHERE id = ?", error, id);
   }
 
   get failedCount(): number {
-    return this.#db.number("SELECT count(*) FROM doomed WHERE step = ? AND state = 'failed'", this.step);
+    return this.#db.number("SELECT count(*) FROM pendingDeletes WHERE step = ? AND state = 'failed'", this.step);
   }
 
   /** Marks the records that went along with deleted ones. */
   markCascadesDeleted(): void {
     if (this.failedCount === 0) {
-      this.#db.run("UPDATE doomed SET state = 'deleted' WHERE step = ? AND reason = 'cascade'", this.step);
+      this.#db.run("UPDATE pendingDeletes SET state = 'deleted' WHERE step = ? AND reason = 'cascade'", this.step);
       return;
     }
     this.#db.run(
-      `WITH RECURSIVE gone (id) AS (SELECT id FROM doomed WHERE step = ?1 AND state = 'deleted'
+      `WITH RECURSIVE gone (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND state = 'deleted'
          UNION SELECT child FROM gone JOIN deleteLinks ON parent = gone.id WHERE +step = ?1 AND kind = 'cascade')
-       UPDATE doomed SET state = 'deleted' WHERE step = ?1 AND reason = 'cascade' AND state = 'pending' AND id IN gone`,
+       UPDATE pendingDeletes SET state = 'deleted' WHERE step = ?1 AND reason = 'cascade' AND state = 'pending' AND id IN gone`,
       this.step,
     );
   }

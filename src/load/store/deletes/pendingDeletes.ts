@@ -5,12 +5,12 @@ import { DeleteList, HAS_REASON, reasonColumns } from './deleteList.ts';
 
 // A column with no type holds a `RecordId`: text for a real id, and a number for a record that is yet to be inserted.
 const SCHEMA = `
-  CREATE TABLE doomed (n INTEGER PRIMARY KEY, id UNIQUE, object TEXT, step INT,
+  CREATE TABLE pendingDeletes (n INTEGER PRIMARY KEY, id UNIQUE, object TEXT, step INT,
     reason TEXT, setNumber INT, entryIndex INT, search TEXT DEFAULT 'waiting',
     activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, lockedParents TEXT DEFAULT '{}',
     state TEXT DEFAULT 'pending', error TEXT);
-  CREATE INDEX deletesByObject ON doomed (step, object);
-  CREATE INDEX deletesByWave ON doomed (step, wave) WHERE wave IS NOT NULL;
+  CREATE INDEX deletesByObject ON pendingDeletes (step, object);
+  CREATE INDEX deletesByWave ON pendingDeletes (step, wave) WHERE wave IS NOT NULL;
   CREATE TABLE deleteLinks (step INT, child, object TEXT, field TEXT, parent, kind TEXT,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE INDEX deleteLinksByParent ON deleteLinks (parent);
@@ -48,7 +48,7 @@ export class PendingDeletes {
 
   /** Forgets what this step and the later ones would delete, to work it out again or because they will not run. */
   forgetFrom(step: number): void {
-    this.#db.run('DELETE FROM doomed WHERE step >= ?', step);
+    this.#db.run('DELETE FROM pendingDeletes WHERE step >= ?', step);
     this.#db.run('DELETE FROM deleteLinks WHERE step >= ?', step);
     this.#db.run('DELETE FROM clearedLookups WHERE step >= ?', step);
     this.#db.run('DELETE FROM keptDeletes WHERE step >= ?', step);
@@ -57,7 +57,7 @@ export class PendingDeletes {
 
   /** Notes that the user has agreed to all that is in the store. */
   markConfirmed(): void {
-    this.#db.run('INSERT OR IGNORE INTO confirmedDeletes SELECT id FROM doomed');
+    this.#db.run('INSERT OR IGNORE INTO confirmedDeletes SELECT id FROM pendingDeletes');
     this.#db.run('INSERT OR IGNORE INTO confirmedLookups SELECT child, field FROM clearedLookups');
   }
 
@@ -71,15 +71,15 @@ export class PendingDeletes {
   }
 
   has(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM doomed WHERE id = ?', id) !== undefined;
+    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ?', id) !== undefined;
   }
 
   isDeletedBefore(id: RecordId, step: number): boolean {
-    return this.#db.get('SELECT 1 FROM doomed WHERE id = ? AND step < ?', id, step) !== undefined;
+    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ? AND step < ?', id, step) !== undefined;
   }
 
   deletesObjectBefore(object: string, step: number): boolean {
-    return this.#db.get('SELECT 1 FROM doomed WHERE step < ? AND object = ?', step, object) !== undefined;
+    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE step < ? AND object = ?', step, object) !== undefined;
   }
 
   /**
@@ -90,26 +90,26 @@ export class PendingDeletes {
     return this.#db.all(
       `SELECT tableId, sourceId, action IS NOT NULL AS isMatched FROM rows
        WHERE sourceId IN (SELECT value FROM json_each(?)) AND NOT filtered AND outcome IN ('inserted', 'updated', 'unchanged')
-         AND coalesce(target, placeholder, n) NOT IN (SELECT id FROM doomed)`,
+         AND coalesce(target, placeholder, n) NOT IN (SELECT id FROM pendingDeletes)`,
       JSON.stringify(sourceIds),
     );
   }
 
   idsOf(object: string): Iterable<string> {
     return this.#db
-      .pages<{ n: number; id: string }>('SELECT n, id FROM doomed WHERE object = ?', object)
+      .pages<{ n: number; id: string }>('SELECT n, id FROM pendingDeletes WHERE object = ?', object)
       .flatMap((page) => page.map(({ id }) => id));
   }
 
   get namedCount(): number {
-    return this.#db.number("SELECT count(*) FROM doomed WHERE reason <> 'cascade'");
+    return this.#db.number("SELECT count(*) FROM pendingDeletes WHERE reason <> 'cascade'");
   }
 
   /** Counts the records that go for this reason, of any object or of one. */
   totals(reason: DeleteReason, object?: string): DeleteTotals {
     return this.#db.get<DeleteTotals>(
       `SELECT count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
-       FROM doomed WHERE ${HAS_REASON} AND (?4 IS NULL OR object = ?4)`,
+       FROM pendingDeletes WHERE ${HAS_REASON} AND (?4 IS NULL OR object = ?4)`,
       ...reasonColumns(reason),
       object ?? null,
     )!;
@@ -124,7 +124,7 @@ export class PendingDeletes {
   totalsByObject(steps: number[], scope: 'named' | 'cascaded'): Array<DeleteTotals & { object: string }> {
     return this.#db.all(
       `SELECT object, count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
-       FROM doomed WHERE step IN (SELECT value FROM json_each(?)) AND (reason = 'cascade') = (? = 'cascaded') GROUP BY 1`,
+       FROM pendingDeletes WHERE step IN (SELECT value FROM json_each(?)) AND (reason = 'cascade') = (? = 'cascaded') GROUP BY 1`,
       JSON.stringify(steps),
       scope,
     );
@@ -136,10 +136,14 @@ export class PendingDeletes {
   }
 
   failures(): Generator<FailedDelete> {
-    return this.#db.iterate("SELECT step, setNumber AS 'set', object, id, error FROM doomed WHERE state = 'failed'");
+    return this.#db.iterate(
+      "SELECT step, setNumber AS 'set', object, id, error FROM pendingDeletes WHERE state = 'failed'",
+    );
   }
 
   failuresByCause(): Array<{ object: string; error: string; rows: number }> {
-    return this.#db.all("SELECT object, error, count(*) AS rows FROM doomed WHERE state = 'failed' GROUP BY 1, 2");
+    return this.#db.all(
+      "SELECT object, error, count(*) AS rows FROM pendingDeletes WHERE state = 'failed' GROUP BY 1, 2",
+    );
   }
 }

@@ -3,9 +3,9 @@ import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { deletesAfter } from '../model/plannedSteps.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import { openFields, wanted } from '../records.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Deletion } from './deletion.ts';
-import { isKeyed, isLimited, isUnfiltered, lookupsDown, type Target } from './targets.ts';
+import { deletesByFile, deletesOnlyChildren, isUnfiltered, lookupsToParent, type DeleteEntry } from './deleteEntry.ts';
 
 /** Tells whether the `earlier` tables will point a record's lookup at another parent. */
 export function movedBy({ stage }: CheckContext, earlier: Table[]): Deletion['isMoved'] {
@@ -24,19 +24,21 @@ export function movedBy({ stage }: CheckContext, earlier: Table[]): Deletion['is
  * Adds to a delete step the records that the `earlier` tables will have inserted by then, and notes those that will
  * block it. Only the org can tell which of them a WHERE clause selects, so those are counted when the step comes.
  */
-export async function doomPromised(
+export async function addPlaceholders(
   context: CheckContext,
   deletion: Deletion,
-  targets: Target[],
+  deleteEntries: DeleteEntry[],
   earlier: Table[],
 ): Promise<void> {
   const { stage } = context;
   const writing = earlier.filter(isWritten);
   if (writing.length === 0) return;
-  for (const { entry, describe, reason } of targets.filter((target) => !isLimited(target))) {
+  for (const { entry, describe, reason } of deleteEntries.filter(
+    (deleteEntry) => !deletesOnlyChildren(deleteEntry.entry),
+  )) {
     const own = writing.filter((table) => table.describe === describe);
     const file = stage.tables.find((table) => table.entry?.place === entry.place);
-    if (isKeyed(entry)) {
+    if (deletesByFile(entry)) {
       for (const id of file ? stage.earlierRows.matchedPlaceholders(file) : [])
         deletion.list.add(describe.name, id, reason);
     } else if (isUnfiltered(entry)) {
@@ -49,7 +51,7 @@ export async function doomPromised(
   while (deletion.list.size > sizeBefore) {
     sizeBefore = deletion.list.size;
     for (const parent of await deletion.objects()) {
-      for (const table of writing) addChildren(context, deletion, targets, table, parent);
+      for (const table of writing) addChildren(context, deletion, deleteEntries, table, parent);
     }
   }
 }
@@ -58,14 +60,17 @@ export async function doomPromised(
 function addChildren(
   { stage, plan }: CheckContext,
   deletion: Deletion,
-  targets: Target[],
+  deleteEntries: DeleteEntry[],
   table: Table,
   parent: ObjectDescribe,
 ): void {
   const { list } = deletion;
   const object = table.describe.name;
-  const childEntries = targets.filter(
-    (target) => target.describe === table.describe && isLimited(target) && isUnfiltered(target.entry),
+  const childEntries = deleteEntries.filter(
+    (deleteEntry) =>
+      deleteEntry.describe === table.describe &&
+      deletesOnlyChildren(deleteEntry.entry) &&
+      isUnfiltered(deleteEntry.entry),
   );
   const mayBeDeletedAlready = deletesAfter(plan, table.set).some(
     ({ position, entries }) => position <= list.step && entries.some(({ entry }) => sameName(entry.object, object)),
@@ -74,7 +79,9 @@ function addChildren(
     const relationship = parent.childRelationships.find(
       (other) => other.childSObject === object && other.field === field.name,
     );
-    const childEntry = childEntries.find((target) => lookupsDown(target, parent, targets).includes(field));
+    const childEntry = childEntries.find((deleteEntry) =>
+      lookupsToParent(deleteEntry, parent, deleteEntries).includes(field),
+    );
     const { cascadeDelete, restrictedDelete } = relationship ?? {};
     const isDeletedToo = childEntry !== undefined || (cascadeDelete && !restrictedDelete);
     for (const write of stage.earlierRows.writesUnderDeleted(table, field.name, list.step, parent.name)) {
