@@ -60,7 +60,7 @@ const withPaths = (files: ExportNote['files'], key: (path: string) => string): E
   Object.fromEntries(Object.entries(files).map(([path, origin]) => [key(path), origin]));
 
 /** Puts the earlier files back if an export died while replacing them, and returns what exports have written. */
-export function settleExport(state: State): ExportNote | undefined {
+export function recoverInterruptedExport(state: State): ExportNote | undefined {
   const root = rootOf(state);
   const note = state.readJson(NOTE, noteShape) as ExportNote | undefined;
   const swap = state.readJson(SWAP, swapShape);
@@ -98,7 +98,7 @@ export function publish(
   origin: Pick<ExportedFile, 'orgId' | 'job'>,
 ): void {
   const root = rootOf(state);
-  const files = settleExport(state)?.files ?? {};
+  const files = recoverInterruptedExport(state)?.files ?? {};
   const moves: Array<Partial<Draft> & { to: string }> = [...drafts, ...obsolete.map((to) => ({ to }))];
   const stamp = randomUUID();
   try {
@@ -117,6 +117,6 @@ export function publish(
     // The swap counts as done from the moment that the note carries its stamp.
     save(state, NOTE, { stamp, files: withPaths(files, (path) => relative(root, path)) });
   } finally {
-    settleExport(state);
+    recoverInterruptedExport(state);
   }
 }

@@ -2,7 +2,7 @@ import { join, relative } from 'node:path';
 import { SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
-import { publish, settleExport } from '../csv/publish.ts';
+import { publish, recoverInterruptedExport } from '../csv/publish.ts';
 import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
 import { FileExport } from '../export/files.ts';
@@ -56,7 +56,7 @@ export async function exportSubset(
   const job = `${relative(plan.dir, plan.path)} > ${relative(plan.dir, root)}`;
 
   progress.stage(EXPORT_STAGES[0]);
-  const note = settleExport(state);
+  const note = recoverInterruptedExport(state);
   const guard = new OverwriteGuard(context, note, job);
   const fileExport = new FileExport(context, folderOf);
   const [identity, boundSets, transform] = await Promise.all([

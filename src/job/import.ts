@@ -1,5 +1,5 @@
 import { SfError } from '@salesforce/core';
-import { settleExport, type ExportNote } from '../csv/publish.ts';
+import { recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { sameOrg, wrongOrg } from '../load/check/guards.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
@@ -71,7 +71,7 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
 
 async function importFiles(run: Run, options: ImportOptions, transfer?: Transfer): Promise<ImportResult> {
   const { journal, diagnostics } = run;
-  const note = settleExport(run.state);
+  const note = recoverInterruptedExport(run.state);
   const sourceOrgId = (await options.source?.identity())?.id;
   journal.idMap.isIgnored = options.restart;
   const { job, resumed } = resumeOrBegin(run, jobFingerprint(run, sourceOrgId ?? note?.stamp));

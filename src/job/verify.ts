@@ -1,5 +1,5 @@
 import { bundle } from '../core/messages.ts';
-import { settleExport } from '../csv/publish.ts';
+import { recoverInterruptedExport } from '../csv/publish.ts';
 import { decide } from '../load/decide.ts';
 import { fileTableOf } from '../load/files/fileTables.ts';
 import { matchTables } from '../load/match/index.ts';
@@ -43,7 +43,7 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
 
 async function verify(context: CheckContext): Promise<VerifyResult> {
   const { plan, stage, state, diagnostics, progress, org } = context;
-  await stageSets(context, settleExport(state));
+  await stageSets(context, recoverInterruptedExport(state));
   const tables = stage.tables.filter(isCompared);
   if (tables.length > 0 && !tables.some(({ path }) => path)) {
     diagnostics.error(messages.createError('error.noFiles', [plan.dir]));

@@ -11,7 +11,7 @@ import {
   type Mask,
   type Operation,
 } from './plan.ts';
-import { copiesFiles } from './schema/addOns.ts';
+import { isFilesAddOn } from './schema/addOns.ts';
 import type { EntryJson } from './schema/entry.ts';
 import { namesIn } from './schema/values.ts';
 import { apiSettings } from './settings.ts';
@@ -104,7 +104,7 @@ function filesOf(json: EntryJson, place: string, { diagnostics }: EntryContext):
     json.filterRecordsAddons,
   ]
     .flatMap((addOns) => addOns ?? [])
-    .filter((candidate) => !candidate.excluded && copiesFiles(candidate));
+    .filter((candidate) => !candidate.excluded && isFilesAddOn(candidate));
   if (!addOn) return undefined;
   if (others.length > 0) diagnostics.error(messages.createError('error.filesTwice', [place]));
   const { args } = addOn;

@@ -61,7 +61,7 @@ export function isKnownColumn({ entry, describe }: Subject, written: string): bo
 }
 
 /** A file's named columns under the target's names. Two may have the same name. */
-export async function columnsOf(
+export async function bindColumns(
   { org, diagnostics }: Context,
   set: ObjectSet,
   subject: Subject,

@@ -12,7 +12,7 @@ import { ValueReader } from '../csv/values.ts';
 import type { Context } from '../org/context.ts';
 import type { CsvSettings, ObjectSet } from '../plan/plan.ts';
 import { CellReader, type FileRow } from './cellReader.ts';
-import { columnsOf, isKnownColumn, SETS_COLUMN, typeColumnOf, type Column, type Subject } from './columns.ts';
+import { bindColumns, isKnownColumn, SETS_COLUMN, typeColumnOf, type Column, type Subject } from './columns.ts';
 import { ExportHistory } from './exportHistory.ts';
 import type { ImportFile, ImportStep, ImportTransform } from './rowTransform.ts';
 
@@ -69,7 +69,7 @@ async function inputFileOf(
   const { plan, diagnostics } = context;
   const { set, entry, describe, note, transforms = [] } = request;
   const { path } = reader;
-  const columns = await columnsOf(context, set, request, reader.header!.names);
+  const columns = await bindColumns(context, set, request, reader.header!.names);
   const history = new ExportHistory(reader, note?.files[path]);
   const steps = await bindTransforms(transforms, { path, set, entry, describe, columns, history });
   const belongs = membership(reader, set, idPrefix);

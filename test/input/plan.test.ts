@@ -245,7 +245,7 @@ describe('a faulty plan', () => {
   for (const [problem, [plan, text, files]] of Object.entries(problems))
     it(`is refused for ${problem}`, async () => expect((await refusal(plan, files)).message).to.include(text));
 
-  it('has all its faults reported together, and no secret repeated', async () => {
+  it('has all its errors reported together, and no secret repeated', async () => {
     const top = { orgs: [{ accessToken: 'SECRET' }], proxyUrl: 'http://user:SECRET@localhost' };
     const error = await refusal(
       withEntry({ query: 'SELECT FROM Account', operation: 'Upsrt', externalID: 'Name' }, top),

@@ -57,7 +57,7 @@ C,,100,,true
     expect(loaded({ ...copy, org }, ['Name'], 'Maker__c')).to.deep.equal([['A']]);
   });
 
-  it('are refused on a wipe, which they would not limit', async () => {
+  it('are refused on a DeleteHierarchy by query, which they would not limit', async () => {
     const wipe = entry('SELECT Id FROM Item__c', { operation: 'DeleteHierarchy', sourceRecordsFilter: "Name = 'A'" });
     expectRefusal(await load([wipe], {}), 'sourceRecordsFilter would not limit that');
   });

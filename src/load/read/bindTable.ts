@@ -7,7 +7,7 @@ import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table.ts';
-import { keysOf, plannedKey } from './entryKey.ts';
+import { keysOfTable, plannedKey } from './entryKey.ts';
 import { deferredFieldsOf } from './deferredFields.ts';
 import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
 
@@ -49,7 +49,7 @@ export async function bindTable(
   const forRules = [...unique, ...requires, ...(madeByOrg?.key ?? []), ...(makes ? [makes.field] : [])];
   const forMatching = [...key, ...forRules].flatMap((path) => fieldAt(describe, path) ?? []);
   table.lookups = [...new Set([...written, ...forMatching])].flatMap((field) => lookupIn(table, field) ?? []);
-  table.keys = keysOf(table, key);
+  table.keys = keysOfTable(table, key);
   table.fields = written.filter((field) => isSupplied(table, field));
   if (isWritten(table)) table.holds = await deferredFieldsOf(context, table, entry);
   return table;

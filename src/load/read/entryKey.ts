@@ -16,7 +16,7 @@ export async function plannedKey({ org }: CheckContext, { entry, describe }: Ent
 }
 
 /** The keys by which the table's rows are looked for, the planned one last. */
-export function keysOf(table: EntryTable, planned: string[]): string[][] {
+export function keysOfTable(table: EntryTable, planned: string[]): string[][] {
   const { describe, entry, rule } = table;
   const key = [...new Set(planned.flatMap((path) => asInFile(table, path) ?? []))];
   if (rule.scope && key.length > 0 && !key.includes(rule.scope)) key.push(rule.scope);

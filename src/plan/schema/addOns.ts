@@ -49,14 +49,14 @@ const addOn = keyed({
 
 export type AddOnJson = z.output<typeof addOn>;
 
-export const copiesFiles = ({ module, path }: AddOnJson): boolean =>
+export const isFilesAddOn = ({ module, path }: AddOnJson): boolean =>
   (module || path)?.toLowerCase() === 'core:exportfiles';
 
 export const addOns = (on: 'entry' | 'plan') =>
   list(
     addOn.superRefine((value, context) => {
       if (value.excluded) return;
-      if (!copiesFiles(value)) refuse(context, [], 'unsupportedAddOn', value.module || value.path || '');
+      if (!isFilesAddOn(value)) refuse(context, [], 'unsupportedAddOn', value.module || value.path || '');
       else if (on === 'plan') refuse(context, [], 'misplacedKey', 'core:ExportFiles');
     }),
   )
