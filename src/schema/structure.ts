@@ -22,7 +22,9 @@ export function judgedByStructure(object: ObjectDescribe): ObjectDescribe {
     if (isAuditField(field)) return field;
     const createable = !isComputed(field) && !isReadOnlyStandardField(object, field);
     const isMasterDetail = typeof field.relationshipOrder === 'number';
-    const updateable = createable && !isMasterDetail && !isCreateOnlyStandardField(object, field);
+    // A user who may edit the object and fill in the field shows what the field is: it can be set only once.
+    const isSetOnce = object.updateable && field.createable && !field.updateable;
+    const updateable = createable && !isMasterDetail && !isSetOnce && !isCreateOnlyStandardField(object, field);
     return { ...field, createable: createable && !UPDATE_ONLY.has(`${object.name}.${field.name}`), updateable };
   });
   return { ...object, fields };

@@ -142,16 +142,20 @@ describe('an org that will not answer a preliminary question', () => {
       await refuse(org, pattern, errorCode, status);
       const { result, error } = await run('init', org, workspace().dir, '--from', 'Account');
       expect(error).to.equal(undefined);
-      const entries = result.objects.map(({ name, externalId }) => (externalId ? `${name} by ${externalId}` : name));
+      const entries = result.objects.map(({ name, externalId }) =>
+        externalId !== 'Id' ? `${name} by ${externalId}` : name,
+      );
       expect(entries).to.have.members(expected);
     });
   }
 
-  it('does not have init blame the condition for a count that times out', async () => {
+  it('gets a plan from init when the count of its condition times out', async () => {
     const org = await orgWithFamily();
     await refuse(org, /COUNT\(\)/, 'QUERY_TIMEOUT');
-    const { error } = await run('init', org, workspace().dir, '--from', 'Account', '--where', "Name != 'Other'");
-    expect(error.name).to.equal('QueryTooHeavyError');
+    const folder = workspace();
+    const { error } = await run('init', org, folder.dir, '--from', 'Account', '--where', "Name != 'Other'");
+    expect(error).to.equal(undefined);
+    expect(JSON.parse(folder.read('export.json')).subset.criteria[0].where).to.equal("Name != 'Other'");
   });
 
   const criteria = [{ object: 'Account' }, { object: 'Contact', where: "LastName = 'Child'" }];
