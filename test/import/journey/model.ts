@@ -81,6 +81,14 @@ export class Model {
       return tries.length > 0 && tries.every(({ isOut }) => isOut);
     };
     const isUnique = ({ row }, key: string[]) => key.includes('Code__c') && this.object(row.object).code.unique;
+    // An unlisted parent is not the record of its name if that has another external id.
+    const hasOtherCode = ({ row }, record) => {
+      const { unique, caseSensitive } = this.object(row.object).code;
+      const isExported = this.exported.sets.some(({ entries }) => entries.some(({ rows }) => rows.includes(row)));
+      const isInFile = unique || (isExported && !this.journey.settings.useSeparatedCSVFiles);
+      const [ours, theirs] = [row, record].map(({ Code__c }) => (caseSensitive ? Code__c : Code__c?.toLowerCase()));
+      return !listed && isInFile && ours && theirs && ours !== theirs;
+    };
     const give = (item, match) => {
       Object.assign(item, { match, ambiguous: false });
       if (loaded) taken.add(match.Id);
@@ -95,7 +103,7 @@ export class Model {
         const open = items.filter((item) => !item.match && !(loaded ? item.ambiguous : hasFailed(item)));
         const offers = open.map((item) =>
           this.#candidates(target, item.row, key, taken)[fit].filter(
-            ({ Id }) => isUnique(item, key) || !isAnothers(item, Id),
+            (record) => isUnique(item, key) || !(isAnothers(item, record.Id) || hasOtherCode(item, record)),
           ),
         );
         open.forEach((item, index) => {
