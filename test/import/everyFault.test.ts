@@ -25,8 +25,8 @@ const KILLS = ['kill before the commit', 'kill after the commit'];
 
 /** More requests than the job makes, so that every one of them meets every fault. */
 const APIS = {
-  REST: { requests: 46, settings: { restApiBatchSize: 4 } },
-  Bulk: { requests: 98, settings: { bulkThreshold: 1 } },
+  REST: { requests: 53, settings: { restApiBatchSize: 4 } },
+  Bulk: { requests: 105, settings: { bulkThreshold: 1 } },
 };
 const OBJECTS = ['Account', 'Contact', 'Case', 'Task', 'Lead'];
 const schema = { Account: { fields: { Primary_Contact__c: { type: 'reference', to: 'Contact' } } } };
