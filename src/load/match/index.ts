@@ -22,7 +22,11 @@ export type MatchOptions = {
 const MANY_ROWS = 1000;
 
 /** Matches the rows of one set: by id, then by key, then by parents and values. */
-export async function matchTables(context: CheckContext, tables: Table[], { earlier, keysForInsert = false }: MatchOptions = {}): Promise<void> {
+export async function matchTables(
+  context: CheckContext,
+  tables: Table[],
+  { earlier, keysForInsert = false }: MatchOptions = {},
+): Promise<void> {
   for (const table of tables) context.stage.matches.reset(table);
   const matchings = tables.map((table): Matching => {
     const target = earlier ? new ProjectedTarget(context, table, earlier) : new LiveTarget(context, table);
@@ -34,7 +38,7 @@ export async function matchTables(context: CheckContext, tables: Table[], { earl
     await matchByIdMap(matching);
     if (table.describe.name === 'Organization') await matchOrganization(matching);
     const isSearched = matchesByKey(table) || keysForInsert || table.rule.unique;
-    if (isSearched && context.stage.count(table) >= MANY_ROWS) await target.checkIfEmpty();
+    if (isSearched && context.stage.staged.count(table) >= MANY_ROWS) await target.checkIfEmpty();
     if (table.matchesFully && !target.isEmpty) await matchByOwnId(matching);
     context.stage.matches.resetUnwrittenFields(table, fieldsForAutoCreated(table));
     await rounds.first(matching);

@@ -19,40 +19,32 @@ const SETTING_OWNER = 'SetupOwnerId';
 
 type Reason = 'parentNotInSource' | 'parentNotWritable' | 'parentLeftOut' | 'settingOwnerMissing';
 
-export function leaveOutRowsWithoutParents({ stage, diagnostics }: CheckContext, tables: Table[]): void {
-  const written = tables.filter(isWritten);
-  const leftOut: number[] = [];
-  for (const table of written) {
-    for (const lookup of table.lookups.filter(({ field }) => isNeeded(table, field))) {
-      const parents = stage.actions.absentParents(table, lookup.field.name);
-      const byReason = Map.groupBy(parents, (n) => reasonFor(stage, lookup, stage.staged.get(n)));
-      for (const [reason, absent] of byReason) {
-        if (!reason) continue;
-        const children = absent
-          .flatMap((n) => stage.matches.childrenOf(n))
-          .filter(
-            ({ n, tableId, field }) => tableId === table.id && field === lookup.field.name && stage.actions.leaveOut(n),
-          )
-          .map(({ n }) => n);
-        if (children.length === 0) continue;
-        for (const n of children) leftOut.push(n);
-        const parent = stage.staged.get(absent[0]!);
-        const tokens = [...describeRows(stage, children), lookup.field.name, labelOf(stage, parent)];
-        diagnostics.warn(messages.getMessage(`warning.${reason}`, tokens));
-      }
-    }
+export function leaveOutRowsWithoutParents(context: CheckContext, tables: Table[]): void {
+  const { stage, diagnostics } = context;
+  const leftOut = tables.filter(isWritten).flatMap((table) => {
+    const needed = table.lookups.filter(({ field }) => isNeeded(table, field));
+    return needed.flatMap((lookup) => leaveOutChildren(context, table, lookup));
+  });
+  for (const rows of Map.groupBy(leaveOutDescendants(stage, leftOut), ({ tableId }) => tableId).values()) {
+    const numbers = rows.map(({ n }) => n);
+    diagnostics.warn(messages.getMessage('warning.descendantsLeftOut', describeRows(stage, numbers)));
   }
-  const descendants = leaveOutDescendants(stage, leftOut);
-  for (const rows of Map.groupBy(descendants, ({ tableId }) => tableId).values())
-    diagnostics.warn(
-      messages.getMessage(
-        'warning.descendantsLeftOut',
-        describeRows(
-          stage,
-          rows.map(({ n }) => n),
-        ),
-      ),
-    );
+}
+
+/** Leaves out the table's new rows whose parent in this lookup cannot be supplied, and returns their numbers. */
+function leaveOutChildren({ stage, diagnostics }: CheckContext, table: Table, lookup: Lookup): number[] {
+  const { name } = lookup.field;
+  const byReason = Map.groupBy(stage.actions.absentParents(table, name), (n) =>
+    reasonFor(stage, lookup, stage.staged.get(n)),
+  );
+  return [...byReason].flatMap(([reason, parents]) => {
+    if (!reason) return [];
+    const children = parents.flatMap((parent) => stage.links.childrenOf(parent, table, name));
+    const leftOut = children.filter((n) => stage.actions.leaveOut(n));
+    const tokens = [...describeRows(stage, leftOut), name, labelOf(stage, stage.staged.get(parents[0]!))];
+    diagnostics.warn(messages.getMessage(`warning.${reason}`, tokens));
+    return leftOut;
+  });
 }
 
 const isNeeded = ({ describe }: Table, field: FieldDescribe): boolean =>
