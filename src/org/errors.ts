@@ -59,3 +59,8 @@ export function failureOf(status: number, body: unknown): RequestFailedError {
     (fault?.message ?? fault?.exceptionMessage ?? messages.getMessage(redirected ? 'redirected' : 'noDetail')).trim(),
   );
 }
+
+/** For a call whose outcome can be asked for afterwards, as a Bulk job says what became of its batch. */
+export function ignoreUnanswered(error: unknown): undefined {
+  if (!(error instanceof UnansweredError)) throw error;
+}

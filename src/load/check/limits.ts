@@ -2,9 +2,8 @@
 import { bundle } from '../../core/messages.ts';
 import { assertAllowance } from '../../org/allowance.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
-import type { Run } from '../run.ts';
-import { bulkSizes } from '../target/api.ts';
-import { restSize } from '../target/deliver.ts';
+import type { CheckContext } from '../target/context.ts';
+import { bulkSizes, restSize } from '../target/batchSizes.ts';
 
 const messages = bundle('load.check');
 
@@ -12,14 +11,14 @@ const MB = 1024 * 1024;
 const ROWS_A_READ = 2000;
 const CALLS_A_BULK_BATCH = 8;
 
-export async function checkStorage({ org, diagnostics }: Run, neededBytes: number): Promise<void> {
+export async function checkStorage({ org, diagnostics }: CheckContext, neededBytes: number): Promise<void> {
   const free = (await org.limits()).DataStorageMB?.Remaining;
   if (free !== undefined && neededBytes > 0 && neededBytes > free * MB) {
     diagnostics.error(messages.createError('error.tooLittleStorage', [(neededBytes / MB).toFixed(2), free]));
   }
 }
 
-export async function checkAllowance({ stage, org, plan }: Run): Promise<void> {
+export async function checkAllowance({ stage, org, plan }: CheckContext): Promise<void> {
   const callsFor = (rows: number, api: ApiSettings = plan.api): number => {
     const bulk = bulkSizes(rows, api, plan.allOrNone);
     const writes = bulk ? Math.ceil(rows / bulk.most) * CALLS_A_BULK_BATCH : Math.ceil(rows / restSize(api));

@@ -1,148 +1,74 @@
-import { fieldOf, type FieldDescribe } from '../../schema/describe.ts';
-import { isRequired, selectedFields } from '../../schema/fields.ts';
-import { codeFieldOf, storageBytes } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
-import { isNumeric } from '../../core/numbers.ts';
 import type { Row } from '../../core/row.ts';
-import { sameValue } from '../compare.ts';
-import { isLocked, isOmitted, openFields, toUpdate, wanted } from '../records.ts';
-import type { Run } from '../run.ts';
-import type { Action } from '../store/stage.ts';
-import { inserts, isWritten, mayBeInserted, placeOf, type Table } from '../model/table.ts';
+import { fieldOf } from '../../schema/describe.ts';
+import { isRequired } from '../../schema/fields.ts';
+import { storageBytes } from '../../schema/rules.ts';
+import type { Action } from '../model/stagedRow.ts';
+import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
+import { isOmitted, toUpdate } from '../records.ts';
+import type { CheckContext } from '../target/context.ts';
+import { fieldChecksOf, type FieldCheck } from './fieldChecks.ts';
+import { warnOfUnsentValues } from './unsentValues.ts';
 
 const messages = bundle('load.check');
 
-const TEXT_TYPES = new Set(['string', 'textarea', 'email', 'phone', 'url', 'encryptedstring']);
-
-/** `detail` is what the warning says besides the field, the count and the place. */
-type Fault = {
-  warning: string;
-  field: FieldDescribe;
-  test: (value: string | null) => boolean;
-  detail?: (value: string | null) => string | number | null;
-};
-
-/** Finds what the target would reject or lacks, and returns the storage that the table's new rows take. */
-export function checkValues(run: Run, table: Table): number {
+/** Reports the values that the target would reject, and returns the storage that the table's new records take. */
+export function checkValues(context: CheckContext, table: Table): number {
   if (!isWritten(table)) return 0;
-  const { stage, diagnostics } = run;
-  const { describe, rule } = table;
-  const faults = [...table.fields.flatMap((field) => faultsOf(table, field)), ...readOnlyFaults(table)];
-  const hits = new Map<Fault, { count: number; line: number; value: string | null }>();
-  const feature = rule.needsFeature && !fieldOf(describe, rule.needsFeature.field) ? rule.needsFeature : undefined;
-  let first: Row | undefined;
-  let needFeature = 0;
-  let bytes = 0;
-  const inspect = (values: Row, n: number, line: number): void => {
-    for (const fault of faults) {
-      const value = values[fault.field.name];
-      if (value === undefined || !fault.test(value) || isOmitted(table, stage.row(n), fault.field.name)) continue;
-      const hit = hits.get(fault) ?? { count: 0, line, value };
-      hits.set(fault, { ...hit, count: hit.count + 1 });
+  const { stage, diagnostics } = context;
+  const checks = fieldChecksOf(table);
+  const failures = new Map<FieldCheck, { count: number; firstLine: number; firstValue: string | null }>();
+  const checkRow = ({ n, line }: { n: number; line: number }, values: Row): void => {
+    for (const check of checks) {
+      const value = values[check.field.name];
+      if (value === undefined || !check.fails(value)) continue;
+      if (isOmitted(table, stage.staged.get(n), check.field.name)) continue;
+      const failure = failures.get(check) ?? { count: 0, firstLine: line, firstValue: value };
+      failure.count++;
+      failures.set(check, failure);
     }
   };
-  const fresh =
-    'SELECT n, line, action, data FROM rows JOIN content USING (n) WHERE tableId = ? AND target IS NULL AND placeholder IS NULL AND NOT filtered';
-  type Fresh = { n: number; line: number; action: Action; data: string };
-  for (const { n, line, action, data } of inserts(table) ? stage.db.iterate<Fresh>(fresh, table.id) : []) {
-    const row = stage.dataOf(table, { line, data });
-    if (feature?.when(row, (first ??= row))) needFeature++;
-    if (action === 'none') continue;
-    inspect(row, n, line);
-    bytes += storageBytes(describe.name, row);
-  }
-  stage.each(table, "r.action = 'update'", (row) => inspect(toUpdate(table, row).record, row.n, row.line));
 
-  for (const [{ warning, field, detail }, { count, line, value }] of hits) {
-    const details = detail ? [detail(value)] : [];
-    diagnostics.warn(
-      messages.getMessage(warning, [`${describe.name}.${field.name}`, count, ...details, table.path, line]),
-    );
+  let bytes = 0;
+  for (const row of inserts(table) ? stage.toWrite.unmatched(table) : []) {
+    if (row.action === 'none') continue;
+    checkRow(row, row.cells);
+    bytes += storageBytes(table.describe.name, row.cells);
   }
-  checkRuleLosses(run, table);
-  if (feature && needFeature > 0)
-    diagnostics.error(messages.createError('error.featureLacking', [placeOf(table), needFeature, feature.feature]));
-  const unsupplied = describe.fields.filter(
-    (field) => isRequired(describe, field) && !field.autoNumber && !table.fields.includes(field),
-  );
-  if (unsupplied.length > 0 && stage.count(table, mayBeInserted(table)) > 0) {
-    diagnostics.error(
-      messages.createError('error.requiredFieldMissing', [
-        placeOf(table),
-        unsupplied.map(({ name }) => name).join(', '),
-      ]),
-    );
+  for (const row of stage.actions.rowsWith(table, ['update'])) checkRow(row, toUpdate(table, row).record);
+
+  for (const [{ warning, field, detail }, { count, firstLine, firstValue }] of failures) {
+    const details = detail ? [detail(firstValue)] : [];
+    const tokens = [`${table.describe.name}.${field.name}`, count, ...details, table.path, firstLine];
+    diagnostics.warn(messages.getMessage(warning, tokens));
   }
+  warnOfUnsentValues(context, table);
+  checkFeature(context, table);
+  checkRequiredFields(context, table);
   return bytes;
 }
 
-/** Counts the rows that a rule keeps from being as the file has them. */
-function checkRuleLosses({ stage, diagnostics }: Run, table: Table): void {
-  const { warnIfOmitted, locks } = table.rule;
-  if (warnIfOmitted && table.fields.some(({ name }) => name === warnIfOmitted.field)) {
-    let count = 0;
-    stage.each(table, `r.action = 'insert' AND c.data ->> '${warnIfOmitted.field}' = 'true'`, (row) => {
-      if (isOmitted(table, row, warnIfOmitted.field)) count++;
-    });
-    if (count > 0) diagnostics.warn(messages.getMessage(warnIfOmitted.warning, [placeOf(table), count]));
+/** Refuses new rows that need a feature which the target lacks, such as person accounts. */
+function checkFeature({ stage, diagnostics }: CheckContext, table: Table): void {
+  const { needsFeature } = table.rule;
+  if (!needsFeature || !inserts(table) || fieldOf(table.describe, needsFeature.field)) return;
+  let firstRow: Row | undefined;
+  let count = 0;
+  for (const { cells } of stage.toWrite.unmatched(table)) {
+    firstRow ??= cells;
+    if (needsFeature.when(cells, firstRow)) count++;
   }
-  for (const { name } of table.fields.filter((field) => table.rule.neverUnchecked?.includes(field.name))) {
-    let count = 0;
-    stage.each(table, 'r.target IS NOT NULL AND NOT r.filtered', (row) => {
-      const isUnchecked = row.current?.[name] === 'true' && isOmitted(table, row, name);
-      if (isUnchecked && openFields(table, row).some((field) => field.name === name)) count++;
-    });
-    if (count > 0) diagnostics.warn(messages.getMessage('warning.neverUnchecked', [placeOf(table), name, count]));
-  }
-  if (!locks) return;
-  const locked = { count: 0, example: '' };
-  stage.each(table, 'r.target IS NOT NULL AND NOT r.filtered', (row) => {
-    const field = openFields(table, row).find((open) => {
-      const value = isLocked(table, row, open.name) ? wanted(table, row, open) : undefined;
-      return value !== undefined && !sameValue(open, value, row.current?.[open.name]);
-    });
-    if (field) Object.assign(locked, { count: locked.count + 1, example: field.name });
-  });
-  if (locked.count > 0)
-    diagnostics.warn(messages.getMessage('warning.locked', [placeOf(table), locked.count, locked.example]));
+  if (count > 0)
+    diagnostics.error(messages.createError('error.featureLacking', [placeOf(table), count, needsFeature.feature]));
 }
 
-/** A custom field that nothing calculates is read-only because the user lacks the right to write it. */
-const readOnlyFaults = ({ entry, describe }: Table): Fault[] =>
-  (entry ? selectedFields(entry, describe).fields : [])
-    .filter((field) => field.custom && !(field.createable || field.updateable || field.calculated || field.autoNumber))
-    .map((field) => ({ warning: 'warning.readOnly', field, test: (value) => value !== null && value !== 'false' }));
-
-function faultsOf({ describe }: Table, field: FieldDescribe): Fault[] {
-  const faults: Fault[] = [];
-  if (isRequired(describe, field) && field.type !== 'reference') {
-    faults.push({ warning: 'warning.requiredValueEmpty', field, test: (value) => value === null });
-  }
-  if (TEXT_TYPES.has(field.type) && field.length > 0) {
-    const test = (value: string | null): boolean =>
-      value !== null && value.length > field.length && [...value.trim()].length > field.length;
-    faults.push({ warning: 'warning.tooLong', field, test, detail: () => field.length });
-  }
-  if (field.restrictedPicklist && field.picklistValues.length > 0) {
-    const allowed = new Set(
-      field.picklistValues.filter(({ active }) => active).map(({ value }) => value.toLowerCase()),
-    );
-    const choices = (value: string): string[] => (field.type === 'multipicklist' ? value.split(';') : [value]);
-    const test = (value: string | null): boolean =>
-      value !== null && choices(value).some((choice) => !allowed.has(choice.trim().toLowerCase()));
-    faults.push({ warning: 'warning.picklistValueLacking', field, test, detail: (value) => value });
-  }
-  const digits = field.precision - field.scale;
-  // Standard fields can hold more than their describe says.
-  if (field.custom && isNumeric(field.type) && digits > 0) {
-    const test = (value: string | null): boolean => (/\d+/.exec(value ?? '')?.[0].length ?? 0) > digits;
-    faults.push({ warning: 'warning.tooManyDigits', field, test, detail: () => digits });
-  }
-  const places = fieldOf(describe, codeFieldOf(field.name) ?? '')?.picklistValues ?? [];
-  if (places.some(({ label, value }) => label && label !== value)) {
-    const names = new Set(places.filter(({ active }) => active).map(({ label }) => label?.toLowerCase()));
-    const test = (value: string | null): boolean => value !== null && !names.has(value.trim().toLowerCase());
-    faults.push({ warning: 'warning.placeUnknown', field, test, detail: (value) => value });
-  }
-  return faults;
+/** Refuses inserts for which the file has no column of a required field. */
+function checkRequiredFields({ stage, diagnostics }: CheckContext, table: Table): void {
+  const { describe, rule } = table;
+  const missing = describe.fields
+    .filter((field) => isRequired(describe, field) && !field.autoNumber && !table.fields.includes(field))
+    .map(({ name }) => name);
+  const mayInsert: Action[] = rule.madeByOrg?.orInsert ? ['insert', 'adopt'] : ['insert'];
+  if (missing.length > 0 && stage.totals.withAction(table, ...mayInsert) > 0)
+    diagnostics.error(messages.createError('error.requiredFieldMissing', [placeOf(table), missing.join(', ')]));
 }

@@ -3,6 +3,8 @@ import type { PlaceholderId, TargetRecord } from './recordId.ts';
 
 /** `adopt`: the row will exist once its parents do, and is found then. `none`: it is not there, and will not be. */
 export type Action = 'insert' | 'update' | 'adopt' | 'keep' | 'none';
+/** The actions that take a request. */
+export type SentAction = Exclude<Action, 'keep' | 'none'>;
 /** Holds what is foreseen until the row is sent, so the counts always add up. */
 export type Outcome = 'inserted' | 'updated' | 'unchanged' | 'skipped' | 'failed';
 
@@ -12,12 +14,17 @@ export type Outcome = 'inserted' | 'updated' | 'unchanged' | 'skipped' | 'failed
  * - `createdBy`: Salesforce creates the row's record when that one is inserted, as it does a person account's contact.
  * - `sameRecord`: it is the same record, in an earlier entry.
  * - `after`: no field points at it, but it must be written first, as a standard price before a product's other prices.
- * - `sync`: the row waits until the quote sync is on.
  */
-export type LinkKind = 'lookup' | 'createdBy' | 'sameRecord' | 'after' | 'sync';
+export type LinkKind = 'lookup' | 'createdBy' | 'sameRecord' | 'after';
 
 /** `deferred`: on a cycle, so set afterwards. `unusable`: the parent exists, but the org would refuse it. */
-export type Link = { parent: number; target: string | null; placeholder: PlaceholderId | null; action: Action; state: null | 'deferred' | 'unusable' };
+export type Link = {
+  parent: number;
+  target: string | null;
+  placeholder: PlaceholderId | null;
+  action: Action;
+  state: null | 'deferred' | 'unusable';
+};
 
 export type StagedRow = {
   n: number;

@@ -56,9 +56,5 @@ export const matchesByKey = ({ operation, entry }: Table): boolean =>
 
 export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
 
-/** SQL for the table's rows `r` that may have to be inserted. */
-export const mayBeInserted = ({ rule }: Table): string =>
-  rule.madeByOrg?.orInsert ? "r.action IN ('insert', 'adopt')" : "r.action = 'insert'";
-
 /** How messages name a table. */
 export const placeOf = (table: Table): string => table.entry?.place ?? table.describe.name;

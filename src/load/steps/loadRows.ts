@@ -1,18 +1,14 @@
 import { checkKeys, checkLinks } from '../check/links.ts';
 import { checkValues } from '../check/values.ts';
-import { decide, tableOrder, type Dependency } from '../decide.ts';
+import { decide, type Dependency } from '../decide.ts';
 import { matchTables } from '../match/index.ts';
 import { markUnusable } from '../match/unusableParents.ts';
 import type { EarlierSteps } from '../match/targetView/projectedTarget.ts';
-import { skipOrphans, unmatchFailedParents } from '../orphans.ts';
 import { readBaselines } from '../target/recover/baseline.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
 import { isWritten, type Table } from '../model/table.ts';
-import { finishRows } from '../write/finish.ts';
-import { reopenRows } from '../write/reopen.ts';
-import { Scheduler } from '../write/scheduler.ts';
-import { settleSpareRows } from '../write/spare.ts';
-import { writeAroundSync } from '../write/sync.ts';
+import { skipChildrenOfFailedParents, unmatchFailedParents } from '../write/failedParents.ts';
+import { writeRows } from '../write/writeRows.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import type { PlannedLoad } from '../model/plannedSteps.ts';
 import type { Run, WriteContext } from '../run.ts';
@@ -57,14 +53,11 @@ export class LoadRows implements Step {
   async #prepare(context: Run, earlier?: EarlierSteps): Promise<PreparedSet> {
     const tables = context.stage.tablesOf(this.set);
     // Asked for together, the two share their API calls.
-    const [baselines] = await Promise.all([
-      readBaselines(context, tables),
-      matchTables(context, tables, { earlier }),
-    ]);
-    unmatchFailedParents(context, tables);
+    const [baselines] = await Promise.all([readBaselines(context, tables), matchTables(context, tables, { earlier })]);
+    unmatchFailedParents(context.stage, tables);
     await markUnusable(context, tables);
     const dependencies = decide(context, tables);
-    skipOrphans(context, tables);
+    skipChildrenOfFailedParents(context.stage, tables);
     let storageBytes = 0;
     for (const table of tables) {
       checkKeys(context, table);
@@ -79,12 +72,7 @@ async function writeSet(context: WriteContext, { tables, dependencies, baselines
   const written = tables.filter(isWritten);
   for (const table of written) addMatchesToIdMap(context, table);
   for (const [object, baseline] of baselines) context.journal.pendingWrites.saveBaseline(object, baseline);
-  await reopenRows(context, written);
-  await writeAroundSync(context, written, () => new Scheduler(context, tables, dependencies));
-  for (const table of written) await settleSpareRows(context, table);
-  const order = tableOrder(context.stage, dependencies);
-  const parentsFirst = written.toSorted((a, b) => order[a.id]! - order[b.id]!);
-  await finishRows(context, parentsFirst);
+  await writeRows(context, tables, dependencies);
 }
 
 function addMatchesToIdMap({ stage, journal }: WriteContext, table: Table): void {

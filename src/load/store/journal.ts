@@ -6,6 +6,7 @@ import { JobStore, type Job } from './journal/jobStore.ts';
 import { openJournalFile } from './journal/journalFile.ts';
 import { migrateFromFormat1 } from './journal/migration.ts';
 import { PendingWrites, type PendingInsert, type SentRow } from './journal/pendingWrites.ts';
+import { RefusedOwnerLog } from './journal/refusedOwnerLog.ts';
 import { SavedDeletes } from './journal/savedDeletes.ts';
 import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
 import { UndoLog } from './journal/undoLog.ts';
@@ -20,6 +21,7 @@ export class Journal {
   readonly pendingWrites: PendingWrites;
   readonly savedDeletes: SavedDeletes;
   readonly temporaryChanges: TemporaryChangeLog;
+  readonly refusedOwners: RefusedOwnerLog;
   /** Whether the org has been recreated under the same id since this journal was written. */
   readonly wasStale: boolean;
   readonly #db: Database;
@@ -38,6 +40,7 @@ export class Journal {
     this.pendingWrites = new PendingWrites(db);
     this.savedDeletes = new SavedDeletes(db);
     this.temporaryChanges = new TemporaryChangeLog(db);
+    this.refusedOwners = new RefusedOwnerLog(db);
     migrateFromFormat1(db, this.#jobs, this.pendingWrites);
 
     const orgCreated = this.#jobs.get('orgCreated');
@@ -124,6 +127,7 @@ export class Journal {
     this.transaction(() => {
       for (const store of [this.#jobs, this.idMap, this.undoLog, this.pendingWrites, this.savedDeletes]) store.erase();
       this.temporaryChanges.erase(orgId);
+      this.refusedOwners.erase();
     });
   }
 }

@@ -15,6 +15,8 @@ import { FoundRecords } from './foundRecords.ts';
 import { FileRows } from './rows/fileRows.ts';
 import { RowActions } from './rows/rowActions.ts';
 import { RowMatches } from './rows/rowMatches.ts';
+import { RowsToWrite } from './rows/rowsToWrite.ts';
+import { RowWaits } from './rows/rowWaits.ts';
 import { RowTotals } from './rows/rowTotals.ts';
 import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
 import { TargetFiles } from './targetFiles.ts';
@@ -22,9 +24,6 @@ import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
 
 export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
-
-/** SQL for a row `p` that others must wait for. */
-export const PENDING_PARENT = "p.action IN ('insert', 'adopt')";
 
 const PAGES_AT_ONCE = 8;
 
@@ -51,6 +50,8 @@ export class Stage {
   /** What DeleteSource entries delete from the source org. */
   readonly sourceDeletes = new PendingDeletes();
   readonly outcomes = new RowOutcomes(this.db);
+  readonly toWrite = new RowsToWrite(this.db, this.staged);
+  readonly waits = new RowWaits(this.db);
   readonly writeQueues = new WriteQueues(this.db);
   /** The user who stands in for owners that the target lacks, if the plan names one. */
   fallbackOwner?: string;

@@ -62,11 +62,11 @@ export class WriteQueue {
   }
 
   /** Adds staged rows, with the locks and the size that the stage shows for them. A row that is queued already stays as it is. */
-  addStagedRows(numbers: number[], { groupBy, locking }: BatchLookups): void {
+  addStagedRows(rows: Array<{ n: number }>, { groupBy, locking }: BatchLookups): void {
     this.#length += this.#db.run(
       ADD_STAGED_ROWS,
       this.#id,
-      JSON.stringify(numbers),
+      JSON.stringify(rows.map(({ n }) => n)),
       groupBy ?? null,
       JSON.stringify(locking),
     );

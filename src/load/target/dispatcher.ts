@@ -1,5 +1,5 @@
 import type { WriteQueue } from '../store/writeQueue.ts';
-import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, type BulkSizes } from './api.ts';
+import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, type BulkSizes } from './batchSizes.ts';
 import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
 
 /** Writes of one kind, such as the inserts of one table, and the way to send a batch of them. */

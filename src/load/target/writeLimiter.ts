@@ -1,11 +1,8 @@
-import type { RowError, WriteResult } from '../../org/writer.ts';
-import { AT_ONCE } from './api.ts';
+import type { WriteResult } from '../../org/writer.ts';
+import { AT_ONCE } from './batchSizes.ts';
+import { isLockError } from './rowErrors.ts';
 
 const CLEAN_RESPONSES_TO_WIDEN = 2;
-
-/** A trigger or a flow that meets a lock reports it under a code of its own, and names the lock in the message. */
-export const isLockError = ({ code, message }: RowError): boolean =>
-  code === 'UNABLE_TO_LOCK_ROW' || message.includes('UNABLE_TO_LOCK_ROW');
 
 type Turn = { alone: boolean; hadCompany: boolean; start: () => void };
 

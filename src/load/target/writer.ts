@@ -3,12 +3,14 @@ import { bundle } from '../../core/messages.ts';
 import { uploadBlob } from '../../org/blobs.ts';
 import { BulkWriter } from '../../org/bulkWriter.ts';
 import type { OrgClient } from '../../org/client.ts';
+import { ignoreUnanswered } from '../../org/errors.ts';
 import { Writer, type WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { TemporaryChange } from '../store/journal/temporaryChangeLog.ts';
+import { BatchSender, type BatchRequests, type OnResults } from './batchSender.ts';
+import { restSize } from './batchSizes.ts';
 import type { CheckContext } from './context.ts';
-import { deliver, ignoreUnanswered, restSize, takeBulkResults, type Courier } from './deliver.ts';
 import { logUpdates, trackUpdate, type Update } from './loggedUpdates.ts';
 import { InsertRequests, NO_RESPONSE, type Insert } from './recover/insertRequests.ts';
 import { reconcilePendingInserts, type ReconcileOptions } from './recover/reconcile.ts';
@@ -24,9 +26,6 @@ const NOT_PROCESSED: WriteResult = {
 };
 
 export type { Insert, Update };
-
-/** Gets the items whose result is final, some at a time. */
-export type OnResults<Item> = (results: Array<[Item, WriteResult]>) => void;
 
 /** One kind of write to one object. Keep it for all such writes: it learns how many records the org takes in a call. */
 export type Sender<Item> = {
@@ -205,31 +204,16 @@ export class TargetWriter {
     return this.#reconciling;
   }
 
-  #sender<Item>(
-    api: ApiSettings,
-    write: {
-      overRest: (items: Item[]) => Promise<WriteResult[]>;
-      overBulk: (items: Item[]) => Promise<BulkResults>;
-      recordOf: (item: Item) => Row;
-      onResults: OnResults<Item>;
-    },
-  ): Sender<Item> {
-    const courier: Courier<Item> = {
-      size: restSize(api),
-      limiter: this.#limiter,
-      send: write.overRest,
-      done: write.onResults,
-    };
+  #sender<Item>(api: ApiSettings, write: BatchRequests<Item> & { recordOf: (item: Item) => Row }): Sender<Item> {
+    const sender = new BatchSender(write, restSize(api), this.#limiter);
     return {
-      restSize: () => courier.size,
+      restSize: () => sender.restSize,
       send: async (items, { bulk = false } = {}) => {
-        const byApi = Map.groupBy(items, (item) =>
-          bulk && this.#bulk.fitsBulk(write.recordOf(item), api) ? 'bulk' : 'rest',
+        const { overBulk = [], overRest = [] } = Object.groupBy(items, (item) =>
+          bulk && this.#bulk.fitsBulk(write.recordOf(item), api) ? 'overBulk' : 'overRest',
         );
-        for (const batch of this.#bulk.batchesOf(byApi.get('bulk') ?? [], write.recordOf)) {
-          await takeBulkResults(courier, batch, await this.#limiter.run(() => write.overBulk(batch)));
-        }
-        await deliver(courier, byApi.get('rest') ?? []);
+        for (const batch of this.#bulk.batchesOf(overBulk, write.recordOf)) await sender.sendOverBulk(batch);
+        await sender.sendOverRest(overRest);
       },
     };
   }

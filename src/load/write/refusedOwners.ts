@@ -1,9 +1,9 @@
 import { bundle } from '../../core/messages.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { Table } from '../model/table.ts';
-import type { Run } from '../run.ts';
-import { wasRolledBack } from '../target/deliver.ts';
-import type { Item } from './send.ts';
+import type { CheckContext } from '../target/context.ts';
+import { wasRolledBack } from '../target/rowErrors.ts';
+import type { RowWrite } from './rowWrite.ts';
 
 const messages = bundle('load.write');
 
@@ -14,33 +14,36 @@ type Refusals = { inserts: number; updates: number; firstOwner: string };
 
 /** Deals with rows whose owner the org refuses. A new record goes to the fallback owner, and an existing one keeps its own. */
 export class RefusedOwners {
-  readonly #run: Run;
+  readonly #context: CheckContext;
   readonly #byTable = new Map<Table, Refusals>();
 
-  constructor(run: Run) {
-    this.#run = run;
+  constructor(context: CheckContext) {
+    this.#context = context;
   }
 
-  /** Takes the refused owners off their rows, and returns the numbers of the rows to send again. */
-  rowsToResend(table: Table, results: Array<[Item, WriteResult]>): number[] {
-    const resend: number[] = [];
-    const rolledBack: number[] = [];
-    for (const [{ n, id, record }, { error }] of results) {
-      if (error && wasRolledBack(error)) rolledBack.push(n);
-      if (!error || !OWNER_REFUSED.has(error.code) || !record.OwnerId) continue;
+  /** Takes the refused owners off their rows. Returns those rows' writes, and the others that `allOrNone` rolled back. */
+  writesToResend(table: Table, results: Array<[RowWrite, WriteResult]>): Set<RowWrite> {
+    const { stage, journal } = this.#context;
+    const refused: RowWrite[] = [];
+    const rolledBack: RowWrite[] = [];
+    for (const [write, { error }] of results) {
+      const owner = write.record.OwnerId;
+      if (error && wasRolledBack(error)) rolledBack.push(write);
+      if (!error || !OWNER_REFUSED.has(error.code) || !owner) continue;
       // If the fallback owner itself was refused, there is no other to try.
-      if (!this.#run.stage.outcomes.markOwnerRefused(n, record.OwnerId)) continue;
-      const refusals = this.#byTable.get(table) ?? { inserts: 0, updates: 0, firstOwner: record.OwnerId };
-      refusals[id ? 'updates' : 'inserts']++;
+      if (!stage.outcomes.markOwnerRefused(write.n, owner)) continue;
+      journal.refusedOwners.add(table.describe.name, owner);
+      const refusals = this.#byTable.get(table) ?? { inserts: 0, updates: 0, firstOwner: owner };
+      refusals[write.id ? 'updates' : 'inserts']++;
       this.#byTable.set(table, refusals);
-      resend.push(n);
+      refused.push(write);
     }
-    return resend.length > 0 ? [...resend, ...rolledBack] : [];
+    return new Set(refused.length > 0 ? [...refused, ...rolledBack] : []);
   }
 
   /** Counts and warns of the refusals since the last report. */
   report(): void {
-    const { diagnostics, plan, org } = this.#run;
+    const { diagnostics, plan, org } = this.#context;
     for (const [table, { inserts, updates, firstOwner }] of this.#byTable) {
       const object = table.describe.name;
       if (inserts > 0) {

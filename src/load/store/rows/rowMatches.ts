@@ -2,7 +2,7 @@ import type { Database } from '../../../core/database.ts';
 import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
-import { SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
 
 const UNMATCHED = 'r.target IS NULL AND r.placeholder IS NULL';
 
@@ -175,6 +175,18 @@ export class RowMatches {
   /** Whether the record is a sandbox's copy of one of the job's rows. */
   isSourceId(id: RecordId): boolean {
     return this.#db.get('SELECT 1 FROM rows WHERE sourceId = ? AND identity = sourceId', id) !== undefined;
+  }
+
+  /** Unmatches the rows that a table in `failing` could not insert, unless a table in `earlier` has a record for them. */
+  unmatchFailedIn(table: Table, failing: Table[], earlier: Table[]): void {
+    this.#db.run(
+      `UPDATE rows SET target = NULL, ambiguous = NULL WHERE tableId = ? AND identity IN (
+         SELECT identity FROM rows WHERE tableId IN (SELECT value FROM json_each(?)) AND target IS NULL AND error IS NOT NULL
+         EXCEPT SELECT identity FROM rows WHERE tableId IN (SELECT value FROM json_each(?)) AND target IS NOT NULL)`,
+      table.id,
+      idList(failing),
+      idList(earlier),
+    );
   }
 
   parentsOf(n: number): LinkedRow[] {

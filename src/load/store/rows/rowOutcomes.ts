@@ -1,5 +1,8 @@
 import type { Database } from '../../../core/database.ts';
+import type { Outcome } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
+import type { WaitingRow } from './rowWaits.ts';
+import { idList } from './stagedRows.ts';
 
 /** Records what became of each staged row when it was written. */
 export class RowOutcomes {
@@ -17,6 +20,79 @@ export class RowOutcomes {
   /** For a table whose step does not run, because the job stopped before it. */
   markNotReached(table: Table): void {
     this.#db.run("UPDATE rows SET outcome = 'skipped' WHERE tableId = ?", table.id);
+  }
+
+  /** `deferredFields` are those that a second update must still set. */
+  markWritten(n: number, id: string, outcome: Outcome, deferredFields: string[]): void {
+    this.#db.run(
+      'UPDATE rows SET target = ?, outcome = ?, later = ? WHERE n = ?',
+      id,
+      outcome,
+      deferredFields.join() || null,
+      n,
+    );
+  }
+
+  setDeferredFields(n: number, deferredFields: string[]): void {
+    this.#db.run('UPDATE rows SET later = ? WHERE n = ?', deferredFields.join() || null, n);
+  }
+
+  markFailed(n: number, error: string): void {
+    this.#db.run("UPDATE rows SET outcome = 'failed', error = ? WHERE n = ?", error, n);
+  }
+
+  /** Salesforce was expected to create the row's record and did not, so the row is inserted. */
+  markToInsert(n: number): void {
+    this.#db.run("UPDATE rows SET action = 'insert', outcome = 'inserted' WHERE n = ?", n);
+  }
+
+  /** While a set is written: skips the rows that wait for a parent which will not come. */
+  skipWaitingChildren(parent: number, cause: string): Generator<WaitingRow> {
+    return this.#db.iterate(
+      `UPDATE rows SET outcome = 'skipped', error = ?, waiting = NULL
+       WHERE waiting > 0 AND n IN (SELECT child FROM links WHERE parent = ? AND state IS NULL)
+       RETURNING n, tableId, action, target`,
+      cause,
+      parent,
+    );
+  }
+
+  /**
+   * Before a set is written: takes a parent's children out of the plan, so that the check does not report the parent as
+   * missing. Those are the new rows of `written`, and the matched rows of `updated`.
+   */
+  skipPlannedChildren(
+    parent: number,
+    cause: string,
+    { written, updated }: { written: Table[]; updated: Table[] },
+  ): Generator<{ n: number; target: string | null }> {
+    // The plus sign keeps SQLite off the index of tableId, so that it starts from the parent's links.
+    return this.#db.iterate(
+      `UPDATE rows SET outcome = 'skipped', error = ?, action = iif(target IS NULL, 'none', 'keep')
+       WHERE n IN (SELECT child FROM links WHERE parent = ?) AND error IS NULL AND NOT filtered
+         AND (action IN ('insert', 'adopt') AND +tableId IN (SELECT value FROM json_each(?))
+           OR target IS NOT NULL AND +tableId IN (SELECT value FROM json_each(?)))
+       RETURNING n, target`,
+      cause,
+      parent,
+      idList(written),
+      idList(updated),
+    );
+  }
+
+  /** Whether a row of the table failed or was skipped for a failure, and so has no record. */
+  hasRowKeptOut(table: Table): boolean {
+    const row = this.#db.get('SELECT 1 FROM rows WHERE tableId = ? AND target IS NULL AND error IS NOT NULL', table.id);
+    return row !== undefined;
+  }
+
+  /** Whether any row that points at the record, in any set, failed or was skipped for a failure. */
+  hasFailedChild(id: string): boolean {
+    const child = this.#db.get(
+      'SELECT 1 FROM rows p JOIN links ON parent = p.n JOIN rows c ON c.n = child WHERE p.target = ? AND c.error IS NOT NULL',
+      id,
+    );
+    return child !== undefined;
   }
 
   /** Marks the row's own owner as one that the org refuses. False if this user is not the row's own owner. */

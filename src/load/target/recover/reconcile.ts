@@ -9,7 +9,7 @@ import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
-import { ignoreUnanswered } from '../deliver.ts';
+import { ignoreUnanswered } from '../../../org/errors.ts';
 import { unknownOutcomeError } from './errors.ts';
 import { hasAnotherLoadsParent, haveSampledChildren } from './otherLoads.ts';
 import { Pairing } from './pairing.ts';

@@ -1,3 +1,5 @@
+// How many rows go in a batch, and how many batches at once.
+import { MAX_REST_ROWS } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 
 /** Below this, parallel REST calls finish before a Bulk job has started, and cost few API calls. */
@@ -7,6 +9,9 @@ const WORTH_A_JOB = 2000;
 const MAX_BULK_ROWS = 10_000;
 /** Several batches are in memory at once. */
 const BULK_ROWS = 5000;
+
+export const restSize = ({ restBatchSize = MAX_REST_ROWS }: ApiSettings): number =>
+  Math.min(MAX_REST_ROWS, restBatchSize);
 
 /** The most rows of a Bulk batch, and the fewest that are worth one. */
 export type BulkSizes = { most: number; least: number };
@@ -21,6 +26,8 @@ export function bulkSizes(total: number, api: ApiSettings, allOrNone = false): B
 
 /** Batches of one job that may be in flight at once. Each Bulk batch holds thousands of rows in memory. */
 export const AT_ONCE = { rest: 20, bulk: 6 };
+
+export const batchesAtOnce = ({ serial }: ApiSettings): number => (serial ? 1 : AT_ONCE.rest);
 
 /** A request takes several times its rows' bytes in memory, so wide rows make smaller batches, and fewer at once. */
 export const BATCH_BYTES = { rest: 2_000_000, bulk: 4_000_000 };

@@ -1,0 +1,121 @@
+// A deferred field is set by a second update, after the rows of the set are written. It is a lookup that closes a cycle,
+// or a field that must wait for the record's children, such as an order's status.
+import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
+import { bundle } from '../../core/messages.ts';
+import type { WriteResult } from '../../org/writer.ts';
+import type { Hold } from '../../schema/rule.ts';
+import { plannedSteps } from '../model/plannedSteps.ts';
+import { isPlaceholder } from '../model/recordId.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
+import { apiOf, inserts, type Table } from '../model/table.ts';
+import { isEmpty, wanted, type Draft } from '../records.ts';
+import type { CheckContext, WriteContext } from '../target/context.ts';
+import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
+import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { errorText } from '../target/errorText.ts';
+import { batchLookupsOf } from './batchLookups.ts';
+import { readWrites, type RowWrite } from './rowWrite.ts';
+
+const messages = bundle('load.write');
+
+/** Sets the deferred fields of a set, and those of earlier sets whose children this set has loaded. */
+export async function setDeferredFields(context: WriteContext, parentsFirst: Table[]): Promise<void> {
+  const { stage, diagnostics } = context;
+  const set = parentsFirst[0]?.set.number;
+  if (set === undefined) return;
+  const earlier = stage.tables.filter(
+    (table) => table.set.number < set && table.holds.some((hold) => dueInSet(context, table, hold) === set),
+  );
+  const tables = [...earlier, ...parentsFirst].filter((table) => stage.toWrite.countWithDeferredFields(table) > 0);
+  const isDue = (table: Table, hold: Hold): boolean => dueInSet(context, table, hold) <= set;
+
+  const together = tables.map((table) => {
+    const notYet = table.holds.filter((hold) => hold.alone || !isDue(table, hold)).map(({ field }) => field);
+    return laneFor(context, table, (field) => !notYet.includes(field));
+  });
+  await sendAll(context, together);
+
+  // An activation needs an update of its own, and a contract must be activated before its orders.
+  for (const table of tables) {
+    const activations = table.holds.filter((hold) => hold.alone && isDue(table, hold)).map(({ field }) => field);
+    await sendAll(context, [laneFor(context, table, (field) => activations.includes(field))]);
+  }
+
+  for (const table of tables) {
+    const count = stage.toWrite.countWithDeferredFields(table);
+    if (count > 0 && table.holds.every((hold) => isDue(table, hold)))
+      diagnostics.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
+  }
+}
+
+/** Sets `SyncedQuoteId` ahead of the other deferred fields. */
+export async function startSyncs(context: WriteContext, tables: Table[]): Promise<void> {
+  const synced = tables.filter(({ rule }) => rule.syncedBy);
+  for (const table of synced)
+    await sendAll(context, [laneFor(context, table, (field) => field === table.rule.syncedBy)]);
+}
+
+const sendAll = ({ plan }: CheckContext, lanes: Lane[]): Promise<void> =>
+  new Dispatcher(batchesAtOnce(plan.api)).sendAll(() => lanes);
+
+/** The last set that loads children which the field waits for. A delete ends the wait, since no resumed job goes back past one. */
+function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reopenFor }: Hold): number {
+  const isChild = (table: Table): boolean =>
+    reopenFor?.includes(table.describe.name) ?? table.lookups.some(({ parents }) => parents.includes(describe.name));
+  const steps = plannedSteps(plan);
+  const ownStep = steps.findIndex((step) => step.phase === 'load' && step.set.number === set.number);
+  let due = set.number;
+  for (const step of steps.slice(ownStep)) {
+    if (step.phase !== 'load') break;
+    if (stage.tablesOf(step.set).filter(inserts).some(isChild)) due = step.set.number;
+  }
+  return due;
+}
+
+/** Queues the table's rows that have a value to set in a deferred field that is due. */
+function laneFor(context: WriteContext, table: Table, isDue: (field: string) => boolean): Lane {
+  const { stage, writer, plan } = context;
+  const api = apiOf(table);
+  const draftOf = (row: StagedRow): Draft => dueValues(context, table, row, isDue);
+  const queue = stage.writeQueues.create();
+  const lookups = batchLookupsOf(stage, table);
+  const dueRows = stage.toWrite
+    .withDeferredFields(table)
+    .filter((row) => !isEmpty(draftOf(row).record))
+    .map(({ n }) => ({ n }));
+  for (const page of chunks(dueRows, PAGE_ROWS)) queue.addStagedRows(page, lookups);
+  const updater = writer.updater<RowWrite>(table.describe, api, (results) => recordResults(context, table, results));
+  return {
+    queue,
+    restSize: () => updater.restSize(),
+    bulkSizes: bulkSizes(queue.length, api, plan.allOrNone),
+    send: async (numbers, bulk) => updater.send(readWrites(stage, numbers, draftOf), { bulk }),
+  };
+}
+
+function dueValues({ stage }: CheckContext, table: Table, row: StagedRow, isDue: (field: string) => boolean): Draft {
+  const draft: Draft = { record: {}, later: [] };
+  for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
+    const { name } = field;
+    const value = wanted(table, row, field);
+    // An order whose product failed stays a draft. Once activated, it would refuse that product in the next run too.
+    const locksOutChildren = name !== table.rule.syncedBy && table.holds.some((hold) => hold.field === name);
+    const mustWait = !isDue(name) || (locksOutChildren && stage.outcomes.hasFailedChild(row.target!));
+    if (mustWait || isPlaceholder(value)) draft.later.push(name);
+    else if (value !== undefined) draft.record[name] = value;
+  }
+  return draft;
+}
+
+function recordResults({ stage, journal }: CheckContext, table: Table, results: Array<[RowWrite, WriteResult]>): void {
+  journal.transaction(() => {
+    for (const [{ n, id, identity, later }, { error }] of results) {
+      if (error) {
+        stage.outcomes.markFailed(n, errorText(error));
+      } else {
+        stage.outcomes.setDeferredFields(n, later);
+        journal.idMap.set(table.describe.name, identity, id, later);
+      }
+    }
+  });
+}

@@ -1,0 +1,50 @@
+// A row whose parent could not be inserted is skipped, and so are its own children, with the parent's error as the cause.
+import { bundle } from '../../core/messages.ts';
+import { failedCounterparts } from '../match/failedCounterparts.ts';
+import { isWritten, type Table } from '../model/table.ts';
+import type { Stage } from '../store/stage.ts';
+
+const messages = bundle('load.write');
+
+export const parentFailed = ({ describe }: Table, error: string): string =>
+  messages.getMessage('parentFailed', [describe.name, error]);
+
+/** Calls `skipChildrenOf` for the row, and then for each skipped row that has no record in the target either. */
+export function skipDescendants(
+  n: number,
+  skipChildrenOf: (parent: number) => Iterable<{ n: number; target: string | null }>,
+): void {
+  const withoutRecord = [n];
+  while (withoutRecord.length > 0) {
+    for (const child of skipChildrenOf(withoutRecord.pop()!)) if (!child.target) withoutRecord.push(child.n);
+  }
+}
+
+/** A parent that an earlier set failed to insert is not in the target, even if its key has found a record of that name. */
+export function unmatchFailedParents(stage: Stage, tables: Table[]): void {
+  const failing = earlierTablesWithFailures(stage, tables);
+  for (const table of tables.filter(({ operation }) => operation === 'Readonly')) {
+    const isSameObject = (other: Table): boolean => other.describe === table.describe;
+    const earlier = stage.tables.filter((other) => other.id < table.id && isWritten(other) && isSameObject(other));
+    if (failing.some(isSameObject)) stage.matches.unmatchFailedIn(table, failing.filter(isSameObject), earlier);
+  }
+}
+
+/** Before a set is written, skips its rows whose parent an earlier set failed to insert. */
+export function skipChildrenOfFailedParents(stage: Stage, tables: Table[]): void {
+  const failing = earlierTablesWithFailures(stage, tables);
+  const written = tables.filter(isWritten);
+  const updated = written.filter(({ operation }) => operation !== 'Insert');
+  for (const table of tables) {
+    for (const [row, failedRow] of failedCounterparts(stage, table, failing)) {
+      if (row.action !== 'none') continue;
+      const error = stage.matches.stateOf(failedRow.n).error!;
+      // The error of a row that was itself skipped already names the parent at fault.
+      const cause = failedRow.outcome === 'failed' ? parentFailed(table, error) : error;
+      skipDescendants(row.n, (parent) => stage.outcomes.skipPlannedChildren(parent, cause, { written, updated }));
+    }
+  }
+}
+
+const earlierTablesWithFailures = (stage: Stage, [first]: Table[]): Table[] =>
+  stage.tables.filter((table) => first && table.set.number < first.set.number && stage.outcomes.hasRowKeptOut(table));

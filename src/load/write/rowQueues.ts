@@ -1,0 +1,84 @@
+import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
+import type { SentAction } from '../model/stagedRow.ts';
+import type { Table } from '../model/table.ts';
+import type { WaitingRow } from '../store/rows/rowWaits.ts';
+import type { Stage } from '../store/stage.ts';
+import type { BatchLookups, WriteQueue } from '../store/writeQueue.ts';
+import { batchLookupsOf } from './batchLookups.ts';
+import { parentFailed, skipDescendants } from './failedParents.ts';
+
+/** The rows of one table that need the same action. */
+export type RowGroup = {
+  table: Table;
+  action: SentAction;
+  total: number;
+  /** How many of the rows wait for a parent. */
+  waiting: number;
+  /** The rows that are ready to be sent. */
+  queue: WriteQueue;
+  lookups: BatchLookups;
+};
+
+/** Keeps each row of a set back until its parents exist, and then adds it to the queue of its group. */
+export class RowQueues {
+  readonly #stage: Stage;
+  readonly #groups = new Map<string, RowGroup>();
+
+  constructor(stage: Stage, tables: Table[]) {
+    this.#stage = stage;
+    for (const table of tables) {
+      for (const { action, total, waiting } of stage.waits.start(table)) {
+        const group = Object.assign(this.group(table, action), { total, waiting });
+        for (const rows of stage.waits.ready(table, action)) this.add(group, rows);
+      }
+    }
+  }
+
+  get groups(): RowGroup[] {
+    return [...this.#groups.values()];
+  }
+
+  group(table: Table, action: SentAction): RowGroup {
+    const key = `${table.id} ${action}`;
+    let group = this.#groups.get(key);
+    if (!group) {
+      const queue = this.#stage.writeQueues.create();
+      group = { table, action, total: 0, waiting: 0, queue, lookups: batchLookupsOf(this.#stage, table) };
+      this.#groups.set(key, group);
+    }
+    return group;
+  }
+
+  add({ queue, lookups }: RowGroup, rows: Array<{ n: number }>): void {
+    queue.addStagedRows(rows, lookups);
+  }
+
+  /** These rows have their records. Queues the children that were waiting for nothing else. */
+  releaseChildrenOf(parents: Array<{ n: number }>): void {
+    const released = this.#stage.waits.releaseChildrenOf(parents.map(({ n }) => n));
+    for (const page of chunks(released, PAGE_ROWS)) {
+      for (const [group, rows] of Map.groupBy(page, (row) => this.#groupOf(row))) {
+        group.waiting -= rows.length;
+        this.add(group, rows);
+      }
+    }
+  }
+
+  /** Marks the row as failed. If it has no record, the rows that wait for it are skipped. */
+  fail(table: Table, row: { n: number; id: string | null }, error: string): void {
+    const { outcomes } = this.#stage;
+    outcomes.markFailed(row.n, error);
+    if (row.id) return;
+    const cause = parentFailed(table, error);
+    skipDescendants(row.n, (parent) =>
+      outcomes.skipWaitingChildren(parent, cause).map((child) => {
+        this.#groupOf(child).waiting--;
+        return child;
+      }),
+    );
+  }
+
+  #groupOf(row: WaitingRow): RowGroup {
+    return this.group(this.#stage.tableOf(row), row.action);
+  }
+}
