@@ -1,3 +1,4 @@
+import type { FieldDescribe } from '../../../schema/describe.ts';
 import { matchedId, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { Table } from '../../model/table.ts';
 import type { Stage } from '../../store/stage.ts';
@@ -7,6 +8,7 @@ export type Pair = [RowProfile, RecordProfile];
 
 /** A row of the files, or a record of the target. `id` is set once it is matched. */
 type Member = { table: Table; cells: TargetRecord; id?: RecordId; n?: number };
+/** `via` is the way from the row that is being paired, such as "its contact's task". Only equal ways are compared. */
 type Relative = { via: string; member: Member };
 
 const MAX_GENERATIONS = 8;
@@ -39,6 +41,7 @@ export class Relatives {
       pairs.push([row, record]);
     };
 
+    // First those whose relatives are all the same, then those that share the most, then the rest in any order.
     const family = (marks: Set<string>): string => [...marks].sort().join();
     const byFamily = Map.groupBy(records.toReversed(), (record) => family(recordMarks.get(record)!));
     // A row with no relatives can take any record, so it must leave the choice to the others.
@@ -79,6 +82,7 @@ export class Relatives {
     return numbered(marks);
   }
 
+  /** A relative has one mark for its name and one for all its values, so that one which has changed still counts half. */
   #marks({ via, member: { table, cells, id } }: Relative): string[] {
     if (id) return [`${via} name of ${id}`, `${via} content of ${id}`];
     const profiler = this.#profilers.get(table);
@@ -89,9 +93,11 @@ export class Relatives {
 
   #children({ n, cells }: Member): Relative[] {
     const { matches, valueCandidates, tables } = this.#stage;
-    if (!this.#knowsMatchedChildren)
+    if (!this.#knowsMatchedChildren) {
+      // Children that a key has matched count too. Most jobs never ask, so they are indexed only here.
       for (const table of this.#profilers.keys()) valueCandidates.addMatchedRecords(table);
-    this.#knowsMatchedChildren = true;
+      this.#knowsMatchedChildren = true;
+    }
     const children = n
       ? matches.childrenOf(n).filter(({ filtered }) => !filtered)
       : valueCandidates.childrenOf(cells.Id!);
@@ -103,22 +109,23 @@ export class Relatives {
     });
   }
 
-  #parents({ table, cells, n }: Member): Relative[] {
-    const { matches, tables } = this.#stage;
-    const links = n ? matches.parentsOf(n) : [];
-    return table.fields.flatMap((field) => {
-      if (field.type !== 'reference' || isSetupLookup(field)) return [];
-      const link = links.find((candidate) => candidate.field === field.name);
-      const parentId = n ? undefined : cells[field.name];
-      const possibleTables = tables.filter(
-        ({ set, describe }) => set === table.set && field.referenceTo.includes(describe.name),
-      );
-      const records = parentId
-        ? possibleTables.flatMap((parentTable) => this.#record(parentTable, parentId) ?? [])
-        : [];
-      const member = link ? this.#row(link.n) : records[0];
+  #parents(child: Member): Relative[] {
+    const lookups = child.table.fields.filter((field) => field.type === 'reference' && !isSetupLookup(field));
+    return lookups.flatMap((field) => {
+      const member = this.#parent(child, field);
       return member ? [{ via: `parent ${field.name}`, member }] : [];
     });
+  }
+
+  #parent({ table, cells, n }: Member, field: FieldDescribe): Member | undefined {
+    if (n) {
+      const link = this.#stage.matches.parentsOf(n).find((parent) => parent.field === field.name);
+      return link && this.#row(link.n);
+    }
+    const id = cells[field.name];
+    if (!id) return undefined;
+    const tables = this.#stage.tablesOf(table.set).filter(({ describe }) => field.referenceTo.includes(describe.name));
+    return tables.map((parentTable) => this.#record(parentTable, id)).find(Boolean);
   }
 
   #row(n: number): Member {
