@@ -77,7 +77,8 @@ async function importFiles(run: Run, options: ImportOptions, transfer?: Transfer
   const { job, resumed } = resumeOrBegin(run, jobFingerprint(run, sourceOrgId ?? note?.stamp));
   if (!options.restart) await recoverEarlierRuns(run, options);
 
-  const checked = await checkSteps(run, await importSteps(run, job, options), note);
+  const steps = await importSteps(run, job, options);
+  const checked = await checkSteps(run, steps, { note, skipStorageCheck: options.skipStorageCheck });
   const target = await run.org.identity();
   const intoSource = originsOfChanges(run, sourceOrgId, note).some((orgId) => sameOrg(orgId, target.id));
   const refusal = wrongOrg(target, options.allowedOrgs, intoSource);

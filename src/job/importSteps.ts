@@ -14,7 +14,12 @@ import { copiesFiles } from '../plan/files.ts';
 
 const messages = bundle('load');
 
-export type StepOptions = { source?: OrgClient; deleteSource: boolean; allowedOrgs: string[] };
+export type StepOptions = {
+  source?: OrgClient;
+  deleteSource: boolean;
+  allowedOrgs: string[];
+  skipStorageCheck: boolean;
+};
 
 /** The steps that this run of the job has to take, in order. */
 export async function importSteps(context: Run, job: Job, options: StepOptions): Promise<Step[]> {
@@ -22,7 +27,7 @@ export async function importSteps(context: Run, job: Job, options: StepOptions):
   for (const planned of plannedSteps(context.plan)) {
     if (planned.phase === 'load') {
       steps.push(new LoadRows(planned));
-      if (copiesFiles(planned.set)) steps.push(new LoadFiles(planned.set));
+      if (copiesFiles(planned.set)) steps.push(new LoadFiles(planned.set, options.skipStorageCheck));
     } else {
       steps.push(new DeleteRecords(planned, job.deleting?.step));
     }

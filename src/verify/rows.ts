@@ -32,6 +32,8 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
       const expected = wanted(table, row, field);
       const actual = row.current?.[field.name]?.toString() ?? null;
       if (expected === undefined || sameValue(field, expected, actual)) continue;
+      if (field.name === 'OwnerId' && context.journal.refusedOwners.has(table.describe.name, String(expected)))
+        continue;
       // Without View Encrypted Data, the org shows only a mask of the value.
       if (expected !== null && looksMasked(field, actual)) continue;
       const isOverwritten = laterTablesLoading(targetId).some(

@@ -275,6 +275,14 @@ describe('files: import', () => {
     expect(target.writes).to.equal(0);
   });
 
+  it('loads files with --skip-storage-check while the org still counts deleted ones', async () => {
+    const { target, folder } = await exported();
+    target.limits.staleStorageMB = target.limits.fileStorageMB;
+    expect((await attempt('import', target, folder)).error.actions.join()).to.include('--skip-storage-check');
+    await run('import', target, folder, '--skip-storage-check');
+    expect(target.count('ContentVersion')).to.be.above(0);
+  });
+
   it('reads a hand-made folder, but nothing outside its files folder', async () => {
     const target = await startOrg();
     const elsewhere = workspace(undefined, { 'private.txt': 'private' });

@@ -9,7 +9,10 @@ const countsOf = (org) =>
 
 describe('the tests for two live orgs', () => {
   it('pass between two local orgs, report on each assumption, and leave both orgs as they were', async () => {
-    const orgs = [await startOrg(), await startOrg({ features: { guessedLocators: false } })];
+    const orgs = [
+      await startOrg(),
+      await startOrg({ permissions: { DeleteActivatedContract: true }, features: { guessedLocators: false } }),
+    ];
     for (const org of orgs) org.insert('Case', { AccountId: org.insert('Account', { Name: 'Not ours' }) });
     orgs[1].seed('Pricebook2', { Id: orgs[1].standardPricebookId, IsActive: false });
     const before = orgs.map(countsOf);
@@ -30,7 +33,7 @@ describe('the tests for two live orgs', () => {
     const report = folder.read('report.md');
     const [, didNotHold, held, notTried] = report.split(/^## .*/m);
     expect(didNotHold).to.include('The pages of a query can be fetched at once');
-    expect(held).to.include('80,000 characters').and.include('knows every child').and.include('OrderItem');
+    expect(held).to.include('80,000 characters').and.include('knows every child').and.include('activated contract');
     expect(notTried).to.include('is not JWT-based').and.include('It needs Shield').and.not.include('The probe stopped');
     for (const secret of ['Not ours', 'subset-probe', orgs[1].username, orgs[1].url, orgs[1].accessToken])
       expect(report).not.to.include(secret);

@@ -44,6 +44,8 @@ export const limitsByKind = {
 export const defaultLimits = {
   /** Calls that others had made before the org started. */
   apiRequestsUsed: 0,
+  /** Data and file storage that `/limits` still counts as used, as it does for a while after a delete. */
+  staleStorageMB: 0,
   dailyBulkBatches: 15_000,
   dailyContentVersions: 200_000,
   /** Calls in flight beyond this are refused, as if every call were a long one. */

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { countsOf, entry, importInto, lines, linksOf, succeeded } from '../import/imports.ts';
 import { reject } from '../org/errors.ts';
-import { startOrg, workspace } from '../support/index.ts';
+import { startOrg, subset, workspace } from '../support/index.ts';
 
 const user = (LastName, more = {}) => ({ LastName, Username: `${LastName}@example.com`, ...more });
 
@@ -45,11 +45,13 @@ describe('an owner that the org refuses when the row is written', () => {
   })) {
     it(`gives way to the fallback owner, and is counted (${way})`, async () => {
       const target = await orgWithLimitedUsers();
-      const outcome = succeeded(await importInto(target, folderWith(settings)));
+      const folder = folderWith(settings);
+      const outcome = succeeded(await importInto(target, folder));
       expect(linksOf(target, 'Account', 'OwnerId')).to.deep.equal(['A>Able', 'B>Spare', 'G>Spare']);
       expect(linksOf(target, 'Contact', 'AccountId')).to.deep.equal(['C>B']);
       expect(countsOf(outcome, 'Account')).to.include({ inserted: 3, ownersReplaced: 2 });
       expect(outcome.warnings.join()).to.include('refused the owner of 2 new records');
+      succeeded(await subset('verify', '-o', target.username, '-d', folder.dir));
     });
   }
 

@@ -32,6 +32,7 @@ export default class Import extends WritingCommand<ImportResult> {
     strict: toggle('strict'),
     restart: toggle('restart'),
     'resend-unknown': toggle('resend-unknown'),
+    'skip-storage-check': toggle('skip-storage-check'),
     'delete-source': toggle('delete-source'),
   };
 
@@ -44,6 +45,7 @@ export default class Import extends WritingCommand<ImportResult> {
         strict: flags.strict,
         restart: flags.restart,
         resendUnknown: flags['resend-unknown'],
+        skipStorageCheck: flags['skip-storage-check'],
         deleteSource: flags['delete-source'],
         allowedOrgs: flags['allow-org'] ?? [],
         confirm: (previews) =>

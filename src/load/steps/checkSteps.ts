@@ -10,7 +10,11 @@ import type { Forecast, Step } from './step.ts';
 export type CheckedStep = { step: Step; forecast: Forecast };
 
 /** Reads every file and checks every step, each as if the steps before it had run. Problems go to the diagnostics. */
-export async function checkSteps(context: Run, steps: Step[], note?: ExportNote): Promise<CheckedStep[]> {
+export async function checkSteps(
+  context: Run,
+  steps: Step[],
+  { note, skipStorageCheck }: { note?: ExportNote; skipStorageCheck: boolean },
+): Promise<CheckedStep[]> {
   const { stage, plan, diagnostics } = context;
   // A set that an interrupted run has finished is read too, because later sets link to its rows.
   await stageSets(context, note);
@@ -21,7 +25,7 @@ export async function checkSteps(context: Run, steps: Step[], note?: ExportNote)
   diagnostics.muteIfRefused();
 
   const [checked] = await Promise.all([checkInOrder(context, steps), findFallbackOwner(context)]);
-  await checkStorage(context, peakStorage(checked));
+  if (!skipStorageCheck) await checkStorage(context, peakStorage(checked));
   return checked;
 }
 

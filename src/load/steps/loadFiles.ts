@@ -21,17 +21,19 @@ const MB = 1024 * 1024;
 export class LoadFiles implements Step {
   readonly id: string;
   readonly set: ObjectSet;
+  readonly #skipStorageCheck: boolean;
 
-  constructor(set: ObjectSet) {
+  constructor(set: ObjectSet, skipStorageCheck: boolean) {
     this.id = `${set.number}:files`;
     this.set = set;
+    this.#skipStorageCheck = skipStorageCheck;
   }
 
   async check(context: CheckContext): Promise<Forecast> {
     const { stage, diagnostics } = context;
     await stageFileRows(context, this.set);
     for (const error of await matchFiles(context, this.set)) diagnostics.error(error);
-    await checkUploads(context);
+    await checkUploads(context, this.#skipStorageCheck);
     const notes = fileTableOf(stage, this.set, NOTE);
     const newNotes = notes ? stage.totals.withAction(notes, 'insert') : 0;
     return { tables: fileTablesOf(stage, this.set), storageBytes: newNotes * storageBytes(NOTE.object, {}) };
@@ -83,11 +85,11 @@ function addToIdMap({ stage, journal }: WriteContext, table: FileTable): void {
 }
 
 /** Each upload takes an API call and file storage. This counts the sets so far, each as if the earlier ones had run. */
-async function checkUploads({ org, stage, diagnostics }: CheckContext): Promise<void> {
+async function checkUploads({ org, stage, diagnostics }: CheckContext, skipStorageCheck: boolean): Promise<void> {
   const uploads = stage.files.uploadTotals();
   await assertAllowance(org, uploads.count);
   const freeMegabytes = (await org.limits()).FileStorageMB?.Remaining ?? Infinity;
-  if (uploads.bytes <= Math.max(0, freeMegabytes) * MB) return;
+  if (skipStorageCheck || uploads.bytes <= Math.max(0, freeMegabytes) * MB) return;
 
   let freedByDeletes = 0;
   for (const { fileObject: object, bytes } of [VERSION, ATTACHMENT]) {

@@ -3,7 +3,8 @@ import { type Call, json } from '../http/call.ts';
 export function limits({ org }: Call) {
   const { limits, store } = org.data;
   const allowance = (Max: number, used: number) => ({ Max, Remaining: Max - used });
-  const storage = (megabytes: number, bytes: number) => allowance(Math.ceil(megabytes), Math.floor(bytes / 2 ** 20));
+  const storage = (megabytes: number, bytes: number) =>
+    allowance(Math.ceil(megabytes), Math.floor(bytes / 2 ** 20) + limits.staleStorageMB);
   return json({
     DailyApiRequests: allowance(limits.dailyApiRequests, org.apiRequestsUsed),
     DailyBulkApiBatches: allowance(limits.dailyBulkBatches, org.bulk.batchesUsed),
