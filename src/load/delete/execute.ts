@@ -4,7 +4,7 @@ import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import { AT_ONCE, bulkSizes, type BulkSizes } from '../target/batchSizes.ts';
 import type { DeleteReason } from '../model/deletes.ts';
-import type { DeleteGroup, DeleteList } from '../store/deletes/deleteList.ts';
+import type { DeleteGroup, DeleteWaves } from '../store/deletes/deleteWaves.ts';
 import { Dispatcher } from '../target/dispatcher.ts';
 import { errorText } from '../target/errorText.ts';
 import type { OnResults } from '../target/batchSender.ts';
@@ -32,30 +32,30 @@ export async function executeDeletion(
   optionsFor: OptionsFor,
 ): Promise<number> {
   await writer.temporarily(await changesToPrepare(deletion), () => deleteWaves(deletion, writer, optionsFor));
-  deletion.list.markCascadesDeleted();
-  return deletion.list.failedCount;
+  deletion.list.waves.markCascadesDeleted();
+  return deletion.list.waves.failedCount;
 }
 
 /** Stops after the first wave that has a record which the org keeps refusing. */
 async function deleteWaves(deletion: Deletion, writer: TargetWriter, optionsFor: OptionsFor): Promise<void> {
-  const { list } = deletion;
-  arrangeWaves(list);
-  const { lastWave } = list;
-  for (let wave = 0; wave <= lastWave && list.failedCount === 0; wave++) {
+  const { waves } = deletion.list;
+  arrangeWaves(waves);
+  const lastWave = waves.last;
+  for (let wave = 0; wave <= lastWave && waves.failedCount === 0; wave++) {
     // A trigger may want an order that no lookup shows, so refused records are retried for as long as that helps.
     let failedBefore: number;
     let failed = Infinity;
     do {
       failedBefore = failed;
-      for (const group of list.groupsOfWave(wave)) await deleteGroup(deletion, writer, group, optionsFor(group.reason));
-      failed = list.failedCount;
+      for (const group of waves.groupsOf(wave)) await deleteGroup(deletion, writer, group, optionsFor(group.reason));
+      failed = waves.failedCount;
     } while (failed > 0 && failed < failedBefore);
   }
 }
 
 /** A record's wave is later than those of all its children. */
-function arrangeWaves(list: DeleteList): void {
-  const { size, links } = list.graph();
+function arrangeWaves(waves: DeleteWaves): void {
+  const { size, links } = waves.graph();
   const graph: Digraph = { size, from: [], to: [] };
   const weakness: number[] = [];
   for (const { child, parent, kind, object, field } of links) {
@@ -70,7 +70,7 @@ function arrangeWaves(list: DeleteList): void {
     graph,
     [...graph.from.keys()].filter((edge) => !cut.has(edge)),
   );
-  list.assignWaves((record) => depth[record]!);
+  waves.assign((record) => depth[record]!);
 }
 
 async function deleteGroup(
@@ -91,7 +91,7 @@ async function deleteGroup(
     queue: await queueGroup(deletion, group, describe, { parallel }),
     restSize: () => deleter.restSize(),
     bulkSizes: sizes,
-    send: (numbers: number[], bulk: boolean) => deleter.send(list.idsByNumber(numbers), { bulk }),
+    send: (numbers: number[], bulk: boolean) => deleter.send(list.waves.idsByNumber(numbers), { bulk }),
   };
   const atOnce = sizes ? AT_ONCE.bulk : DELETES_AT_ONCE;
   await new Dispatcher(isSerial ? 1 : atOnce).sendAll(() => [lane]);
@@ -108,8 +108,8 @@ function resultsRecorder({ context, list }: Deletion, object: string): OnResults
   return (results) => {
     list.transaction(() => {
       for (const [id, { error }] of results) {
-        if (error) list.markFailed(id, errorText(error));
-        else list.markDeleted(id);
+        if (error) list.waves.markFailed(id, errorText(error));
+        else list.waves.markDeleted(id);
       }
     });
     deleted += results.length;

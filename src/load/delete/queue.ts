@@ -1,7 +1,7 @@
 import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { lockingLookups } from '../../schema/locks.ts';
-import type { DeleteGroup } from '../store/deletes/deleteList.ts';
+import type { DeleteGroup } from '../store/deletes/deleteWaves.ts';
 import type { WriteQueue } from '../store/writeQueue.ts';
 import type { Deletion } from './deletion.ts';
 
@@ -17,14 +17,14 @@ export async function queueGroup(
 ): Promise<WriteQueue> {
   const lookups = parallel ? lockingLookups(describe).map(({ name }) => name) : [];
   if (lookups.length > 0) {
-    const ids = list.recordsOfGroup(group).map(({ id }) => quote(id));
+    const ids = list.waves.recordsOf(group).map(({ id }) => quote(id));
     await context.org.read.eachIn({ object: group.object, fields: ['Id', ...lookups] }, 'Id', ids, (records) =>
-      list.transaction(() => records.forEach(({ Id, ...parents }) => list.setLockedParents(Id!, parents))),
+      list.transaction(() => records.forEach(({ Id, ...parents }) => list.waves.setLockedParents(Id!, parents))),
     );
   }
-  const groupBy = lookups.length > 0 ? list.mostSharedLookup(group) : undefined;
+  const groupBy = lookups.length > 0 ? list.waves.mostSharedLookup(group) : undefined;
   const queue = context.stage.writeQueues.create();
-  for (const { n, id, lockedParents } of list.recordsOfGroup(group)) {
+  for (const { n, id, lockedParents } of list.waves.recordsOf(group)) {
     const parents = Object.values(lockedParents).filter((parent) => parent !== null);
     const parent = (groupBy && lockedParents[groupBy]) ?? parents[0] ?? null;
     queue.add({ n, parent, locks: [id, ...parents], bytes: 0 });

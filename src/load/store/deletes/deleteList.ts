@@ -1,50 +1,27 @@
 import type { Database } from '../../../core/database.ts';
-import type { Row } from '../../../core/row.ts';
 import type { DeleteCount, DeleteLink, DeleteReason, DeleteScope, LookupCount } from '../../model/deletes.ts';
 import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
+import { DeleteWaves } from './deleteWaves.ts';
 
-type ReasonColumns = [reason: DeleteReason['kind'], setNumber: number | null, entryIndex: number | null];
-type StoredReason = { reason: DeleteReason['kind']; setNumber: number; entryIndex: number };
-
-export const reasonColumns = (reason: DeleteReason): ReasonColumns => [
-  reason.kind,
-  'set' in reason ? reason.set : null,
-  'index' in reason ? reason.index : null,
-];
-
-function reasonOf({ reason: kind, setNumber: set, entryIndex: index }: StoredReason): DeleteReason {
-  if (kind === 'entry') return { kind, set, index };
-  return kind === 'files' ? { kind, set } : { kind };
-}
-
-/** Takes `reasonColumns` as the first three parameters. */
-export const HAS_REASON = 'reason = ?1 AND setNumber IS ?2 AND entryIndex IS ?3';
+/** A reason is stored as JSON, with its keys in a fixed order so that equal reasons are equal texts. */
+export const reasonText = (reason: DeleteReason): string => JSON.stringify(reason, ['kind', 'set', 'index']);
 
 /** Takes the step and a `DeleteScope` as the first two parameters. */
-const IN_SCOPE = `step = ?1 AND CASE ?2 WHEN 'named' THEN reason <> 'cascade' WHEN 'cascaded' THEN reason = 'cascade'
+const IN_SCOPE = `step = ?1 AND CASE ?2 WHEN 'named' THEN named WHEN 'cascaded' THEN NOT named
   WHEN 'exploring' THEN search = 'running'
-  WHEN 'parents' THEN reason <> 'cascade' AND (activated OR id IN (SELECT parent FROM deleteLinks))
+  WHEN 'parents' THEN named AND (activated OR id IN (SELECT parent FROM deleteLinks))
   WHEN 'activated' THEN activated ELSE true END`;
-
-/** Takes `groupColumns` as its parameters. */
-const IN_GROUP = `${HAS_REASON} AND step = ?4 AND wave = ?5 AND object = ?6 AND state <> 'deleted'`;
-
-export type NamedRecord = { object: string; id: string; reason: DeleteReason };
-
-/** Records of one object that can be sent together. */
-export type DeleteGroup = { wave: number; object: string; reason: DeleteReason; total: number };
-
-/** A link between two records of the list, which are given by their numbers. */
-export type NumberedLink = Pick<DeleteLink, 'kind' | 'object' | 'field'> & { child: number; parent: number };
 
 /** The records that one step deletes, and the links between them. `PendingDeletes` makes the tables. */
 export class DeleteList {
   readonly step: number;
+  readonly waves: DeleteWaves;
   readonly #db: Database;
 
   constructor(db: Database, step: number) {
     this.#db = db;
     this.step = step;
+    this.waves = new DeleteWaves(db, step);
   }
 
   /** Makes many changes to the list faster. */
@@ -57,9 +34,9 @@ export class DeleteList {
   /** A record that an earlier step deletes stays that step's. A cascaded record can still become a named one. */
   add(object: string, id: RecordId, reason: DeleteReason): void {
     this.#db.run(
-      `INSERT INTO pendingDeletes (reason, setNumber, entryIndex, id, object, step) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-       ON CONFLICT (id) DO UPDATE SET reason = ?1, setNumber = ?2, entryIndex = ?3 WHERE step = ?6 AND reason = 'cascade'`,
-      ...reasonColumns(reason),
+      `INSERT INTO pendingDeletes (reason, named, id, object, step) VALUES (?1, ?1 ->> 'kind' <> 'cascade', ?2, ?3, ?4)
+       ON CONFLICT (id) DO UPDATE SET reason = ?1, named = excluded.named WHERE step = ?4 AND NOT named`,
+      reasonText(reason),
       id,
       object,
       this.step,
@@ -128,7 +105,7 @@ export class DeleteList {
   keepUnnamedChildren(): void {
     this.#db.run(
       `INSERT OR IGNORE INTO notToDelete SELECT child FROM deleteLinks
-       WHERE step = ? AND child NOT IN (SELECT id FROM pendingDeletes WHERE reason <> 'cascade' OR byProduct)`,
+       WHERE step = ? AND child NOT IN (SELECT id FROM pendingDeletes WHERE named OR byProduct)`,
       this.step,
     );
   }
@@ -141,26 +118,26 @@ export class DeleteList {
   }
 
   /** Takes the kept records off the list, with all their ancestors and the cascades that no named record causes any more. */
-  dropKept(onKept: (record: NamedRecord) => void): void {
+  dropKept(onKept: (record: { object: string; id: string }) => void): void {
     this.#db.run(
       `WITH RECURSIVE kept (id) AS (SELECT id FROM notToDelete
          UNION SELECT parent FROM kept JOIN deleteLinks ON step = ? AND child = kept.id)
        INSERT OR IGNORE INTO notToDelete SELECT id FROM kept`,
       this.step,
     );
-    const named = this.#db.pages<StoredReason & { n: number; object: string; id: string }>(
-      "SELECT * FROM pendingDeletes WHERE +step = ? AND reason <> 'cascade' AND id IN notToDelete",
+    const named = this.#db.pages<{ n: number; object: string; id: string }>(
+      'SELECT n, object, id FROM pendingDeletes WHERE +step = ? AND named AND id IN notToDelete',
       this.step,
     );
-    for (const page of named) for (const row of page) onKept({ object: row.object, id: row.id, reason: reasonOf(row) });
+    for (const page of named) page.forEach(onKept);
     this.#db.run(
-      'INSERT INTO keptDeletes SELECT step, reason, setNumber, entryIndex FROM pendingDeletes WHERE +step = ? AND id IN notToDelete',
+      'INSERT INTO keptDeletes SELECT step, reason FROM pendingDeletes WHERE +step = ? AND id IN notToDelete',
       this.step,
     );
     if (this.#db.run('DELETE FROM pendingDeletes WHERE +step = ? AND id IN notToDelete', this.step) === 0) return;
     // `+step` makes SQLite follow the links by their parent.
     this.#db.run(
-      `WITH RECURSIVE reached (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND reason <> 'cascade'
+      `WITH RECURSIVE reached (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND named
          UNION SELECT child FROM reached JOIN deleteLinks ON parent = reached.id WHERE +step = ?1 AND kind = 'cascade')
        DELETE FROM pendingDeletes WHERE step = ?1 AND id NOT IN reached`,
       this.step,
@@ -197,19 +174,18 @@ export class DeleteList {
   }
 
   idsFor(reason: DeleteReason): IteratorObject<string> {
-    const columns = reasonColumns(reason);
     return idsIn(
-      this.#db.pages(`SELECT n, id FROM pendingDeletes WHERE ${HAS_REASON} AND +step = ?4`, ...columns, this.step),
+      this.#db.pages('SELECT n, id FROM pendingDeletes WHERE reason = ? AND +step = ?', reasonText(reason), this.step),
     );
   }
 
-  namedRecords(): IteratorObject<NamedRecord> {
+  namedRecords(): IteratorObject<{ id: string; reason: DeleteReason }> {
     return this.#db
-      .iterate<StoredReason & { object: string; id: string }>(
-        "SELECT * FROM pendingDeletes WHERE step = ? AND reason <> 'cascade'",
+      .iterate<{ id: string; reason: string }>(
+        'SELECT id, reason FROM pendingDeletes WHERE step = ? AND named',
         this.step,
       )
-      .map((row) => ({ object: row.object, id: row.id, reason: reasonOf(row) }));
+      .map(({ id, reason }) => ({ id, reason: JSON.parse(reason) as DeleteReason }));
   }
 
   isByProduct(id: string): boolean {
@@ -231,16 +207,13 @@ export class DeleteList {
 
   /** Whether the record is named, and is still in the org. */
   isLeftToDelete(id: string): boolean {
-    return (
-      this.#db.get("SELECT 1 FROM pendingDeletes WHERE id = ? AND reason <> 'cascade' AND state <> 'deleted'", id) !==
-      undefined
-    );
+    return this.#db.get("SELECT 1 FROM pendingDeletes WHERE id = ? AND named AND state <> 'deleted'", id) !== undefined;
   }
 
   counts(): DeleteCount[] {
     return this.#db
       .all<{ object: string; rows: number; cascade: number }>(
-        "SELECT object, count(*) AS rows, reason = 'cascade' AS cascade FROM pendingDeletes WHERE step = ? GROUP BY 3, 1",
+        'SELECT object, count(*) AS rows, NOT named AS cascade FROM pendingDeletes WHERE step = ? GROUP BY 3, 1',
         this.step,
       )
       .map(({ object, rows, cascade }) => ({ object, rows, cascade: cascade === 1 }));
@@ -281,113 +254,6 @@ export class DeleteList {
       this.step,
     );
     return unconfirmed !== undefined;
-  }
-
-  // Deleting. Records are sent in waves, children before their parents.
-
-  /** The links among the list's records, and a number that is higher than any record's. */
-  graph(): { size: number; links: Iterable<NumberedLink> } {
-    const links = this.#db.iterate<NumberedLink>(
-      `SELECT c.n AS child, p.n AS parent, l.kind, l.object, l.field
-       FROM deleteLinks l JOIN pendingDeletes c ON c.id = l.child JOIN pendingDeletes p ON p.id = l.parent
-       WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`,
-      this.step,
-    );
-    return { size: this.#db.number('SELECT max(n) + 1 FROM pendingDeletes'), links };
-  }
-
-  /** Gives a wave to each record that must be sent: the named ones, and those that would block a parent's cascade. */
-  assignWaves(waveOf: (recordNumber: number) => number): void {
-    const toSend = this.#db.pages<{ n: number }>(
-      `SELECT n FROM pendingDeletes WHERE step = ?1 AND (reason <> 'cascade' OR blocksParent
-         OR EXISTS (SELECT 1 FROM deleteLinks WHERE step = ?1 AND child = id AND kind = 'restrict'))`,
-      this.step,
-    );
-    for (const page of toSend) {
-      this.transaction(() =>
-        page.forEach(({ n }) => this.#db.run('UPDATE pendingDeletes SET wave = ? WHERE n = ?', waveOf(n), n)),
-      );
-    }
-  }
-
-  get lastWave(): number {
-    return this.#db.number('SELECT max(wave) FROM pendingDeletes WHERE step = ?', this.step);
-  }
-
-  /** The wave's records that are not deleted yet. */
-  groupsOfWave(wave: number): DeleteGroup[] {
-    return this.#db
-      .all<StoredReason & { object: string; total: number }>(
-        `SELECT object, reason, setNumber, entryIndex, count(*) AS total FROM pendingDeletes
-         WHERE step = ? AND wave = ? AND state <> 'deleted' GROUP BY 1, 2, 3, 4`,
-        this.step,
-        wave,
-      )
-      .map((row) => ({ wave, object: row.object, reason: reasonOf(row), total: row.total }));
-  }
-
-  recordsOfGroup(group: DeleteGroup): IteratorObject<{ n: number; id: string; lockedParents: Row }> {
-    return this.#db
-      .pages<{ n: number; id: string; lockedParents: string }>(
-        `SELECT n, id, lockedParents FROM pendingDeletes WHERE ${IN_GROUP}`,
-        ...this.#groupColumns(group),
-      )
-      .flatMap((page) =>
-        page.map(({ n, id, lockedParents }) => ({ n, id, lockedParents: JSON.parse(lockedParents) as Row })),
-      );
-  }
-
-  /** Notes the ids, by lookup, of the parents that the record's delete locks. */
-  setLockedParents(id: string, parents: Row): void {
-    this.#db.run('UPDATE pendingDeletes SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
-  }
-
-  /** The locking lookup in which the group's records most often have the same parent. */
-  mostSharedLookup(group: DeleteGroup): string | undefined {
-    return this.#db.get<{ key: string }>(
-      `SELECT key FROM pendingDeletes, json_each(lockedParents) WHERE ${IN_GROUP}
-       GROUP BY key ORDER BY count(value) - count(DISTINCT value) DESC LIMIT 1`,
-      ...this.#groupColumns(group),
-    )?.key;
-  }
-
-  idsByNumber(numbers: number[]): string[] {
-    return this.#db
-      .all<{ id: string }>(
-        'SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))',
-        JSON.stringify(numbers),
-      )
-      .map(({ id }) => id);
-  }
-
-  markDeleted(id: string): void {
-    this.#db.run("UPDATE pendingDeletes SET state = 'deleted', error = NULL WHERE id = ?", id);
-  }
-
-  markFailed(id: string, error: string): void {
-    this.#db.run("UPDATE pendingDeletes SET state = 'failed', error = ? WHERE id = ?", error, id);
-  }
-
-  get failedCount(): number {
-    return this.#db.number("SELECT count(*) FROM pendingDeletes WHERE step = ? AND state = 'failed'", this.step);
-  }
-
-  /** Marks the records that went along with deleted ones. */
-  markCascadesDeleted(): void {
-    if (this.failedCount === 0) {
-      this.#db.run("UPDATE pendingDeletes SET state = 'deleted' WHERE step = ? AND reason = 'cascade'", this.step);
-      return;
-    }
-    this.#db.run(
-      `WITH RECURSIVE gone (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND state = 'deleted'
-         UNION SELECT child FROM gone JOIN deleteLinks ON parent = gone.id WHERE +step = ?1 AND kind = 'cascade')
-       UPDATE pendingDeletes SET state = 'deleted' WHERE step = ?1 AND reason = 'cascade' AND state = 'pending' AND id IN gone`,
-      this.step,
-    );
-  }
-
-  #groupColumns({ reason, wave, object }: DeleteGroup): Array<string | number | null> {
-    return [...reasonColumns(reason), this.step, wave, object];
   }
 }
 

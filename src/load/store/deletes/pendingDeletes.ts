@@ -1,12 +1,12 @@
 import { Database } from '../../../core/database.ts';
 import type { DeleteReason, DeleteTotals } from '../../model/deletes.ts';
 import type { RecordId } from '../../model/recordId.ts';
-import { DeleteList, HAS_REASON, reasonColumns } from './deleteList.ts';
+import { DeleteList, reasonText } from './deleteList.ts';
 
 // A column with no type holds a `RecordId`: text for a real id, and a number for a record that is yet to be inserted.
 const SCHEMA = `
   CREATE TABLE pendingDeletes (n INTEGER PRIMARY KEY, id UNIQUE, object TEXT, step INT,
-    reason TEXT, setNumber INT, entryIndex INT, search TEXT DEFAULT 'waiting',
+    reason TEXT, named INT, search TEXT DEFAULT 'waiting',
     activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, lockedParents TEXT DEFAULT '{}',
     state TEXT DEFAULT 'pending', error TEXT);
   CREATE INDEX deletesByObject ON pendingDeletes (step, object);
@@ -17,7 +17,7 @@ const SCHEMA = `
   CREATE TABLE clearedLookups (step INT, child, object TEXT, field TEXT, parent,
     PRIMARY KEY (step, child, field)) WITHOUT ROWID;
   CREATE TABLE notToDelete (id PRIMARY KEY) WITHOUT ROWID;
-  CREATE TABLE keptDeletes (step INT, reason TEXT, setNumber INT, entryIndex INT);
+  CREATE TABLE keptDeletes (step INT, reason TEXT);
   CREATE TABLE confirmedDeletes (id PRIMARY KEY) WITHOUT ROWID;
   CREATE TABLE confirmedLookups (child, field TEXT, PRIMARY KEY (child, field)) WITHOUT ROWID;`;
 
@@ -102,29 +102,29 @@ export class PendingDeletes {
   }
 
   get namedCount(): number {
-    return this.#db.number("SELECT count(*) FROM pendingDeletes WHERE reason <> 'cascade'");
+    return this.#db.number('SELECT count(*) FROM pendingDeletes WHERE named');
   }
 
   /** Counts the records that go for this reason, of any object or of one. */
   totals(reason: DeleteReason, object?: string): DeleteTotals {
     return this.#db.get<DeleteTotals>(
       `SELECT count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
-       FROM pendingDeletes WHERE ${HAS_REASON} AND (?4 IS NULL OR object = ?4)`,
-      ...reasonColumns(reason),
+       FROM pendingDeletes WHERE reason = ?1 AND (?2 IS NULL OR object = ?2)`,
+      reasonText(reason),
       object ?? null,
     )!;
   }
 
   /** Counts the records that were named for this reason, and then taken off the list. */
   keptCount(reason: DeleteReason): number {
-    return this.#db.number(`SELECT count(*) FROM keptDeletes WHERE ${HAS_REASON}`, ...reasonColumns(reason));
+    return this.#db.number('SELECT count(*) FROM keptDeletes WHERE reason = ?', reasonText(reason));
   }
 
   /** Counts, for each object, the named records or the cascaded ones of these steps. */
   totalsByObject(steps: number[], scope: 'named' | 'cascaded'): Array<DeleteTotals & { object: string }> {
     return this.#db.all(
       `SELECT object, count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
-       FROM pendingDeletes WHERE step IN (SELECT value FROM json_each(?)) AND (reason = 'cascade') = (? = 'cascaded') GROUP BY 1`,
+       FROM pendingDeletes WHERE step IN (SELECT value FROM json_each(?)) AND named = (? = 'named') GROUP BY 1`,
       JSON.stringify(steps),
       scope,
     );
@@ -137,7 +137,7 @@ export class PendingDeletes {
 
   failures(): Generator<FailedDelete> {
     return this.#db.iterate(
-      "SELECT step, setNumber AS 'set', object, id, error FROM pendingDeletes WHERE state = 'failed'",
+      "SELECT step, reason ->> 'set' AS 'set', object, id, error FROM pendingDeletes WHERE state = 'failed'",
     );
   }
 
