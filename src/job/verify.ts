@@ -1,6 +1,6 @@
 import { bundle } from '../core/messages.ts';
 import { recoverInterruptedExport } from '../csv/publish.ts';
-import { decide } from '../load/decide.ts';
+import { planActions } from '../load/match/planActions.ts';
 import { fileTableOf } from '../load/files/fileTables.ts';
 import { matchTables } from '../load/match/index.ts';
 import { markUnusable } from '../load/match/unusableParents.ts';
@@ -55,7 +55,7 @@ async function verify(context: CheckContext): Promise<VerifyResult> {
     const ofSet = stage.tablesOf(set);
     await matchTables(context, ofSet, { keysForInsert: true });
     await markUnusable(context, ofSet);
-    decide(context, ofSet);
+    planActions(context, ofSet);
   }
   diagnostics.refuseIfAny();
 

@@ -1,5 +1,5 @@
 import type { Row } from '../core/row.ts';
-import { sameValue } from '../load/compare.ts';
+import { sameValue } from '../load/model/storedValues.ts';
 import { Deletion } from '../load/delete/deletion.ts';
 import type { Change } from '../load/model/undo.ts';
 import { readFingerprints } from '../load/target/fingerprints.ts';

@@ -1,11 +1,11 @@
-import { sameValue } from '../load/compare.ts';
+import { sameValue } from '../load/model/storedValues.ts';
 import { MISSING_PARENT, type Difference, type Report } from '../load/model/difference.ts';
 import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { isPlaceholder } from '../load/model/recordId.ts';
 import type { StagedRow } from '../load/model/stagedRow.ts';
 import { inserts, isWritten, type Table } from '../load/model/table.ts';
 import { keyIn } from '../load/read/keys.ts';
-import { wanted } from '../load/records.ts';
+import { valueToWrite } from '../load/model/drafts.ts';
 import type { CheckContext } from '../load/run.ts';
 import { sameName, type FieldDescribe } from '../schema/describe.ts';
 import { looksMasked } from '../schema/encryptedText.ts';
@@ -29,7 +29,7 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
 
   function* differentFields(row: StagedRow, targetId: string): Generator<Finding> {
     for (const field of comparedFields(table, row)) {
-      const expected = wanted(table, row, field);
+      const expected = valueToWrite(table, row, field);
       const actual = row.current?.[field.name]?.toString() ?? null;
       if (expected === undefined || sameValue(field, expected, actual)) continue;
       if (field.name === 'OwnerId' && context.journal.refusedOwners.has(table.describe.name, String(expected)))

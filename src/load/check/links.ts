@@ -4,12 +4,12 @@ import { writesRows } from '../../plan/plan.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { isRestamped } from '../../schema/rules.ts';
-import { sameValue } from '../compare.ts';
+import { sameValue } from '../model/storedValues.ts';
 import { labelOf } from '../match/missingParents.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
-import { wanted } from '../records.ts';
+import { valueToWrite } from '../model/drafts.ts';
 import type { CheckContext } from '../run.ts';
 import type { UnsetLookups } from '../store/rows/rowActions.ts';
 
@@ -51,7 +51,8 @@ function reportUnsetLookups({ stage, diagnostics, plan, org }: CheckContext, tab
   const parentObject = parentTable.describe.name;
   const label = labelOf(stage, parent);
   // A user has several keys. That two users share one of them, such as an email, only shows that it is no key.
-  const hasOtherKeys = parentTable.rule.renamedInSandboxes && parentTable.keys.filter((paths) => keyIn(parent.data, paths)).length > 1;
+  const hasOtherKeys =
+    parentTable.rule.renamedInSandboxes && parentTable.keys.filter((paths) => keyIn(parent.data, paths)).length > 1;
   if (ambiguous > 0 && !hasOtherKeys) {
     diagnostics.error(messages.createError('error.ambiguousParent', [lookup, ambiguous, label], [parentObject]));
   } else if (field === 'OwnerId') {
@@ -72,9 +73,17 @@ function reportRowsThatCannotBeUpdated({ stage, diagnostics }: CheckContext, tab
   if (!table.matchesFully || table.operation !== 'Insert' || table.entry?.skipExistingRecords) return;
   const differs = (row: StagedRow): boolean =>
     table.fields.some((field) => {
-      const value = wanted(table, row, field);
+      const value = valueToWrite(table, row, field);
       return value !== undefined && !isRestamped(field.name) && !sameValue(field, value, row.current?.[field.name]);
     });
-  const lines = [...stage.actions.rowsWith(table, ['keep']).filter(differs).map(({ line }) => line)];
-  if (lines.length > 0) diagnostics.warn(messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]));
+  const lines = [
+    ...stage.actions
+      .rowsWith(table, ['keep'])
+      .filter(differs)
+      .map(({ line }) => line),
+  ];
+  if (lines.length > 0)
+    diagnostics.warn(
+      messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]),
+    );
 }

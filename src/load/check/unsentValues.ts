@@ -1,8 +1,8 @@
 import { bundle } from '../../core/messages.ts';
-import { sameValue } from '../compare.ts';
+import { sameValue } from '../model/storedValues.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { placeOf, type Table } from '../model/table.ts';
-import { isLocked, isOmitted, openFields, wanted } from '../records.ts';
+import { isLocked, isOmitted, fieldsOpenToUpdate, valueToWrite } from '../model/drafts.ts';
 import type { CheckContext } from '../target/context.ts';
 
 const messages = bundle('load.check');
@@ -42,12 +42,12 @@ export function warnOfUnsentValues({ stage, diagnostics }: CheckContext, table: 
 const staysChecked = (table: Table, row: StagedRow, field: string): boolean =>
   row.current?.[field] === 'true' &&
   isOmitted(table, row, field) &&
-  openFields(table, row).some(({ name }) => name === field);
+  fieldsOpenToUpdate(table, row).some(({ name }) => name === field);
 
 const differingLockedFields = (table: Table, row: StagedRow): string[] =>
-  openFields(table, row)
+  fieldsOpenToUpdate(table, row)
     .filter((field) => {
-      const value = isLocked(table, row, field.name) ? wanted(table, row, field) : undefined;
+      const value = isLocked(table, row, field.name) ? valueToWrite(table, row, field) : undefined;
       return value !== undefined && !sameValue(field, value, row.current?.[field.name]);
     })
     .map(({ name }) => name);

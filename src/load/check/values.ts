@@ -5,7 +5,7 @@ import { isRequired } from '../../schema/fields.ts';
 import { storageBytes } from '../../schema/rules.ts';
 import type { Action } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
-import { isOmitted, toUpdate } from '../records.ts';
+import { isOmitted, toUpdate } from '../model/drafts.ts';
 import type { CheckContext } from '../target/context.ts';
 import { fieldChecksOf, type FieldCheck } from './fieldChecks.ts';
 import { warnOfUnsentValues } from './unsentValues.ts';

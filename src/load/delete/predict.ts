@@ -2,7 +2,7 @@
 import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { deletesAfter } from '../model/plannedSteps.ts';
 import { isWritten, type Table } from '../model/table.ts';
-import { openFields, wanted } from '../records.ts';
+import { fieldsOpenToUpdate, valueToWrite } from '../model/drafts.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Deletion } from './deletion.ts';
 import { deletesByFile, deletesOnlyChildren, isUnfiltered, lookupsToParent, type DeleteEntry } from './deleteEntry.ts';
@@ -14,8 +14,8 @@ export function movedBy({ stage }: CheckContext, earlier: Table[]): Deletion['is
   return (id, lookup) =>
     stage.staged.getAll(stage.earlierRows.changing(id, updating)).some((row) => {
       const table = stage.tableOf(row);
-      const field = openFields(table, row).find(({ name }) => name === lookup);
-      const parent = field && wanted(table, row, field);
+      const field = fieldsOpenToUpdate(table, row).find(({ name }) => name === lookup);
+      const parent = field && valueToWrite(table, row, field);
       return parent !== undefined && parent !== row.current?.[lookup];
     });
 }

@@ -2,7 +2,7 @@
 import pMap from 'p-map';
 import { bundle } from '../../core/messages.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
-import { asStored, type Value } from '../compare.ts';
+import { asStored, type Value } from '../model/storedValues.ts';
 import type { TargetRecord } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { matchesByKey, placeOf } from '../model/table.ts';

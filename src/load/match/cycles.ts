@@ -4,7 +4,7 @@ import { components, cutCycles, type Digraph } from '../../schema/cycles.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { byRank } from '../../schema/rank.ts';
 import type { Table } from '../model/table.ts';
-import { locksOnInsert } from '../records.ts';
+import { locksOnInsert } from '../model/drafts.ts';
 import type { CheckContext } from '../run.ts';
 import type { Stage } from '../store/stage.ts';
 
@@ -51,9 +51,17 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
   for (const edge of cut) stage.actions.deferLookup(graph.from[edge]!, dependencyOfEdge[edge]!.field);
   if (stuck.length === 0) return;
 
-  const lookups = new Set(stuck.map((edge) => dependencyOfEdge[edge]!).map(({ child, field }) => `${child.describe.name}.${field}`));
+  const lookups = new Set(
+    stuck.map((edge) => dependencyOfEdge[edge]!).map(({ child, field }) => `${child.describe.name}.${field}`),
+  );
   const example = stage.staged.get(graph.from[stuck[0]!]!);
-  diagnostics.error(messages.createError('error.requiredCycle', [[...lookups].sort().join(', '), stage.tableOf(example).path, example.line]));
+  diagnostics.error(
+    messages.createError('error.requiredCycle', [
+      [...lookups].sort().join(', '),
+      stage.tableOf(example).path,
+      example.line,
+    ]),
+  );
 }
 
 /** The dependencies whose lookup may stay empty at first and be updated later. */
@@ -61,7 +69,9 @@ function deferrableWeakestLast(dependencies: Dependency[]): Dependency[] {
   const edges = dependencies.flatMap((dependency) => {
     const child = dependency.child.describe;
     const field = dependency.child.fields.find(({ name }) => name === dependency.field);
-    return field?.updateable && !isRequired(child, field) ? [{ dependency, child, field, parent: dependency.parent.describe }] : [];
+    return field?.updateable && !isRequired(child, field)
+      ? [{ dependency, child, field, parent: dependency.parent.describe }]
+      : [];
   });
   return edges.sort(byRank).map(({ dependency }) => dependency);
 }

@@ -1,5 +1,5 @@
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
-import { asStored, type Value } from '../compare.ts';
+import { asStored, type Value } from '../model/storedValues.ts';
 import { isPlaceholder, type RecordId } from '../model/recordId.ts';
 import type { Table } from '../model/table.ts';
 

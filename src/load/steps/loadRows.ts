@@ -1,6 +1,7 @@
 import { checkKeys, checkLinks } from '../check/links.ts';
 import { checkValues } from '../check/values.ts';
-import { decide, type Dependency } from '../decide.ts';
+import type { Dependency } from '../match/cycles.ts';
+import { planActions } from '../match/planActions.ts';
 import { matchTables } from '../match/index.ts';
 import { markUnusable } from '../match/unusableParents.ts';
 import type { EarlierSteps } from '../match/targetView/projectedTarget.ts';
@@ -56,7 +57,7 @@ export class LoadRows implements Step {
     const [baselines] = await Promise.all([readBaselines(context, tables), matchTables(context, tables, { earlier })]);
     unmatchFailedParents(context.stage, tables);
     await markUnusable(context, tables);
-    const dependencies = decide(context, tables);
+    const dependencies = planActions(context, tables);
     skipChildrenOfFailedParents(context.stage, tables);
     let storageBytes = 0;
     for (const table of tables) {

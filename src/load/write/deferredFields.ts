@@ -8,7 +8,7 @@ import { plannedSteps } from '../model/plannedSteps.ts';
 import { isPlaceholder } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { apiOf, inserts, type Table } from '../model/table.ts';
-import { isEmpty, wanted, type Draft } from '../records.ts';
+import { isEmpty, valueToWrite, type Draft } from '../model/drafts.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
 import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
@@ -97,7 +97,7 @@ function dueValues({ stage }: CheckContext, table: Table, row: StagedRow, isDue:
   const draft: Draft = { record: {}, later: [] };
   for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
     const { name } = field;
-    const value = wanted(table, row, field);
+    const value = valueToWrite(table, row, field);
     // An order whose product failed stays a draft. Once activated, it would refuse that product in the next run too.
     const locksOutChildren = name !== table.rule.syncedBy && table.holds.some((hold) => hold.field === name);
     const mustWait = !isDue(name) || (locksOutChildren && stage.outcomes.hasFailedChild(row.target!));

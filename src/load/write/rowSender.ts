@@ -2,7 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import { matchAfterParent } from '../match/autoCreated.ts';
 import { apiOf, inserts, type Table } from '../model/table.ts';
-import { isEmpty, toInsert, toUpdate } from '../records.ts';
+import { isEmpty, toInsert, toUpdate } from '../model/drafts.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { OnResults } from '../target/batchSender.ts';
 import { errorText } from '../target/errorText.ts';

@@ -2,7 +2,7 @@ import { chunks } from '../../core/chunks.ts';
 import type { Row } from '../../core/row.ts';
 import { MAX_REST_ROWS } from '../../org/writer.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
-import type { Draft } from '../records.ts';
+import type { Draft } from '../model/drafts.ts';
 import type { Stage } from '../store/stage.ts';
 import type { Insert, Update } from '../target/writer.ts';
 

@@ -1,6 +1,6 @@
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
-import { asStored } from '../../compare.ts';
+import { asStored } from '../../model/storedValues.ts';
 import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
 import { isSetupLookup, type Profile, type Profiler, type RecordProfile, type RowProfile } from './profile.ts';
 import type { Pair, Relatives } from './relatives.ts';
@@ -145,8 +145,7 @@ export class Pairing {
     if (this.#defining.some((at) => row.values[at] && row.values[at] !== record.values[at])) return true;
     return this.#profiler.fields.some(
       (field, at) =>
-        this.#identifiers.has(field) &&
-        hasOtherIdentifier(field, row.values[at], record.values[at], record.id),
+        this.#identifiers.has(field) && hasOtherIdentifier(field, row.values[at], record.values[at], record.id),
     );
   }
 

@@ -3,11 +3,11 @@ import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
 import { byRank } from '../../../schema/rank.ts';
 import { isRestamped, ruleOf } from '../../../schema/rules.ts';
-import { asStored, type Value } from '../../compare.ts';
+import { asStored, type Value } from '../../model/storedValues.ts';
 import { placeholderFor, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { inserts, type Table } from '../../model/table.ts';
-import { wanted } from '../../records.ts';
+import { valueToWrite } from '../../model/drafts.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
 import { hasRealId } from '../matching.ts';
@@ -50,7 +50,8 @@ export class Profiler {
     if (lastName && cells[lastName.name]) return this.#personName;
     const title = this.#title && cells[this.#title.name];
     // Salesforce names a custom record by its id if it is given no name.
-    const isUnnamed = !title || (title === cells.Id?.toString().slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id!));
+    const isUnnamed =
+      !title || (title === cells.Id?.toString().slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id!));
     return isUnnamed ? [] : [this.#title!];
   }
 
@@ -85,7 +86,7 @@ export class Profiler {
     const values = this.fields.map((field) => {
       const parent = links.find((link) => link.field === field.name);
       if (!parent || parent.id) {
-        const value = wanted(this.table, row, field);
+        const value = valueToWrite(this.table, row, field);
         return value === undefined ? undefined : compact(field, value);
       }
       // A new parent has only its placeholder, which no record points at.
@@ -119,4 +120,5 @@ function compact(field: FieldDescribe, value: Value): string | null {
   return stored && stored.length > LONGEST_KEPT_TEXT ? digest(stored.replaceAll('\r\n', '\n')) : stored;
 }
 
-const dayCreated = ({ CreatedDate }: TargetRecord): string | undefined => /^\d{4}-\d\d-\d\d/.exec(String(CreatedDate))?.[0];
+const dayCreated = ({ CreatedDate }: TargetRecord): string | undefined =>
+  /^\d{4}-\d\d-\d\d/.exec(String(CreatedDate))?.[0];

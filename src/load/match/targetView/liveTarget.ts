@@ -5,7 +5,7 @@ import { QueryTooHeavyError } from '../../../org/errors.ts';
 import { allOf, literal, quote } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import { lockingLookups } from '../../../schema/locks.ts';
-import { asStored } from '../../compare.ts';
+import { asStored } from '../../model/storedValues.ts';
 import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
 import type { Table } from '../../model/table.ts';
 import type { Key } from '../../read/keys.ts';

@@ -1,10 +1,17 @@
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
-import { isPlaceholder, matchedId, placeholderFor, type PlaceholderId, type RecordId, type TargetRecord } from '../../model/recordId.ts';
+import {
+  isPlaceholder,
+  matchedId,
+  placeholderFor,
+  type PlaceholderId,
+  type RecordId,
+  type TargetRecord,
+} from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { isWritten, type Table } from '../../model/table.ts';
 import { columnsOf, hasColumn, keyIn, type Key } from '../../read/keys.ts';
-import { openFields, wanted } from '../../records.ts';
+import { fieldsOpenToUpdate, valueToWrite } from '../../model/drafts.ts';
 import type { CheckContext } from '../../run.ts';
 import type { Stage } from '../../store/stage.ts';
 import { LiveTarget } from './liveTarget.ts';
@@ -85,7 +92,8 @@ export class ProjectedTarget implements TargetView {
 
   *pendingInserts(): Generator<TargetRecord> {
     for (const writer of this.#writers) {
-      for (const row of this.#stage.actions.rowsWith(writer, ['insert'])) yield* this.#projectAll([this.#inserted(placeholderFor(row.n))]);
+      for (const row of this.#stage.actions.rowsWith(writer, ['insert']))
+        yield* this.#projectAll([this.#inserted(placeholderFor(row.n))]);
     }
   }
 
@@ -106,7 +114,8 @@ export class ProjectedTarget implements TargetView {
       const index = this.#keyIndex(writer, paths);
       for (const key of distinct.values()) {
         const known = keyIn(columnsOf(key), paths);
-        for (const id of known ? this.#stage.earlierRows.idsWithKey(index, known.joined.toLowerCase()) : []) records.set(id, key);
+        for (const id of known ? this.#stage.earlierRows.idsWithKey(index, known.joined.toLowerCase()) : [])
+          records.set(id, key);
       }
     }
     return records;
@@ -119,8 +128,14 @@ export class ProjectedTarget implements TargetView {
     this.#keyIndexes.set(name, index);
     // A key such as `Account.Name` changes with the parent, even if the row itself is not written.
     const followsParent = paths.some((path) => path.includes('.'));
-    for (const row of this.#stage.actions.rowsWith(writer, followsParent ? ['insert', 'update', 'keep'] : ['insert', 'update'])) {
-      const record = row.action === 'insert' ? this.#inserted(placeholderFor(row.n), row) : this.#write({ ...row.data }, row, writer.fields);
+    for (const row of this.#stage.actions.rowsWith(
+      writer,
+      followsParent ? ['insert', 'update', 'keep'] : ['insert', 'update'],
+    )) {
+      const record =
+        row.action === 'insert'
+          ? this.#inserted(placeholderFor(row.n), row)
+          : this.#write({ ...row.data }, row, writer.fields);
       const key = keyIn(cellsOf(record), paths);
       if (key) this.#stage.earlierRows.addKey(index, key.joined.toLowerCase(), idAfterLoad(row));
     }
@@ -153,7 +168,7 @@ export class ProjectedTarget implements TargetView {
         const link = row.links[name];
         return link?.action === 'update' && matchedId(link) === row.current?.[name];
       };
-      this.#write(record, row, [...openFields(table, row), ...table.fields.filter(keepsUpdatedParent)]);
+      this.#write(record, row, [...fieldsOpenToUpdate(table, row), ...table.fields.filter(keepsUpdatedParent)]);
     }
     for (const field of this.#clearable) {
       const parent = record[field.name];
@@ -168,7 +183,7 @@ export class ProjectedTarget implements TargetView {
 
   #write(record: TargetRecord, row: StagedRow, fields: FieldDescribe[]): TargetRecord {
     for (const field of fields) {
-      const value = wanted(this.#stage.tableOf(row), row, field);
+      const value = valueToWrite(this.#stage.tableOf(row), row, field);
       if (value !== undefined) setField(record, field, value, row.data);
     }
     return record;
@@ -180,10 +195,16 @@ export class ProjectedTarget implements TargetView {
   }
 }
 
-const idAfterLoad = (row: Pick<StagedRow, 'n' | 'target' | 'placeholder'>): RecordId => matchedId(row) ?? placeholderFor(row.n);
+const idAfterLoad = (row: Pick<StagedRow, 'n' | 'target' | 'placeholder'>): RecordId =>
+  matchedId(row) ?? placeholderFor(row.n);
 
 /** Setting `AccountId` also sets paths such as `Account.Name`, as far as the row's `cells` give them. */
-function setField(record: TargetRecord, { name, relationshipName }: FieldDescribe, value: RecordId | null, cells: Row = {}): void {
+function setField(
+  record: TargetRecord,
+  { name, relationshipName }: FieldDescribe,
+  value: RecordId | null,
+  cells: Row = {},
+): void {
   record[name] = value;
   if (!relationshipName) return;
   for (const path of Object.keys({ ...record, ...cells }).filter((key) => key.startsWith(`${relationshipName}.`))) {

@@ -1,6 +1,6 @@
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
-import { asStored } from '../../compare.ts';
+import { asStored } from '../../model/storedValues.ts';
 import { isText } from './values.ts';
 
 const LONGEST_INDEXED_TEXT = 255;

@@ -1,12 +1,12 @@
 /** Works out what to send for a row: the values of its insert or update, and the fields that must wait. */
-import type { Row } from '../core/row.ts';
-import type { FieldDescribe } from '../schema/describe.ts';
-import type { Hold } from '../schema/rule.ts';
-import { codeFieldOf } from '../schema/rules.ts';
-import { sameValue, type Value } from './compare.ts';
-import { isPlaceholder, matchedId, placeholderFor } from './model/recordId.ts';
-import type { Link, StagedRow } from './model/stagedRow.ts';
-import type { Table } from './model/table.ts';
+import type { Row } from '../../core/row.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
+import type { Hold } from '../../schema/rule.ts';
+import { codeFieldOf } from '../../schema/rules.ts';
+import { sameValue, type Value } from './storedValues.ts';
+import { isPlaceholder, matchedId, placeholderFor } from './recordId.ts';
+import type { Link, StagedRow } from './stagedRow.ts';
+import type { Table } from './table.ts';
 
 /** What to send now, and the fields that must wait for other rows. */
 export type Draft = { record: Row; later: string[] };
@@ -20,7 +20,7 @@ export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): 
   const draft: Draft = { record: {}, later: [] };
   for (const field of table.fields) {
     const { name } = field;
-    const own = wanted(table, row, field);
+    const own = valueToWrite(table, row, field);
     const value = own ?? (name === 'OwnerId' && row.links[name] ? fallbackOwner : undefined);
     const hold = holdOn(table, name, value);
     const needsUpdate = !field.createable && value && (field.type !== 'boolean' || value === 'true');
@@ -42,9 +42,9 @@ export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): 
 /** The fields in which a matched row differs from its record. */
 export function toUpdate(table: Table, row: StagedRow): Draft {
   const draft: Draft = { record: {}, later: [] };
-  for (const field of openFields(table, row)) {
+  for (const field of fieldsOpenToUpdate(table, row)) {
     const { name } = field;
-    const value = wanted(table, row, field);
+    const value = valueToWrite(table, row, field);
     if (value === undefined || isLocked(table, row, name)) continue;
     if (sameValue(field, value, row.current?.[name]) && !table.entry?.skipRecordsComparison) continue;
     const mustWait = holdOn(table, name, value) ?? table.holds.some((hold) => hold.alone && hold.field === name);
@@ -57,7 +57,7 @@ export function toUpdate(table: Table, row: StagedRow): Draft {
 export const isEmpty = (record: Row): boolean => Object.keys(record).length === 0;
 
 /** The fields that an update may set. Insert and `skipExistingRecords` only complete a record that the job left unfinished. */
-export function openFields(table: Table, row: StagedRow): FieldDescribe[] {
+export function fieldsOpenToUpdate(table: Table, row: StagedRow): FieldDescribe[] {
   const overwrites = row.action === 'adopt' || (table.operation !== 'Insert' && !table.entry?.skipExistingRecords);
   const takesAll = overwrites && (!row.made || table.rule.madeByOrg?.update);
   return table.fields.filter(({ updateable, name }) => updateable && (takesAll || row.later.includes(name)));
@@ -67,7 +67,7 @@ export function openFields(table: Table, row: StagedRow): FieldDescribe[] {
  * The value that the field should have in the target. It is undefined if the field is left alone, as a lookup with no
  * match is, and a placeholder for a parent that does not exist yet.
  */
-export const wanted = (table: Table, row: Values, field: FieldDescribe): Value =>
+export const valueToWrite = (table: Table, row: Values, field: FieldDescribe): Value =>
   isOmitted(table, row, field.name) ? undefined : valueInFile(row, field);
 
 /** Whether a rule leaves the field out of this row. */
@@ -81,14 +81,17 @@ export function isOmitted(table: Table, row: Values, name: string): boolean {
   if (codeField && gives(codeField)) return true;
   if (textField && !gives(name)) return gives(textField);
   // The rules read no lookup of the record, so they never meet a placeholder.
-  return rule.omit?.(name, { row: row.data, gives, current: (row.current ?? {}) as Row, exists: Boolean(row.current) }) ?? false;
+  return (
+    rule.omit?.(name, { row: row.data, gives, current: (row.current ?? {}) as Row, exists: Boolean(row.current) }) ??
+    false
+  );
 }
 
 /** Whether the row, once inserted, will refuse an update of the field. */
 export const locksOnInsert = (table: Table, row: Values, name: string): boolean =>
   table.rule.locks?.(name, (other) => {
     const field = fieldsByName(table).get(other)?.field;
-    return field && wanted(table, row, field)?.toString();
+    return field && valueToWrite(table, row, field)?.toString();
   }) ?? false;
 
 /** Whether the matched record refuses an update of the field. */
@@ -136,7 +139,11 @@ const fieldIndexes = new WeakMap<FieldDescribe[], Map<string, NamedField>>();
 function fieldsByName({ fields }: Table): Map<string, NamedField> {
   if (!fieldIndexes.has(fields)) {
     const textFields = new Map(fields.map(({ name }) => [codeFieldOf(name), name]));
-    const named = fields.map((field) => ({ field, codeField: codeFieldOf(field.name), textField: textFields.get(field.name) }));
+    const named = fields.map((field) => ({
+      field,
+      codeField: codeFieldOf(field.name),
+      textField: textFields.get(field.name),
+    }));
     fieldIndexes.set(fields, new Map(named.map((one) => [one.field.name, one])));
   }
   return fieldIndexes.get(fields)!;

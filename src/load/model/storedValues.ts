@@ -1,6 +1,6 @@
-import type { FieldDescribe } from '../schema/describe.ts';
-import { isNumeric, plainNumber } from '../core/numbers.ts';
-import type { RecordId } from './model/recordId.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
+import { isNumeric, plainNumber } from '../../core/numbers.ts';
+import type { RecordId } from './recordId.ts';
 
 /** A cell of a row, or a field of a record. */
 export type Value = RecordId | null | undefined;

@@ -1,15 +1,13 @@
 /** Plans what happens to each row, once the rows are matched. */
-import { deferLookupsOnCycles, type Dependency } from './match/cycles.ts';
-import { leaveOutRowsWithoutParents } from './match/missingParents.ts';
-import { inserts, isWritten, type Table } from './model/table.ts';
-import { isEmpty, toUpdate } from './records.ts';
-import type { CheckContext } from './run.ts';
-import type { Stage } from './store/stage.ts';
-
-export { tableOrder, type Dependency } from './match/cycles.ts';
+import { deferLookupsOnCycles, type Dependency } from './cycles.ts';
+import { leaveOutRowsWithoutParents } from './missingParents.ts';
+import { inserts, isWritten, type Table } from '../model/table.ts';
+import { isEmpty, toUpdate } from '../model/drafts.ts';
+import type { CheckContext } from '../run.ts';
+import type { Stage } from '../store/stage.ts';
 
 /** Gives each row its action and predicted outcome, and returns which tables' new rows wait for which. */
-export function decide(context: CheckContext, tables: Table[]): Dependency[] {
+export function planActions(context: CheckContext, tables: Table[]): Dependency[] {
   const { stage } = context;
   const { actions } = stage;
   for (const table of tables) actions.planByMatch(table);
@@ -47,7 +45,8 @@ function predictInsertsAmongAutoCreated(stage: Stage, table: Table): void {
     if (!link || !row.made || row.links.createdBy || row.links.sameRecord) continue;
     const { fields } = stage.tableOf(stage.staged.get(link.parent));
     const isNew = link.action === 'insert' || link.placeholder !== null;
-    const isGiven = (name: string): boolean => link.action !== 'insert' || fields.some((field) => field.name === name && field.createable);
+    const isGiven = (name: string): boolean =>
+      link.action !== 'insert' || fields.some((field) => field.name === name && field.createable);
     const expected = madeByOrg.expected?.({ isNew, isGiven }) ?? (isNew ? Infinity : 0);
     const position = rowsByParent.get(link.parent) ?? 0;
     rowsByParent.set(link.parent, position + 1);
