@@ -27,7 +27,7 @@ export type EntryContext = {
 };
 
 /** An entry of `export.json`, with SFDMU's aliases and defaults resolved. Its keys and their order are part of the plan's fingerprint. */
-export function entryOf(json: EntryJson, position: string, context: EntryContext): Entry {
+export function readEntry(json: EntryJson, position: string, context: EntryContext): Entry {
   const { object, query, missingCommas } = parseQuery(json.query ?? '');
   const operation = operationOf(json);
   const externalId = namesIn(json.externalId);

@@ -4,7 +4,7 @@ import { basename, join, relative, resolve } from 'node:path';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { sameName } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';
-import { entryOf, type EntryContext } from './entry.ts';
+import { readEntry, type EntryContext } from './entry.ts';
 import { errorsOf } from './issues.ts';
 import { readJson, readPlanText } from './json.ts';
 import { deletesByQuery, type CsvSettings, type FieldMappingRow, type ObjectSet, type Plan } from './plan.ts';
@@ -128,7 +128,7 @@ function contentsOf(
   const entries = objects.flatMap((json, index) => {
     const position = `${prefix}${listName}[${index}]`;
     if (json.excluded) return [];
-    if (json.query) return [entryOf(json, position, context)];
+    if (json.query) return [readEntry(json, position, context)];
     if (Object.keys(json).some((key) => /^[a-z]/i.test(key)))
       context.diagnostics.warn(messages.getMessage('warning.noQuery', [position]));
     return [];

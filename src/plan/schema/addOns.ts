@@ -2,7 +2,7 @@ import { posix, win32 } from 'node:path';
 import { z } from 'zod';
 import { accepted } from './api.ts';
 import { keyed } from './keys.ts';
-import { condition, count, flag, list, refuse, text, word } from './values.ts';
+import { condition, wholeNumber, flag, list, refuse, text, word } from './values.ts';
 
 export const operation = word([
   'Insert',
@@ -28,7 +28,7 @@ const filesArguments = keyed({
   externalId: text('The field that matches a file. Default: Title.'),
   sourceWhere: condition.optional().describe("A SOQL condition on the source's files."),
   targetWhere: condition.optional().describe("A SOQL condition on the target's files."),
-  maxFileSize: count('Leave out larger files, in bytes.'),
+  maxFileSize: wholeNumber('Leave out larger files, in bytes.'),
   baseBinaryFilePath: text("The folder of the files' contents. Default: files.").refine(
     (path) => staysInside(path ?? ''),
     {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { keyed } from './keys.ts';
-import { count, flag, word } from './values.ts';
+import { wholeNumber, flag, word } from './values.ts';
 
 /** A key of SFDMU's that changes no result here. */
 export const accepted = z.unknown().optional().describe('Accepted for SFDMU, and has no effect.');
@@ -8,8 +8,8 @@ export const accepted = z.unknown().optional().describe('Accepted for SFDMU, and
 const bulk = keyed(
   {
     pkChunking: flag('Query through Bulk API 1.0 with PK chunking.'),
-    chunkSize: count('Rows in a PK chunk.', 1, 250_000),
-    subsetSize: count('Batches or result pages read at a time. 0 reads all.'),
+    chunkSize: wholeNumber('Rows in a PK chunk.', 1, 250_000),
+    subsetSize: wholeNumber('Batches or result pages read at a time. 0 reads all.'),
     timeoutMinutes: z
       .number({ error: 'a number above 0' })
       .positive()
@@ -28,15 +28,15 @@ export const apiKeys = {
   alwaysUseBulkApi: flag('Query and write through Bulk.'),
   alwaysUseRestApiToUpdateRecords: flag('Write over REST.'),
   alwaysUseBulkApiToUpdateRecords: flag('Write through Bulk.'),
-  bulkThreshold: count('The row count at which writes move to Bulk.'),
-  queryBulkApiThreshold: count('The row count at which queries move to Bulk.'),
+  bulkThreshold: wholeNumber('The row count at which writes move to Bulk.'),
+  queryBulkApiThreshold: wholeNumber('The row count at which queries move to Bulk.'),
   bulkApiVersion: z
     .preprocess(withMinorVersion, z.enum(['1.0', '2.0'], { error: '"1.0" or "2.0"' }))
     .optional()
     .describe('The Bulk API that queries use.'),
   concurrencyMode: word(['Parallel', 'Serial']).optional().describe('Serial writes one batch at a time.'),
-  restApiBatchSize: count('Rows in a REST write, 200 at most.'),
-  bulkApiV1BatchSize: count('Rows in a Bulk batch, 10,000 at most.'),
+  restApiBatchSize: wholeNumber('Rows in a REST write, 200 at most.'),
+  bulkApiV1BatchSize: wholeNumber('Rows in a Bulk batch, 10,000 at most.'),
   parallelBulkJobs: accepted,
   parallelRestJobs: accepted,
 };

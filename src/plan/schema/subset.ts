@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { keyed } from './keys.ts';
-import { condition, count, list, name, order, text, word } from './values.ts';
+import { condition, wholeNumber, list, name, order, text, word } from './values.ts';
 
 const strict = { strict: true };
 
@@ -41,7 +41,7 @@ const criterion = {
   object: name('The object that the subset starts from.'),
   where: condition.optional().describe('A SOQL condition, without WHERE.'),
   orderBy: order.optional().describe('Which rows a limit keeps, without ORDER BY.'),
-  limit: count('The most starting rows.'),
+  limit: wholeNumber('The most starting rows.'),
   hierarchy: hierarchy.optional().describe('Pick the starting rows from a tree.'),
 };
 
@@ -55,7 +55,7 @@ const cappedChildren = keyed(
   {
     relationship,
     orderBy: order.optional().describe('Which children the cap keeps.'),
-    limit: count('The most children of each parent.'),
+    limit: wholeNumber('The most children of each parent.'),
   },
   strict,
 );

@@ -18,7 +18,7 @@ export const flag = (description: string) =>
 const fromDigits = (value: unknown): unknown =>
   typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value;
 
-export function count(description: string, least = 0, most = Number.MAX_SAFE_INTEGER) {
+export function wholeNumber(description: string, least = 0, most = Number.MAX_SAFE_INTEGER) {
   const error = `a whole number from ${least}${most < Number.MAX_SAFE_INTEGER ? ` to ${most}` : ''}`;
   return z.preprocess(fromDigits, z.int({ error }).min(least).max(most)).optional().describe(description);
 }
