@@ -23,7 +23,12 @@ export type Plan = {
   passDuplicateAlerts: boolean;
   /** The username that owns rows whose own owner the target lacks. Default: the running user. */
   fallbackOwner?: string;
+  /** With this block, export refuses a text field that is neither masked nor listed in `clear`. */
+  privacy?: PrivacyBlock;
 };
+
+/** Each item is `Object.Field`. */
+export type PrivacyBlock = { clear: string[]; accept: string[] };
 
 export type CsvSettings = {
   excludeIds: boolean;

@@ -94,6 +94,7 @@ function planOf(
     fallbackOwner: json.fallbackOwner || undefined,
     // The default is left out, so that the fingerprints in stored journals stay valid.
     matching: json.matching === 'full' ? json.matching : undefined,
+    privacy: json.privacy && { clear: json.privacy.clear ?? [], accept: json.privacy.accept ?? [] },
   };
   return {
     ...meaning,

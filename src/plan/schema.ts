@@ -3,6 +3,7 @@ import { addOns } from './schema/addOns.ts';
 import { accepted, apiKeys, withMinorVersion } from './schema/api.ts';
 import { entryKeys, entrySchema } from './schema/entry.ts';
 import { keyed } from './schema/keys.ts';
+import { privacySchema } from './schema/privacy.ts';
 import { subsetKeys, subsetSchema } from './schema/subset.ts';
 import { flag, list, names, refuse, text, word } from './schema/values.ts';
 
@@ -36,6 +37,7 @@ const settings = {
   matching: word(['key', 'full'])
     .optional()
     .describe('"full" also matches rows by their own id, unique fields, parents and values. Default: "key".'),
+  privacy: privacySchema.optional(),
   simulationMode: flag('Make every import a dry run.'),
   validateCSVFilesOnly: flag('Stop an import after its checks.'),
   allowFieldTruncation: flag("Cut text to the length of the target's field."),
