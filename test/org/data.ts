@@ -1,3 +1,4 @@
+import type { Setup } from './automation/setup.ts';
 import { fullId, Ids } from './ids.ts';
 import {
   defaultFeatures,
@@ -8,6 +9,7 @@ import {
   type OrgOptions,
 } from './options.ts';
 import { seededRandom } from './random.ts';
+import { overlay } from './schema/overlay.ts';
 import { Schema, type SObject } from './schema/schema.ts';
 import { Store } from './store.ts';
 import { datetimeText, parseValue, toStored } from './values.ts';
@@ -21,7 +23,9 @@ export class OrgData {
   limits: Limits;
   schema: Schema;
   store: Store;
-  /** Automation that tests add: `{ object, ... }` each. */
+  /** Rules, flows and triggers that have names, and that clients can list and switch. */
+  setup: Setup;
+  /** Automation that no client can see: `{ object, ... }` each. */
   automation = { triggers: [], validations: [], deleteValidations: [], duplicateRules: [], assignmentRules: [] };
   /** Added to the time of day, in milliseconds. */
   clockOffset = 0;
@@ -36,7 +40,7 @@ export class OrgData {
     this.features = { ...defaultFeatures, ...options.features };
     this.permissions = options.permissions ?? {};
     this.limits = { ...defaultLimits, ...limitsByKind[options.kind ?? 'scratch'], ...options.limits };
-    this.schema = new Schema(options, this.features, this.ids.orgNumber);
+    this.schema = new Schema(overlay(options, this.features), this.ids.orgNumber);
     this.store = new Store(this.schema, options.file);
     this.orgId = options.orgId ? (fullId(options.orgId.slice(0, 15)) ?? options.orgId) : this.ids.next('00D');
     this.userId = this.ids.next('005');

@@ -1,3 +1,12 @@
+import { addPermissionSet, type PermissionSetOptions } from './automation/bypasses.ts';
+import type { Deploy } from './automation/deploys.ts';
+import { DuplicateRule, type DuplicateRuleOptions } from './automation/duplicateRule.ts';
+import { Flow, type FlowOptions } from './automation/flow.ts';
+import { Handler, type HandlerOptions } from './automation/handlers.ts';
+import { Setup } from './automation/setup.ts';
+import { Trigger, type TriggerOptions } from './automation/trigger.ts';
+import { ValidationRule, type ValidationRuleOptions } from './automation/validationRule.ts';
+import { WorkflowRule, type WorkflowRuleOptions } from './automation/workflowRule.ts';
 import { Bulk } from './bulk/bulk.ts';
 import type { Batch, Job } from './bulk/job.ts';
 import type { BatchFailure } from './bulk/runner.ts';
@@ -17,6 +26,8 @@ import { archiveActivities } from './rules/activities.ts';
 import { Queries } from './soql/queries.ts';
 
 export type { OrgOptions };
+export { hierarchySetting } from './automation/bypasses.ts';
+export { rollUp } from './automation/rollUps.ts';
 
 const isMany = (records) => typeof records !== 'string' && Symbol.iterator in records;
 
@@ -47,6 +58,7 @@ export class LocalOrg {
   busy?: Busy;
   locks: Locks;
   data: OrgData;
+  setup: Setup;
   session: Session;
   queries: Queries;
   #server: Server;
@@ -59,6 +71,8 @@ export class LocalOrg {
 
   constructor(options: OrgOptions) {
     this.data = new OrgData(options);
+    this.setup = new Setup(this, options);
+    this.data.setup = this.setup;
     this.id = this.data.orgId;
     this.userId = this.data.userId;
     this.username = options.username ?? `admin@org${this.data.ids.orgNumber}.example.com`;
@@ -75,6 +89,7 @@ export class LocalOrg {
   async stop() {
     if (this.stopped) return;
     await this.#server.close();
+    this.setup.close();
     this.data.store.db.close();
   }
 
@@ -163,7 +178,67 @@ export class LocalOrg {
     return this.data.store.count(this.data.schema.get(object));
   }
 
-  /** A validation rule for inserts and updates: a message fails the row. Returns a function that removes it. */
+  addValidationRule(options: ValidationRuleOptions) {
+    return this.setup.add(new ValidationRule(this, options));
+  }
+
+  addFlow(options: FlowOptions) {
+    return this.setup.add(new Flow(this, options));
+  }
+
+  /** A Process Builder process. */
+  addProcess(options: FlowOptions) {
+    return this.setup.add(new Flow(this, options, true));
+  }
+
+  addWorkflowRule(options: WorkflowRuleOptions) {
+    return this.setup.add(new WorkflowRule(this, options));
+  }
+
+  addTrigger(options: TriggerOptions) {
+    return this.setup.add(new Trigger(this, options));
+  }
+
+  addDuplicateRule(options: DuplicateRuleOptions) {
+    return this.setup.add(new DuplicateRule(this, options));
+  }
+
+  /** An NPSP or EDA trigger handler, with the package's trigger that runs it. */
+  addHandler(options: HandlerOptions) {
+    const handler = new Handler(this, options);
+    this.setup.handlers.push(handler);
+    return handler;
+  }
+
+  addPermissionSet(options: PermissionSetOptions) {
+    return addPermissionSet(this.data, options);
+  }
+
+  /** Every component's definition, handler, permission set assignment and hierarchy setting, to compare before and after. */
+  automationState() {
+    return this.setup.state();
+  }
+
+  /** `{ to, by }` for each email that automation sent. */
+  get sentEmails() {
+    return this.setup.email.sent;
+  }
+
+  get deploys() {
+    return this.setup.deploys.all;
+  }
+
+  /** Keeps deploys pending until `release()`, while others overtake them. */
+  holdDeploys(when: (deploy: Deploy) => boolean = () => true) {
+    return this.setup.deploys.hold(when);
+  }
+
+  /** Settles when every deploy that is not held has run. */
+  deploysDone() {
+    return this.setup.deploys.idle();
+  }
+
+  /** A validation rule that no client can list, for inserts and updates: a message fails the row. Returns a function that removes it. */
   validate(object: string, rule: (row, context) => string | undefined | false) {
     return this.#automate('validations', object, { run: this.#withOrg(rule) });
   }

@@ -1,3 +1,4 @@
+import { entityRows } from './automation/objects.ts';
 import type { OrgData } from './data.ts';
 import type { OrgOptions } from './options.ts';
 import { permissionRow } from './permissions.ts';
@@ -75,6 +76,7 @@ export function addInitialRows(
       Label: field.label,
       IsPolymorphicForeignKey: field.to.length > 1,
     });
+  for (const row of entityRows(data.schema.objects)) data.create('EntityDefinition', row);
   addStatuses(data, 'Order');
   addStatuses(data, 'Contract');
   if (data.features.multiCurrency)

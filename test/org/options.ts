@@ -1,3 +1,4 @@
+import type { EmailAccess } from './automation/email.ts';
 import type { SchemaDeclaration } from './schema/declaration.ts';
 
 export const LATEST_VERSION = 66;
@@ -15,6 +16,10 @@ export const defaultFeatures = {
   enhancedEmail: false,
   /** Experience Cloud sites, whose accounts have roles of their own. */
   sites: false,
+  /** The trigger handler object of NPSP, of EDA, and of either package's own development org. */
+  npsp: false,
+  eda: false,
+  unprefixedHandlers: false,
   // Permissions of the running user.
   /** The describes show no object or field as writable. */
   readOnlyUser: false,
@@ -32,6 +37,36 @@ export const defaultFeatures = {
   recordTypeAvailability: true,
   guessedLocators: true,
   compositeSharesApexLimits: true,
+  // The same, for automation.
+  managedRulesSwitchable: false,
+  managedFlowsSwitchable: true,
+  managedBodiesHidden: true,
+  /** A key that is left out of a component's Metadata is erased. */
+  omittedMetadataErased: true,
+  /** That holds for a flow's description too. */
+  flowDescriptionErased: true,
+  /** A flow version that was switched off is Obsolete like the older ones. Otherwise they are all drafts. */
+  formerVersionsObsolete: true,
+  flowViewPaged: false,
+  /** `TableEnumOrId` holds a custom object's id, not its name. */
+  objectIdsInSetup: true,
+  /** A query of ValidationRule that filters by EntityDefinition gets HTTP 500. */
+  entityFilterFails: false,
+  /** A validation rule's error is its message alone, with its field. */
+  plainValidationErrors: true,
+  deploysRecompile: true,
+  deploysRollBackByDefault: false,
+  /** The Tooling API has DeployRequest. */
+  deploysListed: true,
+  duplicateRulesHaveNils: true,
+  /** Duplicate rules that number 1, 2, 1 can be saved if one call holds them all. */
+  sortOrderPassesTogether: true,
+  /** ViewSetup, CustomizeApplication, ManageInteraction and AuthorApex are needed. */
+  setupPermissionsChecked: true,
+  newSettingRowsInherit: false,
+  anonymousApex: true,
+  /** An alert that the org may not send is dropped. Otherwise it fails the row. */
+  alertsDroppedSilently: true,
 };
 
 export const limitsByKind = {
@@ -105,6 +140,8 @@ export type OrgOptions = {
   users?: object[];
   /** Such as `{ ViewAllData: false }`. With any, the org has a UserPermissionAccess row that tells them. */
   permissions?: Record<string, boolean>;
+  /** By default `system` in a sandbox, and `all` in other orgs. */
+  emailAccess?: EmailAccess;
   orgId?: string;
   username?: string;
   port?: number;

@@ -39,6 +39,7 @@ export function deleteRow(data: OrgData, id: unknown, erase = false) {
     cascaded: row !== root,
   });
   for (const row of doomed.values()) runRules('beforeDelete', row, context(row));
+  data.setup.beforeDelete(root, context(root));
   for (const validation of data.automation.deleteValidations) {
     const message = validation.object === object && validation.run(root, context(root));
     if (message) reject('FIELD_CUSTOM_VALIDATION_EXCEPTION', message);
@@ -46,5 +47,6 @@ export function deleteRow(data: OrgData, id: unknown, erase = false) {
   for (const row of doomed.values()) data.store.remove(data.schema.ofId(row.Id), row, erase);
   for (const { child, childId } of survivors) data.patch(childId, { [child.field.name]: null });
   for (const row of doomed.values()) runRules('afterDelete', row, context(row));
+  data.setup.afterDelete(root, context(root));
   return { id: root.Id, created: false };
 }

@@ -44,6 +44,7 @@ function sentValues(data: OrgData, { object, values, keys = [] }: Decoded, flag:
 
 function runAutomation(data: OrgData, object: SObject, row, context) {
   const { triggers, validations } = data.automation;
+  data.setup.beforeSave(row, context);
   for (const trigger of triggers) {
     if (trigger.object !== object) continue;
     trigger.run(row, context);
@@ -55,6 +56,7 @@ function runAutomation(data: OrgData, object: SObject, row, context) {
     const message = validation.object === object && validation.run(row, context);
     if (message) reject('FIELD_CUSTOM_VALIDATION_EXCEPTION', message);
   }
+  data.setup.validate(row, context);
 }
 
 function save(data: OrgData, object: SObject, row, context) {
@@ -71,6 +73,7 @@ function save(data: OrgData, object: SObject, row, context) {
     data.store.account(object, row, 1);
   } else data.store.insert(object, row);
   runRules('after', row, context);
+  data.setup.afterSave(row, context);
   const { used } = data.store;
   if (
     used.data > Math.max(before.data, data.limits.dataStorageMB * MB) ||

@@ -1,3 +1,6 @@
+import { deployReply } from '../automation/deploys.ts';
+import { soapRefusal, soapReply } from '../automation/soap.ts';
+import { toolingReply } from '../automation/tooling.ts';
 import { v1Refusal } from '../bulk/v1Format.ts';
 import { ApiError } from '../errors.ts';
 import { restReply, versions } from '../rest/routes.ts';
@@ -5,8 +8,20 @@ import { type Call, errorReply, type Reply, route } from './call.ts';
 import { concurrencyLimit, dailyLimit } from './faults.ts';
 import { oauthRoutes } from './session.ts';
 
-export const refusal = (call: Call, error: ApiError): Reply =>
-  call.log.api === 'bulk1' ? v1Refusal(call, error) : errorReply(error);
+const bulkReply = (call: Call) => call.org.bulk.reply(call);
+const replies = {
+  rest: restReply,
+  bulk1: bulkReply,
+  bulk2: bulkReply,
+  tooling: toolingReply,
+  deploy: deployReply,
+  soap: soapReply,
+};
+
+export function refusal(call: Call, error: ApiError): Reply {
+  if (call.log.api === 'soap') return soapRefusal(error);
+  return call.log.api === 'bulk1' ? v1Refusal(call, error) : errorReply(error);
+}
 
 function admitted(call: Call, inFlight: number) {
   const { org, log } = call;
@@ -16,7 +31,7 @@ function admitted(call: Call, inFlight: number) {
   if (inFlight > org.limits.concurrentRequests) throw concurrencyLimit();
   if (org.apiRequestsUsed >= org.limits.dailyApiRequests) throw dailyLimit();
   org.apiCalls++;
-  const reply = log.api === 'rest' ? restReply(call) : org.bulk.reply(call);
+  const reply = replies[log.api](call);
   return {
     ...reply,
     headers: {

@@ -14,7 +14,7 @@ export type LoggedRequest = {
   /** Names in lower case. */
   headers: Record<string, string>;
   body: string;
-  api: 'rest' | 'bulk1' | 'bulk2' | 'oauth';
+  api: 'rest' | 'bulk1' | 'bulk2' | 'tooling' | 'deploy' | 'soap' | 'oauth';
   /** Every query in the request, those in composite parts and Bulk jobs too. */
   soql: string[];
   /** Whether this request makes the org write rows. `operation` and `object` are those of its first write. */
@@ -22,6 +22,8 @@ export type LoggedRequest = {
   operation?: Operation;
   object?: string;
   writes: Write[];
+  /** Whether it asks to change a rule, flow or trigger: a Tooling PATCH, a deploy or `updateMetadata`. */
+  isSwitch: boolean;
   rowsRead: number;
   rowsWritten: number;
   /** Unset while the request runs, and if it was never answered. */
@@ -61,14 +63,29 @@ function restWrites(call: Call, path: string): Write[] {
 export function parts(call: Call, path: string): Call[] {
   if (path === '/composite/batch')
     return call.json.batchRequests.map((part) => call.part(part.method, batchUrl(part.url), part.richInput));
-  if (path !== '/composite' && path !== '/composite/graph') return [call];
+  if (!['/composite', '/composite/graph', '/tooling/composite'].includes(path)) return [call];
   return (call.json.graphs ?? [call.json])
     .flatMap((graph) => graph.compositeRequest)
     .map((part) => call.part(part.method, part.url, part.body));
 }
 
+function isSwitch({ method, path, bytes }: Call) {
+  if (path.includes('/tooling/')) return method === 'PATCH';
+  if (path.endsWith('/metadata/deployRequest')) return method === 'POST';
+  return path.startsWith('/services/Soap/') && /<(\w+:)?updateMetadata\b/.test(bytes.toString());
+}
+
+const API_PATHS = [
+  ['bulk1', /^\/services\/async/],
+  ['bulk2', /\/jobs\//],
+  ['soap', /^\/services\/Soap\/m\//],
+  ['tooling', /^\/services\/data\/v[\d.]+\/tooling\b/],
+  ['deploy', /^\/services\/data\/v[\d.]+\/metadata\b/],
+  ['rest', /^\/services\/data/],
+] as const;
+
 /** What a request is about to do, for faults and hooks to choose by. */
-function intent(call: Call): { soql: string[]; writes: Write[] } {
+function intent(call: Call): { soql: string[]; writes: Write[]; isSwitch?: boolean } {
   const resource = (part: Call) => part.path.slice(part.root.length);
   try {
     const bulk = call.org.bulk.intent(call);
@@ -77,6 +94,7 @@ function intent(call: Call): { soql: string[]; writes: Write[] } {
     return {
       soql: all.flatMap((part) => part.parameters.getAll('q')),
       writes: all.flatMap((part) => restWrites(part, resource(part))),
+      isSwitch: all.some(isSwitch),
     };
   } catch {
     // A malformed request does nothing, and its handler says why.
@@ -86,14 +104,8 @@ function intent(call: Call): { soql: string[]; writes: Write[] } {
 
 export function logEntry(call: Call, url: string, index: number): LoggedRequest {
   const { method, path, headers } = call;
-  const { soql, writes } = intent(call);
-  const api = path.startsWith('/services/async')
-    ? 'bulk1'
-    : /\/jobs\//.test(path)
-      ? 'bulk2'
-      : path.startsWith('/services/data')
-        ? 'rest'
-        : 'oauth';
+  const { soql, writes, isSwitch = false } = intent(call);
+  const api = API_PATHS.find(([, pattern]) => pattern.test(path))?.[0] ?? 'oauth';
   const body = /multipart/.test(headers['content-type']) ? '' : call.bytes.toString();
   return {
     index,
@@ -106,6 +118,7 @@ export function logEntry(call: Call, url: string, index: number): LoggedRequest 
     soql,
     writes,
     isWrite: writes.length > 0,
+    isSwitch,
     operation: writes[0]?.operation,
     object: writes[0]?.object,
     rowsRead: 0,

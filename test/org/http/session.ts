@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { soapSessionId } from '../automation/soap.ts';
 import { type Call, json, type Route } from './call.ts';
 
 const secret = () => randomBytes(36).toString('hex');
@@ -30,7 +31,9 @@ export class Session {
     this.#valid.clear();
   }
 
-  admits({ path, headers }: Call) {
+  admits(call: Call) {
+    const { path, headers } = call;
+    if (call.log.api === 'soap') return this.#valid.has(soapSessionId(call));
     const isBulk1 = path.startsWith('/services/async');
     if (isBulk1 && !this.worksForBulk1) return false;
     return this.#valid.has(

@@ -83,10 +83,14 @@ const routes: Route[] = [
   ['POST', /^\/composite\/batch$/, (call) => batch(call, restReply)],
 ];
 
+export function checkVersion(call: Call) {
+  const version = Number(call.version);
+  if (!(version >= FIRST_VERSION && version <= LATEST_VERSION) || !call.path.startsWith(call.root)) throw notFound();
+}
+
 export function restReply(call: Call): Reply {
   try {
-    const version = Number(call.version);
-    if (!(version >= FIRST_VERSION && version <= LATEST_VERSION) || !call.path.startsWith(call.root)) throw notFound();
+    checkVersion(call);
     return route(routes, call, call.path.slice(call.root.length));
   } catch (error) {
     if (error instanceof ApiError) return errorReply(error);

@@ -1,3 +1,4 @@
+import * as bypasses from '../automation/bypasses.ts';
 import * as activities from './activities.ts';
 import * as byProducts from './byProducts.ts';
 import * as campaigns from './campaigns.ts';
@@ -14,11 +15,15 @@ import * as sites from './sites.ts';
  */
 const rules = {
   '*': {
-    before: [common.settleRecordType, common.settleAddresses, common.assignOwner],
+    before: [common.settleRecordType, common.settleAddresses, common.assignOwner, bypasses.inheritSettings],
     check: [common.checkOwner, common.checkDuplicates],
     after: [byProducts.trackCreation],
   },
   User: { check: [people.checkUsername] },
+  PermissionSetAssignment: {
+    check: [bypasses.checkMayAssign, bypasses.checkAssignedOnce],
+    beforeDelete: [bypasses.checkMayAssign],
+  },
 
   Account: {
     before: [people.settlePersonAccount],

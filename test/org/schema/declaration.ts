@@ -30,6 +30,10 @@ export type FieldDeclaration = {
   to?: string | string[];
   /** An external object. The field is described as a lookup to it, and holds that system's key as text. */
   externalLookup?: string;
+  /** A text field that SOQL can follow like a lookup, as it can an object's durable id. */
+  textLookup?: boolean;
+  /** Made by `rollUp` in automation/rollUps.ts. */
+  rollUp?: { child: string; lookup: string; sum?: string };
   /** Objects that a lookup to ANY leaves out. */
   except?: string[];
   relationshipName?: string | null;
@@ -64,6 +68,11 @@ export type ObjectDeclaration = {
   deletable?: boolean;
   queryable?: boolean;
   customSetting?: boolean;
+  /** Made by `hierarchySetting` in automation/bypasses.ts. */
+  hierarchy?: boolean;
+  /** A query whose rows need a second page is refused. */
+  onePage?: boolean;
+  emptyUnlessFilteredBy?: RegExp;
   /** Bytes of data storage for each row. */
   storage?: number;
   /** Setup objects cannot share a transaction with data. */

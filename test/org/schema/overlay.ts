@@ -1,3 +1,4 @@
+import { handlerObject, listingObjects, permissionObjects } from '../automation/objects.ts';
 import { permissionObject } from '../permissions.ts';
 import { activityObjects } from './activityObjects.ts';
 import { customerObjects } from './customerObjects.ts';
@@ -7,7 +8,19 @@ import { objectsByFeature } from './optionalObjects.ts';
 import { salesObjects } from './salesObjects.ts';
 import { setupObjects } from './setupObjects.ts';
 
-const standardObjects = { ...setupObjects, ...customerObjects, ...salesObjects, ...activityObjects };
+const standardObjects = {
+  ...setupObjects,
+  ...customerObjects,
+  ...salesObjects,
+  ...activityObjects,
+  ...permissionObjects,
+};
+const optionalObjects = {
+  ...objectsByFeature,
+  npsp: handlerObject('npsp__'),
+  eda: handlerObject('hed__'),
+  unprefixedHandlers: handlerObject(''),
+};
 const Id = { type: 'id', required: true, idLookup: true, ...readOnly };
 const defined = (object) => Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 
@@ -107,8 +120,10 @@ function layDescribe(objects, describe) {
 export function overlay({ schema = {}, describes = [], permissions = undefined }, features) {
   const objects = {};
   for (const [name, declaration] of Object.entries(standardObjects)) layObject(objects, name, declaration);
+  if (permissions?.ViewSetup !== false || !features.setupPermissionsChecked)
+    for (const [name, declaration] of Object.entries(listingObjects)) layObject(objects, name, declaration);
   if (permissions) layObject(objects, 'UserPermissionAccess', permissionObject(permissions));
-  for (const [feature, added] of Object.entries(objectsByFeature))
+  for (const [feature, added] of Object.entries(optionalObjects))
     if (features[feature])
       for (const [name, declaration] of Object.entries(added)) layObject(objects, name, declaration);
   for (const describe of describes) layDescribe(objects, describe);

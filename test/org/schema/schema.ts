@@ -1,7 +1,6 @@
 import { base62 } from '../ids.ts';
 import { ANY } from './declaration.ts';
 import { buildField, type Field, labelOf } from './field.ts';
-import { overlay } from './overlay.ts';
 
 function withLocationParts(fields) {
   return Object.entries(fields).flatMap(([name, field]) => {
@@ -19,7 +18,7 @@ function buildObject(name: string, declared, keyPrefix: string) {
   }
   const stored = fields.filter((field) => field.kind !== 'compound');
   const byName = new Map(fields.map((field) => [field.name.toLowerCase(), field]));
-  const lookups = fields.filter((field) => field.type === 'reference');
+  const lookups = fields.filter((field) => field.type === 'reference' || field.textLookup);
   return {
     label: labelOf(name),
     createable: true,
@@ -72,18 +71,20 @@ function childRelationship(parent: SObject, object: SObject, field: Field) {
 
 export class Schema {
   objects: SObject[];
+  rollUps: Field[];
   #byName = new Map<string, SObject>();
   #byPrefix = new Map<string, SObject>();
 
-  constructor(options, features, orgNumber: number) {
+  constructor(declarations: object, orgNumber: number) {
     let nextPrefix = (orgNumber * 7) % 3000;
-    this.objects = Object.entries(overlay(options, features)).map(([name, declared]) =>
+    this.objects = Object.entries(declarations).map(([name, declared]) =>
       buildObject(name, declared, declared.keyPrefix ?? `a${base62(nextPrefix++, 2)}`),
     );
     for (const object of this.objects) {
       this.#byName.set(object.name.toLowerCase(), object);
       this.#byPrefix.set(object.keyPrefix, object);
     }
+    this.rollUps = this.objects.flatMap((object) => object.fields.filter((field) => field.rollUp));
     const attachable = this.objects.filter((object) => object.activities).map((object) => object.name);
     for (const object of this.objects)
       for (const field of object.lookups) {

@@ -55,7 +55,13 @@ export class Queries {
     );
     const asked = longTexts.length > 1 ? 200 : Math.max(200, options.batchSize ?? 2000);
     const pageRows = options.direct ? Infinity : Math.min(asked, this.#data.limits.queryPageRows);
-    return this.#page({ selection, rows: selection.rows(), pageRows }, 0);
+    const rows = selection.rows();
+    if (scope.object.onePage && rows.length > pageRows && !this.#data.features.flowViewPaged)
+      throw new ApiError(
+        'EXCEEDED_ID_LIMIT',
+        `${scope.object.name} does not support queryMore(), use LIMIT to restrict the results to a single batch`,
+      );
+    return this.#page({ selection, rows, pageRows }, 0);
   }
 
   more(locator: string): Page {

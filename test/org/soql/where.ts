@@ -85,6 +85,8 @@ function fileVisibility({ statement, object, alias }: Scope, where) {
 
 export function compileWhere(scope: Scope, query, place: { inner?: boolean; child?: boolean } = {}) {
   const tests = [scope.visible, ...(place.child ? [] : fileVisibility(scope, query.where))];
+  const { emptyUnlessFilteredBy } = scope.object;
+  if (emptyUnlessFilteredBy && !pins(query.where, emptyUnlessFilteredBy)) tests.push('0');
   if (query.scope === 'mine') tests.push(`${scope.alias}.OwnerId = '${scope.statement.data.userId}'`);
   const refusal = place.child && 'Semi join sub-selects are only allowed at the top level WHERE expressions';
   if (query.where) tests.push(compileCondition(scope, query.where, { ...place, refusal, count: { joins: 0 } }));
