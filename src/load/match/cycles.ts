@@ -41,14 +41,17 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
     }
   }
   const deferrable = deferrableWeakestLast(cyclic);
-  const { cut, stuck } = cutCycles(graph, (edge) => {
+  const weaknessOf = (edge: number): number => {
     const dependency = dependencyOfEdge[edge]!;
     const { child, field } = dependency;
     const refusesUpdate = child.rule.locks && locksOnInsert(child, stage.staged.get(graph.from[edge]!), field);
     // A weakness of 0 means that the link cannot be cut.
     return refusesUpdate ? 0 : deferrable.indexOf(dependency) + 1;
-  });
-  for (const edge of cut) stage.actions.deferLookup(graph.from[edge]!, dependencyOfEdge[edge]!.field);
+  };
+  const { cut, stuck } = cutCycles(graph, weaknessOf);
+  const alsoDeferred = restOfMostlyCutLookups(dependencyOfEdge, cut).filter((edge) => weaknessOf(edge) > 0);
+  for (const edge of [...cut, ...alsoDeferred])
+    stage.actions.deferLookup(graph.from[edge]!, dependencyOfEdge[edge]!.field);
   if (stuck.length === 0) return;
 
   const lookups = new Set(
@@ -62,6 +65,19 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
       example.line,
     ]),
   );
+}
+
+/**
+ * The remaining links of each lookup that is deferred for nine rows in ten. If nearly every account's primary contact is
+ * its own, the few that name another account's would wait for that contact, and keep their own children waiting.
+ */
+function restOfMostlyCutLookups(dependencyOfEdge: Dependency[], cut: number[]): number[] {
+  const isCut = new Set(cut);
+  const edgesByLookup = Map.groupBy(dependencyOfEdge.keys(), (edge) => dependencyOfEdge[edge]);
+  return [...edgesByLookup.values()].flatMap((edges) => {
+    const rest = edges.filter((edge) => !isCut.has(edge));
+    return rest.length <= edges.length / 10 ? rest : [];
+  });
 }
 
 /** The dependencies whose lookup may stay empty at first and be updated later. */
