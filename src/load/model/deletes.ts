@@ -11,8 +11,11 @@ export type DeleteReason =
   /** The org deletes it along with its parent. */
   | { kind: 'cascade' };
 
-/** A part of a delete's records. `exploring`: those whose children are being looked for.
- * `parents`: the named records that can change as the delete goes on, because they have children or are activated. */
+/**
+ * A part of a delete's records.
+ * `exploring`: those whose children are being looked for.
+ * `parents`: the named records that can change as the delete goes on, because they have children or are activated.
+ */
 export type DeleteScope = 'all' | 'named' | 'cascaded' | 'exploring' | 'activated' | 'parents';
 
 /** What ties a child record to a parent that is to be deleted. */

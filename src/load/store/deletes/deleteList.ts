@@ -121,7 +121,7 @@ export class DeleteList {
   dropKept(onKept: (record: { object: string; id: string }) => void): void {
     this.#db.run(
       `WITH RECURSIVE kept (id) AS (SELECT id FROM notToDelete
-         UNION SELECT parent FROM kept JOIN deleteLinks ON step = ? AND child = kept.id)
+         UNION SELECT parent FROM kept CROSS JOIN deleteLinks ON step = ? AND child = kept.id)
        INSERT OR IGNORE INTO notToDelete SELECT id FROM kept`,
       this.step,
     );
@@ -135,10 +135,11 @@ export class DeleteList {
       this.step,
     );
     if (this.#db.run('DELETE FROM pendingDeletes WHERE +step = ? AND id IN notToDelete', this.step) === 0) return;
-    // `+step` makes SQLite follow the links by their parent.
+    // Without INDEXED BY here and CROSS JOIN above, SQLite reads all the links for each record.
     this.#db.run(
       `WITH RECURSIVE reached (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND named
-         UNION SELECT child FROM reached JOIN deleteLinks ON parent = reached.id WHERE +step = ?1 AND kind = 'cascade')
+         UNION SELECT child FROM reached CROSS JOIN deleteLinks INDEXED BY deleteLinksByParent
+           ON parent = reached.id WHERE step = ?1 AND kind = 'cascade')
        DELETE FROM pendingDeletes WHERE step = ?1 AND id NOT IN reached`,
       this.step,
     );
@@ -249,8 +250,8 @@ export class DeleteList {
   get needsConfirmation(): boolean {
     const unconfirmed = this.#db.get(
       `SELECT 1 FROM pendingDeletes WHERE step = ?1 AND id NOT IN confirmedDeletes
-       UNION ALL SELECT 1 FROM clearedLookups
-       WHERE step = ?1 AND (child, field) NOT IN confirmedLookups AND child NOT IN confirmedDeletes`,
+       UNION ALL SELECT 1 FROM clearedLookups l WHERE step = ?1 AND child NOT IN confirmedDeletes
+         AND NOT EXISTS (SELECT 1 FROM confirmedLookups WHERE child = l.child AND field = l.field)`,
       this.step,
     );
     return unconfirmed !== undefined;

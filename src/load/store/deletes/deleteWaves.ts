@@ -116,9 +116,11 @@ export class DeleteWaves {
       this.#db.run("UPDATE pendingDeletes SET state = 'deleted' WHERE step = ? AND NOT named", this.#step);
       return;
     }
+    // Without INDEXED BY, SQLite reads all the links for each record.
     this.#db.run(
       `WITH RECURSIVE gone (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND state = 'deleted'
-         UNION SELECT child FROM gone JOIN deleteLinks ON parent = gone.id WHERE +step = ?1 AND kind = 'cascade')
+         UNION SELECT child FROM gone CROSS JOIN deleteLinks INDEXED BY deleteLinksByParent
+           ON parent = gone.id WHERE step = ?1 AND kind = 'cascade')
        UPDATE pendingDeletes SET state = 'deleted' WHERE step = ?1 AND NOT named AND state = 'pending' AND id IN gone`,
       this.#step,
     );
