@@ -4,7 +4,6 @@ import { StateAggregator, type Org } from '@salesforce/core';
 import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
 import { Diagnostics } from '../core/diagnostics.ts';
 import type { Context, Progress } from '../org/context.ts';
-import { curbHeapGrowth } from '../job/heap.ts';
 import { bundle } from '../core/messages.ts';
 import { assertFolder } from '../core/state.ts';
 import { OrgClient, type OrgRole } from '../org/client.ts';
@@ -82,7 +81,6 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   public constructor(...args: ConstructorParameters<typeof SfCommand>) {
     super(...args);
-    curbHeapGrowth();
     spareIdleLogFile();
   }
 

@@ -18,7 +18,6 @@ const SMALL_AS_RECEIVED = 4_000_000;
 const SMALL_INFLATED = 8_000_000;
 const DECODED_AT_ONCE = 500_000;
 const INFLATING = { chunkSize: 64 * 1024 };
-const QUERY_RECORDS = ['$.records.*', '$.compositeResponse.*.body.records.*'];
 
 /** Reads the responses of one org in bounded memory, however large they are and however many are under way. */
 export class BodyReader {
@@ -54,13 +53,8 @@ export class BodyReader {
     return parsed;
   }
 
-  async #parseLarge(bytes: Readable): Promise<unknown> {
-    let whole: unknown;
-    await streamJson(bytes, { paths: ['$', ...QUERY_RECORDS], keepStack: true }, ({ value, key, parent }) => {
-      if (parent) (parent as unknown[])[key as number] = this.overflow.put(value);
-      else whole = value;
-    });
-    return whole;
+  #parseLarge(bytes: Readable): Promise<unknown> {
+    return streamJson(bytes, (item, listPath) => (listPath.at(-1) === 'records' ? this.overflow.put(item) : item));
   }
 }
 

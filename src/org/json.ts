@@ -1,6 +1,6 @@
 // Reads JSON without rounding numbers: Salesforce's have up to 18 digits, and a double holds 15.
 import type { Readable } from 'node:stream';
-import type { ParsedElementInfo, TokenParserOptions } from '@streamparser/json';
+import type { Token } from 'stream-json/core/parser.js';
 import { plainNumber } from '../core/numbers.ts';
 import { garbledAnswer } from './errors.ts';
 
@@ -19,35 +19,36 @@ export function fromJson(text: string): unknown {
   }
 }
 
-/** Parses JSON as it arrives, and calls `onValue` with each value that is at one of the `paths`, such as `$.records.*`. */
+/**
+ * Parses an object or a list as it arrives. Each object in a list goes to `replace` as soon as it is whole, with the
+ * list's path, such as `['records']`. The list keeps what `replace` returns, unless that is undefined.
+ */
 export async function streamJson(
   bytes: Readable,
-  options: Pick<TokenParserOptions, 'paths' | 'keepStack'>,
-  onValue: (found: ParsedElementInfo) => void,
-): Promise<void> {
-  const { Tokenizer, TokenParser } = await import('@streamparser/json');
-  class ExactTokenizer extends Tokenizer {
-    protected override parseNumber(source: string): number {
-      return exactNumber(source) as number;
-    }
-  }
-  const tokenizer = new ExactTokenizer({ stringBufferSize: 64 * 1024 });
-  const parser = new TokenParser(options);
-  let failure: { error: unknown } | undefined;
-  tokenizer.onToken = (token) => parser.write(token);
-  tokenizer.onError = () => (failure ??= { error: garbledAnswer() });
-  parser.onValue = (found) => {
+  replace: (item: unknown, listPath: Array<string | number>) => unknown,
+): Promise<unknown> {
+  const { jsonParser } = await import('stream-json/core/parser.js');
+  const { Assembler } = await import('stream-json/core/assembler.js');
+  const parse = jsonParser({ streamValues: false });
+  const assembler = new Assembler();
+  const tokensOf = (text: string): Token[] => {
     try {
-      if (!failure) onValue(found);
-    } catch (error) {
-      // The tokenizer would report the caller's error as a fault of the JSON.
-      failure = { error };
+      const tokens = parse(text);
+      return typeof tokens === 'symbol' ? [] : tokens.values;
+    } catch {
+      throw garbledAnswer();
     }
   };
   for await (const text of bytes.setEncoding('utf8') as AsyncIterable<string>) {
-    // The tokenizer drops a byte order mark from the start of a value, unless the mark is escaped.
-    tokenizer.write(Buffer.from(text.replaceAll('\uFEFF', '\\uFEFF')));
-    if (failure) throw failure.error;
+    for (const token of tokensOf(text)) {
+      if (token.name === 'numberValue') assembler.stringValue(exactNumber(token.value) as string);
+      else assembler.consume(token);
+      const list = assembler.current;
+      if (token.name !== 'endObject' || !Array.isArray(list)) continue;
+      const replacement = replace(list.pop(), assembler.path);
+      if (replacement !== undefined) list.push(replacement);
+    }
   }
-  if (!parser.isEnded) throw garbledAnswer();
+  if (!assembler.done || assembler.current === null) throw garbledAnswer();
+  return assembler.current;
 }

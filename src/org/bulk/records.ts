@@ -25,7 +25,7 @@ export async function receiveRecords(
   };
   receiver.begin?.();
   if (format === 'xml') await streamXml(body.stream().setEncoding('utf8'), (_name, record) => add(record));
-  else await streamJson(body.stream(), { paths: ['$.*'], keepStack: false }, ({ value }) => add(value));
+  else await streamJson(body.stream(), (item, listPath) => (listPath.length === 0 ? add(item) : item));
   pages.flush();
   return pages.rowCount;
 }
