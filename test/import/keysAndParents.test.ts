@@ -24,11 +24,11 @@ describe('a parent that the plan does not list', () => {
     return target.rows('Contact')[0].AccountId;
   }
 
-  it('is not a namesake with another external id', async () => {
+  it('is not a record of its name with another external id', async () => {
     expect(await accountOfContact(externalId, { Key__c: 'a' }, { Key__c: 'b' })).to.equal(null);
   });
 
-  it('is a namesake with no external id, or with one that the org computes', async () => {
+  it('is a record of its name with no external id, or with one that the org computes', async () => {
     expect(await accountOfContact(externalId, { Key__c: 'a' }, {})).to.be.a('string');
     expect(
       await accountOfContact({ ...externalId, formula: (row) => row.Phone }, { Phone: '1' }, { Phone: '2' }),

@@ -19,7 +19,9 @@ import { generations, parentsFirst } from './tableOrder.ts';
 const messages = bundle('load.match');
 
 export async function matchByValues({ stage }: CheckContext, matchings: Matching[], rounds: KeyRounds): Promise<void> {
-  const written = new Map(matchings.filter(({ table, target }) => isWritten(table) && !target.isEmpty).map((one) => [one.table, one]));
+  const written = new Map(
+    matchings.filter(({ table, target }) => isWritten(table) && !target.isEmpty).map((one) => [one.table, one]),
+  );
   const hasWork = (table: Table): boolean =>
     matchesByKey(table) && stage.matches.unmatched(table, { onlyAmbiguous: !table.matchesFully }).some(Boolean);
   if (!written.keys().some(hasWork)) return;
@@ -28,7 +30,9 @@ export async function matchByValues({ stage }: CheckContext, matchings: Matching
   const tables = parentsFirst(stage, [...written.keys()]);
   const profilers = new Map(tables.map((table) => [table, new Profiler(stage, table)]));
   const relatives = new Relatives(stage, profilers);
-  const matchers = tables.filter(matchesByKey).map((table) => new ValueMatcher(written.get(table)!, profilers, relatives));
+  const matchers = tables
+    .filter(matchesByKey)
+    .map((table) => new ValueMatcher(written.get(table)!, profilers, relatives));
   // All candidates are read before any is chosen, because children help to choose their parents.
   for (const matcher of matchers) await matcher.candidates.search();
   let matchedAny = true;
@@ -64,7 +68,9 @@ class ValueMatcher {
     this.#table = table;
     this.#profiler = profilers.get(table)!;
     this.#pairing = new Pairing(this.#profiler, relatives);
-    this.#earlierTables = context.stage.tables.filter((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
+    this.#earlierTables = context.stage.tables.filter(
+      (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
+    );
   }
 
   /** Returns how many rows it matched. */
@@ -72,7 +78,9 @@ class ValueMatcher {
     const { matches, valueCandidates } = this.#stage;
     const { journal } = this.#matching.context;
     const table = this.#table;
-    let matched = table.matchesFully ? await matchAsEarlierEntries(this.#matching, this.#earlierTables, rounds.current) : 0;
+    let matched = table.matchesFully
+      ? await matchAsEarlierEntries(this.#matching, this.#earlierTables, rounds.current)
+      : 0;
     await this.candidates.search();
     const groups = new Map(this.candidates.groups());
     const isMapped = groups.size > 0 && journal.idMap.hasObject(table.describe.name);
@@ -83,7 +91,10 @@ class ValueMatcher {
     const open = new Set(groups.keys());
     const isOpen = (parent: LinkedRow): boolean => open.has(parent.n) || this.candidates.comesLater(parent);
     const pairAll = (generation: number[], choose: (contest: Contest) => Pair[]): void => {
-      for (const { numbers, group } of inGroups(generation.filter((n) => open.has(n)), groups)) {
+      for (const { numbers, group } of inGroups(
+        generation.filter((n) => open.has(n)),
+        groups,
+      )) {
         const contest = this.#contest(numbers, group, isOpen);
         for (const [row, record] of contest ? choose(contest) : []) {
           matches.setMatch(row.n, record.id, rounds.current);
@@ -96,7 +107,9 @@ class ValueMatcher {
     for (const generation of generations(parentsByRow)) {
       pairAll(generation, (contest) => this.#pairing.identical(contest, { exactlyOne: !table.matchesFully }));
       if (table.matchesFully)
-        pairAll(generation, (contest) => this.#pairing.similar(contest, { isProbablyNew: isMapped && contest.rows[0]!.hasRealId }));
+        pairAll(generation, (contest) =>
+          this.#pairing.similar(contest, { isProbablyNew: isMapped && contest.rows[0]!.hasRealId }),
+        );
       for (const n of generation) open.delete(n);
     }
     return matched + (await rounds.matchRemainingAutoCreated(this.#matching));
@@ -108,18 +121,18 @@ class ValueMatcher {
     const table = this.#table;
     const isReferenceData = table.matchesFully && table.entry?.skipExistingRecords;
     const groups = new Map(this.candidates.groups());
-    const withNamesake: number[] = [];
+    const withTakenName: number[] = [];
     for (const { numbers, group } of inGroups([...groups.keys()], groups)) {
       const hasFreeRecord = this.#freeRecords(numbers, group).length > 0;
       if (hasFreeRecord && 'key' in group && !isReferenceData) continue;
       for (const n of numbers) {
         matches.setMatch(n, null);
-        if (hasFreeRecord && sharedIn(group) !== 'nothing' && !matches.stateOf(n).filtered) withNamesake.push(n);
+        if (hasFreeRecord && sharedIn(group) !== 'nothing' && !matches.stateOf(n).filtered) withTakenName.push(n);
       }
     }
-    if (withNamesake.length === 0) return;
-    const tokens = [placeOf(table), withNamesake.length, table.path, staged.get(withNamesake[0]!).line];
-    this.#matching.context.diagnostics.info(messages.getMessage('note.namesakeLeftAlone', tokens));
+    if (withTakenName.length === 0) return;
+    const tokens = [placeOf(table), withTakenName.length, table.path, staged.get(withTakenName[0]!).line];
+    this.#matching.context.diagnostics.info(messages.getMessage('note.sameNameLeftAlone', tokens));
   }
 
   /** Undefined if no record of the group is free. */
@@ -144,7 +157,9 @@ class ValueMatcher {
     return ids.filter((id) => {
       const holders = matches.rowsOf(id);
       if (holders.some(({ tableId }) => tableId === this.#table.id)) return false;
-      const isLoadedEarlier = holders.some((holder) => hasRealId(holder) && this.#earlierTables.includes(this.#stage.tableOf(holder)));
+      const isLoadedEarlier = holders.some(
+        (holder) => hasRealId(holder) && this.#earlierTables.includes(this.#stage.tableOf(holder)),
+      );
       return !(comparesIds && (isLoadedEarlier || matches.isSourceId(id) || this.#mappedToOthers.has(id)));
     });
   }
@@ -155,7 +170,10 @@ function sharedIn(group: CandidateGroup): Contest['sharing'] {
   return group.name ? 'name' : 'nothing';
 }
 
-function inGroups(numbers: number[], groups: Map<number, CandidateGroup>): Array<{ numbers: number[]; group: CandidateGroup }> {
+function inGroups(
+  numbers: number[],
+  groups: Map<number, CandidateGroup>,
+): Array<{ numbers: number[]; group: CandidateGroup }> {
   const sameGroup = Map.groupBy(numbers, (n) => JSON.stringify(groups.get(n)));
   return [...sameGroup.values()].map((members) => ({ numbers: members, group: groups.get(members[0]!)! }));
 }
