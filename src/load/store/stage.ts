@@ -27,9 +27,6 @@ export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
 
 const PAGES_AT_ONCE = 8;
 
-const SCHEMA = `
-  CREATE TABLE fileKeys (list TEXT, folded TEXT, n INT, joined TEXT, PRIMARY KEY (list, folded, n)) WITHOUT ROWID;`;
-
 /** A job's rows and the links between them, on disk. Everything that a lookup points at is a row here. */
 export class Stage {
   readonly db = new Database();
@@ -57,7 +54,6 @@ export class Stage {
   fallbackOwner?: string;
 
   constructor() {
-    this.db.exec(SCHEMA);
     // Never committed: scratch space needs no commit, and each one would write its pages out.
     this.db.exec('BEGIN');
   }
