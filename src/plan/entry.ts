@@ -79,13 +79,15 @@ function operationOf({
 }
 
 const masksOf = ({ mockFields = [] }: EntryJson): Mask[] =>
-  mockFields.map(({ name, pattern, locale, includedRegex, excludedRegex, excludeNames }) => ({
+  mockFields.map(({ name, pattern, locale, includedRegex, excludedRegex, excludeNames, unique, why }) => ({
     name,
     pattern,
     locale: locale || undefined,
     includedRegex: includedRegex || undefined,
     excludedRegex: excludedRegex || undefined,
     excludeNames: namesIn(excludeNames),
+    unique: unique || undefined,
+    why: why || undefined,
   }));
 
 const deferredFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['setAfterChildren'] =>

@@ -142,6 +142,10 @@ export type Mask = {
   includedRegex?: string;
   excludedRegex?: string;
   excludeNames: string[];
+  /** Every row gets a different value, even where the real values are equal. */
+  unique?: boolean;
+  /** Why the field is masked, for the reader. */
+  why?: string;
 };
 
 export type FilesAddOn = {

@@ -13,6 +13,8 @@ const mask = keyed({
   includedRegex: text('Mask only the values that match.'),
   excludedRegex: text('Leave the values that match.'),
   excludeNames: names('With the name all: the fields to leave.'),
+  unique: flag('Give every row a different value, so that a duplicate rule passes.'),
+  why: text('Why the field is masked. It is only shown.'),
 });
 
 const optionalName = (description: string) => name(description).or(z.literal('')).optional();
