@@ -50,9 +50,10 @@ export class ParentObjects {
   }
 
   /** Describes the parents that are certain or likely. This needs no records, so it can run during selection. */
-  async describeLikely(): Promise<void> {
+  async describeLikely(): Promise<ParentObject[]> {
     const names = this.#lookups.flatMap(({ parents }) => (parents.length > FEW_PARENTS ? [] : parents));
-    await Promise.all(names.map((name) => this.#parentNamed(name)));
+    const parents = await Promise.all([...new Set(names)].map((name) => this.#parentNamed(name)));
+    return parents.filter((parent) => parent !== undefined);
   }
 
   /** A polymorphic lookup gets only the objects that the selected records really point at. */
@@ -92,21 +93,33 @@ export class ParentObjects {
     if (listed) return { describe: listed.describe, listed, key: listed.key };
     const describe = await source.catalog.describe(name);
     if (!describe?.queryable) return undefined;
-    const existing = async (paths: string[]): Promise<string[]> => {
-      const resolved = await Promise.all([...new Set(paths)].map((path) => source.catalog.resolvePath(describe, path)));
-      return resolved.flatMap((end) => end?.path ?? []);
-    };
-
     const fromUsersFile = this.#bound.set.entries.find(
       (entry) => entry.useSourceCsvFile && sameName(entry.object, name),
     );
-    if (fromUsersFile) return { describe, key: await existing(fromUsersFile.externalId ?? defaultKey(describe)) };
+    if (fromUsersFile)
+      return {
+        describe,
+        key: await existingPaths(source.catalog, describe, fromUsersFile.externalId ?? defaultKey(describe)),
+      };
 
-    const { tieBreak, carry = [] } = ruleOf(name);
-    const allKeys = await existing([defaultKey(describe), ...referenceKeys(describe), tieBreak ?? []].flat());
+    const { carry = [] } = ruleOf(name);
+    const allKeys = await keysOfUnlisted(source.catalog, describe);
     // Without ids, a child's file needs all keys to tell two users of one name apart.
     const key = plan.csv.excludeIds ? allKeys : defaultKey(describe).filter((part) => allKeys.includes(part));
     const carried = carry.filter((field) => fieldOf(describe, field));
     return { describe, key, columns: [...new Set(['Id', ...allKeys, ...carried])] };
   }
+}
+
+type PathResolver = SourceContext['source']['catalog'];
+
+/** The parts of every key by which the records of an object that the plan does not list are known in another org. */
+export function keysOfUnlisted(catalog: PathResolver, describe: ObjectDescribe): Promise<string[]> {
+  const keys = [defaultKey(describe), ...referenceKeys(describe), ruleOf(describe.name).tieBreak ?? []];
+  return existingPaths(catalog, describe, keys.flat());
+}
+
+async function existingPaths(catalog: PathResolver, describe: ObjectDescribe, paths: string[]): Promise<string[]> {
+  const resolved = await Promise.all([...new Set(paths)].map((path) => catalog.resolvePath(describe, path)));
+  return resolved.flatMap((end) => end?.path ?? []);
 }

@@ -10,6 +10,7 @@ import { csvPartsOf, type CsvPart } from './csvParts.ts';
 import type { FileExport } from './files.ts';
 import { ParentObjects } from './parentObjects.ts';
 import { ParentRecords } from './parentRecords.ts';
+import type { ExportPrivacy } from './privacy.ts';
 import type { ExportWorkspace } from './store/workspace.ts';
 
 type ExportRun = {
@@ -17,11 +18,12 @@ type ExportRun = {
   workspace: ExportWorkspace;
   transform: ExportTransform;
   fileExport: FileExport;
+  privacy: ExportPrivacy;
 };
 
 /** Reads every set's records, their parents' keys and their files' details. Each record is masked before it is stored. */
 export async function readSets(
-  { context, workspace, transform, fileExport }: ExportRun,
+  { context, workspace, transform, fileExport, privacy }: ExportRun,
   boundSets: BoundSet[],
   narrowing: Narrowing,
 ): Promise<{ parts: CsvPart[]; summaries: SetSelection[] }> {
@@ -43,6 +45,7 @@ export async function readSets(
     const { set } = reader.bound;
     const lookups = await parentObjects.lookupsOf(reader.cache.records);
     const parents = new ParentRecords(reader, workspace.parentsOf(set.number), lookups);
+    await privacy.assertParentsClassified(set, parents.objects);
     const exported = { reader, parents, columns, transform };
     const [fileParts] = await Promise.all([
       fileExport.readRecords(reader, workspace),

@@ -7,15 +7,18 @@ import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
 import { FileExport } from '../export/files.ts';
 import { OverwriteGuard } from '../export/overwriteGuard.ts';
+import { ExportPrivacy } from '../export/privacy.ts';
 import { readSets } from '../export/read.ts';
 import { ExportWorkspace } from '../export/store/workspace.ts';
 import { draftCsvFiles, draftSourceFiles, partsByPath, type FolderOf } from '../export/write.ts';
 import type { Context } from '../org/context.ts';
 import { isInterruption } from '../org/faults.ts';
+import type { PrivacySummary } from '../privacy/summary.ts';
 import { bindSets } from '../select/plan/bindSet.ts';
 import type { SetSelection } from '../select/report/result.ts';
 import type { Narrowing } from '../select/selectSets.ts';
 import { OrgSource } from '../source/orgSource.ts';
+import { hasMasks } from '../transform/mask/plan.ts';
 import { prepareExportTransform } from '../transform/transforms.ts';
 
 const messages = bundle('subset.export');
@@ -24,6 +27,8 @@ export type ExportResult = {
   sets: SetSelection[];
   /** The CSV files written, relative to the working directory. */
   files: Array<{ path: string; rows: number }>;
+  /** For a plan with masks or a privacy block, and with `alwaysSummarizePrivacy`. */
+  privacy?: PrivacySummary;
   apiCalls: number;
 };
 
@@ -31,6 +36,7 @@ export type ExportOptions = Narrowing & {
   restart?: boolean;
   /** Another root for the files than the working directory. Ids are then always written. */
   into?: string;
+  alwaysSummarizePrivacy?: boolean;
 };
 
 export const EXPORT_STAGES = [
@@ -46,7 +52,7 @@ const mayResumeAfter = (error: unknown): boolean => !(error instanceof SfError) 
 export async function exportSubset(
   given: Context,
   state: State,
-  { restart = false, into, ...narrowing }: ExportOptions,
+  { restart = false, into, alwaysSummarizePrivacy = false, ...narrowing }: ExportOptions,
 ): Promise<ExportResult> {
   const plan = into ? { ...given.plan, csv: { ...given.plan.csv, excludeIds: false } } : given.plan;
   const context = { ...given, plan, source: new OrgSource(given.org) };
@@ -69,6 +75,8 @@ export async function exportSubset(
     dropBinaryColumns(object, diagnostics);
     checkEntriesShareFile(object, diagnostics);
   }
+  const privacy = new ExportPrivacy(context, transform);
+  await privacy.checkPlan(boundSets);
   diagnostics.refuseIfAny();
 
   const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, transform.fingerprint];
@@ -76,10 +84,16 @@ export async function exportSubset(
   let keep = false;
   try {
     progress.stage(EXPORT_STAGES[1]);
-    const { parts, summaries } = await readSets({ context, workspace, transform, fileExport }, boundSets, narrowing);
+    const { parts, summaries } = await readSets(
+      { context, workspace, transform, fileExport, privacy },
+      boundSets,
+      narrowing,
+    );
     const files = partsByPath(plan, parts, folderOf);
     for (const [path, partsOfFile] of files) guard.checkCsv(path, partsOfFile);
     diagnostics.refuseIfAny();
+    const hasSummary = alwaysSummarizePrivacy || plan.privacy !== undefined || hasMasks(context);
+    const privacySummary = hasSummary ? await privacy.summarize(boundSets, [...files.values()].flat()) : undefined;
 
     progress.stage(EXPORT_STAGES[2]);
     const downloads = await fileExport.download(workspace);
@@ -95,6 +109,7 @@ export async function exportSubset(
     return {
       sets: summaries,
       files: written.map(({ to, rows }) => ({ path: relative(root, to), rows })),
+      privacy: privacySummary,
       apiCalls: org.apiCalls,
     };
   } catch (error) {

@@ -8,6 +8,7 @@ import type { ObjectDescribe } from '../schema/describe.ts';
 import type { ExportHistory } from './exportHistory.ts';
 import type { CellReader, FileRow } from './cellReader.ts';
 import type { Column } from './columns.ts';
+import type { ColumnMasker } from './mask/columns.ts';
 
 /** `catalog` describes the source org on export, and the target on import. */
 export type TransformContext = { plan: Plan; catalog: OrgSchema; diagnostics: Diagnostics; state: State };
@@ -63,6 +64,8 @@ export type ExportStep = {
   extraColumns: string[];
   /** What goes into each row's `_masked` cell. */
   fingerprints: string[];
+  /** What masking does to each column that holds or repeats a masked value. */
+  maskers: Map<string, ColumnMasker>;
   /** Runs before a row reaches any disk. */
   apply(this: void, row: Row): Row;
 };

@@ -27,6 +27,7 @@ export async function prepareExportTransform(context: TransformContext): Promise
       return {
         extraColumns: steps.flatMap(({ extraColumns }) => extraColumns),
         fingerprints: steps.flatMap(({ fingerprints }) => fingerprints),
+        maskers: new Map(steps.flatMap(({ maskers }) => [...maskers])),
         apply: (row) => steps.reduce((changed, { apply }) => apply(changed), row),
       };
     },

@@ -26,6 +26,7 @@ export async function maskOnExport(context: TransformContext): Promise<ExportTra
       const entries = set.entries.filter((entry) => sameName(entry.object, object.name));
       return {
         extraColumns,
+        maskers,
         fingerprints: [
           ...entries.flatMap((entry) => entry.masks.map((mask) => fingerprintOfMask(entry, mask))),
           ...applied.map(({ fingerprint }) => fingerprint),

@@ -1,0 +1,93 @@
+/** Lays the columns of an export against the plan's masks and its privacy block. */
+import type { ObjectSet } from '../plan/plan.ts';
+import { summarizePrivacy, type PrivacySummary } from '../privacy/summary.ts';
+import { treated, treatmentsOf, type FieldTreatment } from '../privacy/treatments.ts';
+import { noteMaskedAndClear, notePersonalFields, refuseUnclassified } from '../privacy/unclassified.ts';
+import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
+import type { BoundSet } from '../select/plan/boundSet.ts';
+import { findField, findObject } from '../select/plan/names.ts';
+import type { SourceContext } from '../source/recordSource.ts';
+import { hasMasks } from '../transform/mask/plan.ts';
+import type { ExportTransform } from '../transform/rowTransform.ts';
+import type { CsvPart } from './csvParts.ts';
+import { ParentObjects, type ParentObject } from './parentObjects.ts';
+
+type Columns = { set: ObjectSet; describe: ObjectDescribe; columns: string[] };
+
+export class ExportPrivacy {
+  readonly #context: SourceContext;
+  readonly #transform: ExportTransform;
+
+  constructor(context: SourceContext, transform: ExportTransform) {
+    this.#context = context;
+    this.#transform = transform;
+  }
+
+  /** Before any record is read: reports unknown names in the block, and the text fields that the plan has not classified. */
+  async checkPlan(boundSets: BoundSet[]): Promise<void> {
+    const { plan, diagnostics } = this.#context;
+    if (!plan.privacy) return;
+    const columnsOfSets = boundSets.map(async (bound) => [
+      ...bound.objects.map(({ describe, columns }) => ({ set: bound.set, describe, columns })),
+      ...columnsOfParents(bound.set, await new ParentObjects(this.#context, bound).describeLikely()),
+    ]);
+    const [columns] = await Promise.all([
+      Promise.all(columnsOfSets),
+      ...plan.privacy.clear.map((name) => this.#checkName('privacy.clear', name)),
+      ...plan.privacy.accept.map((name) => this.#checkName('privacy.accept', name)),
+    ]);
+    const treatments = await this.#treatmentsOf(columns.flat());
+    refuseUnclassified(plan, treatments, diagnostics);
+    noteMaskedAndClear(plan, treatments, diagnostics);
+  }
+
+  /**
+   * A lookup such as `Task.WhatId` can point at hundreds of objects, and only the selected records show at which it does.
+   * This throws for an unclassified key of such a parent, before any of the parent's records is read.
+   */
+  async assertParentsClassified(set: ObjectSet, parents: ParentObject[]): Promise<void> {
+    const { plan, diagnostics } = this.#context;
+    if (!plan.privacy) return;
+    refuseUnclassified(plan, await this.#treatmentsOf(columnsOfParents(set, parents)), diagnostics);
+    diagnostics.refuseIfAny();
+  }
+
+  /** The treatment of every field that is written, or that an entry excludes. */
+  async summarize(boundSets: BoundSet[], parts: CsvPart[]): Promise<PrivacySummary> {
+    const { plan, source, diagnostics } = this.#context;
+    const written = parts.map(async ({ set, object, columns }) => {
+      const describe = await source.catalog.describe(object);
+      return describe ? [{ set, describe, columns }] : [];
+    });
+    const treatments = await this.#treatmentsOf((await Promise.all(written)).flat());
+    if (!plan.privacy && hasMasks(this.#context)) notePersonalFields(treatments, diagnostics);
+    return summarizePrivacy(plan, [...treatments, ...boundSets.flatMap(excludedFieldsOf)]);
+  }
+
+  async #treatmentsOf(all: Columns[]): Promise<FieldTreatment[]> {
+    const context = { plan: this.#context.plan, catalog: this.#context.source.catalog, transform: this.#transform };
+    const treatments = all.flatMap(({ set, describe, columns }) =>
+      columns.map((column) => treatmentsOf(context, set, describe, column)),
+    );
+    return (await Promise.all(treatments)).flat();
+  }
+
+  async #checkName(place: string, name: string): Promise<void> {
+    const [objectName, fieldName] = name.split('.') as [string, string];
+    const object = await findObject(this.#context, place, objectName);
+    if (object) findField(this.#context, place, object, fieldName);
+  }
+}
+
+/** A parent that the plan does not list has a file of its own. Any other shows only its key, in its children's files. */
+const columnsOfParents = (set: ObjectSet, parents: ParentObject[]): Columns[] =>
+  parents.map(({ describe, key, columns = key }) => ({ set, describe, columns }));
+
+function excludedFieldsOf({ objects }: BoundSet): FieldTreatment[] {
+  return objects.flatMap(({ describe, entries }) =>
+    entries
+      .flatMap(({ excludedFields }) => excludedFields)
+      .flatMap((name) => fieldOf(describe, name) ?? [])
+      .map((field) => treated(describe, field, 'excluded')),
+  );
+}
