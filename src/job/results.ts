@@ -147,7 +147,7 @@ function assertAll(job: BulkJob, { rowsProcessed }: Outcome, { count }: ResultRo
 }
 
 /** Every row with every column, and a query's values spelt as an export spells them, whatever the job's format. */
-async function presented(org: OrgClient, job: BulkJob, staged: ResultRows): Promise<Iterable<Row>> {
+async function presented(org: OrgClient, job: BulkJob, staged: ResultRows): Promise<IteratorObject<Row>> {
   const { columns } = staged;
   const readers = job.isQuery ? (await org.catalog.typesOf(job.object, columns)).map(canonicalText) : [];
   const notProcessed = messages.getMessage('notProcessed');

@@ -67,6 +67,11 @@ export class Http {
     return this.#whileOpen(this.#persist(request, consume));
   }
 
+  /** Infinity until a response has told. */
+  get callsLeftToday(): number {
+    return this.usage ? this.usage.max - this.usage.used : Infinity;
+  }
+
   /** The time on the org's clock, from its latest response. It can be a second or so behind. */
   orgTime(): number {
     return Date.now() + this.#clockOffset;

@@ -55,6 +55,16 @@ export class Reader {
     return untilFailure(onRows, (sink) => this.#run({ read, slots: SLOTS.small, sink, onRows: sink }));
   }
 
+  /** The records with these ids, which are drawn only as they are needed. */
+  byIds(read: Read, ids: Iterable<string>, onRows: OnRows): Promise<void> {
+    return this.byValues(read, 'Id', ids, onRows);
+  }
+
+  /** The records whose lookup or text `field` holds one of the values. */
+  byValues(read: Read, field: string, values: Iterable<string>, onRows: OnRows): Promise<void> {
+    return this.eachIn(read, field, Iterator.from(values).map(quote), onRows);
+  }
+
   /** The rows whose `field` holds one of the SOQL `literals`, which are drawn only as they are needed. */
   eachIn(read: Read, field: string, literals: Iterable<string>, onRows: OnRows): Promise<void> {
     // PK chunking is for whole tables, and a filter on ids defeats it.

@@ -1,5 +1,5 @@
 import { bundle } from '../core/messages.ts';
-import { assertAllowance } from '../org/allowance.ts';
+import { assertAllowance } from '../org/callCost.ts';
 import { downloadBlob } from '../org/blobs.ts';
 import type { Catalog } from '../org/catalog.ts';
 import type { OrgClient } from '../org/client.ts';

@@ -1,4 +1,3 @@
-import { quote } from '../org/soql.ts';
 import type { UndoContext } from './context.ts';
 
 /**
@@ -37,7 +36,7 @@ async function findDeleted({ org }: UndoContext, ids: Set<string>): Promise<Set<
     const object = objects.find(({ keyPrefix, queryable }) => queryable && keyPrefix === prefix);
     if (!object) continue;
     for (const id of sought) deleted.add(id);
-    await org.read.eachIn({ object: object.name, fields: ['Id'] }, 'Id', sought.map(quote), (records) => {
+    await org.read.byIds({ object: object.name, fields: ['Id'] }, sought, (records) => {
       for (const { Id } of records) deleted.delete(Id!);
     });
   }

@@ -1,6 +1,5 @@
 import type { Deletion } from '../load/delete/deletion.ts';
 import { explore } from '../load/delete/explore.ts';
-import { quote } from '../org/soql.ts';
 import { addAutomationChildren, markPlatformRecords } from './byProducts.ts';
 import type { UndoContext } from './context.ts';
 
@@ -43,7 +42,7 @@ async function linkKeptRecords({ org, undoPlan }: UndoContext, { list, isMoved }
     const lookups = fields
       .filter(({ type, createable, updateable }) => type === 'reference' && (createable || updateable))
       .map(({ name }) => name);
-    await org.read.eachIn({ object, fields: ['Id', ...lookups] }, 'Id', ids.map(quote), (records) => {
+    await org.read.byIds({ object, fields: ['Id', ...lookups] }, ids, (records) => {
       for (const record of records) {
         for (const field of lookups) {
           const parent = record[field];

@@ -1,5 +1,4 @@
 import type { Dependents, KeptRecord } from '../load/store/undoPlan.ts';
-import { quote } from '../org/soql.ts';
 import type { UndoContext } from './context.ts';
 
 export type UndoCounts = { name: string; deleted: number; restored: number; leftAlone: number; failed: number };
@@ -32,8 +31,8 @@ export async function describeKept({ org, undoPlan }: UndoContext, kept: KeptRec
   const reads = [...Map.groupBy(kept, ({ object }) => object)].map(async ([object, records]) => {
     const field = (await org.catalog.describe(object))?.fields.find(({ nameField }) => nameField)?.name;
     if (!field) return;
-    const ids = records.map(({ id }) => quote(id));
-    await org.read.eachIn({ object, fields: ['Id', field] }, 'Id', ids, (found) => {
+    const ids = records.map(({ id }) => id);
+    await org.read.byIds({ object, fields: ['Id', field] }, ids, (found) => {
       for (const record of found) names.set(record.Id!, record[field]);
     });
   });

@@ -1,5 +1,4 @@
 import type { Row } from '../../core/row.ts';
-import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import type { DeleteScope } from '../model/deletes.ts';
 import type { RecordId } from '../model/recordId.ts';
@@ -43,8 +42,8 @@ export class Deletion {
     of: { object: string; scope?: DeleteScope },
     onRecord: (record: Row) => void,
   ): Promise<void> {
-    const ids = this.list.ids(of.object, of.scope ?? 'all').map(quote);
-    return this.context.org.read.eachIn(query, field, ids, (records) =>
+    const ids = this.list.ids(of.object, of.scope ?? 'all');
+    return this.context.org.read.byValues(query, field, ids, (records) =>
       this.list.transaction(() => records.filter(({ Id }) => !this.isMoved(Id!, field)).forEach(onRecord)),
     );
   }

@@ -2,7 +2,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { RequestFailedError } from '../../org/errors.ts';
-import { quote } from '../../org/soql.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { withNearest } from '../../source/nearestField.ts';
@@ -23,10 +22,8 @@ export async function readSelectedIds(context: CheckContext, deleteEntry: Delete
   if (deletesByFile(entry)) {
     const table = stage.tables.find((candidate) => candidate.entry?.place === entry.place);
     if (!table) return;
-    const ids = Iterator.from(stage.totals.matchedRows(table)).flatMap((page) =>
-      page.map(({ target }) => quote(target)),
-    );
-    return org.read.eachIn(query, 'Id', ids, onRecords);
+    const ids = Iterator.from(stage.totals.matchedRows(table)).flatMap((page) => page.map(({ target }) => target));
+    return org.read.byIds(query, ids, onRecords);
   }
   const { where, orderBy, limit, offset } = deleteQueryOf(entry);
   // Without Id in its order, a LIMIT could select other records each time.
@@ -43,8 +40,8 @@ export function readSavedIds(
   { describe, reason }: DeleteEntry,
   onId: OnId,
 ): Promise<void> {
-  const ids = journal.savedDeletes.idsFor(reason).map(quote);
-  return org.read.eachIn({ object: describe.name, fields: ['Id'] }, 'Id', ids, (records) =>
+  const ids = journal.savedDeletes.idsFor(reason);
+  return org.read.byIds({ object: describe.name, fields: ['Id'] }, ids, (records) =>
     records.forEach(({ Id }) => onId(Id!)),
   );
 }

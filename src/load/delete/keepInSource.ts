@@ -1,7 +1,6 @@
 // A plan that loads the records which DeleteSource deletes moves them, and a move must lose nothing.
 import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
-import { quote } from '../../org/soql.ts';
 import { writesRows, type Plan } from '../../plan/plan.ts';
 import { FEED_ITEM, POST_TYPES } from '../../schema/byProducts.ts';
 import { fieldOf, sameName, type ObjectDescribe } from '../../schema/describe.ts';
@@ -89,7 +88,7 @@ async function notInTarget({ org, stage, journal }: CheckContext, sourceIds: str
       const targetId = isMatched ? undefined : journal.idMap.get(object, sourceId)?.target;
       if (targetId && !stage.deletes.has(targetId)) sourceIdOf.set(targetId, sourceId);
     }
-    await org.read.eachIn({ object, fields: ['Id'] }, 'Id', sourceIdOf.keys().map(quote), (records) => {
+    await org.read.byIds({ object, fields: ['Id'] }, sourceIdOf.keys(), (records) => {
       for (const { Id } of records) missing.delete(sourceIdOf.get(Id!)!);
     });
   }

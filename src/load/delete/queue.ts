@@ -1,4 +1,3 @@
-import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { lockingLookups } from '../../schema/locks.ts';
 import type { DeleteGroup } from '../store/deletes/deleteWaves.ts';
@@ -17,8 +16,8 @@ export async function queueGroup(
 ): Promise<WriteQueue> {
   const lookups = parallel ? lockingLookups(describe).map(({ name }) => name) : [];
   if (lookups.length > 0) {
-    const ids = list.waves.recordsOf(group).map(({ id }) => quote(id));
-    await context.org.read.eachIn({ object: group.object, fields: ['Id', ...lookups] }, 'Id', ids, (records) =>
+    const ids = list.waves.recordsOf(group).map(({ id }) => id);
+    await context.org.read.byIds({ object: group.object, fields: ['Id', ...lookups] }, ids, (records) =>
       list.transaction(() => records.forEach(({ Id, ...parents }) => list.waves.setLockedParents(Id!, parents))),
     );
   }

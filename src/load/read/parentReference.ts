@@ -1,6 +1,5 @@
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import { quote } from '../../org/soql.ts';
 import { fullId } from '../../core/ids.ts';
 import type { Row } from '../../core/row.ts';
 import type { CheckContext } from '../target/context.ts';
@@ -100,7 +99,7 @@ function customTypeReader({ stage, journal }: CheckContext, { parents }: Lookup)
 async function queuesAmong({ org }: CheckContext, names: string[]): Promise<Set<string>> {
   const having = async (object: string, wanted: Set<string>, where?: string): Promise<Set<string>> => {
     const found = new Set<string>();
-    await org.read.eachIn({ object, fields: ['Name'], where }, 'Name', [...wanted].map(quote), (rows) =>
+    await org.read.byValues({ object, fields: ['Name'], where }, 'Name', wanted, (rows) =>
       rows.forEach(({ Name }) => found.add(Name!.toLowerCase())),
     );
     return found;

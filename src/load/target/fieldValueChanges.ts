@@ -2,7 +2,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { OrgClient } from '../../org/client.ts';
-import { quote } from '../../org/soql.ts';
 import type { RowError } from '../../org/writer.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
@@ -42,7 +41,7 @@ async function readByIds(
   ids: string[],
 ): Promise<Map<string, Row>> {
   const byId = new Map<string, Row>();
-  await org.read.eachIn(query, 'Id', ids.map(quote), (records) => {
+  await org.read.byIds(query, ids, (records) => {
     for (const record of records) byId.set(record.Id!, record);
   });
   return byId;

@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
 import type { Row } from '../../core/row.ts';
-import { quote } from '../../org/soql.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { CheckContext } from './context.ts';
 
@@ -33,7 +32,7 @@ export async function readFingerprints(
     return hash('sha256', JSON.stringify(values.sort()), 'base64url');
   };
   const query = { object, fields: ['Id', ...fields.map(({ name }) => name)], thrifty: true };
-  await org.read.eachIn(query, 'Id', Iterator.from(ids).map(quote), (records) =>
+  await org.read.byIds(query, ids, (records) =>
     undoLog.transaction(() => records.forEach((record) => onFingerprint(record.Id!, fingerprintOf(record)))),
   );
 }

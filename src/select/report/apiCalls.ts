@@ -1,9 +1,7 @@
+import { callsToQuery, LONG_TEXT_PAGE_RECORDS } from '../../org/callCost.ts';
 import type { SourceObject } from '../plan/boundSet.ts';
-import { IDS_PER_QUERY, pagesOrBulk } from '../run/allowance.ts';
 import type { SetReader } from '../run/setReader.ts';
 
-/** Salesforce cuts a page to this when a query selects two or more custom long text fields. */
-const LONG_TEXT_PAGE_ROWS = 200;
 const MAX_SHORT_TEXT = 255;
 
 /** An export makes the same calls as the estimate of a set, and this many more. */
@@ -18,7 +16,10 @@ function shortPageCalls({ cache }: SetReader, object: SourceObject): number {
   if (longTexts.length < 2) return 0;
   const { records } = cache.records.totals(object);
   const mayUseBulk = cache.selection.isWhole(object) && object.entries[0].api.queryApi !== 'rest';
-  return Math.max(0, pagesOrBulk(records, mayUseBulk, LONG_TEXT_PAGE_ROWS) - pagesOrBulk(records, mayUseBulk));
+  return Math.max(
+    0,
+    callsToQuery(records, { mayUseBulk, pageRecords: LONG_TEXT_PAGE_RECORDS }) - callsToQuery(records, { mayUseBulk }),
+  );
 }
 
 /** An export reads the keys of the parents outside the set, such as users. Short lists of ids share one request. */
@@ -30,5 +31,5 @@ function outsideParentCalls({ bound, cache }: SetReader): number {
       if (field.createable && !parents.every(isInSet)) cache.records.listOutsideParents(ids, object, field.name);
     }
   }
-  return Math.ceil(ids.length / IDS_PER_QUERY);
+  return callsToQuery(ids.length);
 }

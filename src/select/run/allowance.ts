@@ -1,22 +1,12 @@
+import { callsToQuery } from '../../org/callCost.ts';
 import type { QuerySpec, RecordSource } from '../../source/recordSource.ts';
 import type { BoundSet } from '../plan/boundSet.ts';
 import { criterionRecords, entryRecords } from '../plan/queries.ts';
 import type { StartingPoint, TraversalPlan } from '../plan/traversalPlan.ts';
 import type { SetReader } from './setReader.ts';
 
-/** The most ids that one query is asked about, which is also the most records in one REST page. */
-export const IDS_PER_QUERY = 2000;
 /** More calls than ten million records need. With as many left, counting the records first would only cost time. */
 const AMPLE_CALLS = 5000;
-const MAX_REST_PAGES = 25;
-const BULK_PAGE_ROWS = 50_000;
-const BULK_JOB_CALLS = 6;
-
-/** About how many calls one query of so many rows takes. */
-export function pagesOrBulk(rows: number, mayUseBulk: boolean, pageRows = IDS_PER_QUERY): number {
-  const pages = Math.ceil(rows / pageRows);
-  return mayUseBulk && pages > MAX_REST_PAGES ? BULK_JOB_CALLS + Math.ceil(rows / BULK_PAGE_ROWS) : pages;
-}
 
 /** Refuses a selection that needs more API calls than the source has left today. */
 export async function assertEnoughCalls(
@@ -53,7 +43,7 @@ async function callsFor(
   const stepsDown = steps.filter(
     (step) => step.direction === 'down' && step.firstPass <= point.pass && point.pass <= step.pass,
   );
-  return pagesOrBulk(unread, mayUseBulk) + pagesOrBulk(unread, false) * stepsDown.length;
+  return callsToQuery(unread, { mayUseBulk }) + callsToQuery(unread) * stepsDown.length;
 }
 
 /** Undefined if no single query gives the starting records. */

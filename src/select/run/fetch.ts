@@ -1,3 +1,4 @@
+import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
 import type { OnRows } from '../../org/reader.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { idsIn, type QuerySpec } from '../../source/recordSource.ts';
@@ -6,7 +7,6 @@ import { companionKey, type BoundSet, type SourceObject } from '../plan/boundSet
 import { relatedLimit } from '../plan/plainSet.ts';
 import { anyRecord, inOrder, ownRecords, withCondition } from '../plan/queries.ts';
 import type { TraversalStep } from '../plan/traversalPlan.ts';
-import { IDS_PER_QUERY } from './allowance.ts';
 import { appendFirstAmong } from './idLists.ts';
 import type { SetReader } from './setReader.ts';
 
@@ -42,7 +42,7 @@ export async function fetchChildren(
   parents: string[],
 ): Promise<void> {
   const { object, query, key, cap } = childQueryOf(reader.bound, step);
-  await reader.context.source.assertCallsLeft(Math.floor(parents.length / IDS_PER_QUERY));
+  await reader.context.source.assertCallsLeft(Math.floor(parents.length / REST_PAGE_RECORDS));
   const within = { field: key[0]!, values: parents };
   // An excluded child takes no place under a cap.
   const fitsCap = (parent: string, child: string): boolean =>

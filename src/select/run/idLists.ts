@@ -1,7 +1,7 @@
+import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
 import { idsIn, type QuerySpec } from '../../source/recordSource.ts';
 import type { IdList } from '../cache/idList.ts';
 import type { SourceObject } from '../plan/boundSet.ts';
-import { IDS_PER_QUERY } from './allowance.ts';
 import type { SetReader } from './setReader.ts';
 
 // Reads that fill a list of ids. A list that an earlier run or trial has filled is not read again.
@@ -57,7 +57,7 @@ export async function appendFirstAmong(
   if (candidates.length === 0) return;
   // The source sorts only within one statement. With too many candidates for one, all ids are read in order.
   const within = query.order ? undefined : { field: 'Id', values: candidates };
-  if (query.order && candidates.length <= IDS_PER_QUERY)
+  if (query.order && candidates.length <= REST_PAGE_RECORDS)
     query.where = [{ kind: 'idIn', ids: [...candidates] }, ...query.where];
   let kept = 0;
   await reader.readFields({ query, fields: ['Id'], within }, (records) => {
