@@ -13,12 +13,12 @@ import {
   totalOf,
   whyNot,
   whyTable,
-  type Table,
+  type SelectionTable,
 } from './selectionView.ts';
 
 const messages = bundle('selection');
 
-function print(out: Printer, { title, columns, rows }: Table): void {
+function print(out: Printer, { title, columns, rows }: SelectionTable): void {
   out.showTable({
     title,
     columns: columns.map(({ name, numeric }) => ({ key: name, name, numeric })),
@@ -26,7 +26,7 @@ function print(out: Printer, { title, columns, rows }: Table): void {
   });
 }
 
-function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelection) => Table[]): void {
+function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelection) => SelectionTable[]): void {
   out.log();
   for (const set of setsShown(sets)) {
     out.log([setHeading(set), ...setNotes(set), ''].join('\n'));

@@ -7,7 +7,7 @@ import { count, size } from '../core/format.ts';
 const messages = bundle('selection');
 
 /** A table that the terminal and the report both show. */
-export type Table = {
+export type SelectionTable = {
   title: string;
   columns: Array<{ name: string; numeric: boolean }>;
   rows: string[][];
@@ -23,7 +23,7 @@ export const ARROWS: Record<Direction, string> = { down: '↓', up: '↑' };
 const way = (direction: Direction): string => `${ARROWS[direction]} ${messages.getMessage(`direction.${direction}`)}`;
 
 /** The bundle gives the title, then the headings. A heading that ends in `:` is right-aligned, as in Markdown. */
-function table(name: string, rows: string[][], ...tokens: Array<string | number>): Table {
+function table(name: string, rows: string[][], ...tokens: Array<string | number>): SelectionTable {
   const [title = '', ...headings] = messages.getMessage(`table.${name}`, tokens).split(/\s*[\n|]\s*/);
   const columns = headings.map((heading) => ({ name: heading.replace(/:$/, ''), numeric: heading.endsWith(':') }));
   return { title, columns, rows };
@@ -41,7 +41,7 @@ export const setHeading = ({ set, integrity }: SetSelection): string =>
     integrity === 'none' ? [set] : [set, integrity],
   );
 
-export function objectTable(set: SetSelection): Table {
+export function objectTable(set: SetSelection): SelectionTable {
   const row = (name: string, total: number, unique: number, bytes: number): string[] => [
     name,
     count(total),
@@ -56,7 +56,7 @@ export function objectTable(set: SetSelection): Table {
   return { ...table('objects', rows), totalled: true };
 }
 
-const joinTable = ({ joins }: SetSelection): Table =>
+const joinTable = ({ joins }: SetSelection): SelectionTable =>
   table(
     'joins',
     joins.map(({ relationship, direction, rows }, index) => [
@@ -67,7 +67,7 @@ const joinTable = ({ joins }: SetSelection): Table =>
     ]),
   );
 
-function largestTable(set: SetSelection): Table {
+function largestTable(set: SetSelection): SelectionTable {
   const share = (rows: number): string => `${Math.round((100 * rows) / totalOf([set], 'uniqueRows')) || '<1'}%`;
   return table(
     'largest',
@@ -77,7 +77,7 @@ function largestTable(set: SetSelection): Table {
   );
 }
 
-function hierarchyTable({ hierarchies = [] }: SetSelection): Table {
+function hierarchyTable({ hierarchies = [] }: SetSelection): SelectionTable {
   const list = (keys: string[]): string => {
     const shown = keys.slice(0, MAX_KEYS_SHOWN).join(', ');
     return keys.length > MAX_KEYS_SHOWN
@@ -91,7 +91,7 @@ function hierarchyTable({ hierarchies = [] }: SetSelection): Table {
 }
 
 /** The tables that explain a set's size, without the empty ones. */
-export const estimateTables = (set: SetSelection): Table[] =>
+export const estimateTables = (set: SetSelection): SelectionTable[] =>
   [hierarchyTable(set), joinTable(set), largestTable(set), objectTable(set)].filter(({ rows }) => rows.length > 0);
 
 /** Where the set starts, and what made it other than the plan alone says. */
@@ -105,7 +105,7 @@ export function setNotes({ graph, integrity, fallback, fit, excluded }: SetSelec
   ].filter((note): note is string => Boolean(note));
 }
 
-export const whyTable = ({ id, chain }: Explanation): Table =>
+export const whyTable = ({ id, chain }: Explanation): SelectionTable =>
   table(
     'why',
     chain.map(({ object, id, relationship, direction, origin }) => [

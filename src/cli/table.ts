@@ -5,8 +5,8 @@ import { printableLine } from './printable.ts';
 type Row = Record<string, unknown>;
 
 /** A column of numbers is right-aligned by itself. `numeric` says the same of figures that are already text. */
-export type Column = { key: string; name?: string; numeric?: boolean };
-export type TableSpec = { data: Row[]; columns?: Column[] };
+export type TableColumn = { key: string; name?: string; numeric?: boolean };
+export type TableSpec = { data: Row[]; columns?: TableColumn[] };
 
 const textOf = (cell: unknown): string =>
   typeof cell === 'number' ? count(cell) : typeof cell === 'string' ? printableLine(cell) : '';
@@ -15,11 +15,11 @@ const textOf = (cell: unknown): string =>
 const headingOf = (key: string): string =>
   key.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`).replace(/^./, (first) => first.toUpperCase());
 
-const widthOf = ({ key, name = headingOf(key) }: Column, data: Row[]): number =>
+const widthOf = ({ key, name = headingOf(key) }: TableColumn, data: Row[]): number =>
   Math.max(name.length, ...data.map((row) => textOf(row[key]).length)) + 3;
 
 /** The first columns, as many as fit with no cell broken, and one at least. */
-export function leadingColumns(columns: Column[], data: Row[], terminalWidth = Infinity): Column[] {
+export function leadingColumns(columns: TableColumn[], data: Row[], terminalWidth = Infinity): TableColumn[] {
   let width = 1;
   return columns.filter((column, index) => (width += widthOf(column, data)) <= terminalWidth || index === 0);
 }

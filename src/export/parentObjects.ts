@@ -31,7 +31,7 @@ const isLoadable = ({ describe, key }: SourceObject, field: FieldDescribe): bool
   field.createable ||
   field.updateable ||
   isAuditField(field) ||
-  (ruleOf(describe.name).carry?.includes(field.name) ?? false) ||
+  (ruleOf(describe.name).alwaysExported?.includes(field.name) ?? false) ||
   key.some((part) => fieldAt(describe, part) === field);
 
 /** Works out which objects a set's lookups point at, and by which keys their records are known in another org. */
@@ -102,11 +102,11 @@ export class ParentObjects {
         key: await existingPaths(source.catalog, describe, fromUsersFile.externalId ?? defaultKey(describe)),
       };
 
-    const { carry = [] } = ruleOf(name);
+    const { alwaysExported = [] } = ruleOf(name);
     const allKeys = await keysOfUnlisted(source.catalog, describe);
     // Without ids, a child's file needs all keys to tell two users of one name apart.
     const key = plan.csv.excludeIds ? allKeys : defaultKey(describe).filter((part) => allKeys.includes(part));
-    const carried = carry.filter((field) => fieldOf(describe, field));
+    const carried = alwaysExported.filter((field) => fieldOf(describe, field));
     return { describe, key, columns: [...new Set(['Id', ...allKeys, ...carried])] };
   }
 }

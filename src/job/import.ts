@@ -1,7 +1,7 @@
 import { SfError } from '@salesforce/core';
 import { recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
-import { sameOrg, wrongOrg } from '../load/check/guards.ts';
+import { isSameOrg, refusalForOrg } from '../load/check/guards.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
 import {
@@ -10,7 +10,8 @@ import {
   refuseLateDuplicates,
 } from '../load/target/recover/lateDuplicates.ts';
 import { lateDuplicatesError } from '../load/target/recover/errors.ts';
-import { withRun, type Run } from '../load/run.ts';
+import type { WriteContext } from '../load/target/context.ts';
+import { withTargetContext } from './targetContext.ts';
 import { noteChangesInPlace, withRestores } from '../load/target/temporaryChanges.ts';
 import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, type Transfer } from './transfer.ts';
 import { importSteps, type StepOptions } from './importSteps.ts';
@@ -57,103 +58,110 @@ export const IMPORT_STAGES = [messages.getMessage('stage.check'), messages.getMe
 export function importSubset(context: Context, options: ImportOptions): Promise<ImportResult> {
   context.progress.stage(IMPORT_STAGES[0]);
   const dryRun = options.dryRun || context.plan.simulationMode || context.plan.validateFilesOnly;
-  return withRun(context, { throwaway: dryRun }, (run) => {
+  return withTargetContext(context, { throwaway: dryRun }, (context) => {
     const { source, restart } = options;
     const job = async (): Promise<ImportResult> => {
-      const transfer = source && (await openTransfer(run, source, restart));
-      return importFiles({ ...run, plan: transfer?.plan ?? run.plan }, { ...options, dryRun }, transfer);
+      const transfer = source && (await openTransfer(context, source, restart));
+      return importFiles({ ...context, plan: transfer?.plan ?? context.plan }, { ...options, dryRun }, transfer);
     };
-    if (!dryRun) return withRestores(run, source ? [source, run.org] : [run.org], () => withTransferCleanUp(run, job));
-    noteChangesInPlace(run);
+    if (!dryRun)
+      return withRestores(context, source ? [source, context.org] : [context.org], () =>
+        withTransferCleanUp(context, job),
+      );
+    noteChangesInPlace(context);
     return job();
   });
 }
 
-async function importFiles(run: Run, options: ImportOptions, transfer?: Transfer): Promise<ImportResult> {
-  const { journal, diagnostics } = run;
-  const note = recoverInterruptedExport(run.state);
+async function importFiles(context: WriteContext, options: ImportOptions, transfer?: Transfer): Promise<ImportResult> {
+  const { journal, diagnostics } = context;
+  const note = recoverInterruptedExport(context.state);
   const sourceOrgId = (await options.source?.identity())?.id;
   journal.idMap.isIgnored = options.restart;
-  const { job, resumed } = resumeOrBegin(run, jobFingerprint(run, sourceOrgId ?? note?.stamp));
-  if (!options.restart) await recoverEarlierRuns(run, options);
+  const { job, resumed } = resumeOrBegin(context, jobFingerprint(context, sourceOrgId ?? note?.stamp));
+  if (!options.restart) await recoverEarlierRuns(context, options);
 
-  const steps = await importSteps(run, job, options);
-  const checked = await checkSteps(run, steps, { note, skipStorageCheck: options.skipStorageCheck });
-  const target = await run.org.identity();
-  const intoSource = originsOfChanges(run, sourceOrgId, note).some((orgId) => sameOrg(orgId, target.id));
-  const refusal = wrongOrg(target, options.allowedOrgs, intoSource);
+  const steps = await importSteps(context, job, options);
+  const checked = await checkSteps(context, steps, { note, skipStorageCheck: options.skipStorageCheck });
+  const target = await context.org.identity();
+  const intoSource = originsOfChanges(context, sourceOrgId, note).some((orgId) => isSameOrg(orgId, target.id));
+  const refusal = refusalForOrg(target, options.allowedOrgs, intoSource);
   if (refusal) diagnostics.error(refusal);
   if (options.strict && diagnostics.hasLosses) {
     diagnostics.error(messages.createError('error.strict', [diagnostics.warnings.join('\n')]));
   }
   diagnostics.refuseIfAny();
-  await checkAllowance(run);
+  await checkAllowance(context);
   if (options.dryRun) {
     diagnostics.info(messages.getMessage('note.dryRun'));
-    return resultOf(run, options, resumed);
+    return resultOf(context, options, resumed);
   }
 
   const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
   await confirm(checked.flatMap(({ forecast }) => forecast.deletion ?? []));
-  for (const { step } of checked) await step.assertPermitted?.(run);
+  for (const { step } of checked) await step.assertPermitted?.(context);
   journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
-  const { leftWorkUndone } = await withSnapshot(run, () => runSteps(run, checked, confirm));
+  const { leftWorkUndone } = await withSnapshot(context, () => runSteps(context, checked, confirm));
 
-  const failedRowsFile = await writeFailedRows(run);
-  const result = { ...resultOf(run, options, resumed), failedRowsFile };
+  const failedRowsFile = await writeFailedRows(context);
+  const result = { ...resultOf(context, options, resumed), failedRowsFile };
   if (leftWorkUndone) {
     throw messages.createError('error.deleteFailed', [result.failures[0]?.error], [failedRowsFile]).setData(result);
   }
-  await refuseLateDuplicates(run);
-  await endJob(run, result.failures.length > 0, transfer);
+  await refuseLateDuplicates(context);
+  await endJob(context, result.failures.length > 0, transfer);
   return result;
 }
 
 /** Reads the written records back after `work`, so that undo can tell later changes from the import's own. */
-async function withSnapshot<T>(run: Run, work: () => Promise<T>): Promise<T> {
-  await reopenSnapshot(run);
+async function withSnapshot<T>(context: WriteContext, work: () => Promise<T>): Promise<T> {
+  await reopenSnapshot(context);
   const result = await work().catch(async (error: unknown) => {
     // The user may undo a stopped job instead of resuming it. The error that stopped the job is the one to report.
     const isOrgReachable = error instanceof SfError && !isInterruption(error);
-    if (isOrgReachable) await snapshotAfterLoad(run).catch(() => {});
+    if (isOrgReachable) await snapshotAfterLoad(context).catch(() => {});
     throw error;
   });
-  await snapshotAfterLoad(run);
+  await snapshotAfterLoad(context);
   return result;
 }
 
-function resultOf(run: Run, { dryRun, source }: ImportOptions, resumed: boolean): ImportResult {
+function resultOf(context: WriteContext, { dryRun, source }: ImportOptions, resumed: boolean): ImportResult {
   return {
-    sets: run.plan.sets.map((set) => setResult(run, set, !dryRun)),
+    sets: context.plan.sets.map((set) => setResult(context, set, !dryRun)),
     dryRun,
     resumed,
-    failures: failuresOf(run),
-    apiCalls: run.org.apiCalls + (source?.apiCalls ?? 0),
+    failures: failuresOf(context),
+    apiCalls: context.org.apiCalls + (source?.apiCalls ?? 0),
   };
 }
 
-async function endJob(run: Run, hasFailedRows: boolean, transfer?: Transfer): Promise<void> {
-  const { journal } = run;
+async function endJob(context: WriteContext, hasFailedRows: boolean, transfer?: Transfer): Promise<void> {
+  const { journal } = context;
   // The failed rows exist only in the transfer folder, so the next run must resume with it, and not export again.
   if (hasFailedRows && transfer && deletedItsSource(journal.job!)) return;
   journal.transaction(() => {
     journal.update({ ended: true, hasFailedRows });
     journal.finalizeUndoLog();
   });
-  if (transfer && !hasFailedRows) discardTransfer(run, transfer);
-  await deleteUnneededCopies(run);
+  if (transfer && !hasFailedRows) discardTransfer(context, transfer);
+  await deleteUnneededCopies(context);
 }
 
 /** Finds out what became of the inserts that earlier runs got no response to. */
-async function recoverEarlierRuns(run: Run, { resendUnknown, dryRun }: ImportOptions): Promise<void> {
-  await run.writer.reconcileEarlierRuns({ resendUnknown });
-  if (resendUnknown) await disownLateDuplicates(run);
-  const duplicates = dryRun ? await findLateDuplicates(run) : [];
-  if (duplicates.length > 0) run.diagnostics.warn(lateDuplicatesError(duplicates).message);
+async function recoverEarlierRuns(context: WriteContext, { resendUnknown, dryRun }: ImportOptions): Promise<void> {
+  await context.writer.reconcileEarlierRuns({ resendUnknown });
+  if (resendUnknown) await disownLateDuplicates(context);
+  const duplicates = dryRun ? await findLateDuplicates(context) : [];
+  if (duplicates.length > 0) context.diagnostics.warn(lateDuplicatesError(duplicates).message);
 }
 
 /** The ids of the orgs that the job's rows came from. None if the job only updates, which is safe in any of them. */
-function originsOfChanges({ stage, state }: Run, sourceOrgId: string | undefined, note?: ExportNote): string[] {
+function originsOfChanges(
+  { stage, state }: WriteContext,
+  sourceOrgId: string | undefined,
+  note?: ExportNote,
+): string[] {
   const deletes = stage.deletes.namedCount > 0;
   const inserting = stage.tables.filter((table) => stage.totals.withAction(table, 'insert') > 0);
   if (!deletes && inserting.length === 0) return [];

@@ -1,7 +1,7 @@
 import { bundle } from '../core/messages.ts';
-import { wrongOrg } from '../load/check/guards.ts';
+import { refusalForOrg } from '../load/check/guards.ts';
 import { plannedSteps } from '../load/model/plannedSteps.ts';
-import type { Run } from '../load/run.ts';
+import type { CheckContext } from '../load/target/context.ts';
 import { DeleteRecords } from '../load/steps/deleteRecords.ts';
 import { DeleteSource } from '../load/steps/deleteSource.ts';
 import { LoadFiles } from '../load/steps/loadFiles.ts';
@@ -22,7 +22,7 @@ export type StepOptions = {
 };
 
 /** The steps that this run of the job has to take, in order. */
-export async function importSteps(context: Run, job: Job, options: StepOptions): Promise<Step[]> {
+export async function importSteps(context: CheckContext, job: Job, options: StepOptions): Promise<Step[]> {
   const steps: Step[] = [];
   for (const planned of plannedSteps(context.plan)) {
     if (planned.phase === 'load') {
@@ -37,14 +37,17 @@ export async function importSteps(context: Run, job: Job, options: StepOptions):
   return remainingSteps(steps, job);
 }
 
-async function sourceToDeleteFrom({ plan, diagnostics }: Run, options: StepOptions): Promise<OrgClient | undefined> {
+async function sourceToDeleteFrom(
+  { plan, diagnostics }: CheckContext,
+  options: StepOptions,
+): Promise<OrgClient | undefined> {
   const entry = plan.sets.flatMap(({ entries }) => entries).find(({ operation }) => operation === 'DeleteSource');
   if (!entry) return undefined;
   if (!options.source || !options.deleteSource) {
     diagnostics.error(messages.createError('error.deleteSourceNotAsked', [entry.place]));
     return undefined;
   }
-  const refusal = wrongOrg(await options.source.identity(), options.allowedOrgs);
+  const refusal = refusalForOrg(await options.source.identity(), options.allowedOrgs);
   if (refusal) diagnostics.error(refusal);
   return options.source;
 }

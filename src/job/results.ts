@@ -1,13 +1,13 @@
 import pMap from 'p-map';
 import { outputPath, writeResultsFile } from '../csv/resultsFile.ts';
 import { bundle } from '../core/messages.ts';
-import { findJob, UNPROCESSED_FILE, type BulkJob, type Outcome, type Part } from '../org/bulk/job.ts';
+import { findJob, UNPROCESSED_FILE, type BulkJob, type JobOutcome, type Part } from '../org/bulk/job.ts';
 import { poll } from '../org/bulk/waiting.ts';
 import type { OrgClient } from '../org/client.ts';
 import { isRefusal } from '../org/faults.ts';
 import { canonicalText } from '../org/values.ts';
 import type { Row } from '../core/row.ts';
-import { ResultRows } from '../org/bulk/resultRows.ts';
+import { ResultRows } from '../org/bulk/resultStore.ts';
 import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.results');
@@ -113,7 +113,7 @@ function partNamedBy(cursor: string, jobId: string): string {
 
 const badCursor = (jobId: string): Error => messages.createError('error.badCursor', [jobId], [], 2);
 
-function partsFrom({ parts, part }: Outcome, from: string | undefined, job: BulkJob): Part[] {
+function partsFrom({ parts, part }: JobOutcome, from: string | undefined, job: BulkJob): Part[] {
   if (!from) return parts;
   const index = parts.findIndex(({ id }) => id === from);
   if (index >= 0) return parts.slice(index);
@@ -123,7 +123,7 @@ function partsFrom({ parts, part }: Outcome, from: string | undefined, job: Bulk
 }
 
 /** Stages the first `limit` parts, and returns the others. */
-async function download(outcome: Outcome, parts: Part[], limit: number, staged: ResultRows): Promise<Part[]> {
+async function download(outcome: JobOutcome, parts: Part[], limit: number, staged: ResultRows): Promise<Part[]> {
   const queue = [...parts];
   const fetchPart = async (part: Part, number: number): Promise<void> => {
     try {
@@ -142,7 +142,7 @@ async function download(outcome: Outcome, parts: Part[], limit: number, staged: 
   return queue;
 }
 
-function assertAll(job: BulkJob, { rowsProcessed }: Outcome, { count }: ResultRows): void {
+function assertAll(job: BulkJob, { rowsProcessed }: JobOutcome, { count }: ResultRows): void {
   if (count < rowsProcessed) throw messages.createError('error.rowsMissing', [job.id, rowsProcessed, count]);
 }
 

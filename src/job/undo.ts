@@ -1,5 +1,5 @@
 import { bundle } from '../core/messages.ts';
-import { wrongOrg } from '../load/check/guards.ts';
+import { refusalForOrg } from '../load/check/guards.ts';
 import { findClearedLookups } from '../load/delete/clearedLookups.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import { executeDeletion } from '../load/delete/execute.ts';
@@ -7,7 +7,7 @@ import { noteNewDocuments } from '../load/files/newDocuments.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { refuseLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import type { LookupCount } from '../load/model/deletes.ts';
-import { withRun } from '../load/run.ts';
+import { withTargetContext } from './targetContext.ts';
 import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undoPlan.ts';
 import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
 import { withRestores } from '../load/target/temporaryChanges.ts';
@@ -58,7 +58,7 @@ export const UNDO_STAGES = [messages.getMessage('stage.check'), messages.getMess
 export function undoImport(context: Context, options: UndoOptions): Promise<UndoResult> {
   context.progress.stage(UNDO_STAGES[0]);
   const undoPlan = new UndoPlan();
-  return withRun(context, { throwaway: false }, (context) =>
+  return withTargetContext(context, { throwaway: false }, (context) =>
     withRestores(context, [context.org], () =>
       withTransferCleanUp(context, () => undo({ ...context, undoPlan }, options)),
     ),
@@ -108,7 +108,7 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
 }
 
 async function assertOrgIsAllowed({ org, journal }: UndoContext, { allowedOrgs }: UndoOptions): Promise<void> {
-  const refusal = wrongOrg(await org.identity(), allowedOrgs, journal.job?.intoSource);
+  const refusal = refusalForOrg(await org.identity(), allowedOrgs, journal.job?.intoSource);
   if (refusal) throw refusal;
 }
 

@@ -8,7 +8,8 @@ import type { Difference } from '../load/model/difference.ts';
 import { plannedDeletes } from '../load/model/plannedSteps.ts';
 import type { Table } from '../load/model/table.ts';
 import { stageSets } from '../load/read/index.ts';
-import { withRun, type CheckContext } from '../load/run.ts';
+import type { CheckContext } from '../load/target/context.ts';
+import { withTargetContext } from './targetContext.ts';
 import type { Context } from '../org/context.ts';
 import { copiesFiles, FILE_KINDS } from '../plan/files.ts';
 import type { ObjectSet } from '../plan/plan.ts';
@@ -38,7 +39,7 @@ const isCompared = ({ operation }: Table): boolean => operation !== 'Readonly';
 /** Compares the org with the files, as import would match them, and changes nothing. */
 export function verifySubset(context: Context): Promise<VerifyResult> {
   context.progress.stage(VERIFY_STAGES[0]);
-  return withRun(context, { throwaway: true }, verify);
+  return withTargetContext(context, { throwaway: true }, verify);
 }
 
 async function verify(context: CheckContext): Promise<VerifyResult> {

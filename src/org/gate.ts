@@ -6,7 +6,7 @@ const SLOW_MS = 5000;
 const QUICK_ANSWERS_TO_WIDEN = 50;
 
 /** Reads and writes last very differently, so the org's tolerance of each is learnt apart. */
-export type Lane = 'read' | 'write';
+export type Traffic = 'read' | 'write';
 
 /**
  * Bounds the requests in flight. Those that may turn out long, in both lanes together, stay within what any org
@@ -14,17 +14,17 @@ export type Lane = 'read' | 'write';
  */
 export class Gate {
   readonly #widths = { read: SAFE_WIDTH, write: SAFE_WIDTH };
-  readonly #running = new Set<{ lane: Lane; started: number }>();
-  readonly #waiting: Array<{ lane: Lane; start: () => void }> = [];
+  readonly #running = new Set<{ lane: Traffic; started: number }>();
+  readonly #waiting: Array<{ lane: Traffic; start: () => void }> = [];
   #ceiling = MAX_WIDTH;
   #quickAnswers = 0;
   #backOffs = 0;
 
-  width(lane: Lane): number {
+  width(lane: Traffic): number {
     return Math.min(this.#ceiling, this.#widths[lane]);
   }
 
-  async pass<T>(lane: Lane, request: () => Promise<T>, pushedBack: (error: unknown) => boolean): Promise<T> {
+  async pass<T>(lane: Traffic, request: () => Promise<T>, pushedBack: (error: unknown) => boolean): Promise<T> {
     const ticket = { lane, started: 0 };
     await new Promise<void>((resolve) => {
       const start = (): void => {
@@ -51,7 +51,7 @@ export class Gate {
     }
   }
 
-  #widen(lane: Lane): void {
+  #widen(lane: Traffic): void {
     this.#widths[lane] = Math.min(MAX_WIDTH, this.#widths[lane] + SAFE_WIDTH);
     if (++this.#quickAnswers % QUICK_ANSWERS_TO_WIDEN === 0) this.#ceiling = Math.min(MAX_WIDTH, this.#ceiling + 1);
   }
@@ -62,9 +62,9 @@ export class Gate {
     this.#backOffs++;
   }
 
-  #hasRoom(lane: Lane): boolean {
+  #hasRoom(lane: Traffic): boolean {
     const running = [...this.#running];
-    const mayBeLong = (kind: Lane): boolean =>
+    const mayBeLong = (kind: Traffic): boolean =>
       this.#widths[kind] === SAFE_WIDTH || running.some((ticket) => ticket.lane === kind && isSlow(ticket));
     return (
       running.length < this.#ceiling &&

@@ -43,7 +43,7 @@ export async function bindToTarget(plan: Plan, schema: OrgSchema, diagnostics: D
 
 /** The fields that an entry writes: the query's, and those without which a row could not be saved or found again by its key. */
 export function fieldsToWrite(entry: Entry, describe: ObjectDescribe, key: string[]): FieldDescribe[] {
-  const { requires = [], never = [] } = ruleOf(describe.name);
+  const { requires = [], neverSent = [] } = ruleOf(describe.name);
   const ownKey = entry.externalId ? key : key.filter((path) => !path.includes('.'));
   const requiredLookups = describe.fields.filter(
     ({ type, nillable, defaultedOnCreate }) => type === 'reference' && !nillable && !defaultedOnCreate,
@@ -53,7 +53,7 @@ export function fieldsToWrite(entry: Entry, describe: ObjectDescribe, key: strin
     ...[...ownKey, ...requires].flatMap((path) => fieldAt(describe, path) ?? []),
     ...requiredLookups,
   ]);
-  const excluded = [...entry.excludedFromUpdateFields, ...entry.excludedFields, ...never];
+  const excluded = [...entry.excludedFromUpdateFields, ...entry.excludedFields, ...neverSent];
   return [...wanted].filter(
     ({ name, type, createable, updateable }) =>
       (createable || updateable) && type !== 'base64' && !excluded.some((other) => sameName(other, name)),

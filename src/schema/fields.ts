@@ -64,9 +64,9 @@ export function selectedFields(
       field.name !== 'MasterRecordId' &&
       (query.keywords.includes('all') || query.keywords.every((keyword) => meets(field, keyword))),
   );
-  const { standIns = {} } = ruleOf(object.name);
+  const { selectedWith = {} } = ruleOf(object.name);
   const byName = named.flatMap(partsOf);
-  const implied = byName.flatMap(({ name }) => standIns[name] ?? []).flatMap(partsOf);
+  const implied = byName.flatMap(({ name }) => selectedWith[name] ?? []).flatMap(partsOf);
   const excluded = new Set(excludedFields.flatMap(partsOf));
   return {
     fields: [...new Set([...byName, ...implied, ...byKeyword])].filter(

@@ -10,7 +10,7 @@ type Test = (context: RowInContext) => boolean;
 export type Sending = { row: Row; gives: (field: string) => boolean; current: Row; exists: boolean };
 
 /** A field that gets its value only after the row's children exist. */
-export type Hold = {
+export type Deferral = {
   field: string;
   /** Its value until then. */
   initial: string | null;
@@ -28,15 +28,15 @@ export type Rule = SelectionRule & MatchRule & AutoCreationRule & WriteRule & De
 /** Read by select/ and export/. */
 type SelectionRule = {
   /** Fields that every export includes, because loading needs them: `Account.IsPersonAccount`. */
-  carry?: string[];
+  alwaysExported?: string[];
   /** Fields that are selected along with a named one: a person account's `Name` needs `FirstName` and `LastName`. */
-  standIns?: Record<string, string[]>;
+  selectedWith?: Record<string, string[]>;
   /** Lookups that are required although the describe calls them optional: a line item's `PricebookEntryId`. */
   requires?: string[];
   /** Fields that hold personal data and that no other org accepts: `EmailMessage.ValidatedFromAddress`. */
   neverExported?: string[];
   /** Records with this checkbox are Salesforce's own copies, and are neither exported nor loaded: `Event.IsChild`. */
-  copyIf?: string;
+  isCopyIf?: string;
   /** Old records are archived, and only queryAll returns them: tasks and events. */
   archived?: true;
   /** The storage that a record takes, if not 2 KB: a campaign takes 8 KB. */
@@ -78,11 +78,11 @@ type AutoCreationRule = {
    * Records that Salesforce creates along with the parent that the first part of `key` names, such as the member
    * statuses of a new campaign. A row for which `when` holds is matched to such a record in place of being inserted.
    */
-  madeByOrg?: {
+  autoCreation?: {
     key: string[];
     when: Test;
     /** A field that has a value in every such row, so that the other rows need no test: `RecurrenceActivityId`. */
-    sign?: string;
+    onlyWith?: string;
     /** A row for which Salesforce created no record is inserted. */
     orInsert?: true;
     /** How many Salesforce creates under one parent, for a dry run. Default: all under a new parent, else none. */
@@ -90,16 +90,16 @@ type AutoCreationRule = {
     /** They get the file's values: always, or with `asPlanned` only if the entry's operation updates. */
     update?: true | 'asPlanned';
     /** Under a new parent, a row with no match reuses a record that agrees on these fields: "Sent" becomes "Invited". */
-    spare?: string[];
+    reuseBy?: string[];
     /** The auto-created records that no row uses are deleted, if the file has rows of that parent. */
-    dropSpare?: true;
+    deleteSurplus?: true;
     /** The checkbox of a parent, in the same object, that creates them: `IsRecurrence`. No cascade deletes them. */
     series?: string;
     /** They are created only when the parent's `syncedBy` is set. */
     bySync?: true;
   };
   /** Inserting a record creates one of another object, whose id appears in `field`: a person account's contact. */
-  makes?: { field: string; object: string; when?: Test };
+  createsRecord?: { field: string; object: string; when?: Test };
   /** A record with this checkbox is one with the record that `lookup` names, and shows its values: a person account. */
   otherHalf?: { lookup: string; flag: string };
   /**
@@ -124,7 +124,7 @@ type WriteRule = {
   /** Records of `object` with the `same` parent must exist first, although no lookup says so: statuses before members. */
   after?: { object: string; same: string; when?: Test };
   /** Fields that are never sent, although the describe allows it: an order's `StatusCode`. */
-  never?: string[];
+  neverSent?: string[];
   /** Checkboxes that are never sent as false, because that destroys something for good: `Account.IsPartner`. */
   neverUnchecked?: string[];
   /** Whether a field must be left out of this row: `Name`, for a person account. */
@@ -136,7 +136,7 @@ type WriteRule = {
   /** The fields of the target's record that `omit` and `locks` read. */
   reads?: string[];
   /** A price stays active until its line items are in, and only then gets the file's `IsActive`. */
-  hold?: Hold;
+  deferral?: Deferral;
   /** A lookup to the record's own child, which makes Salesforce copy that child's lines: `Opportunity.SyncedQuoteId`. */
   syncedBy?: string;
   /** A number that no two siblings may share, even for a moment: a member status's `SortOrder`. */
@@ -160,5 +160,5 @@ type DeleteRule = {
   /** Records with this checkbox block their parent's delete although the describe shows a cascade: won opportunities. */
   blocksParentIf?: string;
   /** When this lookup's parent is deleted too, the records are left to its cascade: a campaign's member statuses. */
-  goesWith?: string;
+  deletedWith?: string;
 };

@@ -57,17 +57,17 @@ export async function markPlatformRecords(
 ): Promise<void> {
   const markObject = async (describe: ObjectDescribe): Promise<void> => {
     const object = describe.name;
-    const { madeByOrg, carry = [], undeletableIf } = ruleOf(object);
-    if (!madeByOrg && object !== FEED_ITEM) return;
+    const { autoCreation, alwaysExported = [], undeletableIf } = ruleOf(object);
+    if (!autoCreation && object !== FEED_ITEM) return;
     const isPlatformRecord = (row: Row): boolean => {
-      if (!madeByOrg) return !POST_TYPES.includes(row.Type!);
+      if (!autoCreation) return !POST_TYPES.includes(row.Type!);
       if (undeletableIf && row[undeletableIf] === 'true') return true;
       if (importEnded && row.CreatedDate && row.CreatedDate > importEnded) return false;
       const parent = (lookup: string): Row | undefined =>
         row[lookup] ? context.journal.undoLog.changeTo(row[lookup])?.after : undefined;
-      return madeByOrg.when({ row, parent });
+      return autoCreation.when({ row, parent });
     };
-    const wanted = madeByOrg ? ['CreatedDate', ...carry, ...madeByOrg.key] : ['Type'];
+    const wanted = autoCreation ? ['CreatedDate', ...alwaysExported, ...autoCreation.key] : ['Type'];
     const fields = ['Id', ...wanted.filter((name) => fieldOf(describe, name))];
     await deletion.read({ object, fields }, 'Id', { object, scope: 'cascaded' }, (record) => {
       if (isPlatformRecord(record) && !context.undoPlan.isKept(record.Id!)) deletion.list.markByProduct(record.Id!);

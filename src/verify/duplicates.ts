@@ -1,5 +1,5 @@
 import { findLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
-import type { CheckContext } from '../load/run.ts';
+import type { CheckContext } from '../load/target/context.ts';
 import { copiesFiles } from '../plan/files.ts';
 import type { Report } from '../load/model/difference.ts';
 

@@ -2,7 +2,7 @@ import type { Row } from '../core/row.ts';
 import { fieldOf } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { deletesByFile, deleteQueryOf } from '../load/delete/deleteEntry.ts';
-import type { CheckContext } from '../load/run.ts';
+import type { CheckContext } from '../load/target/context.ts';
 import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
 import type { Report } from '../load/model/difference.ts';
@@ -24,13 +24,13 @@ export async function reportExtraRecords(
     );
     const isLoadedAgain = (id: string): boolean =>
       stage.matches.rowsOf(id).some((row) => refills.includes(stage.tableOf(row)));
-    const { undeletableIf, madeByOrg, carry = [] } = ruleOf(describe.name);
+    const { undeletableIf, autoCreation, alwaysExported = [] } = ruleOf(describe.name);
     const isAutoCreated = (record: Row): boolean =>
       Boolean(
         (undeletableIf && record[undeletableIf] === 'true') ||
-        madeByOrg?.when({ row: record, parent: () => undefined }),
+        autoCreation?.when({ row: record, parent: () => undefined }),
       );
-    const fields = ['Id', ...carry.filter((name) => fieldOf(describe, name))];
+    const fields = ['Id', ...alwaysExported.filter((name) => fieldOf(describe, name))];
     await org.read.each({ object: describe.name, fields, where }, (records) => {
       for (const record of records) {
         const id = record.Id!;

@@ -2,7 +2,7 @@ import { fileTablesOf, matchOf, parentRowsOf, type FileTable } from '../load/fil
 import { changedValues, matchFiles } from '../load/files/matchFiles.ts';
 import { stageFileRows } from '../load/files/stageFiles.ts';
 import type { Report } from '../load/model/difference.ts';
-import type { CheckContext } from '../load/run.ts';
+import type { CheckContext } from '../load/target/context.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 
 /** Compares a set's files, links, attachments and notes with the org, once the set's own rows are matched. */

@@ -5,8 +5,8 @@ import { isPlaceholder } from '../load/model/recordId.ts';
 import type { StagedRow } from '../load/model/stagedRow.ts';
 import { inserts, isWritten, type Table } from '../load/model/table.ts';
 import { keyIn } from '../load/read/keys.ts';
-import { valueToWrite } from '../load/model/drafts.ts';
-import type { CheckContext } from '../load/run.ts';
+import { valueToWrite } from '../load/model/rowChanges.ts';
+import type { CheckContext } from '../load/target/context.ts';
 import { sameName, type FieldDescribe } from '../schema/describe.ts';
 import { looksMasked } from '../schema/encryptedText.ts';
 import { isRestamped } from '../schema/rules.ts';
@@ -61,7 +61,7 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
     return inserts(table) && !mayBeDeletedLater && !stage.actions.isLeftOut(n) ? [{ kind: 'missing' }] : [];
   }
 
-  for (const row of stage.actions.rowsWith(table, ['insert', 'adopt', 'update', 'keep', 'none'])) {
+  for (const row of stage.actions.rowsWith(table, ['insert', 'matchAfterParent', 'update', 'keep', 'none'])) {
     for (const finding of findingsOf(row)) {
       const key = table.keys.map((paths) => keyIn(row.data, paths)?.joined).findLast(Boolean);
       report({
@@ -84,10 +84,10 @@ function isDeletedLater({ plan }: CheckContext, { set, describe, lookups }: Tabl
 }
 
 /** The fields that import writes to the row's record. A record that the org creates gets them only if its rule says so. */
-function comparedFields(table: Table, { made }: StagedRow): FieldDescribe[] {
-  const { update } = table.rule.madeByOrg ?? {};
+function comparedFields(table: Table, { autoCreated }: StagedRow): FieldDescribe[] {
+  const { update } = table.rule.autoCreation ?? {};
   const updatesAutoCreated = update === 'asPlanned' ? table.operation !== 'Insert' : update === true;
-  if ((made && !updatesAutoCreated) || table.entry?.skipExistingRecords) return [];
-  const isInserted = inserts(table) && !made;
+  if ((autoCreated && !updatesAutoCreated) || table.entry?.skipExistingRecords) return [];
+  const isInserted = inserts(table) && !autoCreated;
   return table.fields.filter(({ name, updateable }) => !isRestamped(name) && (updateable || isInserted));
 }

@@ -3,7 +3,7 @@ import type { SetSelection } from '../../select/report/result.ts';
 import { count } from '../../core/format.ts';
 import { ARROWS } from '../selectionView.ts';
 import { cardsOf, type Card, type Line } from './cards.ts';
-import { HEAD_HEIGHT, layOut, lineOffset, type PlacedCard } from './layout.ts';
+import { HEAD_HEIGHT, layOutCards, lineOffset, type PlacedCard } from './layout.ts';
 import { linksOf } from './links.ts';
 import { markup, type Markup } from './markup.ts';
 
@@ -72,7 +72,7 @@ export function drawGraph(set: SetSelection): Markup {
   const unplaced = cardsOf(set);
   const eachWidth = cardWidth(unplaced);
   const { links, thinned } = linksOf(unplaced);
-  const { width, height, cards, curves } = layOut(unplaced, links, eachWidth);
+  const { width, height, cards, curves } = layOutCards(unplaced, links, eachWidth);
   return markup`<figure class="panel"><div class="canvas">
 <svg role="img" aria-label="${messages.getMessage('graph')}" viewBox="0 0 ${width} ${height}" style="max-width:${width}px;min-width:${Math.round(width * 0.7)}px">
 ${curves.map(({ name, use, path }) => markup`<path class="link ${use}" d="${path}"><title>${name}</title></path>`)}

@@ -1,6 +1,6 @@
 import dagre from '@dagrejs/dagre';
 import type { Card, Line, Use } from './cards.ts';
-import type { Link } from './links.ts';
+import type { Arrow } from './links.ts';
 
 type Point = { x: number; y: number };
 type Size = { width: number; height: number };
@@ -40,7 +40,7 @@ export const lineOffset = (card: Card, line?: Line): number =>
   HEAD_HEIGHT + 4 + LINE_HEIGHT * (0.5 + (line ? lineCount(card) - card.lines.length + card.lines.indexOf(line) : 0));
 
 /** Puts parents left of their children, and joins each parent's head to the line of the child's lookup. */
-export function layOut(cards: Card[], links: Link[], cardWidth: number): Drawing {
+export function layOutCards(cards: Card[], links: Arrow[], cardWidth: number): Drawing {
   const graph = new graphlib.Graph({ multigraph: true });
   // The greedy acyclicer turns round the lightest link of a cycle, so the path always reads left to right.
   graph.setGraph({

@@ -1,14 +1,14 @@
 import type { Card, Line } from './cards.ts';
 
 /** From a parent to the first line of a relationship on the child's card. */
-export type Link = { parent: string; card: Card; line: Line };
+export type Arrow = { parent: string; card: Card; line: Line };
 
 /** More than these make a tangle in which the path cannot be followed. */
 const MAX_LINKS = 30;
 const USES = ['down', 'up', 'unused'];
 
 /** The links to draw: all if they are few, or else the path and just enough others to keep every card attached. */
-export function linksOf(cards: Card[]): { links: Link[]; thinned: boolean } {
+export function linksOf(cards: Card[]): { links: Arrow[]; thinned: boolean } {
   const all = cards.flatMap((card) =>
     card.lines
       .filter((line) => card.lines.find(({ relationship }) => relationship === line.relationship) === line)
@@ -17,7 +17,7 @@ export function linksOf(cards: Card[]): { links: Link[]; thinned: boolean } {
   );
   if (all.length <= MAX_LINKS) return { links: all, thinned: false };
 
-  const fromStart = ({ parent }: Link): boolean =>
+  const fromStart = ({ parent }: Arrow): boolean =>
     cards.some((card) => card.name === parent && card.startingRows !== undefined);
   const ranked = all.toSorted(
     (a, b) =>

@@ -11,7 +11,7 @@ import {
   totalOf,
   whyNot,
   whyTable,
-  type Table,
+  type SelectionTable,
 } from '../selectionView.ts';
 import { drawGraph } from './graph.ts';
 import { markup, type Markup } from './markup.ts';
@@ -19,7 +19,7 @@ import { STYLE } from './style.ts';
 
 const messages = bundle('report');
 
-function drawTable({ title, columns, rows, totalled }: Table): Markup {
+function drawTable({ title, columns, rows, totalled }: SelectionTable): Markup {
   const align = (index: number): Markup | false => Boolean(columns[index]?.numeric) && markup` class="numeric"`;
   return markup`
 <div class="panel${totalled && ' totalled'}"><table><caption>${title}</caption>

@@ -4,14 +4,14 @@ import type { OrgIdentity } from '../../org/client.ts';
 
 const messages = bundle('load.check');
 
-export const sameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b.slice(0, 15);
+export const isSameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b.slice(0, 15);
 
 /**
  * Why the org must not be changed, if it must not. `isSource`: the job inserts or deletes, and its rows came from
  * this org. Only the org's own id lets a job through.
  */
-export function wrongOrg(org: OrgIdentity, allowed: string[], isSource = false): SfError | undefined {
-  if (allowed.some((id) => sameOrg(id, org.id))) return undefined;
+export function refusalForOrg(org: OrgIdentity, allowed: string[], isSource = false): SfError | undefined {
+  if (allowed.some((id) => isSameOrg(id, org.id))) return undefined;
   if (org.kind === 'production') return messages.createError('error.productionOrg', [org.name, org.id], [org.id]);
   if (isSource) return messages.createError('error.sourceOrg', [org.name, org.id], [org.id]);
   return undefined;

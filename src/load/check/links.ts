@@ -9,8 +9,8 @@ import { labelOf } from '../match/missingParents.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
-import { valueToWrite } from '../model/drafts.ts';
-import type { CheckContext } from '../run.ts';
+import { valueToWrite } from '../model/rowChanges.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { UnsetLookups } from '../store/rows/rowActions.ts';
 
 const messages = bundle('load.match');
@@ -34,7 +34,7 @@ export function checkLinks(context: CheckContext, table: Table): void {
   const skipped = inserts(table) ? stage.actions.countSkippedAutoCreated(table) : 0;
   if (skipped > 0) diagnostics.warn(messages.getMessage('warning.autoCreatedSkipped', [placeOf(table), skipped]));
   const unset = stage.actions.unsetLookups(table, {
-    newActions: rule.madeByOrg?.orInsert ? ['insert', 'adopt'] : ['insert'],
+    newActions: rule.autoCreation?.orInsert ? ['insert', 'matchAfterParent'] : ['insert'],
     onInsert: fields.filter(({ createable }) => createable).map(({ name }) => name),
     onUpdate: fields.filter(({ updateable }) => updateable && operation !== 'Insert').map(({ name }) => name),
   });

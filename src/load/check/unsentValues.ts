@@ -2,7 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import { sameValue } from '../model/storedValues.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { placeOf, type Table } from '../model/table.ts';
-import { isLocked, isOmitted, fieldsOpenToUpdate, valueToWrite } from '../model/drafts.ts';
+import { isLocked, isOmitted, fieldsOpenToUpdate, valueToWrite } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 
 const messages = bundle('load.check');

@@ -5,7 +5,7 @@ import { isRequired } from '../../schema/fields.ts';
 import { storageBytes } from '../../schema/rules.ts';
 import type { Action } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
-import { isOmitted, toUpdate } from '../model/drafts.ts';
+import { isOmitted, toUpdate } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 import { fieldChecksOf, type FieldCheck } from './fieldChecks.ts';
 import { warnOfUnsentValues } from './unsentValues.ts';
@@ -68,7 +68,7 @@ function checkRequiredFields({ stage, diagnostics }: CheckContext, table: Table)
   const missing = describe.fields
     .filter((field) => isRequired(describe, field) && !field.autoNumber && !table.fields.includes(field))
     .map(({ name }) => name);
-  const mayInsert: Action[] = rule.madeByOrg?.orInsert ? ['insert', 'adopt'] : ['insert'];
+  const mayInsert: Action[] = rule.autoCreation?.orInsert ? ['insert', 'matchAfterParent'] : ['insert'];
   if (missing.length > 0 && stage.totals.withAction(table, ...mayInsert) > 0)
     diagnostics.error(messages.createError('error.requiredFieldMissing', [placeOf(table), missing.join(', ')]));
 }

@@ -14,10 +14,10 @@ const messages = bundle('load.delete');
 const UNREADABLE = /^(MALFORMED_QUERY|INVALID_|INSUFFICIENT_ACCESS|EXTERNAL_OBJECT|BIG_OBJECT)/;
 
 /** `child` is undefined if the org does not show the object to this user. */
-export type Relationship = ChildRelationship & { parent: string; child: ObjectSummary | undefined };
+export type ChildLookup = ChildRelationship & { parent: string; child: ObjectSummary | undefined };
 
 /** The relationships through which a delete of `parent` records can affect someone's data. */
-export async function relationshipsUnder({ context }: Deletion, parent: ObjectDescribe): Promise<Relationship[]> {
+export async function relationshipsUnder({ context }: Deletion, parent: ObjectDescribe): Promise<ChildLookup[]> {
   const objects = new Map((await context.org.catalog.objects()).map((object) => [object.name, object]));
   return parent.childRelationships
     .map((relationship) => ({ ...relationship, parent: parent.name, child: objects.get(relationship.childSObject) }))
@@ -31,7 +31,7 @@ export async function relationshipsUnder({ context }: Deletion, parent: ObjectDe
 
 export async function readChildren(
   deletion: Deletion,
-  relationship: Relationship,
+  relationship: ChildLookup,
   scope: DeleteScope,
   onChild: (child: Row) => void,
 ): Promise<void> {
@@ -55,7 +55,7 @@ const isCustom = (object: string): boolean => object.endsWith('__c');
  */
 function reportUnreadable(
   { context, list, uncountedObjects }: Deletion,
-  { childSObject: object, field, parent, child, cascadeDelete, restrictedDelete }: Relationship,
+  { childSObject: object, field, parent, child, cascadeDelete, restrictedDelete }: ChildLookup,
   { isHiddenFromUser }: { isHiddenFromUser: boolean },
 ): void {
   const mayHoldData = isCustom(object) || (isHiddenFromUser && child?.createable === true && !hasByProducts(object));

@@ -1,6 +1,6 @@
 import { PAGE_ROWS } from '../../core/database.ts';
 import { isRefusal } from '../../org/faults.ts';
-import { readChildren, relationshipsUnder, type Relationship } from './children.ts';
+import { readChildren, relationshipsUnder, type ChildLookup } from './children.ts';
 import type { Deletion } from './deletion.ts';
 
 /** Finds the records that stay, and whose lookup the org will empty. Call once the list of records to delete is final. */
@@ -23,7 +23,7 @@ export async function findClearedLookups(deletion: Deletion): Promise<void> {
 }
 
 /** Most child objects have no records. One query shows that, where a large delete would need one for each page of ids. */
-async function isEmpty({ context }: Deletion, { child }: Relationship): Promise<boolean> {
+async function isEmpty({ context }: Deletion, { child }: ChildLookup): Promise<boolean> {
   if (!child?.queryable) return false;
   try {
     return (await context.org.read.all({ object: child.name, fields: ['Id'], limit: 1 })).length === 0;

@@ -60,7 +60,7 @@ function arrangeWaves(waves: DeleteWaves): void {
   const weakness: number[] = [];
   for (const { child, parent, kind, object, field } of links) {
     // A campaign's statuses cannot be deleted before the campaign, so they are left to its cascade.
-    const parentFirst = ruleOf(object).goesWith === field;
+    const parentFirst = ruleOf(object).deletedWith === field;
     graph.from.push(parentFirst ? parent : child);
     graph.to.push(parentFirst ? child : parent);
     weakness.push(STRONGEST_LINK_FIRST.indexOf(kind));

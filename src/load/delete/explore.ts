@@ -3,7 +3,7 @@ import type { Row } from '../../core/row.ts';
 import { hasPermission } from '../../org/permissions.ts';
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import { readChildren, relationshipsUnder, type Relationship } from './children.ts';
+import { readChildren, relationshipsUnder, type ChildLookup } from './children.ts';
 import type { Deletion } from './deletion.ts';
 
 const messages = bundle('load.delete');
@@ -34,7 +34,7 @@ export async function explore(
 }
 
 async function followChildren(deletion: Deletion, parent: ObjectDescribe): Promise<void> {
-  const follow = (relationship: Relationship): Promise<void> => {
+  const follow = (relationship: ChildLookup): Promise<void> => {
     const { childSObject: object, field, restrictedDelete } = relationship;
     const kind = restrictedDelete ? 'restrict' : 'cascade';
     return readChildren(deletion, relationship, 'exploring', (child) => {

@@ -2,7 +2,7 @@
 import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { deletesAfter } from '../model/plannedSteps.ts';
 import { isWritten, type Table } from '../model/table.ts';
-import { fieldsOpenToUpdate, valueToWrite } from '../model/drafts.ts';
+import { fieldsOpenToUpdate, valueToWrite } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Deletion } from './deletion.ts';
 import { deletesByFile, deletesOnlyChildren, isUnfiltered, lookupsToParent, type DeleteEntry } from './deleteEntry.ts';

@@ -1,7 +1,7 @@
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { DeleteScope } from '../model/deletes.ts';
-import { draftStatuses } from '../read/deferredFields.ts';
+import { draftStatuses } from '../read/deferrals.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
 import type { Deletion } from './deletion.ts';
 
@@ -15,8 +15,8 @@ export async function changesToPrepare(deletion: Deletion): Promise<FieldValueCh
 }
 
 async function backToDraft(deletion: Deletion, { name }: ObjectDescribe): Promise<FieldValueChange[]> {
-  const [draft] = await draftStatuses(deletion.context, ruleOf(name).activation!.statuses);
-  return changesOf(deletion, { object: name, field: 'Status', temporary: draft! }, 'activated');
+  const [change] = await draftStatuses(deletion.context, ruleOf(name).activation!.statuses);
+  return changesOf(deletion, { object: name, field: 'Status', temporary: change! }, 'activated');
 }
 
 /** While an opportunity is synced, the org makes its lines anew as those of its quote are deleted. */

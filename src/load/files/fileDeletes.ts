@@ -5,7 +5,7 @@ import type { Deletion } from '../delete/deletion.ts';
 import { matchTables } from '../match/index.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import { isInScope, queryTargetFiles } from './queryTargetFiles.ts';
 
 /** Deleting a document deletes its links. */

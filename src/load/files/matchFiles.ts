@@ -7,8 +7,8 @@ import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { positionOf } from '../model/plannedSteps.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
-import { isEmpty, toUpdate } from '../model/drafts.ts';
-import type { CheckContext } from '../run.ts';
+import { isEmpty, toUpdate } from '../model/rowChanges.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { FileParent } from '../store/rows/fileRows.ts';
 import type { TargetFile } from '../store/targetFiles.ts';
 import {

@@ -1,7 +1,7 @@
 import type { Row } from '../../core/row.ts';
 import { quote } from '../../org/soql.ts';
 import { DOCUMENT, LINK, OVER_REST, VERSION } from '../../plan/files.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import { DOCUMENT_ID } from './fileTables.ts';
 
 /**

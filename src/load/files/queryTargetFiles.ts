@@ -5,7 +5,7 @@ import { allOf, quote } from '../../org/soql.ts';
 import { ATTACHMENT, customFieldsOf, LINK, NOTE, OVER_REST, VERSION, type FileKind } from '../../plan/files.ts';
 import type { Entry } from '../../plan/plan.ts';
 import { fieldOf } from '../../schema/describe.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { TargetFile } from '../store/targetFiles.ts';
 import { checksumOf, checksumOfCells } from './contents.ts';
 import { DOCUMENT_ID, type FileTable } from './fileTables.ts';

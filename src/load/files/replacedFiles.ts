@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Row } from '../../core/row.ts';
 import { downloadBlob } from '../../org/blobs.ts';
 import { VERSION, type FileKind } from '../../plan/files.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { TargetFile } from '../store/targetFiles.ts';
 
 export async function pathOfCopy({ state, org }: CheckContext, id: string): Promise<string> {

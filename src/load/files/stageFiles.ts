@@ -18,7 +18,7 @@ import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { withoutMaskableFields } from '../../transform/mask/files.ts';
 import { openInputFile, type InputFile } from '../../transform/inputFile.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { FileContent, FileParent } from '../store/rows/fileRows.ts';
 import { checksumOf, checksumOfCells, locate } from './contents.ts';
 import { DOCUMENT_ID, documentTableOf, fileTableOf, type FileTable } from './fileTables.ts';
@@ -79,7 +79,7 @@ function addTable(
     fields: source ? fieldsToWrite(context, set, kind, describe, source.columns) : [],
     keys: [],
     lookups: [],
-    holds: [],
+    deferrals: [],
   }) as FileTable;
 }
 

@@ -5,7 +5,7 @@ import { matchedId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import type { Key } from '../read/keys.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Guess } from '../store/rows/rowMatches.ts';
 import { matchGuesses } from './byId.ts';
 import { addCandidatesByKey } from './byKey.ts';
@@ -16,12 +16,20 @@ import { LiveTarget } from './targetView/liveTarget.ts';
 /** Finds the records of rows that were waiting for another row to be inserted. */
 export async function matchAfterParent(context: CheckContext, table: Table, rows: StagedRow[]): Promise<void> {
   const matching = { context, table, target: new LiveTarget(context, table) };
-  const sameRecords = rows.flatMap(({ n, links }) => (links.sameRecord?.target ? [{ n, id: links.sameRecord.target }] : []));
+  const sameRecords = rows.flatMap(({ n, links }) =>
+    links.sameRecord?.target ? [{ n, id: links.sameRecord.target }] : [],
+  );
   await matchGuesses(matching, [[...sameRecords, ...(await idsHeldByCreators(context, rows))]]);
   await matchByAutoCreatedKey(matching, rows);
   // The file's status "Invited" takes over a new campaign's default status "Sent". An older campaign's are somebody's.
-  const { spare = [] } = table.rule.madeByOrg ?? {};
-  if (canOverwriteSurplus(table)) await pairOff(matching, rows.filter((row) => hasNewParent(context, table, row)), (row) => keyOf(table, row, spare), 0);
+  const { reuseBy = [] } = table.rule.autoCreation ?? {};
+  if (canOverwriteSurplus(table))
+    await pairOff(
+      matching,
+      rows.filter((row) => hasNewParent(context, table, row)),
+      (row) => keyOf(table, row, reuseBy),
+      0,
+    );
 }
 
 /** Matches the rows whose creator holds their id, as a person account holds its contact's in `PersonContactId`. */
@@ -37,22 +45,34 @@ async function idsHeldByCreators({ stage, org }: CheckContext, rows: StagedRow[]
   const created = rows.filter(({ links }) => links.createdBy?.target);
   if (created.length === 0) return [];
   const { describe, rule } = stage.tableOf(stage.staged.get(created[0]!.links.createdBy!.parent));
-  const field = rule.makes && fieldOf(describe, rule.makes.field)?.name;
+  const field = rule.createsRecord && fieldOf(describe, rule.createsRecord.field)?.name;
   if (!field) return [];
   const byCreator = Map.groupBy(created, ({ links }) => links.createdBy!.target!);
   const guesses: Guess[] = [];
-  await org.read.eachIn({ object: describe.name, fields: ['Id', field] }, 'Id', byCreator.keys().map(quote), (creators) => {
-    for (const { Id, [field]: id } of creators) {
-      if (id) guesses.push(...byCreator.get(Id!)!.map(({ n }) => ({ n, id })));
-    }
-  });
+  await org.read.eachIn(
+    { object: describe.name, fields: ['Id', field] },
+    'Id',
+    byCreator.keys().map(quote),
+    (creators) => {
+      for (const { Id, [field]: id } of creators) {
+        if (id) guesses.push(...byCreator.get(Id!)!.map(({ n }) => ({ n, id })));
+      }
+    },
+  );
   return guesses;
 }
 
 /** Gives each row any one of the records that have its key, since the org created those alike. */
-async function pairOff(matching: Matching, rows: StagedRow[], keyOfRow: (row: StagedRow) => Key | undefined, round: number): Promise<number> {
+async function pairOff(
+  matching: Matching,
+  rows: StagedRow[],
+  keyOfRow: (row: StagedRow) => Key | undefined,
+  round: number,
+): Promise<number> {
   const { candidates, matches } = matching.context.stage;
-  const unmatched = rows.filter((row) => matchedId(row) === null && keyOfRow(row) && matches.stateOf(row.n).id === null);
+  const unmatched = rows.filter(
+    (row) => matchedId(row) === null && keyOfRow(row) && matches.stateOf(row.n).id === null,
+  );
   if (unmatched.length === 0) return 0;
   const search = candidates.beginSearch(matching.table);
   await addCandidatesByKey(matching, search, unmatched, (row) => [{ key: keyOfRow(row)!, priority: UNIQUE_PRIORITY }]);
@@ -63,14 +83,16 @@ async function pairOff(matching: Matching, rows: StagedRow[], keyOfRow: (row: St
 
 /** Whether an update can turn an auto-created record that no row has matched into one of the file's. */
 function canOverwriteSurplus({ rule, entry, fields }: Table): boolean {
-  const { key = [], spare } = rule.madeByOrg ?? {};
+  const { key = [], reuseBy } = rule.autoCreation ?? {};
   const isUpdateable = (name: string): boolean => fields.some((field) => field.name === name && field.updateable);
-  return Boolean(entry && spare && key.every((name) => spare.includes(name) || isUpdateable(name)));
+  return Boolean(entry && reuseBy && key.every((name) => reuseBy.includes(name) || isUpdateable(name)));
 }
 
 /** Whether the job inserted the parent that such records come with, and no earlier set has loaded any under it. */
 function hasNewParent({ stage, journal }: CheckContext, table: Table, { links }: StagedRow): boolean {
-  const parent = links[table.rule.madeByOrg!.key[0]!]?.target;
-  const isLoadedEarlier = stage.tables.some((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
+  const parent = links[table.rule.autoCreation!.key[0]!]?.target;
+  const isLoadedEarlier = stage.tables.some(
+    (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
+  );
   return Boolean(parent && !isLoadedEarlier && journal.undoLog.wasInserted(parent));
 }

@@ -9,7 +9,9 @@ import { addCandidate, isLoadedForOtherRow, type Matching } from './matching.ts'
 export async function matchGuesses(matching: Matching, pages: Iterable<Guess[]>, round = 0): Promise<number> {
   const { context, table } = matching;
   const search = context.stage.candidates.beginSearch(table);
-  await pMap(pages, (guesses) => addGuesses(matching, search, guesses), { concurrency: context.stage.pagesAtOnce(table) });
+  await pMap(pages, (guesses) => addGuesses(matching, search, guesses), {
+    concurrency: context.stage.pagesAtOnce(table),
+  });
   return context.stage.candidates.assign(search, { round, anyWillDo: true });
 }
 
@@ -17,7 +19,8 @@ function addGuesses({ context, target }: Matching, search: Search, guesses: Gues
   const byId = Map.groupBy(guesses, ({ id }) => id);
   return target.byIds([...byId.keys()], (records) => {
     for (const record of records) {
-      for (const { n, id } of byId.get(record.Id!) ?? []) addCandidate(context, search, n, record, { key: String(id), rank: 0 });
+      for (const { n, id } of byId.get(record.Id!) ?? [])
+        addCandidate(context, search, n, record, { key: String(id), rank: 0 });
     }
   });
 }
@@ -33,7 +36,7 @@ export async function matchByIdMap(matching: Matching): Promise<void> {
       const saved = isMapped ? journal.idMap.get(object, row.identity) : undefined;
       const pending = target.pendingMapping(row.identity);
       // An earlier set that loads the row also writes the fields that its record still lacks.
-      if (saved?.later && !pending) stage.matches.setUnwrittenFields(row.n, saved.later.split(','));
+      if (saved?.deferredFields && !pending) stage.matches.setUnwrittenFields(row.n, saved.deferredFields.split(','));
       const id = pending ?? saved?.target;
       return id && !isLoadedForOtherRow(matching, id, row) ? [{ n: row.n, id }] : [];
     }),

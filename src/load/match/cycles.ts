@@ -4,8 +4,8 @@ import { components, cutCycles, type Digraph } from '../../schema/cycles.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { byRank } from '../../schema/rank.ts';
 import type { Table } from '../model/table.ts';
-import { locksOnInsert } from '../model/drafts.ts';
-import type { CheckContext } from '../run.ts';
+import { locksOnInsert } from '../model/rowChanges.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 
 const messages = bundle('load.match');
@@ -25,7 +25,9 @@ export function tableOrder(stage: Stage, dependencies: Dependency[]): Int32Array
 /** Only rows that are really on a cycle are affected: of a thousand accounts, perhaps one is its own grandparent. */
 export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, dependencies: Dependency[]): void {
   // A field that the entry sets after the row's children is deferred in any case.
-  const alwaysDeferred = dependencies.filter(({ child, field }) => child.holds.some((hold) => hold.field === field));
+  const alwaysDeferred = dependencies.filter(({ child, field }) =>
+    child.deferrals.some((deferral) => deferral.field === field),
+  );
   for (const { child, field } of alwaysDeferred) stage.actions.deferLookups(child, field);
   const others = dependencies.filter((dependency) => !alwaysDeferred.includes(dependency));
   const order = tableOrder(stage, others);

@@ -1,7 +1,7 @@
 /** Finds each staged row's record in the target. docs/matching.md has the rules. */
 import pMap from 'p-map';
 import { matchesByKey, type Table } from '../model/table.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import { matchByIdMap, matchByOwnId, matchOrganization } from './byId.ts';
 import { checkSearchableKeys } from './byKey.ts';
 import { matchByValues } from './byValues/index.ts';
@@ -51,6 +51,6 @@ export async function matchTables(
 
 /** A record that the org created lacks the file's values when it is first matched, so even Insert writes them. */
 function fieldsForAutoCreated({ rule, entry, fields }: Table): string[] {
-  const getsValues = rule.madeByOrg?.update === true && entry && !entry.skipExistingRecords;
+  const getsValues = rule.autoCreation?.update === true && entry && !entry.skipExistingRecords;
   return getsValues ? fields.map(({ name }) => name) : [];
 }

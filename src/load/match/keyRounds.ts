@@ -74,4 +74,5 @@ export class KeyRounds {
 }
 
 /** Two lines for one product have the same auto-created key. Their other values say which is which, so those go first. */
-const prefersValues = ({ table }: Matching): boolean => Boolean(table.matchesFully && table.rule.madeByOrg?.orInsert);
+const prefersValues = ({ table }: Matching): boolean =>
+  Boolean(table.matchesFully && table.rule.autoCreation?.orInsert);

@@ -6,7 +6,7 @@ import { cascades } from '../../schema/rank.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, type Lookup, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 import { hasRealId } from './matching.ts';
 

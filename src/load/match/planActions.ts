@@ -2,8 +2,8 @@
 import { deferLookupsOnCycles, type Dependency } from './cycles.ts';
 import { leaveOutRowsWithoutParents } from './missingParents.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
-import { isEmpty, toUpdate } from '../model/drafts.ts';
-import type { CheckContext } from '../run.ts';
+import { isEmpty, toUpdate } from '../model/rowChanges.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 
 /** Gives each row its action and predicted outcome, and returns which tables' new rows wait for which. */
@@ -12,7 +12,7 @@ export function planActions(context: CheckContext, tables: Table[]): Dependency[
   const { actions } = stage;
   for (const table of tables) actions.planByMatch(table);
   for (const table of tables) actions.planMatchAfterOtherRow(table);
-  for (const table of tables.filter(({ rule }) => rule.madeByOrg && !rule.madeByOrg.orInsert))
+  for (const table of tables.filter(({ rule }) => rule.autoCreation && !rule.autoCreation.orInsert))
     actions.skipAutoCreatedWithoutNewParent(table);
   leaveOutRowsWithoutParents(context, tables);
   for (const table of tables.filter(inserts)) predictInsertsAmongAutoCreated(stage, table);
@@ -26,9 +26,9 @@ export function planActions(context: CheckContext, tables: Table[]): Dependency[
 
 function planUpdates(stage: Stage, table: Table): void {
   for (const row of stage.actions.rowsWith(table, ['keep'])) {
-    const { record, later } = toUpdate(table, row);
-    if (!isEmpty(record) || later.length > 0) stage.actions.planUpdate(row.n);
-    else if (row.later.length > 0) stage.matches.setUnwrittenFields(row.n, []);
+    const { record, deferredFields } = toUpdate(table, row);
+    if (!isEmpty(record) || deferredFields.length > 0) stage.actions.planUpdate(row.n);
+    else if (row.deferredFields.length > 0) stage.matches.setUnwrittenFields(row.n, []);
   }
 }
 
@@ -37,17 +37,17 @@ function planUpdates(stage: Stage, table: Table): void {
  * the run can tell for certain. This predicts it, for the counts of a dry run.
  */
 function predictInsertsAmongAutoCreated(stage: Stage, table: Table): void {
-  const { madeByOrg } = table.rule;
-  if (!madeByOrg?.orInsert) return;
+  const { autoCreation } = table.rule;
+  if (!autoCreation?.orInsert) return;
   const rowsByParent = new Map<number, number>();
-  for (const row of stage.actions.rowsWith(table, ['adopt'])) {
-    const link = row.links[madeByOrg.key[0]!];
-    if (!link || !row.made || row.links.createdBy || row.links.sameRecord) continue;
+  for (const row of stage.actions.rowsWith(table, ['matchAfterParent'])) {
+    const link = row.links[autoCreation.key[0]!];
+    if (!link || !row.autoCreated || row.links.createdBy || row.links.sameRecord) continue;
     const { fields } = stage.tableOf(stage.staged.get(link.parent));
     const isNew = link.action === 'insert' || link.placeholder !== null;
     const isGiven = (name: string): boolean =>
       link.action !== 'insert' || fields.some((field) => field.name === name && field.createable);
-    const expected = madeByOrg.expected?.({ isNew, isGiven }) ?? (isNew ? Infinity : 0);
+    const expected = autoCreation.expected?.({ isNew, isGiven }) ?? (isNew ? Infinity : 0);
     const position = rowsByParent.get(link.parent) ?? 0;
     rowsByParent.set(link.parent, position + 1);
     if (position >= expected) stage.actions.predictInsert(row.n);

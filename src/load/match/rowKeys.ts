@@ -25,9 +25,9 @@ export const rankOf = (priority: number, fit: Fit): number => priority * FITS.le
 /** The links whose parents must be matched before the table's rows can be. */
 export function linksInKeys(table: Table): string[] {
   const { keys, rule, lookups } = table;
-  const parts = [...keys.flat(), ...uniqueFields(table), ...(rule.unique ?? []), ...(rule.madeByOrg?.key ?? [])];
+  const parts = [...keys.flat(), ...uniqueFields(table), ...(rule.unique ?? []), ...(rule.autoCreation?.key ?? [])];
   const inKeys = lookups.map(({ field }) => field.name).filter((name) => parts.includes(name));
-  return rule.madeByOrg ? [...inKeys, 'createdBy'] : inKeys;
+  return rule.autoCreation ? [...inKeys, 'createdBy'] : inKeys;
 }
 
 /** The row's keys. Without `usesPlannedKeys`, as for Insert, it has only those that the org keeps unique. */
@@ -37,8 +37,10 @@ export function keysOf(table: Table, row: StagedRow, usesPlannedKeys: boolean): 
   const byFields = uniqueFields(table).map((name) => keyOf(table, row, [name]));
   const uniqueKeys = ranked(UNIQUE_PRIORITY - byFields.length, [...byFields, keyOf(table, row, byRule)]);
   // Where a rule says which record this is, one that merely has the same name must not be taken for it.
-  const isKnownByRule = row.links.createdBy !== undefined || byRule.length > 0 || autoCreatedParts(table, row).length > 0;
-  if (!usesPlannedKeys || (entry && (isOnlyAutoCreated(table, row) || (isKnownByRule && !entry.externalId)))) return uniqueKeys;
+  const isKnownByRule =
+    row.links.createdBy !== undefined || byRule.length > 0 || autoCreatedParts(table, row).length > 0;
+  if (!usesPlannedKeys || (entry && (isOnlyAutoCreated(table, row) || (isKnownByRule && !entry.externalId))))
+    return uniqueKeys;
 
   const planned = plannedKeyPaths(table, row).map((paths) => keyOf(table, row, paths));
   const best = planned.find(Boolean);
@@ -68,11 +70,14 @@ export function hasKey(stage: Stage, row: StagedRow): boolean {
     return link !== undefined && matchedId(link) === null && !isWritten(stage.tableOf(stage.staged.get(link.parent)));
   };
   const keys = [uniqueRuleParts(table, row), ...plannedKeyPaths(table, row)];
-  return isOnlyAutoCreated(table, row) || keys.some((paths) => keyOf(table, row, paths) ?? paths.some(namesMissingParent));
+  return (
+    isOnlyAutoCreated(table, row) || keys.some((paths) => keyOf(table, row, paths) ?? paths.some(namesMissingParent))
+  );
 }
 
 /** The key by which the record is found that Salesforce creates for this row. */
-export const autoCreatedKey = (table: Table, row: StagedRow): Key | undefined => keyOf(table, row, autoCreatedParts(table, row));
+export const autoCreatedKey = (table: Table, row: StagedRow): Key | undefined =>
+  keyOf(table, row, autoCreatedParts(table, row));
 
 /** The row's key in the target's terms. A lookup in it stands for its parent's id, so that parent must be matched. */
 export function keyOf({ describe }: Table, { data, links }: StagedRow, paths: string[]): Key | undefined {
@@ -93,11 +98,14 @@ const ranked = (firstPriority: number, keys: Array<Key | undefined>): RankedKey[
 const isPartOfAny = (key: Key | undefined, others: Array<Key | undefined>): boolean =>
   others.some((other) => other && key?.paths.every((path) => other.paths.includes(path)));
 
-const isOnlyAutoCreated = ({ rule }: Table, row: StagedRow): boolean => Boolean(row.made) && !rule.madeByOrg?.orInsert;
+const isOnlyAutoCreated = ({ rule }: Table, row: StagedRow): boolean =>
+  Boolean(row.autoCreated) && !rule.autoCreation?.orInsert;
 
 /** The unique fields that full matching tries before the key. One that is the key, and the only one, needs no second search. */
 function uniqueFields({ matchesFully, fields, keys }: Table): string[] {
-  const names = matchesFully ? fields.filter(({ unique, filterable }) => unique && filterable).map(({ name }) => name) : [];
+  const names = matchesFully
+    ? fields.filter(({ unique, filterable }) => unique && filterable).map(({ name }) => name)
+    : [];
   return names.join() === keys.at(-1)?.join() ? [] : names;
 }
 
@@ -106,7 +114,9 @@ function plannedKeyPaths(table: Table, row: StagedRow): string[][] {
   // Each org counts for itself, so the same auto-number is the same record only in a sandbox, which has its id too.
   const needsId = (paths: string[]): boolean =>
     !table.entry?.externalId && hasRealId(row) && paths.every((path) => fieldOf(table.describe, path)?.autoNumber);
-  const keys = table.keys.map((paths) => (needsId(paths) ? [...paths, 'Id'] : paths.filter((path) => path !== CURRENCY || path in row.data)));
+  const keys = table.keys.map((paths) =>
+    needsId(paths) ? [...paths, 'Id'] : paths.filter((path) => path !== CURRENCY || path in row.data),
+  );
   // Full matching has tried the row's own id already.
   return keys.filter((paths) => !(table.matchesFully && paths.includes('Id')));
 }
@@ -126,8 +136,8 @@ function uniqueRuleParts(table: Table, row: StagedRow): string[] {
 }
 
 function autoCreatedParts(table: Table, row: StagedRow): string[] {
-  const key = table.rule.madeByOrg?.key;
-  if (!key || !row.made) return [];
+  const key = table.rule.autoCreation?.key;
+  if (!key || !row.autoCreated) return [];
   // Without its parent, the rest of the key would fit records all over the org.
   const lacksParent = fieldOf(table.describe, key[0]!)?.type === 'reference' && !row.links[key[0]!];
   return lacksParent ? [] : availableParts(table, row, key);

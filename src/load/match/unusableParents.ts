@@ -3,7 +3,7 @@ import { hasPermission } from '../../org/permissions.ts';
 import { quote } from '../../org/soql.ts';
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { inserts, type Table } from '../model/table.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 
 /** Marks the links to inactive owners, to queues of other objects, and to record types that the user may not use. */
 export async function markUnusable(context: CheckContext, tables: Table[]): Promise<void> {
@@ -45,5 +45,5 @@ async function findSubstituteRecordType({ org }: CheckContext, table: Table): Pr
   if (!flag) return;
   const where = `SobjectType = ${quote(describe.name)} AND ${flag.name} = true AND IsActive = true`;
   const types = await org.read.all({ object: 'RecordType', fields: ['Id'], where, orderBy: 'Id' });
-  table.standInType = types.map(({ Id }) => Id!).find((id) => !isUnavailable(describe, id));
+  table.substituteRecordType = types.map(({ Id }) => Id!).find((id) => !isUnavailable(describe, id));
 }

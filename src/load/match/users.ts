@@ -5,7 +5,7 @@ import { bundle } from '../../core/messages.ts';
 import { quote } from '../../org/soql.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
-import type { CheckContext } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
 import { addCandidate, type Matching } from './matching.ts';
 import { rankOf } from './rowKeys.ts';
@@ -24,7 +24,8 @@ type Field = keyof typeof FORMS;
 
 const formsOf = (field: Field, value: string): string[] => FORMS[field](value.toLowerCase());
 
-const isSameUser = (field: Field, a: string, b: string): boolean => formsOf(field, a).some((form) => formsOf(field, b).includes(form));
+const isSameUser = (field: Field, a: string, b: string): boolean =>
+  formsOf(field, a).some((form) => formsOf(field, b).includes(form));
 
 /** A SOQL condition that every value meets for which `isSameUser` holds. */
 function mayBeSameUser(field: Field, value: string): string {
@@ -33,7 +34,11 @@ function mayBeSameUser(field: Field, value: string): string {
 }
 
 /** Adds each user's counterparts in a sandbox to its candidates, ranked just after an exact match on the same field. */
-export async function addSandboxUsers({ context, table, target }: Matching, search: Search, rows: StagedRow[]): Promise<void> {
+export async function addSandboxUsers(
+  { context, table, target }: Matching,
+  search: Search,
+  rows: StagedRow[],
+): Promise<void> {
   await pMap(['Username', 'Email'] as const, async (field) => {
     const priority = table.keys.findIndex((key) => key.join() === field);
     if (priority < 0 || !fieldOf(table.describe, field)?.filterable) return;

@@ -1,8 +1,8 @@
 import type { Row } from '../../core/row.ts';
 import type { PlaceholderId, TargetRecord } from './recordId.ts';
 
-/** `adopt`: the row will exist once its parents do, and is found then. `none`: it is not there, and will not be. */
-export type Action = 'insert' | 'update' | 'adopt' | 'keep' | 'none';
+/** `matchAfterParent`: the row will exist once its parents do, and is found then. `none`: it is not there, and will not be. */
+export type Action = 'insert' | 'update' | 'matchAfterParent' | 'keep' | 'none';
 /** The actions that take a request. */
 export type SentAction = Exclude<Action, 'keep' | 'none'>;
 /** Holds what is foreseen until the row is sent, so the counts always add up. */
@@ -36,13 +36,13 @@ export type StagedRow = {
   action: Action;
   outcome: Outcome;
   /** Whether the org makes the row by itself. */
-  made: number;
+  autoCreated: number;
   /** The id of the row's record in the target. */
   target: string | null;
   /** Set in place of `target` where the check matches the row to a record that an earlier set has yet to insert. */
   placeholder: PlaceholderId | null;
   /** Fields still to be set after the row is written. */
-  later: string[];
+  deferredFields: string[];
   data: Row;
   /** The matched target row's values. */
   current?: TargetRecord;

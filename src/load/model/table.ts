@@ -1,5 +1,5 @@
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
-import type { Hold, Rule } from '../../schema/rule.ts';
+import type { Deferral, Rule } from '../../schema/rule.ts';
 import type { Row } from '../../core/row.ts';
 import type { FileKind } from '../../plan/files.ts';
 import { writesRows, type ApiSettings, type Entry, type ObjectSet } from '../../plan/plan.ts';
@@ -32,9 +32,9 @@ export type Table = {
   fields: FieldDescribe[];
   /** The lookups that are written, or that a key needs. */
   lookups: Lookup[];
-  holds: Hold[];
+  deferrals: Deferral[];
   /** The record type for rows that need one of its kind and lack their own. */
-  standInType?: string;
+  substituteRecordType?: string;
   /** New rows that go to the fallback owner, once the check has counted them. */
   ownersReplaced?: number;
 };

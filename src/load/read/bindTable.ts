@@ -8,7 +8,7 @@ import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table.ts';
 import { keysOfTable, plannedKey } from './entryKey.ts';
-import { deferredFieldsOf } from './deferredFields.ts';
+import { deferredFieldsOf } from './deferrals.ts';
 import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
 
 const messages = bundle('load.read');
@@ -34,7 +34,7 @@ export async function bindTable(
     keys: [],
     fields: [],
     lookups: [],
-    holds: [],
+    deferrals: [],
   }) as EntryTable;
   table.matchesFully = context.plan.matching === 'full' && isWritten(table) && matchesByKey(table);
   const key = await plannedKey(context, table);
@@ -45,13 +45,18 @@ export async function bindTable(
     if (!fieldOf(describe, name) && !table.columns.some((column) => sameName(column, name)))
       context.diagnostics.warn(messages.getMessage('warning.nothingToExclude', [entry.place, name]));
   const written = isWritten(table) ? fieldsToWrite(entry, describe, key) : [];
-  const { unique = [], requires = [], madeByOrg, makes } = table.rule;
-  const forRules = [...unique, ...requires, ...(madeByOrg?.key ?? []), ...(makes ? [makes.field] : [])];
+  const { unique = [], requires = [], autoCreation, createsRecord } = table.rule;
+  const forRules = [
+    ...unique,
+    ...requires,
+    ...(autoCreation?.key ?? []),
+    ...(createsRecord ? [createsRecord.field] : []),
+  ];
   const forMatching = [...key, ...forRules].flatMap((path) => fieldAt(describe, path) ?? []);
   table.lookups = [...new Set([...written, ...forMatching])].flatMap((field) => lookupIn(table, field) ?? []);
   table.keys = keysOfTable(table, key);
   table.fields = written.filter((field) => isSupplied(table, field));
-  if (isWritten(table)) table.holds = await deferredFieldsOf(context, table, entry);
+  if (isWritten(table)) table.deferrals = await deferredFieldsOf(context, table, entry);
   return table;
 }
 

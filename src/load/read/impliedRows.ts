@@ -32,7 +32,7 @@ export async function stageImpliedRows({ stage, org }: CheckContext, table: Tabl
     path: table.path,
     columns,
     keys: [],
-    holds: [],
+    deferrals: [],
     fields: columns.flatMap((column) => fieldOf(describe, column) ?? []),
     lookups: [{ field: fieldOf(describe, lookup)!, parents: [], paths: [] }],
   });

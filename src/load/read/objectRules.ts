@@ -21,8 +21,8 @@ export async function applyObjectRules(context: CheckContext, listed: Table[]): 
 /** A person account points at its contact, but it is the contact that comes to exist with the account. This turns such a link around. */
 function linkToCreators(stage: Stage, creators: Table, tables: Table[]): void {
   const { staged, links } = stage;
-  if (!creators.rule.makes) return;
-  const { field, object, when } = creators.rule.makes;
+  if (!creators.rule.createsRecord) return;
+  const { field, object, when } = creators.rule.createsRecord;
   if (!creators.columns.includes(field) && !creators.lookups.some((lookup) => lookup.field.name === field)) return;
   const createdTables = tables.filter(({ describe }) => describe.name === object);
   for (const creator of staged.withValue(creators, field)) {
@@ -44,23 +44,23 @@ function linkToCreators(stage: Stage, creators: Table, tables: Table[]): void {
 /** Marks the rows whose records Salesforce creates along with their parent, such as a campaign's default statuses. */
 function markAutoCreated(stage: Stage, table: Table, tables: Table[]): void {
   const { staged } = stage;
-  const { madeByOrg } = table.rule;
+  const { autoCreation } = table.rule;
   const hasSync = (other: Table): boolean =>
     other.rule.syncedBy !== undefined && staged.withValue(other, other.rule.syncedBy).some(Boolean);
-  if (!madeByOrg || (madeByOrg.bySync && !tables.some(hasSync))) return;
-  for (const row of madeByOrg.sign ? staged.withValue(table, madeByOrg.sign) : staged.all(table)) {
-    if (madeByOrg.when(stage.inContext(row))) staged.markAutoCreated(row.n);
+  if (!autoCreation || (autoCreation.bySync && !tables.some(hasSync))) return;
+  for (const row of autoCreation.onlyWith ? staged.withValue(table, autoCreation.onlyWith) : staged.all(table)) {
+    if (autoCreation.when(stage.inContext(row))) staged.markAutoCreated(row.n);
   }
 }
 
 /** A lookup that is neither written nor part of a key would only make rows wait, or close a false cycle. */
 function removeUnusedLookups({ links }: Stage, table: Table): void {
-  const { madeByOrg, unique = [] } = table.rule;
+  const { autoCreation, unique = [] } = table.rule;
   const inKeys = [...unique, ...table.keys.flat()];
   for (const { field } of table.lookups) {
     if (!table.fields.includes(field) && !inKeys.includes(field.name))
       links.removeLookup(table, field.name, { autoCreated: false });
-    if (madeByOrg && !madeByOrg.update && !madeByOrg.key.includes(field.name))
+    if (autoCreation && !autoCreation.update && !autoCreation.key.includes(field.name))
       links.removeLookup(table, field.name, { autoCreated: true });
   }
 }

@@ -33,7 +33,7 @@ export function referenceOnlyTable(
       columns: input?.columns ?? [],
       fields: [],
       lookups: [],
-      holds: [],
+      deferrals: [],
     })
   );
 }

@@ -58,7 +58,7 @@ function addRow(stage: Stage, table: Table, { row, line, filtered }: FileRow, un
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
   if (table.describe.name === 'RecordType') Object.assign(row, splitDeveloperName(row));
   for (const lookup of table.lookups) fillIdCell(row, lookup);
-  const isCopy = table.rule.copyIf !== undefined && row[table.rule.copyIf]?.toLowerCase() === 'true';
+  const isCopy = table.rule.isCopyIf !== undefined && row[table.rule.isCopyIf]?.toLowerCase() === 'true';
   const n = stage.staged.add(table, row, { line, filtered: filtered || isCopy, identity });
   for (const { field, paths } of table.lookups) {
     const id = row[field.name] ?? null;

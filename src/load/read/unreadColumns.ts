@@ -43,7 +43,7 @@ function columnsThatTargetLacks({ describe, entry, rule, columns }: EntryTable):
     (name) => columns.find((column) => sameName(column, name)) ?? name,
   );
   const byKeyword = entry.query.keywords.length > 0 ? columns.filter((column) => !column.includes('$$')) : [];
-  const notWanted = [...entry.excludedFields, ...(rule.carry ?? [])];
+  const notWanted = [...entry.excludedFields, ...(rule.alwaysExported ?? [])];
   return [...new Set([...named, ...byKeyword.filter(isLacking)])].filter(
     (column) => !notWanted.some((name) => sameName(name, column)),
   );
@@ -55,7 +55,7 @@ function reportOtherColumns(context: CheckContext, table: EntryTable, reported: 
   const filters = `${entry.sourceRecordsFilter} ${entry.targetRecordsFilter}`.toLowerCase();
   const unknown: string[] = [];
   for (const [column, written] of table.headers ?? []) {
-    const isAccountedFor = [...reported, ...entry.excludedFields, ...(table.rule.carry ?? [])].some((name) =>
+    const isAccountedFor = [...reported, ...entry.excludedFields, ...(table.rule.alwaysExported ?? [])].some((name) =>
       sameName(name, column),
     );
     if (isAccountedFor || filters.includes(written.toLowerCase()) || column.startsWith('$$')) continue;

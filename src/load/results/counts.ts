@@ -5,7 +5,7 @@ import { fileTableOf } from '../files/fileTables.ts';
 import type { DeleteCount, DeleteTotals, LookupCount } from '../model/deletes.ts';
 import { positionOf } from '../model/plannedSteps.ts';
 import type { Outcome } from '../model/stagedRow.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 
 /** Of a loaded object, `read` is the sum of `inserted`, `updated`, `unchanged`, `skipped` and `failed`. */
 export type ObjectResult = {
@@ -32,7 +32,7 @@ export type SetResult = {
 };
 
 /** The counts of one set: those that the check predicts or, once the job `hasRun`, the real ones. */
-export function setResult(context: Run, set: ObjectSet, hasRun: boolean): SetResult {
+export function setResult(context: CheckContext, set: ObjectSet, hasRun: boolean): SetResult {
   const { deletes } = context.stage;
   const objects = set.entries.map((entry, index) => entryResult(context, set, inTarget(entry), index, hasRun));
   const result: SetResult = { set: set.number, objects: [...objects, ...fileResults(context, set, hasRun)] };
@@ -50,7 +50,7 @@ export function setResult(context: Run, set: ObjectSet, hasRun: boolean): SetRes
 }
 
 /** The files, links, attachments and notes of `core:ExportFiles`, if the set has the add-on. */
-function fileResults({ stage }: Run, set: ObjectSet, hasRun: boolean): ObjectResult[] {
+function fileResults({ stage }: CheckContext, set: ObjectSet, hasRun: boolean): ObjectResult[] {
   const operation = set.entries.map(operationOnFiles).find(Boolean);
   if (!operation) return [];
   return FILE_KINDS.map((kind) => {
@@ -83,7 +83,13 @@ function emptyResult(
   };
 }
 
-function entryResult({ stage }: Run, set: ObjectSet, entry: Entry, index: number, hasRun: boolean): ObjectResult {
+function entryResult(
+  { stage }: CheckContext,
+  set: ObjectSet,
+  entry: Entry,
+  index: number,
+  hasRun: boolean,
+): ObjectResult {
   const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
   const outcomes = table ? stage.totals.byOutcome(table) : {};
   const deletes = entry.operation === 'DeleteSource' ? stage.sourceDeletes : stage.deletes;

@@ -5,7 +5,7 @@ import { stringify } from 'csv-stringify';
 import { escapeCell } from '../../csv/cells.ts';
 import { plannedDeletes } from '../model/plannedSteps.ts';
 import { isWritten } from '../model/table.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 
 /** One cause, with the number of rows that it kept out. */
 export type Failure = { object: string; outcome: 'failed' | 'skipped'; error: string; rows: number };
@@ -15,7 +15,7 @@ const MAX_CAUSES = 50;
 const COLUMNS = ['Set', 'Object', 'File', 'Line', 'SourceId', 'TargetId', 'Outcome', 'Error'];
 
 /** The most common causes, those of failed rows before those of skipped rows. */
-export function failuresOf({ stage }: Run): Failure[] {
+export function failuresOf({ stage }: CheckContext): Failure[] {
   const ofLoads = stage.totals
     .failuresByCause()
     .map(({ tableId, ...failure }) => ({ object: stage.tables[tableId]!.describe.name, ...failure }));
@@ -28,7 +28,7 @@ export function failuresOf({ stage }: Run): Failure[] {
 }
 
 /** Writes `reports/failed-rows.csv` and returns its path. If nothing failed, an earlier run's file is removed. */
-export async function writeFailedRows(context: Run): Promise<string | undefined> {
+export async function writeFailedRows(context: CheckContext): Promise<string | undefined> {
   const path = join(context.plan.dir, 'reports', 'failed-rows.csv');
   rmSync(path, { force: true });
   const [first] = failedLines(context);
@@ -42,8 +42,8 @@ export async function writeFailedRows(context: Run): Promise<string | undefined>
   return path;
 }
 
-function* failedLines({ stage, plan }: Run): Generator<Array<string | number | null | undefined>> {
-  for (const table of stage.tables.filter((candidate) => isWritten(candidate) || candidate.rule.madeByOrg)) {
+function* failedLines({ stage, plan }: CheckContext): Generator<Array<string | number | null | undefined>> {
+  for (const table of stage.tables.filter((candidate) => isWritten(candidate) || candidate.rule.autoCreation)) {
     const file = table.path && relative(plan.dir, table.path);
     for (const row of stage.totals.failedRows(table)) {
       yield [table.set.number, table.describe.name, file, row.line, row.sourceId, row.target, row.outcome, row.error];

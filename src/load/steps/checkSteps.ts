@@ -3,7 +3,7 @@ import { checkStorage } from '../check/limits.ts';
 import { findFallbackOwner } from '../match/users.ts';
 import type { Table } from '../model/table.ts';
 import { stageSets } from '../read/index.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import { LoadRows } from './loadRows.ts';
 import type { Forecast, Step } from './step.ts';
 
@@ -11,7 +11,7 @@ export type CheckedStep = { step: Step; forecast: Forecast };
 
 /** Reads every file and checks every step, each as if the steps before it had run. Problems go to the diagnostics. */
 export async function checkSteps(
-  context: Run,
+  context: CheckContext,
   steps: Step[],
   { note, skipStorageCheck }: { note?: ExportNote; skipStorageCheck: boolean },
 ): Promise<CheckedStep[]> {
@@ -29,7 +29,7 @@ export async function checkSteps(
   return checked;
 }
 
-async function checkInOrder(context: Run, steps: Step[]): Promise<CheckedStep[]> {
+async function checkInOrder(context: CheckContext, steps: Step[]): Promise<CheckedStep[]> {
   const checked: CheckedStep[] = [];
   for (const step of steps) {
     const earlierTables: Table[] = checked

@@ -7,7 +7,7 @@ import { selectFromTarget } from '../delete/select.ts';
 import { addFileDeletes } from '../files/fileDeletes.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
-import type { CheckContext, WriteContext } from '../run.ts';
+import type { CheckContext, WriteContext } from '../target/context.ts';
 import type { Forecast, Runner, Step, StepResult } from './step.ts';
 
 const messages = bundle('load');

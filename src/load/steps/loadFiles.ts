@@ -9,7 +9,7 @@ import { matchFiles } from '../files/matchFiles.ts';
 import { noteNewDocuments } from '../files/newDocuments.ts';
 import { deleteUnneededCopies, keepEarlierBytes } from '../files/replacedFiles.ts';
 import { stageFileRows } from '../files/stageFiles.ts';
-import type { CheckContext, WriteContext } from '../run.ts';
+import type { CheckContext, WriteContext } from '../target/context.ts';
 import { Scheduler } from '../write/scheduler.ts';
 import type { Forecast, Step, StepResult } from './step.ts';
 

@@ -12,7 +12,7 @@ import { skipChildrenOfFailedParents, unmatchFailedParents } from '../write/fail
 import { writeRows } from '../write/writeRows.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import type { PlannedLoad } from '../model/plannedSteps.ts';
-import type { Run, WriteContext } from '../run.ts';
+import type { CheckContext, WriteContext } from '../target/context.ts';
 import type { Forecast, Runner, Step, StepResult } from './step.ts';
 
 /** A set whose rows are matched and checked, and each have an action. */
@@ -36,7 +36,7 @@ export class LoadRows implements Step {
     this.#position = position;
   }
 
-  async check(context: Run, earlierTables: Table[]): Promise<Forecast> {
+  async check(context: CheckContext, earlierTables: Table[]): Promise<Forecast> {
     const { userId } = await context.org.identity();
     this.#checked = await this.#prepare(context, { before: this.#position, tables: earlierTables, userId });
     return { tables: this.#checked.tables, storageBytes: this.#checked.storageBytes };
@@ -46,12 +46,14 @@ export class LoadRows implements Step {
     const prepared = runner.isForecastStale ? await this.#prepare(context) : this.#checked!;
     await runner.stopIfRefused();
     const { totals } = context.stage;
-    const changedOrg = prepared.tables.some((table) => totals.withAction(table, 'insert', 'update', 'adopt') > 0);
+    const changedOrg = prepared.tables.some(
+      (table) => totals.withAction(table, 'insert', 'update', 'matchAfterParent') > 0,
+    );
     await writeSet(context, prepared);
     return { changedOrg };
   }
 
-  async #prepare(context: Run, earlier?: EarlierSteps): Promise<PreparedSet> {
+  async #prepare(context: CheckContext, earlier?: EarlierSteps): Promise<PreparedSet> {
     const tables = context.stage.tablesOf(this.set);
     // Asked for together, the two share their API calls.
     const [baselines] = await Promise.all([readBaselines(context, tables), matchTables(context, tables, { earlier })]);
@@ -79,8 +81,8 @@ async function writeSet(context: WriteContext, { tables, dependencies, baselines
 function addMatchesToIdMap({ stage, journal }: WriteContext, table: Table): void {
   for (const page of stage.totals.matchedRows(table)) {
     journal.transaction(() => {
-      for (const { identity, target, later } of page) {
-        journal.idMap.set(table.describe.name, identity, target, later?.split(',') ?? []);
+      for (const { identity, target, deferredFields } of page) {
+        journal.idMap.set(table.describe.name, identity, target, deferredFields?.split(',') ?? []);
       }
     });
   }

@@ -1,16 +1,19 @@
 import { bundle } from '../../core/messages.ts';
-import type { Run } from '../run.ts';
+import type { CheckContext } from '../target/context.ts';
 import type { Job } from '../store/journal/jobStore.ts';
 import type { Step } from './step.ts';
 
 const messages = bundle('load');
 
 /** Two runs are the same job if they have the same plan and the same `origin`: one export, or one source org. */
-export const jobFingerprint = ({ plan }: Pick<Run, 'plan'>, origin: string | undefined): string =>
+export const jobFingerprint = ({ plan }: Pick<CheckContext, 'plan'>, origin: string | undefined): string =>
   `${plan.fingerprint} ${origin}`;
 
 /** The interrupted job, if it has this fingerprint, or else a new one. */
-export function resumeOrBegin({ journal, diagnostics }: Run, fingerprint: string): { job: Job; resumed: boolean } {
+export function resumeOrBegin(
+  { journal, diagnostics }: CheckContext,
+  fingerprint: string,
+): { job: Job; resumed: boolean } {
   const interrupted = journal.idMap.isIgnored || journal.job?.ended ? undefined : journal.job;
   if (interrupted?.fingerprint === fingerprint) {
     diagnostics.info(messages.getMessage('note.resuming'));

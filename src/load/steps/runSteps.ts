@@ -2,7 +2,7 @@ import type { SfError } from '@salesforce/core';
 import { bundle } from '../../core/messages.ts';
 import { isWritten } from '../model/table.ts';
 import { writeFailedRows } from '../results/failures.ts';
-import type { WriteContext } from '../run.ts';
+import type { WriteContext } from '../target/context.ts';
 import type { CheckedStep } from './checkSteps.ts';
 import type { Runner, Step } from './step.ts';
 

@@ -1,7 +1,7 @@
 import type { ObjectSet } from '../../plan/plan.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import type { Table } from '../model/table.ts';
-import type { Run, WriteContext } from '../run.ts';
+import type { CheckContext, WriteContext } from '../target/context.ts';
 
 /** One part of an import. Every step is checked before the first one runs. */
 export interface Step {
@@ -14,7 +14,7 @@ export interface Step {
    * Predicts the step's work, and reports its problems to the diagnostics. `earlierTables` are those that the steps
    * before it will have loaded.
    */
-  check(context: Run, earlierTables: Table[]): Promise<Forecast>;
+  check(context: CheckContext, earlierTables: Table[]): Promise<Forecast>;
 
   /** Throws if the user lacks a permission that only a write can test. It is called before any step runs. */
   assertPermitted?(context: WriteContext): Promise<void>;

@@ -94,9 +94,9 @@ export class Journal {
     return this.undoLog.has(id) || this.idMap.hasRecord(id);
   }
 
-  noteInserted(object: string, { identity, record, later }: SentRow, id: string): void {
+  noteInserted(object: string, { identity, record, deferredFields }: SentRow, id: string): void {
     this.transaction(() => {
-      this.idMap.set(object, identity, id, later);
+      this.idMap.set(object, identity, id, deferredFields);
       this.undoLog.noteInsert(object, id, record);
     });
   }

@@ -110,7 +110,7 @@ export class Links {
   /** Removes a lookup from those rows of the table that Salesforce creates by itself, or from the others. */
   removeLookup(table: Table, field: string, { autoCreated }: { autoCreated: boolean }): void {
     this.#db.run(
-      'DELETE FROM links WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ? AND made = ?)',
+      'DELETE FROM links WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ? AND autoCreated = ?)',
       field,
       table.id,
       Number(autoCreated),

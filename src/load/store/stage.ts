@@ -1,4 +1,3 @@
-import type { SQLInputValue } from 'node:sqlite';
 import type { RowInContext } from '../../schema/rules.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
@@ -18,44 +17,42 @@ import { RowMatches } from './rows/rowMatches.ts';
 import { RowsToWrite } from './rows/rowsToWrite.ts';
 import { RowWaits } from './rows/rowWaits.ts';
 import { RowTotals } from './rows/rowTotals.ts';
-import { SELECT_ROWS, StagedRows, type StoredRow } from './rows/stagedRows.ts';
+import { StagedRows } from './rows/stagedRows.ts';
 import { TargetFiles } from './targetFiles.ts';
 import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
-
-export type { Action, Link, Outcome, StagedRow } from '../model/stagedRow.ts';
 
 const PAGES_AT_ONCE = 8;
 
 /** A job's rows and the links between them, on disk. Everything that a lookup points at is a row here. */
 export class Stage {
-  readonly db = new Database();
+  readonly #db = new Database();
   readonly tables: Table[] = [];
-  readonly totals = new RowTotals(this.db);
-  readonly staged = new StagedRows(this.db, this.tables);
-  readonly links = new Links(this.db);
-  readonly childSamples = new ChildSamples(this.db);
-  readonly matches = new RowMatches(this.db, this.staged);
-  readonly actions = new RowActions(this.db, this.staged);
-  readonly candidates = new MatchCandidates(this.db);
-  readonly earlierRows = new EarlierRows(this.db);
-  readonly found = new FoundRecords(this.db);
-  readonly files = new FileRows(this.db, this.staged);
-  readonly targetFiles = new TargetFiles(this.db);
-  readonly valueCandidates = new ValueCandidates(this.db);
-  readonly deletes = new PendingDeletes(this.db);
+  readonly totals = new RowTotals(this.#db);
+  readonly staged = new StagedRows(this.#db, this.tables);
+  readonly links = new Links(this.#db);
+  readonly childSamples = new ChildSamples(this.#db);
+  readonly matches = new RowMatches(this.#db, this.staged);
+  readonly actions = new RowActions(this.#db, this.staged);
+  readonly candidates = new MatchCandidates(this.#db);
+  readonly earlierRows = new EarlierRows(this.#db);
+  readonly found = new FoundRecords(this.#db);
+  readonly files = new FileRows(this.#db, this.staged);
+  readonly targetFiles = new TargetFiles(this.#db);
+  readonly valueCandidates = new ValueCandidates(this.#db);
+  readonly deletes = new PendingDeletes(this.#db);
   /** What DeleteSource entries delete from the source org. */
   readonly sourceDeletes = new PendingDeletes();
-  readonly outcomes = new RowOutcomes(this.db);
-  readonly toWrite = new RowsToWrite(this.db, this.staged);
-  readonly waits = new RowWaits(this.db);
-  readonly writeQueues = new WriteQueues(this.db);
-  /** The user who stands in for owners that the target lacks, if the plan names one. */
+  readonly outcomes = new RowOutcomes(this.#db);
+  readonly toWrite = new RowsToWrite(this.#db, this.staged);
+  readonly waits = new RowWaits(this.#db);
+  readonly writeQueues = new WriteQueues(this.#db);
+  /** The user who owns the records whose own owner the target lacks, if the plan names one. */
   fallbackOwner?: string;
 
   constructor() {
     // Never committed: scratch space needs no commit, and each one would write its pages out.
-    this.db.exec('BEGIN');
+    this.#db.exec('BEGIN');
   }
 
   addTable(table: Omit<Table, 'id'>): Table {
@@ -73,43 +70,9 @@ export class Stage {
     return this.tables[row.tableId]!;
   }
 
-  addRow(table: Table, data: Row, { line = 0, filtered = false, identity = null as string | null } = {}): number {
-    return this.staged.add(table, data, { line, filtered, identity });
-  }
-
-  /** A row's cells, from what `content` holds of them. */
-  dataOf(table: Table, { line, data }: { line: number; data: string }): Row {
-    return this.staged.cellsOf(table, { line, data });
-  }
-
-  /** The table's rows that meet a condition on `r`. They may be changed meanwhile. */
-  *pages(table: Table, condition = 'true', ...values: SQLInputValue[]): Generator<StagedRow[]> {
-    const sql = `${SELECT_ROWS} WHERE r.tableId = ? AND (${condition})`;
-    for (const page of this.db.pages<StoredRow>(sql, table.id, ...values))
-      yield page.map((row) => this.staged.revive(row));
-  }
-
-  /** Runs `visit` on each such row. */
-  each(table: Table, condition: string, visit: (row: StagedRow) => void): void {
-    const pages = this.db.pages<StoredRow>(`${SELECT_ROWS} WHERE r.tableId = ? AND (${condition})`, table.id);
-    for (const row of this.staged.reviveEach(pages)) visit(row);
-  }
-
-  rows(numbers: number[]): StagedRow[] {
-    return this.staged.getAll(numbers);
-  }
-
-  row(n: number): StagedRow {
-    return this.staged.get(n);
-  }
-
-  count(table: Table, condition = 'true'): number {
-    return this.db.number(`SELECT count(*) FROM rows r WHERE r.tableId = ? AND (${condition})`, table.id);
-  }
-
   /** The table's share, by its size, of the pages that may be in memory while all tables ask the org at once. */
   pagesAtOnce(table: Table): number {
-    return Math.ceil((PAGES_AT_ONCE * this.count(table)) / this.staged.total) || 1;
+    return Math.ceil((PAGES_AT_ONCE * this.staged.count(table)) / this.staged.total) || 1;
   }
 
   /** The row as the standard objects' rules read it. */
@@ -118,9 +81,14 @@ export class Stage {
       ...data,
       ...Object.fromEntries(Object.entries(links).map(([field, link]) => [field, `#${link?.parent}`])),
     });
-    return { row: values(row), parent: (field) => row.links[field] && values(this.row(row.links[field].parent)) };
+    return {
+      row: values(row),
+      parent: (field) => row.links[field] && values(this.staged.get(row.links[field].parent)),
+    };
+  }
+
+  close(): void {
+    this.sourceDeletes.close();
+    this.#db.close();
   }
 }
-
-/** Tables as a SQL list. */
-export const idsOf = (tables: Table[]): string => `(${tables.map(({ id }) => id).join(',')})`;

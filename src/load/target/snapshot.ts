@@ -27,9 +27,9 @@ export async function readLoggedRecords(
   const readPage = async ({ object, ids, loggedFields }: LoggedPage): Promise<void> => {
     const describe = await org.catalog.describe(object);
     if (!describe) return;
-    const { makes, undeletableIf, carry = [] } = ruleOf(describe.name);
-    const alwaysRead = ['Id', 'LastModifiedDate', 'SystemModstamp', makes?.field, undeletableIf];
-    const names = new Set([...alwaysRead, ...carry, ...extraFields, ...loggedFields]);
+    const { createsRecord, undeletableIf, alwaysExported = [] } = ruleOf(describe.name);
+    const alwaysRead = ['Id', 'LastModifiedDate', 'SystemModstamp', createsRecord?.field, undeletableIf];
+    const names = new Set([...alwaysRead, ...alwaysExported, ...extraFields, ...loggedFields]);
     const fields = describe.fields
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
@@ -63,9 +63,9 @@ export async function snapshotAfterLoad(context: CheckContext): Promise<void> {
       return;
     }
     if (undoLog.automationChildren.isNewParent(id)) inserts.add(change, record);
-    const { makes } = ruleOf(describe.name);
-    const createdByOrg = makes && record[makes.field];
-    if (createdByOrg) undoLog.noteCreatedByOrg(makes.object, createdByOrg);
+    const { createsRecord } = ruleOf(describe.name);
+    const createdByOrg = createsRecord && record[createsRecord.field];
+    if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);
     // The org changes SystemModstamp by itself, and a CreatedDate in the log means that the import set it.
     const { SystemModstamp, CreatedDate, ...values } = record;
     if ('CreatedDate' in after) values.CreatedDate = CreatedDate!;

@@ -3,12 +3,12 @@
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import type { WriteResult } from '../../org/writer.ts';
-import type { Hold } from '../../schema/rule.ts';
+import type { Deferral } from '../../schema/rule.ts';
 import { plannedSteps } from '../model/plannedSteps.ts';
 import { isPlaceholder } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { apiOf, inserts, type Table } from '../model/table.ts';
-import { isEmpty, valueToWrite, type Draft } from '../model/drafts.ts';
+import { isEmpty, valueToWrite, type RowChange } from '../model/rowChanges.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
 import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
@@ -24,26 +24,30 @@ export async function setDeferredFields(context: WriteContext, parentsFirst: Tab
   const set = parentsFirst[0]?.set.number;
   if (set === undefined) return;
   const earlier = stage.tables.filter(
-    (table) => table.set.number < set && table.holds.some((hold) => dueInSet(context, table, hold) === set),
+    (table) => table.set.number < set && table.deferrals.some((deferral) => dueInSet(context, table, deferral) === set),
   );
   const tables = [...earlier, ...parentsFirst].filter((table) => stage.toWrite.countWithDeferredFields(table) > 0);
-  const isDue = (table: Table, hold: Hold): boolean => dueInSet(context, table, hold) <= set;
+  const isDue = (table: Table, deferral: Deferral): boolean => dueInSet(context, table, deferral) <= set;
 
   const together = tables.map((table) => {
-    const notYet = table.holds.filter((hold) => hold.alone || !isDue(table, hold)).map(({ field }) => field);
+    const notYet = table.deferrals
+      .filter((deferral) => deferral.alone || !isDue(table, deferral))
+      .map(({ field }) => field);
     return laneFor(context, table, (field) => !notYet.includes(field));
   });
   await sendAll(context, together);
 
   // An activation needs an update of its own, and a contract must be activated before its orders.
   for (const table of tables) {
-    const activations = table.holds.filter((hold) => hold.alone && isDue(table, hold)).map(({ field }) => field);
+    const activations = table.deferrals
+      .filter((deferral) => deferral.alone && isDue(table, deferral))
+      .map(({ field }) => field);
     await sendAll(context, [laneFor(context, table, (field) => activations.includes(field))]);
   }
 
   for (const table of tables) {
     const count = stage.toWrite.countWithDeferredFields(table);
-    if (count > 0 && table.holds.every((hold) => isDue(table, hold)))
+    if (count > 0 && table.deferrals.every((deferral) => isDue(table, deferral)))
       diagnostics.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
   }
 }
@@ -59,7 +63,7 @@ const sendAll = ({ plan }: CheckContext, lanes: Lane[]): Promise<void> =>
   new Dispatcher(batchesAtOnce(plan.api)).sendAll(() => lanes);
 
 /** The last set that loads children which the field waits for. A delete ends the wait, since no resumed job goes back past one. */
-function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reopenFor }: Hold): number {
+function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reopenFor }: Deferral): number {
   const isChild = (table: Table): boolean =>
     reopenFor?.includes(table.describe.name) ?? table.lookups.some(({ parents }) => parents.includes(describe.name));
   const steps = plannedSteps(plan);
@@ -76,7 +80,7 @@ function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reo
 function laneFor(context: WriteContext, table: Table, isDue: (field: string) => boolean): Lane {
   const { stage, writer, plan } = context;
   const api = apiOf(table);
-  const draftOf = (row: StagedRow): Draft => dueValues(context, table, row, isDue);
+  const draftOf = (row: StagedRow): RowChange => dueValues(context, table, row, isDue);
   const queue = stage.writeQueues.create();
   const lookups = batchLookupsOf(stage, table);
   const dueRows = stage.toWrite
@@ -93,28 +97,34 @@ function laneFor(context: WriteContext, table: Table, isDue: (field: string) => 
   };
 }
 
-function dueValues({ stage }: CheckContext, table: Table, row: StagedRow, isDue: (field: string) => boolean): Draft {
-  const draft: Draft = { record: {}, later: [] };
-  for (const field of table.fields.filter(({ name }) => row.later.includes(name))) {
+function dueValues(
+  { stage }: CheckContext,
+  table: Table,
+  row: StagedRow,
+  isDue: (field: string) => boolean,
+): RowChange {
+  const change: RowChange = { record: {}, deferredFields: [] };
+  for (const field of table.fields.filter(({ name }) => row.deferredFields.includes(name))) {
     const { name } = field;
     const value = valueToWrite(table, row, field);
     // An order whose product failed stays a draft. Once activated, it would refuse that product in the next run too.
-    const locksOutChildren = name !== table.rule.syncedBy && table.holds.some((hold) => hold.field === name);
+    const locksOutChildren =
+      name !== table.rule.syncedBy && table.deferrals.some((deferral) => deferral.field === name);
     const mustWait = !isDue(name) || (locksOutChildren && stage.outcomes.hasFailedChild(row.target!));
-    if (mustWait || isPlaceholder(value)) draft.later.push(name);
-    else if (value !== undefined) draft.record[name] = value;
+    if (mustWait || isPlaceholder(value)) change.deferredFields.push(name);
+    else if (value !== undefined) change.record[name] = value;
   }
-  return draft;
+  return change;
 }
 
 function recordResults({ stage, journal }: CheckContext, table: Table, results: Array<[RowWrite, WriteResult]>): void {
   journal.transaction(() => {
-    for (const [{ n, id, identity, later }, { error }] of results) {
+    for (const [{ n, id, identity, deferredFields }, { error }] of results) {
       if (error) {
         stage.outcomes.markFailed(n, errorText(error));
       } else {
-        stage.outcomes.setDeferredFields(n, later);
-        journal.idMap.set(table.describe.name, identity, id, later);
+        stage.outcomes.setDeferredFields(n, deferredFields);
+        journal.idMap.set(table.describe.name, identity, id, deferredFields);
       }
     }
   });

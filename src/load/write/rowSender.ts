@@ -2,7 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import { matchAfterParent } from '../match/autoCreated.ts';
 import { apiOf, inserts, type Table } from '../model/table.ts';
-import { isEmpty, toInsert, toUpdate } from '../model/drafts.ts';
+import { isEmpty, toInsert, toUpdate } from '../model/rowChanges.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { OnResults } from '../target/batchSender.ts';
 import { errorText } from '../target/errorText.ts';
@@ -34,7 +34,7 @@ export class RowSender {
   async send(group: RowGroup, numbers: number[], bulk: boolean): Promise<void> {
     const { stage } = this.#context;
     const { table, action } = group;
-    if (action === 'adopt') return this.#completeAutoCreated(table, numbers);
+    if (action === 'matchAfterParent') return this.#completeAutoCreated(table, numbers);
     const writes = readWrites(stage, numbers, (row) =>
       action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row),
     );
@@ -65,12 +65,15 @@ export class RowSender {
           this.#insertOrFail(table, row.n);
           continue;
         }
-        const draft = toUpdate(table, row);
-        writes.push(writeOf(row, draft));
+        const change = toUpdate(table, row);
+        writes.push(writeOf(row, change));
         // Until the values are written they count as deferred, so that a resumed run still sets them.
         if (row.identity)
-          journal.idMap.set(object, row.identity, row.target, [...Object.keys(draft.record), ...draft.later]);
-        if (row.made) journal.undoLog.noteInsert(object, row.target, {});
+          journal.idMap.set(object, row.identity, row.target, [
+            ...Object.keys(change.record),
+            ...change.deferredFields,
+          ]);
+        if (row.autoCreated) journal.undoLog.noteInsert(object, row.target, {});
       }
     });
     await this.#update(table, writes);
@@ -80,7 +83,7 @@ export class RowSender {
 
   /** For a row whose record Salesforce was expected to create, and did not. */
   #insertOrFail(table: Table, n: number): void {
-    if (inserts(table) && table.rule.madeByOrg?.orInsert) {
+    if (inserts(table) && table.rule.autoCreation?.orInsert) {
       this.#context.stage.outcomes.markToInsert(n);
       this.#queues.add(this.#queues.group(table, 'insert'), [{ n }]);
     } else {
@@ -116,22 +119,22 @@ export class RowSender {
     const inserted: RowWrite[] = [];
     journal.transaction(() => {
       for (const [write, result] of results) {
-        const { n, identity, record, later } = write;
+        const { n, identity, record, deferredFields } = write;
         if (toResend.has(write)) continue;
         this.#rowsSent++;
         if (result.error) {
           this.#queues.fail(table, write, errorText(result.error));
         } else if (action === 'insert') {
-          stage.outcomes.markWritten(n, result.id, 'inserted', later);
+          stage.outcomes.markWritten(n, result.id, 'inserted', deferredFields);
           inserted.push(write);
         } else {
           stage.outcomes.markWritten(
             n,
             result.id,
-            isEmpty(record) && later.length === 0 ? 'unchanged' : 'updated',
-            later,
+            isEmpty(record) && deferredFields.length === 0 ? 'unchanged' : 'updated',
+            deferredFields,
           );
-          if (identity) journal.idMap.set(table.describe.name, identity, result.id, later);
+          if (identity) journal.idMap.set(table.describe.name, identity, result.id, deferredFields);
         }
       }
     });

@@ -55,7 +55,8 @@ export class Scheduler {
       table,
       queue,
       restSize: () => this.#sender.restSize(group),
-      bulkSizes: action === 'adopt' ? undefined : bulkSizes(total, apiOf(table), this.#context.plan.allOrNone),
+      bulkSizes:
+        action === 'matchAfterParent' ? undefined : bulkSizes(total, apiOf(table), this.#context.plan.allOrNone),
       expectsMoreWrites: () => this.#expectsMoreRows(group),
       send: (numbers, bulk) => this.#sender.send(group, numbers, bulk),
     };

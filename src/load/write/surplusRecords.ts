@@ -13,24 +13,24 @@ const messages = bundle('load.write');
  */
 export async function deleteSurplusRecords(context: WriteContext, table: Table): Promise<void> {
   const { stage, org, journal, writer, diagnostics } = context;
-  const { madeByOrg } = table.rule;
-  const [lookup] = madeByOrg?.spare ?? [];
-  if (!madeByOrg?.dropSpare || !lookup || !table.entry || !inserts(table)) return;
+  const { autoCreation } = table.rule;
+  const [lookup] = autoCreation?.reuseBy ?? [];
+  if (!autoCreation?.deleteSurplus || !lookup || !table.entry || !inserts(table)) return;
   const object = table.describe.name;
   const isSurplus = (record: Row): boolean =>
-    madeByOrg.when({ row: record, parent: () => undefined }) &&
+    autoCreation.when({ row: record, parent: () => undefined }) &&
     stage.matches.rowsOf(record.Id!).length === 0 &&
     !journal.undoLog.wasInserted(record.Id!);
   let refused = 0;
   const deleter = writer.deleter(table.describe, {}, (results) => {
     refused += results.filter(([, { error }]) => error).length;
   });
-  for (const parents of stage.toWrite.parentsOfAutoCreated(table, lookup, madeByOrg.series)) {
+  for (const parents of stage.toWrite.parentsOfAutoCreated(table, lookup, autoCreation.series)) {
     const newParents = parents.filter(({ target }) => journal.undoLog.wasInserted(target));
     const hasRows = new Map(newParents.map((parent) => [parent.target, parent.hasRows]));
     const toDelete: string[] = [];
     await org.read.eachIn(
-      { object, fields: ['Id', ...madeByOrg.spare!] },
+      { object, fields: ['Id', ...autoCreation.reuseBy!] },
       lookup,
       [...hasRows.keys()].map(quote),
       (records) =>

@@ -16,7 +16,7 @@ export async function writeRows(context: WriteContext, tables: Table[], dependen
   const scheduler = new Scheduler(context, parentsFirst, dependencies);
   // Starting a sync replaces an opportunity's lines with copies of its quote's. Those lines are looked for afterwards.
   const syncedLines = scheduler.groups.filter(
-    ({ table, action }) => action === 'adopt' && table.rule.madeByOrg?.bySync,
+    ({ table, action }) => action === 'matchAfterParent' && table.rule.autoCreation?.bySync,
   );
   if (syncedLines.length > 0) {
     await scheduler.writeAll({ except: syncedLines });

@@ -12,7 +12,7 @@ export type Part = {
 };
 
 /** What a job has to show once it has ended. */
-export type Outcome = {
+export type JobOutcome = {
   /** Those that have rows to give. */
   parts: Part[];
   /** The part of that name, even if `parts` does not reach it yet. */
@@ -31,7 +31,7 @@ export type BulkJob = {
   object: string;
   isQuery: boolean;
   /** Undefined while the job runs. */
-  outcome(): Promise<Outcome | undefined>;
+  outcome(): Promise<JobOutcome | undefined>;
 };
 
 export const UNPROCESSED_FILE = 'unprocessedrecords';
@@ -54,7 +54,7 @@ export async function findJob(http: Http, apiVersion: string, id: string): Promi
 }
 
 export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
-  const outcome = async (): Promise<Outcome | undefined> => {
+  const outcome = async (): Promise<JobOutcome | undefined> => {
     const batches = await bulk.batches(job.id);
     if (!batches.every(hasEnded)) return undefined;
     const { state } = await bulk.job(job.id);
@@ -85,7 +85,7 @@ export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
 }
 
 export function jobOfBulk2(bulk: Bulk2, created: Job2): BulkJob {
-  const outcome = async (): Promise<Outcome | undefined> => {
+  const outcome = async (): Promise<JobOutcome | undefined> => {
     const job = isOver(created) ? created : await bulk.job(isQuery(created) ? 'query' : 'ingest', created.id);
     if (!isOver(job)) return undefined;
     const complete = job.state === 'JobComplete';

@@ -9,7 +9,7 @@ import type { OnRows, Read } from '../reader.ts';
 import { statementOf } from '../soql.ts';
 import { canonicalText } from '../values.ts';
 import { rowMaker, type Row } from '../../core/row.ts';
-import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type Outcome, type Part } from './job.ts';
+import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type JobOutcome, type Part } from './job.ts';
 import { Bulk1 } from './v1.ts';
 import { Bulk2 } from './v2.ts';
 import { awaitJob } from './waiting.ts';
@@ -127,7 +127,7 @@ function noteOf(read: Read): Note | undefined {
   return note?.query && note.query === digestOf(read) ? note : undefined;
 }
 
-function following(outcome: Outcome, note: Note, part: Part): Part | undefined {
+function following(outcome: JobOutcome, note: Note, part: Part): Part | undefined {
   const next = note.done[part.id]?.next;
   return next ? outcome.part(next) : undefined;
 }

@@ -10,19 +10,19 @@ const DRAFT_EMAIL = '5';
  */
 const activity = (dateField: string, refusedInSeries?: string): Rule => ({
   archived: true,
-  carry: ['IsRecurrence', 'RecurrenceActivityId'],
-  madeByOrg: {
+  alwaysExported: ['IsRecurrence', 'RecurrenceActivityId'],
+  autoCreation: {
     key: ['RecurrenceActivityId', dateField, 'IsRecurrence'],
     when: ({ row }) => Boolean(row.RecurrenceActivityId) && row.IsRecurrence !== 'true',
-    sign: 'RecurrenceActivityId',
-    spare: ['RecurrenceActivityId', 'IsRecurrence'],
+    onlyWith: 'RecurrenceActivityId',
+    reuseBy: ['RecurrenceActivityId', 'IsRecurrence'],
     series: 'IsRecurrence',
     orInsert: true,
     update: true,
-    dropSpare: true,
+    deleteSurplus: true,
   },
   // Every event of a Lightning series has the pattern, and each would make the whole series again.
-  never: ['Recurrence2PatternText'],
+  neverSent: ['Recurrence2PatternText'],
   omit: (field, { row }) =>
     row.IsRecurrence === 'true'
       ? field === refusedInSeries
@@ -33,12 +33,12 @@ const activity = (dateField: string, refusedInSeries?: string): Rule => ({
 export const ACTIVITY_RULES: Record<string, Rule> = {
   EmailMessage: {
     keys: [['Subject']],
-    carry: ['ActivityId'],
+    alwaysExported: ['ActivityId'],
     // The sender's real address, which an org accepts only from that sender.
     neverExported: ['ValidatedFromAddress'],
-    never: ['ValidatedFromAddress'],
+    neverSent: ['ValidatedFromAddress'],
     // Only an email on a case names its task. Any other makes one.
-    makes: { field: 'ActivityId', object: 'Task', when: ({ row }) => !row.ParentId },
+    createsRecord: { field: 'ActivityId', object: 'Task', when: ({ row }) => !row.ParentId },
     omit: (field, { gives }) => field === 'ActivityId' && !gives('ParentId'),
     locks: (field, valueOf) =>
       valueOf('Status') !== DRAFT_EMAIL && !field.endsWith('__c') && field !== 'IsExternallyVisible',
@@ -52,7 +52,7 @@ export const ACTIVITY_RULES: Record<string, Rule> = {
     infer: (row): Row => (row.TaskSubtype === 'Cadence' ? { TaskSubtype: 'Task' } : {}),
   },
   // Each invited user has a child event, which would load as a meeting of its own.
-  Event: { ...activity('StartDateTime'), copyIf: 'IsChild' },
+  Event: { ...activity('StartDateTime'), isCopyIf: 'IsChild' },
   FeedItem: { insertOnly: true },
   FeedComment: { insertOnly: true },
 };

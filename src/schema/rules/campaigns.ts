@@ -7,21 +7,21 @@ export const CAMPAIGN_RULES: Record<string, Rule> = {
     storageBytes: () => 8 * KB,
   },
   CampaignMemberStatus: {
-    madeByOrg: {
+    autoCreation: {
       key: ['CampaignId', 'Label'],
       when: () => true,
       // Sent and Responded.
       expected: ({ isNew }) => (isNew ? 2 : 0),
-      spare: ['CampaignId'],
+      reuseBy: ['CampaignId'],
       orInsert: true,
       update: true,
-      dropSpare: true,
+      deleteSurplus: true,
     },
     // A campaign always has a default, which only another one can replace.
     omit: (field, { row }) => field === 'IsDefault' && row.IsDefault !== 'true',
     position: 'SortOrder',
     undeletableIf: 'IsDefault',
-    goesWith: 'CampaignId',
+    deletedWith: 'CampaignId',
   },
   CampaignMember: {
     storageBytes: () => KB,
@@ -34,7 +34,7 @@ export const CAMPAIGN_RULES: Record<string, Rule> = {
       same: 'CampaignId',
       values: { Label: 'Status', HasResponded: 'HasResponded' },
     },
-    never: ['RecordTypeId'],
+    neverSent: ['RecordTypeId'],
     // Given both, the org may keep only the contact.
     omit: (field, { gives, exists }) => field === 'LeadId' && exists && gives('ContactId'),
   },

@@ -7,7 +7,7 @@ export const FILE_RULES: Record<string, Rule> = {
   ContentDocument: { copiedAsFile: true },
   ContentDocumentLink: {
     copiedAsFile: true,
-    madeByOrg: {
+    autoCreation: {
       key: ['ContentDocumentId', 'LinkedEntityId'],
       when: ({ row, parent }) => parent('ContentDocumentId')?.OwnerId === row.LinkedEntityId,
     },

@@ -10,12 +10,12 @@ const PERSON_ACCOUNTS = { field: 'IsPersonAccount', feature: 'person accounts' }
 /** Accounts, contacts and leads. A person account is one record that shows as an Account and as a Contact. */
 export const PEOPLE_RULES: Record<string, Rule> = {
   Account: {
-    carry: ['IsPersonAccount', 'PersonContactId'],
-    standIns: { Name: ['FirstName', 'MiddleName', 'LastName', 'Suffix'] },
+    alwaysExported: ['IsPersonAccount', 'PersonContactId'],
+    selectedWith: { Name: ['FirstName', 'MiddleName', 'LastName', 'Suffix'] },
     sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (isPerson(row) ? 4 * KB : 2 * KB),
     needsFeature: { ...PERSON_ACCOUNTS, when: isPerson },
-    makes: { field: 'PersonContactId', object: 'Contact' },
+    createsRecord: { field: 'PersonContactId', object: 'Contact' },
     otherHalf: { lookup: 'PersonContactId', flag: 'IsPersonAccount' },
     needsType: { flag: 'IsPersonType', when: isPerson },
     // Clearing either disables the account's site users, and permanently deletes its site roles and groups.
@@ -23,18 +23,22 @@ export const PEOPLE_RULES: Record<string, Rule> = {
     omit: (field, { row }) => (isPerson(row) ? field === 'Name' || field === 'ParentId' : isPersonField(field)),
   },
   Contact: {
-    carry: ['IsPersonAccount'],
+    alwaysExported: ['IsPersonAccount'],
     sizedBy: ['IsPersonAccount'],
     storageBytes: (row) => (row.IsPersonAccount === 'true' ? 0 : 2 * KB),
     needsFeature: { ...PERSON_ACCOUNTS, when: (row) => isTrue(row.IsPersonAccount) },
-    madeByOrg: { key: ['AccountId'], sign: 'IsPersonAccount', when: ({ row }) => row.IsPersonAccount === 'true' },
+    autoCreation: {
+      key: ['AccountId'],
+      onlyWith: 'IsPersonAccount',
+      when: ({ row }) => row.IsPersonAccount === 'true',
+    },
     otherHalf: { lookup: 'AccountId', flag: 'IsPersonAccount' },
     undeletableIf: 'IsPersonAccount',
   },
   AccountContactRelation: {
-    carry: ['IsDirect'],
+    alwaysExported: ['IsDirect'],
     unique: ['AccountId', 'ContactId'],
-    madeByOrg: { key: ['AccountId', 'ContactId'], when: ({ row }) => row.IsDirect === 'true', update: true },
+    autoCreation: { key: ['AccountId', 'ContactId'], when: ({ row }) => row.IsDirect === 'true', update: true },
     undeletableIf: 'IsDirect',
   },
   Lead: {

@@ -16,10 +16,10 @@ const lineItem: Rule = {
 export const SALES_RULES: Record<string, Rule> = {
   Pricebook2: {
     keys: [['Name']],
-    carry: ['IsStandard'],
+    alwaysExported: ['IsStandard'],
     infer: (row) => ({ IsStandard: row.IsStandard ?? String(row.Name === 'Standard Price Book') }),
     storageBytes: takesNoStorage,
-    madeByOrg: { key: ['IsStandard'], when: ({ row }) => isStandardBook(row), update: 'asPlanned' },
+    autoCreation: { key: ['IsStandard'], when: ({ row }) => isStandardBook(row), update: 'asPlanned' },
     omit: (field, { row }) => field === 'Name' && isStandardBook(row),
     undeletableIf: 'IsStandard',
   },
@@ -39,7 +39,7 @@ export const SALES_RULES: Record<string, Rule> = {
       same: 'Product2Id',
       when: ({ parent }) => isStandardBook(parent('Pricebook2Id')),
     },
-    hold: {
+    deferral: {
       field: 'IsActive',
       initial: 'true',
       unless: ['true'],
@@ -63,11 +63,11 @@ export const SALES_RULES: Record<string, Rule> = {
   },
   OpportunityLineItem: {
     ...lineItem,
-    never: ['CurrencyIsoCode'],
-    madeByOrg: {
+    neverSent: ['CurrencyIsoCode'],
+    autoCreation: {
       key: ['OpportunityId', 'PricebookEntryId', 'Quantity', 'UnitPrice'],
       when: ({ parent }) => Boolean(parent('OpportunityId')?.SyncedQuoteId),
-      spare: ['OpportunityId', 'PricebookEntryId'],
+      reuseBy: ['OpportunityId', 'PricebookEntryId'],
       orInsert: true,
       update: true,
       bySync: true,
@@ -75,7 +75,7 @@ export const SALES_RULES: Record<string, Rule> = {
     },
   },
   OpportunityContactRole: {
-    madeByOrg: {
+    autoCreation: {
       key: ['OpportunityId', 'ContactId'],
       when: ({ row, parent }) => {
         const contact = parent('OpportunityId')?.ContactId;
@@ -86,12 +86,12 @@ export const SALES_RULES: Record<string, Rule> = {
       update: true,
     },
   },
-  Quote: { carry: ['IsSyncing'] },
+  Quote: { alwaysExported: ['IsSyncing'] },
   QuoteLineItem: {
     ...lineItem,
-    never: ['OpportunityLineItemId'],
+    neverSent: ['OpportunityLineItemId'],
     // A sync that is already on copies the opportunity's new lines back.
-    madeByOrg: {
+    autoCreation: {
       key: ['QuoteId', 'PricebookEntryId', 'Quantity', 'UnitPrice'],
       when: ({ parent }) => parent('QuoteId')?.IsSyncing === 'true',
       expected: ({ isNew }) => (isNew ? 0 : Infinity),
@@ -102,11 +102,11 @@ export const SALES_RULES: Record<string, Rule> = {
   Order: {
     activation: { statuses: 'OrderStatus', reversible: true, items: 'OrderItem' },
     changedByDeletes: ['Status', ...SET_BY_ACTIVATION],
-    never: SET_BY_ACTIVATION,
+    neverSent: SET_BY_ACTIVATION,
   },
   OrderItem: lineItem,
   Contract: {
     activation: { statuses: 'ContractStatus', reversible: false, deletePermission: 'DeleteActivatedContract' },
-    never: SET_BY_ACTIVATION,
+    neverSent: SET_BY_ACTIVATION,
   },
 };

@@ -59,9 +59,9 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
 
   const key = await bindKey(context, entry, describe);
   const keyFields = key.flatMap((part) => fieldAt(describe, part) ?? []);
-  const { carry = [], neverExported = [] } = ruleOf(describe.name);
+  const { alwaysExported = [], neverExported = [] } = ruleOf(describe.name);
   const neededForLoading = describe.fields
-    .filter((field) => carry.includes(field.name) || (isLookup(field) && isRequired(describe, field)))
+    .filter((field) => alwaysExported.includes(field.name) || (isLookup(field) && isRequired(describe, field)))
     .filter((field) => !entry.excludedFields.some((name) => sameName(name, field.name)));
   const parents = (field: FieldDescribe): string[] => parentsOf(field, entry, set.excludedObjects);
   const fields = [...new Set([...selected, ...keyFields, ...neededForLoading])]

@@ -55,6 +55,6 @@ const conditionsOf = ({ place, query, sourceRecordsFilter }: Entry): QueryCondit
 
 /** Leaves out Salesforce's own copies of a record, such as each invitee's copy of an event. */
 function withoutCopies({ describe }: SourceObject): QueryCondition[] {
-  const { copyIf } = ruleOf(describe.name);
-  return copyIf && fieldOf(describe, copyIf) ? [{ kind: 'checkbox', field: copyIf, value: false }] : [];
+  const { isCopyIf } = ruleOf(describe.name);
+  return isCopyIf && fieldOf(describe, isCopyIf) ? [{ kind: 'checkbox', field: isCopyIf, value: false }] : [];
 }

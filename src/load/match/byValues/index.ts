@@ -3,7 +3,7 @@ import { fullId } from '../../../core/ids.ts';
 import { bundle } from '../../../core/messages.ts';
 import type { RecordId } from '../../model/recordId.ts';
 import { isWritten, matchesByKey, placeOf, type Table } from '../../model/table.ts';
-import type { CheckContext } from '../../run.ts';
+import type { CheckContext } from '../../target/context.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
 import type { CandidateGroup } from '../../store/valueCandidates.ts';

@@ -7,7 +7,7 @@ import { asStored, type Value } from '../../model/storedValues.ts';
 import { placeholderFor, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { inserts, type Table } from '../../model/table.ts';
-import { valueToWrite } from '../../model/drafts.ts';
+import { valueToWrite } from '../../model/rowChanges.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
 import { hasRealId } from '../matching.ts';
@@ -108,7 +108,7 @@ export class Profiler {
   }
 
   #willBeInserted(parent: LinkedRow): boolean {
-    return !parent.filtered && (inserts(this.#stage.tableOf(parent)) || Boolean(parent.made));
+    return !parent.filtered && (inserts(this.#stage.tableOf(parent)) || Boolean(parent.autoCreated));
   }
 }
 

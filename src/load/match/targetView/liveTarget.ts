@@ -10,7 +10,7 @@ import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
 import type { Table } from '../../model/table.ts';
 import type { Key } from '../../read/keys.ts';
 import { realId } from '../../read/referenceOnly.ts';
-import type { CheckContext } from '../../run.ts';
+import type { CheckContext } from '../../target/context.ts';
 import type { FoundRecords } from '../../store/foundRecords.ts';
 import { identifiersToCheck } from '../identifiers.ts';
 import { keyQueries } from './keyQueries.ts';

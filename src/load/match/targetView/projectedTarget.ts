@@ -11,8 +11,8 @@ import {
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { isWritten, type Table } from '../../model/table.ts';
 import { columnsOf, hasColumn, keyIn, type Key } from '../../read/keys.ts';
-import { fieldsOpenToUpdate, valueToWrite } from '../../model/drafts.ts';
-import type { CheckContext } from '../../run.ts';
+import { fieldsOpenToUpdate, valueToWrite } from '../../model/rowChanges.ts';
+import type { CheckContext } from '../../target/context.ts';
 import type { Stage } from '../../store/stage.ts';
 import { LiveTarget } from './liveTarget.ts';
 import { cellsOf, type FieldFilter, type OnRecords, type TargetView } from './targetView.ts';

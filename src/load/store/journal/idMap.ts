@@ -1,10 +1,10 @@
 import type { Database } from '../../../core/database.ts';
 
 const SCHEMA =
-  'CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, later TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID';
+  'CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, deferredFields TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID';
 
-/** `later` names the deferred fields that the record still lacks, with commas between them. */
-export type MappedRecord = { target: string; later: string | null };
+/** `deferredFields` names the deferred fields that the record still lacks, with commas between them. */
+export type MappedRecord = { target: string; deferredFields: string | null };
 
 /** Which record of the target org each row became. A row is known by its object and its identity. */
 export class IdMap {
@@ -29,7 +29,7 @@ export class IdMap {
 
   get(object: string, identity: string): MappedRecord | undefined {
     if (this.isIgnored) return undefined;
-    return this.#db.get('SELECT target, later FROM map WHERE object = ? AND identity = ?', object, identity);
+    return this.#db.get('SELECT target, deferredFields FROM map WHERE object = ? AND identity = ?', object, identity);
   }
 
   /** All of the object's rows that have a record. */

@@ -36,17 +36,17 @@ export function openJournalFile<T>(state: State, orgId: string, openStores: (db:
 
 /** The file gets its name only when it is complete, so that a kill cannot leave an empty journal. */
 function create(state: State, name: string, openStores: (db: Database) => unknown): void {
-  const draft = `${name}.new`;
+  const change = `${name}.new`;
   // SQLite would apply the write-ahead log of a deleted journal to the new one.
-  for (const leftover of [draft, `${draft}-wal`, `${draft}-journal`, `${name}-wal`])
+  for (const leftover of [change, `${change}-wal`, `${change}-journal`, `${name}-wal`])
     rmSync(state.path(leftover), { force: true });
-  const db = state.open(draft);
+  const db = state.open(change);
   try {
     openStores(db);
   } finally {
     db.close();
   }
-  moveFile(state.path(draft), state.path(name));
+  moveFile(state.path(change), state.path(name));
 }
 
 function findDamage(db: Database, orgId: string, openStores: (db: Database) => unknown): string | undefined {

@@ -7,6 +7,8 @@ import { ATTACHMENT, kindNamed, LINK, VERSION } from '../../../plan/files.ts';
 import type { JobStore } from './jobStore.ts';
 import type { PendingWrites, SentRow } from './pendingWrites.ts';
 
+type OldRow = Omit<SentRow, 'deferredFields'> & { later: string[] };
+
 type OldBatch = {
   object: string;
   bulkJob: string | null;
@@ -35,6 +37,7 @@ export function migrateFromFormat1(db: Database, jobs: JobStore, pendingWrites: 
     const job = jobs.get('job');
     if (job?.deleting)
       jobs.set('job', { ...job, deleting: { ...job.deleting, step: stepId(Number(job.deleting.step)) } });
+    db.exec('ALTER TABLE map RENAME COLUMN later TO deferredFields');
     migrateBatches(db, pendingWrites, job?.ended ?? true);
     if (hasTable(db, 'sentFiles')) migrateUploads(db, pendingWrites, job?.ended ?? true);
   });
@@ -71,7 +74,7 @@ function migrateBatches(db: Database, pendingWrites: PendingWrites, jobHasEnded:
     addRequest(
       pendingWrites,
       { ...batch, condition: batch.condition || undefined },
-      JSON.parse(batch.rows) as SentRow[],
+      (JSON.parse(batch.rows) as OldRow[]).map(({ later, ...row }) => ({ ...row, deferredFields: later })),
     );
   }
   for (const { id, kind } of db.all<{ id: string; kind: string }>('SELECT id, kind FROM strays')) {
@@ -96,7 +99,7 @@ function migrateUploads(db: Database, pendingWrites: PendingWrites, jobHasEnded:
         : undefined,
     );
     addRequest(pendingWrites, { object, sentAt, condition }, [
-      { identity: `#upload ${n}`, line: 0, record, later: [] },
+      { identity: `#upload ${n}`, line: 0, record, deferredFields: [] },
     ]);
   }
   db.exec('DROP TABLE sentFiles');

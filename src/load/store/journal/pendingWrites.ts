@@ -1,8 +1,8 @@
 import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 
-/** A row as it was sent for insert. `later` are the fields that it still lacks. */
-export type SentRow = { identity: string; line: number; record: Row; later: string[] };
+/** A row as it was sent for insert. `deferredFields` are the fields that it still lacks. */
+export type SentRow = { identity: string; line: number; record: Row; deferredFields: string[] };
 
 /** Tells the records of an object that are new since some moment: they meet `condition` and are not in `olderIds`. */
 export type Baseline = {

@@ -9,7 +9,7 @@ const IS_MATCHED = '(target IS NOT NULL OR placeholder IS NOT NULL)';
 /** Begins a test of the row's parents `p`, and is closed with a bracket. */
 const HAS_PARENT = 'EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n';
 const LINKS_AMONG_NEW_ROWS = `FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
-  WHERE r.tableId = ?1 AND r.action IN ('insert', 'adopt') AND p.action IN ('insert', 'adopt')`;
+  WHERE r.tableId = ?1 AND r.action IN ('insert', 'matchAfterParent') AND p.action IN ('insert', 'matchAfterParent')`;
 
 /** Lookups of one field that cannot be set. `parent` is an example, and an ambiguous one if there is any. */
 export type UnsetLookups = { field: string; rows: number; newRows: number; ambiguous: number; parent: number };
@@ -30,9 +30,9 @@ export class RowActions {
     this.#db.run('DELETE FROM leftOutRows WHERE (SELECT tableId FROM rows WHERE rows.n = leftOutRows.n) = ?', table.id);
     this.#db.run(
       `UPDATE rows SET error = NULL,
-         action = CASE WHEN ${IS_MATCHED} THEN 'keep' WHEN filtered OR NOT ?2 THEN 'none' WHEN made THEN 'adopt' ELSE 'insert' END,
+         action = CASE WHEN ${IS_MATCHED} THEN 'keep' WHEN filtered OR NOT ?2 THEN 'none' WHEN autoCreated THEN 'matchAfterParent' ELSE 'insert' END,
          outcome = CASE WHEN filtered THEN 'skipped' WHEN ${IS_MATCHED} THEN 'unchanged' WHEN NOT ?2 THEN 'skipped'
-           WHEN made THEN 'unchanged' ELSE 'inserted' END
+           WHEN autoCreated THEN 'unchanged' ELSE 'inserted' END
        WHERE tableId = ?1`,
       table.id,
       Number(inserts(table)),
@@ -42,8 +42,8 @@ export class RowActions {
   /** A row whose record comes with another row's insert is matched after that insert, whatever its own operation. */
   planMatchAfterOtherRow(table: Table): void {
     this.#db.run(
-      `UPDATE rows SET action = 'adopt', outcome = 'unchanged' WHERE tableId = ? AND NOT ${IS_MATCHED} AND NOT filtered
-         AND (made AND ${HAS_PARENT} AND l.field = 'createdBy' AND p.action = 'insert')
+      `UPDATE rows SET action = 'matchAfterParent', outcome = 'unchanged' WHERE tableId = ? AND NOT ${IS_MATCHED} AND NOT filtered
+         AND (autoCreated AND ${HAS_PARENT} AND l.field = 'createdBy' AND p.action = 'insert')
            OR ${HAS_PARENT} AND l.field = 'sameRecord' AND p.action <> 'none'))`,
       table.id,
     );
@@ -52,15 +52,15 @@ export class RowActions {
   /** Skips the rows that only the org can create, unless the job inserts the parent that they come with. */
   skipAutoCreatedWithoutNewParent(table: Table): void {
     this.#db.run(
-      `UPDATE rows SET action = 'none', outcome = 'skipped' WHERE tableId = ? AND made AND action = 'adopt'
-         AND (NOT ${HAS_PARENT} AND p.action IN ('insert', 'adopt')) OR ${HAS_PARENT} AND p.action = 'none'))`,
+      `UPDATE rows SET action = 'none', outcome = 'skipped' WHERE tableId = ? AND autoCreated AND action = 'matchAfterParent'
+         AND (NOT ${HAS_PARENT} AND p.action IN ('insert', 'matchAfterParent')) OR ${HAS_PARENT} AND p.action = 'none'))`,
       table.id,
     );
   }
 
   countSkippedAutoCreated(table: Table): number {
     return this.#db.number(
-      "SELECT count(*) FROM rows WHERE tableId = ? AND made AND action = 'none' AND NOT filtered AND n NOT IN leftOutRows",
+      "SELECT count(*) FROM rows WHERE tableId = ? AND autoCreated AND action = 'none' AND NOT filtered AND n NOT IN leftOutRows",
       table.id,
     );
   }
@@ -89,7 +89,7 @@ export class RowActions {
   absentParents(table: Table, field: string): number[] {
     const parents = this.#db.all<{ n: number }>(
       `SELECT DISTINCT p.n FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
-       WHERE r.tableId = ? AND r.action IN ('insert', 'adopt') AND l.field = ?
+       WHERE r.tableId = ? AND r.action IN ('insert', 'matchAfterParent') AND l.field = ?
          AND p.action = 'none' AND p.ambiguous IS NULL AND p.n NOT IN leftOutRows`,
       table.id,
       field,
@@ -100,7 +100,7 @@ export class RowActions {
   /** Returns false if the row was not going to be created. */
   leaveOut(n: number): boolean {
     const changed = this.#db.run(
-      "UPDATE rows SET action = 'none', outcome = 'skipped' WHERE n = ? AND action IN ('insert', 'adopt')",
+      "UPDATE rows SET action = 'none', outcome = 'skipped' WHERE n = ? AND action IN ('insert', 'matchAfterParent')",
       n,
     );
     if (changed > 0) this.#db.run('INSERT OR IGNORE INTO leftOutRows VALUES (?)', n);

@@ -13,7 +13,7 @@ export type LinkedRow = {
   tableId: number;
   id: RecordId | null;
   filtered: number;
-  made: number;
+  autoCreated: number;
 };
 
 /** A row, and the record that it probably matches. */
@@ -40,7 +40,7 @@ export class RowMatches {
   reset(table: Table): void {
     if (!this.#db.get('SELECT 1 FROM rows WHERE tableId = ? AND action IS NOT NULL', table.id)) return;
     this.#db.run(
-      'UPDATE rows SET target = NULL, placeholder = NULL, round = NULL, ambiguous = NULL, action = NULL, later = NULL WHERE tableId = ?',
+      'UPDATE rows SET target = NULL, placeholder = NULL, round = NULL, ambiguous = NULL, action = NULL, deferredFields = NULL WHERE tableId = ?',
       table.id,
     );
     this.#db.run(
@@ -63,13 +63,13 @@ export class RowMatches {
 
   /** Notes the fields that the row's record still lacks, as after an interrupted import. */
   setUnwrittenFields(n: number, fields: string[]): void {
-    this.#db.run('UPDATE rows SET later = ? WHERE n = ?', fields.join() || null, n);
+    this.#db.run('UPDATE rows SET deferredFields = ? WHERE n = ?', fields.join() || null, n);
   }
 
   /** Unmatched rows have no unwritten fields, except that a record which the org creates lacks all of `ofAutoCreated`. */
   resetUnwrittenFields(table: Table, ofAutoCreated: string[]): void {
     this.#db.run(
-      `UPDATE rows AS r SET later = iif(made, ?2, NULL) WHERE tableId = ?1 AND ${UNMATCHED} AND (made OR later IS NOT NULL)`,
+      `UPDATE rows AS r SET deferredFields = iif(autoCreated, ?2, NULL) WHERE tableId = ?1 AND ${UNMATCHED} AND (autoCreated OR deferredFields IS NOT NULL)`,
       table.id,
       ofAutoCreated.join() || null,
     );
@@ -97,7 +97,7 @@ export class RowMatches {
   /** The rows that no key has found or made ambiguous. A row that no entry lists counts only if it has a child. */
   toSearchByKey(table: Table, { onlyAutoCreated = false, parent }: KeySearchScope): IteratorObject<StagedRow[]> {
     const pages = this.#db.pages<StoredRow>(
-      `${SELECT_ROWS} WHERE r.tableId = ? AND ${UNMATCHED} AND r.ambiguous IS NULL AND (NOT ? OR r.made)
+      `${SELECT_ROWS} WHERE r.tableId = ? AND ${UNMATCHED} AND r.ambiguous IS NULL AND (NOT ? OR r.autoCreated)
          AND (? OR EXISTS (SELECT 1 FROM links WHERE parent = r.n))
          AND (NOT ? OR EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n
            AND p.round = ? AND (? OR p.target IS NOT NULL) AND +l.field IN (SELECT value FROM json_each(?))))`,
@@ -145,7 +145,7 @@ export class RowMatches {
     const hasAny = this.#db.get('SELECT 1 FROM rows WHERE tableId = ? AND instr(identity, ?)', table.id, mark);
     if (!hasAny) return [];
     const sets = this.#db.all<{ numbers: string }>(
-      `SELECT json_group_array(n) AS numbers FROM rows r WHERE tableId = ?1 AND NOT filtered AND NOT made
+      `SELECT json_group_array(n) AS numbers FROM rows r WHERE tableId = ?1 AND NOT filtered AND NOT autoCreated
        GROUP BY substr(identity, 1, instr(identity || ?2, ?2) - 1)
        HAVING count(*) > 1 AND count(coalesce(target, placeholder)) > 0
          AND max(EXISTS (SELECT 1 FROM links WHERE child = r.n) OR EXISTS (SELECT 1 FROM links WHERE parent = r.n))`,
@@ -191,7 +191,7 @@ export class RowMatches {
 
   parentsOf(n: number): LinkedRow[] {
     return this.#db.all(
-      `SELECT l.field, p.n, p.tableId, coalesce(p.target, p.placeholder) AS id, p.filtered, p.made
+      `SELECT l.field, p.n, p.tableId, coalesce(p.target, p.placeholder) AS id, p.filtered, p.autoCreated
        FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = ?`,
       n,
     );
@@ -199,7 +199,7 @@ export class RowMatches {
 
   childrenOf(n: number): LinkedRow[] {
     return this.#db.all(
-      `SELECT l.field, c.n, c.tableId, coalesce(c.target, c.placeholder) AS id, c.filtered, c.made
+      `SELECT l.field, c.n, c.tableId, coalesce(c.target, c.placeholder) AS id, c.filtered, c.autoCreated
        FROM links l JOIN rows c ON c.n = l.child WHERE l.parent = ?`,
       n,
     );

@@ -25,7 +25,7 @@ export class RowOutcomes {
   /** `deferredFields` are those that a second update must still set. */
   markWritten(n: number, id: string, outcome: Outcome, deferredFields: string[]): void {
     this.#db.run(
-      'UPDATE rows SET target = ?, outcome = ?, later = ? WHERE n = ?',
+      'UPDATE rows SET target = ?, outcome = ?, deferredFields = ? WHERE n = ?',
       id,
       outcome,
       deferredFields.join() || null,
@@ -34,7 +34,7 @@ export class RowOutcomes {
   }
 
   setDeferredFields(n: number, deferredFields: string[]): void {
-    this.#db.run('UPDATE rows SET later = ? WHERE n = ?', deferredFields.join() || null, n);
+    this.#db.run('UPDATE rows SET deferredFields = ? WHERE n = ?', deferredFields.join() || null, n);
   }
 
   markFailed(n: number, error: string): void {
@@ -70,7 +70,7 @@ export class RowOutcomes {
     return this.#db.iterate(
       `UPDATE rows SET outcome = 'skipped', error = ?, action = iif(target IS NULL, 'none', 'keep')
        WHERE n IN (SELECT child FROM links WHERE parent = ?) AND error IS NULL AND NOT filtered
-         AND (action IN ('insert', 'adopt') AND +tableId IN (SELECT value FROM json_each(?))
+         AND (action IN ('insert', 'matchAfterParent') AND +tableId IN (SELECT value FROM json_each(?))
            OR target IS NOT NULL AND +tableId IN (SELECT value FROM json_each(?)))
        RETURNING n, target`,
       cause,

@@ -4,7 +4,7 @@ import type { Table } from '../../model/table.ts';
 
 type Unloaded = { outcome: 'failed' | 'skipped'; error: string };
 export type FailedRow = Unloaded & { line: number; sourceId: string | null; target: string | null };
-export type MatchedRow = { n: number; identity: string; target: string; later: string | null };
+export type MatchedRow = { n: number; identity: string; target: string; deferredFields: string | null };
 
 /** Counts and lists staged rows for the steps and their results. It changes nothing. */
 export class RowTotals {
@@ -50,7 +50,7 @@ export class RowTotals {
 
   matchedRows(table: Table): Iterable<MatchedRow[]> {
     return this.#db.pages(
-      'SELECT n, identity, target, later FROM rows WHERE tableId = ? AND target IS NOT NULL AND NOT filtered',
+      'SELECT n, identity, target, deferredFields FROM rows WHERE tableId = ? AND target IS NOT NULL AND NOT filtered',
       table.id,
     );
   }

@@ -16,13 +16,13 @@ export class RowWaits {
   start(table: Table): Array<{ action: SentAction; total: number; waiting: number }> {
     this.#db.run(
       `UPDATE rows SET waiting = (SELECT count(*) FROM links l JOIN rows p ON p.n = l.parent
-         WHERE l.child = rows.n AND l.state IS NULL AND p.action IN ('insert', 'adopt') AND p.target IS NULL)
-       WHERE tableId = ? AND action IN ('insert', 'adopt', 'update')`,
+         WHERE l.child = rows.n AND l.state IS NULL AND p.action IN ('insert', 'matchAfterParent') AND p.target IS NULL)
+       WHERE tableId = ? AND action IN ('insert', 'matchAfterParent', 'update')`,
       table.id,
     );
     return this.#db.all(
       `SELECT action, count(*) AS total, sum(waiting > 0) AS waiting FROM rows
-       WHERE tableId = ? AND action IN ('insert', 'adopt', 'update') GROUP BY action`,
+       WHERE tableId = ? AND action IN ('insert', 'matchAfterParent', 'update') GROUP BY action`,
       table.id,
     );
   }

@@ -4,7 +4,8 @@ import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
 import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
 
-const HAS_DEFERRED_FIELDS = 'r.later IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
+const HAS_DEFERRED_FIELDS =
+  'r.deferredFields IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
 
 /** Finds the rows that the check and each part of the writing look at. They may be changed while they are read. */
 export class RowsToWrite {
@@ -20,7 +21,7 @@ export class RowsToWrite {
   *unmatched(table: Table): Generator<{ n: number; line: number; action: Action; cells: Row }> {
     const rows = this.#db.iterate<{ n: number; line: number; action: Action; data: string }>(
       `SELECT n, line, action, data FROM rows JOIN content USING (n)
-       WHERE tableId = ? AND action IN ('insert', 'adopt', 'none') AND NOT filtered`,
+       WHERE tableId = ? AND action IN ('insert', 'matchAfterParent', 'none') AND NOT filtered`,
       table.id,
     );
     for (const row of rows) yield { ...row, cells: this.#staged.cellsOf(table, row) };
@@ -42,7 +43,7 @@ export class RowsToWrite {
       this.#db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.target IS NOT NULL AND NOT r.filtered
            AND EXISTS (SELECT 1 FROM links JOIN rows childRow ON childRow.n = child WHERE parent = r.n
-             AND childRow.tableId IN (SELECT value FROM json_each(?)) AND childRow.action IN ('insert', 'adopt'))`,
+             AND childRow.tableId IN (SELECT value FROM json_each(?)) AND childRow.action IN ('insert', 'matchAfterParent'))`,
         table.id,
         idList(childTables),
       ),

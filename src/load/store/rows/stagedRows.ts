@@ -8,7 +8,7 @@ import { RowKeys } from './rowKeys.ts';
 // rewrite its cells. A `+` before `tableId` keeps SQLite off that column's index, where another is more selective.
 const SCHEMA = `
   CREATE TABLE rows (n INTEGER PRIMARY KEY, tableId INT, line INT, sourceId TEXT, identity TEXT, filtered INT,
-    made INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, later TEXT, waiting INT, error TEXT);
+    autoCreated INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, deferredFields TEXT, waiting INT, error TEXT);
   CREATE INDEX rowsByTable ON rows (tableId);
   CREATE INDEX rowsBySourceId ON rows (sourceId) WHERE sourceId IS NOT NULL;
   CREATE INDEX rowsByTarget ON rows (target) WHERE target IS NOT NULL;
@@ -18,7 +18,7 @@ const SCHEMA = `
 
 /** Selects whole rows, as `r`, for `StagedRows.revive`. Other stores add their own WHERE clause. */
 export const SELECT_ROWS = `
-  SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.made, r.target, r.placeholder, r.later, c.data,
+  SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.autoCreated, r.target, r.placeholder, r.deferredFields, c.data,
     (SELECT data FROM found f WHERE f.tableId = r.tableId AND f.id = coalesce(r.target, r.placeholder)) AS current,
     (SELECT json_group_object(l.field, json_object('parent', p.n, 'target', p.target, 'placeholder', p.placeholder,
       'action', p.action, 'state', l.state))
@@ -27,11 +27,11 @@ export const SELECT_ROWS = `
 
 const REPEATED_IDS = 'FROM rows WHERE tableId = ?1 AND sourceId IS NOT NULL GROUP BY sourceId HAVING count(*) > 1';
 
-export type StoredRow = Omit<StagedRow, 'data' | 'current' | 'links' | 'later'> & {
+export type StoredRow = Omit<StagedRow, 'data' | 'current' | 'links' | 'deferredFields'> & {
   data: string;
   links: string;
   current: string | null;
-  later: string | null;
+  deferredFields: string | null;
 };
 
 /** Adds rows to the stage and reads them back. */
@@ -126,7 +126,7 @@ export class StagedRows {
   }
 
   markAutoCreated(n: number): void {
-    this.#db.run('UPDATE rows SET made = 1 WHERE n = ?', n);
+    this.#db.run('UPDATE rows SET autoCreated = 1 WHERE n = ?', n);
   }
 
   /** Copies each value of the column `from` that is one of the `codes`, in capitals, into the column `to`. */
@@ -270,11 +270,11 @@ export class StagedRows {
 
   /** Turns the result of `SELECT_ROWS` into a row. */
   revive(row: StoredRow): StagedRow {
-    const { n, tableId, line, sourceId, identity, action, outcome, made, target, placeholder } = row;
+    const { n, tableId, line, sourceId, identity, action, outcome, autoCreated, target, placeholder } = row;
     const data = this.cellsOf(this.#tables[tableId]!, row);
     const links = JSON.parse(row.links) as StagedRow['links'];
     const current = row.current ? (JSON.parse(row.current) as StagedRow['current']) : undefined;
-    const later = row.later ? row.later.split(',') : [];
+    const deferredFields = row.deferredFields ? row.deferredFields.split(',') : [];
     return {
       n,
       tableId,
@@ -283,13 +283,13 @@ export class StagedRows {
       identity,
       action,
       outcome,
-      made,
+      autoCreated,
       target,
       placeholder,
       data,
       links,
       current,
-      later,
+      deferredFields,
     };
   }
 }

@@ -7,8 +7,8 @@ import { nameOf, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
 import { contains, isEqual, RecordIndex } from './recordIndex.ts';
-import { allCandidates, readRecords, searchFor, type Search } from './unaccounted.ts';
-import { asUserSees, filledFields, isLookup, isParentLookup, isText } from './values.ts';
+import { allCandidates, readRecords, searchFor, type RequestSearch } from './unaccounted.ts';
+import { asUserSees, filledFields, isLookup, isParentLookup, holdsText } from './values.ts';
 
 /** Changes nothing, in the org or in the journal. */
 export async function findDuplicateRecords(
@@ -66,7 +66,7 @@ async function recordsOfRows(
 function takeSuspects(
   context: CheckContext,
   describe: ObjectDescribe,
-  { search, ours, index, free }: { search: Search; ours: Map<SentRow, Row>; index: RecordIndex; free: Set<Row> },
+  { search, ours, index, free }: { search: RequestSearch; ours: Map<SentRow, Row>; index: RecordIndex; free: Set<Row> },
 ): Map<SentRow, Row> {
   const rewritten = new Set<FieldDescribe>();
   for (const [{ record }, own] of ours) {
@@ -81,10 +81,10 @@ function takeSuspects(
   const withKeptValues = (row: SentRow): Iterable<Row> => {
     if (!ours.has(row)) return [];
     const kept = filledFields(describe, row.record).filter((field) => !rewritten.has(field));
-    const fields = kept.some(isText) ? kept.filter((field) => !isLookup(field)) : kept;
+    const fields = kept.some(holdsText) ? kept.filter((field) => !isLookup(field)) : kept;
     // Text that a trigger only adds to, as in `Acme (17)`, still has to be there.
     const extended = [...rewritten].filter(
-      (field) => isText(field) && row.record[field.name] && contains(field, row.record, ours.get(row)!),
+      (field) => holdsText(field) && row.record[field.name] && contains(field, row.record, ours.get(row)!),
     );
     return index
       .containing(row.record, [...extended, ...fields])

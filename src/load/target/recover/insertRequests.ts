@@ -45,11 +45,11 @@ export class InsertRequests {
   ): Promise<Array<Result | WriteResult>> {
     const { journal, org } = this.#context;
     const records = inserts.map(({ record }) => record);
-    const rows = inserts.map(({ identity, line, record, computed, later }): SentRow => ({
+    const rows = inserts.map(({ identity, line, record, computed, deferredFields }): SentRow => ({
       identity,
       line,
       record: computed ? { ...record, ...computed } : record,
-      later,
+      deferredFields,
     }));
     const baselineId = await this.#baselines.forBatch(records);
     const request = journal.pendingWrites.open({

@@ -6,7 +6,7 @@ import { quote } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
-import { filledFields, isText } from './values.ts';
+import { filledFields, holdsText } from './values.ts';
 
 const PARENTS_SAMPLED = 20;
 const LONGEST_SAMPLED_TEXT = 255;
@@ -17,7 +17,7 @@ export function sampleChildren({ stage }: CheckContext, rowNumbers: number[]): C
     const row = stage.staged.get(child);
     const { describe, fields } = stage.tableOf(row);
     const isName = (field: FieldDescribe): boolean =>
-      isText(field) && field.length <= LONGEST_SAMPLED_TEXT && fields.includes(field);
+      holdsText(field) && field.length <= LONGEST_SAMPLED_TEXT && fields.includes(field);
     const field = filledFields(describe, row.data).find(isName);
     if (!field || !fieldOf(describe, lookup)) return [];
     return { object: describe.name, lookup, field: field.name, value: row.data[field.name]! };

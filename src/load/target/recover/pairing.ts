@@ -3,22 +3,22 @@ import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
 import type { SentRow } from '../../store/journal/pendingWrites.ts';
 import { RecordIndex } from './recordIndex.ts';
-import { allCandidates, type Search } from './unaccounted.ts';
-import { filledFields, isLookup, isParentLookup, isText, uniqueKeysOf } from './values.ts';
+import { allCandidates, type RequestSearch } from './unaccounted.ts';
+import { filledFields, isLookup, isParentLookup, holdsText, uniqueKeysOf } from './values.ts';
 
 /** Pairs the rows of requests that got no response with the records that they became, one to one. */
-export class Pairing {
+export class RequestPairing {
   readonly pairs = new Map<SentRow, Row>();
   readonly #describe: ObjectDescribe;
-  readonly #searches: Search[];
-  readonly #searchOf = new Map<SentRow, Search>();
+  readonly #searches: RequestSearch[];
+  readonly #searchOf = new Map<SentRow, RequestSearch>();
   readonly #index: RecordIndex;
   readonly #taken = new Set<Row>();
   /** The fields by which each row without a unique key was paired. */
   readonly #pairedBy = new Map<SentRow, FieldDescribe[]>();
 
   /** No record that fails `mayAdopt` is paired. */
-  constructor(describe: ObjectDescribe, searches: Search[], mayAdopt: (record: Row) => boolean) {
+  constructor(describe: ObjectDescribe, searches: RequestSearch[], mayAdopt: (record: Row) => boolean) {
     this.#describe = describe;
     this.#searches = searches;
     for (const search of searches) for (const row of search.request.rows) this.#searchOf.set(row, search);
@@ -73,7 +73,7 @@ export class Pairing {
   /** Ignores the fields that the org rewrote. That is weaker proof, so it counts only if it pairs a whole request. */
   #pairRewritten(isUsable: (field: FieldDescribe) => boolean): void {
     const unpaired = this.unpairedRows();
-    const keptFields = new Map<Search, Set<FieldDescribe>>();
+    const keptFields = new Map<RequestSearch, Set<FieldDescribe>>();
     for (const [search, rows] of Map.groupBy(unpaired, (row) => this.#searchOf.get(row)!)) {
       const kept = this.#describe.fields.filter((field) => isUsable(field) && this.#wasKept(field, rows));
       keptFields.set(search, new Set(kept));
@@ -113,7 +113,7 @@ export class Pairing {
   #canIdentify(fields: FieldDescribe[], record: Row): boolean {
     const keys = uniqueKeysOf(this.#describe, record);
     if (keys.length > 0) return keys.some((key) => key.every((field) => fields.includes(field)));
-    return fields.some(filledFields(this.#describe, record).some(isText) ? isText : isParentLookup);
+    return fields.some(filledFields(this.#describe, record).some(holdsText) ? holdsText : isParentLookup);
   }
 
   /** Gives the records to the rows, which are interchangeable, and returns the rows that got one. */

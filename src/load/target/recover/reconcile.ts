@@ -12,8 +12,8 @@ import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.t
 import { ignoreUnanswered } from '../../../org/errors.ts';
 import { unknownOutcomeError } from './errors.ts';
 import { hasAnotherLoadsParent, haveSampledChildren } from './otherLoads.ts';
-import { Pairing } from './pairing.ts';
-import { allCandidates, searchFor, verdictOn, type Search } from './unaccounted.ts';
+import { RequestPairing } from './pairing.ts';
+import { allCandidates, searchFor, verdictOn, type RequestSearch } from './unaccounted.ts';
 import { asUserSees, isParentLookup, hasUniqueKey } from './values.ts';
 import { remainingWait } from './wait.ts';
 
@@ -104,8 +104,8 @@ export async function adoptLateRecords(context: CheckContext, watched: PendingIn
 }
 
 /** A record that was in doubt stays so when its rival is deleted, because the user may have deleted ours. */
-function pair(context: CheckContext, describe: ObjectDescribe, searches: Search[]): Pairing {
-  return new Pairing(describe, searches, (record) => verdictOn(context, describe, record) !== 'uncertain');
+function pair(context: CheckContext, describe: ObjectDescribe, searches: RequestSearch[]): RequestPairing {
+  return new RequestPairing(describe, searches, (record) => verdictOn(context, describe, record) !== 'uncertain');
 }
 
 async function findRecords(
@@ -143,14 +143,14 @@ async function findRecords(
 
 /** Whether Salesforce created the record by itself, as it does the tasks of a recurring series. */
 const isAutoCreated = ({ name }: ObjectDescribe, row: Row): boolean =>
-  ruleOf(name).madeByOrg?.when({ row, parent: () => undefined }) ?? false;
+  ruleOf(name).autoCreation?.when({ row, parent: () => undefined }) ?? false;
 
 /** Looks again and again while a request may still be running. Rows with a unique key need no wait. */
 async function waitAndPair(
   context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
-): Promise<Pairing> {
+): Promise<RequestPairing> {
   let seenBefore: number | undefined;
   let extraLooks = 0;
   for (;;) {
@@ -171,7 +171,7 @@ async function rowsOfAnotherLoad(
   context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
-  { pairs }: Pairing,
+  { pairs }: RequestPairing,
 ): Promise<SentRow[]> {
   const lookups = describe.fields.filter(isParentLookup);
   const rowsByRequest = await Promise.all(

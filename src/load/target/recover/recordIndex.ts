@@ -1,7 +1,7 @@
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { asStored } from '../../model/storedValues.ts';
-import { isText } from './values.ts';
+import { holdsText } from './values.ts';
 
 const LONGEST_INDEXED_TEXT = 255;
 
@@ -54,13 +54,13 @@ export class RecordIndex {
 
 function valueOf(field: FieldDescribe, record: Row): string | undefined {
   const value = asStored(field, record[field.name]) ?? undefined;
-  return field.unique && isText(field) && !field.caseSensitive ? value?.toLowerCase() : value;
+  return field.unique && holdsText(field) && !field.caseSensitive ? value?.toLowerCase() : value;
 }
 
 function wordsOf(field: FieldDescribe, record: Row): string[] {
   const value = valueOf(field, record);
   if (value === undefined) return [];
-  return isText(field) ? (value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) : [value];
+  return holdsText(field) ? (value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []) : [value];
 }
 
 export const isEqual = (field: FieldDescribe, one: Row, other: Row): boolean =>
@@ -70,7 +70,7 @@ export const isEqual = (field: FieldDescribe, one: Row, other: Row): boolean =>
 export function contains(field: FieldDescribe, sent: Row, record: Row): boolean {
   const part = valueOf(field, sent)?.toLowerCase();
   const text = valueOf(field, record)?.toLowerCase();
-  if (!isText(field) || part === undefined || text === undefined) return isEqual(field, sent, record);
+  if (!holdsText(field) || part === undefined || text === undefined) return isEqual(field, sent, record);
   const start = text.indexOf(part);
   const neighbours = text.charAt(start - 1) + text.charAt(start + part.length);
   return start >= 0 && !/[\p{L}\p{N}]/u.test(neighbours);

@@ -7,17 +7,17 @@ import type { CheckContext } from '../context.ts';
 import type { PendingInsert, Verdict } from '../../store/journal/pendingWrites.ts';
 import { timeLiteral } from './baseline.ts';
 import { RecordIndex } from './recordIndex.ts';
-import { asUserSees, filledFields, isParentLookup, isText, parentIdsOf } from './values.ts';
+import { asUserSees, filledFields, isParentLookup, holdsText, parentIdsOf } from './values.ts';
 
 /** A request with no response, and the unaccounted records that it may have created, oldest first. */
-export type Search = { request: PendingInsert; candidates: Set<Row> };
+export type RequestSearch = { request: PendingInsert; candidates: Set<Row> };
 
 /** Lists the candidates of each request to one object. A record that several requests share is the same object in each. */
 export async function searchFor(
   context: CheckContext,
   describe: ObjectDescribe,
   requests: PendingInsert[],
-): Promise<Search[]> {
+): Promise<RequestSearch[]> {
   const byBaseline = Map.groupBy(requests, ({ baselineId }) => baselineId);
   const idsByBaseline = new Map<number, Set<string>>();
   await Promise.all(
@@ -39,7 +39,7 @@ export async function searchFor(
 export const verdictOn = ({ journal }: CheckContext, { name }: ObjectDescribe, record: Row): Verdict | undefined =>
   journal.pendingWrites.verdictOn(asUserSees(name, record).id);
 
-export const allCandidates = (searches: Search[]): Row[] => {
+export const allCandidates = (searches: RequestSearch[]): Row[] => {
   const distinctSets = new Set(searches.map(({ candidates }) => candidates));
   return [...new Set(distinctSets.values().flatMap((candidates) => candidates))];
 };
@@ -52,7 +52,7 @@ export async function readRecords(
   ids: Iterable<string>,
 ): Promise<Row[]> {
   const sent = requests.flatMap(({ rows }) => rows.flatMap(({ record }) => Object.keys(record)));
-  const wanted = new Set(['Id', ...sent, ...(ruleOf(describe.name).carry ?? [])]);
+  const wanted = new Set(['Id', ...sent, ...(ruleOf(describe.name).alwaysExported ?? [])]);
   const fields = describe.fields
     .filter((field) => isParentLookup(field) || (wanted.has(field.name) && field.type !== 'base64'))
     .map(({ name }) => name);
@@ -104,9 +104,9 @@ function withoutSideEffects(
   );
   const index = new RecordIndex([...sideEffects]);
   const textOf = (record: Row): string =>
-    JSON.stringify(filledFields(describe, record).flatMap((field) => (isText(field) ? record[field.name] : [])));
+    JSON.stringify(filledFields(describe, record).flatMap((field) => (holdsText(field) ? record[field.name] : [])));
   for (const [first, ...sameText] of Map.groupBy(sent, textOf).values()) {
-    const textFields = filledFields(describe, first!).filter(isText);
+    const textFields = filledFields(describe, first!).filter(holdsText);
     if (sameText.length > 0 || textFields.length === 0) continue;
     const [match, ...others] = index.containing(first!, textFields).take(2);
     if (match && others.length === 0) sideEffects.delete(match);

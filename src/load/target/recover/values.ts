@@ -6,7 +6,7 @@ import { ruleOf } from '../../../schema/rules.ts';
 
 const TEXT_TYPES = new Set(['string', 'email', 'phone', 'url', 'textarea', 'combobox']);
 
-export const isText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
+export const holdsText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
 
 export const isLookup = ({ type }: FieldDescribe): boolean => type === 'reference';
 

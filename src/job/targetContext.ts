@@ -1,26 +1,22 @@
 import type { Context } from '../org/context.ts';
-import { Journal } from './store/journal.ts';
+import { Journal } from '../load/store/journal.ts';
 import { State } from '../core/state.ts';
 import { bindToTarget } from '../plan/bind.ts';
-import { Stage } from './store/stage.ts';
-import type { CheckContext, WriteContext } from './target/context.ts';
-import { TargetWriter } from './target/writer.ts';
+import { Stage } from '../load/store/stage.ts';
+import type { WriteContext } from '../load/target/context.ts';
+import { TargetWriter } from '../load/target/writer.ts';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('load');
-
-export type { CheckContext, WriteContext };
-
-export type Run = WriteContext;
 
 /**
  * Holds the working directory's state and the target's journal for as long as `work` takes. With `throwaway`, `work`
  * gets copies of them, and `.subset/` stays as it is.
  */
-export async function withRun<T>(
+export async function withTargetContext<T>(
   context: Context,
   { throwaway }: { throwaway: boolean },
-  work: (run: Run) => Promise<T>,
+  work: (context: WriteContext) => Promise<T>,
 ): Promise<T> {
   const state = new State(context.plan.dir, { throwaway });
   const stage = new Stage();
@@ -38,8 +34,7 @@ export async function withRun<T>(
     return await work({ ...checkContext, writer: new TargetWriter(checkContext) });
   } finally {
     journal?.close();
-    stage.sourceDeletes.close();
-    stage.db.close();
+    stage.close();
     state.close();
   }
 }

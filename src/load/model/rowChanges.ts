@@ -1,7 +1,7 @@
 /** Works out what to send for a row: the values of its insert or update, and the fields that must wait. */
 import type { Row } from '../../core/row.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
-import type { Hold } from '../../schema/rule.ts';
+import type { Deferral } from '../../schema/rule.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import { sameValue, type Value } from './storedValues.ts';
 import { isPlaceholder, matchedId, placeholderFor } from './recordId.ts';
@@ -9,58 +9,61 @@ import type { Link, StagedRow } from './stagedRow.ts';
 import type { Table } from './table.ts';
 
 /** What to send now, and the fields that must wait for other rows. */
-export type Draft = { record: Row; later: string[] };
+export type RowChange = { record: Row; deferredFields: string[] };
 
 type Values = Pick<StagedRow, 'data' | 'links' | 'current'>;
 
 /** Added to a sort order, this gives a position that no sibling has. */
 const TEMPORARY_POSITION_OFFSET = 1000;
 
-export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): Draft {
-  const draft: Draft = { record: {}, later: [] };
+export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): RowChange {
+  const change: RowChange = { record: {}, deferredFields: [] };
   for (const field of table.fields) {
     const { name } = field;
     const own = valueToWrite(table, row, field);
     const value = own ?? (name === 'OwnerId' && row.links[name] ? fallbackOwner : undefined);
-    const hold = holdOn(table, name, value);
+    const deferral = deferralOf(table, name, value);
     const needsUpdate = !field.createable && value && (field.type !== 'boolean' || value === 'true');
-    const mustWait = (hold ?? needsUpdate) && !locksOnInsert(table, row, name);
+    const mustWait = (deferral ?? needsUpdate) && !locksOnInsert(table, row, name);
     if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') {
-      draft.later.push(name);
-      if (hold?.initial && field.createable) draft.record[name] = hold.initial;
+      change.deferredFields.push(name);
+      if (deferral?.initial && field.createable) change.record[name] = deferral.initial;
     } else if (field.createable && value !== undefined) {
-      setValue(draft, table, name, value);
+      setValue(change, table, name, value);
     } else if (field.createable && own === null && hasDefault(field)) {
       // An empty value is sent only to keep a default out.
-      draft.record[name] = null;
+      change.record[name] = null;
     }
   }
-  if (table.standInType && table.rule.needsType?.when(row.data)) draft.record.RecordTypeId ??= table.standInType;
-  return draft;
+  if (table.substituteRecordType && table.rule.needsType?.when(row.data))
+    change.record.RecordTypeId ??= table.substituteRecordType;
+  return change;
 }
 
 /** The fields in which a matched row differs from its record. */
-export function toUpdate(table: Table, row: StagedRow): Draft {
-  const draft: Draft = { record: {}, later: [] };
+export function toUpdate(table: Table, row: StagedRow): RowChange {
+  const change: RowChange = { record: {}, deferredFields: [] };
   for (const field of fieldsOpenToUpdate(table, row)) {
     const { name } = field;
     const value = valueToWrite(table, row, field);
     if (value === undefined || isLocked(table, row, name)) continue;
     if (sameValue(field, value, row.current?.[name]) && !table.entry?.skipRecordsComparison) continue;
-    const mustWait = holdOn(table, name, value) ?? table.holds.some((hold) => hold.alone && hold.field === name);
-    if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') draft.later.push(name);
-    else setValue(draft, table, name, value);
+    const mustWait =
+      deferralOf(table, name, value) ?? table.deferrals.some((deferral) => deferral.alone && deferral.field === name);
+    if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') change.deferredFields.push(name);
+    else setValue(change, table, name, value);
   }
-  return draft;
+  return change;
 }
 
 export const isEmpty = (record: Row): boolean => Object.keys(record).length === 0;
 
 /** The fields that an update may set. Insert and `skipExistingRecords` only complete a record that the job left unfinished. */
 export function fieldsOpenToUpdate(table: Table, row: StagedRow): FieldDescribe[] {
-  const overwrites = row.action === 'adopt' || (table.operation !== 'Insert' && !table.entry?.skipExistingRecords);
-  const takesAll = overwrites && (!row.made || table.rule.madeByOrg?.update);
-  return table.fields.filter(({ updateable, name }) => updateable && (takesAll || row.later.includes(name)));
+  const overwrites =
+    row.action === 'matchAfterParent' || (table.operation !== 'Insert' && !table.entry?.skipExistingRecords);
+  const takesAll = overwrites && (!row.autoCreated || table.rule.autoCreation?.update);
+  return table.fields.filter(({ updateable, name }) => updateable && (takesAll || row.deferredFields.includes(name)));
 }
 
 /**
@@ -111,15 +114,15 @@ function valueInFile(row: Values, field: FieldDescribe): Value {
 
 function parentId(link: Link): Value {
   if (link.state === 'unusable') return undefined;
-  const willExist = link.action === 'insert' || link.action === 'adopt';
+  const willExist = link.action === 'insert' || link.action === 'matchAfterParent';
   return matchedId(link) ?? (willExist ? placeholderFor(link.parent) : undefined);
 }
 
 /** No two siblings may share a sort order, even for a moment. So each goes to a free position until all have moved. */
-function setValue(draft: Draft, { rule }: Table, name: string, value: string | null): void {
+function setValue(change: RowChange, { rule }: Table, name: string, value: string | null): void {
   const isPosition = value !== null && name === rule.position;
-  draft.record[name] = isPosition ? String(Number(value) + TEMPORARY_POSITION_OFFSET) : value;
-  if (isPosition) draft.later.push(name);
+  change.record[name] = isPosition ? String(Number(value) + TEMPORARY_POSITION_OFFSET) : value;
+  if (isPosition) change.deferredFields.push(name);
 }
 
 const hasDefault = (field: FieldDescribe): boolean =>
@@ -127,8 +130,10 @@ const hasDefault = (field: FieldDescribe): boolean =>
   Boolean(field.defaultValue ?? field.defaultValueFormula) ||
   field.picklistValues.some(({ defaultValue }) => defaultValue);
 
-const holdOn = ({ holds }: Table, field: string, value: Value): Hold | undefined =>
-  value ? holds.find((hold) => hold.field === field && !hold.unless.includes(String(value))) : undefined;
+const deferralOf = ({ deferrals }: Table, field: string, value: Value): Deferral | undefined =>
+  value
+    ? deferrals.find((deferral) => deferral.field === field && !deferral.unless.includes(String(value)))
+    : undefined;
 
 /** `codeField` is BillingStateCode for BillingState, and `textField` the reverse. */
 type NamedField = { field: FieldDescribe; codeField?: string; textField?: string };

@@ -1,6 +1,6 @@
 import { fieldOf, sameName } from '../../schema/describe.ts';
 import { nearestNames } from '../../schema/nearest.ts';
-import type { Hold } from '../../schema/rule.ts';
+import type { Deferral } from '../../schema/rule.ts';
 import type { Context } from '../../org/context.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Entry } from '../../plan/plan.ts';
@@ -13,11 +13,11 @@ export async function deferredFieldsOf(
   context: Context,
   { describe, rule, fields }: Table,
   entry: Entry,
-): Promise<Hold[]> {
-  const holds: Hold[] = [];
+): Promise<Deferral[]> {
+  const deferrals: Deferral[] = [];
   for (const [name, initial] of Object.entries(entry.setAfterChildren)) {
     const field = fieldOf(describe, name);
-    if (field?.updateable) holds.push({ field: field.name, initial, unless: initial ? [initial] : [] });
+    if (field?.updateable) deferrals.push({ field: field.name, initial, unless: initial ? [initial] : [] });
     else {
       const open = describe.fields.flatMap((other) => (other.updateable ? other.name : []));
       const nearest = nearestNames(name, open).join(', ');
@@ -27,12 +27,12 @@ export async function deferredFieldsOf(
   if (rule.activation) {
     const { statuses, items } = rule.activation;
     const drafts = await draftStatuses(context, statuses);
-    const initial = holds.find(({ field }) => field === 'Status')?.initial ?? drafts[0]!;
-    holds.unshift({ field: 'Status', initial, unless: drafts, alone: true, reopenFor: items ? [items] : [] });
+    const initial = deferrals.find(({ field }) => field === 'Status')?.initial ?? drafts[0]!;
+    deferrals.unshift({ field: 'Status', initial, unless: drafts, alone: true, reopenFor: items ? [items] : [] });
   }
-  if (rule.hold) holds.push(rule.hold);
-  if (rule.syncedBy) holds.push({ field: rule.syncedBy, initial: null, unless: [], reopenFor: [] });
-  return holds.filter((hold) => fields.some(({ name }) => sameName(name, hold.field)));
+  if (rule.deferral) deferrals.push(rule.deferral);
+  if (rule.syncedBy) deferrals.push({ field: rule.syncedBy, initial: null, unless: [], reopenFor: [] });
+  return deferrals.filter((deferral) => fields.some(({ name }) => sameName(name, deferral.field)));
 }
 
 /** The org's own names for the statuses of the Draft category, the default first. */
