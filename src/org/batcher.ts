@@ -1,6 +1,6 @@
 import { failureOf, garbledAnswer, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
-import type { Http } from './http.ts';
+import type { Http, Request } from './http.ts';
 import { fromJson } from './json.ts';
 
 type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
@@ -17,9 +17,12 @@ export const SLOTS = { none: 0, small: 3, third: 5, all: 15 };
 export class Batcher {
   readonly #http: Http;
   readonly #root: string;
+  readonly #optional: boolean;
   #parts: Part[] = [];
 
-  constructor(http: Http, root: string) {
+  /** With `optional`, the job can do without these reads, and they give up soon. */
+  constructor(http: Http, root: string, { optional = false } = {}) {
+    this.#optional = optional;
     this.#http = http;
     this.#root = root;
   }
@@ -51,7 +54,8 @@ export class Batcher {
     try {
       if (parts.length > 1) answers = await this.#composite(parts, (all) => all);
     } catch (error) {
-      if (!isRefusal(error)) return parts.forEach(({ reject }) => reject(error));
+      // One part can fail the whole request, so optional parts, which give up soon, are each tried alone.
+      if (!isRefusal(error) && !this.#optional) return parts.forEach(({ reject }) => reject(error));
     }
     parts.forEach(({ path, resolve, reject }, index) => {
       const answer = answers[index];
@@ -63,7 +67,8 @@ export class Batcher {
   }
 
   #getAlone(path: string): Promise<unknown> {
-    if (path.replaceAll("'", '%27').length < MAX_GET_PATH) return this.#http.json({ method: 'GET', path });
+    if (path.replaceAll("'", '%27').length < MAX_GET_PATH)
+      return this.#http.json({ method: 'GET', path, optional: this.#optional });
     // Thrown within the request, the part's failure is retried or recognised as the request's own would be.
     return this.#composite([{ path }], ([answer]) => {
       if (answer && answer.httpStatusCode >= 300) throw this.#failureOf(answer);
@@ -73,8 +78,13 @@ export class Batcher {
 
   #composite<T>(parts: Array<Pick<Part, 'path'>>, read: (answers: Answer[]) => T): Promise<T> {
     const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
-    const request = JSON.stringify({ allOrNone: false, compositeRequest });
-    return this.#http.send({ method: 'POST', path: `${this.#root}/composite`, body: request }, async ({ body }) => {
+    const request: Request = {
+      method: 'POST',
+      path: `${this.#root}/composite`,
+      body: JSON.stringify({ allOrNone: false, compositeRequest }),
+      optional: this.#optional,
+    };
+    return this.#http.send(request, async ({ body }) => {
       const whole = (await body.json()) as { compositeResponse?: Answer[] } | null;
       const answers = compositeRequest.flatMap(
         ({ referenceId }) => whole?.compositeResponse?.find((answer) => answer.referenceId === referenceId) ?? [],

@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { createReadStream, createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { OrgClient } from './client.ts';
 import { isRefusal } from './faults.ts';
+import { multipartAround } from './multipart.ts';
 import { moveFile } from '../core/atomicFile.ts';
 import type { Row } from '../core/row.ts';
 import type { ObjectDescribe } from '../schema/describe.ts';
@@ -45,15 +45,7 @@ export async function uploadBlob(
 ): Promise<WriteResult> {
   const object = describe.name;
   const field = describe.fields.find(({ type }) => type === 'base64')?.name;
-  const boundary = randomUUID();
-  const part = (disposition: string, type: string): string =>
-    `--${boundary}\r\nContent-Disposition: form-data; ${disposition}\r\nContent-Type: ${type}\r\n\r\n`;
-  // The file's own name travels in the record, where it cannot break a header.
-  const head = Buffer.from(
-    `${part('name="entity_content"', 'application/json')}${JSON.stringify(jsonValuesOf(describe)(record))}\r\n` +
-      part(`name="${field}"; filename="content"`, 'application/octet-stream'),
-  );
-  const tail = Buffer.from(`\r\n--${boundary}--\r\n`);
+  const { head, tail, contentType } = multipartAround('entity_content', jsonValuesOf(describe)(record), field!);
   async function* parts(): AsyncGenerator<Buffer> {
     yield head;
     yield* createReadStream(path);
@@ -65,7 +57,7 @@ export async function uploadBlob(
       path: Id ? pathOf(org, object, Id) : pathOf(org, object),
       body: () => Readable.from(parts(), { objectMode: false }),
       headers: {
-        'content-type': `multipart/form-data; boundary=${boundary}`,
+        'content-type': contentType,
         'content-length': String(head.length + (await stat(path)).size + tail.length),
       },
       once: !Id,

@@ -3,6 +3,9 @@ import { bundle } from '../core/messages.ts';
 
 const messages = bundle('org');
 
+/** Bulk 1.0 and SOAP say this of an expired token, and also of some tokens that REST accepts. */
+export const TOKEN_REFUSED = 'InvalidSessionId';
+
 /** The org answered, and said no. */
 export class RequestFailedError extends SfError {
   readonly status: number;
@@ -50,6 +53,8 @@ export const garbledAnswer = (): RequestFailedError =>
 
 /** The error that a failed response's parsed body stands for. */
 export function failureOf(status: number, body: unknown): RequestFailedError {
+  const soapFault = (body as { Body?: { Fault?: SoapFault } } | null | undefined)?.Body?.Fault;
+  if (soapFault) return soapFailureOf(status, soapFault);
   type Fault = { errorCode?: string; message?: string; exceptionCode?: string; exceptionMessage?: string };
   const fault = (Array.isArray(body) ? body[0] : body) as Fault | null | undefined;
   const redirected = status >= 300 && status < 400;
@@ -57,6 +62,18 @@ export function failureOf(status: number, body: unknown): RequestFailedError {
     status,
     fault?.errorCode ?? fault?.exceptionCode ?? `HTTP_${status}`,
     (fault?.message ?? fault?.exceptionMessage ?? messages.getMessage(redirected ? 'redirected' : 'noDetail')).trim(),
+  );
+}
+
+type SoapFault = { faultcode?: string; faultstring?: string };
+
+/** SOAP responds with status 500 even to a request that it refuses, so only the fault's code tells the two apart. */
+function soapFailureOf(status: number, { faultcode, faultstring }: SoapFault): RequestFailedError {
+  const code = String(faultcode).replace(/^\w+:/, '');
+  return new RequestFailedError(
+    status === 500 && code !== 'Server' ? 400 : status,
+    code === 'INVALID_SESSION_ID' ? TOKEN_REFUSED : code,
+    String(faultstring).replace(`${code}: `, ''),
   );
 }
 

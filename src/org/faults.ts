@@ -1,5 +1,5 @@
 import { SfError } from '@salesforce/core';
-import { OrgUnavailableError, RequestFailedError } from './errors.ts';
+import { OrgUnavailableError, RequestFailedError, TOKEN_REFUSED } from './errors.ts';
 
 /** What a failed request means for the next try. */
 export type Fault =
@@ -24,8 +24,6 @@ const UNSENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNTRUSTED = /CERT|^UNABLE_TO_(GET|VERIFY)|^ERR_(TLS|SSL)_(WRONG|HANDSHAKE)|^UND_ERR_PRX/;
 const CUT_OFF = /^(UND_ERR_(?!INVALID_ARG)|ECONN|EPIPE|ETIMEDOUT|E(HOST|NET)|ERR_SSL|Z_|ERR_STREAM_PREMATURE|HPE_)/;
 const EXPIRED = new Set(['INVALID_SESSION_ID', 'Bad_OAuth_Token']);
-/** Bulk 1.0 says this of an expired token, and also of some tokens that REST accepts. */
-const BULK_1_TOKEN_REFUSED = 'InvalidSessionId';
 const OUTCOME_UNKNOWN = new Set(['UNKNOWN_EXCEPTION', 'REQUEST_RUNNING_TOO_LONG', 'SERVER_UNAVAILABLE', 'Unknown']);
 
 /** The system's code for a network error, which libraries bury under their own. */
@@ -53,7 +51,7 @@ export function faultOf(error: unknown): Fault {
 }
 
 function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
-  if (errorCode === BULK_1_TOKEN_REFUSED) return 'final';
+  if (errorCode === TOKEN_REFUSED) return 'final';
   if (status === 420) return 'noSuchOrg';
   if (status === 401 || EXPIRED.has(errorCode)) return 'expired';
   // The two limits share a code. One that is not plainly the daily one is waited out, which costs only time.
@@ -69,8 +67,7 @@ function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
 export const isRefusal = (error: unknown): error is RequestFailedError =>
   error instanceof RequestFailedError && faultOf(error) === 'final';
 
-export const bulk1RefusedToken = (error: unknown): boolean =>
-  isRefusal(error) && error.errorCode === BULK_1_TOKEN_REFUSED;
+export const apiRefusedToken = (error: unknown): boolean => isRefusal(error) && error.errorCode === TOKEN_REFUSED;
 
 /** REST reports any call that outlasts its ten minutes as a query's timeout, even a write, which may have been saved. */
 export const ranOutOfTime = (error: unknown): boolean => isRefusal(error) && error.errorCode === 'QUERY_TIMEOUT';

@@ -6,7 +6,7 @@ import { request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 import { BodyReader, fromJsonOrXml, type Body } from './body.ts';
 import { failureOf, OrgUnavailableError, RequestFailedError, UnansweredError } from './errors.ts';
-import { bulk1RefusedToken, faultOf, isRefusal, networkCode, proxyStatus, ranOutOfTime, type Fault } from './faults.ts';
+import { apiRefusedToken, faultOf, isRefusal, networkCode, proxyStatus, ranOutOfTime, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
 import { newAgent, USER_AGENT } from './network.ts';
 import { retryDelay } from './patience.ts';
@@ -18,8 +18,8 @@ export type Request = {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** From the host on: `/services/data/v62.0/limits`. */
   path: string;
-  /** A function, for a stream, which each try must open anew. */
-  body?: string | Buffer | (() => Readable);
+  /** A function for a body that each try must make anew: a stream, or a SOAP envelope, which holds the token. */
+  body?: string | Buffer | ((token: string) => Readable | string);
   headers?: Record<string, string>;
   /** A repeat could do the work twice, so an unknown outcome throws `UnansweredError` in place of another try. */
   once?: boolean;
@@ -27,6 +27,8 @@ export type Request = {
   onLostResponse?: () => void;
   /** Writes last longer than reads, so the org's tolerance of each is learnt apart. */
   writes?: boolean;
+  /** The job can do without the response. Such a request gives up soon, and its failure stops no other request. */
+  optional?: boolean;
 };
 
 export type Response = { headers: Dispatcher.ResponseData['headers']; body: Body };
@@ -34,6 +36,8 @@ export type Response = { headers: Dispatcher.ResponseData['headers']; body: Body
 /** For each kind of fault. A busy org gets minutes, since the requests that fill it last 20 seconds or more. */
 const MAX_TRIES: Partial<Record<Fault, number>> = { expired: 4, busy: 16, unsent: 8, unknown: 8, noSuchOrg: 4 };
 const TRIES_OF_FIRST_CONTACT = 4;
+const OPTIONAL_TRIES = 3;
+const OPTIONAL_TIMEOUT_MS = 30_000;
 
 /** Every request to an org: auth, retries, concurrency and the call count. */
 export class Http {
@@ -103,6 +107,7 @@ export class Http {
     const tries: Partial<Record<Fault, number>> = {};
     let token = '';
     let sent = false;
+    const started = Date.now();
     const attempt = async (): Promise<T> => {
       sent = false;
       if (this.#fatal) throw this.#fatal;
@@ -115,10 +120,12 @@ export class Http {
         return await this.gate.pass(request.writes ? 'write' : 'read', attempt, (error) => faultOf(error) === 'busy');
       } catch (error) {
         const fault = await this.#faultOf(request, token, error);
+        const count = (tries[fault] ?? 0) + 1;
+        tries[fault] = count;
+        if (request.optional && sent && !isWorthAnotherTry(fault, count, Date.now() - started)) throw error;
         if (fault === 'final') throw sent ? await this.#explain(request, error) : (this.#fatal = error as Error);
         if (fault === 'unknown' && sent) request.onLostResponse?.();
         if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
-        const count = (tries[fault] = (tries[fault] ?? 0) + 1);
         const allowed = fault === 'unsent' && !this.#answered ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);
         if (count >= allowed || (fault === 'busy' && this.#isSpent(error))) throw this.#giveUp(fault, error);
         if (fault === 'expired') this.session.expire(token);
@@ -129,7 +136,8 @@ export class Http {
 
   async #faultOf(request: Request, token: string, error: unknown): Promise<Fault> {
     if (request.writes && ranOutOfTime(error)) return 'unknown';
-    if (bulk1RefusedToken(error) && (await this.#hasExpired(token))) return 'expired';
+    const mayBeValid = apiRefusedToken(error) || (request.optional && faultOf(error) === 'expired');
+    if (mayBeValid) return (await this.#hasExpired(token)) ? 'expired' : 'final';
     return faultOf(error);
   }
 
@@ -181,7 +189,7 @@ export class Http {
     return error;
   }
 
-  async #exchange({ method, path, body, headers }: Request, token: string): Promise<Response> {
+  async #exchange({ method, path, body, headers, optional }: Request, token: string): Promise<Response> {
     const { origin } = this.session;
     const url = new URL(path, origin);
     // Some paths come out of the org's answers, and the token must never follow one elsewhere.
@@ -190,7 +198,8 @@ export class Http {
     const response = await undiciRequest(url, {
       method,
       dispatcher: this.#agent,
-      body: typeof body === 'function' ? body() : body,
+      body: typeof body === 'function' ? body(token) : body,
+      ...(optional && { headersTimeout: OPTIONAL_TIMEOUT_MS, bodyTimeout: OPTIONAL_TIMEOUT_MS }),
       headers: {
         ...(url.pathname.startsWith('/services/async/')
           ? { 'x-sfdc-session': token }
@@ -216,6 +225,12 @@ export class Http {
     const fault = /^\w+_\w+$/.test(answer) ? { errorCode: answer } : await fromJsonOrXml(answer).catch(() => undefined);
     throw failureOf(response.statusCode, fault);
   }
+}
+
+/** For an optional request. */
+function isWorthAnotherTry(fault: Fault, tries: number, elapsedMs: number): boolean {
+  const isPassing = ['expired', 'busy', 'unsent', 'unknown'].includes(fault);
+  return isPassing && tries < OPTIONAL_TRIES && elapsedMs < OPTIONAL_TIMEOUT_MS;
 }
 
 function causeOf(error: unknown): string {

@@ -25,10 +25,31 @@ export type Plan = {
   fallbackOwner?: string;
   /** With this block, export refuses a text field that is neither masked nor listed in `clear`. */
   privacy?: PrivacyBlock;
+  automation: AutomationBlock;
 };
 
 /** Each item is `Object.Field`. */
 export type PrivacyBlock = { clear: string[]; accept: string[] };
+
+export const AUTOMATION_KINDS = [
+  'validationRule',
+  'flow',
+  'workflowRule',
+  'trigger',
+  'duplicateRule',
+  'handler',
+] as const;
+
+export type AutomationKind = (typeof AUTOMATION_KINDS)[number];
+
+export type AutomationBlock = {
+  /** The kinds to switch off for the whole org while the job writes. */
+  pause: readonly AutomationKind[];
+  except: string[];
+  permissionSets: string[];
+  /** The running user's values of hierarchy custom settings, by setting and field. */
+  settings: Record<string, Record<string, string>>;
+};
 
 export type CsvSettings = {
   excludeIds: boolean;

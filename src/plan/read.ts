@@ -9,6 +9,7 @@ import { errorsOf } from './issues.ts';
 import { readJson, readPlanText } from './json.ts';
 import { deletesByQuery, type CsvSettings, type FieldMappingRow, type ObjectSet, type Plan } from './plan.ts';
 import { planSchema, type PlanJson } from './schema.ts';
+import { automationOf } from './schema/automation.ts';
 import type { EntryJson } from './schema/entry.ts';
 import type { SubsetJson } from './schema/subset.ts';
 import { namesIn } from './schema/values.ts';
@@ -99,6 +100,8 @@ function planOf(
   return {
     ...meaning,
     matching: json.matching ?? 'key',
+    // Not in the fingerprint, so that an interrupted job can be resumed with automation paused.
+    automation: automationOf(json.automation),
     path,
     dir,
     fingerprint: fingerprintOf(meaning, dir),

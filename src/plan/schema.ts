@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { addOns } from './schema/addOns.ts';
 import { accepted, apiKeys, withMinorVersion } from './schema/api.ts';
+import { automationSchema } from './schema/automation.ts';
 import { entryKeys, entrySchema } from './schema/entry.ts';
 import { keyed } from './schema/keys.ts';
 import { privacySchema } from './schema/privacy.ts';
@@ -38,6 +39,7 @@ const settings = {
     .optional()
     .describe('"full" also matches rows by their own id, unique fields, parents and values. Default: "key".'),
   privacy: privacySchema.optional(),
+  automation: automationSchema.optional(),
   simulationMode: flag('Make every import a dry run.'),
   validateCSVFilesOnly: flag('Stop an import after its checks.'),
   allowFieldTruncation: flag("Cut text to the length of the target's field."),

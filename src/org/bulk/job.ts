@@ -1,4 +1,4 @@
-import { bulk1RefusedToken, isRefusal } from '../faults.ts';
+import { apiRefusedToken, isRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
 import type { Receiver } from './csv.ts';
 import { Bulk1, hasEnded, isQuery, type Job1 } from './v1.ts';
@@ -41,7 +41,7 @@ const INGEST_FILES = ['successfulResults', 'failedResults', UNPROCESSED_FILE];
 export async function findJob(http: Http, apiVersion: string, id: string): Promise<BulkJob | undefined> {
   const [bulk1, bulk2] = [new Bulk1(http, apiVersion), new Bulk2(http, apiVersion)];
   const unknown = (error: unknown): undefined => {
-    if (!isRefusal(error) || ![400, 404].includes(error.status) || bulk1RefusedToken(error)) throw error;
+    if (!isRefusal(error) || ![400, 404].includes(error.status) || apiRefusedToken(error)) throw error;
   };
   const [query, ingest] = await Promise.all([
     bulk2.job('query', id).catch(unknown),

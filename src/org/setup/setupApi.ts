@@ -1,0 +1,120 @@
+import { chunks } from '../../core/chunks.ts';
+import type { Row } from '../../core/row.ts';
+import { Batcher, SLOTS } from '../batcher.ts';
+import { Catalog } from '../catalog.ts';
+import type { OrgClient } from '../client.ts';
+import { failureOf, garbledAnswer, RequestFailedError } from '../errors.ts';
+import { StoredRecord } from '../overflowStore.ts';
+import { RestQuery, type Page } from '../restQuery.ts';
+import { atLeast } from '../session.ts';
+import type { Select } from '../soql.ts';
+import { rowReader } from '../values.ts';
+import { Writer, type RowError } from '../writer.ts';
+
+/** In older versions, FlowDefinitionView does not name a flow's object. */
+const OLDEST_VERSION = '54.0';
+const MAX_PARTS = 25;
+
+/** A Tooling record, whose `Metadata` is null where a managed package hides it. */
+export type ToolingRecord<Metadata> = { FullName?: string; Metadata?: Metadata | null };
+
+type CompositePart = { referenceId: string; httpStatusCode: number; body: unknown };
+
+/** An org's setup, through the data API and the Tooling API. Reads made in the same tick share one call to each. */
+export class SetupApi {
+  readonly org: OrgClient;
+  readonly version: string;
+  /** `/services/data/v62.0` */
+  readonly root: string;
+  /** Whether the job can do without these reads, so that they give up soon. */
+  readonly optional: boolean;
+  readonly catalog: Catalog;
+  /** For the setup that is kept in ordinary records, such as a custom setting. */
+  readonly records: Writer;
+  readonly #data: Batcher;
+  readonly #tooling: Batcher;
+
+  constructor(org: OrgClient, { optional = false } = {}) {
+    this.org = org;
+    this.optional = optional;
+    this.version = atLeast(OLDEST_VERSION, org.apiVersion);
+    this.root = `/services/data/v${this.version}`;
+    this.#data = new Batcher(org.http, this.root, { optional });
+    this.#tooling = new Batcher(org.http, `${this.root}/tooling`, { optional });
+    this.catalog = new Catalog(this.#data, this.root, 'target');
+    this.records = new Writer(org.http, this.version);
+  }
+
+  query(select: Select): Promise<Row[]> {
+    return queryAllPages(this.#data, this.root, select);
+  }
+
+  queryTooling(select: Select): Promise<Row[]> {
+    return queryAllPages(this.#tooling, `${this.root}/tooling`, select);
+  }
+
+  /** A query can give the `Metadata` of one record only, so each is read by its id. Undefined if it has been deleted. */
+  async retrieve<Metadata>(type: string, id: string): Promise<ToolingRecord<Metadata> | undefined> {
+    try {
+      return await this.#tooling.get(`${this.#pathOf(type, id)}?fields=Id,FullName,Metadata`);
+    } catch (error) {
+      if (error instanceof RequestFailedError && error.status === 404) return undefined;
+      throw error;
+    }
+  }
+
+  /**
+   * Changes some keys of each record's `Metadata`. The org replaces `Metadata` whole, so the other keys are read just
+   * before. Returns an error or undefined for each record, and throws `UnansweredError` if a response is lost.
+   */
+  async changeMetadata(
+    type: string,
+    changes: Array<{ id: string; keys: object }>,
+  ): Promise<Array<RowError | undefined>> {
+    const errors: Array<RowError | undefined> = [];
+    for (const batch of chunks(changes, MAX_PARTS)) {
+      const records = await Promise.all(batch.map(({ id }) => this.retrieve<object>(type, id)));
+      const compositeRequest = batch.map(({ id, keys }, index) => ({
+        method: 'PATCH',
+        url: this.#pathOf(type, id),
+        referenceId: `r${index}`,
+        body: { Metadata: { ...records[index]?.Metadata, ...keys } },
+      }));
+      const path = `${this.root}/tooling/composite`;
+      const body = JSON.stringify({ allOrNone: false, compositeRequest });
+      const results = await this.org.http.send(
+        { method: 'POST', path, body, once: true, writes: true },
+        async (sent) => {
+          const response = (await sent.body.json()) as { compositeResponse?: CompositePart[] } | null;
+          return compositeRequest.map(({ referenceId }) => this.#errorOf(response?.compositeResponse, referenceId));
+        },
+      );
+      errors.push(...results);
+    }
+    return errors;
+  }
+
+  #errorOf(parts: CompositePart[] | undefined, referenceId: string): RowError | undefined {
+    const part = parts?.find((candidate) => candidate.referenceId === referenceId);
+    if (!part) throw garbledAnswer();
+    if (part.httpStatusCode < 300) return undefined;
+    const { errorCode, detail } = failureOf(part.httpStatusCode, part.body);
+    return { code: errorCode, message: this.org.http.session.redact(detail), fields: [] };
+  }
+
+  #pathOf(type: string, id: string): string {
+    return `${this.root}/tooling/sobjects/${type}/${encodeURIComponent(id)}`;
+  }
+}
+
+/** `Reader` will not do here: it tells rows apart by `Id`, and the rows of a view such as FlowDefinitionView share one. */
+async function queryAllPages(batcher: Batcher, root: string, select: Select): Promise<Row[]> {
+  const toRow = rowReader(select.fields);
+  const rows: Row[] = [];
+  let page = await new RestQuery(batcher, root).firstPage(select, SLOTS.small);
+  for (;;) {
+    rows.push(...page.records.map((record) => toRow(record instanceof StoredRecord ? record.take() : record)));
+    if (page.done || !page.nextRecordsUrl) return rows;
+    page = await batcher.get<Page>(page.nextRecordsUrl, SLOTS.all);
+  }
+}
