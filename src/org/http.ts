@@ -9,7 +9,7 @@ import { failureOf, OrgUnavailableError, RequestFailedError, UnansweredError } f
 import { apiRefusedToken, faultOf, isRefusal, networkCode, proxyStatus, ranOutOfTime, type Fault } from './faults.ts';
 import { Gate } from './gate.ts';
 import { newAgent, USER_AGENT } from './network.ts';
-import { retryDelay } from './patience.ts';
+import { retryDelay } from './retryTiming.ts';
 import { apiVersionOf, Session } from './session.ts';
 
 const messages = bundle('org');

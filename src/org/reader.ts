@@ -20,7 +20,7 @@ export type Read = Select & {
   /** For `each`. */
   checkpoint?: Checkpoint;
   /** For `eachIn`: long lists go three to a request, which saves calls and takes a little longer. */
-  thrifty?: boolean;
+  preferFewerCalls?: boolean;
   /** Throw `QueryTooHeavyError` if the query times out, in place of trying shorter lists and Bulk. */
   failOnTimeout?: boolean;
 };
@@ -93,7 +93,7 @@ export class Reader {
   async #runLists(task: Omit<Task, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
     const room = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(task.read).length - 1000);
     const most = Math.min(MAX_LIST, Math.ceil(CELLS_OF_A_LIST / task.read.fields.length));
-    const long = task.read.thrifty ? SLOTS.third : SLOTS.all;
+    const long = task.read.preferFewerCalls ? SLOTS.third : SLOTS.all;
     await pMap(
       chunks(literals, most, room, ({ length }) => length + 1),
       (list) =>

@@ -3,7 +3,6 @@
 import type { Row } from '../core/row.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import { childLookupsOf, noneIfUnreadable } from '../load/target/automationChildren.ts';
-import { quote } from '../org/soql.ts';
 import { FEED_ITEM, POST_TYPES } from '../schema/byProducts.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
@@ -42,9 +41,7 @@ async function linkReferringRecords(
         if (!isMoved(Id!, field)) list.link({ kind: 'lookup', object, child: Id!, field, parent: parent! });
       }
     };
-    return context.org.read
-      .eachIn({ object, fields: ['Id', field] }, field, parents.map(quote), link)
-      .catch(noneIfUnreadable);
+    return context.org.read.byValues({ object, fields: ['Id', field] }, field, parents, link).catch(noneIfUnreadable);
   });
   await Promise.all(reads);
 }

@@ -1,4 +1,4 @@
-import { LONGEST_CALL_MS } from '../org/patience.ts';
+import { LONGEST_CALL_MS } from '../org/retryTiming.ts';
 import type { UndoContext } from './context.ts';
 
 /** Returns the records whose update the org may still save. A Bulk job is asked, and a REST call has a time limit. */

@@ -1,4 +1,3 @@
-import { quote } from '../../org/soql.ts';
 import { ATTACHMENT, deletesFiles, NOTE, VERSION } from '../../plan/files.ts';
 import { deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import type { Deletion } from '../delete/deletion.ts';
@@ -57,7 +56,7 @@ async function addSavedDeletes(
   for (const { fileObject: object } of DELETED_KINDS) {
     const prefix = (await org.catalog.describe(object))?.keyPrefix;
     const ids = journal.savedDeletes.idsFor(reason).filter((id) => id.slice(0, 3) === prefix);
-    await org.read.eachIn({ object, fields: ['Id'] }, 'Id', ids.map(quote), (records) =>
+    await org.read.byIds({ object, fields: ['Id'] }, ids, (records) =>
       records.forEach(({ Id }) => list.add(object, Id!, reason)),
     );
   }

@@ -1,5 +1,4 @@
 import type { Row } from '../../core/row.ts';
-import { quote } from '../../org/soql.ts';
 import { DOCUMENT, LINK, OVER_REST, VERSION } from '../../plan/files.ts';
 import type { CheckContext } from '../target/context.ts';
 import { DOCUMENT_ID } from './fileTables.ts';
@@ -17,7 +16,7 @@ export async function noteNewDocuments(
     const firstParents = new Map(changes.map(({ id, after }) => [id, after.FirstPublishLocationId]));
     const parentsByDocument = new Map<string, string>();
     const versions = { object: VERSION.object, fields: ['Id', DOCUMENT_ID], api: OVER_REST };
-    await org.read.eachIn(versions, 'Id', firstParents.keys().map(quote), (records) => {
+    await org.read.byIds(versions, firstParents.keys(), (records) => {
       for (const version of records) {
         onDocument?.(version.Id!, version[DOCUMENT_ID]!);
         // A new version of an existing document is published to no record.
@@ -27,7 +26,7 @@ export async function noteNewDocuments(
     });
     const links: Row[] = [];
     const linkQuery = { object: LINK.object, fields: ['Id', DOCUMENT_ID, 'LinkedEntityId'], api: OVER_REST };
-    await org.read.eachIn(linkQuery, DOCUMENT_ID, parentsByDocument.keys().map(quote), (records) => {
+    await org.read.byValues(linkQuery, DOCUMENT_ID, parentsByDocument.keys(), (records) => {
       links.push(...records.filter((link) => link.LinkedEntityId === parentsByDocument.get(link[DOCUMENT_ID]!)));
     });
     undoLog.transaction(() => {

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import type { Row } from '../../core/row.ts';
 import { readBlob } from '../../org/blobs.ts';
-import { allOf, quote } from '../../org/soql.ts';
+import { allOf } from '../../org/soql.ts';
 import { ATTACHMENT, customFieldsOf, LINK, NOTE, OVER_REST, VERSION, type FileKind } from '../../plan/files.ts';
 import type { Entry } from '../../plan/plan.ts';
 import { fieldOf } from '../../schema/describe.ts';
@@ -37,17 +37,12 @@ export async function queryTargetFiles(
     const wanted = new Set([...names.flatMap((name) => fieldOf(describe, name) ?? []), ...customFieldsOf(describe)]);
     const fields = [...wanted].filter(({ type }) => type !== 'base64').map(({ name }) => name);
     const where = allOf(kind === VERSION ? LATEST : undefined, condition);
-    await org.read.eachIn(
-      { object: kind.object, fields, where, api: OVER_REST },
-      kind.parent,
-      ids.map(quote),
-      (records) => {
-        for (const record of records) {
-          if (condition) targetFiles.markMeets(record[DOCUMENT_ID]!, condition);
-          else add(kind, record);
-        }
-      },
-    );
+    await org.read.byValues({ object: kind.object, fields, where, api: OVER_REST }, kind.parent, ids, (records) => {
+      for (const record of records) {
+        if (condition) targetFiles.markMeets(record[DOCUMENT_ID]!, condition);
+        else add(kind, record);
+      }
+    });
   };
   const add = (kind: FileKind, record: Row): void => {
     const id = kind === VERSION ? record[DOCUMENT_ID]! : record.Id!;

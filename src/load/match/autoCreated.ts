@@ -1,5 +1,4 @@
 /** Matches the records that Salesforce creates by itself, such as a person account's contact or a campaign's statuses. */
-import { quote } from '../../org/soql.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { matchedId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
@@ -49,16 +48,11 @@ async function idsHeldByCreators({ stage, org }: CheckContext, rows: StagedRow[]
   if (!field) return [];
   const byCreator = Map.groupBy(created, ({ links }) => links.createdBy!.target!);
   const guesses: Guess[] = [];
-  await org.read.eachIn(
-    { object: describe.name, fields: ['Id', field] },
-    'Id',
-    byCreator.keys().map(quote),
-    (creators) => {
-      for (const { Id, [field]: id } of creators) {
-        if (id) guesses.push(...byCreator.get(Id!)!.map(({ n }) => ({ n, id })));
-      }
-    },
-  );
+  await org.read.byIds({ object: describe.name, fields: ['Id', field] }, byCreator.keys(), (creators) => {
+    for (const { Id, [field]: id } of creators) {
+      if (id) guesses.push(...byCreator.get(Id!)!.map(({ n }) => ({ n, id })));
+    }
+  });
   return guesses;
 }
 

@@ -1,8 +1,6 @@
-import { createWriteStream, mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { pipeline } from 'node:stream/promises';
-import { stringify } from 'csv-stringify';
-import { escapeCell } from '../../csv/cells.ts';
+import { writeSpreadsheetFile, type Cell } from '../../csv/spreadsheetFile.ts';
 import { plannedDeletes } from '../model/plannedSteps.ts';
 import { isWritten } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
@@ -34,15 +32,11 @@ export async function writeFailedRows(context: CheckContext): Promise<string | u
   const [first] = failedLines(context);
   if (!first) return undefined;
   mkdirSync(dirname(path), { recursive: true });
-  await pipeline(
-    failedLines(context),
-    stringify({ header: true, bom: true, columns: COLUMNS, cast: { string: escapeCell } }),
-    createWriteStream(path),
-  );
+  await writeSpreadsheetFile(path, COLUMNS, failedLines(context), { bom: true });
   return path;
 }
 
-function* failedLines({ stage, plan }: CheckContext): Generator<Array<string | number | null | undefined>> {
+function* failedLines({ stage, plan }: CheckContext): Generator<Cell[]> {
   for (const table of stage.tables.filter((candidate) => isWritten(candidate) || candidate.rule.autoCreation)) {
     const file = table.path && relative(plan.dir, table.path);
     for (const row of stage.totals.failedRows(table)) {

@@ -1,6 +1,5 @@
 import { bundle } from '../../core/messages.ts';
-import { assertAllowance } from '../../org/allowance.ts';
-import { quote } from '../../org/soql.ts';
+import { assertAllowance } from '../../org/callCost.ts';
 import { ATTACHMENT, LINK, NOTE, VERSION } from '../../plan/files.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import { storageBytes } from '../../schema/rules.ts';
@@ -93,8 +92,8 @@ async function checkUploads({ org, stage, diagnostics }: CheckContext, skipStora
 
   let freedByDeletes = 0;
   for (const { fileObject: object, bytes } of [VERSION, ATTACHMENT]) {
-    const ids = Iterator.from(stage.deletes.idsOf(object)).map(quote);
-    await org.read.eachIn({ object, fields: ['Id', bytes.size] }, 'Id', ids, (records) => {
+    const ids = stage.deletes.idsOf(object);
+    await org.read.byIds({ object, fields: ['Id', bytes.size] }, ids, (records) => {
       for (const record of records) freedByDeletes += Number(record[bytes.size]);
     });
   }

@@ -1,7 +1,7 @@
 import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
-import { pauseBefore } from '../../org/patience.ts';
+import { pauseBefore } from '../../org/retryTiming.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import { mayPassOverRest, needsPause, needsSmallerBatch, UNREADABLE_VALUE, wasRolledBack } from './rowErrors.ts';
 import type { WriteLimiter } from './writeLimiter.ts';

@@ -31,7 +31,7 @@ export async function readFingerprints(
     });
     return hash('sha256', JSON.stringify(values.sort()), 'base64url');
   };
-  const query = { object, fields: ['Id', ...fields.map(({ name }) => name)], thrifty: true };
+  const query = { object, fields: ['Id', ...fields.map(({ name }) => name)], preferFewerCalls: true };
   await org.read.byIds(query, ids, (records) =>
     undoLog.transaction(() => records.forEach((record) => onFingerprint(record.Id!, fingerprintOf(record)))),
   );

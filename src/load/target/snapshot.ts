@@ -3,7 +3,6 @@
 
 import pMap from 'p-map';
 import type { Row } from '../../core/row.ts';
-import { quote } from '../../org/soql.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { Change } from '../model/undo.ts';
@@ -33,7 +32,7 @@ export async function readLoggedRecords(
     const fields = describe.fields
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
-    await org.read.eachIn({ object: describe.name, fields, thrifty: true }, 'Id', ids.map(quote), (records) =>
+    await org.read.byIds({ object: describe.name, fields, preferFewerCalls: true }, ids, (records) =>
       undoLog.transaction(() => records.forEach((record) => onRecord(undoLog.changeTo(record.Id!)!, record, describe))),
     );
   };

@@ -5,7 +5,7 @@ import { SfError } from '@salesforce/core';
 import { bundle } from '../../core/messages.ts';
 import type { OrgClient } from '../../org/client.ts';
 import type { Context } from '../../org/context.ts';
-import { LONGEST_CALL_MS, quietTime } from '../../org/patience.ts';
+import { LONGEST_CALL_MS, quietTime } from '../../org/retryTiming.ts';
 import { MAX_REST_ROWS } from '../../org/writer.ts';
 import { chunks } from '../../core/chunks.ts';
 import type { Journal } from '../store/journal.ts';

@@ -1,6 +1,5 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
-import { quote } from '../../org/soql.ts';
 import { inserts, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
 
@@ -29,17 +28,13 @@ export async function deleteSurplusRecords(context: WriteContext, table: Table):
     const newParents = parents.filter(({ target }) => journal.undoLog.wasInserted(target));
     const hasRows = new Map(newParents.map((parent) => [parent.target, parent.hasRows]));
     const toDelete: string[] = [];
-    await org.read.eachIn(
-      { object, fields: ['Id', ...autoCreation.reuseBy!] },
-      lookup,
-      [...hasRows.keys()].map(quote),
-      (records) =>
-        journal.transaction(() => {
-          for (const record of records.filter(isSurplus)) {
-            if (hasRows.get(record[lookup]!)) toDelete.push(record.Id!);
-            else journal.undoLog.noteInsert(object, record.Id!, {});
-          }
-        }),
+    await org.read.byValues({ object, fields: ['Id', ...autoCreation.reuseBy!] }, lookup, hasRows.keys(), (records) =>
+      journal.transaction(() => {
+        for (const record of records.filter(isSurplus)) {
+          if (hasRows.get(record[lookup]!)) toDelete.push(record.Id!);
+          else journal.undoLog.noteInsert(object, record.Id!, {});
+        }
+      }),
     );
     await deleter.send(toDelete);
   }

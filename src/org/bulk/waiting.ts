@@ -2,7 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import { OrgUnavailableError } from '../errors.ts';
 import type { Http } from '../http.ts';
-import { pollDelay } from '../patience.ts';
+import { pollDelay } from '../retryTiming.ts';
 
 const messages = bundle('org');
 

@@ -3,7 +3,7 @@ import { bundle } from '../../core/messages.ts';
 import { garbledAnswer, OrgUnavailableError } from '../errors.ts';
 import type { Request } from '../http.ts';
 import { multipartAround } from '../multipart.ts';
-import { pollDelay } from '../patience.ts';
+import { pollDelay } from '../retryTiming.ts';
 import type { SetupApi } from './setupApi.ts';
 
 const messages = bundle('automation');

@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { fullId } from '../../../core/ids.ts';
 import type { OrgClient } from '../../../org/client.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
-import { allOf, literal, quote } from '../../../org/soql.ts';
+import { allOf, literal } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import { lockingLookups } from '../../../schema/locks.ts';
 import { asStored } from '../../model/storedValues.ts';
@@ -42,8 +42,8 @@ export class LiveTarget implements TargetView {
 
   async byIds(ids: RecordId[], onRecords: OnRecords, keyPaths: string[] = []): Promise<void> {
     const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths] };
-    const literals = ids.flatMap((id) => (isPlaceholder(id) ? [] : quote(id)));
-    await this.#org.read.eachIn(read, 'Id', literals, onRecords);
+    const realIds = ids.flatMap((id) => (isPlaceholder(id) ? [] : id));
+    await this.#org.read.byIds(read, realIds, onRecords);
   }
 
   async byKeys(keys: Key[], fields: FieldDescribe[], onRecords: OnRecords): Promise<void> {
@@ -82,7 +82,7 @@ export class LiveTarget implements TargetView {
     if (!this.#scans.has(path)) this.#scans.set(path, this.#scan(filter));
     const scan = await this.#scans.get(path)!;
     const ids = values.values().flatMap((value) => this.#found.scannedIds(scan, folded(field, value)));
-    await this.#org.read.eachIn(read, 'Id', ids.map(quote), onRecords);
+    await this.#org.read.byIds(read, ids, onRecords);
   }
 
   async byCondition(where: string | undefined, onRecords: OnRecords): Promise<void> {

@@ -1,7 +1,7 @@
 // Brings a journal of format 1 up to date, in one transaction, so that a kill leaves it either old or new.
 import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
-import { LONGEST_CALL_MS } from '../../../org/patience.ts';
+import { LONGEST_CALL_MS } from '../../../org/retryTiming.ts';
 import { allOf, quote } from '../../../org/soql.ts';
 import { ATTACHMENT, kindNamed, LINK, VERSION } from '../../../plan/files.ts';
 import type { JobStore } from './jobStore.ts';

@@ -1,7 +1,7 @@
 import type { Row } from '../../../core/row.ts';
 import { UnansweredError } from '../../../org/errors.ts';
 import { insertSavedNothing } from '../../../org/faults.ts';
-import { LONGEST_CALL_MS } from '../../../org/patience.ts';
+import { LONGEST_CALL_MS } from '../../../org/retryTiming.ts';
 import type { WriteResult } from '../../../org/writer.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';

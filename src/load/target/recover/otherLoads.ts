@@ -2,7 +2,6 @@
 // a load goes on to add children, which a request that got no response never does.
 import type { Row } from '../../../core/row.ts';
 import { isRefusal } from '../../../org/faults.ts';
-import { quote } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
@@ -83,9 +82,9 @@ async function readChildren(
   fields: string[] = [],
 ): Promise<Row[]> {
   const byId = new Map<string, Row>();
-  const parentIds = parents.map(({ Id }) => quote(Id!));
+  const parentIds = parents.map(({ Id }) => Id!);
   try {
-    await org.read.eachIn({ object, fields: ['Id', lookup, ...fields] }, lookup, parentIds, (children) => {
+    await org.read.byValues({ object, fields: ['Id', lookup, ...fields] }, lookup, parentIds, (children) => {
       for (const child of children) byId.set(child.Id!, child);
     });
   } catch (error) {

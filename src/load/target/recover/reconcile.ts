@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../../../core/messages.ts';
 import type { Row } from '../../../core/row.ts';
 import type { BulkWriter } from '../../../org/bulkWriter.ts';
-import { quietTime } from '../../../org/patience.ts';
+import { quietTime } from '../../../org/retryTiming.ts';
 import type { WriteResult } from '../../../org/writer.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';

@@ -1,6 +1,6 @@
 // An unaccounted record is one that the running user created after a request's baseline, and that no response names.
 import type { Row } from '../../../core/row.ts';
-import { allOf, quote } from '../../../org/soql.ts';
+import { allOf } from '../../../org/soql.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
 import type { CheckContext } from '../context.ts';
@@ -57,7 +57,7 @@ export async function readRecords(
     .filter((field) => isParentLookup(field) || (wanted.has(field.name) && field.type !== 'base64'))
     .map(({ name }) => name);
   const byId = new Map<string, Row>();
-  await org.read.eachIn({ object: describe.name, fields }, 'Id', [...ids].map(quote), (records) => {
+  await org.read.byIds({ object: describe.name, fields }, ids, (records) => {
     for (const record of records) byId.set(record.Id!, record);
   });
   return [...byId.values()].sort((a, b) => (a.Id! < b.Id! ? -1 : 1));

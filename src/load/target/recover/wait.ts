@@ -1,4 +1,4 @@
-import { quietTime } from '../../../org/patience.ts';
+import { quietTime } from '../../../org/retryTiming.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
 
