@@ -2,6 +2,7 @@ import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../.
 import { isPersonName, NAME_PARTS, qualifiedName, type MasksByField } from './masksByField.ts';
 import type { DescribeCache } from './describeCache.ts';
 import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './derivedFields.ts';
+import { usesSecret } from './pattern.ts';
 import type { FieldMask } from './rules.ts';
 import type { ValueMask } from './value.ts';
 
@@ -72,20 +73,36 @@ export class ColumnMaskers {
         // If the field was not read, the row is masked to be safe.
         return condition?.wholeRow && (value === undefined ? side === 'included' : condition.test(value));
       });
+    const nameParts = this.#nameFollowedBy(mask);
     return {
       masks: [mask],
       needs: [
+        ...nameParts.flatMap(({ column, masker }) => [column, ...masker.needs]),
         ...rowWide.map(({ field }) => field.name),
         ...(mask.personOnly ? ['IsPersonAccount'] : []),
-        ...(mask.pattern.type === 'generator' && !mask.fillsEmpty ? [] : ['Id']),
+        ...(usesSecret(mask.pattern) && !mask.fillsEmpty && !mask.isUniquePerRow ? [] : ['Id']),
       ],
       apply(value, cells, done) {
         if (done.has(mask.fingerprint) || (mask.personOnly && cells('IsPersonAccount') !== 'true')) return value;
         if (mask.excluded?.test(value) || rowMeets('excluded', cells)) return value;
         if (mask.included?.test(value) === false && !rowMeets('included', cells)) return value;
-        return replace(value, cells('Id'));
+        const name = nameParts.map(({ column, masker }) => masker.apply(cells(column) ?? null, cells, done));
+        return replace(value, cells('Id'), name.filter(Boolean).join(' '));
       },
     };
+  }
+
+  /** For `person_email`, the masked fields that spell the person's name. Empty for any other mask. */
+  #nameFollowedBy(email: FieldMask): Array<{ column: string; masker: ColumnMasker }> {
+    if (patternOf(email) !== 'person_email' || !email.readsRow) return [];
+    const masks = this.#byObject.get(email.object.name) ?? [];
+    const maskFor = (field: string, ...patterns: string[]): FieldMask | undefined => {
+      const names = masks.filter((mask) => patterns.includes(patternOf(mask)));
+      return names.find((mask) => mask.field.name === field) ?? names[0];
+    };
+    const lastName = maskFor('LastName', 'last_name');
+    const parts = lastName ? [maskFor('FirstName', 'first_name'), lastName] : [maskFor('Name', 'name', 'full_name')];
+    return parts.flatMap((part) => (part ? { column: part.field.name, masker: this.#ofMask(part)! } : []));
   }
 
   #throughLookup(lookup: FieldDescribe, path: string, depth: number): ColumnMasker | undefined {
@@ -149,6 +166,7 @@ export class ColumnMaskers {
   #ofDerivedField(object: ObjectDescribe, field: FieldDescribe, depth: number): ColumnMasker | undefined {
     const path = copiedPath(object, field);
     const copy = path && this.#of(object, path, depth + 1);
+    if (copy && copy.masks.some(dependsOnRow)) return copy;
     if (copy) return { ...copy, needs: [], apply: (value, _cells, done) => value && copy.apply(value, asPerson, done) };
     const masks = hidesItsFormula(field)
       ? masksInReach(object, field, (name) => this.#byObject.get(name) ?? [])
@@ -179,3 +197,8 @@ export class ColumnMaskers {
 
 /** For a value whose own row is out of sight: it may be a person account's. */
 const asPerson: Cells = (path) => (path.endsWith('IsPersonAccount') ? 'true' : undefined);
+
+const patternOf = ({ pattern }: FieldMask): string => (usesSecret(pattern) ? pattern.name : pattern.type);
+
+/** Whether the real value alone does not say what the masked one is. */
+const dependsOnRow = (mask: FieldMask): boolean => mask.isUniquePerRow ?? patternOf(mask) === 'person_email';

@@ -1,5 +1,6 @@
 import { sameName } from '../../schema/describe.ts';
 import type { ExportTransform, TransformContext } from '../rowTransform.ts';
+import { usesSecret } from './pattern.ts';
 import { planMasks } from './plan.ts';
 import { maskRow } from './row.ts';
 import { fingerprintOfMask } from './rules.ts';
@@ -9,10 +10,13 @@ const NONE_DONE = new Set<string>();
 
 export async function maskOnExport(context: TransformContext): Promise<ExportTransform> {
   const { diagnostics } = context;
-  const masks = await planMasks(context, (entry) => ({ entry, onUnknown: (_name, error) => diagnostics.error(error) }));
+  const masks = await planMasks(context, 'export', (entry) => ({
+    entry,
+    onUnknown: (_name, error) => diagnostics.error(error),
+  }));
   const { secret, sequences } = masks;
   for (const mask of masks.onKeys) {
-    if (mask.pattern.type === 'generator' && !secret.isGiven) diagnostics.error(secretNeeded(mask));
+    if (usesSecret(mask.pattern) && !secret.isGiven) diagnostics.error(secretNeeded(mask));
   }
   return {
     fingerprint: secret.digest('\0fingerprint').toString('hex'),
@@ -30,7 +34,7 @@ export async function maskOnExport(context: TransformContext): Promise<ExportTra
         fingerprints: [
           ...entries.flatMap((entry) => entry.masks.map((mask) => fingerprintOfMask(entry, mask))),
           ...applied.map(({ fingerprint }) => fingerprint),
-          ...(applied.some(({ pattern }) => pattern.type === 'generator') ? [secret.fingerprint] : []),
+          ...(applied.some(({ pattern }) => usesSecret(pattern)) ? [secret.fingerprint] : []),
         ],
         apply(row) {
           const masked = maskRow(row, maskers, NONE_DONE);

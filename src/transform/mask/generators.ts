@@ -21,7 +21,7 @@ const domain = (faker: Faker): string => `${faker.internet.domainWord()}.${DEAD_
 const moment = (faker: Faker, from = Date.UTC(1960, 0, 1), to = Date.UTC(2005, 11, 31)): Date =>
   faker.date.between({ from, to });
 
-/** The generators of the `casual` library, whose names SFDMU's plans use. */
+/** Most have the names that SFDMU's plans use, which are those of the `casual` library. */
 export const GENERATORS: Record<string, Generator> = {
   name: text((f) => `${f.person.firstName()} ${f.person.lastName()}`),
   full_name: text((f) => `${f.person.firstName()} ${f.person.lastName()}`),
@@ -34,7 +34,10 @@ export const GENERATORS: Record<string, Generator> = {
   company_name: text((f) => f.company.name()),
   company_suffix: text((f) => f.helpers.arrayElement(['Inc', 'Ltd', 'LLC', 'Group'])),
   catch_phrase: text((f) => f.company.catchPhrase()),
+  job_title: text((f) => f.person.jobTitle()),
   email: as('email')(login),
+  // The login is for a row that has no masked name to follow.
+  person_email: as('email')(login),
   // No line has the area code 555.
   phone: as('phone')((f) => `(555) ${f.string.numeric(3)}-${f.string.numeric(4)}`),
 

@@ -16,7 +16,7 @@ type UnknownField = { entry: Entry; name: string; error: SfError };
 
 export async function maskOnImport(context: TransformContext): Promise<ImportTransform> {
   const unknownFields: UnknownField[] = [];
-  const masks = await planMasks(context, (entry) => ({
+  const masks = await planMasks(context, 'import', (entry) => ({
     entry: inTarget(entry),
     onUnknown: (name, error) => unknownFields.push({ entry, name, error }),
   }));

@@ -28,14 +28,15 @@ export const isPersonName = (object: ObjectDescribe, field: FieldDescribe): bool
   field.name === 'Name' && fieldOf(object, 'LastName') !== undefined;
 
 /** A mask on a person's `Name` would hide nothing while its parts stayed real. */
-function masksOnNameParts({ object, field: name, faker, fingerprint }: FieldMask): FieldMask[] {
+function masksOnNameParts({ object, field: name, faker, fingerprint, isUniquePerRow, why }: FieldMask): FieldMask[] {
   if (!isPersonName(object, name)) return [];
   return ['FirstName', 'MiddleName', 'LastName'].flatMap((part) => {
     const field = fieldOf(object, part);
     const pattern = knownPattern(part === 'LastName' ? 'last_name' : 'first_name');
-    return field
-      ? { object, field, pattern, faker, fingerprint, sequence: `${object.name}.${part}`, fillsEmpty: false }
-      : [];
+    if (!field) return [];
+    const sequence = `${object.name}.${part}`;
+    const isUnique = isUniquePerRow && part === 'LastName';
+    return { object, field, pattern, faker, fingerprint, sequence, why, fillsEmpty: false, isUniquePerRow: isUnique };
   });
 }
 

@@ -1,16 +1,28 @@
 import type { FieldDescribe } from '../../schema/describe.ts';
 import { isNumeric, plainNumber } from '../../core/numbers.ts';
+import { FORMATS, type Format } from './formats.ts';
 import { GENERATORS, type Generator, type Kind } from './generators.ts';
 
 export type Pattern =
   | { type: 'generator'; name: string; generator: Generator; numbers: number[]; ignoresArguments: boolean }
+  | { type: 'format'; name: string; format: Format; ignoresArguments: boolean }
   | { type: 'sequence'; kind: Kind; at: (index: number) => string }
   | { type: 'constant'; value: string | null }
   | { type: 'ids' };
 
 /** In `c_set_value`, stands for the value being replaced. */
 export const RAW_VALUE = 'RAW_VALUE';
-export const PATTERN_NAMES = [...Object.keys(GENERATORS), 'ids', 'c_seq_number', 'c_seq_date', 'c_set_value'];
+export const PATTERN_NAMES = [
+  ...Object.keys({ ...GENERATORS, ...FORMATS }),
+  'ids',
+  'c_seq_number',
+  'c_seq_date',
+  'c_set_value',
+];
+
+/** Whether the pattern's values follow from the real value and the secret. */
+export const usesSecret = (pattern: Pattern): pattern is Extract<Pattern, { name: string }> =>
+  pattern.type === 'generator' || pattern.type === 'format';
 
 const CALL = /^\s*(\w+)\s*(?:\((.*)\))?\s*$/s;
 const ARGUMENT =
@@ -28,8 +40,11 @@ function argumentsOf(list: string): Array<string | null> | undefined {
   );
 }
 
-/** Undefined for text that is no pattern. */
-export function parsePattern(text: string): Pattern | undefined {
+/**
+ * Undefined for text that is no pattern. `card_number` is both a generator, whose values users have stored, and a
+ * format, whose check digit is right in a field of any length or type.
+ */
+export function parsePattern(text: string, { preferFormat = false } = {}): Pattern | undefined {
   const [, name = '', list = ''] = CALL.exec(text) ?? [];
   const args = argumentsOf(list);
   if (!args) return undefined;
@@ -39,6 +54,9 @@ export function parsePattern(text: string): Pattern | undefined {
   if (name === 'c_seq_number') return numberSequence(first ?? '', Number(second ?? 1), Number(third ?? 1));
   if (name === 'c_seq_date') return dateSequence(first ?? '', second ?? 'd');
   const generator = Object.hasOwn(GENERATORS, name) ? GENERATORS[name] : undefined;
+  const format = Object.hasOwn(FORMATS, name) ? FORMATS[name] : undefined;
+  if (format && (preferFormat || !generator))
+    return { type: 'format', name, format, ignoresArguments: args.length > 0 };
   if (!generator) return undefined;
   const numbers = numbersFor(generator, args);
   const [min = 0, max = Infinity] = numbers;
@@ -84,6 +102,12 @@ export function kindOf({ type }: FieldDescribe): Kind | undefined {
   return type === 'date' || type === 'time' || type === 'boolean' ? type : undefined;
 }
 
+/** The most characters that a text field holds, or the most digits before a number's point. */
+export function roomIn(field: FieldDescribe): number {
+  if (kindOf(field) !== 'number') return field.length || Infinity;
+  return field.precision ? field.precision - field.scale : 8;
+}
+
 const SHAPES: Partial<Record<Kind, RegExp>> = {
   date: /^\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-]\d\d:?\d\d))?$/,
   time: /^\d\d:\d\d:\d\d(\.\d{3}Z)?$/,
@@ -102,5 +126,9 @@ export function canFill(pattern: Pattern, field: FieldDescribe): boolean {
   }
   if (field.restrictedPicklist) return false;
   if (pattern.type === 'ids') return !kind && !(field.length > 0 && field.length < 18);
+  if (pattern.type === 'format') {
+    const { fillsNumbers, minLength } = pattern.format;
+    return (!kind || (kind === 'number' && fillsNumbers)) && roomIn(field) >= minLength;
+  }
   return !kind || kind === (pattern.type === 'sequence' ? pattern.kind : pattern.generator.kind);
 }

@@ -26,17 +26,25 @@ export type PlanMasks = {
 
 type DescribedEntry = { set: ObjectSet; entry: Entry; object: ObjectDescribe; names: OrgNames };
 
-/** A mask on a part of a key. `isMatched` is false where the key only links the files to each other. */
-type MaskOnKey = { mask: FieldMask; isMatched: boolean };
+/** A mask on a part of a key. */
+type MaskOnKey = {
+  mask: FieldMask;
+  /** False where the key only links the files to each other. */
+  isMatched: boolean;
+  /** False where another part is unique, and so keeps the keys apart by itself. */
+  mustDiffer: boolean;
+};
 
 export const hasMasks = ({ plan }: { plan: Plan }): boolean =>
   plan.sets.some(({ entries }) => entries.some(({ masks }) => masks.length > 0));
 
 /** Mistakes in the masks go to the diagnostics. */
 export async function planMasks(
-  { plan, catalog, diagnostics, state }: TransformContext,
+  context: TransformContext,
+  side: 'export' | 'import',
   namesOf: (entry: Entry) => OrgNames,
 ): Promise<PlanMasks> {
+  const { plan, catalog, diagnostics, state } = context;
   const describes = new DescribeCache(catalog);
   const entries = await describes.complete(() =>
     plan.sets.flatMap((set) =>
@@ -48,9 +56,7 @@ export async function planMasks(
       }),
     ),
   );
-  const named = await Promise.all(
-    entries.map(({ entry, object, names }) => masksOf(entry, object, names, diagnostics)),
-  );
+  const named = await Promise.all(entries.map(({ entry, object, names }) => masksOf(entry, object, names, context)));
   // An object's masks hold in every set, unless a set has its own for that field.
   const bySet = new Map<number, MasksByField>();
   for (const set of plan.sets) {
@@ -65,12 +71,16 @@ export async function planMasks(
     inKeys.push(...(await describes.complete(() => masksInKey(described, maskers, plan, diagnostics))));
   }
   const onKeys = inKeys.filter(({ isMatched }) => isMatched).map(({ mask }) => mask);
-  const distinctFields = new Set(inKeys.map(({ mask }) => qualifiedName(mask)));
+  const keyFields = new Set(inKeys.map(({ mask }) => qualifiedName(mask)));
+  const distinctFields = new Set(inKeys.filter((part) => part.mustDiffer).map(({ mask }) => qualifiedName(mask)));
   const taggedPatterns = new Set<string>();
   for (const mask of bySet.values().flatMap((masks) => masks.values())) {
-    mask.isDistinct = mask.field.unique || distinctFields.has(qualifiedName(mask));
+    const { field, pattern, isUniquePerRow } = mask;
+    mask.isDistinct = field.unique || distinctFields.has(qualifiedName(mask)) || isUniquePerRow;
     mask.isKey = onKeys.includes(mask);
-    if (mask.isDistinct && mask.pattern.type === 'generator') taggedPatterns.add(mask.pattern.name);
+    // In a hand-made folder, a child's file has only the parent's key, and must get the same masked value from that.
+    mask.readsRow = side === 'export' || !keyFields.has(qualifiedName(mask));
+    if (mask.isDistinct && !isUniquePerRow && pattern.type === 'generator') taggedPatterns.add(pattern.name);
   }
 
   const tools = { secret: new Secret(state), sequences: new SequenceAllocator(), taggedPatterns };
@@ -93,8 +103,9 @@ function masksInKey(
   const isMatched = !deletesByQuery(entry) && (entry.externalId !== undefined || entry.operation !== 'Insert');
   if (!isMatched && !plan.csv.excludeIds) return [];
   const parts = maskers.forColumns(object, names.entry.externalId ?? defaultKey(object));
+  const mustDiffer = !parts.values().some(({ masks }) => masks.some(({ isUniquePerRow }) => isUniquePerRow));
   return [...parts].flatMap(([part, { masks, empties }]) => {
-    if (!empties) return masks.map((mask) => ({ mask, isMatched }));
+    if (!empties) return masks.map((mask) => ({ mask, isMatched, mustDiffer }));
     if (entry.externalId || fieldOf(object, part)?.calculated) {
       const sources = masks.map(qualifiedName).join(', ');
       diagnostics.error(messages.createError('error.maskInFormulaKey', [entry.place, part, sources]));

@@ -6,10 +6,10 @@ import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../.
 import { nearestNames } from '../../schema/nearest.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
-import type { Entry, Mask } from '../../plan/plan.ts';
+import type { Entry, Mask, Plan } from '../../plan/plan.ts';
 import { withTimeLimit } from '../timeLimit.ts';
 import { loadFaker, type SeededFaker } from './generators.ts';
-import { canFill, kindOf, parsePattern, PATTERN_NAMES, type Pattern } from './pattern.ts';
+import { canFill, kindOf, parsePattern, PATTERN_NAMES, usesSecret, type Pattern } from './pattern.ts';
 
 const messages = bundle('masks');
 
@@ -22,13 +22,19 @@ export type FieldMask = {
   field: FieldDescribe;
   pattern: Pattern;
   faker: SeededFaker;
-  /** The plan's item that it comes from, as a file's `_masked` column names it: `contact.email:1a2b3c`. */
+  /** The plan's item that it comes from, with a hash of its settings: `contact.email:1a2b3c`. */
   fingerprint: string;
   /** Masks of one sequence count together. */
   sequence: string;
   included?: Condition;
   excluded?: Condition;
   fillsEmpty: boolean;
+  /** Every row gets a different value, even where the real values are equal. */
+  isUniquePerRow?: boolean;
+  /** The plan's reason for the mask. */
+  why?: string;
+  /** The value may depend on the row's Id or name, and not on the real value alone. */
+  readsRow?: boolean;
   /** Only for the rows of person accounts. */
   personOnly?: boolean;
   /** Different values must stay different. */
@@ -87,7 +93,7 @@ function patternForAll(pattern: Pattern, object: ObjectDescribe, field: FieldDes
   if (axis && pattern.type !== 'constant') return knownPattern(axis.toLowerCase());
   const byType = BY_TYPE[field.type] ?? BY_TYPE[kindOf(field) ?? ''];
   // A phone or URL field would take any text, but should still look like one.
-  const needsOwnShape = byType && pattern.type === 'generator' && !kindOf(field);
+  const needsOwnShape = byType && usesSecret(pattern) && !kindOf(field);
   return canFill(pattern, field) && !needsOwnShape ? pattern : knownPattern(byType ?? 'words');
 }
 
@@ -96,7 +102,7 @@ export async function masksOf(
   entry: Entry,
   object: ObjectDescribe,
   names: OrgNames,
-  diagnostics: Diagnostics,
+  { plan, diagnostics }: { plan: Plan; diagnostics: Diagnostics },
 ): Promise<FieldMask[]> {
   const masks: FieldMask[] = [];
   const refuse = (key: string, ...tokens: string[]): void =>
@@ -118,11 +124,13 @@ export async function masksOf(
     fingerprint: fingerprintOfMask(entry, entry.masks[index] ?? mask),
   }));
   for (const { mask, fingerprint } of items.sort((a, b) => Number(isAll(a.mask)) - Number(isAll(b.mask)))) {
-    const pattern = parsePattern(mask.pattern);
+    const named = isAll(mask) ? undefined : find(mask.name);
+    const preferFormat = Boolean(plan.privacy ?? mask.unique ?? (named && kindOf(named)));
+    const pattern = parsePattern(mask.pattern, { preferFormat });
     const faker = await loadFaker(mask.locale || undefined);
     if (!pattern)
       refuse('error.maskUnknownPattern', mask.name, mask.pattern, nearestNames(mask.pattern, PATTERN_NAMES).join(', '));
-    if (pattern?.type === 'generator' && pattern.ignoresArguments)
+    if (pattern && usesSecret(pattern) && pattern.ignoresArguments)
       diagnostics.info(messages.getMessage('note.maskArgumentsIgnored', [entry.place, mask.name, mask.pattern]));
     if (!faker) refuse('error.maskUnknownLocale', mask.name, mask.locale ?? '');
     let conditions: Pick<FieldMask, 'included' | 'excluded'> = {};
@@ -134,8 +142,9 @@ export async function masksOf(
     } catch (error) {
       refuse('error.maskBadRegex', mask.name, (error as Error).message);
     }
-    const named = isAll(mask) ? undefined : find(mask.name);
     if (!pattern || !faker) continue;
+    if (mask.unique && (pattern.type === 'constant' || named?.type === 'boolean'))
+      refuse('error.maskCannotBeUnique', mask.name, mask.pattern);
 
     const add = (field: FieldDescribe, fieldPattern: Pattern | undefined): void => {
       if (!fieldPattern || masks.some((other) => other.field === field)) return;
@@ -148,6 +157,8 @@ export async function masksOf(
         sequence: `${object.name}.${field.name} (${mask.pattern})`,
         ...conditions,
         fillsEmpty: conditions.included?.test(null) ?? false,
+        isUniquePerRow: mask.unique,
+        why: mask.why,
       });
     };
     if (isAll(mask)) {
@@ -165,10 +176,17 @@ export async function masksOf(
 /** `contact.email:1a2b3c`: the plan's item, and a hash of its settings. */
 export function fingerprintOfMask(
   entry: Entry,
-  { name, pattern, locale, includedRegex, excludedRegex, excludeNames }: Mask,
+  { name, pattern, locale, includedRegex, excludedRegex, excludeNames, unique }: Mask,
 ): string {
   const excluded = excludeNames.map((field) => field.toLowerCase()).sort();
-  const settings = JSON.stringify([pattern, locale, includedRegex, excludedRegex, excluded]);
+  const settings = JSON.stringify([
+    pattern,
+    locale,
+    includedRegex,
+    excludedRegex,
+    excluded,
+    ...(unique ? [unique] : []),
+  ]);
   return `${entry.object}.${name}:${hash('sha256', settings).slice(0, 6)}`.toLowerCase();
 }
 

@@ -3,12 +3,17 @@ import { bundle } from '../../core/messages.ts';
 
 const messages = bundle('masks');
 
-/** Makes the value for a digest. `index` counts the sequence's values so far, and `attempt` the tries for this one. */
-type ValueMaker = (digest: Buffer, index: number, attempt: number) => string;
+/**
+ * Makes the value for a digest. `index` counts the sequence's values so far, and `attempt` the tries for this one.
+ * `proposal` is the masked value that the token came with, if any.
+ */
+type ValueMaker = (digest: Buffer, index: number, attempt: number, proposal?: string) => string;
 
-/** Salesforce cannot store U+FFFF, so no real text looks like a token. */
-const TOKEN = /\uFFFF([^\uFFFF]+)\uFFFF([0-9a-f]{64})/g;
+/** Salesforce cannot store U+FFFF or U+FFFE, so no real text looks like a token. */
+const TOKEN = /\uFFFF([^\uFFFF]+)\uFFFF([0-9a-f]{64})(?:\uFFFE([^\uFFFE]*)\uFFFE)?/g;
 const MAX_ATTEMPTS = 1000;
+
+export const holdsToken = (text: string): boolean => text.includes('\uFFFF');
 
 const SCHEMA = `
   CREATE TABLE allocated (sequence, digest, value COLLATE NOCASE, PRIMARY KEY (sequence, digest)) WITHOUT ROWID;
@@ -29,18 +34,22 @@ export class SequenceAllocator {
   }
 
   /** Returns the function that makes the sequence's tokens. */
-  open(name: string, { unique }: { unique: boolean }, make: ValueMaker): (digest: Buffer) => string {
+  open(name: string, { unique }: { unique: boolean }, make: ValueMaker): (digest: Buffer, proposal?: string) => string {
     if (!this.#sequences.has(name)) this.#sequences.set(name, { make, unique, size: 0 });
-    return (digest) => `\uFFFF${name}\uFFFF${digest.toString('hex')}`;
+    return (digest, proposal) =>
+      `\uFFFF${name}\uFFFF${digest.toString('hex')}${proposal === undefined ? '' : `\uFFFE${proposal}\uFFFE`}`;
   }
 
   /** Replaces each token in the cell by its value. */
   resolve(cell: string): string {
     if (this.isEmpty) return cell;
-    return cell.replace(TOKEN, (token, name: string, digest: string) => this.#valueOf(name, digest) ?? token);
+    return cell.replace(
+      TOKEN,
+      (token, name: string, digest: string, proposal?: string) => this.#valueOf(name, digest, proposal) ?? token,
+    );
   }
 
-  #valueOf(name: string, digest: string): string | undefined {
+  #valueOf(name: string, digest: string, proposal?: string): string | undefined {
     const sequence = this.#sequences.get(name);
     if (!sequence) return undefined;
     if (!this.#db) {
@@ -55,7 +64,7 @@ export class SequenceAllocator {
     );
     if (known) return known.value;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      const value = sequence.make(Buffer.from(digest, 'hex'), sequence.size, attempt);
+      const value = sequence.make(Buffer.from(digest, 'hex'), sequence.size, attempt, proposal);
       if (sequence.unique && db.get('SELECT 1 FROM allocated WHERE sequence = ? AND value = ?', name, value)) continue;
       db.run('INSERT INTO allocated VALUES (?, ?, ?)', name, digest, value);
       sequence.size++;
