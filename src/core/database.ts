@@ -1,8 +1,6 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { PAGE_BYTES, PAGE_ROWS } from './chunks.ts';
 
-export { PAGE_ROWS };
-
 function loadSqlite(): typeof import('node:sqlite') {
   // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
   const emitWarning = process.emitWarning.bind(process);

@@ -24,7 +24,7 @@ const itemOf = (index: number) => ({
 describe('a response of many megabytes', () => {
   const items = Array.from({ length: 100 }, (_, index) => itemOf(index));
 
-  async function exportItems(soql: string, prepare = (_org) => {}) {
+  async function exportItems(soql: string, prepare: (org) => void = () => {}) {
     const org = await startOrg({ schema });
     org.seed('Item__c', items);
     prepare(org);

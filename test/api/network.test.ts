@@ -47,7 +47,7 @@ async function behindTls(org) {
 }
 
 /** A proxy to one server. `statusFor` gives its answer to each request for a tunnel, counted from 1. */
-async function tunnelTo(url: string, statusFor = (_count: number) => 200) {
+async function tunnelTo(url: string, statusFor: (count: number) => number = () => 200) {
   const proxy = { tunnels: 0, url: '' };
   const server = createServer((_request, response) => response.writeHead(statusFor(++proxy.tunnels)).end());
   server.on('connect', (_request, client) => {

@@ -29,7 +29,7 @@ describe('a source user who may only read', () => {
       org.data.features.readOnlyUser = true;
       const asReader = await exported(org, plan);
 
-      expect(asReader.folder.csv('OpportunityLineItem.csv')).not.to.be.empty;
+      expect(asReader.folder.csv('OpportunityLineItem.csv')).to.have.length.above(0);
       expect(csvFiles(asReader.folder)).to.deep.equal(csvFiles(asAdmin.folder));
       expect(asReader.warnings).to.deep.equal(asAdmin.warnings);
     });

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { scratchEnvironment } from '../org/login.ts';
+import { takeUnfiredFaults } from './armedFaults.ts';
 import { cleanUp, enterTest } from './cleanup.ts';
 
 // Set before any sf library loads, since they read the home folder once.
@@ -21,6 +22,13 @@ export const mochaHooks = {
   beforeEach() {
     return enterTest(this.currentTest);
   },
-  afterEach: () => cleanUp('test'),
+  async afterEach() {
+    await cleanUp('test');
+    const unfired = takeUnfiredFaults();
+    // Throwing from this hook would end the whole run.
+    if (unfired.length > 0 && this.currentTest.state === 'passed') {
+      this.test.error(new Error(`"${this.currentTest.title}" armed a fault that never fired: ${unfired.join(', ')}`));
+    }
+  },
   afterAll: () => cleanUp('all'),
 };

@@ -1,5 +1,6 @@
 import { LocalOrg, type OrgOptions } from '../org/index.ts';
 import { logIn } from '../org/login.ts';
+import { watchFaults } from './armedFaults.ts';
 import { afterwards } from './cleanup.ts';
 
 export { afterwards } from './cleanup.ts';
@@ -13,6 +14,7 @@ export async function startOrg(options: OrgOptions & { alias?: string; accessTok
     throw new Error('Run mocha with --require test/support/hooks.ts, which keeps test logins out of your own.');
   const org = await LocalOrg.start(options);
   afterwards(() => org.stop());
+  watchFaults(org);
   logIn(home, org, options);
   return org;
 }

@@ -1,4 +1,4 @@
-import { PAGE_ROWS } from '../../core/database.ts';
+import { PAGE_ROWS } from '../../core/chunks.ts';
 import { isRefusal } from '../../org/faults.ts';
 import { readChildren, relationshipsUnder, type ChildLookup } from './children.ts';
 import type { Deletion } from './deletion.ts';

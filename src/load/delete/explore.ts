@@ -18,7 +18,10 @@ export async function explore(
 ): Promise<void> {
   while (deletion.list.startExploring()) {
     const parents = await deletion.objects('exploring');
-    await Promise.all(parents.flatMap((parent) => [followChildren(deletion, parent), addChildren?.(parent)]));
+    await Promise.all([
+      ...parents.map((parent) => followChildren(deletion, parent)),
+      ...(addChildren ? parents.map(addChildren) : []),
+    ]);
   }
   const [named, cascaded] = await Promise.all([deletion.objects('named'), deletion.objects('cascaded')]);
   await Promise.all([

@@ -100,7 +100,7 @@ export class TargetWriter {
         throw messages.createError('error.keepsGoingUnanswered', [describe.name]);
       await send(absent, {}, resends + 1);
     };
-    return { restSize: sender.restSize, send };
+    return { restSize: () => sender.restSize(), send };
   }
 
   /** The plan's `allOrNone` holds only for the updates that undo can take back. */

@@ -6,6 +6,8 @@ export type Fault = {
   /** `index` counts the requests since the fault was set, from 0. Without it, every request matches. */
   when?: (request: LoggedRequest, index: number) => boolean;
   times?: number;
+  /** Without this, a test fails if the fault never fires. */
+  mayNotFire?: boolean;
   /** For 'apex-limit': writes of more rows than this fail. */
   batchSize?: number;
   /** For 'row-lock': which rows fail. Every second one, from the first, by default. */

@@ -51,8 +51,8 @@ export class Profiler {
     const title = this.#title && cells[this.#title.name];
     // Salesforce names a custom record by its id if it is given no name.
     const isUnnamed =
-      !title || (title === cells.Id?.toString().slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id!));
-    return isUnnamed ? [] : [this.#title!];
+      !title || (title === cells.Id?.toString().slice(0, 15) && !this.#stage.matches.isSourceId(cells.Id));
+    return isUnnamed ? [] : [this.#title];
   }
 
   /** The name in lower case. It is empty for a row or record that has none. */
