@@ -29,12 +29,13 @@ export function showInit(out: Printer, result: InitResult, flags: InitFlags): vo
       why: why(object, startingRows),
       import: messages.getMessage(object.referenceData ? 'import.referenceData' : 'import.upsert'),
       key: object.externalId,
-      ...(flags.mask && { masks: object.masked.length }),
+      ...(flags.mask && { masked: object.masked.length, clear: object.clear.length }),
     })),
   });
   if (wiped.length > 0) out.log(messages.getMessage('info.refresh', [wiped.join(', ')]));
   if (blockers.length > 0) out.log(messages.getMessage('info.blockers', [blockers.join(', ')]));
   if (flags.mask) out.log(messages.getMessage('info.mask'));
+  if (result.usesOrgClassification === false) out.log(messages.getMessage('info.noOrgClassification'));
   const next = [
     `--target-org ${flags.username ? argument(flags.username) : '<org>'}`,
     ...(flags.dir === '.' ? [] : [`--dir ${argument(flags.dir)}`]),

@@ -1,7 +1,6 @@
 import { statSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { EstimateResult } from '../job/estimate.ts';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('report');
@@ -12,11 +11,7 @@ export function checkReportName(file: string): void {
     throw messages.createError('error.notAReport', [file], [], 2);
 }
 
-/** Writes the estimate as one HTML page. */
-export async function writeReport(file: string, estimate: EstimateResult): Promise<void> {
-  // The layout library loads only when a report is asked for.
-  const { reportPage } = await import('./report/page.ts');
-  const page = reportPage(estimate);
+export async function writeReport(file: string, page: string): Promise<void> {
   try {
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, page);

@@ -1,8 +1,9 @@
 import type { OrgClient } from '../org/client.ts';
+import type { MockField } from '../privacy/classify.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import type { Relationship } from '../schema/relationships.ts';
-import { proposeMasks, type MockField } from './masks.ts';
+import type { ObjectPrivacy } from './privacy.ts';
 import { isAlwaysSet, looksUnique } from './survey.ts';
 
 /** An entry as `export.json` spells it. */
@@ -11,15 +12,16 @@ export type LoadEntry = {
   operation: 'Upsert';
   externalId: string;
   skipExistingRecords?: true;
+  excludedFields?: string[];
   updateWithMockData?: true;
   mockFields?: MockField[];
 };
 
-type EntryOptions = { mask: boolean; isReferenceData: boolean; relationships: Relationship[] };
+type EntryOptions = { privacy?: ObjectPrivacy; isReferenceData: boolean; relationships: Relationship[] };
 
 /** An object with no key is upserted on `Id`, which leaves it to the plan's `"matching": "full"`. */
 export async function loadEntry(org: OrgClient, object: ObjectDescribe, options: EntryOptions): Promise<LoadEntry> {
-  const mockFields = options.mask ? proposeMasks(object) : [];
+  const { mockFields = [], dropped = [] } = options.privacy ?? {};
   // The target computes its own auto-numbers and formulas, and a masked value is not the one that the target has.
   const usable = object.fields.filter(
     (field) => field.createable && field.filterable && !mockFields.some(({ name }) => name === field.name),
@@ -33,6 +35,7 @@ export async function loadEntry(org: OrgClient, object: ObjectDescribe, options:
     operation: 'Upsert',
     externalId: key ?? 'Id',
     ...(options.isReferenceData && { skipExistingRecords: true }),
+    ...(dropped.length > 0 && { excludedFields: dropped }),
     ...(mockFields.length > 0 && { updateWithMockData: true, mockFields }),
   };
 }

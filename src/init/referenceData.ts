@@ -1,9 +1,9 @@
 import type { OrgClient } from '../org/client.ts';
+import { PEOPLE } from '../privacy/personalFields.ts';
 import type { ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import { cascades, type Edge } from '../schema/rank.ts';
 import { atOrBelow, rankedEdges, type Relationship } from '../schema/relationships.ts';
-import { PEOPLE } from './masks.ts';
 import { isAlwaysSet } from './survey.ts';
 
 /** These are no customer's, even if each product names the account that supplies it. */

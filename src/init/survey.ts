@@ -1,9 +1,10 @@
+import { chunks } from '../core/chunks.ts';
 import type { Row } from '../core/row.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError } from '../org/errors.ts';
 import { isHidden, isRefusal } from '../org/faults.ts';
 import { allOf, quote, type Select } from '../org/soql.ts';
-import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
+import { namesOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import type { Edge } from '../schema/rank.ts';
 
 // Small queries that ask how the org's data uses its schema. When one times out, init takes the object in doubt: one
@@ -13,6 +14,8 @@ import type { Edge } from '../schema/rank.ts';
 const NO_SEMI_JOIN = new Set(['Task', 'Event']);
 const KEY_SAMPLE_SIZE = 2000;
 const LOOKUP_SAMPLE_SIZE = 200;
+const VALUE_SAMPLE_SIZE = 200;
+const FIELDS_IN_A_SAMPLE = 50;
 
 type Sample = Row[] | 'refused' | 'timedOut';
 
@@ -103,4 +106,28 @@ export async function parentsInUse(
     seen.push(...found.map(({ name }) => name));
     if (records.length < KEY_SAMPLE_SIZE || found.length === 0 || !lookup.relationshipName) return seen;
   }
+}
+
+/** What `judge` makes of each field's values in the newest records. The values themselves are not kept. */
+export async function sampleValues<Verdict>(
+  org: OrgClient,
+  object: string,
+  fields: FieldDescribe[],
+  judge: (values: string[]) => Verdict,
+): Promise<Map<string, Verdict>> {
+  const verdicts = new Map<string, Verdict>();
+  async function judgeFields(wanted: FieldDescribe[], where?: string): Promise<void> {
+    const select = { object, fields: namesOf(wanted), where, orderBy: 'Id DESC', limit: VALUE_SAMPLE_SIZE };
+    const records = await sample(org, select);
+    if (!Array.isArray(records)) return;
+    const valuesOf = ({ name }: FieldDescribe): string[] => records.flatMap((record) => record[name] ?? []);
+    for (const field of wanted) verdicts.set(field.name, judge(valuesOf(field)));
+    // A custom field that few records have is asked for again, among the records that have a value.
+    const unseen = wanted.filter((field) => field.custom && field.filterable && valuesOf(field).length === 0);
+    const mayFindMore = records.length === VALUE_SAMPLE_SIZE && (!where || unseen.length < wanted.length);
+    if (unseen.length > 0 && mayFindMore)
+      await judgeFields(unseen, unseen.map(({ name }) => `${name} != null`).join(' OR '));
+  }
+  for (const some of chunks(fields, FIELDS_IN_A_SAMPLE)) await judgeFields(some);
+  return verdicts;
 }

@@ -3,6 +3,7 @@ import { childName, chooseChildren, relationshipsOf, unlinkedObjects } from '../
 import { planText } from '../init/draft.ts';
 import { loadEntry } from '../init/entry.ts';
 import { chooseObjects, type Role } from '../init/objects.ts';
+import { proposePrivacy } from '../init/privacy.ts';
 import { findReferenceData } from '../init/referenceData.ts';
 import { planRefresh, type Refresh } from '../init/refresh.ts';
 import { countStartingRows, namedObjects, type PlanRequest } from '../init/request.ts';
@@ -28,12 +29,17 @@ export type InitResult = {
     operation: 'Upsert';
     /** `Id` if the object has no key. */
     externalId: string;
+    /** The decisions of --mask. */
     masked: string[];
+    dropped: string[];
+    clear: string[];
   }>;
   /** The objects that --refresh empties. */
   wiped: string[];
   /** The objects that --refresh deletes from only because their rows would be in the way. */
   blockers: string[];
+  /** With --mask: whether the user may read the org's own classification of its fields. */
+  usesOrgClassification?: boolean;
 };
 
 export const INIT_STAGES = [messages.getMessage('stage.objects'), messages.getMessage('stage.keys')] as const;
@@ -59,9 +65,11 @@ export async function initPlan(
   progress.stage(INIT_STAGES[1]);
   const startAndChildren = atOrBelow(children, [start.name]);
   const referenceData = await findReferenceData(org, objects, relationships, startAndChildren);
+  const privacy = request.mask ? await proposePrivacy(org, objects, referenceData) : undefined;
   const planned = await Promise.all(
     choices.map(async (choice) => {
-      const options = { mask: request.mask, isReferenceData: referenceData.has(choice.object.name), relationships };
+      const { name } = choice.object;
+      const options = { privacy: privacy?.byObject.get(name), isReferenceData: referenceData.has(name), relationships };
       return { ...choice, entry: await loadEntry(org, choice.object, options) };
     }),
   );
@@ -83,7 +91,7 @@ export async function initPlan(
   }
 
   const entries = planned.map(({ entry }) => entry);
-  const draft = { start: start.name, objects, entries, children: children.map(childName), refresh };
+  const draft = { start: start.name, entries, children: children.map(childName), refresh, privacy };
   writeFileAtomically(path, planText(request, draft));
 
   return {
@@ -97,8 +105,11 @@ export async function initPlan(
       operation,
       externalId,
       masked: mockFields.map(({ name }) => name),
+      dropped: privacy?.byObject.get(object.name)?.dropped ?? [],
+      clear: privacy?.byObject.get(object.name)?.clear ?? [],
     })),
     wiped: refresh?.wiped ?? [],
     blockers: refresh?.blockers ?? [],
+    usesOrgClassification: privacy?.usesOrgClassification,
   };
 }

@@ -2,7 +2,7 @@
 import { isNumeric } from '../core/numbers.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { codeFieldOf } from '../schema/rules.ts';
-import { holdsTypedText, type PersonalKind } from './personalFields.ts';
+import { holdsTypedText, personalKindOf, wordsOf, type PersonalKind } from './personalFields.ts';
 
 /** A kind that is not here keeps its shape: letters for letters, and digits for digits. */
 const TEXT_PATTERNS: Partial<Record<PersonalKind, string>> = {
@@ -31,38 +31,33 @@ const TEXT_PATTERNS: Partial<Record<PersonalKind, string>> = {
   freeText: 'free_text',
 };
 
-/** The shortest field that holds a pattern's values whole. In a shorter one, such as `SSN_Last_4__c`, the shape is kept. */
+/** In a field too short for a pattern's values, such as `Card_Last_4__c`, the shape is kept instead. */
 const LENGTH_NEEDED: Partial<Record<PersonalKind, number>> = {
   email: 31,
   phone: 14,
   birthDate: 10,
-  nationalId: 11,
-  iban: 22,
-  card: 16,
+  iban: 15,
+  card: 13,
 };
+
+/** The email of the row's own person, as against an assistant's. Its masked value follows the masked name. */
+const OWN_EMAIL = /^((person|supplied|primary|work|personal) )?e ?mail( address)?$/;
 
 const NUMBER_RANGES: Partial<Record<PersonalKind, [number, number]>> = {
   birthYear: [1940, 2005],
   birthDay: [1, 12],
   age: [18, 90],
   income: [20_000, 150_000],
-  postalCode: [10_000, 99_999],
-  secret: [1000, 9999],
   phone: [5_550_000_000, 5_559_999_999],
-  nationalId: [900_000_000, 999_999_999],
 };
 
-/** A double holds whole numbers of this many digits exactly. */
-const MOST_DIGITS = 15;
-const IDENTIFIER_DIGITS = 9;
-
-/** `digits` is the length of the real values of a number field, where a sample has shown it. */
-export function patternFor(object: ObjectDescribe, field: FieldDescribe, kind?: PersonalKind, digits?: number): string {
-  if (isNumeric(field.type)) return numberPattern(field, kind, digits);
+export function patternFor(object: ObjectDescribe, field: FieldDescribe, kind?: PersonalKind): string {
+  if (isNumeric(field.type)) return numberPattern(field, kind);
   if (!holdsTypedText(field)) return patternByType(field);
   // With state and country picklists, the org accepts no other name than those of its list.
   if (hasCodeField(object, field)) return 'c_set_value(null)';
-  if (field.type === 'email') return 'email';
+  if (field.type === 'email')
+    return OWN_EMAIL.test(wordsOf(field.name)) && hasPersonName(object) ? 'person_email' : 'email';
   if (field.type === 'url') return 'url';
   if (!kind) return field.type === 'textarea' ? 'free_text' : 'same_shape';
   const fits = !field.length || field.length >= (LENGTH_NEEDED[kind] ?? 0);
@@ -75,17 +70,16 @@ export function hasCodeField(object: ObjectDescribe, field: FieldDescribe): bool
   return codeField !== undefined && fieldOf(object, codeField) !== undefined;
 }
 
-function numberPattern(field: FieldDescribe, kind?: PersonalKind, digits?: number): string {
+const hasPersonName = (object: ObjectDescribe): boolean =>
+  object.fields.some((field) => /^(last|full)Name$/.test(personalKindOf(object, field) ?? ''));
+
+function numberPattern(field: FieldDescribe, kind?: PersonalKind): string {
   if (kind === 'latitude' || kind === 'longitude') return kind;
+  if (kind === 'nationalId') return 'national_id';
   if (field.type === 'percent') return 'integer(0, 99)';
-  const known = kind && NUMBER_RANGES[kind];
-  // The describe of an `int` field has no precision, and its values have at most 9 digits.
-  const room = Math.min(field.precision ? field.precision - field.scale : IDENTIFIER_DIGITS, MOST_DIGITS);
-  if (known && known[1] < 10 ** room) return `integer(${known[0]}, ${known[1]})`;
-  const wanted = digits ?? (kind && IDENTIFIER_DIGITS);
-  if (!wanted || room === 0) return 'integer';
-  const length = Math.min(wanted, room);
-  return `integer(${10 ** (length - 1)}, ${10 ** length - 1})`;
+  const range = kind && NUMBER_RANGES[kind];
+  const fits = range && range[1] < 10 ** (field.precision - field.scale);
+  return fits ? `integer(${range[0]}, ${range[1]})` : 'same_shape';
 }
 
 /** A picklist or checkbox has so few values that a mask which kept them apart would be easy to undo. */

@@ -1,6 +1,9 @@
 /** Tells from a field's type, name and label what personal data it holds. No value is looked at here. */
+import { bundle } from '../core/messages.ts';
 import { isNumeric } from '../core/numbers.ts';
 import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
+
+const messages = bundle('privacy');
 
 /** Each kind has a description under `kind.<kind>` in messages/privacy.md. */
 export type PersonalKind =
@@ -29,9 +32,24 @@ export type PersonalKind =
   | 'iban'
   | 'bankAccount'
   | 'card'
+  | 'identifier'
   | 'secret'
   | 'sensitive'
   | 'freeText';
+
+export const describeKind = (kind: PersonalKind): string => messages.getMessage(`kind.${kind}`);
+
+/** The standard objects that hold people. An account can be a person too. */
+export const PEOPLE = ['Account', 'Contact', 'Individual', 'Lead'];
+
+/** These say what a company sells and how, so they are reference data also in a plan that starts from them. */
+export const CATALOGUE_OBJECTS = new Set([
+  'Product2',
+  'Pricebook2',
+  'PricebookEntry',
+  'Campaign',
+  'CampaignMemberStatus',
+]);
 
 type NameRule = [PersonalKind, RegExp];
 
@@ -80,7 +98,7 @@ const TEXT_RULES: NameRule[] = [
   ['firstName', endingIn('(first|middle|given|nick|preferred) ?name|vorname')],
   ['lastName', endingIn('(last|family|maiden|sur|birth) ?name|nachname')],
   ['fullName', endingIn(`(full|supplied|from|${PERSON_ROLES}) ?name|next of kin|emergency contact|signed by`)],
-  ['username', endingIn('user ?name|login|handle')],
+  ['username', endingIn('user ?name|login')],
   ['company', /^(supplied )?(company|employer)( ?name)?$/],
   ['jobTitle', endingIn('job ?title')],
   ['street', endingIn('street|address')],

@@ -1,4 +1,5 @@
 /** Recognizes personal data by its form alone. A match can stop an export, so each shape is strict, with its checksum. */
+import { passesLuhn, spanishIdLetter } from '../core/checkDigits.ts';
 
 export type Shape = 'email' | 'phone' | 'iban' | 'card' | 'nationalId';
 
@@ -65,13 +66,6 @@ export function shapesIn(text: string): ShapeMatch[] {
   return matches;
 }
 
-/** The check digit of payment cards and of some national ids. */
-export function passesLuhn(text: string): boolean {
-  const fromTheRight = [...digitsOf(text)].reverse().map(Number);
-  const weighted = fromTheRight.map((digit, index) => (index % 2 === 1 ? digit * 2 : digit));
-  return weighted.reduce((sum, value) => sum + (value > 9 ? value - 9 : value), 0) % 10 === 0;
-}
-
 function isIban(text: string): boolean {
   // A short word in capitals after an IBAN, as in `BE68 5390 0754 7034 BIC`, looks like its last group.
   return [text, text.replace(/ [A-Z]+$/, '')].some((candidate) => {
@@ -82,5 +76,5 @@ function isIban(text: string): boolean {
 }
 
 function isSpanishId(text: string): boolean {
-  return text.endsWith('TRWAGMYFPDXBNJZSQVHLCKE'.charAt(Number(digitsOf(text)) % 23));
+  return text.endsWith(spanishIdLetter(digitsOf(text)));
 }

@@ -2,7 +2,8 @@
 import { bundle } from '../core/messages.ts';
 import type { Plan } from '../plan/plan.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
-import { personalKindOf, type PersonalKind } from './personalFields.ts';
+import { usesSecret } from '../transform/mask/pattern.ts';
+import { describeKind, personalKindOf } from './personalFields.ts';
 import { isListed, type FieldTreatment, type Reason, type Treatment } from './treatments.ts';
 import { personalKindInClear } from './unclassified.ts';
 
@@ -42,8 +43,6 @@ export function summarizePrivacy(plan: Plan, treatments: FieldTreatment[]): Priv
   };
 }
 
-export const describeKind = (kind: PersonalKind): string => messages.getMessage(`kind.${kind}`);
-
 function explain(plan: Plan, treatment: FieldTreatment): FieldExplanation {
   const { object, field, reason, isScanned } = treatment;
   const suspected = personalKindInClear(treatment);
@@ -66,8 +65,8 @@ function whyTreated({ object, field, reason, masks }: FieldTreatment): string {
   const own = masks.find((mask) => mask.field === field);
   if (!own) return messages.getMessage(`reason.${reason}`);
   const kind = personalKindOf(object, field);
-  const holds = kind && messages.getMessage('why.kind', [describeKind(kind)]);
-  const pattern = own.pattern.type === 'generator' ? own.pattern.name : own.pattern.type;
+  const why = own.why ?? (kind && messages.getMessage('why.kind', [describeKind(kind)]));
+  const pattern = usesSecret(own.pattern) ? own.pattern.name : messages.getMessage(`pattern.${own.pattern.type}`);
   const spared = reason === 'partialMask' && messages.getMessage('reason.partialMask');
-  return [holds, messages.getMessage('reason.mask', [pattern]), spared].filter(Boolean).join(' ');
+  return [why, messages.getMessage('reason.mask', [pattern]), spared].filter(Boolean).join(' ');
 }

@@ -6,19 +6,10 @@ import { sameName } from '../schema/describe.ts';
 import { defaultKey } from '../schema/keys.ts';
 import { NAME_PARTS, qualifiedName } from '../transform/mask/masksByField.ts';
 import { patternFor } from './patterns.ts';
-import { personalKindOf, type PersonalKind } from './personalFields.ts';
+import { CATALOGUE_OBJECTS, personalKindOf, type PersonalKind } from './personalFields.ts';
 import { isListed, type FieldTreatment } from './treatments.ts';
 
 const messages = bundle('privacy');
-
-/** These describe what a company sells and how it sells it, so their free text is not about a customer. */
-export const CATALOGUE_OBJECTS = new Set([
-  'Product2',
-  'Pricebook2',
-  'PricebookEntry',
-  'Campaign',
-  'CampaignMemberStatus',
-]);
 
 const quoted = (names: string[]): string => names.map((name) => JSON.stringify(name)).join(', ');
 

@@ -174,7 +174,7 @@ describe('a plan from init', () => {
 
   describe('with masks', () => {
     const schema = {
-      Contact: { fields: { Login__c: { type: 'email', unique: true, externalId: true }, Capacity__c: 'string' } },
+      Contact: { fields: { Login__c: { type: 'email', unique: true, externalId: true } } },
     };
     const personal = {
       FirstName: 'Zebulon',
@@ -191,7 +191,7 @@ describe('a plan from init', () => {
     async function maskedRun(options, ...flags: string[]) {
       const [source, target] = await twoOrgs({ schema, ...options });
       const AccountId = source.insert('Account', { Name: 'Quixote Holdings', Phone: personal.MobilePhone });
-      const ContactId = source.insert('Contact', { ...personal, AccountId, Title: 'Buyer', Capacity__c: 'Large' });
+      const ContactId = source.insert('Contact', { ...personal, AccountId });
       source.insert('Case', { AccountId, ContactId, SuppliedName: 'Zebulon Quixote', SuppliedEmail: personal.Email });
       if (options.features) {
         const { FirstName, LastName, Email: PersonEmail, Birthdate: PersonBirthdate } = personal;
@@ -208,7 +208,6 @@ describe('a plan from init', () => {
       const { keys, writes, target } = await maskedRun({}, '--from', 'Account', '--with', 'Contact,Case');
 
       expect(keys.Contact).to.equal('Id');
-      expect(target.rows('Contact')[0]).to.include({ Title: 'Buyer', Capacity__c: 'Large' });
       for (const field of Object.keys(personal)) expect(target.rows('Contact')[0][field], field).to.be.a('string');
       expect(writes).to.deep.equal([3, 0]);
     });

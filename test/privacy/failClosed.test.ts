@@ -64,6 +64,7 @@ describe('an export with a privacy block', () => {
     for (const plan of [
       { privacy: { clear }, objects: [entry] },
       { privacy: {}, objects: [{ ...entry, excludedFields: dropped }] },
+      { privacy: {}, objects: [{ ...entry, mockFields: [...entry.mockFields, ...masks] }] },
     ])
       await run('export', org, workspace(plan));
     expect(queriesOf(org, 'Account').length).to.be.above(readsBefore);

@@ -58,5 +58,18 @@ td { border-top: 1px solid var(--rule); }
 .numeric { text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums; }
 .numeric:first-child { width: 1%; }
 .totalled tr:last-child td { font-weight: 700; }
+
+.privacy .panel { margin-top: 12px; padding: 10px 8px; overflow-x: auto; }
+.privacy table { min-width: 640px; table-layout: fixed; }
+.privacy td { overflow-wrap: anywhere; }
+.privacy th:first-child { width: 24%; }
+.privacy th:nth-child(even) { width: 96px; }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(420px, 100%), 1fr)); gap: 0 12px; }
+h3 { margin: 2px 8px 6px; font-size: 15px; }
+ul { margin: 0 8px; padding-left: 18px; font-size: 14px; }
+.tag { padding: 1px 8px; border: 1px solid; border-radius: 10px; font-size: 12px; font-weight: 600; }
+.tag.masked { color: var(--good); }
+.tag.dropped { color: var(--faint); }
+.tag.clear { color: var(--up); }
 @media print { .canvas svg { min-width: 0 !important; } }
 `);

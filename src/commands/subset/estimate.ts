@@ -44,7 +44,9 @@ export default class Estimate extends PlanCommand<EstimateResult> {
     );
     showEstimate(this, result);
     if (flags.html) {
-      await writeReport(resolve(flags.html), result);
+      // The layout library loads only when a report is asked for.
+      const { reportPage } = await import('../../cli/report/page.ts');
+      await writeReport(resolve(flags.html), reportPage(result));
       this.log(messages.getMessage('reportWritten', [resolve(flags.html)]));
     }
     return result;
