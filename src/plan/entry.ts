@@ -55,6 +55,8 @@ export function readEntry(json: EntryJson, position: string, context: EntryConte
     fieldMapping: { fields: {} },
     useValuesMapping: json.useValuesMapping ?? false,
     setAfterChildren: deferredFields(json),
+    keepIds: json.keepIds === undefined ? undefined : namesIn(json.keepIds),
+    idFields: json.idFields,
     files: filesOf(json, `${position} (${object})`, context),
     api: { ...context.api, ...apiSettings(json) },
   };

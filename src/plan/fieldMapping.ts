@@ -87,6 +87,10 @@ export function withTargetNames(entry: Entry, set: ObjectSet): Entry | undefined
     setAfterChildren: Object.fromEntries(
       Object.entries(entry.setAfterChildren).map(([name, value]) => [rename(name), value]),
     ),
+    keepIds: entry.keepIds?.map(rename),
+    idFields:
+      entry.idFields &&
+      Object.fromEntries(Object.entries(entry.idFields).map(([name, parent]) => [rename(name), renameObject(parent)])),
     fieldMapping: { fields: {} },
   };
 }

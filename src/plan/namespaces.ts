@@ -88,6 +88,8 @@ function customPathsIn(entry: Entry): string[] {
     ...entry.excludedFromUpdateFields,
     ...entry.masks.flatMap(({ name, excludeNames }) => [name, ...excludeNames]),
     ...Object.keys(entry.setAfterChildren),
+    ...(entry.keepIds ?? []),
+    ...Object.keys(entry.idFields ?? {}),
   ];
   return [...new Set(paths)].filter((path) => path.includes('__'));
 }

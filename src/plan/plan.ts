@@ -135,6 +135,10 @@ export type Entry = {
   useValuesMapping: boolean;
   /** Fields written only once the row's children exist, each with the value it has until then (null: none). */
   setAfterChildren: Record<string, string | null>;
+  /** Text fields whose ids are not translated. */
+  keepIds?: string[];
+  /** Text fields that are relationships, each with its parent's object. */
+  idFields?: Record<string, string>;
   /** The arguments of the entry's `core:ExportFiles` add-on. */
   files?: FilesAddOn;
   /** The plan's settings with this entry's own laid over them. */

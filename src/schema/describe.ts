@@ -49,6 +49,8 @@ export type FieldDescribe = {
   relationshipOrder?: number | null;
   /** For classic encrypted text, the character that hides it: `asterisk` or `X`. */
   mask?: string | null;
+  /** Never set by Salesforce: marks a text field that selection follows like a lookup. */
+  isIdField?: true;
   restrictedPicklist: boolean;
   picklistValues: Array<{ value: string; label: string | null; active: boolean; defaultValue: boolean }>;
 };

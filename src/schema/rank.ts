@@ -11,15 +11,16 @@ export const cascades = ({ child, field, parent }: Edge): boolean =>
 
 const stem = (object: ObjectDescribe): string => object.name.replace(/__c$/, '');
 
-/** The signs that a child belongs to its parent, the strongest first. The third holds for Order and OrderItem. */
+/** The signs that a child belongs to its parent, the strongest first. The fourth holds for Order and OrderItem. */
 const merits = (edge: Edge): boolean[] => [
+  !edge.field.isIdField,
   cascades(edge),
   isRequired(edge.child, edge.field),
   edge.parent.name !== edge.child.name && stem(edge.child).startsWith(stem(edge.parent)),
   !edge.field.custom,
 ];
 
-/** Sorts the closest relationships first: cascade-delete, required, named after the parent, standard, then by name. */
+/** Sorts the closest relationships first: real lookups, cascade-delete, required, named after the parent, standard, then by name. */
 export function byRank(a: Edge, b: Edge): number {
   const ofA = merits(a);
   const ofB = merits(b);

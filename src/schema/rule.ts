@@ -33,6 +33,13 @@ type SelectionRule = {
   selectedWith?: Record<string, string[]>;
   /** Lookups that are required although the describe calls them optional: a line item's `PricebookEntryId`. */
   requires?: string[];
+  /** Text fields that hold the id of a record of one of these objects. Import translates them, even if they are unique. */
+  idFields?: Record<string, string[]>;
+  /**
+   * Lookups, each with its parent's object, to a record that is incomplete without these children: a price rule
+   * without its conditions. A subset has all the children of each such parent that it has.
+   */
+  partOf?: Record<string, string>;
   /** Fields that hold personal data and that no other org accepts: `EmailMessage.ValidatedFromAddress`. */
   neverExported?: string[];
   /** Records with this checkbox are Salesforce's own copies, and are neither exported nor loaded: `Event.IsChild`. */

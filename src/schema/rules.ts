@@ -2,18 +2,34 @@ import type { Row } from '../core/row.ts';
 import { KB, type Rule } from './rule.ts';
 import { ACTIVITY_RULES } from './rules/activities.ts';
 import { CAMPAIGN_RULES } from './rules/campaigns.ts';
+import { CPQ_RULES } from './rules/cpq.ts';
 import { FILE_RULES } from './rules/files.ts';
+import { NPSP_RULES } from './rules/npsp.ts';
 import { PEOPLE_RULES } from './rules/people.ts';
 import { SALES_RULES } from './rules/sales.ts';
 import { SETUP_RULES } from './rules/setup.ts';
 
 export type { RowInContext, Rule } from './rule.ts';
 
-// To add a rule for a standard object, add it to its family's file in rules/. rule.ts explains each key.
-const RULES = { ...SETUP_RULES, ...PEOPLE_RULES, ...SALES_RULES, ...CAMPAIGN_RULES, ...ACTIVITY_RULES, ...FILE_RULES };
+// To add a rule for an object, add it to its family's file in rules/. rule.ts explains each key.
+const FAMILIES = [
+  SETUP_RULES,
+  PEOPLE_RULES,
+  SALES_RULES,
+  CAMPAIGN_RULES,
+  ACTIVITY_RULES,
+  FILE_RULES,
+  CPQ_RULES,
+  NPSP_RULES,
+];
 
 const NO_RULE: Rule = {};
-const byName = new Map(Object.entries(RULES).map(([name, rule]) => [name.toLowerCase(), rule]));
+const byName = new Map<string, Rule>();
+// Packages add to the rules of standard objects. Two families may both give `idFields`, but must share no other key.
+for (const [object, rule] of FAMILIES.flatMap((family) => Object.entries(family))) {
+  const known = byName.get(object.toLowerCase());
+  byName.set(object.toLowerCase(), { ...known, ...rule, idFields: { ...known?.idFields, ...rule.idFields } });
+}
 
 export const ruleOf = (object: string): Rule => byName.get(object.toLowerCase()) ?? NO_RULE;
 

@@ -67,6 +67,13 @@ export const entryKeys = {
     })
     .optional()
     .describe("Fields that are written only once the row's children exist."),
+  keepIds: names('Text fields in which the ids of source records stay as they are.'),
+  idFields: z
+    .record(name('A text field.'), name('The object of the record that it names.'), {
+      error: 'an object of text fields and their objects, such as { "Book_Id__c": "Pricebook2" }',
+    })
+    .optional()
+    .describe("Text fields that hold a record's id, and are followed like lookups."),
   beforeAddons: addOns('entry'),
   afterAddons: addOns('entry'),
   beforeUpdateAddons: addOns('entry'),
