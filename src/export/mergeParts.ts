@@ -1,5 +1,6 @@
 import type { Row } from '../core/row.ts';
 import { MASKED_COLUMN, SETS_COLUMN } from '../transform/columns.ts';
+import { maskedCells } from '../transform/mask/maskedColumn.ts';
 import type { CsvPart } from './csvParts.ts';
 
 /** One row of a file, and the parts that agree on it. */
@@ -9,26 +10,23 @@ type MergedRow = { row: Row; parts: CsvPart[] };
 export function mergeParts(parts: CsvPart[]): { columns: string[]; rows: Iterable<Row> } {
   const columns = orderedColumns(parts);
   if (parts.length > 1 && needsSetsColumn(parts)) columns.push(SETS_COLUMN);
-  const masks = masksCell(parts);
+  const masks = maskedCells(parts.flatMap((part) => part.masks));
   if (masks) columns.push(MASKED_COLUMN);
 
-  function* rowsOfOnePart(part: CsvPart): Generator<Row> {
-    for (const row of part.rows()) {
-      if (masks) row[MASKED_COLUMN] = masks;
-      yield row;
-    }
-  }
   function* rowsOfSeveralParts(): Generator<Row> {
     for (const { row, parts: holders } of mergedRows(parts)) {
       row[SETS_COLUMN] = holders.map(({ set }) => set.number).join(';');
-      row[MASKED_COLUMN] = masksCell(holders);
       yield row;
     }
   }
-  return { columns, rows: parts.length === 1 ? rowsOfOnePart(parts[0]!) : rowsOfSeveralParts() };
+  const rows = Iterator.from(parts.length === 1 ? parts[0]!.rows() : rowsOfSeveralParts());
+  if (!masks) return { columns, rows };
+  const withMasks = (row: Row, index: number): Row => {
+    row[MASKED_COLUMN] = index === 0 ? masks.first : masks.others;
+    return row;
+  };
+  return { columns, rows: rows.map(withMasks) };
 }
-
-const masksCell = (parts: CsvPart[]): string => [...new Set(parts.flatMap(({ masks }) => masks))].sort().join(' ');
 
 /** The parts' rows in Id order. One record makes one row, unless the sets hold different values for it. */
 function* mergedRows(parts: CsvPart[]): Generator<MergedRow> {

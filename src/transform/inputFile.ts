@@ -71,7 +71,7 @@ async function inputFileOf(
   const { path } = reader;
   const columns = await bindColumns(context, set, request, reader.header!.names);
   const history = new ExportHistory(reader, note?.files[path]);
-  const steps = await bindTransforms(transforms, { path, set, entry, describe, columns, history });
+  const steps = await bindTransforms(transforms, { path, set, entry, describe, columns, history, reader });
   const belongs = membership(reader, set, idPrefix);
 
   const headers = new Map<string, string>();

@@ -2,6 +2,7 @@
 import type { Diagnostics } from '../core/diagnostics.ts';
 import type { Row } from '../core/row.ts';
 import type { State } from '../core/state.ts';
+import type { CsvReader } from '../csv/reader.ts';
 import type { OrgSchema } from '../plan/namespaces.ts';
 import type { Entry, ObjectSet, Plan } from '../plan/plan.ts';
 import type { ObjectDescribe } from '../schema/describe.ts';
@@ -39,6 +40,7 @@ export type ImportFile = {
   columns: Column[];
   hiddenColumns: Column[];
   history: ExportHistory;
+  reader: CsvReader;
 };
 
 export type ImportStep = {
@@ -62,7 +64,7 @@ export type ExportTransform = {
 export type ExportStep = {
   /** Columns to read as well. `apply` uses them and then empties them. */
   extraColumns: string[];
-  /** What goes into each row's `_masked` cell. */
+  /** What the file's `_masked` column stands for. */
   fingerprints: string[];
   /** What masking does to each column that holds or repeats a masked value. */
   maskers: Map<string, ColumnMasker>;

@@ -1,5 +1,6 @@
 import { sameName } from '../../schema/describe.ts';
 import type { ExportTransform, TransformContext } from '../rowTransform.ts';
+import { planCodeOf } from './maskedColumn.ts';
 import { usesSecret } from './pattern.ts';
 import { planMasks } from './plan.ts';
 import { maskRow } from './row.ts';
@@ -15,6 +16,7 @@ export async function maskOnExport(context: TransformContext): Promise<ExportTra
     onUnknown: (_name, error) => diagnostics.error(error),
   }));
   const { secret, sequences } = masks;
+  const planCode = planCodeOf(context.plan);
   for (const mask of masks.onKeys) {
     if (usesSecret(mask.pattern) && !secret.isGiven) diagnostics.error(secretNeeded(mask));
   }
@@ -28,14 +30,15 @@ export async function maskOnExport(context: TransformContext): Promise<ExportTra
       const extraColumns = [...needed].filter((column) => !columns.includes(column));
       const applied = [...maskers.values()].flatMap((masker) => masker.masks);
       const entries = set.entries.filter((entry) => sameName(entry.object, object.name));
+      const fingerprints = [
+        ...entries.flatMap((entry) => entry.masks.map((mask) => fingerprintOfMask(entry, mask))),
+        ...applied.map(({ fingerprint }) => fingerprint),
+        ...(applied.some(({ pattern }) => usesSecret(pattern)) ? [secret.fingerprint] : []),
+      ];
       return {
         extraColumns,
         maskers,
-        fingerprints: [
-          ...entries.flatMap((entry) => entry.masks.map((mask) => fingerprintOfMask(entry, mask))),
-          ...applied.map(({ fingerprint }) => fingerprint),
-          ...(applied.some(({ pattern }) => usesSecret(pattern)) ? [secret.fingerprint] : []),
-        ],
+        fingerprints: fingerprints.length > 0 ? [planCode, ...fingerprints] : [],
         apply(row) {
           const masked = maskRow(row, maskers, NONE_DONE);
           for (const column of extraColumns) if (column !== 'Id') masked[column] = null;

@@ -1,15 +1,12 @@
 import type { SfError } from '@salesforce/core';
-import { bundle } from '../../core/messages.ts';
 import type { Entry } from '../../plan/plan.ts';
 import { sameName } from '../../schema/describe.ts';
 import { MASKED_COLUMN } from '../columns.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { ImportFile, ImportStep, ImportTransform, TransformContext } from '../rowTransform.ts';
+import { maskedCellReader } from './maskedColumn.ts';
 import { planMasks, type PlanMasks } from './plan.ts';
 import { maskRow } from './row.ts';
-import { fingerprintOfMask, withoutSettings } from './rules.ts';
-
-const messages = bundle('masks');
 
 /** A masked field that the target does not have. */
 type UnknownField = { entry: Entry; name: string; error: SfError };
@@ -20,14 +17,13 @@ export async function maskOnImport(context: TransformContext): Promise<ImportTra
     entry: inTarget(entry),
     onUnknown: (name, error) => unknownFields.push({ entry, name, error }),
   }));
-  const masksDone = maskedCellReader(context);
   return {
     bind: (file) =>
       bindFile(
         file,
         masks,
         unknownFields.filter(({ entry }) => entry === file.entry),
-        masksDone,
+        maskedCellReader(context, file.reader),
       ),
     async hiddenColumns({ set, describe, columns }) {
       if (!columns.some(({ name }) => name === MASKED_COLUMN)) return [];
@@ -68,23 +64,5 @@ async function bindFile(
         for (const [column] of due) fileRow.row[column] &&= masks.sequences.resolve(fileRow.row[column]);
       }
     },
-  };
-}
-
-/** Gives the plan's masks that a `_masked` cell names with their present settings. Release 0.1.0 wrote no settings. */
-function maskedCellReader({ plan, diagnostics }: TransformContext): (cell: string) => Set<string> {
-  const entries = plan.sets.flatMap((set) => set.entries);
-  const planned = entries.flatMap((entry) => entry.masks.map((mask) => fingerprintOfMask(entry, mask)));
-  const doneByCell = new Map<string, Set<string>>();
-  return (cell) => {
-    const known = doneByCell.get(cell);
-    if (known) return known;
-    const listed = cell.split(' ');
-    const done = new Set(planned.filter((mask) => listed.includes(mask) || listed.includes(withoutSettings(mask))));
-    const outdated = listed.filter((mask) => mask.includes(':') && !planned.includes(mask)).map(withoutSettings);
-    for (const name of planned.map(withoutSettings).filter((mask) => outdated.includes(mask)))
-      diagnostics.info(messages.getMessage('note.maskChanged', [name]));
-    doneByCell.set(cell, done);
-    return done;
   };
 }

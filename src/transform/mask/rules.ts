@@ -189,5 +189,3 @@ export function fingerprintOfMask(
   ]);
   return `${entry.object}.${name}:${hash('sha256', settings).slice(0, 6)}`.toLowerCase();
 }
-
-export const withoutSettings = (fingerprint: string): string => fingerprint.replace(/:.*/, '');
