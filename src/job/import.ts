@@ -37,6 +37,8 @@ export type ImportResult = {
   /** The most common causes of failed rows. */
   failures: Failure[];
   failedRowsFile?: string;
+  /** Set if this run read a source org under masks. A resumed run reads nothing from it. */
+  privacy?: Transfer['privacy'];
   apiCalls: number;
 };
 
@@ -62,7 +64,12 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
     const { source, restart } = options;
     const job = async (): Promise<ImportResult> => {
       const transfer = source && (await openTransfer(context, source, restart));
-      return importFiles({ ...context, plan: transfer?.plan ?? context.plan }, { ...options, dryRun }, transfer);
+      const result = await importFiles(
+        { ...context, plan: transfer?.plan ?? context.plan },
+        { ...options, dryRun },
+        transfer,
+      );
+      return { ...result, privacy: transfer?.privacy };
     };
     if (!dryRun)
       return withRestores(context, source ? [source, context.org] : [context.org], () =>

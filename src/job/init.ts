@@ -9,6 +9,7 @@ import { planRefresh, type Refresh } from '../init/refresh.ts';
 import { countStartingRows, namedObjects, type PlanRequest } from '../init/request.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
+import { CATALOGUE_OBJECTS } from '../privacy/personalFields.ts';
 import { atOrAbove, atOrBelow, owningRelationships } from '../schema/relationships.ts';
 
 const messages = bundle('subset.init');
@@ -65,7 +66,12 @@ export async function initPlan(
   progress.stage(INIT_STAGES[1]);
   const startAndChildren = atOrBelow(children, [start.name]);
   const referenceData = await findReferenceData(org, objects, relationships, startAndChildren);
-  const privacy = request.mask ? await proposePrivacy(org, objects, referenceData) : undefined;
+  // The children of a product, such as its options, belong to no customer either.
+  const readable =
+    request.mask && CATALOGUE_OBJECTS.has(start.name)
+      ? await findReferenceData(org, objects, relationships, new Set())
+      : referenceData;
+  const privacy = request.mask ? await proposePrivacy(org, objects, readable) : undefined;
   const planned = await Promise.all(
     choices.map(async (choice) => {
       const { name } = choice.object;

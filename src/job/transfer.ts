@@ -9,7 +9,7 @@ import type { Job } from '../load/store/journal/jobStore.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import type { OrgClient } from '../org/client.ts';
 import type { Plan } from '../plan/plan.ts';
-import { exportSubset } from './export.ts';
+import { exportSubset, type ExportResult } from './export.ts';
 
 const messages = bundle('transfer');
 
@@ -19,7 +19,7 @@ const LABEL = 'job';
 const ONLY_COPY_MARK = 'only-copy.txt';
 
 /** The plan with its sets pointed at the exported files, and the name of their folder. */
-export type Transfer = { plan: Plan; folderName: string };
+export type Transfer = { plan: Plan; folderName: string; privacy?: ExportResult['privacy'] };
 
 /** Whether the job has deleted from the org that its rows were exported from. */
 export const deletedItsSource = (job: Job): boolean => job.intoSource === true && job.deleting !== undefined;
@@ -48,9 +48,9 @@ export async function openTransfer(context: CheckContext, source: OrgClient, res
     }
   }
   const name = freeFolderName(context, orgId);
-  await exportInto(context, source, state.path(name), restart);
+  const { privacy } = await exportInto(context, source, state.path(name), restart);
   writeFileAtomically(state.path(name, LABEL), fingerprint);
-  return transferIn(name, state.path(name));
+  return { ...transferIn(name, state.path(name)), privacy };
 }
 
 /** Runs an import or an undo, and then removes the transfer folders that are needed no more. */
@@ -86,14 +86,24 @@ function cleanUp({ state, journal, diagnostics }: CheckContext, orgId: string): 
   }
 }
 
-async function exportInto(context: CheckContext, source: OrgClient, into: string, restart: boolean): Promise<void> {
+async function exportInto(
+  context: CheckContext,
+  source: OrgClient,
+  into: string,
+  restart: boolean,
+): Promise<ExportResult> {
   const showDetail = (text: string): void => context.progress.detail(text);
   remove(into);
-  await exportSubset({ ...context, org: source, progress: { stage: showDetail, detail: showDetail } }, context.state, {
-    into,
-    restart,
-  });
+  const result = await exportSubset(
+    { ...context, org: source, progress: { stage: showDetail, detail: showDetail } },
+    context.state,
+    {
+      into,
+      restart,
+    },
+  );
   mkdirSync(into, { recursive: true });
+  return result;
 }
 
 /** A new export replaces no finished one: the run may yet be refused, and the earlier job resumed. */

@@ -92,7 +92,7 @@ const PERSON_ROLES =
 
 /** The first rule that matches counts. */
 const TEXT_RULES: NameRule[] = [
-  ['email', endingIn('\\w*e ?mail( ?address)?|(from|to|cc|bcc) address')],
+  ['email', endingIn('\\w*e ?mail( ?address)?|(from|to|cc|bcc|relation) address')],
   ['ipAddress', endingIn('ip( ?address)?')],
   ...IDENTIFIERS,
   ['firstName', endingIn('(first|middle|given|nick|preferred) ?name|vorname')],

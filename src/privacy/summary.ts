@@ -1,9 +1,10 @@
 /** The `privacy` part of an export's result. It holds names of fields, and never a value. */
 import { bundle } from '../core/messages.ts';
 import type { Plan } from '../plan/plan.ts';
+import { sameName } from '../schema/describe.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
 import { usesSecret } from '../transform/mask/pattern.ts';
-import { describeKind, personalKindOf } from './personalFields.ts';
+import { CATALOGUE_OBJECTS, describeKind, PEOPLE, personalKindOf } from './personalFields.ts';
 import { isListed, type FieldTreatment, type Reason, type Treatment } from './treatments.ts';
 import { personalKindInClear } from './unclassified.ts';
 
@@ -46,7 +47,7 @@ export function summarizePrivacy(plan: Plan, treatments: FieldTreatment[]): Priv
 function explain(plan: Plan, treatment: FieldTreatment): FieldExplanation {
   const { object, field, reason, isScanned } = treatment;
   const suspected = personalKindInClear(treatment);
-  const sentences = [whyTreated(treatment)];
+  const sentences = [...(reason === 'listed' ? groundsForListing(plan, treatment) : []), whyTreated(treatment)];
   if (suspected) sentences.push(messages.getMessage('looksPersonal', [describeKind(suspected)]));
   const scan = isListed(plan.privacy?.accept, object, field) ? 'accepted' : 'scanned';
   return {
@@ -55,6 +56,15 @@ function explain(plan: Plan, treatment: FieldTreatment): FieldExplanation {
     ...(plan.privacy && isScanned && { scan }),
     ...(suspected && { looksPersonal: true }),
   };
+}
+
+/** What the plan shows of why a field may be clear. A user can list any field, so there may be nothing to say. */
+function groundsForListing({ sets }: Plan, { object, field }: FieldTreatment): string[] {
+  const entries = sets.flatMap((set) => set.entries).filter((entry) => sameName(entry.object, object.name));
+  const isOnlyAdded = entries.some(({ skipExistingRecords }) => skipExistingRecords) && !PEOPLE.includes(object.name);
+  if (isOnlyAdded || CATALOGUE_OBJECTS.has(object.name)) return [messages.getMessage('why.referenceData')];
+  const isKey = entries.some(({ externalId }) => externalId?.some((part) => sameName(part, field.name)));
+  return isKey ? [messages.getMessage('why.key')] : [];
 }
 
 function whyTreated({ object, field, reason, masks }: FieldTreatment): string {

@@ -23,18 +23,20 @@ export function refuseUnclassified(plan: Plan, fields: FieldTreatment[], diagnos
   if (unclassified.length === 0) return;
   const names = unclassified.map(qualifiedName);
   const error = messages.createError('error.unclassifiedFields', [names.length, names.join(', ')]);
-  const byObject = Map.groupBy(unclassified, ({ object }) => object.name);
-  error.actions = [
-    ...byObject.entries().flatMap(([object, ofObject]) => remedies(plan, object, ofObject)),
-    messages.getMessage('remedy.clear', [quoted(names)]),
-  ];
+  const entries = plan.sets.flatMap((set) => set.entries).filter((entry) => !deletesByQuery(entry));
+  const unlisted: string[] = [];
+  error.actions = [];
+  for (const [object, ofObject] of Map.groupBy(unclassified, (field) => field.object.name)) {
+    const entry = entries.find((candidate) => sameName(candidate.object, object));
+    if (entry) error.actions.push(...remediesInEntry(entry, ofObject));
+    else unlisted.push(object);
+  }
+  if (unlisted.length > 0) error.actions.push(messages.getMessage('remedy.unlisted', [quoted(unlisted)]));
+  error.actions.push(messages.getMessage('remedy.clear', [quoted(names)]));
   diagnostics.error(error);
 }
 
-function remedies(plan: Plan, object: string, fields: FieldTreatment[]): string[] {
-  const entries = plan.sets.flatMap((set) => set.entries);
-  const entry = entries.find((candidate) => sameName(candidate.object, object) && !deletesByQuery(candidate));
-  if (!entry) return [messages.getMessage('remedy.unlisted', [object, object, object])];
+function remediesInEntry(entry: Entry, fields: FieldTreatment[]): string[] {
   const masks = fields
     .filter(({ field }) => field.createable || field.updateable)
     .map(({ object: describe, field }) => {

@@ -1,15 +1,9 @@
 import { expect } from 'chai';
 import { attempt, filesHolding, insert, run } from '../export/exports.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
+import { masks } from './support.ts';
 
-const masked = (query: string, patterns: Record<string, string | object>, more = {}) =>
-  insert(query, {
-    updateWithMockData: true,
-    mockFields: Object.entries(patterns).map(([name, mask]) =>
-      typeof mask === 'string' ? { name, pattern: mask } : { name, ...mask },
-    ),
-    ...more,
-  });
+const masked = (query: string, patterns, more = {}) => insert(query, { ...masks(patterns), ...more });
 
 const treatments = ({ privacy }) =>
   Object.fromEntries(privacy.fields.map(({ object, field, treatment }) => [`${object}.${field}`, treatment]));
@@ -59,12 +53,12 @@ describe('an export with a privacy block', () => {
     expect(status).to.equal(1);
     expect(error.message).to.include('2 fields').and.include('Account.Passport__c, Account.Tier__c');
     expect(queriesOf(org, 'Account')).to.have.length(readsBefore);
-    const [masks, dropped, clear] = error.actions.map((action) => JSON.parse(`[${/: (["{].*)$/.exec(action)[1]}]`));
-    expect(masks[0]).to.deep.equal({ name: 'Passport__c', pattern: 'passport' });
+    const [proposed, dropped, clear] = error.actions.map((action) => JSON.parse(`[${/: (["{].*)$/.exec(action)[1]}]`));
+    expect(proposed[0]).to.deep.equal({ name: 'Passport__c', pattern: 'passport' });
     for (const plan of [
       { privacy: { clear }, objects: [entry] },
       { privacy: {}, objects: [{ ...entry, excludedFields: dropped }] },
-      { privacy: {}, objects: [{ ...entry, mockFields: [...entry.mockFields, ...masks] }] },
+      { privacy: {}, objects: [{ ...entry, mockFields: [...entry.mockFields, ...proposed] }] },
     ])
       await run('export', org, workspace(plan));
     expect(queriesOf(org, 'Account').length).to.be.above(readsBefore);
@@ -171,9 +165,10 @@ describe('an export with a privacy block', () => {
     it('only names the personal fields of a plan with no block, even under --strict', async () => {
       const target = await startOrg({ schema });
 
-      const { status, warnings } = await transfer(target, { objects }, '--strict');
+      const { status, warnings, result } = await transfer(target, { objects }, '--strict');
 
       expect(status).to.equal(0);
+      expect(treatments(result)).to.include({ 'Account.Name': 'masked', 'Account.Passport__c': 'clear' });
       expect(warnings.join()).to.include('1 field looks personal and is not masked: Account.Passport__c.');
     });
   });

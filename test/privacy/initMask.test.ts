@@ -170,10 +170,17 @@ describe('init --mask', () => {
     });
   });
 
-  it('keeps products readable when the plan starts from them', async () => {
-    const { plan } = await init(await saltedOrg(), '--from', 'Product2', '--mask');
+  it('keeps products and their configuration readable when the plan starts from them', async () => {
+    const product = { type: 'reference', to: 'Product2', required: true, cascade: true };
+    const source = await startOrg({
+      schema: { Option__c: { fields: { Product__c: product, Condition__c: 'string' } } },
+    });
+    const Product__c = source.insert('Product2', { Name: 'Pump' });
+    source.insert('Option__c', { Name: 'Hose', Product__c, Condition__c: 'Length is over 5' });
 
-    expect(plan.privacy.clear).to.include.members(['Product2.Name', 'Product2.Description']);
+    const { plan } = await init(source, '--from', 'Product2', '--mask');
+
+    expect(plan.privacy.clear).to.include.members(['Product2.Name', 'Option__c.Name', 'Option__c.Condition__c']);
   });
 
   it("masks what the org's own classification marks, whatever its type", async () => {
@@ -227,10 +234,11 @@ describe('init --mask', () => {
 
   it('masks only the one rule that names an email address, and keeps the others readable', async () => {
     const [source, target] = [await startOrg({ schema }), await startOrg({ schema })];
-    for (const Rule__c of ['Amount > 1', 'Amount > 2', 'Amount > 3', 'Notify boss@hidden.example'])
+    const rules = ['Amount > 1', 'Amount > 2', 'Amount > 3', 'Notify boss@hidden.example'];
+    for (const [index, Rule__c] of rules.entries())
       source.insert('Account', {
-        Name: Rule__c,
-        Region__c: source.insert('Region__c', { Name: Rule__c.slice(0, 10).replace('bos', ''), Rule__c }),
+        Name: 'Harbor',
+        Region__c: source.insert('Region__c', { Name: `R${index}`, Rule__c }),
       });
 
     const { folder } = await init(source, '--from', 'Account', '--mask');
