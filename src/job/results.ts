@@ -7,7 +7,7 @@ import type { OrgClient } from '../org/client.ts';
 import { isRefusal } from '../org/faults.ts';
 import { canonicalText } from '../org/values.ts';
 import type { Row } from '../core/row.ts';
-import { ResultRows } from '../org/bulk/resultStore.ts';
+import { ResultStore } from '../org/bulk/resultStore.ts';
 import type { Context } from '../org/context.ts';
 
 const messages = bundle('subset.results');
@@ -60,7 +60,12 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
   if (!job) throw messages.createError('error.jobNotFound', [request.jobId, org.username]);
   const outcome = await poll(org.http, request.waitMinutes, () => job.outcome());
   if (!outcome) {
-    const nothing = {
+    return {
+      jobId: job.id,
+      state: 'running',
+      success: false,
+      isLastBatch: false,
+      cursor: request.cursor ?? null,
       unprocessedBatches: 0,
       unprocessedBatchIds: [],
       failedBatches: [],
@@ -68,8 +73,6 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
       rowCount: 0,
       records: [],
     };
-    const cursor = request.cursor ?? null;
-    return { jobId: job.id, state: 'running', success: false, isLastBatch: false, cursor, ...nothing };
   }
   for (const { id, message } of outcome.failures)
     diagnostics.warn(messages.getMessage('warning.failed', [id, message]));
@@ -77,34 +80,39 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
   if (outcome.mayGrow) diagnostics.warn(messages.getMessage('warning.stillOpen'));
 
   progress.stage(RESULTS_STAGES[1]);
-  const staged = new ResultRows();
+  const store = new ResultStore();
   try {
-    const rest = await download(outcome, partsFrom(outcome, from, job), request.subsetSize || Infinity, staged);
-    if (job.isQuery && !from && rest.length === 0 && outcome.failures.length === 0) assertAll(job, outcome, staged);
-    const { columns } = staged;
-    const rows = await presented(org, job, staged);
+    const remaining = await download(outcome, partsFrom(outcome, from, job), request.subsetSize || Infinity, store);
+    if (job.isQuery && !from && remaining.length === 0 && outcome.failures.length === 0)
+      assertNoRowIsMissing(job, outcome, store);
+    const { columns } = store;
+    const rows = await resultRows(org, job, store);
     if (filePath) await writeResultsFile(filePath, columns, rows, request.lineEnding);
-    else if (staged.size > MAX_RECORDS_SIZE) throw messages.createError('error.tooManyRecords', [staged.count]);
+    else if (store.size > MAX_RECORDS_SIZE) throw messages.createError('error.tooManyRecords', [store.count]);
     const success = outcome.failures.length === 0 && outcome.rowsFailed === 0;
+    const failedState = outcome.rowsProcessed > 0 ? 'partial' : 'failed';
     return {
       jobId: job.id,
-      state: success ? 'complete' : outcome.rowsProcessed > 0 ? 'partial' : 'failed',
+      state: success ? 'complete' : failedState,
       success,
-      isLastBatch: rest.length === 0,
-      unprocessedBatches: rest.length,
-      unprocessedBatchIds: rest.map(({ id }) => id),
-      cursor: rest[0] ? Buffer.from(`${job.id.slice(0, 15)}${rest[0].id}`).toString('base64url') : null,
+      isLastBatch: remaining.length === 0,
+      unprocessedBatches: remaining.length,
+      unprocessedBatchIds: remaining.map(({ id }) => id),
+      cursor: remaining[0] ? cursorOf(job, remaining[0]) : null,
       failedBatches: outcome.failures,
       failedRows: outcome.rowsFailed,
-      rowCount: staged.count,
+      rowCount: store.count,
       ...(filePath ? { filePath } : { records: [...rows] }),
     };
   } finally {
-    staged.close();
+    store.close();
   }
 }
 
 /** A cursor is the job's id and the name of the next part, so it needs no state on this machine. */
+const cursorOf = (job: BulkJob, part: Part): string =>
+  Buffer.from(`${job.id.slice(0, 15)}${part.id}`).toString('base64url');
+
 function partNamedBy(cursor: string, jobId: string): string {
   const text = Buffer.from(cursor, 'base64url').toString();
   if (text.length <= 15 || !text.startsWith(jobId.slice(0, 15))) throw badCursor(jobId);
@@ -122,19 +130,21 @@ function partsFrom({ parts, part }: JobOutcome, from: string | undefined, job: B
   return [byLocator];
 }
 
-/** Stages the first `limit` parts, and returns the others. */
-async function download(outcome: JobOutcome, parts: Part[], limit: number, staged: ResultRows): Promise<Part[]> {
+/** Stores the first `limit` parts, and returns the others. */
+async function download(outcome: JobOutcome, parts: Part[], limit: number, store: ResultStore): Promise<Part[]> {
   const queue = [...parts];
   const fetchPart = async (part: Part, number: number): Promise<void> => {
     try {
-      const { next } = await part.download((file) => staged.receiver(number, file));
+      const { next } = await part.download((file) => store.receiver(number, file));
       if (next) queue.push(next);
     } catch (error) {
       // A job that failed before its first row may have no result files, and its failure is reported.
       if (!isRefusal(error) || outcome.failures.length === 0 || outcome.rowsProcessed > 0) throw error;
     }
   };
-  for (let taken = 0; taken < limit && queue.length > 0;) {
+  let taken = 0;
+  // Where pages are known only by locator, each download adds the next page to the queue.
+  while (taken < limit && queue.length > 0) {
     const subset = queue.splice(0, limit - taken);
     await pMap(subset, (part, index) => fetchPart(part, taken + index), { concurrency: PARTS_AT_ONCE });
     taken += subset.length;
@@ -142,16 +152,16 @@ async function download(outcome: JobOutcome, parts: Part[], limit: number, stage
   return queue;
 }
 
-function assertAll(job: BulkJob, { rowsProcessed }: JobOutcome, { count }: ResultRows): void {
+function assertNoRowIsMissing(job: BulkJob, { rowsProcessed }: JobOutcome, { count }: ResultStore): void {
   if (count < rowsProcessed) throw messages.createError('error.rowsMissing', [job.id, rowsProcessed, count]);
 }
 
 /** Every row with every column, and a query's values spelt as an export spells them, whatever the job's format. */
-async function presented(org: OrgClient, job: BulkJob, staged: ResultRows): Promise<IteratorObject<Row>> {
-  const { columns } = staged;
+async function resultRows(org: OrgClient, job: BulkJob, store: ResultStore): Promise<IteratorObject<Row>> {
+  const { columns } = store;
   const readers = job.isQuery ? (await org.catalog.typesOf(job.object, columns)).map(canonicalText) : [];
   const notProcessed = messages.getMessage('notProcessed');
-  return staged.rows().map(({ file, row }) => {
+  return store.rows().map(({ file, row }) => {
     const cells = columns.map((column, index) => {
       const cell = row[column] ?? null;
       return [column, cell && (readers[index]?.(cell) ?? cell)] as const;

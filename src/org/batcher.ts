@@ -1,17 +1,20 @@
-import { failureOf, garbledAnswer, type RequestFailedError } from './errors.ts';
+import { failureOf, unreadableResponse, type RequestFailedError } from './errors.ts';
 import { isRefusal } from './faults.ts';
 import type { Http, Request } from './http.ts';
 import { fromJson } from './json.ts';
 
 type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
-type Answer = { referenceId: string; httpStatusCode: number; body: unknown };
+type PartResponse = { referenceId: string; httpStatusCode: number; body: unknown };
 
 const MAX_PARTS = 25;
 /** Salesforce allows 16,384 bytes for the URI and the headers together, and a token can take thousands. */
 const MAX_GET_PATH = 12_000;
 
-/** A request has room for five queries. Its parts run in turn, so a query that may be slow takes more of that room. */
-export const SLOTS = { none: 0, small: 3, third: 5, all: 15 };
+/**
+ * How much of a composite request a read takes, out of 15. Salesforce allows five queries in one. It runs them in
+ * turn, so a query that may be slow takes more room, or goes alone.
+ */
+export const SLOTS = { describe: 0, shortQuery: 3, longQuery: 5, alone: 15 };
 
 /** Sends the reads that are asked for in the same tick as one composite request, which counts as one API call. */
 export class Batcher {
@@ -27,11 +30,12 @@ export class Batcher {
     this.#root = root;
   }
 
-  get<T>(path: string, slots = SLOTS.none): Promise<T> {
-    if (slots === SLOTS.all) return this.#getAlone(path) as Promise<T>;
+  get<T>(path: string, slots = SLOTS.describe): Promise<T> {
+    if (slots === SLOTS.alone) return this.#getAlone(path) as Promise<T>;
     return new Promise((resolve, reject) => {
       const part = { path, slots, resolve: resolve as Part['resolve'], reject };
-      if (this.#parts.push(part) === 1) setImmediate(() => this.#flush());
+      this.#parts.push(part);
+      if (this.#parts.length === 1) setImmediate(() => this.#flush());
     });
   }
 
@@ -39,7 +43,7 @@ export class Batcher {
     const groups: Part[][] = [];
     for (const part of this.#parts) {
       const fits = (group: Part[]): boolean =>
-        group.length < MAX_PARTS && group.reduce((taken, { slots }) => taken + slots, part.slots) <= SLOTS.all;
+        group.length < MAX_PARTS && group.reduce((taken, { slots }) => taken + slots, part.slots) <= SLOTS.alone;
       const group = groups.find(fits);
       if (group) group.push(part);
       else groups.push([part]);
@@ -48,19 +52,19 @@ export class Batcher {
     for (const group of groups) void this.#send(group);
   }
 
-  /** A part that may have failed for another's fault, or for a passing one, goes again by itself. */
+  /** A part is retried alone if another part may have caused its failure, or if that failure may pass. */
   async #send(parts: Part[]): Promise<void> {
-    let answers: Answer[] = [];
+    let responses: PartResponse[] = [];
     try {
-      if (parts.length > 1) answers = await this.#composite(parts, (all) => all);
+      if (parts.length > 1) responses = await this.#composite(parts, (all) => all);
     } catch (error) {
       // One part can fail the whole request, so optional parts, which give up soon, are each tried alone.
       if (!isRefusal(error) && !this.#optional) return parts.forEach(({ reject }) => reject(error));
     }
     parts.forEach(({ path, resolve, reject }, index) => {
-      const answer = answers[index];
-      if (answer && answer.httpStatusCode < 300) return resolve(answer.body);
-      const failure = answer && this.#failureOf(answer);
+      const response = responses[index];
+      if (response && response.httpStatusCode < 300) return resolve(response.body);
+      const failure = response && this.#failureOf(response);
       if (isRefusal(failure) && failure.errorCode !== 'PROCESSING_HALTED') return reject(failure);
       this.#getAlone(path).then(resolve, reject);
     });
@@ -69,14 +73,14 @@ export class Batcher {
   #getAlone(path: string): Promise<unknown> {
     if (path.replaceAll("'", '%27').length < MAX_GET_PATH)
       return this.#http.json({ method: 'GET', path, optional: this.#optional });
-    // Thrown within the request, the part's failure is retried or recognised as the request's own would be.
-    return this.#composite([{ path }], ([answer]) => {
-      if (answer && answer.httpStatusCode >= 300) throw this.#failureOf(answer);
-      return answer?.body;
+    // The path is too long for a GET. Thrown from within the request, the part's failure is retried or recognised as the request's own would be.
+    return this.#composite([{ path }], ([response]) => {
+      if (response && response.httpStatusCode >= 300) throw this.#failureOf(response);
+      return response?.body;
     });
   }
 
-  #composite<T>(parts: Array<Pick<Part, 'path'>>, read: (answers: Answer[]) => T): Promise<T> {
+  #composite<T>(parts: Array<Pick<Part, 'path'>>, read: (responses: PartResponse[]) => T): Promise<T> {
     const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
     const request: Request = {
       method: 'POST',
@@ -85,16 +89,16 @@ export class Batcher {
       optional: this.#optional,
     };
     return this.#http.send(request, async ({ body }) => {
-      const whole = (await body.json()) as { compositeResponse?: Answer[] } | null;
-      const answers = compositeRequest.flatMap(
-        ({ referenceId }) => whole?.compositeResponse?.find((answer) => answer.referenceId === referenceId) ?? [],
+      const whole = (await body.json()) as { compositeResponse?: PartResponse[] } | null;
+      const responses = compositeRequest.flatMap(
+        ({ referenceId }) => whole?.compositeResponse?.find((response) => response.referenceId === referenceId) ?? [],
       );
-      if (answers.length !== parts.length) throw garbledAnswer();
-      return read(answers);
+      if (responses.length !== parts.length) throw unreadableResponse();
+      return read(responses);
     });
   }
 
-  #failureOf({ httpStatusCode, body }: Answer): RequestFailedError {
+  #failureOf({ httpStatusCode, body }: PartResponse): RequestFailedError {
     return failureOf(httpStatusCode, fromJson(this.#http.session.redact(JSON.stringify(body ?? null))));
   }
 }

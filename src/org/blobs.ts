@@ -34,7 +34,7 @@ export async function downloadBlob(org: OrgClient, blob: BlobField, id: string, 
 
 /**
  * Saves a record with the file at `path` as its bytes: an update if it has an `Id`, else an insert, which throws
- * `UnansweredError` when it may or may not have landed.
+ * `UnansweredError` when it may or may not have been saved.
  */
 export async function uploadBlob(
   org: OrgClient,

@@ -17,9 +17,11 @@ export type BulkOperation = 'insert' | 'update' | 'delete' | 'hardDelete';
 const MAX_BATCH_ROWS = 10_000;
 /** Salesforce's 10,000,000, less room for the header and for the empty cells of absent fields. */
 const MAX_BATCH_BYTES = 8_000_000;
+/** Bulk refuses a longer value or row. */
 const MAX_FIELD_LENGTH = 32_000;
 const MAX_ROW_LENGTH = 400_000;
 const NULL = '#N/A';
+/** The id of a job that the org refused to create. Journals store it. */
 const NO_JOB = 'refused';
 
 /**

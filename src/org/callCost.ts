@@ -1,9 +1,6 @@
 // How many API calls a piece of work takes, and whether the org has that many left today.
-import { bundle } from '../core/messages.ts';
 import type { OrgClient } from './client.ts';
-import { OrgUnavailableError } from './errors.ts';
-
-const messages = bundle('org');
+import { unavailable } from './errors.ts';
 
 /** The most records in one page of a REST query, and so the most ids that one query asks about. */
 export const REST_PAGE_RECORDS = 2000;
@@ -32,5 +29,5 @@ export async function assertAllowance(org: OrgClient, callsNeeded: number): Prom
   const remaining = Math.min(daily?.Remaining ?? Infinity, org.http.callsLeftToday);
   if (callsNeeded < remaining || callsNeeded === 0) return;
   const tokens = [Math.ceil(callsNeeded), org.username, Math.max(0, remaining)];
-  throw new OrgUnavailableError(messages.createError('error.notEnoughApiCalls', tokens));
+  throw unavailable('error.notEnoughApiCalls', tokens);
 }

@@ -41,7 +41,7 @@ export class Catalog {
 
   objects(): Promise<ObjectSummary[]> {
     this.#objects ??= this.#batcher
-      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, SLOTS.all)
+      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, SLOTS.alone)
       .then(({ sobjects }) => sobjects);
     return this.#objects;
   }
@@ -55,7 +55,7 @@ export class Catalog {
 
   /** A field, or a path through lookups, in the org's own spelling, with the field that it ends at. */
   async resolvePath(object: ObjectDescribe, path: string): Promise<{ path: string; field: FieldDescribe } | undefined> {
-    const [step = '', ...rest] = path.split('.');
+    const [step, ...rest] = path.split('.') as [string, ...string[]];
     if (rest.length === 0) {
       const field = fieldOf(object, step);
       return field && { path: field.name, field };

@@ -2,7 +2,7 @@ import type { Connection } from '@salesforce/core';
 import { Batcher } from './batcher.ts';
 import { BulkQuery } from './bulk/query.ts';
 import { Catalog, type OrgRole } from './catalog.ts';
-import { isRefusal } from './faults.ts';
+import { ignoreRefusal } from './faults.ts';
 import { Http } from './http.ts';
 import { identify, type OrgIdentity } from './identity.ts';
 import { Reader } from './reader.ts';
@@ -47,19 +47,17 @@ export class OrgClient {
     return this.http.calls;
   }
 
-  /** Asked of the org itself: sf's cached answer may predate a sandbox refresh. */
+  /** Asked of the org itself: sf's cached response may predate a sandbox refresh. */
   identity(): Promise<OrgIdentity> {
-    return (this.#identity ??= identify(this.http, this.read));
+    this.#identity ??= identify(this.http, this.read);
+    return this.#identity;
   }
 
   /** As they stood at the first call. Empty for a user who may not see them. */
   limits(): Promise<OrgLimits> {
     this.#limits ??= this.http
       .json<OrgLimits>({ method: 'GET', path: `${this.root}/limits` })
-      .catch((error: unknown) => {
-        if (isRefusal(error)) return {};
-        throw error;
-      });
+      .catch((error: unknown) => ignoreRefusal(error) ?? {});
     // It may be asked for early and never awaited.
     this.#limits.catch(() => {});
     return this.#limits;

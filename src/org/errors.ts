@@ -6,7 +6,7 @@ const messages = bundle('org');
 /** Bulk 1.0 and SOAP say this of an expired token, and also of some tokens that REST accepts. */
 export const TOKEN_REFUSED = 'InvalidSessionId';
 
-/** The org answered, and said no. */
+/** The org responded with an error. */
 export class RequestFailedError extends SfError {
   readonly status: number;
   readonly errorCode: string;
@@ -22,7 +22,7 @@ export class RequestFailedError extends SfError {
   }
 }
 
-/** A request that must not be repeated blindly got no usable answer: it may have taken effect, or may still. */
+/** A request that must not be repeated blindly got no usable response: it may have taken effect, or may still. */
 export class UnansweredError extends SfError {
   constructor(cause: string) {
     super(messages.getMessage('error.unanswered', [cause]), 'UnansweredError');
@@ -39,7 +39,11 @@ export class OrgUnavailableError extends SfError {
   }
 }
 
-/** A sound query that the org cannot run in the time, or at the size, that it allows. */
+/** An `OrgUnavailableError` from messages/org.md. */
+export const unavailable = (...message: Parameters<typeof messages.createError>): OrgUnavailableError =>
+  new OrgUnavailableError(messages.createError(...message));
+
+/** A valid query that the org cannot run in the time, or at the size, that it allows. */
 export class QueryTooHeavyError extends SfError {
   constructor(object: string, { errorCode, detail }: RequestFailedError) {
     const { message, name, actions } = messages.createError('error.queryTooHeavy', [object, errorCode, detail]);
@@ -47,9 +51,9 @@ export class QueryTooHeavyError extends SfError {
   }
 }
 
-/** For an answer that claims success but is incomplete or malformed. It is retried like a gateway's fault. */
-export const garbledAnswer = (): RequestFailedError =>
-  new RequestFailedError(502, 'UNREADABLE_ANSWER', messages.getMessage('garbled'));
+/** For a response that claims success but is incomplete or malformed. It is retried like a gateway's fault. */
+export const unreadableResponse = (): RequestFailedError =>
+  new RequestFailedError(502, 'UNREADABLE_ANSWER', messages.getMessage('unreadable'));
 
 /** The error that a failed response's parsed body stands for. */
 export function failureOf(status: number, body: unknown): RequestFailedError {

@@ -8,18 +8,20 @@ export type Fault =
   /** Refused until fewer requests run. */
   | 'busy'
   | 'dailyLimit'
-  /** It never left this machine. */
+  /** The request never left this machine. */
   | 'unsent'
-  /** It never left, and another try will fare no better. */
+  /** The connection could not be made secure, as with an unknown certificate. */
   | 'untrusted'
-  /** A proxy would not pass it on, and another try will fare no better. */
+  /** A proxy would not pass the request on. */
   | 'proxyRefused'
   /** Salesforce has no org at that host, or none yet. */
   | 'noSuchOrg'
-  /** It may or may not have taken effect. */
+  /** The request may or may not have taken effect. */
   | 'unknown'
+  /** Another try would fail in the same way. */
   | 'final';
 
+// The codes of Node's and undici's network errors.
 const UNSENT = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const UNTRUSTED = /CERT|^UNABLE_TO_(GET|VERIFY)|^ERR_(TLS|SSL)_(WRONG|HANDSHAKE)|^UND_ERR_PRX/;
 const CUT_OFF = /^(UND_ERR_(?!INVALID_ARG)|ECONN|EPIPE|ETIMEDOUT|E(HOST|NET)|ERR_SSL|Z_|ERR_STREAM_PREMATURE|HPE_)/;
@@ -41,7 +43,7 @@ export function proxyStatus(error: unknown): number | undefined {
 }
 
 export function faultOf(error: unknown): Fault {
-  if (error instanceof RequestFailedError) return refusalOf(error);
+  if (error instanceof RequestFailedError) return faultOfResponse(error);
   const fromProxy = proxyStatus(error);
   if (fromProxy) return fromProxy >= 500 ? 'unsent' : 'proxyRefused';
   const code = networkCode(error);
@@ -50,7 +52,7 @@ export function faultOf(error: unknown): Fault {
   return CUT_OFF.test(code) ? 'unknown' : 'final';
 }
 
-function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
+function faultOfResponse({ status, errorCode, detail }: RequestFailedError): Fault {
   if (errorCode === TOKEN_REFUSED) return 'final';
   if (status === 420) return 'noSuchOrg';
   if (status === 401 || EXPIRED.has(errorCode)) return 'expired';
@@ -66,6 +68,11 @@ function refusalOf({ status, errorCode, detail }: RequestFailedError): Fault {
 /** Whether the org objects to the request itself, so that only a different one can succeed. */
 export const isRefusal = (error: unknown): error is RequestFailedError =>
   error instanceof RequestFailedError && faultOf(error) === 'final';
+
+/** For a request that the caller can do without if the org refuses it. */
+export function ignoreRefusal(error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+}
 
 export const apiRefusedToken = (error: unknown): boolean => isRefusal(error) && error.errorCode === TOKEN_REFUSED;
 

@@ -5,9 +5,17 @@ import type { Connection } from '@salesforce/core';
 import { request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 import { BodyReader, fromJsonOrXml, type Body } from './body.ts';
-import { failureOf, OrgUnavailableError, RequestFailedError, UnansweredError } from './errors.ts';
-import { apiRefusedToken, faultOf, isRefusal, networkCode, proxyStatus, ranOutOfTime, type Fault } from './faults.ts';
-import { Gate } from './gate.ts';
+import { failureOf, RequestFailedError, UnansweredError, unavailable } from './errors.ts';
+import {
+  apiRefusedToken,
+  faultOf,
+  ignoreRefusal,
+  networkCode,
+  proxyStatus,
+  ranOutOfTime,
+  type Fault,
+} from './faults.ts';
+import { ConcurrencyLimiter } from './concurrencyLimiter.ts';
 import { newAgent, USER_AGENT } from './network.ts';
 import { retryDelay } from './retryTiming.ts';
 import { apiVersionOf, Session } from './session.ts';
@@ -25,7 +33,7 @@ export type Request = {
   once?: boolean;
   /** Called for each try whose outcome is unknown. The org may still carry out such a try, even after a later one. */
   onLostResponse?: () => void;
-  /** Writes last longer than reads, so the org's tolerance of each is learnt apart. */
+  /** Whether the request changes the org. Writes have their own limit on requests at once. */
   writes?: boolean;
   /** The job can do without the response. Such a request gives up soon, and its failure stops no other request. */
   optional?: boolean;
@@ -35,6 +43,7 @@ export type Response = { headers: Dispatcher.ResponseData['headers']; body: Body
 
 /** For each kind of fault. A busy org gets minutes, since the requests that fill it last 20 seconds or more. */
 const MAX_TRIES: Partial<Record<Fault, number>> = { expired: 4, busy: 16, unsent: 8, unknown: 8, noSuchOrg: 4 };
+/** An org that has never responded is more likely a wrong address than a passing fault. */
 const TRIES_OF_FIRST_CONTACT = 4;
 const OPTIONAL_TRIES = 3;
 const OPTIONAL_TIMEOUT_MS = 30_000;
@@ -42,15 +51,15 @@ const OPTIONAL_TIMEOUT_MS = 30_000;
 /** Every request to an org: auth, retries, concurrency and the call count. */
 export class Http {
   calls = 0;
-  /** The day's API calls, as the org's latest answer gave them. */
-  usage?: { used: number; max: number };
-  readonly gate = new Gate();
+  /** As the org's latest response gave it, and Infinity before that. */
+  callsLeftToday = Infinity;
   readonly bodies = new BodyReader();
   readonly session: Session;
+  readonly #limiter = new ConcurrencyLimiter();
   readonly #agent = newAgent();
   readonly #apiVersion: string;
   readonly #closing = new AbortController();
-  #answered = false;
+  #hasResponded = false;
   #clockOffset = 0;
   /** A failure that every further request would meet too. */
   #fatal?: Error;
@@ -68,12 +77,7 @@ export class Http {
 
   /** `consume` runs again from the start if the download is cut short. */
   send<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
-    return this.#whileOpen(this.#persist(request, consume));
-  }
-
-  /** Infinity until a response has told. */
-  get callsLeftToday(): number {
-    return this.usage ? this.usage.max - this.usage.used : Infinity;
+    return this.#whileOpen(this.#sendWithRetries(request, consume));
   }
 
   /** The time on the org's clock, from its latest response. It can be a second or so behind. */
@@ -91,7 +95,7 @@ export class Http {
     this.#closing.signal.throwIfAborted();
   }
 
-  /** Drops what is under way. Its promises never settle, so nothing runs on behalf of a job that has ended. */
+  /** Drops the requests under way. Their promises never settle, so nothing runs on behalf of a job that has ended. */
   async close(): Promise<void> {
     this.#closing.abort();
     await this.#agent.destroy();
@@ -103,38 +107,39 @@ export class Http {
     return this.#closing.signal.aborted ? new Promise(() => {}) : work;
   }
 
-  async #persist<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
-    const tries: Partial<Record<Fault, number>> = {};
-    let token = '';
-    let sent = false;
+  async #sendWithRetries<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
+    const triesByFault: Partial<Record<Fault, number>> = {};
     const started = Date.now();
-    const attempt = async (): Promise<T> => {
-      sent = false;
-      if (this.#fatal) throw this.#fatal;
-      token = await this.session.token();
-      sent = true;
-      return consume(await this.#exchange(request, token));
-    };
     for (;;) {
+      // Stays undefined if the try fails before it is sent, as when the token cannot be renewed.
+      let sentWith: string | undefined;
+      const tryOnce = async (): Promise<T> => {
+        if (this.#fatal) throw this.#fatal;
+        sentWith = await this.session.token();
+        return consume(await this.#exchange(request, sentWith));
+      };
       try {
-        return await this.gate.pass(request.writes ? 'write' : 'read', attempt, (error) => faultOf(error) === 'busy');
+        return await this.#limiter.run(request.writes ? 'write' : 'read', tryOnce, isOrgBusy);
       } catch (error) {
-        const fault = await this.#faultOf(request, token, error);
-        const count = (tries[fault] ?? 0) + 1;
-        tries[fault] = count;
-        if (request.optional && sent && !isWorthAnotherTry(fault, count, Date.now() - started)) throw error;
-        if (fault === 'final') throw sent ? await this.#explain(request, error) : (this.#fatal = error as Error);
-        if (fault === 'unknown' && sent) request.onLostResponse?.();
-        if (fault === 'unknown' && sent && request.once) throw new UnansweredError(causeOf(error));
-        const allowed = fault === 'unsent' && !this.#answered ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);
-        if (count >= allowed || (fault === 'busy' && this.#isSpent(error))) throw this.#giveUp(fault, error);
-        if (fault === 'expired') this.session.expire(token);
-        else await this.pause(retryDelay(count));
+        const fault = await this.#faultOf(request, sentWith, error);
+        const tries = (triesByFault[fault] ?? 0) + 1;
+        triesByFault[fault] = tries;
+        if (sentWith !== undefined) {
+          if (request.optional && !isWorthAnotherTry(fault, tries, Date.now() - started)) throw error;
+          if (fault === 'final') throw await this.#explainNotFound(request, error);
+          if (fault === 'unknown') request.onLostResponse?.();
+          if (fault === 'unknown' && request.once) throw new UnansweredError(causeOf(error));
+        }
+        if (fault === 'final') throw this.#stopAll(error as Error);
+        const allowed = fault === 'unsent' && !this.#hasResponded ? TRIES_OF_FIRST_CONTACT : (MAX_TRIES[fault] ?? 1);
+        if (tries >= allowed || this.#isDailyLimit(fault, error)) throw this.#giveUp(fault, error);
+        if (fault === 'expired') this.session.expire(sentWith);
+        else await this.pause(retryDelay(tries));
       }
     }
   }
 
-  async #faultOf(request: Request, token: string, error: unknown): Promise<Fault> {
+  async #faultOf(request: Request, token: string | undefined, error: unknown): Promise<Fault> {
     if (request.writes && ranOutOfTime(error)) return 'unknown';
     const mayBeValid = apiRefusedToken(error) || (request.optional && faultOf(error) === 'expired');
     if (mayBeValid) return (await this.#hasExpired(token)) ? 'expired' : 'final';
@@ -142,17 +147,13 @@ export class Http {
   }
 
   /** Tries the token on REST. If REST refuses it too, that request renews it. */
-  async #hasExpired(token: string): Promise<boolean> {
-    try {
-      await this.json({ method: 'GET', path: `/services/data/v${this.#apiVersion}/limits` });
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-    }
+  async #hasExpired(token: string | undefined): Promise<boolean> {
+    await this.json({ method: 'GET', path: `/services/data/v${this.#apiVersion}/limits` }).catch(ignoreRefusal);
     return token !== (await this.session.token());
   }
 
   /** Under an API version that the org does not have yet, every resource is "not found". */
-  async #explain({ path }: Request, error: unknown): Promise<unknown> {
+  async #explainNotFound({ path }: Request, error: unknown): Promise<unknown> {
     const [, version] = /^\/services\/data\/v([\d.]+)\//.exec(path) ?? [];
     if (!version || !(error instanceof RequestFailedError) || error.status !== 404) return error;
     this.#newestVersion ??= this.json<Array<{ version: string }>>({ method: 'GET', path: '/services/data' })
@@ -161,38 +162,35 @@ export class Http {
     const newest = await this.#newestVersion;
     if (!(Number(version) > newest)) return error;
     const known = newest.toFixed(1);
-    return (this.#fatal = messages.createError('error.apiVersionTooNew', [this.session.name, version, known], [known]));
+    return this.#stopAll(messages.createError('error.apiVersionTooNew', [this.session.name, version, known], [known]));
   }
 
-  /** Whether a refusal that does not name its limit comes with the day's calls used up. */
-  #isSpent(error: unknown): boolean {
-    return !/Concurrent/i.test(String(error)) && this.usage !== undefined && this.usage.used >= this.usage.max;
+  /** A refusal that does not name its limit is the daily one if the day's calls are used up. */
+  #isDailyLimit(fault: Fault, error: unknown): boolean {
+    if (fault === 'busy') return !/Concurrent/i.test(String(error)) && this.callsLeftToday <= 0;
+    return fault === 'dailyLimit';
   }
 
+  /** The error that users see when the tries have run out. */
   #giveUp(fault: Fault, error: unknown): unknown {
     const { name, origin } = this.session;
-    if (fault === 'proxyRefused') {
-      this.#fatal = new OrgUnavailableError(messages.createError('error.proxyRefused', [origin, proxyStatus(error)]));
-      return this.#fatal;
-    }
-    if (fault === 'noSuchOrg') {
-      this.#fatal = new OrgUnavailableError(messages.createError('error.orgNotFound', [origin, name]));
-      return this.#fatal;
-    }
-    if (!(error instanceof RequestFailedError)) {
-      return new OrgUnavailableError(messages.createError('error.noConnection', [this.session.origin, causeOf(error)]));
-    }
-    if (fault === 'expired') return (this.#fatal = this.session.loginFailed(error.detail));
-    if (fault === 'dailyLimit' || (fault === 'busy' && this.#isSpent(error))) {
-      return (this.#fatal = new OrgUnavailableError(messages.createError('error.dailyLimit', [this.session.name])));
-    }
+    if (fault === 'proxyRefused') return this.#stopAll(unavailable('error.proxyRefused', [origin, proxyStatus(error)]));
+    if (fault === 'noSuchOrg') return this.#stopAll(unavailable('error.orgNotFound', [origin, name]));
+    if (!(error instanceof RequestFailedError)) return unavailable('error.noConnection', [origin, causeOf(error)]);
+    if (fault === 'expired') return this.#stopAll(this.session.loginFailed(error.detail));
+    if (this.#isDailyLimit(fault, error)) return this.#stopAll(unavailable('error.dailyLimit', [name]));
+    return error;
+  }
+
+  #stopAll(error: Error): Error {
+    this.#fatal = error;
     return error;
   }
 
   async #exchange({ method, path, body, headers, optional }: Request, token: string): Promise<Response> {
     const { origin } = this.session;
     const url = new URL(path, origin);
-    // Some paths come out of the org's answers, and the token must never follow one elsewhere.
+    // Some paths come out of the org's responses, and the token must never follow one elsewhere.
     if (url.origin !== origin) throw messages.createError('error.otherHost', [url.origin, origin]);
     this.calls++;
     const response = await undiciRequest(url, {
@@ -210,22 +208,29 @@ export class Http {
         ...headers,
       },
     });
-    this.#answered = true;
-    const sentAt = Date.parse(String(response.headers.date));
-    if (!Number.isNaN(sentAt)) this.#clockOffset = sentAt - Date.now();
-    const [, used, max] = /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(response.headers['sforce-limit-info'])) ?? [];
-    if (max) this.usage = { used: Number(used), max: Number(max) };
+    this.#noteHeaders(response.headers);
     const content = this.bodies.bodyOf(
       response.body,
       response.headers['content-encoding'] === 'gzip' && response.statusCode !== 204,
     );
     if (response.statusCode < 300) return { headers: response.headers, body: content };
-    const answer = this.session.redact(await content.text());
-    // The OAuth resources answer with a bare code.
-    const fault = /^\w+_\w+$/.test(answer) ? { errorCode: answer } : await fromJsonOrXml(answer).catch(() => undefined);
+    const text = this.session.redact(await content.text());
+    // The OAuth resources respond with a bare code.
+    const fault = /^\w+_\w+$/.test(text) ? { errorCode: text } : await fromJsonOrXml(text).catch(() => undefined);
     throw failureOf(response.statusCode, fault);
   }
+
+  #noteHeaders(headers: Response['headers']): void {
+    this.#hasResponded = true;
+    const sentAt = Date.parse(String(headers.date));
+    if (!Number.isNaN(sentAt)) this.#clockOffset = sentAt - Date.now();
+    // Not `per-app-api-usage`, which the same header may hold.
+    const [, used, max] = /(?<![\w-])api-usage=(\d+)\/(\d+)/.exec(String(headers['sforce-limit-info'])) ?? [];
+    if (max) this.callsLeftToday = Number(max) - Number(used);
+  }
 }
+
+const isOrgBusy = (error: unknown): boolean => faultOf(error) === 'busy';
 
 /** For an optional request. */
 function isWorthAnotherTry(fault: Fault, tries: number, elapsedMs: number): boolean {

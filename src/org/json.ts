@@ -2,7 +2,7 @@
 import type { Readable } from 'node:stream';
 import type { Token } from 'stream-json/core/parser.js';
 import { plainNumber } from '../core/numbers.ts';
-import { garbledAnswer } from './errors.ts';
+import { unreadableResponse } from './errors.ts';
 
 /** A number that is too long for a double stays text. */
 const exactNumber = (source: string): unknown => (source.length > 15 ? plainNumber(source) : Number(source));
@@ -15,7 +15,7 @@ export function fromJson(text: string): unknown {
       typeof value === 'number' && context?.source ? exactNumber(context.source) : value,
     );
   } catch {
-    throw garbledAnswer();
+    throw unreadableResponse();
   }
 }
 
@@ -36,7 +36,7 @@ export async function streamJson(
       const tokens = parse(text);
       return typeof tokens === 'symbol' ? [] : tokens.values;
     } catch {
-      throw garbledAnswer();
+      throw unreadableResponse();
     }
   };
   for await (const text of bytes.setEncoding('utf8') as AsyncIterable<string>) {
@@ -49,6 +49,6 @@ export async function streamJson(
       if (replacement !== undefined) list.push(replacement);
     }
   }
-  if (!assembler.done || assembler.current === null) throw garbledAnswer();
+  if (!assembler.done || assembler.current === null) throw unreadableResponse();
   return assembler.current;
 }

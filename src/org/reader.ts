@@ -2,57 +2,65 @@ import pMap from 'p-map';
 import type { ApiSettings } from '../plan/plan.ts';
 import { SLOTS } from './batcher.ts';
 import type { BulkQuery } from './bulk/query.ts';
+import { MAX_REST_PAGES, REST_PAGE_RECORDS } from './callCost.ts';
 import { chunks, pagesOf } from '../core/chunks.ts';
 import { QueryTooHeavyError, type RequestFailedError } from './errors.ts';
-import { isRefusal } from './faults.ts';
+import { isRefusal, ranOutOfTime } from './faults.ts';
 import type { OverflowStore, StoredRecord } from './overflowStore.ts';
-import { requestsAtOnce, type Page, type RestQuery, type Sink } from './restQuery.ts';
+import { requestsAtOnce, type Page, type RestQuery, type RowSink } from './restQuery.ts';
 import { allOf, quote, soqlOf, type Select } from './soql.ts';
 import type { Row } from '../core/row.ts';
 
 /**
- * Where one read keeps its place in a Bulk job. `save` comes after the rows that its note covers: store the note with
- * them. Given the note again, the same read hands over only the other rows. A note of any other read is ignored.
+ * Where one read keeps its place in a Bulk job. `save` is called after the rows that the position covers: store it with
+ * them. Given the position again, the same read hands over only the other rows. Any other read's position is ignored.
  */
-export type Checkpoint = { load(): string | undefined; save(note: string): void };
+export type Checkpoint = { load(): string | undefined; save(position: string): void };
 export type Read = Select & {
   api?: ApiSettings;
-  /** For `each`. */
+  /** Only `each` uses it. */
   checkpoint?: Checkpoint;
-  /** For `eachIn`: long lists go three to a request, which saves calls and takes a little longer. */
+  /** Long lists of values go three to a request, which saves calls and takes a little longer. */
   preferFewerCalls?: boolean;
   /** Throw `QueryTooHeavyError` if the query times out, in place of trying shorter lists and Bulk. */
   failOnTimeout?: boolean;
 };
-/** Gets a page at a time, in no order unless the read has `orderBy`. After a fault a row may come twice. */
+/** Gets a page of bounded bytes at a time, in no order unless the read has `orderBy`. After a fault a row may come twice. */
 export type OnRows = (rows: Row[]) => void;
 
-/** A read, perhaps narrowed to a list. Without `onRows` it keeps to REST, whose pages can wait for `sink`. */
-type Task = { read: Read; list?: { field: string; literals: string[] }; slots: number; sink: Sink; onRows?: OnRows };
+/** One query of a read. `list` narrows it to the records whose field holds one of the literals. */
+type Query = {
+  read: Read;
+  list?: { field: string; literals: string[] };
+  slots: number;
+  sink: RowSink;
+  /** Bulk results cannot wait for a sink, so a query without this keeps to REST. */
+  bulkSink?: OnRows;
+};
 
-/** Salesforce allows 100,000, and may count them before URL-decoding. */
+/** What is too much about a query that a smaller one would cure. */
+type OverloadCause = 'length' | 'complexity' | 'time';
+
+/** Salesforce allows 100,000 characters, and may count them before URL-decoding. */
 const MAX_STATEMENT = 80_000;
-const MAX_LIST = 2000;
-const SMALL_LIST = 200;
-const CELLS_OF_A_LIST = 500_000;
-/** A Bulk job takes many seconds to start, so REST is quicker up to this many pages, and cheap enough in calls. */
-const MAX_REST_PAGES = 25;
-const MIN_BULK_ROWS = 10_000;
+const SHORT_LIST = 200;
+const MAX_CELLS_OF_A_LIST = 500_000;
+const MIN_BULK_RECORDS = 10_000;
 
-/** Reads rows, over REST or Bulk. Calls made in the same tick share requests, so ask for independent things at once. */
+/** Reads records, over REST or Bulk. Calls made in the same tick share requests, so ask for independent things at once. */
 export class Reader {
   readonly #rest: RestQuery;
   readonly #bulk: BulkQuery;
   readonly #overflow: OverflowStore;
 
   constructor(rest: RestQuery, bulk: BulkQuery, overflow: OverflowStore) {
-    this.#overflow = overflow;
     this.#rest = rest;
     this.#bulk = bulk;
+    this.#overflow = overflow;
   }
 
   each(read: Read, onRows: OnRows): Promise<void> {
-    return untilFailure(onRows, (sink) => this.#run({ read, slots: SLOTS.small, sink, onRows: sink }));
+    return untilFailure(onRows, (sink) => this.#run({ read, slots: SLOTS.shortQuery, sink, bulkSink: sink }));
   }
 
   /** The records with these ids, which are drawn only as they are needed. */
@@ -65,11 +73,11 @@ export class Reader {
     return this.eachIn(read, field, Iterator.from(values).map(quote), onRows);
   }
 
-  /** The rows whose `field` holds one of the SOQL `literals`, which are drawn only as they are needed. */
+  /** Like `byValues`, for a field of any type. The values are SOQL literals, as `literal` makes them. */
   eachIn(read: Read, field: string, literals: Iterable<string>, onRows: OnRows): Promise<void> {
     // PK chunking is for whole tables, and a filter on ids defeats it.
     const listed = { ...read, checkpoint: undefined, api: { ...read.api, pkChunking: false } };
-    return untilFailure(onRows, (sink) => this.#runLists({ read: listed, sink, onRows: sink }, field, literals));
+    return untilFailure(onRows, (sink) => this.#runLists({ read: listed, sink, bulkSink: sink }, field, literals));
   }
 
   /** For results that are known to be small. No row comes twice. */
@@ -79,56 +87,60 @@ export class Reader {
     await this.each({ ...read, api, fields: withId(read.fields) }, (rows) =>
       rows.forEach((row) => byId.set(row.Id, row)),
     );
-    return [...byId.values()].map((row) => Object.fromEntries(read.fields.map((field) => [field, row[field] ?? null])));
+    return [...byId.values()].map((row) => pick(row, read.fields));
   }
 
   async count(read: Omit<Read, 'fields'>): Promise<number> {
     try {
-      return (await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.small)).totalSize;
+      const page = await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.shortQuery);
+      return page.totalSize;
     } catch (error) {
-      throw isRefusal(error) && strainOf(error) === 'time' ? new QueryTooHeavyError(read.object, error) : error;
+      throw isRefusal(error) && overloadCauseOf(error) === 'time' ? new QueryTooHeavyError(read.object, error) : error;
     }
   }
 
-  async #runLists(task: Omit<Task, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
-    const room = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(task.read).length - 1000);
-    const most = Math.min(MAX_LIST, Math.ceil(CELLS_OF_A_LIST / task.read.fields.length));
-    const long = task.read.preferFewerCalls ? SLOTS.third : SLOTS.all;
-    await pMap(
-      chunks(literals, most, room, ({ length }) => length + 1),
-      (list) =>
-        this.#run({ ...task, list: { field, literals: list }, slots: list.length > SMALL_LIST ? long : SLOTS.small }),
-      { concurrency: requestsAtOnce(most, task.read) },
-    );
+  /** Cuts the literals into lists that fit a statement, and runs the query for each. */
+  async #runLists(query: Omit<Query, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
+    const { read } = query;
+    const maxLength = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(read).length - 1000);
+    const maxCount = Math.min(REST_PAGE_RECORDS, Math.ceil(MAX_CELLS_OF_A_LIST / read.fields.length));
+    const slotsOfLongList = read.preferFewerCalls ? SLOTS.longQuery : SLOTS.alone;
+    const runList = (list: string[]): Promise<void> => {
+      const slots = list.length > SHORT_LIST ? slotsOfLongList : SLOTS.shortQuery;
+      return this.#run({ ...query, list: { field, literals: list }, slots });
+    };
+    const lists = chunks(literals, maxCount, maxLength, ({ length }) => length + 1);
+    await pMap(lists, runList, { concurrency: requestsAtOnce(maxCount, read) });
   }
 
-  /** REST's first page tells the size, so a small read costs no call for the choice. */
-  async #run(task: Task): Promise<void> {
-    const { list, onRows } = task;
-    const where = allOf(list && `${list.field} IN (${list.literals.join(',')})`, task.read.where);
-    const read = { ...task.read, where };
+  /** Chooses between REST and Bulk. REST's first page tells the size, so a small read costs no call for the choice. */
+  async #run(query: Query): Promise<void> {
+    const { list, bulkSink } = query;
+    const where = allOf(list && `${list.field} IN (${list.literals.join(',')})`, query.read.where);
+    const read = { ...query.read, where };
     const select = { ...read, fields: withId(read.fields) };
-    if (soqlOf(select).length > MAX_STATEMENT && (await this.#divide(task, 'length'))) return;
+    if (soqlOf(select).length > MAX_STATEMENT && (await this.#runInHalves(query, 'length'))) return;
 
-    let bulkTried = false;
-    const viaBulk = async (): Promise<boolean> => {
-      if (bulkTried || !onRows || !this.#bulk.allows(read)) return false;
-      bulkTried = true;
-      return this.#bulk.read(read, onRows);
+    let wasBulkTried = false;
+    const readOverBulk = async (): Promise<boolean> => {
+      if (wasBulkTried || !bulkSink || !this.#bulk.allows(read)) return false;
+      wasBulkTried = true;
+      return this.#bulk.read(read, bulkSink);
     };
     const { queryApi, pkChunking, bulkQueryThreshold } = read.api ?? {};
-    if ((queryApi === 'bulk' || pkChunking || this.#bulk.wasBegun(read)) && (await viaBulk())) return;
+    if ((queryApi === 'bulk' || pkChunking || this.#bulk.wasBegun(read)) && (await readOverBulk())) return;
 
     try {
-      const first = await this.#firstPage(select, task.slots);
-      const threshold = bulkQueryThreshold ?? Math.max(MIN_BULK_ROWS, first.records.length * MAX_REST_PAGES + 1);
-      if (first.totalSize > 0 && first.totalSize >= threshold && (await viaBulk())) return;
-      await this.#rest.drain(select, first, read.fields, task.sink);
+      const first = await this.#firstPage(select, query.slots);
+      const threshold = bulkQueryThreshold ?? Math.max(MIN_BULK_RECORDS, first.records.length * MAX_REST_PAGES + 1);
+      if (first.totalSize > 0 && first.totalSize >= threshold && (await readOverBulk())) return;
+      await this.#rest.readAllPages(select, first, read.fields, query.sink);
     } catch (error) {
-      const strain = isRefusal(error) && strainOf(error);
-      if (!strain) throw error;
-      if (strain === 'time' && read.failOnTimeout) throw new QueryTooHeavyError(read.object, error);
-      if ((await this.#divide(task, strain)) || (strain === 'time' && (await viaBulk()))) return;
+      const cause = isRefusal(error) && overloadCauseOf(error);
+      if (!cause) throw error;
+      if (cause === 'time' && read.failOnTimeout) throw new QueryTooHeavyError(read.object, error);
+      if (await this.#runInHalves(query, cause)) return;
+      if (cause === 'time' && (await readOverBulk())) return;
       throw new QueryTooHeavyError(read.object, error);
     }
   }
@@ -136,65 +148,67 @@ export class Reader {
   /** A query that timed out has warmed the org's caches, and often passes the second time. */
   #firstPage(select: Select, slots: number): Promise<Page> {
     return this.#rest.firstPage(select, slots).catch((error: unknown) => {
-      if (isRefusal(error) && error.errorCode === 'QUERY_TIMEOUT') return this.#rest.firstPage(select, SLOTS.all);
+      if (ranOutOfTime(error)) return this.#rest.firstPage(select, SLOTS.alone);
       throw error;
     });
   }
 
-  /** Does the task in two halves: of its list or of its fields, whichever is to blame. False if neither divides. */
-  async #divide(task: Task, strain: Strain): Promise<boolean> {
-    const { read, list } = task;
+  /** Halves the query's list or its fields, whichever is too much. False if neither can be halved. */
+  async #runInHalves(query: Query, cause: OverloadCause): Promise<boolean> {
+    const { read, list } = query;
     const fields = read.fields.filter((field) => field !== 'Id');
-    const listIsLonger = String(list?.literals ?? '').length > String(fields).length;
-    const blameList = { time: true, length: listIsLonger, complexity: fields.length < 2 }[strain];
-    if (list && list.literals.length > 1 && blameList) {
-      // In turn, so that a query that can never pass fails after a few tries and not after thousands.
-      for (const literals of halves(list.literals)) await this.#run({ ...task, list: { ...list, literals } });
-      return true;
+    if (list && list.literals.length > 1) {
+      const isListLonger = list.literals.join().length > fields.join().length;
+      const isListTheCause = { time: true, length: isListLonger, complexity: fields.length < 2 }[cause];
+      if (isListTheCause) {
+        // In turn, so that a query that can never pass fails after a few tries and not after thousands.
+        for (const literals of halves(list.literals)) await this.#run({ ...query, list: { ...list, literals } });
+        return true;
+      }
     }
-    if (strain === 'time' || fields.length < 2) return false;
-
-    const [left, right] = halves(fields);
-    const { object, includeDeleted } = read;
-    const join = async (rows: Row[]): Promise<void> => {
-      // The other fields may be far larger than these, so they wait on disk.
-      const others = new Map<unknown, StoredRecord<Row>>();
-      const sink: Sink = (found) => found.forEach((row) => others.set(row.Id, this.#overflow.put(row)));
-      const ids = rows.map(({ Id }) => quote(Id ?? ''));
-      await this.#runLists({ read: { object, includeDeleted, fields: withId(right) }, sink }, 'Id', ids);
-      const joined = (row: Row): Row => {
-        const other = others.get(row.Id)!.take();
-        return Object.fromEntries(read.fields.map((field) => [field, row[field] ?? other[field] ?? null]));
-      };
-      // A row that was deleted in between drops out.
-      const remaining = rows.filter(({ Id }) => others.has(Id));
-      for (const page of pagesOf(remaining, ({ Id }) => others.get(Id)!.size)) await task.sink(page.map(joined));
-    };
-    await this.#run({ read: { ...read, fields: withId(left) }, list, slots: SLOTS.all, sink: join });
+    if (cause === 'time' || fields.length < 2) return false;
+    const [firstFields, otherFields] = halves(fields);
+    const sink: RowSink = (rows) => this.#addFields(query, rows, otherFields);
+    await this.#run({ read: { ...read, fields: withId(firstFields) }, list, slots: SLOTS.alone, sink });
     return true;
+  }
+
+  /** Reads more fields of the rows by their ids, and hands the whole rows to the query's sink, in the same order. */
+  async #addFields({ read, sink }: Query, rows: Row[], fields: string[]): Promise<void> {
+    // These fields may be far larger than those already read, so they wait on disk.
+    const added = new Map<unknown, StoredRecord<Row>>();
+    const store: RowSink = (found) => found.forEach((row) => added.set(row.Id, this.#overflow.put(row)));
+    const { object, includeDeleted } = read;
+    const ids = rows.map(({ Id }) => quote(Id!));
+    await this.#runLists({ read: { object, includeDeleted, fields: withId(fields) }, sink: store }, 'Id', ids);
+    // A record that was deleted between the two reads drops out.
+    const remaining = rows.filter(({ Id }) => added.has(Id));
+    for (const page of pagesOf(remaining, ({ Id }) => added.get(Id)!.size)) {
+      await sink(page.map((row) => pick({ ...row, ...added.get(row.Id)!.take() }, read.fields)));
+    }
   }
 }
 
-type Strain = 'length' | 'complexity' | 'time';
-
-/** What is too much about a query that a smaller one would cure. */
-function strainOf({ status, errorCode, detail }: RequestFailedError): Strain | undefined {
+function overloadCauseOf({ status, errorCode, detail }: RequestFailedError): OverloadCause | undefined {
   if (errorCode === 'QUERY_TOO_COMPLICATED') return 'complexity';
   if (errorCode === 'QUERY_TIMEOUT' || errorCode === 'OPERATION_TOO_LARGE') return 'time';
-  const tooLong = /too long|(longer|more) than [\d,]+ char|exceed.*(length|char)/i.test(
-    detail.split('\n').at(-1) ?? '',
-  );
-  return [413, 414, 431].includes(status) || tooLong ? 'length' : undefined;
+  // The lines before the last quote the query, which may hold any words.
+  const reason = detail.split('\n').at(-1)!;
+  const isTooLong = /too long|(longer|more) than [\d,]+ char|exceed.*(length|char)/i.test(reason);
+  return [413, 414, 431].includes(status) || isTooLong ? 'length' : undefined;
 }
 
 const withId = (fields: string[]): string[] => (fields.includes('Id') ? fields : ['Id', ...fields]);
+
+const pick = (row: Row, fields: string[]): Row =>
+  Object.fromEntries(fields.map((field) => [field, row[field] ?? null]));
 
 function halves<T>(items: T[]): [T[], T[]] {
   const middle = Math.ceil(items.length / 2);
   return [items.slice(0, middle), items.slice(middle)];
 }
 
-/** Once a read has failed, its requests that are still under way end at their next page, unheard. */
+/** Once a read has failed, its requests that are still under way end at their next page, without calling `onRows`. */
 async function untilFailure(onRows: OnRows, read: (sink: OnRows) => Promise<void>): Promise<void> {
   let failure: { error: unknown } | undefined;
   try {

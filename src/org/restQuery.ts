@@ -1,35 +1,32 @@
 import pMap from 'p-map';
 import { pagesOf } from '../core/chunks.ts';
+import type { Row } from '../core/row.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
-import { isRefusal } from './faults.ts';
+import { ignoreRefusal } from './faults.ts';
 import { StoredRecord } from './overflowStore.ts';
 import { statementOf, type Select } from './soql.ts';
 import { rowReader } from './values.ts';
-import type { Row } from '../core/row.ts';
 
 type QueryRecord = { Id?: string };
-export type Page = {
-  totalSize: number;
-  done: boolean;
-  nextRecordsUrl?: string;
-  records: Array<QueryRecord | StoredRecord<QueryRecord>>;
-};
-/** The next page waits for it. */
-export type Sink = (rows: Row[]) => void | Promise<void>;
-type Take = (records: Page['records']) => void | Promise<void>;
+type PageRecord = QueryRecord | StoredRecord<QueryRecord>;
+export type Page = { totalSize: number; done: boolean; nextRecordsUrl?: string; records: PageRecord[] };
+/** Gets some rows. The next ones wait until it has finished. */
+export type RowSink = (rows: Row[]) => void | Promise<void>;
+type OnPage = (page: Page) => Promise<void>;
 
 const MOST_AT_ONCE = 8;
-/** Of one read, which bounds its memory however wide the rows are. */
+/** Of one read. Responses for more cells than this would only wait for each other to be parsed. */
 const CELLS_IN_FLIGHT = 1_000_000;
 /** The most ids that one query remembers. A longer result is read page after page, which needs none. */
-const MAX_REMEMBERED = 250_000;
+const MAX_REMEMBERED_IDS = 250_000;
 const MAX_RESTARTS = 3;
+/** `/services/data/v62.0/query/01gxx0000000001-2000` is a cursor and the offset of the page's first record. */
 const LOCATOR = /^(.+-)(\d+)$/;
 
-/** How many requests, each for that many rows, one read may have under way. */
-export const requestsAtOnce = (rows: number, { fields }: Select): number =>
-  Math.max(1, Math.min(MOST_AT_ONCE, Math.floor(CELLS_IN_FLIGHT / (rows * fields.length))));
+/** How many requests, each for that many records, one read may have under way. */
+export const requestsAtOnce = (records: number, { fields }: Select): number =>
+  Math.max(1, Math.min(MOST_AT_ONCE, Math.floor(CELLS_IN_FLIGHT / (records * fields.length))));
 
 /** A query over REST, page by page. */
 export class RestQuery {
@@ -50,72 +47,83 @@ export class RestQuery {
   }
 
   /** Hands over the rows of `first` and of the pages after it. `select` must hold `Id`; the rows hold `fields`. */
-  async drain(select: Select, first: Page, fields: string[], sink: Sink): Promise<void> {
+  async readAllPages(select: Select, first: Page, fields: string[], sink: RowSink): Promise<void> {
     const toRow = rowReader(fields);
     const pageSize = first.records.length;
-    const seen = !first.done && first.totalSize <= MAX_REMEMBERED ? new Set<unknown>() : undefined;
-    const isNew = ({ Id }: QueryRecord): boolean => !seen || (!seen.has(Id) && Boolean(seen.add(Id)));
-    // A function of its own, so that the rows are not kept in memory while `take` waits.
-    const handOver: Take = (records) => sink(records.map(loaded).filter(isNew).map(toRow));
-    const take: Take = async (records) => {
-      // Emptied, because a page is kept for its locator while the later pages are read.
-      for (const page of pagesOf(records.splice(0), storedSize)) await handOver(page);
+    const seenIds = !first.done && first.totalSize <= MAX_REMEMBERED_IDS ? new Set<unknown>() : undefined;
+    const isNew = ({ Id }: QueryRecord): boolean => {
+      const wasSeen = seenIds?.has(Id);
+      seenIds?.add(Id);
+      return !wasSeen;
     };
-    if (first.done) return take(first.records);
+    // A function of its own, so that the rows are not kept in memory while `onPage` waits.
+    const handOver = (records: PageRecord[]): void | Promise<void> =>
+      sink(records.map(loadRecord).filter(isNew).map(toRow));
+    const onPage: OnPage = async (page) => {
+      // The page is emptied, because it is kept for its locator while the later pages are read.
+      for (const records of pagesOf(page.records.splice(0), storedSize)) await handOver(records);
+    };
 
-    for (let restarts = 0; ; first = await this.firstPage(select, SLOTS.all)) {
-      await take(first.records);
-      if (seen && !select.orderBy && this.#offsetsWork && restarts === 0) {
-        await this.#jumpAhead(select, first, pageSize, take);
-        if (seen.size >= first.totalSize) return;
-      }
-      try {
-        return await this.#follow(first, take);
-      } catch (error) {
-        const expired = error instanceof RequestFailedError && error.errorCode === 'INVALID_QUERY_LOCATOR';
-        if (!expired || ++restarts > MAX_RESTARTS) throw error;
-      }
+    await onPage(first);
+    if (seenIds && !select.orderBy && this.#offsetsWork) {
+      await this.#readInParallel(select, first, pageSize, onPage);
+      if (seenIds.size >= first.totalSize) return;
     }
+    await this.#readInTurn(select, first, onPage);
   }
 
-  async #follow(page: Page, take: Take): Promise<void> {
-    while (!page.done && page.nextRecordsUrl) {
-      page = await this.#page(page.nextRecordsUrl);
-      await take(page.records);
+  /** Reads the pages after `first`. If the cursor expires, the query runs again from its start. */
+  async #readInTurn(select: Select, first: Page, onPage: OnPage, restarts = 0): Promise<void> {
+    try {
+      let page = first;
+      while (!page.done && page.nextRecordsUrl) {
+        page = await this.#page(page.nextRecordsUrl);
+        await onPage(page);
+      }
+    } catch (error) {
+      const hasExpired = error instanceof RequestFailedError && error.errorCode === 'INVALID_QUERY_LOCATOR';
+      if (!hasExpired || restarts === MAX_RESTARTS) throw error;
+      const restarted = await this.firstPage(select, SLOTS.alone);
+      await onPage(restarted);
+      await this.#readInTurn(select, restarted, onPage, restarts + 1);
     }
   }
 
   /**
-   * A locator ends in a row offset, so the other pages can be asked for at once. Salesforce does not promise this:
-   * the caller drops repeats, counts the ids against the total, and follows the locators in turn if any is missing.
+   * A locator ends in an offset, so the other pages can be asked for at once. Salesforce does not promise this:
+   * the caller drops repeats, counts the ids against the total, and reads the pages in turn if any id is missing.
    */
-  async #jumpAhead(select: Select, first: Page, size: number, take: Take): Promise<void> {
-    const offsetOf = (url = ''): number => Number(LOCATOR.exec(url)?.[2]);
-    const cursor = LOCATOR.exec(first.nextRecordsUrl ?? '')?.[1];
-    if (size === 0 || offsetOf(first.nextRecordsUrl) !== size || first.totalSize <= size * 2) return;
-    const starts = Array.from({ length: Math.ceil(first.totalSize / size) - 1 }, (_, index) => (index + 1) * size);
-    const fill = async (start: number): Promise<void> => {
-      // A short page leaves a gap, which its own locator leads through.
-      for (let offset = start; offset < start + size && this.#offsetsWork;) {
-        const page = await this.#page(`${cursor}${offset}`).catch((error: unknown) => {
-          if (!isRefusal(error)) throw error;
-        });
-        if (page) await take(page.records);
+  async #readInParallel(select: Select, first: Page, pageSize: number, onPage: OnPage): Promise<void> {
+    if (pageSize === 0 || nextOffset(first) !== pageSize || first.totalSize <= pageSize * 2) return;
+    const cursor = LOCATOR.exec(first.nextRecordsUrl!)![1];
+    const readFrom = async (start: number): Promise<void> => {
+      let offset = start;
+      // A short page leaves a gap before the next start, which its own locator leads through.
+      while (offset < start + pageSize && this.#offsetsWork) {
+        const page = await this.#page(`${cursor}${offset}`).catch(ignoreRefusal);
+        if (page) await onPage(page);
         if (page?.done) return;
-        const next = offsetOf(page?.nextRecordsUrl);
-        if (!(next > offset)) this.#offsetsWork = false;
-        offset = next;
+        const next = page && nextOffset(page);
+        if (next !== undefined && next > offset) offset = next;
+        else this.#offsetsWork = false;
       }
     };
-    await pMap(starts, fill, { concurrency: requestsAtOnce(size, select) });
+    const laterPages = Math.ceil(first.totalSize / pageSize) - 1;
+    const starts = Array.from({ length: laterPages }, (_, index) => (index + 1) * pageSize);
+    await pMap(starts, readFrom, { concurrency: requestsAtOnce(pageSize, select) });
   }
 
   #page(url: string): Promise<Page> {
-    return this.#batcher.get(url, SLOTS.all);
+    return this.#batcher.get(url, SLOTS.alone);
   }
 }
 
-const storedSize = (record: Page['records'][number]): number => (record instanceof StoredRecord ? record.size : 0);
+function nextOffset({ nextRecordsUrl }: Page): number | undefined {
+  const locator = nextRecordsUrl && LOCATOR.exec(nextRecordsUrl);
+  return locator ? Number(locator[2]) : undefined;
+}
 
-const loaded = (record: Page['records'][number]): QueryRecord =>
+const storedSize = (record: PageRecord): number => (record instanceof StoredRecord ? record.size : 0);
+
+export const loadRecord = (record: PageRecord): QueryRecord =>
   record instanceof StoredRecord ? record.take() : record;

@@ -12,11 +12,11 @@ export const retryDelay = (attempt: number): number =>
 export const pauseBefore = (attempt: number): Promise<void> =>
   new Promise((resolve) => setTimeout(resolve, retryDelay(attempt)));
 
-/** The wait before another look at a Bulk job. Each look is an API call, so they thin out as the job ages. */
+/** The wait before a job is polled again. Each poll is an API call, so the wait grows as the job ages. */
 export const pollDelay = (waited: number): number => Math.min(15_000, Math.max(firstDelay() * 2, waited / 5));
 
-/** How long the org must show no new row before an unanswered insert is taken not to have landed. */
+/** How long the org must show no new record before an insert with no response is taken to have saved nothing. */
 export const quietTime = (): number => milliseconds('SF_SUBSET_QUIET_MS', 3000);
 
-/** Salesforce ends a call after ten minutes, so nothing lands later than that. */
+/** Salesforce ends a call after ten minutes, so nothing is saved later than that. */
 export const LONGEST_CALL_MS = 10 * 60_000;

@@ -1,11 +1,13 @@
 import { matchesJwtAccessToken, matchesOpaqueAccessToken, type Connection, type SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
-import { failureOf, OrgUnavailableError } from './errors.ts';
+import { failureOf, unavailable } from './errors.ts';
 import { faultOf, networkCode } from './faults.ts';
 
 const messages = bundle('org');
 
+/** The OAuth errors that say nothing about the login. A response with no OAuth error gives an empty name. */
 const ENDPOINT_DOWN = /^(|ERROR_HTTP_5\d\d|server_error|temporarily_unavailable|unknown_error)$/;
+/** API versions. */
 const LIBRARY_DEFAULT = '50.0';
 const EVERY_ORG_HAS = '62.0';
 const OLDEST_USABLE = '47.0';
@@ -20,7 +22,7 @@ export class Session {
   readonly #connection: Connection;
   readonly #secrets = new Set<string>();
   #renewal?: Promise<void>;
-  #state: 'settled' | 'due' | 'renewing' | 'ended' = 'settled';
+  #state: 'valid' | 'expired' | 'renewing' | 'loginFailed' = 'valid';
 
   constructor(connection: Connection) {
     const username = connection.getUsername() ?? '';
@@ -34,12 +36,14 @@ export class Session {
   }
 
   async token(): Promise<string> {
-    if (this.#state === 'due') {
+    if (this.#state === 'expired') {
       this.#state = 'renewing';
       this.#renewal = this.#renew().then(
-        () => void (this.#state = 'settled'),
+        () => {
+          this.#state = 'valid';
+        },
         (error: unknown) => {
-          this.#state = faultOf(error) === 'final' ? 'ended' : 'due';
+          this.#state = faultOf(error) === 'final' ? 'loginFailed' : 'expired';
           throw error;
         },
       );
@@ -51,24 +55,23 @@ export class Session {
   }
 
   /** Requests that were refused together share one renewal, which the next `token()` makes. */
-  expire(token: string): void {
-    if (this.#state === 'settled' && token === (this.#connection.accessToken ?? '')) this.#state = 'due';
+  expire(token: string | undefined): void {
+    if (this.#state === 'valid' && token === (this.#connection.accessToken ?? '')) this.#state = 'expired';
   }
 
+  /** Takes every token out of a text that users may see. */
   redact(text: string): string {
     return [...this.#secrets].reduce((rest, secret) => rest.replaceAll(secret, '<token>'), text);
   }
 
   loginFailed(detail: string): SfError {
-    return new OrgUnavailableError(
-      messages.createError('error.loginFailed', [this.name, this.redact(detail)], [this.origin]),
-    );
+    return unavailable('error.loginFailed', [this.name, this.redact(detail)], [this.origin]);
   }
 
-  /** Calls sf's own refresh directly: `Connection.refreshAuth` would loop for as long as the org answers 401. */
+  /** Calls sf's own refresh directly: `Connection.refreshAuth` would loop for as long as the org responds with 401. */
   async #renew(): Promise<void> {
     const { refreshFn } = this.#connection.getAuthInfo().getConnectionOptions();
-    if (!refreshFn) throw new OrgUnavailableError(messages.createError('error.sessionExpired', [this.name]));
+    if (!refreshFn) throw unavailable('error.sessionExpired', [this.name]);
     this.#connection.accessToken = await new Promise<string | undefined>((resolve, reject) => {
       void refreshFn(this.#connection, (error, token) => {
         if (error) reject(this.#renewalFailure(error));
@@ -81,7 +84,7 @@ export class Session {
   /** A token endpoint that is down or out of reach is worth another try, and says nothing about the login. */
   #renewalFailure(error: Error): Error {
     if (faultOf(error) !== 'final') return new Error('Token renewal failed', { cause: error.cause });
-    // The cause is named after the OAuth error code, and has no name if the answer held none.
+    // The cause is named after the OAuth error code, or else the HTTP status.
     if (error.cause instanceof Error && error.cause.name === 'ERROR_HTTP_420') return failureOf(420, undefined);
     const isDown = error.cause instanceof Error && ENDPOINT_DOWN.test(error.cause.name ?? '');
     return isDown ? failureOf(503, undefined) : this.loginFailed(error.message);

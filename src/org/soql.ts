@@ -39,9 +39,11 @@ export function allOf(...conditions: Array<string | undefined>): string | undefi
 /** Salesforce takes a semi-join only at the top level of WHERE, so one that needs no parentheses gets none. */
 function asOperand(condition = ''): string {
   if (!/\(\s*SELECT\b/i.test(condition)) return `(${condition})`;
-  let top = condition.replace(/'(?:[^'\\]|\\.)*'/gs, ' ');
-  for (let before = ''; before !== top;) [before, top] = [top, top.replace(/\([^()]*\)/g, ' ? ')];
-  return /\bOR\b|\bNOT\b(?!\s+IN\b)/i.test(top) ? `(${condition})` : condition;
+  let topLevel = condition.replace(/'(?:[^'\\]|\\.)*'/gs, ' ');
+  // With the strings gone, what is in parentheses goes too, from the innermost out.
+  const innermost = /\([^()]*\)/;
+  while (innermost.test(topLevel)) topLevel = topLevel.replace(innermost, ' ? ');
+  return /\bOR\b|\bNOT\b(?!\s+IN\b)/i.test(topLevel) ? `(${condition})` : condition;
 }
 
 export function soqlOf({ object, fields, where, orderBy, limit, offset }: Select): string {

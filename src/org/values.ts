@@ -9,7 +9,7 @@ export function rowReader(fields: string[]): (record: object) => Row {
   return (record) =>
     toRow((index) => {
       let value: unknown = record;
-      for (const step of paths[index] ?? []) value = (value as Record<string, unknown> | null | undefined)?.[step];
+      for (const step of paths[index]!) value = (value as Record<string, unknown> | null | undefined)?.[step];
       return textOf(value);
     });
 }
@@ -23,15 +23,15 @@ export function textOf(value: unknown): string | null {
   return typeof value === 'number' && text.includes('e') ? (plainNumber(text) ?? text) : text;
 }
 
-const ISO_MOMENT = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
+const ISO_DATETIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 
-/** Turns Bulk's spelling of a value of that type into a row's. Its JSON gives moments in epoch milliseconds. */
+/** Turns Bulk's spelling of a value of that type into a row's. Its JSON gives dates and times in epoch milliseconds. */
 export function canonicalText(type: string): (text: string) => string {
   const isEpoch = (text: string): boolean => /^-?\d+$/.test(text);
   const iso = (text: string): string | undefined => new Date(isEpoch(text) ? Number(text) : text).toJSON() ?? undefined;
   if (isNumeric(type)) return (text) => plainNumber(text) ?? text;
   if (type === 'boolean') return (text) => text.toLowerCase();
-  if (type === 'datetime') return (text) => (ISO_MOMENT.test(text) ? text : iso(text))?.replace('Z', '+0000') ?? text;
+  if (type === 'datetime') return (text) => (ISO_DATETIME.test(text) ? text : iso(text))?.replace('Z', '+0000') ?? text;
   if (type === 'date') return (text) => (isEpoch(text) ? (iso(text) ?? text) : text).slice(0, 10);
   if (type === 'time')
     return (text) => iso(isEpoch(text) ? text : `1970-01-01T${text.replace(/Z?$/, 'Z')}`)?.slice(11) ?? text;

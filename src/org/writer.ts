@@ -30,7 +30,7 @@ export class Writer {
     this.#path = `/services/data/v${atLeast(FIRST_TO_PASS_ALERTS, apiVersion)}/composite/sobjects`;
   }
 
-  /** Throws `UnansweredError` when the rows may or may not have landed. */
+  /** Throws `UnansweredError` when the rows may or may not have been saved. */
   insert(object: ObjectDescribe, rows: Row[], options: WriteOptions): Promise<WriteResult[]> {
     return this.#save('POST', object, rows, options);
   }

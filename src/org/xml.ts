@@ -1,4 +1,4 @@
-import { garbledAnswer } from './errors.ts';
+import { unreadableResponse } from './errors.ts';
 
 /** An element's text, or its child elements by name. A name that occurs more than once gives a list. */
 export type XmlValue = string | XmlChildren;
@@ -21,11 +21,11 @@ export async function streamXml(
   parser.on('text', addText);
   parser.on('cdata', addText);
   parser.on('error', () => {
-    throw garbledAnswer();
+    throw unreadableResponse();
   });
   parser.on('opentag', ({ name }) => {
     // A proxy's own page, in place of the org's response.
-    if (name === 'html' && open.length === 0) throw garbledAnswer();
+    if (name === 'html' && open.length === 0) throw unreadableResponse();
     open.push({ text: '' });
   });
   parser.on('closetag', (tag) => {

@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream';
 import { PageFiller } from '../../core/chunks.ts';
-import { garbledAnswer } from '../errors.ts';
+import { unreadableResponse } from '../errors.ts';
 import type { Response } from '../http.ts';
 import { rowMaker, type Row } from '../../core/row.ts';
 
@@ -28,9 +28,9 @@ export async function receiveCsv({ headers, body }: Response, receiver: Receiver
       }
     }
   } catch (error) {
-    throw error instanceof CsvError ? garbledAnswer() : error;
+    throw error instanceof CsvError ? unreadableResponse() : error;
   }
-  if (pages.rowCount !== Number(headers['sforce-numberofrecords'] ?? pages.rowCount)) throw garbledAnswer();
+  if (pages.rowCount !== Number(headers['sforce-numberofrecords'] ?? pages.rowCount)) throw unreadableResponse();
   pages.flush();
   return pages.rowCount;
 }

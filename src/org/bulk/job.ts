@@ -13,15 +13,15 @@ export type Part = {
 
 /** What a job has to show once it has ended. */
 export type JobOutcome = {
-  /** Those that have rows to give. */
+  /** The parts that have rows to give. */
   parts: Part[];
   /** The part of that name, even if `parts` does not reach it yet. */
   part: (id: string) => Part | undefined;
-  /** The job itself, or its batches. */
+  /** The job itself, or those of its batches that failed. */
   failures: Array<{ id: string; message: string }>;
   rowsProcessed: number;
   rowsFailed: number;
-  /** A load of Bulk 1.0 that its maker may still add batches to. */
+  /** A load of Bulk 1.0 that is still open for more batches. */
   mayGrow?: boolean;
 };
 
@@ -39,17 +39,18 @@ const INGEST_FILES = ['successfulResults', 'failedResults', UNPROCESSED_FILE];
 
 /** Undefined if neither API knows the id. */
 export async function findJob(http: Http, apiVersion: string, id: string): Promise<BulkJob | undefined> {
-  const [bulk1, bulk2] = [new Bulk1(http, apiVersion), new Bulk2(http, apiVersion)];
-  const unknown = (error: unknown): undefined => {
+  const bulk1 = new Bulk1(http, apiVersion);
+  const bulk2 = new Bulk2(http, apiVersion);
+  const ignoreNotFound = (error: unknown): undefined => {
     if (!isRefusal(error) || ![400, 404].includes(error.status) || apiRefusedToken(error)) throw error;
   };
   const [query, ingest] = await Promise.all([
-    bulk2.job('query', id).catch(unknown),
-    bulk2.job('ingest', id).catch(unknown),
+    bulk2.job('query', id).catch(ignoreNotFound),
+    bulk2.job('ingest', id).catch(ignoreNotFound),
   ]);
   const job2 = [query, ingest].find((job) => job && job.jobType !== 'Classic');
   if (job2) return jobOfBulk2(bulk2, job2);
-  const job1 = await bulk1.job(id).catch(unknown);
+  const job1 = await bulk1.job(id).catch(ignoreNotFound);
   return job1 && jobOfBulk1(bulk1, job1);
 }
 
@@ -89,7 +90,9 @@ export function jobOfBulk2(bulk: Bulk2, created: Job2): BulkJob {
     const job = isOver(created) ? created : await bulk.job(isQuery(created) ? 'query' : 'ingest', created.id);
     if (!isOver(job)) return undefined;
     const complete = job.state === 'JobComplete';
-    const listed = isQuery(job) ? (complete ? await bulk.pages(job) : []) : INGEST_FILES;
+    // Undefined if the org does not list a query's pages. Each page then gives the locator of the next.
+    let listed: string[] | undefined = INGEST_FILES;
+    if (isQuery(job)) listed = complete ? await bulk.pages(job) : [];
     const partOf = (id: string): Part => ({
       id,
       download: async (receiverOf) => {

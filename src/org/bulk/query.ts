@@ -3,19 +3,19 @@ import pMap from 'p-map';
 import { sameName } from '../../schema/describe.ts';
 import type { Catalog } from '../catalog.ts';
 import { RequestFailedError } from '../errors.ts';
-import { isRefusal } from '../faults.ts';
+import { ignoreRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
 import type { OnRows, Read } from '../reader.ts';
 import { statementOf } from '../soql.ts';
 import { canonicalText } from '../values.ts';
 import { rowMaker, type Row } from '../../core/row.ts';
-import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type JobOutcome, type Part } from './job.ts';
+import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type Part } from './job.ts';
 import { Bulk1 } from './v1.ts';
 import { Bulk2 } from './v2.ts';
 import { awaitJob } from './waiting.ts';
 
 /** What a checkpoint holds: the job, and for each part whose rows were handed over, their number and the next part. */
-type Note = { query: string; jobId: string; done: Record<string, { count: number; next?: string }> };
+type Position = { query: string; jobId: string; done: Record<string, { count: number; next?: string }> };
 
 const PARTS_AT_ONCE = 3;
 const UNREADABLE_TYPES = new Set(['address', 'location', 'base64', 'anyType', 'complexvalue']);
@@ -25,7 +25,7 @@ export class BulkQuery {
   readonly #http: Http;
   readonly #catalog: Catalog;
   readonly #apiVersion: string;
-  readonly #refused = new Set<string>();
+  readonly #refusedObjects = new Set<string>();
 
   constructor(http: Http, catalog: Catalog, apiVersion: string) {
     this.#http = http;
@@ -35,11 +35,11 @@ export class BulkQuery {
 
   /** Bulk has no OFFSET and keeps no order. */
   allows({ object, orderBy, limit, offset, api }: Read): boolean {
-    return api?.queryApi !== 'rest' && !orderBy && limit === undefined && !offset && !this.#refused.has(object);
+    return api?.queryApi !== 'rest' && !orderBy && limit === undefined && !offset && !this.#refusedObjects.has(object);
   }
 
   wasBegun(read: Read): boolean {
-    return noteOf(read) !== undefined;
+    return savedPosition(read) !== undefined;
   }
 
   /** False if Bulk cannot give all the rows, which leaves them to REST. */
@@ -50,37 +50,37 @@ export class BulkQuery {
       this.#http.assertOpen();
       if (rows.length > 0) onRows(rows.map(toRow));
     };
-    try {
-      if (await this.#run(read, handOver)) return true;
-    } catch (error) {
-      if (!isRefusal(error)) throw error;
-    }
-    this.#refused.add(read.object);
+    if (await this.#run(read, handOver).catch(ignoreRefusal)) return true;
+    this.#refusedObjects.add(read.object);
     return false;
   }
 
   async #run(read: Read, onRows: OnRows): Promise<boolean> {
     const { api = {}, checkpoint } = read;
-    const saved = noteOf(read);
+    const saved = savedPosition(read);
     const resumed = saved && (await findJob(this.#http, this.#apiVersion, saved.jobId));
     const job = resumed ?? (await this.#start(read));
-    const note: Note = { query: digestOf(read), jobId: job.id, done: resumed ? saved.done : {} };
-    checkpoint?.save(JSON.stringify(note));
+    const position: Position = { query: hashOf(read), jobId: job.id, done: resumed ? saved.done : {} };
+    checkpoint?.save(JSON.stringify(position));
     const outcome = await awaitJob(this.#http, job.id, api, () => job.outcome());
     // A job that is closed before PK chunking has made its batches fails.
     if (usesBulk1(read)) await new Bulk1(this.#http, this.#apiVersion).close(job.id);
     if (outcome.failures.length > 0) return false;
 
-    const drain = async (first: Part): Promise<void> => {
-      for (let part: Part | undefined = first; part; part = following(outcome, note, part)) {
-        if (note.done[part.id]) continue;
-        const { count, next } = await part.download(() => ({ rows: onRows }));
-        note.done[part.id] = { count, next: next?.id };
-        checkpoint?.save(JSON.stringify(note));
+    const downloadFrom = async (first: Part): Promise<void> => {
+      let part: Part | undefined = first;
+      while (part) {
+        if (!position.done[part.id]) {
+          const { count, next } = await part.download(() => ({ rows: onRows }));
+          position.done[part.id] = { count, next: next?.id };
+          checkpoint?.save(JSON.stringify(position));
+        }
+        const nextId: string | undefined = position.done[part.id]!.next;
+        part = nextId ? outcome.part(nextId) : undefined;
       }
     };
-    await pMap(outcome.parts, drain, { concurrency: api.subsetSize || PARTS_AT_ONCE });
-    return Object.values(note.done).reduce((sum, { count }) => sum + count, 0) >= outcome.rowsProcessed;
+    await pMap(outcome.parts, downloadFrom, { concurrency: api.subsetSize || PARTS_AT_ONCE });
+    return Object.values(position.done).reduce((sum, { count }) => sum + count, 0) >= outcome.rowsProcessed;
   }
 
   async #start(read: Read): Promise<BulkJob> {
@@ -103,10 +103,11 @@ export class BulkQuery {
     const toRow = rowMaker(fields);
     let columns: string[] | undefined;
     return (cells) => {
+      // Bulk may spell a column in another letter case.
       columns ??= fields.map((field) => Object.keys(cells).find((column) => sameName(column, field)) ?? field);
       return toRow((index) => {
-        const cell = cells[columns?.[index] ?? ''];
-        if (cell === undefined) throw new RequestFailedError(400, 'MISSING_COLUMN', fields[index] ?? '');
+        const cell = cells[columns![index]!];
+        if (cell === undefined) throw new RequestFailedError(400, 'MISSING_COLUMN', fields[index]!);
         return cell && readers[index]?.(cell);
       });
     };
@@ -117,17 +118,12 @@ export class BulkQuery {
 const usesBulk1 = ({ api = {} }: Read): boolean =>
   Boolean(api.pkChunking || (api.bulkApiVersion ? api.bulkApiVersion === '1.0' : api.disableBatchRetry));
 
-const digestOf = (read: Read): string =>
+const hashOf = (read: Read): string =>
   createHash('sha256')
     .update(JSON.stringify([statementOf(read), usesBulk1(read)]))
     .digest('base64url');
 
-function noteOf(read: Read): Note | undefined {
-  const note = JSON.parse(read.checkpoint?.load() ?? 'null') as Note | null;
-  return note?.query && note.query === digestOf(read) ? note : undefined;
-}
-
-function following(outcome: JobOutcome, note: Note, part: Part): Part | undefined {
-  const next = note.done[part.id]?.next;
-  return next ? outcome.part(next) : undefined;
+function savedPosition(read: Read): Position | undefined {
+  const position = JSON.parse(read.checkpoint?.load() ?? 'null') as Position | null;
+  return position?.query && position.query === hashOf(read) ? position : undefined;
 }

@@ -3,7 +3,7 @@ import type { Row } from '../../core/row.ts';
 import { Database } from '../../core/database.ts';
 
 /** The rows of a Bulk job's result files, held on disk until all have arrived whole and their columns are known. */
-export class ResultRows {
+export class ResultStore {
   readonly #db = new Database();
   /** The columns of each file, by the number of its part and then in the order of the download. */
   readonly #parts: Array<Map<string, string[]>> = [];
@@ -13,7 +13,8 @@ export class ResultRows {
   }
 
   receiver(part: number, file: string): Receiver {
-    const files = (this.#parts[part] ??= new Map());
+    const files = this.#parts[part] ?? new Map<string, string[]>();
+    this.#parts[part] = files;
     return {
       begin: () => this.#db.run('DELETE FROM rows WHERE part = ? AND file = ?', part, file),
       rows: (rows, columns) => {

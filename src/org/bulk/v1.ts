@@ -1,6 +1,6 @@
 import type { ApiSettings } from '../../plan/plan.ts';
 import { fromJsonOrXml } from '../body.ts';
-import { garbledAnswer } from '../errors.ts';
+import { unreadableResponse } from '../errors.ts';
 import { isRefusal } from '../faults.ts';
 import type { Http, Request } from '../http.ts';
 import { receiveCsv, type Receiver } from './csv.ts';
@@ -37,7 +37,7 @@ export class Bulk1 {
     this.#path = `/services/async/${apiVersion}/job`;
   }
 
-  /** A repeat after a lost answer leaves only an empty job behind. */
+  /** A repeat after a lost response leaves only an empty job behind. */
   open(operation: string, object: string, api: ApiSettings): Promise<Job1> {
     const concurrencyMode = api.serial ? 'Serial' : 'Parallel';
     const chunking = api.pkChunkSize ? `chunkSize=${api.pkChunkSize}` : 'TRUE';
@@ -71,7 +71,7 @@ export class Bulk1 {
     }
   }
 
-  /** In the order of their making. */
+  /** In the order in which they were created. */
   async batches(jobId: string): Promise<Batch[]> {
     const list = await this.#call<{ batchInfo?: Batch | Batch[] }>({
       method: 'GET',
@@ -115,9 +115,9 @@ export class Bulk1 {
 
   #call<T>(request: Request): Promise<T> {
     return this.#http.send(request, async ({ body }) => {
-      const answer = await fromJsonOrXml(await body.text());
-      if (answer === null || answer === undefined) throw garbledAnswer();
-      return answer as T;
+      const parsed = await fromJsonOrXml(await body.text());
+      if (parsed === null || parsed === undefined) throw unreadableResponse();
+      return parsed as T;
     });
   }
 }

@@ -1,5 +1,5 @@
 import type { ApiSettings } from '../../plan/plan.ts';
-import { isRefusal } from '../faults.ts';
+import { ignoreRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
 import { receiveCsv, type Receiver } from './csv.ts';
 
@@ -17,7 +17,7 @@ export type Job2 = {
   numberRecordsFailed?: number;
 };
 
-/** Salesforce's guide shows `resultPages`, and its orgs are reported to answer with `resultChunks`. */
+/** Salesforce's guide shows `resultPages`, and its orgs are reported to respond with `resultChunks`. */
 type PageList = {
   resultPages?: Array<{ resultUrl: string }>;
   resultChunks?: Array<{ resultLink: string }>;
@@ -55,19 +55,16 @@ export class Bulk2 {
     if (Number(job.apiVersion ?? this.#apiVersion) < FIRST_WITH_PAGE_LISTS) return undefined;
     const nameOf = (url: string): string => url.slice(url.indexOf('/', url.indexOf(job.id.slice(0, 15))) + 1);
     const pages: string[] = [];
-    try {
-      for (let next: string | null | undefined = 'resultPages'; next;) {
-        const list: PageList = await this.#http.json({ method: 'GET', path: `${this.#pathOf(job)}/${next}` });
-        const urls =
-          list.resultPages?.map((page) => page.resultUrl) ?? list.resultChunks?.map((page) => page.resultLink);
-        if (!urls) return undefined;
-        pages.push(...urls.map(nameOf));
-        const url = list.nextRecordsUrl ?? list.nextRecordUrl;
-        next = !list.done && url ? nameOf(url) : undefined;
-      }
-    } catch (error) {
-      if (isRefusal(error)) return undefined;
-      throw error;
+    let next: string | undefined = 'resultPages';
+    while (next) {
+      const path: string = `${this.#pathOf(job)}/${next}`;
+      const list = await this.#http.json<PageList>({ method: 'GET', path }).catch(ignoreRefusal);
+      const urls =
+        list?.resultPages?.map((page) => page.resultUrl) ?? list?.resultChunks?.map((page) => page.resultLink);
+      if (!list || !urls) return undefined;
+      pages.push(...urls.map(nameOf));
+      const nextUrl = list.nextRecordsUrl ?? list.nextRecordUrl;
+      next = !list.done && nextUrl ? nameOf(nextUrl) : undefined;
     }
     return pages.length > 0 ? pages : undefined;
   }

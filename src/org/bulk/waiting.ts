@@ -1,22 +1,23 @@
-import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
-import { OrgUnavailableError } from '../errors.ts';
+import { unavailable } from '../errors.ts';
 import type { Http } from '../http.ts';
 import { pollDelay } from '../retryTiming.ts';
-
-const messages = bundle('org');
 
 const STILL_RUNNING = 69;
 const DEFAULT_TIMEOUT_MINUTES = 120;
 
-/** Looks, at least once, until there is something to see. Undefined when the time runs out first. */
-export async function poll<T>(http: Http, minutes: number, look: () => Promise<T | undefined>): Promise<T | undefined> {
+/** Calls `check`, at least once, until it gives a result. Undefined when the time runs out first. */
+export async function poll<T>(
+  http: Http,
+  minutes: number,
+  check: () => Promise<T | undefined>,
+): Promise<T | undefined> {
   const started = performance.now();
   for (;;) {
-    const seen = await look();
+    const result = await check();
     const waited = performance.now() - started;
     const left = minutes * 60_000 - waited;
-    if (seen !== undefined || left <= 0) return seen;
+    if (result !== undefined || left <= 0) return result;
     await http.pause(Math.min(left, pollDelay(waited)));
   }
 }
@@ -26,11 +27,9 @@ export async function awaitJob<T>(
   http: Http,
   jobId: string,
   { timeoutMinutes = DEFAULT_TIMEOUT_MINUTES }: ApiSettings,
-  look: () => Promise<T | undefined>,
+  check: () => Promise<T | undefined>,
 ): Promise<T> {
-  const seen = await poll(http, timeoutMinutes, look);
-  if (seen !== undefined) return seen;
-  throw new OrgUnavailableError(
-    messages.createError('error.jobStillRunning', [jobId, timeoutMinutes], [], STILL_RUNNING),
-  );
+  const result = await poll(http, timeoutMinutes, check);
+  if (result !== undefined) return result;
+  throw unavailable('error.jobStillRunning', [jobId, timeoutMinutes], [], STILL_RUNNING);
 }

@@ -1,6 +1,6 @@
 // Deploys through the REST resources of the Metadata API.
 import { bundle } from '../../core/messages.ts';
-import { garbledAnswer, OrgUnavailableError } from '../errors.ts';
+import { unreadableResponse, OrgUnavailableError } from '../errors.ts';
 import type { Request } from '../http.ts';
 import { multipartAround } from '../multipart.ts';
 import { pollDelay } from '../retryTiming.ts';
@@ -42,7 +42,7 @@ export async function startDeploy(
   };
   return api.org.http.send(request, async ({ body }) => {
     const queued = (await body.json()) as { id?: string } | null;
-    if (!queued?.id) throw garbledAnswer();
+    if (!queued?.id) throw unreadableResponse();
     return queued.id;
   });
 }

@@ -3,9 +3,8 @@ import type { Row } from '../../core/row.ts';
 import { Batcher, SLOTS } from '../batcher.ts';
 import { Catalog } from '../catalog.ts';
 import type { OrgClient } from '../client.ts';
-import { failureOf, garbledAnswer, RequestFailedError } from '../errors.ts';
-import { StoredRecord } from '../overflowStore.ts';
-import { RestQuery, type Page } from '../restQuery.ts';
+import { failureOf, unreadableResponse, RequestFailedError } from '../errors.ts';
+import { loadRecord, RestQuery, type Page } from '../restQuery.ts';
 import { atLeast } from '../session.ts';
 import type { Select } from '../soql.ts';
 import { rowReader } from '../values.ts';
@@ -96,7 +95,7 @@ export class SetupApi {
 
   #errorOf(parts: CompositePart[] | undefined, referenceId: string): RowError | undefined {
     const part = parts?.find((candidate) => candidate.referenceId === referenceId);
-    if (!part) throw garbledAnswer();
+    if (!part) throw unreadableResponse();
     if (part.httpStatusCode < 300) return undefined;
     const { errorCode, detail } = failureOf(part.httpStatusCode, part.body);
     return { code: errorCode, message: this.org.http.session.redact(detail), fields: [] };
@@ -111,10 +110,10 @@ export class SetupApi {
 async function queryAllPages(batcher: Batcher, root: string, select: Select): Promise<Row[]> {
   const toRow = rowReader(select.fields);
   const rows: Row[] = [];
-  let page = await new RestQuery(batcher, root).firstPage(select, SLOTS.small);
+  let page = await new RestQuery(batcher, root).firstPage(select, SLOTS.shortQuery);
   for (;;) {
-    rows.push(...page.records.map((record) => toRow(record instanceof StoredRecord ? record.take() : record)));
+    rows.push(...page.records.map((record) => toRow(loadRecord(record))));
     if (page.done || !page.nextRecordsUrl) return rows;
-    page = await batcher.get<Page>(page.nextRecordsUrl, SLOTS.all);
+    page = await batcher.get<Page>(page.nextRecordsUrl, SLOTS.alone);
   }
 }

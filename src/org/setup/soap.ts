@@ -1,6 +1,6 @@
 // Reads and updates components through the SOAP Metadata API, which is the only way to reach a duplicate rule.
 import { chunks } from '../../core/chunks.ts';
-import { garbledAnswer } from '../errors.ts';
+import { unreadableResponse } from '../errors.ts';
 import type { Request } from '../http.ts';
 import type { RowError } from '../writer.ts';
 import { childrenOf, METADATA_NAMESPACE, metadataXmlWriter, parseMetadataXml, type XmlElement } from './metadataXml.ts';
@@ -70,7 +70,7 @@ async function call(
     const document = await parseMetadataXml(await body.text());
     const [soapBody] = childrenOf(childrenOf(document, 'Envelope')[0], 'Body');
     const [response] = childrenOf(soapBody, `${operation}Response`);
-    if (!response) throw garbledAnswer();
+    if (!response) throw unreadableResponse();
     return childrenOf(response, 'result');
   });
 }

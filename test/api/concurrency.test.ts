@@ -1,21 +1,21 @@
 import { mock } from 'node:test';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { expect } from 'chai';
-import { Gate } from '../../src/org/gate.ts';
+import { ConcurrencyLimiter } from '../../src/org/concurrencyLimiter.ts';
 
 // Long requests take 20 seconds, so these tests move the clock in place of running a command.
 describe('requests in flight', () => {
-  let now, gate, running;
+  let now, limiter, running;
 
   beforeEach(() => {
-    [now, gate, running] = [1, new Gate(), []];
+    [now, limiter, running] = [1, new ConcurrencyLimiter(), []];
     mock.method(performance, 'now', () => now);
   });
   afterEach(() => mock.restoreAll());
 
-  async function queue(lane: 'read' | 'write', count: number) {
-    const request = () => new Promise((resolve, reject) => running.push({ lane, resolve, reject }));
-    for (let index = 0; index < count; index++) gate.pass(lane, request, () => true).catch(() => {});
+  async function queue(kind: 'read' | 'write', count: number) {
+    const request = () => new Promise((resolve, reject) => running.push({ kind, resolve, reject }));
+    for (let index = 0; index < count; index++) limiter.run(kind, request, () => true).catch(() => {});
     await nextTurn();
   }
 
