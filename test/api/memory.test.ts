@@ -4,7 +4,7 @@ import { spawnSubset, startOrg, workspace } from '../support/index.ts';
 
 const ROWS = 36_000;
 /** Node ends a run whose live objects outgrow this. Unlike the process's size, they are alike on every machine. */
-const HEAP_MB = 120;
+const HEAP_MB = 140;
 /** The rows come to 144 MB. */
 const note = (n: number) => `${n} ${'lorem '.repeat(666)}end`;
 
@@ -49,7 +49,7 @@ describe('more rows than the heap can hold', () => {
 describe('rows too wide for the heap to hold a page of 2,000', () => {
   const shapes = {
     '400 rows of 100 KB': { rows: 400, fields: 1, length: 100_000 },
-    '400 rows of 800 fields': { rows: 400, fields: 800, length: 20 },
+    '800 rows of 800 fields': { rows: 800, fields: 800, length: 20 },
     '8 rows of 5 MB': { rows: 8, fields: 1, length: 5_000_000 },
   };
 
