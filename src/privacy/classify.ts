@@ -3,6 +3,7 @@ import { bundle } from '../core/messages.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
+import { idFieldsOf } from '../schema/textIds.ts';
 import { isPersonName } from '../transform/mask/masksByField.ts';
 import { hasCodeField, patternFor } from './patterns.ts';
 import {
@@ -96,6 +97,7 @@ function decide(subject: Subject): Decision {
   const isExported = !ruleOf(object.name).neverExported?.includes(field.name);
   if (!isExported || field.autoNumber || /^(id|reference|address|location|base64)$/.test(field.type))
     return 'unchanged';
+  if (idFieldsOf(object).some((idField) => idField.field === field)) return 'unchanged';
   const kind = kindThatCounts(subject);
   const marks = marksOf(classification);
   if (!isEnteredByUsers(field)) return decideComputed(subject, kind !== undefined || marks.length > 0);

@@ -2,6 +2,7 @@
 import type { OrgSchema } from '../plan/namespaces.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
 import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { idFieldsOf } from '../schema/textIds.ts';
 import { isPersonName, NAME_PARTS, qualifiedName } from '../transform/mask/masksByField.ts';
 import { RAW_VALUE } from '../transform/mask/pattern.ts';
 import type { FieldMask } from '../transform/mask/rules.ts';
@@ -22,6 +23,8 @@ const TREATMENTS = {
   excluded: 'dropped',
   listed: 'clear',
   setupName: 'clear',
+  /** The entry's `idFields`, or a package's rule, says that the text holds record ids. */
+  recordIds: 'clear',
   notText: 'clear',
   /** Typed text that the plan says nothing about. A plan with a privacy block is refused for it. */
   unclassified: 'clear',
@@ -119,6 +122,7 @@ async function treatmentOfField(
     return treated(object, field, masks.some((mask) => mask.field === field) ? 'mask' : 'copy', masks);
   if (isListed(plan.privacy?.clear, object, field)) return treated(object, field, 'listed');
   if (!holdsTypedText(field)) return treated(object, field, 'notText');
+  if (holdsRecordIds(set, object, field)) return treated(object, field, 'recordIds');
   return treated(object, field, isSetupName(object, field) ? 'setupName' : 'unclassified');
 }
 
@@ -129,6 +133,11 @@ async function treatmentOfField(
 function hidesValues({ pattern, personOnly }: FieldMask): boolean {
   const keepsRealValue = pattern.type === 'constant' && pattern.value?.includes(RAW_VALUE);
   return !keepsRealValue && !personOnly;
+}
+
+function holdsRecordIds({ entries }: ObjectSet, object: ObjectDescribe, field: FieldDescribe): boolean {
+  const ofObject = entries.filter((entry) => sameName(entry.object, object.name));
+  return ofObject.some((entry) => idFieldsOf(object, entry).some((idField) => idField.field === field));
 }
 
 /** An `excludedRegex` that ends in `--row` spares the row from all the masks of its object. */

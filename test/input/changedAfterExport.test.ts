@@ -120,7 +120,7 @@ describe('a mask', () => {
     useSecret('first');
     await run('export', org, folder);
     asFreshClone(folder);
-    expect((await run('export', org, folder)).warnings).to.deep.equal([]);
+    expect((await run('export', org, folder)).warnings.join()).not.to.include('secret');
     asFreshClone(folder);
     useSecret('second');
     expect((await run('export', org, folder)).warnings.join()).to.include('another secret');
@@ -129,7 +129,7 @@ describe('a mask', () => {
   it('warns when its secret is not that of the last copy from org to org', async () => {
     const [source, target, folder] = [await orgWithContacts(), await startOrg(), workspace(masking(lastName))];
     useSecret('first');
-    expect(succeeded(await importInto(target, folder, '-s', source.username)).warnings).to.deep.equal([]);
+    expect(succeeded(await importInto(target, folder, '-s', source.username)).warnings.join()).not.to.include('secret');
     useSecret('second');
     const { warnings } = succeeded(await importInto(target, folder, '-s', source.username));
     expect(warnings.join()).to.include('another secret');

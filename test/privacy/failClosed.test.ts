@@ -113,6 +113,18 @@ describe('an export with a privacy block', () => {
     expect(treatments(result)).to.include({ 'Case.ContactEmail': 'masked', 'Contact.Name': 'masked' });
   });
 
+  it('asks nothing about a text field that is declared to hold record ids', async () => {
+    const entry = masked(
+      'SELECT Name, Tier__c FROM Account',
+      { Name: 'company_name' },
+      { idFields: { Tier__c: 'Account' } },
+    );
+
+    const { result } = await run('export', org, workspace({ privacy: {}, objects: [entry] }));
+
+    expect(result.privacy.explanations['Account.Tier__c'].reason).to.equal('recordIds');
+  });
+
   it('does not take a pattern that keeps the real value for a mask', async () => {
     const objects = [masked('SELECT Name FROM Account', { Name: "c_set_value('RAW_VALUE (copy)')" })];
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { exportAndImport, init } from '../init/support.ts';
 import { copy, expectSame, namesIn, planOf, travels } from '../standard/journeys.ts';
 import { startOrg } from '../support/index.ts';
 
@@ -51,6 +52,26 @@ describe('SELECT all between orgs built from the recorded describes', () => {
   const alsoSame = 'OpportunityContactRole';
   travels('of business accounts', { org: business, fill: fillBusiness, objects, alsoSame });
   travels('of person accounts', { org: persons, fill: fillPersons, objects, alsoSame });
+
+  for (const [shape, org, fill] of [
+    ['business accounts', business, fillBusiness],
+    ['person accounts', persons, fillPersons],
+  ] as const) {
+    it(`loads ${shape} under the masks of init, with none of their names, emails or free text`, async () => {
+      const [source, target] = [await startOrg(org), await startOrg(org)];
+      fill(source);
+      const { folder, plan } = await init(source, '--from', 'Account', '--with', 'Contact,Opportunity,Case', '--mask');
+      await exportAndImport(source, target, folder);
+
+      for (const object of namesIn(objects)) expect(target.count(object), object).to.equal(source.count(object));
+      expect(
+        plan.privacy.clear.filter((name) => /^(Account|Contact|Opportunity|Case)\.(?!\w*(State|Country)$)/.test(name)),
+      ).to.deep.equal([]);
+      expect(JSON.stringify(namesIn(objects).map((object) => target.rows(object)))).not.to.match(
+        /Harbor Supply|\bAmes\b|sample@|:"(Description|Subject|FirstName)"/,
+      );
+    });
+  }
 
   it('loads business accounts into an org that has person accounts', async () => {
     const [source, target] = [await startOrg(business), await startOrg(persons)];
