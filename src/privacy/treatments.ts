@@ -116,8 +116,7 @@ async function treatmentOfField(
   // The `Name` of a business account has no parts, so only a mask of its own hides it.
   const needsOwnMask = isPersonName(object, field) && field.createable;
   const masks = masker?.masks.filter((mask) => hidesValues(mask) && (!needsOwnMask || mask.field === field)) ?? [];
-  if (masks.some(({ included, excluded }) => included ?? excluded) || masks.some((mask) => sparesRows(set, mask)))
-    return treated(object, field, 'partialMask', masks);
+  if (masks.some((mask) => sparesValues(plan, mask))) return treated(object, field, 'partialMask', masks);
   if (masks.length > 0)
     return treated(object, field, masks.some((mask) => mask.field === field) ? 'mask' : 'copy', masks);
   if (isListed(plan.privacy?.clear, object, field)) return treated(object, field, 'listed');
@@ -140,9 +139,10 @@ function holdsRecordIds({ entries }: ObjectSet, object: ObjectDescribe, field: F
   return ofObject.some((entry) => idFieldsOf(object, entry).some((idField) => idField.field === field));
 }
 
-/** An `excludedRegex` that ends in `--row` spares the row from all the masks of its object. */
-function sparesRows(set: ObjectSet, { object }: FieldMask): boolean {
-  const entries = set.entries.filter((entry) => sameName(entry.object, object.name));
+/** A mask's own regex spares some values, and an `excludedRegex` that ends in `--row` spares a row from all its masks. */
+function sparesValues({ sets }: Plan, { object, included, excluded }: FieldMask): boolean {
+  if (included || excluded) return true;
+  const entries = sets.flatMap((set) => set.entries).filter((entry) => sameName(entry.object, object.name));
   return entries.some(({ masks }) => masks.some(({ excludedRegex }) => excludedRegex?.trimEnd().endsWith('--row')));
 }
 

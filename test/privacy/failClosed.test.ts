@@ -125,6 +125,16 @@ describe('an export with a privacy block', () => {
     expect(result.privacy.explanations['Account.Tier__c'].reason).to.equal('recordIds');
   });
 
+  it('tells of the fields that a regex leaves partly readable', async () => {
+    const patterns = { Name: 'company_name', Tier__c: { pattern: 'word', excludedRegex: 'Silver --row' } };
+    const objects = [masked('SELECT Name, Tier__c FROM Account', patterns)];
+
+    const { explanations } = (await run('export', org, workspace({ privacy: {}, objects }))).result.privacy;
+
+    expect(explanations['Account.Tier__c']).to.include({ reason: 'partialMask', scan: 'scanned' });
+    expect(explanations['Account.Name']).to.include({ reason: 'partialMask', scan: 'scanned' });
+  });
+
   it('does not take a pattern that keeps the real value for a mask', async () => {
     const objects = [masked('SELECT Name FROM Account', { Name: "c_set_value('RAW_VALUE (copy)')" })];
 
