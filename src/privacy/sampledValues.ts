@@ -30,8 +30,11 @@ export async function loadFirstNames(): Promise<Set<string>> {
     import('@faker-js/faker/locale/es'),
     import('@faker-js/faker/locale/fr'),
   ]);
-  const names = locales.flatMap(({ faker }) => Object.values(faker.rawDefinitions.person?.first_name ?? {}).flat());
-  return new Set(names.map((name) => String(name).toLowerCase()));
+  const names = locales.flatMap(({ faker }) => {
+    const { generic = [], female = [], male = [] } = faker.rawDefinitions.person?.first_name ?? {};
+    return [...generic, ...female, ...male];
+  });
+  return new Set(names.map((name) => name.toLowerCase()));
 }
 
 const PERSON_NAME = /^(\p{Lu}[\p{Ll}-]+)(?: \p{L}[\p{L}'.-]*){1,3}$/u;
