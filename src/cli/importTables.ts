@@ -36,14 +36,16 @@ export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFil
   for (const { set, objects, cascades, clearedLookups = [] } of sets) {
     if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
     // A refresh plan lists every object that could block its deletes, and most have no rows.
-    const idle = objects.filter(({ operation, read, deleted }) => operation.includes('Delete') && read + deleted === 0);
-    const data = objects.filter((object) => !idle.includes(object));
+    const emptyDeletes = objects.filter(
+      ({ operation, read, deleted }) => operation.includes('Delete') && read + deleted === 0,
+    );
+    const data = objects.filter((object) => !emptyDeletes.includes(object));
     if (data.length > 0)
       out.showTable({ data, columns: [{ key: 'name', name: 'Object' }, ...COLUMNS.map((key) => ({ key }))] });
-    if (idle.length > 0)
-      out.log(`${messages.getMessage('nothingToDelete', [idle.map(({ name }) => name).join(', ')])}\n`);
-    const gone = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
-    if (gone) out.log(messages.getMessage('cascades', [gone]));
+    if (emptyDeletes.length > 0)
+      out.log(`${messages.getMessage('nothingToDelete', [emptyDeletes.map(({ name }) => name).join(', ')])}\n`);
+    const cascaded = cascades?.map(({ object, rows }) => messages.getMessage('rows', [rows, object])).join(', ');
+    if (cascaded) out.log(messages.getMessage('cascades', [cascaded]));
     showClearedLookups(out, clearedLookups);
   }
   for (const { object, outcome, rows, error } of failures.slice(0, CAUSES_SHOWN)) {

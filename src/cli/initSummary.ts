@@ -8,7 +8,7 @@ const messages = bundle('subset.init');
 
 type InitFlags = { username?: string; dir: string; plan?: string; mask: boolean };
 
-/** Of the relationship `Child.Field`, the half that does not repeat the object's own name. */
+/** The half of a relationship that is not the object's own name. For `Contact.AccountId`: `AccountId` on Contact's line, `Contact` on Account's. */
 function cause(object: string, via: string): string {
   const [child = via, field = via] = via.split('.');
   return child === object ? field : child;

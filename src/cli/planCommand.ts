@@ -12,7 +12,7 @@ import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readFieldMappings } from '../csv/table.ts';
 import { readPlan } from '../plan/read.ts';
-import { spareIdleLogFile } from './logFile.ts';
+import { skipUnwantedLogFile } from './logFile.ts';
 import { printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
 import { layOut, type TableSpec } from './table.ts';
@@ -21,7 +21,7 @@ const messages = bundle('command');
 
 export const orgFlags = {
   'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
-  // The flag's own default is sf's configured version, which would beat the plan's. The connection still falls back to it.
+  // The flag's own default is sf's configured version, which would override the plan's. The connection still falls back to it.
   'api-version': Flags.orgApiVersion({ default: undefined }),
 };
 
@@ -45,8 +45,15 @@ type PlanFlags = { dir: string; plan?: string };
 const CLEAN_UP_NOTICE_MS = 200;
 const FAILED = 1;
 const BAD_USAGE = 2;
-/** sf's own flags give these the exit code of a failed run. */
-const MALFORMED_FLAG = /^(Invalid(Id|IdLength|Prefix|ApiVersion)|RetiredApiVersion)Error$/;
+/** sf's own flags throw these with the exit code of a failed run, although they are bad usage. */
+const MALFORMED_FLAG_ERRORS = [
+  'InvalidIdError',
+  'InvalidIdLengthError',
+  'InvalidPrefixError',
+  'InvalidApiVersionError',
+  'RetiredApiVersionError',
+];
+const INTERRUPTED = 130;
 const SQLITE_FULL = 13;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -81,7 +88,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   public constructor(...args: ConstructorParameters<typeof SfCommand>) {
     super(...args);
-    spareIdleLogFile();
+    skipUnwantedLogFile();
   }
 
   public override async init(): Promise<void> {
@@ -153,12 +160,12 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     job: (context: Omit<Context, 'plan'>) => Promise<R>,
   ): Promise<R> {
     const org = this.connect(flags['target-org'], this.orgRole, flags);
-    await this.#nameOrg(org);
+    await this.#showOrgName(org);
     this.#display = await this.#openDisplay(stages);
     const progress: Progress = {
-      // What a check has found is told before the work that follows it.
+      // A check's warnings are shown before the work that follows the check.
       stage: (name) => {
-        if (this.#diagnostics.warnings.length > this.#warningsShown) this.#makeWay();
+        if (this.#diagnostics.warnings.length > this.#warningsShown) this.#pauseProgress();
         this.#display.stage(name);
       },
       detail: (text) => this.#display.detail(text),
@@ -191,19 +198,19 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   /** Waits for the answer, however long it takes. The warnings so far come first, since they may change it. */
   protected async ask(question: string): Promise<boolean> {
-    this.#makeWay();
+    this.#pauseProgress();
     try {
       return await this.confirm({ message: printable(question), ms: LONGEST_TIMER_MS, defaultAnswer: false });
     } catch (error) {
       throw (error as Error).name === 'ExitPromptError'
-        ? messages.createError('error.interrupted', [], [], 130)
+        ? messages.createError('error.interrupted', [], [], INTERRUPTED)
         : error;
     }
   }
 
   /** Prints in the middle of a job. */
   protected show(render: () => void): void {
-    this.#makeWay();
+    this.#pauseProgress();
     render();
   }
 
@@ -212,12 +219,12 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       error.message = printable(error.message);
       error.actions &&= error.actions.map(printable);
     }
-    if (MALFORMED_FLAG.test(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
+    if (MALFORMED_FLAG_ERRORS.includes(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
     return super.catch(explainSetUp(error));
   }
 
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
-  async #nameOrg(org: OrgClient): Promise<void> {
+  async #showOrgName(org: OrgClient): Promise<void> {
     const { name } = org.http.session;
     const alias = (await StateAggregator.getInstance()).aliases.get(name);
     this.logToStderr(printable(messages.getMessage('org', [alias ? `${alias} (${name})` : name])));
@@ -228,7 +235,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     process.exit(code);
   }
 
-  #makeWay(): void {
+  #pauseProgress(): void {
     this.#display.stop('paused');
     this.#showWarnings();
   }

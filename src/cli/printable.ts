@@ -1,7 +1,7 @@
 /** Controls other than the line feed, and the marks that reorder text. */
 const CONTROL = /[^\P{Cc}\n]|\p{Bidi_Control}/gu;
 
-/** Text that a terminal shows and does not obey: an org's records and errors can hold escape sequences. */
+/** Replaces control characters, since an org's records and errors can hold escape sequences that a terminal would run. */
 export const printable = (text: string): string =>
   text.replace(/\r\n/g, '\n').replace(CONTROL, (control) => (control === '\t' ? ' ' : '\uFFFD'));
 

@@ -4,7 +4,7 @@ import { printableLine } from './printable.ts';
 
 export type Stages = { title: string; stages: readonly string[] };
 
-/** Progress as the command sees it: it can make way for other output. */
+/** Progress as the command sees it: it can be paused for other output. */
 export type Display = Progress & {
   /** After `paused`, the next stage or detail brings the display back. */
   stop(status: 'completed' | 'failed' | 'paused'): void;
@@ -26,7 +26,8 @@ export function plainDisplay(print: (line: string) => void): Display {
   };
   return {
     stage(name) {
-      if (name !== current) line(`${(current = name)}...`);
+      if (name !== current) line(`${name}...`);
+      current = name;
     },
     detail(text) {
       if (performance.now() - printedAt >= LOG_LINE_MS) line(`  ${text}`);
@@ -39,15 +40,16 @@ export function plainDisplay(print: (line: string) => void): Display {
 export async function liveDisplay({ title, stages }: Stages): Promise<Display> {
   const { MultiStageOutput } = await import('@oclif/multi-stage-output');
   let output: MultiStageOutput<{ detail: string }> | undefined;
-  let current = stages[0] ?? '';
-  let latest = '';
+  let current = stages[0]!;
+  let latestDetail = '';
   let redraw: NodeJS.Timeout | undefined;
-  let state: 'new' | 'paused' | 'over' = 'new';
+  let state: 'new' | 'paused' | 'ended' = 'new';
 
   const draw = (): void => {
     clearTimeout(redraw);
     redraw = undefined;
-    if (state === 'over') return;
+    if (state === 'ended') return;
+    // After a pause, the display starts again from the current stage, with no title.
     output ??= new MultiStageOutput({
       jsonEnabled: false,
       ...(state === 'new' && { title: printableLine(title) }),
@@ -55,17 +57,17 @@ export async function liveDisplay({ title, stages }: Stages): Promise<Display> {
       design: { icons: { completed: SPACED, failed: SPACED, pending: SPACED } },
       postStagesBlock: [{ type: 'message', get: (data) => data?.detail }],
     });
-    output.skipTo(current, { detail: printableLine(latest) });
+    output.skipTo(current, { detail: printableLine(latestDetail) });
   };
   draw();
   return {
     stage(name) {
       current = name;
-      latest = '';
+      latestDetail = '';
       draw();
     },
     detail(text) {
-      latest = text;
+      latestDetail = text;
       redraw ??= setTimeout(draw, REDRAW_MS);
     },
     stop(status) {
@@ -74,7 +76,7 @@ export async function liveDisplay({ title, stages }: Stages): Promise<Display> {
       output?.updateData({ detail: '' });
       output?.stop(status);
       output = undefined;
-      state = status === 'paused' ? 'paused' : 'over';
+      state = status === 'paused' ? 'paused' : 'ended';
     },
   };
 }

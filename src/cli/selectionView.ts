@@ -20,7 +20,8 @@ const MAX_LARGEST_SHOWN = 8;
 
 export const ARROWS: Record<Direction, string> = { down: '↓', up: '↑' };
 
-const way = (direction: Direction): string => `${ARROWS[direction]} ${messages.getMessage(`direction.${direction}`)}`;
+const directionLabel = (direction: Direction): string =>
+  `${ARROWS[direction]} ${messages.getMessage(`direction.${direction}`)}`;
 
 /** The bundle gives the title, then the headings. A heading that ends in `:` is right-aligned, as in Markdown. */
 function table(name: string, rows: string[][], ...tokens: Array<string | number>): SelectionTable {
@@ -62,7 +63,7 @@ const joinTable = ({ joins }: SetSelection): SelectionTable =>
     joins.map(({ relationship, direction, rows }, index) => [
       `${index + 1}`,
       relationship,
-      way(direction),
+      directionLabel(direction),
       count(rows),
     ]),
   );
@@ -73,7 +74,12 @@ function largestTable(set: SetSelection): SelectionTable {
     'largest',
     set.largest
       .slice(0, MAX_LARGEST_SHOWN)
-      .map(({ relationship, direction, newRows }) => [relationship, way(direction), count(newRows), share(newRows)]),
+      .map(({ relationship, direction, newRows }) => [
+        relationship,
+        directionLabel(direction),
+        count(newRows),
+        share(newRows),
+      ]),
   );
 }
 
@@ -94,7 +100,7 @@ function hierarchyTable({ hierarchies = [] }: SetSelection): SelectionTable {
 export const estimateTables = (set: SetSelection): SelectionTable[] =>
   [hierarchyTable(set), joinTable(set), largestTable(set), objectTable(set)].filter(({ rows }) => rows.length > 0);
 
-/** Where the set starts, and what made it other than the plan alone says. */
+/** Where the set starts, and what changed it: a fallback, `--fit` or an exclusion. */
 export function setNotes({ graph, integrity, fallback, fit, excluded }: SetSelection): string[] {
   const starts = graph.starts.map(({ object, rows }) => `${object} (${count(rows)})`).join(', ');
   return [
@@ -111,7 +117,9 @@ export const whyTable = ({ id, chain }: Explanation): SelectionTable =>
     chain.map(({ object, id, relationship, direction, origin }) => [
       object,
       id,
-      relationship && direction ? `${way(direction)}, ${relationship}` : messages.getMessage('why.start', [origin]),
+      relationship && direction
+        ? `${directionLabel(direction)}, ${relationship}`
+        : messages.getMessage('why.start', [origin]),
     ]),
     id,
   );

@@ -8,12 +8,12 @@ import type { Printer } from './planCommand.ts';
 const messages = bundle('subset.verify');
 
 const DIFFERENCES_SHOWN = 50;
-const LETTERS_SHOWN = 100;
+const CHARACTERS_SHOWN = 100;
 
 const shorten = (value?: string | null) =>
-  value && value.length > LETTERS_SHOWN ? `${value.slice(0, LETTERS_SHOWN)}…` : value;
+  value && value.length > CHARACTERS_SHOWN ? `${value.slice(0, CHARACTERS_SHOWN)}…` : value;
 
-/** Each object, kind and field takes its turn, so that one common difference does not crowd out the others. */
+/** The differences to show: one of each object, kind and field, then a second of each, and so on, so that one common difference does not crowd out the others. */
 function sample(differences: Difference[]): Difference[] {
   const turns = new Map<string, number>();
   const ranked = differences.map((difference) => {

@@ -1,23 +1,26 @@
 import type { Row } from './row.ts';
 
-/** Runs of at most `most` items whose sizes add up to `room` at most, drawn only as they are needed. */
+/**
+ * Groups items in order, drawing them only as they are needed. A group has at most `maxCount` items, whose sizes add
+ * up to `maxSize` at most. An item that is larger than that has a group to itself.
+ */
 export function* chunks<T>(
   items: Iterable<T>,
-  most: number,
-  room = Infinity,
+  maxCount: number,
+  maxSize = Infinity,
   sizeOf: (item: T) => number = () => 0,
 ): Generator<T[]> {
   let chunk: T[] = [];
-  let taken = 0;
+  let chunkSize = 0;
   for (const item of items) {
     const size = sizeOf(item);
-    if (chunk.length === most || (chunk.length > 0 && taken + size > room)) {
+    if (chunk.length === maxCount || (chunk.length > 0 && chunkSize + size > maxSize)) {
       yield chunk;
       chunk = [];
-      taken = 0;
+      chunkSize = 0;
     }
     chunk.push(item);
-    taken += size;
+    chunkSize += size;
   }
   if (chunk.length > 0) yield chunk;
 }
@@ -27,7 +30,7 @@ export const PAGE_ROWS = 2000;
 export const PAGE_BYTES = 4_000_000;
 
 /** What a field costs in memory even when it is empty. */
-export const FIELD_BYTES = 16;
+const FIELD_BYTES = 16;
 
 /** About the bytes that a row takes in memory. */
 export function sizeOfRow(row: Row): number {

@@ -6,7 +6,7 @@ const messages = bundle('diagnostics');
 /** Collects what a run finds wrong, so that the user hears of every problem of a stage at once. */
 export class Diagnostics {
   readonly #warnings = new Set<string>();
-  readonly #problems = new Map<string, SfError>();
+  readonly #errors = new Map<string, SfError>();
   #hasLosses = false;
   #isMuted = false;
 
@@ -19,15 +19,16 @@ export class Diagnostics {
     return this.#hasLosses;
   }
 
+  /** The result will differ from what was asked for, so `--strict` refuses the job. */
   warn(text: string): void {
     if (this.#isMuted) return;
     this.#hasLosses = true;
     this.info(text);
   }
 
-  /** Once the input is known to be faulty, further warnings would mostly echo that. Problems are still collected. */
+  /** Once the input is known to be faulty, further warnings would mostly repeat that. Errors are still collected. */
   muteIfRefused(): void {
-    this.#isMuted = this.#problems.size > 0;
+    this.#isMuted = this.#errors.size > 0;
   }
 
   /** A warning about the run and not about its result, which `--strict` lets pass. */
@@ -35,13 +36,13 @@ export class Diagnostics {
     this.#warnings.add(text);
   }
 
-  /** Notes a reason to refuse the job. Checking goes on until `refuseIfAny`. */
+  /** Notes a reason to refuse the job. Checking continues until `refuseIfAny`. */
   error(error: SfError): void {
-    this.#problems.set(error.message, error);
+    this.#errors.set(error.message, error);
   }
 
   refuseIfAny(): void {
-    const [first, ...others] = this.#problems.values();
+    const [first, ...others] = this.#errors.values();
     if (!first) return;
     if (others.length === 0) throw first;
     const problems = [first, ...others];

@@ -3,6 +3,7 @@ const ID_CHECK_LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ012345';
 /** The 18-character form of a Salesforce id. Undefined for text that is none, such as an invented row number. */
 export function fullId(text: string): string | undefined {
   if (!/^[a-zA-Z0-9]{15}(?:[A-Z0-5]{3})?$/.test(text)) return undefined;
+  // Each of the last three characters says which of five characters are capitals.
   let id = text.slice(0, 15);
   for (let group = 0; group < 15; group += 5) {
     let capitals = 0;

@@ -6,7 +6,7 @@ Messages.importMessagesDirectoryFromMetaUrl(import.meta.url);
 
 const TOKEN_OR_CHOICE = /%[sd]|\{([^{|}]*)\|([^{|}]*)\}/g;
 
-/** In a text, `%d` is a count, and `{row is|rows are}` agrees with the count before it. */
+/** In a text, `%d` is a count, and `{row is|rows are}` agrees with the count before it: `%d {row|rows}` gives `1 row` or `1,200 rows`. */
 class Bundle extends Messages<string> {
   public override getMessage(key: string, tokens: Parameters<Messages<string>['getMessage']>[1] = []): string {
     const text = this.messages.get(key);

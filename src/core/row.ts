@@ -5,11 +5,11 @@
  */
 export type Row = Record<string, string | null>;
 
-/** Makes rows of the same columns. V8 keeps copies of one model compact, and a row grown key by key as a hash table. */
+/** Makes rows of the same columns. A copy of one template takes far less memory than a row built key by key. */
 export function rowMaker(columns: string[]): (cellAt: (index: number) => string | null | undefined) => Row {
-  const model: Row = Object.fromEntries(columns.map((column) => [column, null]));
+  const template: Row = Object.fromEntries(columns.map((column) => [column, null]));
   return (cellAt) => {
-    const row = { ...model };
+    const row = { ...template };
     columns.forEach((column, index) => {
       const cell = cellAt(index);
       if (cell !== null && cell !== undefined) row[column] = cell;

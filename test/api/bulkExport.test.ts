@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
-import { alterAnswers, expectAllItems, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
+import { alterResponses, expectAllItems, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
 
 const BULK_2 = { alwaysUseBulkApi: true };
 const BULK_1 = { alwaysUseBulkApi: true, bulkApiVersion: '1.0' };
@@ -218,7 +218,7 @@ describe('a Bulk export', () => {
   it('notices a page that ends cleanly but early', async () => {
     const org = await orgWithItems(35, inPages);
     let cuts = 2;
-    await alterAnswers(
+    await alterResponses(
       org,
       (answer, request) => isDownload(request) && cuts-- > 0 && (answer.body = answer.body.replace(/[^\n]*\n$/, '')),
     );

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { benchmarkPlan, benchmarkSchema, fillBenchmark } from '../org/benchmarkData.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
-import { alterAnswers, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
+import { alterResponses, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
 
 describe('a subset of 500 accounts', () => {
   async function benchmarkOrg(accounts: number) {
@@ -76,7 +76,7 @@ describe('a daily allowance that is nearly spent', () => {
 
   it('refuses an import before it writes a row, also for a user who may not see the limits', async () => {
     const org = await orgWithItems(0, { limits });
-    await alterAnswers(org, (answer, { url }) => {
+    await alterResponses(org, (answer, { url }) => {
       if (url.endsWith('/limits'))
         Object.assign(answer, {
           status: 403,

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { afterwards, spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
-import { alterAnswers, expectAllItems, exportWith, itemPlan, listen, orgWithItems, readsItems } from './samples.ts';
+import { alterResponses, expectAllItems, exportWith, itemPlan, listen, orgWithItems, readsItems } from './samples.ts';
 
 const secretOf = (token: string) => token.slice(-40);
 
@@ -136,7 +136,7 @@ describe('a session given by access token', () => {
 describe('the token', () => {
   it('is cut out of an error in which the org repeats it', async () => {
     const org = await orgWithItems(1);
-    await alterAnswers(org, (answer, { url }) => {
+    await alterResponses(org, (answer, { url }) => {
       if (url.includes('FROM+Item__c'))
         Object.assign(answer, { status: 400, body: [{ errorCode: 'ODD', message: `Bad header ${org.accessToken}` }] });
     });
@@ -154,7 +154,7 @@ describe('the token', () => {
 
   it("does not follow a page's address to another host", async () => {
     const [org, other] = [await orgWithItems(30, { limits: { queryPageRows: 5 } }), await startOrg()];
-    await alterAnswers(org, ({ body }) => (body.nextRecordsUrl &&= other.url + body.nextRecordsUrl));
+    await alterResponses(org, ({ body }) => (body.nextRecordsUrl &&= other.url + body.nextRecordsUrl));
     expect((await exportWith(org, itemPlan())).error.name).to.equal('OtherHostError');
     expect(other.requests).to.deep.equal([]);
   });

@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream';
 import { expect } from 'chai';
 import { logIn } from '../org/login.ts';
 import { spawnSubset, subset, workspace } from '../support/index.ts';
-import { alterAnswers, expectAllItems, exportWith, itemPlan, listen, orgWithItems, readsItems } from './samples.ts';
+import { alterResponses, expectAllItems, exportWith, itemPlan, listen, orgWithItems, readsItems } from './samples.ts';
 
 const NO_PROXIES = { HTTP_PROXY: '', http_proxy: '', HTTPS_PROXY: '', https_proxy: '', NO_PROXY: '', no_proxy: '' };
 const proxiedBy = (url: string) => ({ ...NO_PROXIES, http_proxy: url, https_proxy: url });
@@ -46,7 +46,7 @@ async function behindTls(org) {
   return { url, requests, trust: { NODE_EXTRA_CA_CERTS: cert } };
 }
 
-/** A proxy to one server. `statusFor` gives its answer to each request for a tunnel, counted from 1. */
+/** A proxy to one server. `statusFor` gives its response to each request for a tunnel, counted from 1. */
 async function tunnelTo(url: string, statusFor: (count: number) => number = () => 200) {
   const proxy = { tunnels: 0, url: '' };
   const server = createServer((_request, response) => response.writeHead(statusFor(++proxy.tunnels)).end());
@@ -103,7 +103,7 @@ describe('a proxy that does not let requests through', () => {
   }
 });
 
-describe('an answer that is cut while the token is renewed', () => {
+describe('a response that is cut while the token is renewed', () => {
   for (const route of ['directly', 'through a proxy']) {
     it(`is asked for again, ${route}`, async () => {
       const org = await orgWithItems(3);
@@ -120,7 +120,7 @@ describe('an answer that is cut while the token is renewed', () => {
 describe('HTTP 420, for a host that Salesforce has no route to', () => {
   async function answer420(org, times: number) {
     const fault = { fired: 0 };
-    await alterAnswers(org, (answer, { url }) => {
+    await alterResponses(org, (answer, { url }) => {
       if (!url.includes('FROM+Item__c') || fault.fired >= times) return;
       fault.fired++;
       Object.assign(answer, { status: 420, body: '<html>Unknown host</html>' });
@@ -181,11 +181,11 @@ describe('a token that REST accepts and Bulk 1.0 does not', () => {
   });
 });
 
-describe('an insert that is answered with QUERY_TIMEOUT', () => {
+describe('an insert that gets the response QUERY_TIMEOUT', () => {
   it('is looked for in the org, since it may have been saved', async () => {
     const org = await orgWithItems(0);
     let fired = 0;
-    await alterAnswers(org, (answer, { url }) => {
+    await alterResponses(org, (answer, { url }) => {
       if (!url.endsWith('/composite/sobjects') || fired++ > 0) return;
       Object.assign(answer, { status: 400, body: [{ errorCode: 'QUERY_TIMEOUT', message: 'Running too long.' }] });
     });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { spawnSubset, workspace } from '../support/index.ts';
-import { alterAnswers, expectAllItems, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
+import { alterResponses, expectAllItems, exportWith, itemPlan, orgWithItems, readsItems } from './samples.ts';
 
 const paged = { limits: { queryPageRows: 20 } };
 const isLaterPage = ({ url }) => /\/query\/\w+-\d+/.test(url);
@@ -21,7 +21,7 @@ describe('a table of many pages', () => {
 
   it('has the gaps filled that short pages leave', async () => {
     const org = await orgWithItems(400, paged);
-    await alterAnswers(org, ({ body }, { url }) => {
+    await alterResponses(org, ({ body }, { url }) => {
       if (!isLaterPage({ url }) || body.records.length <= 7) return;
       const next = url.replace(/\d+$/, (offset) => String(Number(offset) + 7));
       Object.assign(body, { records: body.records.slice(0, 7), done: false, nextRecordsUrl: next });
@@ -32,7 +32,7 @@ describe('a table of many pages', () => {
   it('loses no row when an offset gives the wrong page', async () => {
     const org = await orgWithItems(400, paged);
     let [earlier, swapped] = [undefined, false];
-    await alterAnswers(org, ({ body }, { url }) => {
+    await alterResponses(org, ({ body }, { url }) => {
       if (!isLaterPage({ url }) || swapped) return;
       if (earlier) [body.records, swapped] = [earlier, true];
       earlier = body.records;
@@ -84,7 +84,7 @@ describe('a table of many pages', () => {
   it("rides out a gateway's page that comes with status 200", async () => {
     const org = await orgWithItems(70, paged);
     let left = 2;
-    await alterAnswers(
+    await alterResponses(
       org,
       (answer, request) => isLaterPage(request) && left-- > 0 && (answer.body = '<html>Back soon</html>'),
     );
@@ -130,7 +130,7 @@ describe('a table of many pages', () => {
 describe('a fault inside one part of a composite request', () => {
   const failFirstPart = async (org, httpStatusCode: number, errorCode: string, message: string, then = () => {}) => {
     const struck = { count: 0 };
-    await alterAnswers(org, (answer) => {
+    await alterResponses(org, (answer) => {
       const [part] = partsOf(answer);
       if (!part || struck.count++) return;
       Object.assign(part, { httpStatusCode, body: [{ errorCode, message }] });
@@ -171,7 +171,7 @@ describe('a fault inside one part of a composite request', () => {
 
 describe('a limit whose message does not say which it is', () => {
   const refuse = (org, usage: string, times: number) =>
-    alterAnswers(org, (answer, { url }) => {
+    alterResponses(org, (answer, { url }) => {
       if (!url.includes('FROM+Item__c') || times-- <= 0) return;
       answer.headers['sforce-limit-info'] = `api-usage=${usage}`;
       Object.assign(answer, {

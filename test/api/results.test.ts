@@ -1,7 +1,7 @@
 import { chmodSync, statSync } from 'node:fs';
 import { expect } from 'chai';
 import { spawnSubset, subset, workspace } from '../support/index.ts';
-import { alterAnswers, orgWithItems } from './samples.ts';
+import { alterResponses, orgWithItems } from './samples.ts';
 
 const QUERY = 'SELECT Id, Name FROM Item__c';
 const inPages = { limits: { bulkPageRows: 10, bulkFileRows: 6 } };
@@ -143,7 +143,7 @@ describe('results of a query', () => {
       const jobId = await job1(org, 'query', [QUERY]);
       const records = Array.from({ length: 4000 }, (_, n) => ({ Name: `"},{🦊\\</records>${n}\\`.repeat(9) }));
       const asXml = ({ Name }) => `<records xsi:type="sObject"><Name>${Name.replaceAll('<', '&lt;')}</Name></records>`;
-      await alterAnswers(org, (answer, { url }) => {
+      await alterResponses(org, (answer, { url }) => {
         if (url.endsWith(jobId) && url.includes('async'))
           answer.body = answer.body.replace('>CSV<', `>${contentType}<`);
         if (!/result\/\w+$/.test(url)) return;
@@ -159,7 +159,7 @@ describe('results of a query', () => {
   it('are read from an XML job', async () => {
     const org = await orgWithItems(1);
     const jobId = await job1(org, 'query', [QUERY]);
-    await alterAnswers(org, (answer, { url }) => {
+    await alterResponses(org, (answer, { url }) => {
       if (url.endsWith(jobId) && url.includes('async')) answer.body = answer.body.replace('>CSV<', '>XML<');
       if (!/result\/\w+$/.test(url)) return;
       answer.body = `<?xml version="1.0" encoding="UTF-8"?><queryResult xmlns="urn:a" xmlns:xsi="urn:b">

@@ -46,10 +46,10 @@ export async function listen(server) {
 }
 
 /**
- * Logs sf in to the org by way of a server that lets `alter` change each answer's `status` and `body`, which is
+ * Logs sf in to the org by way of a server that lets `alter` change each response's `status` and `body`, which is
  * parsed if it is JSON. For the misbehaviour that the org has no fault for.
  */
-export async function alterAnswers(org, alter: (answer, request: { url: string; body: string }) => void) {
+export async function alterResponses(org, alter: (answer, request: { url: string; body: string }) => void) {
   const server = createServer(async (request, response) => {
     const sent = await buffer(request);
     const { host: _host, connection: _connection, 'transfer-encoding': _encoding, ...headers } = request.headers;

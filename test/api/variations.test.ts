@@ -2,13 +2,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { startOrg, subset, workspace } from '../support/index.ts';
-import { alterAnswers, expectAllItems, exportWith, itemPlan, orgWithItems } from './samples.ts';
+import { alterResponses, expectAllItems, exportWith, itemPlan, orgWithItems } from './samples.ts';
 
 const decoded = (url: string): string => decodeURIComponent(url.replaceAll('+', ' '));
 
 /** Lets `alter` change the `status` and `body` of each read, whether it travels alone or in a composite request. */
 const alterReads = (org, alter: (answer, url: string) => void) =>
-  alterAnswers(org, (answer, request) => {
+  alterResponses(org, (answer, request) => {
     if (!answer.body?.compositeResponse) return alter(answer, decoded(request.url));
     for (const { referenceId, url } of JSON.parse(request.body).compositeRequest) {
       const part = answer.body.compositeResponse.find((candidate) => candidate.referenceId === referenceId);
@@ -53,7 +53,7 @@ describe('a user who may not read the Organization object', () => {
       expect(error.name).to.equal('OrganizationHiddenError');
       expect(error.actions[0]).to.contain('View Setup and Configuration');
     }
-    await alterAnswers(org, () => {});
+    await alterResponses(org, () => {});
     expect([(await run('import', org, dir)).status, org.count('Item__c')]).to.deep.equal([0, 1]);
   });
 });
@@ -85,7 +85,7 @@ describe('an org that answers otherwise', () => {
   it('has all its Bulk 2.0 pages listed at once when it calls them chunks', async () => {
     const org = await orgWithItems(75, { limits: { bulkPageRows: 10, bulkFileRows: 10 } });
     const withoutVersion = (url) => url?.replace(/^\/services\/data\/v[\d.]+/, '');
-    await alterAnswers(org, (answer) => {
+    await alterResponses(org, (answer) => {
       const { resultPages, nextRecordsUrl, done } = answer.body;
       if (!resultPages) return;
       const resultChunks = resultPages.map(({ resultUrl }) => ({ resultLink: withoutVersion(resultUrl) }));
@@ -101,7 +101,7 @@ describe('an org that answers otherwise', () => {
     const fields = { Big__c: { type: 'double', precision: 18, scale: 0 }, Money__c: 'currency', Text__c: 'string' };
     const org = await orgWithItems(0, { item: { fields } });
     let sent = '';
-    await alterAnswers(org, (_, { url, body }) => url.endsWith('/composite/sobjects') && (sent += body));
+    await alterResponses(org, (_, { url, body }) => url.endsWith('/composite/sobjects') && (sent += body));
     const plan = { objects: [{ query: 'SELECT Name, Big__c, Money__c, Text__c FROM Item__c', operation: 'Insert' }] };
     const csv = 'Name,Big__c,Money__c,Text__c\nOne,123456789012345678,-0.5,12\n';
     await run('import', org, workspace(plan, { 'Item__c.csv': csv }).dir);
@@ -113,7 +113,7 @@ describe('an org that answers otherwise', () => {
   });
 });
 
-describe('an org that will not answer a preliminary question', () => {
+describe('an org that will not respond to a preliminary question', () => {
   async function orgWithFamily(options = {}) {
     const org = await startOrg({
       schema: { Account: { fields: { Code__c: { type: 'string', externalId: true } } } },

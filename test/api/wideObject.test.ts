@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { startOrg } from '../support/index.ts';
-import { alterAnswers, exportWith } from './samples.ts';
+import { alterResponses, exportWith } from './samples.ts';
 
 const plan = {
   objects: [
@@ -62,7 +62,7 @@ describe('a wide object', () => {
 
   it('is read in smaller pieces from an org that takes only short statements', async () => {
     const { org, expectEveryCell } = await wideOrg(400, 30);
-    await alterAnswers(org, (answer, { body }) => {
+    await alterResponses(org, (answer, { body }) => {
       JSON.parse(body || '{}').compositeRequest?.forEach(({ url }, index) => {
         if (url.length > 16_000)
           Object.assign(answer.body.compositeResponse[index], { httpStatusCode: 414, body: null });

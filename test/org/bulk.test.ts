@@ -25,7 +25,7 @@ describe('local org: Bulk 1.0', () => {
     };
   }
 
-  it('answers in row order, and reads an empty cell as "leave" and #N/A as "clear"', async () => {
+  it('responds in row order, and reads an empty cell as "leave" and #N/A as "clear"', async () => {
     const org = await startOrg();
     const [a, b] = org.insert(
       'Account',

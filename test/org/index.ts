@@ -289,7 +289,7 @@ export class LocalOrg {
     return armed;
   }
 
-  /** Awaits the hook `before` each request is served, or `after` its commit and before its answer. Returns a function that removes it. */
+  /** Awaits the hook `before` each request is served, or `after` its commit and before its response. Returns a function that removes it. */
   onRequest(hook: Hook, moment: 'before' | 'after' = 'before') {
     this.#server.hooks[moment].add(hook);
     return () => void this.#server.hooks[moment].delete(hook);

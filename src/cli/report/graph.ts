@@ -10,18 +10,19 @@ import { markup, type Markup } from './markup.ts';
 const messages = bundle('report');
 
 /** The cards' text is monospaced, so its width is known without a browser. */
-const CHARACTER = 7.3;
+const CHARACTER_WIDTH = 7.3;
 const PADDING = 10;
-const BADGE = 38;
-const [MIN_WIDTH, MAX_WIDTH] = [190, 250];
+const BADGE_WIDTH = 38;
+const MIN_WIDTH = 190;
+const MAX_WIDTH = 250;
 
 const widthOf = (label: string, rows: number, indent: number): number =>
-  2 * PADDING + indent + CHARACTER * (label.length + 2 + count(rows).length);
+  2 * PADDING + indent + CHARACTER_WIDTH * (label.length + 2 + count(rows).length);
 
 function cardWidth(cards: Card[]): number {
   const widths = cards.flatMap(({ name, rows, lines }) => [
     widthOf(name, rows, 0),
-    ...lines.map((line) => widthOf(labelOf(line), line.rows, BADGE)),
+    ...lines.map((line) => widthOf(labelOf(line), line.rows, BADGE_WIDTH)),
   ]);
   return Math.ceil(Math.min(MAX_WIDTH, Math.max(MIN_WIDTH, ...widths)));
 }
@@ -33,13 +34,13 @@ function labelOf({ field, relationship: { parents, child } }: Line): string {
 
 /** A label on the left and a count on the right. A label that is too long loses its middle. */
 function row(label: string, rows: number, indent: number, y: number, width: number): Markup {
-  const room = label.length - Math.ceil((widthOf(label, rows, indent) - width) / CHARACTER);
+  const room = label.length - Math.ceil((widthOf(label, rows, indent) - width) / CHARACTER_WIDTH);
   const shown = room >= label.length ? label : `${label.slice(0, room / 2)}…${label.slice(1 - Math.ceil(room / 2))}`;
   return markup`<text x="${PADDING + indent}" y="${y}">${shown}</text><text class="rows" x="${width - PADDING}" y="${y}">${count(rows)}</text>`;
 }
 
 const badge = (text: string, y: number): Markup =>
-  markup`<rect class="badge" x="${PADDING - 2}" y="${y - 8}" width="${BADGE - 4}" height="16" rx="8"/><text class="order" x="${PADDING + BADGE / 2 - 4}" y="${y}">${text}</text>`;
+  markup`<rect class="badge" x="${PADDING - 2}" y="${y - 8}" width="${BADGE_WIDTH - 4}" height="16" rx="8"/><text class="order" x="${PADDING + BADGE_WIDTH / 2 - 4}" y="${y}">${text}</text>`;
 
 function drawLine(card: Card, line: Line, width: number): Markup {
   const { use, joins, rows, relationship } = line;
@@ -50,12 +51,13 @@ function drawLine(card: Card, line: Line, width: number): Markup {
     ...(use === 'unused' ? [] : [joins.join(', ')]),
   ]);
   const order = use !== 'unused' && badge(`${joins[0]}${joins.length > 1 ? '+' : ''}${ARROWS[use]}`, y);
-  return markup`<g class="line ${use}"><title>${hint}</title>${order}${row(labelOf(line), rows, BADGE, y, width)}</g>`;
+  return markup`<g class="line ${use}"><title>${hint}</title>${order}${row(labelOf(line), rows, BADGE_WIDTH, y, width)}</g>`;
 }
 
 function drawCard(card: PlacedCard, width: number): Markup {
   const { name, rows, startingRows, lines, x, y, height } = card;
-  const kind = startingRows !== undefined ? 'start' : rows === 0 ? 'empty' : 'held';
+  const kindByRows = rows === 0 ? 'empty' : 'selected';
+  const kind = startingRows === undefined ? kindByRows : 'start';
   const start =
     startingRows !== undefined &&
     markup`<g class="line">${row(messages.getMessage('startingRows'), startingRows, 0, lineOffset(card), width)}</g>`;

@@ -28,7 +28,8 @@ export type PlacedCard = Card & { x: number; y: number; height: number };
 type Curve = { name: string; use: Use; path: string };
 export type Drawing = { width: number; height: number; cards: PlacedCard[]; curves: Curve[] };
 
-const PULL: Record<Use, number> = { down: 12, up: 3, unused: 1 };
+/** dagre keeps a heavier link shorter and straighter. */
+const WEIGHTS: Record<Use, number> = { down: 12, up: 3, unused: 1 };
 const MARGIN = 12;
 
 const lineCount = ({ lines, startingRows }: Card): number => lines.length + Number(startingRows !== undefined);
@@ -55,7 +56,7 @@ export function layOutCards(cards: Card[], links: Arrow[], cardWidth: number): D
   for (const card of cards) graph.setNode(card.name, { width: cardWidth, height: heightOf(card) });
   for (const { parent, card, line } of links) {
     const { name, parents } = line.relationship;
-    graph.setEdge(parent, card.name, { weight: parents.length > 1 ? 1 : PULL[line.use] }, name);
+    graph.setEdge(parent, card.name, { weight: parents.length > 1 ? 1 : WEIGHTS[line.use] }, name);
   }
   layout(graph);
 
@@ -65,7 +66,8 @@ export function layOutCards(cards: Card[], links: Arrow[], cardWidth: number): D
   };
   const curves = links.map(({ card, line, ...link }): Curve => {
     const { name } = line.relationship;
-    const [parent, child] = [corner(link.parent), corner(card.name)];
+    const parent = corner(link.parent);
+    const child = corner(card.name);
     const half = (parent.x < child.x ? cardWidth : -cardWidth) / 2;
     // dagre's points alternate between gaps and columns. A link runs level through a column and bends in a gap.
     const passes = graph
@@ -86,7 +88,7 @@ export function layOutCards(cards: Card[], links: Arrow[], cardWidth: number): D
     width: Math.ceil(graph.graph().width),
     height: Math.ceil(graph.graph().height),
     cards: cards.map((card) => ({ ...card, ...corner(card.name), height: heightOf(card) })),
-    curves: curves.sort((a, b) => PULL[a.use] - PULL[b.use]),
+    curves: curves.sort((a, b) => WEIGHTS[a.use] - WEIGHTS[b.use]),
   };
 }
 

@@ -27,10 +27,12 @@ export function linksOf(cards: Card[]): { links: Arrow[]; thinned: boolean } {
   );
   // A polymorphic lookup keeps one parent, since most of those that it could have give it no row.
   const onePerLookup = ranked.filter((link) => ranked.find(({ line }) => line === link.line) === link);
+  // A link off the path is drawn only if it connects two groups of cards that no earlier link has connected.
   const joinedTo = new Map<string, string>();
   const groupOf = (name: string): string => (joinedTo.has(name) ? groupOf(joinedTo.get(name)!) : name);
   const links = onePerLookup.filter((link) => {
-    const [above, below] = [groupOf(link.parent), groupOf(link.card.name)];
+    const above = groupOf(link.parent);
+    const below = groupOf(link.card.name);
     if (above !== below) joinedTo.set(below, above);
     return above !== below || link.line.use === 'down';
   });

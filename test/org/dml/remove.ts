@@ -6,22 +6,22 @@ import { existingRow } from './checks.ts';
 
 /** The row with all that cascades from it, and the rows that are left pointing at those. */
 function reach(data: OrgData, root) {
-  const doomed = new Map([[root.Id, root]]);
+  const toDelete = new Map([[root.Id, root]]);
   const pointing = [];
-  for (const id of doomed.keys())
+  for (const id of toDelete.keys())
     for (const child of data.schema.ofId(id).children)
       for (const childId of data.store.idsWhere(child.object, child.field, id)) {
         if (!child.cascade || (child.restrict && !child.field.cascadeWins)) pointing.push({ child, childId });
-        else if (!doomed.has(childId)) doomed.set(childId, data.row(childId));
+        else if (!toDelete.has(childId)) toDelete.set(childId, data.row(childId));
       }
-  return { doomed, survivors: pointing.filter(({ childId }) => !doomed.has(childId)) };
+  return { toDelete, survivors: pointing.filter(({ childId }) => !toDelete.has(childId)) };
 }
 
 export function deleteRow(data: OrgData, id: unknown, erase = false) {
   const object = fullId(id) && data.schema.ofId(id as string);
   const root = existingRow(data, object, id);
   if (!object.deletable) reject('INSUFFICIENT_ACCESS_OR_READONLY', 'insufficient access rights on object id');
-  const { doomed, survivors } = reach(data, root);
+  const { toDelete, survivors } = reach(data, root);
   const blockers = survivors.filter(({ child }) => child.restrict);
   if (blockers.length) {
     const { child } = blockers[0];
@@ -38,15 +38,15 @@ export function deleteRow(data: OrgData, id: unknown, erase = false) {
     old: row,
     cascaded: row !== root,
   });
-  for (const row of doomed.values()) runRules('beforeDelete', row, context(row));
+  for (const row of toDelete.values()) runRules('beforeDelete', row, context(row));
   data.setup.beforeDelete(root, context(root));
   for (const validation of data.automation.deleteValidations) {
     const message = validation.object === object && validation.run(root, context(root));
     if (message) reject('FIELD_CUSTOM_VALIDATION_EXCEPTION', message);
   }
-  for (const row of doomed.values()) data.store.remove(data.schema.ofId(row.Id), row, erase);
+  for (const row of toDelete.values()) data.store.remove(data.schema.ofId(row.Id), row, erase);
   for (const { child, childId } of survivors) data.patch(childId, { [child.field.name]: null });
-  for (const row of doomed.values()) runRules('afterDelete', row, context(row));
+  for (const row of toDelete.values()) runRules('afterDelete', row, context(row));
   data.setup.afterDelete(root, context(root));
   return { id: root.Id, created: false };
 }

@@ -48,7 +48,7 @@ const limitError = ({ through }: Fault) =>
 const writes = (request: LoggedRequest) => request.isWrite;
 
 /**
- * What each kind does. `fits` narrows the requests that it can strike; `refuse` answers in place of the org, `sabotage`
+ * What each kind does. `fits` narrows the requests that it can strike; `refuse` responds in place of the org, `sabotage`
  * fails rows, and `transport` is what becomes of the connection.
  */
 const faultKinds = {

@@ -1,0 +1,52 @@
+import { count } from '../core/format.ts';
+import { bundle } from '../core/messages.ts';
+import {
+  RECORDS_SHOWN,
+  type DescribedRecord,
+  type UndoCounts,
+  type UndoPreview,
+  type UndoResult,
+} from '../job/undo.ts';
+import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
+import type { Printer } from './planCommand.ts';
+import { printableLine } from './printable.ts';
+
+const messages = bundle('subset.undo');
+
+const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): string =>
+  count(counts.reduce((records, object) => records + object[key], 0));
+
+/** What the user is asked to agree to. */
+export function undoSummary({ counts, forcedCount, clearedLookups }: UndoPreview, username: string): string {
+  const sentences = [messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username])];
+  if (forcedCount > 0) sentences.push(messages.getMessage('willForce', [forcedCount]));
+  return [...sentences, ...clearedLookupsSummary(clearedLookups)].join(' ');
+}
+
+export function showUndoPreview(out: Printer, { counts, clearedLookups }: UndoPreview): void {
+  const data = counts.map(({ name, deleted, restored, leftAlone }) => ({
+    object: name,
+    toDelete: deleted,
+    toRestore: restored,
+    leftAlone,
+  }));
+  out.showTable({ data });
+  showClearedLookups(out, clearedLookups);
+}
+
+export function showUndo(out: Printer, { objects, failures }: UndoResult, kept: DescribedRecord[]): void {
+  for (const record of kept) out.log(whyKept(record));
+  for (const { object, id, error } of failures.slice(0, RECORDS_SHOWN)) {
+    out.log(messages.getMessage('failure', [object, id, error]));
+  }
+  const totals = [sum(objects, 'deleted'), sum(objects, 'restored'), sum(objects, 'leftAlone')];
+  out.log(objects.length === 0 ? messages.getMessage('nothing') : messages.getMessage('done', totals));
+}
+
+function whyKept({ object, id, name, cause, dependents }: DescribedRecord): string {
+  const record = name ? `${object} ${printableLine(name)} (${id})` : `${object} ${id}`;
+  if (cause !== 'needed') return messages.getMessage(`kept.${cause}`, [record]);
+  if (dependents.length === 0) return messages.getMessage('kept.undeletable', [record]);
+  const counts = dependents.map((children) => messages.getMessage('dependents', [children.records, children.object]));
+  return messages.getMessage('kept.needed', [record, counts.join(', ')]);
+}
