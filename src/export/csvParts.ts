@@ -78,6 +78,12 @@ export function csvPartsOf(exported: ExportedSet): Promise<CsvPart[]> {
   return Promise.all([...listed, ...outside]);
 }
 
+/** Gives the row's cells their final text, in place. */
+export function resolved(transform: ExportTransform, row: Row): Row {
+  if (transform.dependsOnOrder) for (const column in row) row[column] &&= transform.resolve(row[column]);
+  return row;
+}
+
 async function csvPart(
   exported: ExportedSet,
   describe: ObjectDescribe,
@@ -106,7 +112,7 @@ async function csvPart(
     masks: fingerprints,
     *rows() {
       for (const row of records()) {
-        if (transform.dependsOnOrder) for (const column in row) row[column] &&= transform.resolve(row[column]);
+        resolved(transform, row);
         if (compositeColumn) row[compositeColumn] = key.flatMap((part) => row[part] ?? []).join(';');
         yield row;
       }

@@ -1,4 +1,4 @@
-import { existsSync, opendirSync, rmSync } from 'node:fs';
+import { existsSync, opendirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import pMap from 'p-map';
 import { bundle } from '../core/messages.ts';
@@ -20,9 +20,11 @@ import { fieldOf, namesOf, sameName, type ObjectDescribe } from '../schema/descr
 import type { SourceObject } from '../select/plan/boundSet.ts';
 import type { SetReader } from '../select/run/setReader.ts';
 import { soqlCondition, type QueryCondition, type SourceContext } from '../source/recordSource.ts';
+import { copiesBytes, placeholderContent } from '../transform/mask/builtIn.ts';
 import { withoutMaskableFields } from '../transform/mask/files.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
-import type { CsvPart } from './csvParts.ts';
+import type { ExportTransform } from '../transform/rowTransform.ts';
+import { resolved, type CsvPart } from './csvParts.ts';
 import type { ExportWorkspace } from './store/workspace.ts';
 import type { FolderOf } from './write.ts';
 
@@ -48,10 +50,10 @@ export class FileExport {
 
   /** Checks a set's add-ons against the source, and reports mistakes as errors. */
   async bind(set: ObjectSet): Promise<void> {
-    const { source, diagnostics } = this.#context;
+    const { plan, source, diagnostics } = this.#context;
     const entries = set.entries.filter(filesToCopy);
     if (entries.length === 0) return;
-    if (hasMasks(this.#context)) diagnostics.warn(messages.getMessage('warning.notMasked'));
+    if (hasMasks(this.#context) && !plan.privacy) diagnostics.warn(messages.getMessage('warning.notMasked'));
     const describes = await Promise.all(FILE_KINDS.map(({ object }) => source.catalog.describe(object)));
     const columns = new Map<FileKind, string[]>();
     for (const [index, kind] of FILE_KINDS.entries()) {
@@ -66,10 +68,12 @@ export class FileExport {
   }
 
   /** Reads everything but the bytes. */
-  async readRecords(reader: SetReader, workspace: ExportWorkspace): Promise<CsvPart[]> {
+  async readRecords(reader: SetReader, workspace: ExportWorkspace, transform: ExportTransform): Promise<CsvPart[]> {
     const { set, objects } = reader.bound;
     await Promise.all(
-      objects.flatMap((object) => object.entries.map((entry) => this.#readFor(reader, workspace, object, entry))),
+      objects.flatMap((object) =>
+        object.entries.map((entry) => this.#readFor(reader, workspace, transform, object, entry)),
+      ),
     );
     return [...(this.#columns.get(set) ?? [])].map(([{ object }, columns]) => ({
       set,
@@ -78,18 +82,20 @@ export class FileExport {
       columns: ['Id', ...columns],
       namedColumns: columns,
       masks: [],
-      rows: () => workspace.files.records(set.number, object),
+      rows: () => workspace.files.records(set.number, object).map((record) => resolved(transform, record)),
     }));
   }
 
   /** Fetches the bytes that an interrupted run has not. Each file is named after its record's id, never its title. */
   async download({ files }: ExportWorkspace): Promise<Draft[]> {
-    const { source, progress } = this.#context;
+    const { plan, source, progress } = this.#context;
     const total = files.downloadCount;
     let done = 0;
     const fetch = async ({ object, id, folder }: { object: string; id: string; folder: string }): Promise<void> => {
       const { field } = (object === VERSION.object ? VERSION : ATTACHMENT).bytes;
-      if (!existsSync(join(folder, id))) await source.download({ object, field }, id, join(folder, id));
+      const path = join(folder, id);
+      if (!copiesBytes(plan, object)) writeFileSync(path, placeholderContent(id));
+      else if (!existsSync(path)) await source.download({ object, field }, id, path);
       done++;
       progress.detail(messages.getMessage('progress.downloaded', [done, total]));
     };
@@ -118,12 +124,13 @@ export class FileExport {
   async #readFor(
     { bound, cache }: SetReader,
     workspace: ExportWorkspace,
+    transform: ExportTransform,
     object: SourceObject,
     entry: Entry,
   ): Promise<void> {
     const addOn = filesToCopy(entry);
     if (!addOn) return;
-    const { source, diagnostics } = this.#context;
+    const { plan, source, diagnostics } = this.#context;
     const fileEntry = { set: bound.set.number, entry: bound.set.entries.indexOf(entry) };
     const folderInCsv = posix.join(addOn.folder.replaceAll('\\', '/'), DOWNLOAD_FOLDER);
     const to = join(this.#folderOf(bound.set), folderInCsv);
@@ -149,8 +156,11 @@ export class FileExport {
       if (!columns) return;
       const fields = ['Id', ...columns.map((column) => (column === kind.bytes?.field ? kind.bytes.size : column))];
       const query = { object: kind.object, where, api: OVER_REST };
+      // Without a privacy block, no mask reaches these records.
+      const describe = plan.privacy && (await source.catalog.describe(kind.object));
+      const step = describe && (await transform.bind(bound.set, describe, columns));
       await source.read({ query, fields, within: { field: kind.parent, values: parentIds } }, (records) =>
-        store(kind, records),
+        store(kind, step ? records.map(step.apply) : records),
       );
     };
 

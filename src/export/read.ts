@@ -48,7 +48,7 @@ export async function readSets(
     await privacy.assertParentsClassified(set, parents.objects);
     const exported = { reader, parents, columns, transform };
     const [fileParts] = await Promise.all([
-      fileExport.readRecords(reader, workspace),
+      fileExport.readRecords(reader, workspace, transform),
       parents.readOutside(transform),
       dropMaskedColumns(exported),
     ]);

@@ -18,6 +18,10 @@ const TREATMENTS = {
   partialMask: 'masked',
   /** The field repeats a masked one, as `Case.ContactEmail` does. */
   copy: 'masked',
+  /** A user's field, which import matches by its digest. */
+  userDigest: 'masked',
+  /** The title, description or content of a file, attachment or note. */
+  placeholder: 'masked',
   /** The field is computed from a masked one, so its column is left empty. */
   computed: 'dropped',
   excluded: 'dropped',
@@ -46,7 +50,7 @@ export type FieldTreatment = {
 export type PrivacyContext = { plan: Plan; catalog: OrgSchema; transform: ExportTransform };
 
 /** Import finds record types and queues by these names, which are the org's configuration. */
-const SETUP_NAME = /^(RecordType|Group)\.(Name|DeveloperName|NamespacePrefix)$|^User\./;
+const SETUP_NAME = /^(RecordType|Group)\.(Name|DeveloperName|NamespacePrefix)$/;
 
 export const isSetupName = (object: ObjectDescribe, field: FieldDescribe): boolean =>
   SETUP_NAME.test(qualifiedName({ object, field }));
@@ -113,6 +117,8 @@ async function treatmentOfField(
 ): Promise<FieldTreatment> {
   const masker = (await transform.bind(set, object, [field.name])).maskers.get(field.name);
   if (masker?.empties) return treated(object, field, 'computed', masker.masks);
+  const own = masker?.masks.find((mask) => mask.field === field);
+  if (own?.pattern.type === 'builtIn') return treated(object, field, own.pattern.kind);
   // The `Name` of a business account has no parts, so only a mask of its own hides it.
   const needsOwnMask = isPersonName(object, field) && field.createable;
   const masks = masker?.masks.filter((mask) => hidesValues(mask) && (!needsOwnMask || mask.field === field)) ?? [];
@@ -154,7 +160,7 @@ async function treatmentsOfName(
   field: FieldDescribe,
 ): Promise<FieldTreatment[]> {
   const name = await treatmentOfField(context, set, object, field);
-  if (name.reason === 'listed' || name.reason === 'setupName') return [name];
+  if (name.reason === 'listed' || name.reason === 'userDigest') return [name];
   const partFields = NAME_PARTS.flatMap((part) => fieldOf(object, part) ?? []);
   const parts = await Promise.all(partFields.map((part) => treatmentOfField(context, set, object, part)));
   if (name.treatment === 'masked' && parts.some(({ isScanned }) => isScanned))

@@ -12,11 +12,15 @@ import type { Search } from '../store/rows/matchCandidates.ts';
 import { hasOtherIdentifier, identifiersToCheck } from './identifiers.ts';
 import { addCandidate, isLoadedForOtherRow, type Matching, type RowIdentity } from './matching.ts';
 import { rankOf, type Fit, type RankedKey } from './rowKeys.ts';
+import { revealedKey, revealerFor } from './userDigests.ts';
 
 const messages = bundle('load.match');
 
-/** A row that looks for one of its keys. `identifiers` are its values for `identifiersToCheck`. */
-export type KeyLookup = RowIdentity & RankedKey & { n: number; identifiers?: Value[] };
+/**
+ * A row that looks for one of its keys. `identifiers` are its values for `identifiersToCheck`. `inFile` is the lookup
+ * as the file has it, with a digest in place of a user's name.
+ */
+export type KeyLookup = RowIdentity & RankedKey & { n: number; identifiers?: Value[]; inFile?: KeyLookup };
 
 /** Adds the records that have one of a row's keys to that row's candidates. */
 export function addCandidatesByKey(
@@ -44,8 +48,18 @@ export async function findByKey(matching: Matching, lookups: KeyLookup[], onFoun
     const { paths } = sameKind[0]!.key;
     const fields = await fieldsAt(matching, paths);
     if (fields.length < paths.length || !isSearchable(fields)) return;
-    const filter = new CandidateFilter(matching, sameKind, fields, onFound);
-    const keys = sameKind.map(({ key }) => key);
+    const reveal = await revealerFor(
+      matching,
+      paths,
+      sameKind.map(({ key }) => key.joined),
+    );
+    const searched = reveal
+      ? sameKind.map((lookup) => ({ ...lookup, key: revealedKey(lookup.key, reveal), inFile: lookup }))
+      : sameKind;
+    const filter = new CandidateFilter(matching, searched, fields, (lookup, ...found) =>
+      onFound(lookup.inFile ?? lookup, ...found),
+    );
+    const keys = searched.map(({ key }) => key);
     await matching.target.byKeys(keys, fields, (records) => records.forEach((record) => filter.add(record)));
     filter.shareAmongIdenticalRows();
   });

@@ -4,49 +4,46 @@ import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import { quote } from '../../org/soql.ts';
 import { fieldOf } from '../../schema/describe.ts';
+import { sharedFormsOf } from '../../schema/userKeys.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
 import { addCandidate, type Matching } from './matching.ts';
 import { rankOf } from './rowKeys.ts';
+import { revealerFor } from './userDigests.ts';
 
 const messages = bundle('load.match');
 
 const USERS_PER_QUERY = 50;
 
-/** For each field, the forms of a value that another org may share. The last is the shortest. */
-const FORMS = {
-  // `jo@acme.com.uat` loses its last part, but `jo@acme.com` keeps its domain.
-  Username: (username: string) => [username, username.replace(/(@[^@]+\.[^.]+)\.[^.]+$/, '$1')],
-  Email: (email: string) => [email.replace(/\.invalid$/, '')],
-};
-type Field = keyof typeof FORMS;
-
-const formsOf = (field: Field, value: string): string[] => FORMS[field](value.toLowerCase());
+type Field = 'Username' | 'Email';
 
 const isSameUser = (field: Field, a: string, b: string): boolean =>
-  formsOf(field, a).some((form) => formsOf(field, b).includes(form));
+  sharedFormsOf(field, a).some((form) => sharedFormsOf(field, b).includes(form));
 
 /** A SOQL condition that every value meets for which `isSameUser` holds. */
 function mayBeSameUser(field: Field, value: string): string {
-  const start = quote(formsOf(field, value).at(-1)!).replace(/[%_]/g, '\\$&');
+  const start = quote(sharedFormsOf(field, value).at(-1)!).replace(/[%_]/g, '\\$&');
   return `${field} LIKE ${start.replace(/'$/, "%'")}`;
 }
 
 /** Adds each user's counterparts in a sandbox to its candidates, ranked just after an exact match on the same field. */
-export async function addSandboxUsers(
-  { context, table, target }: Matching,
-  search: Search,
-  rows: StagedRow[],
-): Promise<void> {
+export async function addSandboxUsers(matching: Matching, search: Search, rows: StagedRow[]): Promise<void> {
+  const { context, table, target } = matching;
   await pMap(['Username', 'Email'] as const, async (field) => {
     const priority = table.keys.findIndex((key) => key.join() === field);
     if (priority < 0 || !fieldOf(table.describe, field)?.filterable) return;
-    const users = rows.flatMap(({ n, data }) => (data[field] ? [{ n, key: data[field] }] : []));
+    const cells = rows.flatMap(({ n, data }) => (data[field] ? [{ n, key: data[field] }] : []));
+    const reveal = await revealerFor(
+      matching,
+      [field],
+      cells.map(({ key }) => key),
+    );
+    const users = cells.map(({ n, key }) => ({ n, key, value: reveal?.(key) ?? key }));
     await pMap(chunks(users, USERS_PER_QUERY), (some) =>
-      target.byCondition(some.map(({ key }) => mayBeSameUser(field, key)).join(' OR '), (records) => {
+      target.byCondition(some.map(({ value }) => mayBeSameUser(field, value)).join(' OR '), (records) => {
         for (const record of records) {
-          for (const { n, key } of some.filter((user) => isSameUser(field, user.key, String(record[field]))))
+          for (const { n, key } of some.filter((user) => isSameUser(field, user.value, String(record[field]))))
             addCandidate(context, search, n, record, { key, rank: rankOf(priority, 'loose') });
         }
       }),

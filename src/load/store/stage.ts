@@ -19,6 +19,7 @@ import { RowWaits } from './rows/rowWaits.ts';
 import { RowTotals } from './rows/rowTotals.ts';
 import { StagedRows } from './rows/stagedRows.ts';
 import { TargetFiles } from './targetFiles.ts';
+import { UserForms } from './userForms.ts';
 import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
 
@@ -39,6 +40,7 @@ export class Stage {
   readonly found = new FoundRecords(this.#db);
   readonly files = new FileRows(this.#db, this.staged);
   readonly targetFiles = new TargetFiles(this.#db);
+  readonly userForms = new UserForms(this.#db);
   readonly valueCandidates = new ValueCandidates(this.#db);
   readonly deletes = new PendingDeletes(this.#db);
   /** What DeleteSource entries delete from the source org. */

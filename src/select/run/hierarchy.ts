@@ -55,7 +55,8 @@ export class HierarchyReader {
     const { cache, context, forExport } = this.#reader;
     const object = this.#object;
     // An estimate applies no masks, and any key might repeat a masked value, so it shows ids.
-    const key = hasMasks(context) && !forExport ? 'Id' : this.#hierarchy.key.name;
+    // So does an export under a privacy block, since the scan does not see these keys.
+    const key = (hasMasks(context) && !forExport) || context.plan.privacy ? 'Id' : this.#hierarchy.key.name;
     const ids = [...this.#final].filter((id) => cache.rejections.reasonFor(id) !== 'excluded');
     const keyById = new Map(key === 'Id' ? ids.map((id) => [id, id]) : []);
     if (key !== 'Id') {

@@ -1,13 +1,12 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { isPersonName, NAME_PARTS, qualifiedName, type MasksByField } from './masksByField.ts';
+import { OBJECTS_WITH_BUILT_IN_MASKS, type BuiltInMasks } from './builtIn.ts';
 import type { DescribeCache } from './describeCache.ts';
 import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './derivedFields.ts';
 import { usesSecret } from './pattern.ts';
+import type { Cells } from './row.ts';
 import type { FieldMask } from './rules.ts';
 import type { ValueMask } from './value.ts';
-
-/** Another cell of the row that owns the value. Undefined if it was not read. */
-export type Cells = (path: string) => string | null | undefined;
 
 /** What masking does to one column. */
 export type ColumnMasker = {
@@ -28,10 +27,19 @@ const MAX_DEPTH = 12;
 export class ColumnMaskers {
   readonly #byField: MasksByField;
   readonly #describes: DescribeCache;
+  readonly #builtIn?: BuiltInMasks;
+  readonly #valueMask: (mask: FieldMask) => ValueMask;
   readonly #valueMasks: Map<FieldMask, ValueMask>;
   readonly #byObject: Map<string, FieldMask[]>;
 
-  constructor(byField: MasksByField, describes: DescribeCache, valueMask: (mask: FieldMask) => ValueMask) {
+  constructor(
+    byField: MasksByField,
+    describes: DescribeCache,
+    valueMask: (mask: FieldMask) => ValueMask,
+    builtIn?: BuiltInMasks,
+  ) {
+    this.#builtIn = builtIn;
+    this.#valueMask = valueMask;
     this.#byField = byField;
     this.#describes = describes;
     this.#valueMasks = new Map([...byField.values()].map((mask) => [mask, valueMask(mask)]));
@@ -57,13 +65,15 @@ export class ColumnMaskers {
     if (!field) return undefined;
     if (rest.length > 0) return this.#throughLookup(field, rest.join('.'), depth);
     const own = this.#ofMask(this.#byField.get(qualifiedName({ object, field })));
+    const builtIn = own ? undefined : this.#ofMask(this.#builtIn?.(object, field));
+    if (builtIn) return builtIn;
     const name = isPersonName(object, field) ? this.#ofName(object, field, own) : undefined;
     return name ?? own ?? this.#ofDerivedField(object, field, depth);
   }
 
   #ofMask(mask: FieldMask | undefined): ColumnMasker | undefined {
-    const replace = mask && this.#valueMasks.get(mask);
-    if (!mask || !replace) return undefined;
+    if (!mask) return undefined;
+    const replace = this.#valueMasks.get(mask) ?? this.#valueMask(mask);
     const rowWide = (this.#byObject.get(mask.object.name) ?? []).filter(
       ({ included, excluded }) => included?.wholeRow || excluded?.wholeRow,
     );
@@ -80,14 +90,14 @@ export class ColumnMaskers {
         ...nameParts.flatMap(({ column, masker }) => [column, ...masker.needs]),
         ...rowWide.map(({ field }) => field.name),
         ...(mask.personOnly ? ['IsPersonAccount'] : []),
-        ...(usesSecret(mask.pattern) && !mask.fillsEmpty && !mask.isUniquePerRow ? [] : ['Id']),
+        ...idsNeededBy(mask),
       ],
       apply(value, cells, done) {
         if (done.has(mask.fingerprint) || (mask.personOnly && cells('IsPersonAccount') !== 'true')) return value;
         if (mask.excluded?.test(value) || rowMeets('excluded', cells)) return value;
         if (mask.included?.test(value) === false && !rowMeets('included', cells)) return value;
         const name = nameParts.map(({ column, masker }) => masker.apply(cells(column) ?? null, cells, done));
-        return replace(value, cells('Id'), name.filter(Boolean).join(' '));
+        return replace(value, cells, name.filter(Boolean).join(' '));
       },
     };
   }
@@ -107,8 +117,9 @@ export class ColumnMaskers {
 
   #throughLookup(lookup: FieldDescribe, path: string, depth: number): ColumnMasker | undefined {
     const { referenceTo, relationshipName } = lookup;
-    const parents =
-      referenceTo.length > FEW_PARENTS ? referenceTo.filter((name) => this.#byObject.has(name)) : referenceTo;
+    const hasMasks = (name: string): boolean =>
+      this.#byObject.has(name) || (this.#builtIn !== undefined && OBJECTS_WITH_BUILT_IN_MASKS.includes(name));
+    const parents = referenceTo.length > FEW_PARENTS ? referenceTo.filter(hasMasks) : referenceTo;
     const byParent = new Map<string | null | undefined, ColumnMasker>();
     for (const name of parents) {
       const parent = this.#describes.get(name);
@@ -197,6 +208,11 @@ export class ColumnMaskers {
 
 /** For a value whose own row is out of sight: it may be a person account's. */
 const asPerson: Cells = (path) => (path.endsWith('IsPersonAccount') ? 'true' : undefined);
+
+function idsNeededBy({ pattern, fillsEmpty, isUniquePerRow }: FieldMask): string[] {
+  if (pattern.type === 'builtIn') return pattern.needs;
+  return usesSecret(pattern) && !fillsEmpty && !isUniquePerRow ? [] : ['Id'];
+}
 
 const patternOf = ({ pattern }: FieldMask): string => (usesSecret(pattern) ? pattern.name : pattern.type);
 

@@ -1,9 +1,10 @@
 import type { SfError } from '@salesforce/core';
 import type { Entry } from '../../plan/plan.ts';
 import { sameName } from '../../schema/describe.ts';
-import { MASKED_COLUMN } from '../columns.ts';
+import { MASKED_COLUMN, type Column } from '../columns.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { ImportFile, ImportStep, ImportTransform, TransformContext } from '../rowTransform.ts';
+import { builtInKindOf } from './builtIn.ts';
 import { maskedCellReader } from './maskedColumn.ts';
 import { planMasks, type PlanMasks } from './plan.ts';
 import { maskRow } from './row.ts';
@@ -32,7 +33,9 @@ export async function maskOnImport(context: TransformContext): Promise<ImportTra
         describe,
         columns.map(({ name }) => name),
       );
-      return columns.filter(({ name }) => maskers.has(name));
+      const isDigest = ({ origin, field }: Column): boolean =>
+        Boolean(origin && field && builtInKindOf(context.plan, origin.object, field));
+      return columns.filter((column) => maskers.has(column.name) || isDigest(column));
     },
   };
 }

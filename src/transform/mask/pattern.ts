@@ -1,14 +1,18 @@
 import type { FieldDescribe } from '../../schema/describe.ts';
 import { isNumeric, plainNumber } from '../../core/numbers.ts';
+import type { BuiltInKind } from './builtIn.ts';
 import { FORMATS, type Format } from './formats.ts';
 import { GENERATORS, type Generator, type Kind } from './generators.ts';
+import type { Cells } from './row.ts';
 
 export type Pattern =
   | { type: 'generator'; name: string; generator: Generator; numbers: number[]; ignoresArguments: boolean }
   | { type: 'format'; name: string; format: Format; ignoresArguments: boolean }
   | { type: 'sequence'; kind: Kind; at: (index: number) => string }
   | { type: 'constant'; value: string | null }
-  | { type: 'ids' };
+  | { type: 'ids' }
+  /** No plan names this one: see `builtIn.ts`. `needs` are the cells that `make` reads. */
+  | { type: 'builtIn'; kind: BuiltInKind; needs: string[]; make: (value: string, cells: Cells) => string };
 
 /** In `c_set_value`, stands for the value being replaced. */
 export const RAW_VALUE = 'RAW_VALUE';
@@ -124,7 +128,7 @@ export function canFill(pattern: Pattern, field: FieldDescribe): boolean {
     const fixed = value.replaceAll(RAW_VALUE, '');
     return !(field.length > 0 && fixed.length > field.length) && !(field.unique && fixed === value);
   }
-  if (field.restrictedPicklist) return false;
+  if (field.restrictedPicklist || pattern.type === 'builtIn') return false;
   if (pattern.type === 'ids') return !kind && !(field.length > 0 && field.length < 18);
   if (pattern.type === 'format') {
     const { fillsNumbers, minLength } = pattern.format;

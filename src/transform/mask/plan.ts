@@ -5,6 +5,7 @@ import { deletesByQuery, type Entry, type ObjectSet, type Plan } from '../../pla
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { defaultKey } from '../../schema/keys.ts';
 import type { TransformContext } from '../rowTransform.ts';
+import { builtInMasks } from './builtIn.ts';
 import { ColumnMaskers, type ColumnMasker } from './columns.ts';
 import { DescribeCache } from './describeCache.ts';
 import { masksByField, qualifiedName, type MasksByField } from './masksByField.ts';
@@ -35,8 +36,9 @@ type MaskOnKey = {
   mustDiffer: boolean;
 };
 
+/** A privacy block brings masks of its own. */
 export const hasMasks = ({ plan }: { plan: Plan }): boolean =>
-  plan.sets.some(({ entries }) => entries.some(({ masks }) => masks.length > 0));
+  plan.privacy !== undefined || plan.sets.some(({ entries }) => entries.some(({ masks }) => masks.length > 0));
 
 /** Mistakes in the masks go to the diagnostics. */
 export async function planMasks(
@@ -64,10 +66,14 @@ export async function planMasks(
     bySet.set(set.number, await describes.complete(() => masksByField([...own, ...named].flat(), describes)));
   }
 
+  const secret = new Secret(state);
+  // Import looks for users and files by what the folder says, so it leaves a hand-made folder's as they are.
+  const builtIn = plan.privacy && side === 'export' ? await builtInMasks(plan, secret) : undefined;
+
   // The masks that reach keys decide which values carry a tag, so they are found before any value is made.
   const inKeys: MaskOnKey[] = [];
   for (const described of entries) {
-    const maskers = new ColumnMaskers(bySet.get(described.set.number)!, describes, () => (value) => value);
+    const maskers = new ColumnMaskers(bySet.get(described.set.number)!, describes, () => (value) => value, builtIn);
     inKeys.push(...(await describes.complete(() => masksInKey(described, maskers, plan, diagnostics))));
   }
   const onKeys = inKeys.filter(({ isMatched }) => isMatched).map(({ mask }) => mask);
@@ -83,11 +89,14 @@ export async function planMasks(
     if (mask.isDistinct && !isUniquePerRow && pattern.type === 'generator') taggedPatterns.add(pattern.name);
   }
 
-  const tools = { secret: new Secret(state), sequences: new SequenceAllocator(), taggedPatterns };
+  const tools = { secret, sequences: new SequenceAllocator(), taggedPatterns };
   const maskersBySet = new Map(
     bySet
       .entries()
-      .map(([number, masks]) => [number, new ColumnMaskers(masks, describes, (mask) => valueMask(mask, tools))]),
+      .map(([number, masks]) => [
+        number,
+        new ColumnMaskers(masks, describes, (mask) => valueMask(mask, tools), builtIn),
+      ]),
   );
   const forColumns: PlanMasks['forColumns'] = (set, object, columns) =>
     describes.complete(() => maskersBySet.get(set.number)!.forColumns(object, columns));

@@ -7,6 +7,7 @@ import type { Format, FormatInput } from './formats.ts';
 import { DEAD_DOMAIN, GENERATORS } from './generators.ts';
 import { INVENTED_NAME_LENGTH, inventedName } from './inventedName.ts';
 import { kindOf, RAW_VALUE, roomIn, type Pattern } from './pattern.ts';
+import type { Cells } from './row.ts';
 import type { FieldMask } from './rules.ts';
 import { scramble } from './scramble.ts';
 import { holdsToken, type SequenceAllocator } from './sequenceStore.ts';
@@ -14,8 +15,8 @@ import type { Secret } from './secret.ts';
 
 const messages = bundle('masks');
 
-/** `id` is that of the row that owns the value, where it is known. `name` is that row's masked name, for an email. */
-export type ValueMask = (value: string | null, id: string | null | undefined, name?: string) => string | null;
+/** `cells` are those of the row that owns the value. `name` is that row's masked name, for an email. */
+export type ValueMask = (value: string | null, cells: Cells, name?: string) => string | null;
 
 /** Gives the masked value that follows from the digest of a real one. */
 type ValueMaker = (digest: Buffer, real: string | null, name?: string) => string;
@@ -67,14 +68,17 @@ function asAddress(field: FieldDescribe, text: string): string {
 /** The function that gives a field's values their masked values. */
 export function valueMask(mask: FieldMask, tools: MaskTools): ValueMask {
   const { field, pattern } = mask;
-  const digestOf = (value: string | null, id: string | null | undefined): Buffer => {
+  const digestOf = (value: string | null, cells: Cells): Buffer => {
+    const id = cells('Id');
     // Salesforce compares keys without regard to case, so those that matched before must match afterwards.
     const text = field.caseSensitive ? value : value?.toLowerCase();
     const isOfRow = mask.isUniquePerRow && mask.readsRow && id;
     return tools.secret.digest(isOfRow ? `${text}\0${id}` : (text ?? `\0${id}`));
   };
+  if (pattern.type === 'builtIn') return (value, cells) => value && pattern.make(value, cells);
   if (pattern.type === 'constant') return constant(field, pattern.value);
-  if (pattern.type === 'ids') return (value, id) => asAddress(field, id ?? tagOf(digestOf(value, id), 36));
+  if (pattern.type === 'ids')
+    return (value, cells) => asAddress(field, cells('Id') ?? tagOf(digestOf(value, cells), 36));
   if (pattern.type === 'sequence') {
     const tokenFor = tools.sequences.open(mask.sequence, { unique: false }, (_digest, index) => {
       const value = asAddress(field, pattern.at(index));
@@ -82,13 +86,13 @@ export function valueMask(mask: FieldMask, tools: MaskTools): ValueMask {
         throw messages.createError('error.maskExhausted', [mask.sequence, index]);
       return value;
     });
-    return (value, id) => tokenFor(digestOf(value, id));
+    return (value, cells) => tokenFor(digestOf(value, cells));
   }
   const make = makerOf(mask, pattern, tools);
-  return (value, id, name) => {
+  return (value, cells, name) => {
     if (value === null && !mask.fillsEmpty) return null;
     if (mask.isKey && !tools.secret.isGiven) throw secretNeeded(mask);
-    return make(digestOf(value, id), value, name);
+    return make(digestOf(value, cells), value, name);
   };
 }
 
