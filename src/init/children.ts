@@ -8,7 +8,7 @@ import {
   type Relationship,
 } from '../schema/relationships.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
-import { NEEDED_CHILDREN, type Choice } from './objects.ts';
+import { NEEDED_CHILDREN, type Choice, type Role } from './objects.ts';
 
 /** The lookups among the chosen objects that users fill in. */
 export function relationshipsOf(choices: Choice[]): Relationship[] {
@@ -22,30 +22,36 @@ export function relationshipsOf(choices: Choice[]): Relationship[] {
 
 /**
  * The relationships that the plan follows from parent to child, each narrowed to one parent. A wanted object comes by
- * every relationship that owns it, and a named one also by the default path. An object that is in the plan only as a
+ * every relationship that owns it, and a named one also by `routes`. An object that is in the plan only as a
  * parent brings no children: one member's campaign must not bring all its members.
  */
-export function chooseChildren(choices: Choice[], relationships: Relationship[], start: string): Relationship[] {
-  const withRole = (role: Choice['role']): string[] =>
-    choices.filter((choice) => choice.role === role).map(({ object }) => object.name);
-  const routes = routesTo(withRole('named'), defaultPath(relationships, [start]), start);
-  const wanted = new Set([...withRole('child'), ...routes.map(({ child }) => child)]);
+export function chooseChildren(
+  choices: Choice[],
+  relationships: Relationship[],
+  routes: Relationship[],
+): Relationship[] {
+  const starts = namesWithRole(choices, 'start');
+  const wanted = new Set([...starts, ...namesWithRole(choices, 'child'), ...routes.map(({ child }) => child)]);
   const owned = owningRelationships(relationships).filter(
-    ({ child, parents }) => wanted.has(child) && parents.every((parent) => parent === start || wanted.has(parent)),
+    ({ child, parents }) => wanted.has(child) && parents.every((parent) => wanted.has(parent)),
   );
   const needed = relationships.filter(
     ({ child, field }) =>
-      !wanted.has(child) &&
-      child !== start &&
-      NEEDED_CHILDREN.some((needed) => needed.child === child && needed.field === field.name),
+      !wanted.has(child) && NEEDED_CHILDREN.some((needed) => needed.child === child && needed.field === field.name),
   );
   const byName = new Map([...routes, ...owned, ...needed.flatMap(splitByParent)].map((found) => [found.name, found]));
   return [...byName.values()];
 }
 
+const namesWithRole = (choices: Choice[], role: Role): string[] =>
+  choices.filter((choice) => choice.role === role).map(({ object }) => object.name);
+
 /** The part of the default path that leads to the named objects, with the objects in between. */
-function routesTo(named: string[], path: Relationship[], start: string): Relationship[] {
-  const asked = new Set([start, ...named]);
+export function routesToNamed(choices: Choice[], relationships: Relationship[]): Relationship[] {
+  const starts = namesWithRole(choices, 'start');
+  const named = namesWithRole(choices, 'named');
+  const path = defaultPath(relationships, starts);
+  const asked = new Set([...starts, ...named]);
   // A polymorphic lookup is followed from the objects that the user asked for, if it points at any of them.
   const narrowPath = path.map((relationship) => narrowed(relationship, (parent) => asked.has(parent)) ?? relationship);
   const onRoute = atOrAbove(narrowPath, named);
@@ -56,14 +62,14 @@ function routesTo(named: string[], path: Relationship[], start: string): Relatio
 export const childName = ({ name, child, field }: Relationship): string =>
   field.referenceTo.length > 1 ? name : `${child}.${field.name}`;
 
-/** The objects that no chain of lookups joins to the start. */
-export function unlinkedObjects(choices: Choice[], relationships: Relationship[], start: string): string[] {
-  const linked = new Set([start]);
+/** The named objects that no chain of lookups joins to the start. */
+export function unlinkedObjects(choices: Choice[], relationships: Relationship[]): string[] {
+  const linked = new Set(namesWithRole(choices, 'start'));
   for (const object of linked) {
     for (const { child, parents } of relationships) {
       if (child === object) parents.forEach((parent) => linked.add(parent));
       else if (parents.includes(object)) linked.add(child);
     }
   }
-  return choices.map(({ object }) => object.name).filter((name) => !linked.has(name));
+  return namesWithRole(choices, 'named').filter((name) => !linked.has(name));
 }

@@ -1,30 +1,23 @@
-import type { LoadEntry } from './entry.ts';
-import type { PrivacyProposal } from './privacy.ts';
+import type { Proposal } from './proposal.ts';
 import type { Refresh } from './refresh.ts';
-import type { PlanRequest } from './request.ts';
 
-type PlanDraft = {
-  start: string;
-  entries: LoadEntry[];
-  children: string[];
-  refresh?: Refresh;
-  privacy?: PrivacyProposal;
-};
+/** What a plan holds besides its entries. `subset` is spelt as in `export.json`. */
+type PlanExtras = { subset?: object; refresh?: Refresh };
 
-/** The text of `export.json`. */
-export function planText({ where, limit }: PlanRequest, draft: PlanDraft): string {
-  const criteria = [{ object: draft.start, where, limit }];
-  const loadSet = { objects: draft.entries, subset: { criteria, children: draft.children } };
-  const deletes = draft.refresh ? deleteEntries(draft.refresh) : [];
-  const excludedObjects = draft.privacy?.excludedObjects ?? [];
-  const plan = {
+/** The contents of `export.json`. */
+export function planJson({ objects, privacy }: Proposal, { subset, refresh }: PlanExtras): object {
+  const loadSet = { objects: objects.map(({ entry }) => entry), ...(subset && { subset }) };
+  const deletes = refresh ? deleteEntries(refresh) : [];
+  const excludedObjects = privacy?.excludedObjects ?? [];
+  return {
     matching: 'full',
     ...(excludedObjects.length > 0 && { excludedObjects }),
     ...(deletes.length > 0 ? { objectSets: [{ objects: deletes }, loadSet] } : loadSet),
-    ...(draft.privacy && { privacy: { clear: draft.privacy.clear } }),
+    ...(privacy && { privacy: { clear: privacy.clear } }),
   };
-  return `${withMasksOnOneLine(JSON.stringify(plan, null, 2))}\n`;
 }
+
+export const planText = (plan: object): string => `${withMasksOnOneLine(JSON.stringify(plan, null, 2))}\n`;
 
 function deleteEntries({ wiped, blockers }: Refresh): object[] {
   const entryFor = (name: string): object => ({ query: `SELECT Id FROM ${name}`, operation: 'DeleteHierarchy' });

@@ -1,13 +1,20 @@
 import type { OrgClient } from '../org/client.ts';
-import { fieldOf, type ChildRelationship, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import {
+  fieldOf,
+  namesOf,
+  type ChildRelationship,
+  type FieldDescribe,
+  type ObjectDescribe,
+} from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import { byRank, type Edge } from '../schema/rank.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
 import { mayBeProposed } from './kinds.ts';
+import type { Scope } from './request.ts';
 import { edgesInUse, lookupsInUse, parentsInUse } from './survey.ts';
 
 /** Why an object is in the plan. */
-export type Role = 'start' | 'named' | 'child' | 'parent';
+export type Role = 'start' | 'named' | 'whole' | 'child' | 'parent';
 /** `via` is the relationship, or the object, that brought it in. */
 export type Choice = { object: ObjectDescribe; role: Role; via?: string };
 
@@ -25,13 +32,9 @@ export const NEEDED_CHILDREN = [
   { child: 'OrderItem', field: 'OrderId', parent: 'Order', neededBy: 'Order' },
 ];
 
-/** The start, the named objects or else the owned children that have records, and every parent that these point at. */
-export async function chooseObjects(
-  org: OrgClient,
-  start: ObjectDescribe,
-  named?: ObjectDescribe[],
-): Promise<Choice[]> {
-  const proposable = new Set((await org.catalog.objects()).filter(mayBeProposed).map(({ name }) => name));
+/** The objects that the user asks for, their owned children that have records, and every parent that these point at. */
+export async function chooseObjects(org: OrgClient, scope: Scope): Promise<Choice[]> {
+  const proposable = new Set(namesOf((await org.catalog.objects()).filter(mayBeProposed))).difference(scope.without);
   const chosen = new Map<string, Choice>();
   const isCandidate: IsCandidate = (name) => proposable.has(name) && !chosen.has(name);
   const addNew = (choices: Choice[]): Choice[] => {
@@ -40,15 +43,18 @@ export async function chooseObjects(
     return [...chosen.values()].slice(sizeBefore);
   };
 
-  let level = addNew([{ object: start, role: 'start' }]);
-  if (named) addNew(named.map((object) => ({ object, role: 'named' })));
-  while (!named && level.length > 0) {
+  const addAs = (role: Role, objects: ObjectDescribe[]): Choice[] =>
+    addNew(objects.map((object) => ({ object, role })));
+
+  let level = [...addAs('start', scope.starts), ...addAs('named', scope.named)];
+  while (scope.takesOwnedChildren && level.length > 0) {
     const owned = await Promise.all(level.map(({ object }) => ownedChildren(org, object, isCandidate)));
     const used = await edgesInUse(org, owned.flat().sort(byRank));
     level = addNew(
       used.map(({ child, field }) => ({ object: child, role: 'child', via: `${child.name}.${field.name}` })),
     );
   }
+  addAs('whole', scope.whole);
 
   level = [...chosen.values()];
   while (level.length > 0) {

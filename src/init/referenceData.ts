@@ -10,14 +10,13 @@ import { isAlwaysSet } from './survey.ts';
 const CATALOGUE = new Set(['Product2', 'Pricebook2', 'PricebookEntry']);
 
 /**
- * Reference data is what the plan reaches only through a parent and what belongs to no customer: products, price
- * books, campaigns, lookup tables. A sandbox often has its own, so import adds what is missing and changes nothing.
+ * Products, price books, campaigns and lookup tables. Those that a plan reaches only through a parent are its reference
+ * data: a sandbox often has its own, so import adds what is missing and changes nothing.
  */
-export async function findReferenceData(
+export async function findObjectsOfNoCustomer(
   org: OrgClient,
   objects: ObjectDescribe[],
   relationships: Relationship[],
-  startAndChildren: Set<string>,
 ): Promise<Set<string>> {
   const customerData = new Set(objects.filter(isStandardCustomerData).map(({ name }) => name));
   const mayBeCustomerData = atOrBelow(relationships, customerData);
@@ -32,7 +31,7 @@ export async function findReferenceData(
   for (const name of customerData) {
     for (const { child, parent } of belonging) if (parent.name === name) customerData.add(child.name);
   }
-  return new Set(objects.map(({ name }) => name)).difference(customerData).difference(startAndChildren);
+  return new Set(objects.map(({ name }) => name)).difference(customerData);
 }
 
 /** Accounts and people, and the objects with a standard lookup to them, such as Opportunity, Case and Task. */

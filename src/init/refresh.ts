@@ -1,8 +1,10 @@
 import type { OrgClient } from '../org/client.ts';
-import type { ObjectDescribe } from '../schema/describe.ts';
+import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import type { Edge } from '../schema/rank.ts';
+import { atOrAbove, atOrBelow, owningRelationships } from '../schema/relationships.ts';
 import { mayBeProposed } from './kinds.ts';
 import { childEdges } from './objects.ts';
+import type { Layout } from './proposal.ts';
 
 /** What the first set of a plan from `--refresh` deletes. */
 export type Refresh = {
@@ -15,14 +17,12 @@ export type Refresh = {
 };
 
 /** This goes by the schema alone, since the records that will be in the way are the target's. */
-export async function planRefresh(
-  org: OrgClient,
-  candidates: ObjectDescribe[],
-  referenceData: Set<string>,
-): Promise<Refresh> {
+export async function planRefresh(org: OrgClient, layout: Layout, referenceData: Set<string>): Promise<Refresh> {
+  const kept = referenceData.union(new Set(namesOf(layout.scope.whole)));
+  const candidates = objectsToReplace(layout).filter(({ name }) => !kept.has(name));
   const edges = await deleteEdgesBelow(org, candidates);
   const spared = candidates.flatMap(({ name }) => {
-    const reached = [...firstParents(edges, [name]).keys()].find((object) => referenceData.has(object));
+    const reached = [...firstParents(edges, [name]).keys()].find((object) => kept.has(object));
     return reached ? { object: name, referenceData: reached } : [];
   });
   const wiped = candidates.map(({ name }) => name).filter((name) => !spared.some(({ object }) => object === name));
@@ -36,6 +36,15 @@ export async function planRefresh(
   // An entry finds its records under those of another entry, so the objects in between are listed too.
   for (const name of blockers) blockers.add(reachedFrom.get(name) ?? name);
   return { wiped, spared, blockers: [...blockers].filter((name) => !wiped.includes(name)).sort() };
+}
+
+/** A parent that only a lookup reaches, such as a campaign member's lead, is nothing that the user asked to replace. */
+function objectsToReplace({ scope, choices, relationships, children }: Layout): ObjectDescribe[] {
+  const starts = namesOf(scope.starts);
+  const replaced = atOrBelow(children, starts).union(atOrAbove(owningRelationships(relationships), starts));
+  return choices
+    .filter(({ role, object }) => role === 'named' || replaced.has(object.name))
+    .map(({ object }) => object);
 }
 
 /** The relationships, at any depth below the objects, that cascade a delete or block one. */

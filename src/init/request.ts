@@ -12,45 +12,90 @@ const planMessages = bundle('plan');
 
 const UNKNOWN_NAME = /(?:No such column|Didn't understand relationship) '(\w+)'(?: on entity '(\w+)')?/;
 
-/** What the user asks a plan for. */
-export type PlanRequest = {
-  from: string;
+/** What the user asks a plan for. Each key is a flag of init. */
+export type PlanRequest = ObjectFlags & {
   where?: string;
   limit?: number;
-  /** Unset to have the children proposed. */
-  with?: string[];
-  refresh: boolean;
+  refresh?: boolean;
   mask: boolean;
 };
 
-/** The objects of `--from` and `--with`, without those that no plan should list. */
-export async function namedObjects(
+type ObjectFlags = {
+  from?: string;
+  /** Unset to have the children proposed. */
+  with?: string[];
+  add?: string[];
+  without?: string[];
+  whole?: string[];
+};
+
+/** The objects that the user asks for. */
+export type Scope = {
+  starts: ObjectDescribe[];
+  /** Those of `--with` and `--add`. */
+  named: ObjectDescribe[];
+  whole: ObjectDescribe[];
+  without: Set<string>;
+  /** Whether the children that the starting and named objects own come too. */
+  takesOwnedChildren: boolean;
+};
+
+/** Looks up the objects that the flags name, and leaves out those that no plan should list. */
+export async function scopeOf(org: OrgClient, flags: ObjectFlags, diagnostics: Diagnostics): Promise<Scope> {
+  const findAll = async (flag: keyof ObjectFlags): Promise<ObjectDescribe[]> => {
+    const names = [flags[flag] ?? []].flat();
+    const objects = await Promise.all(names.map((name) => findObject(org, name, flag, diagnostics)));
+    return [...new Set(objects.filter((object) => object !== undefined))];
+  };
+  const [starts, listed, added, whole, without] = await Promise.all([
+    findAll('from'),
+    findAll('with'),
+    findAll('add'),
+    findAll('whole'),
+    findAll('without'),
+  ]);
+  const refuseBoth = (objects: ObjectDescribe[], flag: string, others: ObjectDescribe[], otherFlag: string): void => {
+    for (const { name } of objects.filter((object) => others.includes(object)))
+      diagnostics.error(messages.createError('error.inTwoFlags', [name, flag, otherFlag]));
+  };
+  refuseBoth(starts, '--from', whole, '--whole');
+  for (const [flag, objects] of Object.entries({
+    '--from': starts,
+    '--with': listed,
+    '--add': added,
+    '--whole': whole,
+  }))
+    refuseBoth(objects, flag, without, '--without');
+  diagnostics.refuseIfAny();
+  return {
+    starts,
+    named: [...new Set([...listed, ...added])],
+    whole,
+    without: new Set(namesOf(without)),
+    takesOwnedChildren: !flags.with,
+  };
+}
+
+async function findObject(
   org: OrgClient,
-  request: PlanRequest,
+  name: string,
+  flag: keyof ObjectFlags,
   diagnostics: Diagnostics,
-): Promise<{ start: ObjectDescribe; named?: ObjectDescribe[] }> {
+): Promise<ObjectDescribe | undefined> {
   // Asked for beside the describes, the list of objects costs no round trip of its own.
-  const allObjects = org.catalog.objects();
-  async function find(name: string, flag: '--from' | '--with'): Promise<ObjectDescribe | undefined> {
-    const [object, known] = await Promise.all([org.catalog.describe(name), allObjects]);
-    if (!object) {
-      const nearest = nearestList(name, namesOf(known.filter((candidate) => !exclusionOf(candidate))));
-      diagnostics.error(messages.createError('error.unknownObject', [name, flag], [nearest]));
-      return undefined;
-    }
-    const exclusion = exclusionOf(object);
-    if (!exclusion) return object;
-    const tokens = [object.name, messages.getMessage(`why.${exclusion}`)];
-    if (flag === '--from') diagnostics.error(messages.createError('error.cannotStart', tokens));
-    else diagnostics.warn(messages.getMessage('warning.leftOut', tokens));
+  const [object, known] = await Promise.all([org.catalog.describe(name), org.catalog.objects()]);
+  if (!object) {
+    const nearest = nearestList(name, namesOf(known.filter((candidate) => !exclusionOf(candidate))));
+    diagnostics.error(messages.createError('error.unknownObject', [name, `--${flag}`], [nearest]));
     return undefined;
   }
-  const [start, ...named] = await Promise.all([
-    find(request.from, '--from'),
-    ...(request.with ?? []).map((name) => find(name, '--with')),
-  ]);
-  diagnostics.refuseIfAny();
-  return { start: start!, named: request.with && named.filter((object) => object !== undefined) };
+  const exclusion = exclusionOf(object);
+  if (!exclusion || flag === 'without') return object;
+  const tokens = [object.name, messages.getMessage(`why.${exclusion}`)];
+  if (flag === 'from') diagnostics.error(messages.createError('error.cannotStart', tokens));
+  else if (flag === 'whole') diagnostics.error(messages.createError('error.cannotTakeWhole', tokens));
+  else diagnostics.warn(messages.getMessage('warning.leftOut', tokens));
+  return undefined;
 }
 
 /** Counts the rows that the subset starts from, which also puts the condition to the org. Undefined on a timeout. */

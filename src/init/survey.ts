@@ -40,11 +40,13 @@ export async function isAlwaysSet(org: OrgClient, object: string, field: FieldDe
   return Array.isArray(records) && records.length === 0;
 }
 
-/** Whether the lowest values of an indexed field all differ. Import still refuses a key that two target records share. */
-export async function looksUnique(org: OrgClient, object: string, field: string): Promise<boolean> {
-  const records = await sample(org, { object, fields: [field], orderBy: field, limit: KEY_SAMPLE_SIZE });
+/** Whether the first records, sorted by the fields, all differ in them. Import still refuses a key that two target records share. */
+export async function looksUnique(org: OrgClient, object: string, key: FieldDescribe[]): Promise<boolean> {
+  const fields = namesOf(key);
+  const records = await sample(org, { object, fields, orderBy: fields.join(), limit: KEY_SAMPLE_SIZE });
   if (!Array.isArray(records) || records.length === 0) return false;
-  return new Set(records.map((record) => record[field]?.toLowerCase())).size === records.length;
+  const values = records.map((record) => JSON.stringify(fields.map((field) => record[field])).toLowerCase());
+  return new Set(values).size === records.length;
 }
 
 /** The relationships by which some record of the org points at a parent. */

@@ -1,10 +1,11 @@
 /** Lays a plan against the target org's describes, once for a job. `select/plan/bindSet.ts` does so for the source. */
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
-import { fieldAt, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import { fieldAt, fieldOf, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { selectedFields } from '../schema/fields.ts';
 import { nearestNames } from '../schema/nearest.ts';
 import { ruleOf } from '../schema/rules.ts';
+import { judgedByStructure } from '../schema/structure.ts';
 import { withTargetNames } from './fieldMapping.ts';
 import { withNamespaceMappings, type OrgSchema } from './namespaces.ts';
 import type { Entry, Plan } from './plan.ts';
@@ -41,6 +42,17 @@ export async function bindToTarget(plan: Plan, schema: OrgSchema, diagnostics: D
   return { ...plan, sets };
 }
 
+/**
+ * The target's fields that an entry's query selects. Export judged a keyword such as `readonly_false` by what a field
+ * is, so the file also has the fields that the target's user happens not to be allowed to set on insert.
+ */
+export function selectedInTarget(entry: Entry, describe: ObjectDescribe): FieldDescribe[] {
+  const exported = selectedFields(entry, judgedByStructure(describe)).fields;
+  return [
+    ...new Set([...selectedFields(entry, describe).fields, ...exported.map(({ name }) => fieldOf(describe, name)!)]),
+  ];
+}
+
 /** The fields that an entry writes: the query's, and those without which a row could not be saved or found again by its key. */
 export function fieldsToWrite(entry: Entry, describe: ObjectDescribe, key: string[]): FieldDescribe[] {
   const { requires = [], neverSent = [] } = ruleOf(describe.name);
@@ -49,7 +61,7 @@ export function fieldsToWrite(entry: Entry, describe: ObjectDescribe, key: strin
     ({ type, nillable, defaultedOnCreate }) => type === 'reference' && !nillable && !defaultedOnCreate,
   );
   const wanted = new Set([
-    ...selectedFields(entry, describe).fields,
+    ...selectedInTarget(entry, describe),
     ...[...ownKey, ...requires].flatMap((path) => fieldAt(describe, path) ?? []),
     ...requiredLookups,
   ]);

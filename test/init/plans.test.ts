@@ -47,7 +47,7 @@ describe('a plan from init', () => {
       ...['PricebookEntry', 'Pricebook2', 'Product2', 'Case'],
     );
     expect(new Set(Object.values(keys))).to.deep.equal(new Set(['External_Id__c']));
-    expect(plan.objects[0].query).to.equal('SELECT all, OwnerId, RecordTypeId FROM Account');
+    expect(plan.objects[0].query).to.equal('SELECT readonly_false, OwnerId, RecordTypeId, CreatedDate FROM Account');
     expect(result.startingRows).to.equal(3);
     expect(target.count('OpportunityLineItem')).to.be.at.least(12);
     expect(writes[1]).to.equal(0);

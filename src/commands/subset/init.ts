@@ -3,9 +3,18 @@ import { Flags } from '@salesforce/sf-plugins-core';
 import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
 import { bundle } from '../../core/messages.ts';
 import { showInit } from '../../cli/initSummary.ts';
+import { namesIn } from '../../cli/nameLists.ts';
 import { PlanCommand, planFlags, planPath } from '../../cli/planCommand.ts';
 
 const messages = bundle('subset.init');
+
+const listFlag = (name: string, dependsOn?: string[]) =>
+  Flags.string({
+    summary: messages.getMessage(`flags.${name}.summary`),
+    description: messages.getMessage(`flags.${name}.description`),
+    multiple: true,
+    dependsOn,
+  });
 
 export default class Init extends PlanCommand<InitResult> {
   public static override readonly summary = messages.getMessage('summary');
@@ -14,18 +23,17 @@ export default class Init extends PlanCommand<InitResult> {
 
   public static override readonly flags = {
     ...planFlags,
-    from: Flags.string({ summary: messages.getMessage('flags.from.summary'), required: true }),
-    where: Flags.string({ summary: messages.getMessage('flags.where.summary') }),
-    limit: Flags.integer({ summary: messages.getMessage('flags.limit.summary'), min: 1 }),
-    with: Flags.string({
-      summary: messages.getMessage('flags.with.summary'),
-      description: messages.getMessage('flags.with.description'),
-      multiple: true,
-    }),
+    from: Flags.string({ summary: messages.getMessage('flags.from.summary'), atLeastOne: ['from', 'whole'] }),
+    where: Flags.string({ summary: messages.getMessage('flags.where.summary'), dependsOn: ['from'] }),
+    limit: Flags.integer({ summary: messages.getMessage('flags.limit.summary'), min: 1, dependsOn: ['from'] }),
+    with: listFlag('with', ['from']),
+    add: listFlag('add', ['from']),
+    without: listFlag('without'),
+    whole: listFlag('whole'),
     refresh: Flags.boolean({
       summary: messages.getMessage('flags.refresh.summary'),
       description: messages.getMessage('flags.refresh.description'),
-      default: false,
+      dependsOn: ['from'],
     }),
     mask: Flags.boolean({
       summary: messages.getMessage('flags.mask.summary'),
@@ -44,9 +52,14 @@ export default class Init extends PlanCommand<InitResult> {
       const agreed = this.canAsk && (await this.ask(messages.getMessage('prompt.overwrite', [path])));
       if (!agreed) throw messages.createError('error.planExists', [path]);
     }
-    // Not oclif's delimiter, which makes sf warn that commas are out of date.
-    const named = flags.with?.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);
-    const request = { ...flags, where: flags.where?.trim() || undefined, with: named };
+    const request = {
+      ...flags,
+      where: flags.where?.trim() || undefined,
+      with: flags.with && namesIn(flags.with),
+      add: namesIn(flags.add),
+      without: namesIn(flags.without),
+      whole: namesIn(flags.whole),
+    };
     const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
     const [result, username] = await this.runOnOrg(
       flags,

@@ -1,7 +1,8 @@
 // Tests for the values that the target's describe shows it will reject or ignore.
 import { isNumeric } from '../../core/numbers.ts';
+import { selectedInTarget } from '../../plan/bind.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { isRequired, selectedFields } from '../../schema/fields.ts';
+import { isRequired } from '../../schema/fields.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import type { Table } from '../model/table.ts';
 
@@ -24,7 +25,7 @@ export function fieldChecksOf({ entry, describe, fields }: Table): FieldCheck[] 
     digitsCheck(field),
     stateOrCountryCheck(describe, field),
   ]);
-  const selected = entry ? selectedFields(entry, describe).fields : [];
+  const selected = entry ? selectedInTarget(entry, describe) : [];
   return [...checks, ...selected.map(readOnlyCheck)].filter((check) => check !== undefined);
 }
 
