@@ -13,6 +13,7 @@ import {
 } from './plan.ts';
 import { isFilesAddOn } from './schema/addOns.ts';
 import type { EntryJson } from './schema/entry.ts';
+import { overridesOf } from './schema/overrides.ts';
 import { namesIn } from './schema/values.ts';
 import { apiSettings } from './settings.ts';
 import { parseQuery } from './soql.ts';
@@ -39,6 +40,7 @@ export function readEntry(json: EntryJson, position: string, context: EntryConte
     externalId: externalId.length > 0 ? externalId : undefined,
     master: json.master,
     deleteOldData: Boolean(json.deleteOldData) && writesRows(operation),
+    deleteMissing: json.deleteMissing || undefined,
     deleteQuery: json.deleteQuery ? parseQuery(json.deleteQuery).query : undefined,
     hardDelete: Boolean(json.hardDelete) || operation === 'HardDelete',
     respectOrderByOnDelete: json.respectOrderByOnDeleteRecords ?? false,
@@ -54,6 +56,7 @@ export function readEntry(json: EntryJson, position: string, context: EntryConte
     masks: json.updateWithMockData ? masksOf(json) : [],
     fieldMapping: { fields: {} },
     useValuesMapping: json.useValuesMapping ?? false,
+    overrides: overridesOf(json.set),
     setAfterChildren: deferredFields(json),
     keepIds: json.keepIds === undefined ? undefined : namesIn(json.keepIds),
     idFields: json.idFields,
@@ -164,10 +167,11 @@ function keysWithoutEffect(json: EntryJson, entry: Entry): Array<[key: string, n
   const keys: Array<[hasNoEffect: unknown, key: string, needs: string]> = [
     [json.deleteOldData && operation === 'Readonly', 'deleteOldData', 'Insert, Update or Upsert'],
     [
-      json.deleteQuery && !deletesByQuery(entry) && !deleteOldData,
+      json.deleteQuery && !deletesByQuery(entry) && !deleteOldData && !json.deleteMissing,
       'deleteQuery',
-      deletes ? 'the operation Delete' : 'deleteOldData',
+      deletes ? 'the operation Delete' : 'deleteOldData or deleteMissing',
     ],
+    [entry.overrides && !writesRows(operation), 'set', 'Insert, Update or Upsert'],
     [json.deleteFromSource && !deletes, 'deleteFromSource', 'Delete'],
     [json.deleteByHierarchy && !deletes, 'deleteByHierarchy', 'Delete'],
     [json.mockFields?.length && !json.updateWithMockData, 'mockFields', '"updateWithMockData": true'],

@@ -87,6 +87,7 @@ export function withTargetNames(entry: Entry, set: ObjectSet): Entry | undefined
     setAfterChildren: Object.fromEntries(
       Object.entries(entry.setAfterChildren).map(([name, value]) => [rename(name), value]),
     ),
+    overrides: entry.overrides?.map((override) => ({ ...override, field: rename(override.field) })),
     keepIds: entry.keepIds?.map(rename),
     idFields:
       entry.idFields &&

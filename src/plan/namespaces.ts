@@ -88,6 +88,7 @@ function customPathsIn(entry: Entry): string[] {
     ...entry.excludedFromUpdateFields,
     ...entry.masks.flatMap(({ name, excludeNames }) => [name, ...excludeNames]),
     ...Object.keys(entry.setAfterChildren),
+    ...(entry.overrides ?? []).map(({ field }) => field),
     ...(entry.keepIds ?? []),
     ...Object.keys(entry.idFields ?? {}),
   ];

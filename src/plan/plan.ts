@@ -26,7 +26,11 @@ export type Plan = {
   /** With this block, export refuses a text field that is neither masked nor listed in `clear`. */
   privacy?: PrivacyBlock;
   automation: AutomationBlock;
+  shiftDates?: ShiftDatesBlock;
 };
+
+/** `from` is a day such as `2025-01-31`, and unset for the day of the export. Each item of `except` is `Object.Field`. */
+export type ShiftDatesBlock = { from?: string; except: string[] };
 
 /** Each item is `Object.Field`. */
 export type PrivacyBlock = { clear: string[]; accept: string[] };
@@ -113,6 +117,8 @@ export type Entry = {
   /** Unset when the plan does not write it out. */
   master?: boolean;
   deleteOldData: boolean;
+  /** After the load, delete the records that `deleteQuery`, or else `query`, selects and that no row matched. */
+  deleteMissing?: true;
   deleteQuery?: Query;
   hardDelete: boolean;
   respectOrderByOnDelete: boolean;
@@ -133,6 +139,8 @@ export type Entry = {
   /** Set by `bindToTarget` where a name differs. Read it through `inTarget`. */
   underTargetNames?: Entry;
   useValuesMapping: boolean;
+  /** The entry's `set`. */
+  overrides?: Override[];
   /** Fields written only once the row's children exist, each with the value it has until then (null: none). */
   setAfterChildren: Record<string, string | null>;
   /** Text fields whose ids are not translated. */
@@ -144,6 +152,9 @@ export type Entry = {
   /** The plan's settings with this entry's own laid over them. */
   api: ApiSettings;
 };
+
+/** An item of an entry's `set`. An empty `value` empties the field. */
+export type Override = { field: string; value: string; where?: string };
 
 /** A row of `FieldMapping.csv`. An empty `FieldName` renames the object. */
 export type FieldMappingRow = Record<'ObjectName' | 'FieldName' | 'Target', string>;

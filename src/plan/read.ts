@@ -11,6 +11,7 @@ import { deletesByQuery, type CsvSettings, type FieldMappingRow, type ObjectSet,
 import { planSchema, type PlanJson } from './schema.ts';
 import { automationOf } from './schema/automation.ts';
 import type { EntryJson } from './schema/entry.ts';
+import { shiftDatesOf } from './schema/shiftDates.ts';
 import type { SubsetJson } from './schema/subset.ts';
 import { namesIn } from './schema/values.ts';
 import { apiSettings, csvSettings } from './settings.ts';
@@ -96,6 +97,7 @@ function planOf(
     // The default is left out, so that the fingerprints in stored journals stay valid.
     matching: json.matching === 'full' ? json.matching : undefined,
     privacy: json.privacy && { clear: json.privacy.clear ?? [], accept: json.privacy.accept ?? [] },
+    shiftDates: shiftDatesOf(json.shiftDates),
   };
   return {
     ...meaning,
@@ -152,8 +154,16 @@ function checkSet({ entries, subset }: ObjectSet, diagnostics: Diagnostics): voi
   const other = entries.find(({ operation }) => operation !== 'DeleteSource' && operation !== 'Readonly');
   if (deletesSource && other)
     diagnostics.error(messages.createError('error.deleteSourceNotAlone', [deletesSource.place, other.place]));
-  for (const { place, deleteOldData, deleteQuery } of subset ? entries : [])
-    if (deleteOldData && !deleteQuery) diagnostics.error(messages.createError('error.deleteQueryNeeded', [place]));
+  for (const { place, operation, master, deleteOldData, deleteMissing, deleteQuery } of entries) {
+    if (deleteMissing && operation !== 'Upsert') {
+      diagnostics.error(messages.createError('error.deleteMissingNeedsUpsert', [place, operation]));
+    } else if (subset && (deleteOldData || deleteMissing) && !deleteQuery) {
+      const key = deleteOldData ? 'deleteOldData' : 'deleteMissing';
+      diagnostics.error(messages.createError('error.deleteQueryNeeded', [place, key]));
+    } else if (deleteMissing && master === false && !deleteQuery) {
+      diagnostics.error(messages.createError('error.deleteMissingOfPart', [place]));
+    }
+  }
   const named = [...(subset?.criteria ?? []), ...(subset?.exclude ?? [])];
   const selects = (name: string): boolean =>
     entries.some((entry) => sameName(entry.object, name) && !deletesByQuery(entry));

@@ -5,6 +5,7 @@ import { automationSchema } from './schema/automation.ts';
 import { entryKeys, entrySchema } from './schema/entry.ts';
 import { keyed } from './schema/keys.ts';
 import { privacySchema } from './schema/privacy.ts';
+import { shiftDatesSchema } from './schema/shiftDates.ts';
 import { subsetKeys, subsetSchema } from './schema/subset.ts';
 import { flag, list, names, refuse, text, word } from './schema/values.ts';
 
@@ -40,6 +41,7 @@ const settings = {
     .describe('"full" also matches rows by their own id, unique fields, parents and values. Default: "key".'),
   privacy: privacySchema.optional(),
   automation: automationSchema.optional(),
+  shiftDates: shiftDatesSchema.optional(),
   simulationMode: flag('Make every import a dry run.'),
   validateCSVFilesOnly: flag('Stop an import after its checks.'),
   allowFieldTruncation: flag("Cut text to the length of the target's field."),

@@ -4,6 +4,7 @@ import { objectOf, parseQuery } from '../soql.ts';
 import { addOns, operation } from './addOns.ts';
 import { accepted, apiKeys } from './api.ts';
 import { despiteErrors, keyed } from './keys.ts';
+import { overridesSchema } from './overrides.ts';
 import { checkSoql, flag, list, name, names, refuse, statement, text } from './values.ts';
 
 const mask = keyed({
@@ -40,6 +41,9 @@ export const entryKeys = {
   excluded: flag('Skip the entry, and drop the lookups to its object.'),
   master: flag('false takes only the rows related to those of other entries.'),
   deleteOldData: flag('First delete the target rows that deleteQuery, or else query, selects.'),
+  deleteMissing: flag(
+    'After an Upsert, delete the records that deleteQuery, or else query, selects and no row matched.',
+  ),
   deleteQuery: statement.optional().describe('SOQL that selects the target rows to delete.'),
   hardDelete: flag('Delete past the recycle bin.'),
   deleteByHierarchy: flag('With Delete: the same as DeleteHierarchy.'),
@@ -61,6 +65,7 @@ export const entryKeys = {
   fieldMapping: list(mapping).optional().describe('Names that differ in the target.'),
   useValuesMapping: flag('Apply ValueMapping.csv.'),
   useCSVValuesMapping: flag('Accepted for SFDMU, and has no effect: see useValuesMapping.'),
+  set: overridesSchema.optional(),
   setAfterChildren: z
     .union([z.array(name('A field.')), z.record(name('A field.'), interimValue)], {
       error: 'a list of fields, or an object of fields and their values until then',
