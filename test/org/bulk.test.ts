@@ -90,7 +90,7 @@ describe('local org: Bulk 1.0', () => {
     expect(org.count('Account')).to.equal(1);
   });
 
-  it('needs a permission for hardDelete, and answers an expired session with 400', async () => {
+  it('needs a permission for hardDelete, and responds to an expired session with 400', async () => {
     const org = await startOrg();
     const create = () =>
       send(org, 'POST', `${ASYNC}/job`, { operation: 'hardDelete', object: 'Account', contentType: 'CSV' });

@@ -7,17 +7,17 @@ const insert = (org, object, records) => send(org, 'POST', '/composite/sobjects'
 const codes = ({ body }) => body.map(({ errors }) => errors[0]?.statusCode);
 
 describe('a busy local org', () => {
-  it('makes a write wait for a parent that another write holds until it answers', async () => {
+  it('makes a write wait for a parent that another write holds until it responds', async () => {
     const org = await startOrg({ busy: {} });
     const AccountId = org.insert('Account', { Name: 'Harbor' });
-    const { promise: answered, resolve: answer } = Promise.withResolvers<void>();
-    org.onRequest((request) => request.object === 'Contact' && answered, 'after');
+    const { promise: responded, resolve: respond } = Promise.withResolvers<void>();
+    org.onRequest((request) => request.object === 'Contact' && responded, 'after');
     const first = insert(org, 'Contact', [{ LastName: 'Berg', AccountId }]);
     while (org.count('Contact') === 0) await nextTurn();
     const second = insert(org, 'Case', [{ AccountId }]);
     while (org.locks.waits === 0) await nextTurn();
     assert.equal(org.count('Case'), 0);
-    answer();
+    respond();
     assert.deepEqual((await Promise.all([first, second])).map(codes), [[undefined], [undefined]]);
     assert.equal(org.locks.errors, 0);
   });

@@ -40,7 +40,7 @@ const envelope = (body: string, status = 200): Reply => ({
   body: `<?xml version="1.0" encoding="UTF-8"?><soapenv:Envelope xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/" xmlns="http://soap.sforce.com/2006/04/metadata" xmlns:sf="http://soap.sforce.com/2006/04/metadata" ${SCHEMA_INSTANCE}><soapenv:Body>${body}</soapenv:Body></soapenv:Envelope>`,
 });
 
-/** SOAP answers 500 to whatever went wrong, an expired session too. */
+/** SOAP responds with 500 to whatever went wrong, an expired session too. */
 export function soapRefusal({ errorCode, message, status }: ApiError) {
   const fault =
     errorCode === 'Client'

@@ -98,7 +98,7 @@ const REST_CODES = {
   JSON_PARSER_ERROR: 'ClientInputError',
 };
 
-/** Bulk 1.0 answers 400 to whatever the client got wrong, an expired session too. */
+/** Bulk 1.0 responds with 400 to whatever the client got wrong, an expired session too. */
 export function v1Refusal(call: Call, { errorCode, message, status }: ApiError) {
   const error = {
     exceptionCode: REST_CODES[errorCode] ?? errorCode,

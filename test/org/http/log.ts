@@ -26,7 +26,7 @@ export type LoggedRequest = {
   isSwitch: boolean;
   rowsRead: number;
   rowsWritten: number;
-  /** Unset while the request runs, and if it was never answered. */
+  /** Unset while the request runs, and if it got no response. */
   status?: number;
   /** The kind of fault that it met. */
   fault?: string;

@@ -24,7 +24,7 @@ function itemColumns(items) {
     });
 }
 
-/** The answer to `query?columns=true`, from which `sf data query` lays out its table. */
+/** The response to `query?columns=true`, from which `sf data query` lays out its table. */
 export function columnMetadata(call: Call, soql: string) {
   const { query, scope } = openScope(call.org.data, soql, { root: call.root });
   return json({
