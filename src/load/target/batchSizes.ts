@@ -31,4 +31,4 @@ export const batchesAtOnce = ({ serial }: ApiSettings): number => (serial ? 1 : 
 
 /** A request takes several times its rows' bytes in memory, so wide rows make smaller batches, and fewer at once. */
 export const BATCH_BYTES = { rest: 2_000_000, bulk: 4_000_000 };
-export const BYTES_AT_ONCE = 16_000_000;
+export const BYTES_AT_ONCE = { rest: 8_000_000, bulk: 16_000_000 };

@@ -86,7 +86,8 @@ export class Dispatcher<L extends Lane = Lane> {
   #hasRoomFor({ queue, bulkSizes }: L): boolean {
     const running = [...this.#running];
     const bytes = running.reduce((sum, batch) => sum + batch.bytes, 0);
-    if (queue.length === 0 || running.length >= this.#mostAtOnce || bytes >= BYTES_AT_ONCE) return false;
+    const maxBytes = bulkSizes ? BYTES_AT_ONCE.bulk : BYTES_AT_ONCE.rest;
+    if (queue.length === 0 || running.length >= this.#mostAtOnce || bytes >= maxBytes) return false;
     return !bulkSizes || running.filter(({ bulk }) => bulk).length < AT_ONCE.bulk;
   }
 
