@@ -1,7 +1,8 @@
 /** Lays the columns of an export against the plan's masks and its privacy block. */
 import type { ObjectSet } from '../plan/plan.ts';
+import { PrivacyScan } from '../privacy/scan/scan.ts';
 import { summarizePrivacy, type PrivacySummary } from '../privacy/summary.ts';
-import { treated, treatmentsOf, type FieldTreatment } from '../privacy/treatments.ts';
+import { treated, treatmentsOf, type FieldTreatment, type PrivacyContext } from '../privacy/treatments.ts';
 import { noteMaskedAndClear, notePersonalFields, refuseUnclassified } from '../privacy/unclassified.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import type { BoundSet } from '../select/plan/boundSet.ts';
@@ -15,12 +16,17 @@ import { ParentObjects, type ParentObject } from './parentObjects.ts';
 type Columns = { set: ObjectSet; describe: ObjectDescribe; columns: string[] };
 
 export class ExportPrivacy {
+  /** The transform to read records with. Under a privacy block, it also tells the scan of their real values. */
+  readonly transform: ExportTransform;
   readonly #context: SourceContext;
-  readonly #transform: ExportTransform;
+  readonly #privacyContext: PrivacyContext;
+  readonly #scan?: PrivacyScan;
 
   constructor(context: SourceContext, transform: ExportTransform) {
     this.#context = context;
-    this.#transform = transform;
+    this.#privacyContext = { plan: context.plan, catalog: context.source.catalog, transform };
+    this.#scan = context.plan.privacy && new PrivacyScan(this.#privacyContext);
+    this.transform = this.#scan?.watching() ?? transform;
   }
 
   /** Before any record is read: reports unknown names in the block, and the text fields that the plan has not classified. */
@@ -52,22 +58,27 @@ export class ExportPrivacy {
     diagnostics.refuseIfAny();
   }
 
-  /** The treatment of every field that is written, or that an entry excludes. */
-  async summarize(boundSets: BoundSet[], parts: CsvPart[]): Promise<PrivacySummary> {
+  /** Throws if the scan finds personal data. Else gives the treatment of every field that is written, or that an entry excludes. */
+  async scanAndSummarize(boundSets: BoundSet[], parts: CsvPart[]): Promise<PrivacySummary> {
     const { plan, source, diagnostics } = this.#context;
-    const written = parts.map(async ({ set, object, columns }) => {
-      const describe = await source.catalog.describe(object);
-      return describe ? [{ set, describe, columns }] : [];
+    const described = parts.map(async (part) => {
+      const describe = await source.catalog.describe(part.object);
+      return describe ? [{ ...part, describe }] : [];
     });
-    const treatments = await this.#treatmentsOf((await Promise.all(written)).flat());
+    const written = (await Promise.all(described)).flat();
+    const scan = await this.#scan?.scan(written);
+    const treatments = await this.#treatmentsOf(written);
     if (!plan.privacy && hasMasks(this.#context)) notePersonalFields(treatments, diagnostics);
-    return summarizePrivacy(plan, [...treatments, ...boundSets.flatMap(excludedFieldsOf)]);
+    return { ...summarizePrivacy(plan, [...treatments, ...boundSets.flatMap(excludedFieldsOf)]), scan };
+  }
+
+  close(): void {
+    this.#scan?.close();
   }
 
   async #treatmentsOf(all: Columns[]): Promise<FieldTreatment[]> {
-    const context = { plan: this.#context.plan, catalog: this.#context.source.catalog, transform: this.#transform };
     const treatments = all.flatMap(({ set, describe, columns }) =>
-      columns.map((column) => treatmentsOf(context, set, describe, column)),
+      columns.map((column) => treatmentsOf(this.#privacyContext, set, describe, column)),
     );
     return (await Promise.all(treatments)).flat();
   }

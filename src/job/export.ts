@@ -80,20 +80,22 @@ export async function exportSubset(
   diagnostics.refuseIfAny();
 
   const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, transform.fingerprint];
-  const workspace = new ExportWorkspace(state, terms, restart, diagnostics);
+  const workspace = new ExportWorkspace(state, terms, { restart, isPrivate: plan.privacy !== undefined }, diagnostics);
   let keep = false;
   try {
     progress.stage(EXPORT_STAGES[1]);
     const { parts, summaries } = await readSets(
-      { context, workspace, transform, fileExport, privacy },
+      { context, workspace, transform: privacy.transform, fileExport, privacy },
       boundSets,
       narrowing,
     );
     const files = partsByPath(plan, parts, folderOf);
     for (const [path, partsOfFile] of files) guard.checkCsv(path, partsOfFile);
     diagnostics.refuseIfAny();
-    const hasSummary = alwaysSummarizePrivacy || plan.privacy !== undefined || hasMasks(context);
-    const privacySummary = hasSummary ? await privacy.summarize(boundSets, [...files.values()].flat()) : undefined;
+    const hasSummary = alwaysSummarizePrivacy || hasMasks(context);
+    const privacySummary = hasSummary
+      ? await privacy.scanAndSummarize(boundSets, [...files.values()].flat())
+      : undefined;
 
     progress.stage(EXPORT_STAGES[2]);
     const downloads = await fileExport.download(workspace);
@@ -116,6 +118,7 @@ export async function exportSubset(
     keep = mayResumeAfter(error);
     throw error;
   } finally {
+    privacy.close();
     workspace.close({ keep });
   }
 }

@@ -5,6 +5,7 @@ import { sameName } from '../schema/describe.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
 import { usesSecret } from '../transform/mask/pattern.ts';
 import { CATALOGUE_OBJECTS, describeKind, PEOPLE, personalKindOf } from './personalFields.ts';
+import type { ScanSummary } from './scan/scan.ts';
 import { isListed, type FieldTreatment, type Reason, type Treatment } from './treatments.ts';
 import { personalKindInClear } from './unclassified.ts';
 
@@ -26,6 +27,8 @@ export type PrivacySummary = {
   fields: Array<{ object: string; field: string; treatment: Treatment }>;
   /** By `Object.Field`. */
   explanations: Record<string, FieldExplanation>;
+  /** Set for a plan with a privacy block. */
+  scan?: ScanSummary;
 };
 
 /** A field can be treated differently in two sets, or be excluded and still be exported as a key. The least hidden counts. */

@@ -34,7 +34,7 @@ describe('export --html', () => {
     expect(rows).to.match(/^Site \| clear \| Listed in privacy\.clear\. \| passed/m);
     expect(rows).to.match(/^Account\.Phone \| clear \| .*suggests a phone number\. \| accepted/m);
     expect(rows).to.match(/other fields \| clear \| .*Industry/);
-    expect(page).to.include('the 2 fields marked').and.include('What it cannot see');
+    expect(page).to.include('The 2 fields marked').and.include('What it cannot see');
     expect(page).not.to.match(/Quixote|Lighthouse|9876543|Energy|<script|https?:/);
   });
 

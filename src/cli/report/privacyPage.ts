@@ -59,10 +59,10 @@ function drawReview(fields: Field[]): Markup | false {
   });
 }
 
-function drawScan({ failsClosed }: PrivacySummary, fields: Field[]): Markup {
+function drawScan({ scan: summary }: PrivacySummary, fields: Field[]): Markup {
   const scanned = fields.filter(({ scan }) => scan === 'scanned').length;
-  const covered = failsClosed
-    ? [messages.getMessage('scan.covered', [scanned]), ...messages.getMessages('scan.searchedFor')]
+  const covered = summary
+    ? [messages.getMessage('scan.covered', [scanned, summary.values]), ...messages.getMessages('scan.searchedFor')]
     : [messages.getMessage('scan.none')];
   const panel = (heading: string, items: string[]): Markup =>
     markup`<div class="panel"><h3>${messages.getMessage(heading)}</h3><ul>${items.map((item) => markup`<li>${item}</li>`)}</ul></div>`;

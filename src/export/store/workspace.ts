@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import type { Database } from '../../core/database.ts';
+import { Database } from '../../core/database.ts';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
 import type { State } from '../../core/state.ts';
@@ -16,28 +16,40 @@ const BEGUN = 'begun';
 /** Long enough to outwait the daily API limit. */
 const MAX_AGE_MS = 25 * 3_600_000;
 
+type WorkspaceOptions = {
+  restart: boolean;
+  /**
+   * The records may hold personal data that the scan has yet to find. They are then kept in scratch space that vanishes
+   * with the process, even after a kill, and so the export cannot be resumed.
+   */
+  isPrivate: boolean;
+};
+
 /** An export's unfinished work, in `.subset/export/`: the records read so far, downloads, and files not yet in place. */
 export class ExportWorkspace {
   readonly selection: SelectionCache;
   readonly files: FileStore;
   readonly #db: Database;
   readonly #state: State;
+  readonly #isPrivate: boolean;
   #draftCount = 0;
 
   /** Earlier work is resumed only if it is recent and was done under the same `terms`: plan, org, user and flags. */
-  constructor(state: State, terms: unknown, restart: boolean, diagnostics: Diagnostics) {
+  constructor(state: State, terms: unknown, { restart, isPrivate }: WorkspaceOptions, diagnostics: Diagnostics) {
     this.#state = state;
+    this.#isPrivate = isPrivate;
     const signature = hash('sha256', JSON.stringify(terms));
-    const begunAt = restart ? undefined : this.#resumableSince(signature);
+    const begunAt = restart || isPrivate ? undefined : this.#resumableSince(signature);
     if (begunAt) diagnostics.warn(messages.getMessage('warning.resumed', [begunAt.toISOString()]));
     else this.#erase();
     rmSync(this.#path('drafts'), { recursive: true, force: true });
     for (const name of ['drafts', 'downloads']) mkdirSync(this.#path(name), { recursive: true, mode: 0o700 });
     if (!begunAt) writeFileSync(this.#path(BEGUN), `${signature} ${Date.now()}`, { mode: 0o600 });
 
-    this.#db = state.open(`${FOLDER}/rows.db`);
-    this.#db.exec(`PRAGMA page_size = 8192; PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL;
-      PRAGMA synchronous = NORMAL; PRAGMA cache_size = -12000`);
+    this.#db = isPrivate ? new Database() : state.open(`${FOLDER}/rows.db`);
+    this.#db.exec('PRAGMA page_size = 8192; PRAGMA cache_size = -12000');
+    if (!isPrivate)
+      this.#db.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
     this.selection = new SelectionCache(this.#db);
     this.files = new FileStore(this.#db);
   }
@@ -61,7 +73,7 @@ export class ExportWorkspace {
 
   close({ keep }: { keep: boolean }): void {
     this.#db.close();
-    if (!keep) this.#erase();
+    if (!keep || this.#isPrivate) this.#erase();
   }
 
   #resumableSince(signature: string): Date | undefined {
