@@ -1,10 +1,12 @@
 /** Finds the new rows that point at each other, and chooses the lookups to set in a second update. */
 import { bundle } from '../../core/messages.ts';
 import { components, cutCycles, type Digraph } from '../../schema/cycles.ts';
+import { fieldOf } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { byRank } from '../../schema/rank.ts';
 import type { Table } from '../model/table.ts';
-import { locksOnInsert } from '../model/rowChanges.ts';
+import { locksOnInsert, takesUpdates } from '../model/rowChanges.ts';
+import { hasTextLinks } from '../model/textIds.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 
@@ -47,8 +49,8 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
     const dependency = dependencyOfEdge[edge]!;
     const { child, field } = dependency;
     const refusesUpdate = child.rule.locks && locksOnInsert(child, stage.staged.get(graph.from[edge]!), field);
-    // A weakness of 0 means that the link cannot be cut.
-    return refusesUpdate ? 0 : deferrable.indexOf(dependency) + 1;
+    // A weakness of 0 means that the link cannot be cut. A link in text always can: at worst its id stays.
+    return refusesUpdate && !hasTextLinks(child, field) ? 0 : deferrable.indexOf(dependency) + 1;
   };
   const { cut, stuck } = cutCycles(graph, weaknessOf);
   const alsoDeferred = restOfMostlyCutLookups(dependencyOfEdge, cut).filter((edge) => weaknessOf(edge) > 0);
@@ -82,14 +84,22 @@ function restOfMostlyCutLookups(dependencyOfEdge: Dependency[], cut: number[]): 
   });
 }
 
-/** The dependencies whose lookup may stay empty at first and be updated later. */
+/** The dependencies whose lookup may stay empty at first and be updated later, and those in text. */
 function deferrableWeakestLast(dependencies: Dependency[]): Dependency[] {
-  const edges = dependencies.flatMap((dependency) => {
+  const {
+    lookups = [],
+    text = [],
+    textSetOnce = [],
+  } = Object.groupBy(dependencies, ({ child, field }) => {
+    if (!hasTextLinks(child, field)) return 'lookups';
+    return takesUpdates(child, fieldOf(child.describe, field)!) ? 'text' : 'textSetOnce';
+  });
+  const edges = lookups.flatMap((dependency) => {
     const child = dependency.child.describe;
     const field = dependency.child.fields.find(({ name }) => name === dependency.field);
     return field?.updateable && !isRequired(child, field)
       ? [{ dependency, child, field, parent: dependency.parent.describe }]
       : [];
   });
-  return edges.sort(byRank).map(({ dependency }) => dependency);
+  return [...textSetOnce, ...edges.sort(byRank).map(({ dependency }) => dependency), ...text];
 }

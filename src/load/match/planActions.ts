@@ -17,6 +17,11 @@ export function planActions(context: CheckContext, tables: Table[]): Dependency[
   leaveOutRowsWithoutParents(context, tables);
   for (const table of tables.filter(inserts)) predictInsertsAmongAutoCreated(stage, table);
   for (const table of tables.filter(isWritten)) planUpdates(stage, table);
+  // No row can wait for those of a later set, or for the lines of a sync, which starts only after the other rows.
+  const comingLater = stage.tables.filter(
+    ({ set, rule }) => set.number > (tables[0]?.set.number ?? Infinity) || rule.autoCreation?.bySync,
+  );
+  for (const table of tables.filter(({ textLinks }) => textLinks)) actions.deferTextLinks(table, comingLater);
   const dependencies = tables.flatMap((child) =>
     actions.newParentTables(child).map(({ field, tableId }) => ({ child, field, parent: stage.tables[tableId]! })),
   );

@@ -5,6 +5,7 @@ import { CURRENCY } from '../../schema/rules.ts';
 import { matchedId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten, type Table } from '../model/table.ts';
+import { cellsSoFar } from '../model/textIds.ts';
 import { keyIn, staleKeyIn, type Key } from '../read/keys.ts';
 import type { Stage } from '../store/stage.ts';
 import { hasRealId } from './matching.ts';
@@ -26,7 +27,8 @@ export const rankOf = (priority: number, fit: Fit): number => priority * FITS.le
 export function linksInKeys(table: Table): string[] {
   const { keys, rule, lookups } = table;
   const parts = [...keys.flat(), ...uniqueFields(table), ...(rule.unique ?? []), ...(rule.autoCreation?.key ?? [])];
-  const inKeys = lookups.map(({ field }) => field.name).filter((name) => parts.includes(name));
+  const linking = [...lookups.map(({ field }) => field.name), ...(table.textLinks?.fields ?? [])];
+  const inKeys = linking.filter((name) => parts.includes(name));
   return rule.autoCreation ? [...inKeys, 'createdBy'] : inKeys;
 }
 
@@ -80,7 +82,10 @@ export const autoCreatedKey = (table: Table, row: StagedRow): Key | undefined =>
   keyOf(table, row, autoCreatedParts(table, row));
 
 /** The row's key in the target's terms. A lookup in it stands for its parent's id, so that parent must be matched. */
-export function keyOf({ describe }: Table, { data, links }: StagedRow, paths: string[]): Key | undefined {
+export function keyOf(table: Table, row: StagedRow, paths: string[]): Key | undefined {
+  const { describe } = table;
+  const { links } = row;
+  const data = cellsSoFar(table, row);
   const lookups = paths.filter((path) => links[path] ?? (data[path] && fieldOf(describe, path)?.type === 'reference'));
   if (lookups.length === 0) return keyIn(data, paths);
   const cells: Row = { ...data };

@@ -1,12 +1,14 @@
 /** Works out what to send for a row: the values of its insert or update, and the fields that must wait. */
 import type { Row } from '../../core/row.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
+import { isRequired } from '../../schema/fields.ts';
 import type { Deferral } from '../../schema/rule.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import { sameValue, type Value } from './storedValues.ts';
 import { isPlaceholder, matchedId, placeholderFor } from './recordId.ts';
 import type { Link, StagedRow } from './stagedRow.ts';
 import type { Table } from './table.ts';
+import { hasTextLinks, namesSetAfter, textSoFar, translatedText } from './textIds.ts';
 
 /** What to send now, and the fields that must wait for other rows. */
 export type RowChange = { record: Row; deferredFields: string[] };
@@ -25,7 +27,9 @@ export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): 
     const deferral = deferralOf(table, name, value);
     const needsUpdate = !field.createable && value && (field.type !== 'boolean' || value === 'true');
     const mustWait = (deferral ?? needsUpdate) && !locksOnInsert(table, row, name);
-    if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') {
+    if (isPlaceholder(value) && hasTextLinks(table, name)) {
+      setUnfinishedText(change, table, row, field);
+    } else if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') {
       change.deferredFields.push(name);
       if (deferral?.initial && field.createable) change.record[name] = deferral.initial;
     } else if (field.createable && value !== undefined) {
@@ -56,6 +60,18 @@ export function toUpdate(table: Table, row: StagedRow): RowChange {
   return change;
 }
 
+/** For a new row whose text names a record that does not exist yet. The text goes in as it is only where it must. */
+function setUnfinishedText(change: RowChange, table: Table, row: StagedRow, field: FieldDescribe): void {
+  const isDeferred = takesUpdates(table, field) && !locksOnInsert(table, row, field.name);
+  if (isDeferred) change.deferredFields.push(field.name);
+  // The job may stop before a later set, and the record must not be left without its text.
+  const isNeededNow = !isDeferred || isRequired(table.describe, field) || namesSetAfter(table, table.set.number);
+  if (isNeededNow && field.createable) change.record[field.name] = textSoFar(row, field.name);
+}
+
+export const takesUpdates = ({ describe, rule }: Table, field: FieldDescribe): boolean =>
+  field.updateable && describe.updateable && !rule.insertOnly;
+
 export const isEmpty = (record: Row): boolean => Object.keys(record).length === 0;
 
 /** The fields that an update may set. Insert and `skipExistingRecords` only complete a record that the job left unfinished. */
@@ -68,17 +84,18 @@ export function fieldsOpenToUpdate(table: Table, row: StagedRow): FieldDescribe[
 
 /**
  * The value that the field should have in the target. It is undefined if the field is left alone, as a lookup with no
- * match is, and a placeholder for a parent that does not exist yet.
+ * match is, and a placeholder for a parent that does not exist yet, or for text that names such a record.
  */
 export const valueToWrite = (table: Table, row: Values, field: FieldDescribe): Value =>
-  isOmitted(table, row, field.name) ? undefined : valueInFile(row, field);
+  isOmitted(table, row, field.name) ? undefined : valueInFile(table, row, field);
 
 /** Whether a rule leaves the field out of this row. */
 export function isOmitted(table: Table, row: Values, name: string): boolean {
   const { rule } = table;
   if (rule.neverUnchecked?.includes(name) && row.data[name] !== 'true') return true;
   const fields = fieldsByName(table);
-  const gives = (other: string): boolean => fields.has(other) && Boolean(valueInFile(row, fields.get(other)!.field));
+  const gives = (other: string): boolean =>
+    fields.has(other) && Boolean(valueInFile(table, row, fields.get(other)!.field));
   // Given both BillingState and BillingStateCode, the org goes by the code, even by an empty one.
   const { codeField, textField } = fields.get(name) ?? {};
   if (codeField && gives(codeField)) return true;
@@ -101,10 +118,11 @@ export const locksOnInsert = (table: Table, row: Values, name: string): boolean 
 export const isLocked = ({ rule }: Table, { current }: Values, name: string): boolean =>
   rule.locks?.(name, (other) => current?.[other]?.toString()) ?? false;
 
-function valueInFile(row: Values, field: FieldDescribe): Value {
+function valueInFile(table: Table, row: Values, field: FieldDescribe): Value {
   const link = row.links[field.name];
   if (link) return parentId(link);
   const value = row.data[field.name];
+  if (value && hasTextLinks(table, field.name)) return translatedText(row, field.name);
   // An id with no link is the source's, and means nothing in the target.
   if (value !== null) return field.type === 'reference' ? undefined : value;
   if (field.type === 'boolean') return 'false';

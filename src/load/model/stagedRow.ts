@@ -14,8 +14,9 @@ export type Outcome = 'inserted' | 'updated' | 'unchanged' | 'skipped' | 'failed
  * - `createdBy`: Salesforce creates the row's record when that one is inserted, as it does a person account's contact.
  * - `sameRecord`: it is the same record, in an earlier entry.
  * - `after`: no field points at it, but it must be written first, as a standard price before a product's other prices.
+ * - `text`: a text field holds its id. The row waits for it, but is loaded even if that one fails.
  */
-export type LinkKind = 'lookup' | 'createdBy' | 'sameRecord' | 'after';
+export type LinkKind = 'lookup' | 'text' | 'createdBy' | 'sameRecord' | 'after';
 
 /** `deferred`: on a cycle, so set afterwards. `unusable`: the parent exists, but the org would refuse it. */
 export type Link = {
@@ -46,6 +47,6 @@ export type StagedRow = {
   data: Row;
   /** The matched target row's values. */
   current?: TargetRecord;
-  /** A lookup's link is under its field's name, and any other under its kind, as in `links.createdBy`. */
+  /** A lookup's link is under its field's name, a text link under `<field> <id>`, and any other under its kind. */
   links: Record<string, Link | undefined>;
 };

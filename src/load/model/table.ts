@@ -33,6 +33,8 @@ export type Table = {
   /** The lookups that are written, or that a key needs. */
   lookups: Lookup[];
   deferrals: Deferral[];
+  /** The fields whose text names staged rows, and the last set that holds one of those rows. Unset if there is none. */
+  textLinks?: { fields: Set<string>; lastSet: number };
   /** The record type for rows that need one of its kind and lack their own. */
   substituteRecordType?: string;
   /** New rows that go to the fallback owner, once the check has counted them. */

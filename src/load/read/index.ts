@@ -12,6 +12,7 @@ import { stageFiles, type Reading } from './stageFiles.ts';
 import { identifyByContent, linkSameRecords } from './identity.ts';
 import { linkRows } from './linkRows.ts';
 import { applyObjectRules } from './objectRules.ts';
+import { linkTextIds } from './textIds.ts';
 
 const messages = bundle('load.read');
 
@@ -20,6 +21,7 @@ export async function stageSets(context: CheckContext, note?: ExportNote): Promi
   const { plan, org, diagnostics, state } = context;
   const transforms = await prepareImportTransforms({ plan, catalog: org.catalog, diagnostics, state });
   for (const set of plan.sets) await stageSet(context, set, { transforms, note });
+  await linkTextIds(context);
 }
 
 async function stageSet(context: CheckContext, set: ObjectSet, reading: Reading): Promise<void> {

@@ -9,6 +9,7 @@ import { isWritten, type Lookup, type Table } from '../model/table.ts';
 import { joinedColumns, keyIn, splitJoined, staleKeyIn } from './keys.ts';
 import { realId } from './referenceOnly.ts';
 import { MASTER_RECORD_TYPE, splitDeveloperName } from './recordTypes.ts';
+import { textScanner } from './textIds.ts';
 
 const messages = bundle('load.read');
 
@@ -25,10 +26,11 @@ export async function stageRows(context: CheckContext, table: Table, input: Inpu
   if (context.plan.csv.insertNulls) table.blank = blank;
   table.headers = input.headers;
   const unused = unusedAuditColumns(table);
+  const scanText = textScanner(stage, table);
   for await (const page of input.pages()) {
     dropMaskedFields(context, table, page);
     for (const { row } of page) for (const column of joined) splitJoined(row, column);
-    for (const row of page) addRow(stage, table, row, unused);
+    for (const fileRow of page) scanText(addRow(stage, table, fileRow, unused), fileRow.row);
     progress.detail(messages.getMessage('progress.read', [table.describe.name, page.at(-1)?.line ?? 0]));
   }
   if (isWritten(table)) checkRepeatedIds(context, table);
@@ -51,7 +53,8 @@ function unusedAuditColumns({ columns, fields, keys, matchesFully }: Table): str
   return columns.filter((column) => AUDIT.test(column) && !(matchesFully && column === 'CreatedDate'));
 }
 
-function addRow(stage: Stage, table: Table, { row, line, filtered }: FileRow, unused: string[]): void {
+/** Returns the row's number. */
+function addRow(stage: Stage, table: Table, { row, line, filtered }: FileRow, unused: string[]): number {
   const identity = realId(table.describe, row.Id);
   // Dropping these saves space, but a row with no real id is known by all its cells.
   if (identity) for (const column of unused) row[column] = null;
@@ -66,6 +69,7 @@ function addRow(stage: Stage, table: Table, { row, line, filtered }: FileRow, un
     if (id === MASTER_RECORD_TYPE) continue;
     if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix)) stage.links.addLookup(n, field.name, id);
   }
+  return n;
 }
 
 /** Puts the parent's id under the lookup's own name. Null there clears the lookup, unless a key names a parent. */

@@ -5,6 +5,7 @@ import { idlePaths, parentsOf, selectedFields } from '../../schema/fields.ts';
 import type { Entry } from '../../plan/plan.ts';
 import { API_NAME } from '../../transform/headers.ts';
 import { inTarget } from '../../plan/bind.ts';
+import { targetStep } from '../../plan/fieldMapping.ts';
 import type { CheckContext } from '../target/context.ts';
 import { unsuppliedFields, type EntryTable } from './bindTable.ts';
 
@@ -22,13 +23,20 @@ export function reportUnreadColumns(context: CheckContext, table: EntryTable): v
   if (unsupplied.length > 0)
     diagnostics.warn(messages.getMessage('warning.columnMissing', [path, unsupplied.join(', ')]));
 
-  const lacking = columnsThatTargetLacks(table);
+  const lacking = columnsThatTargetLacks(table).filter((column) => !isOfLookupMappedToText(table, column));
   const counted = lacking.map((column) =>
     messages.getMessage('fieldWithValues', [column, stage.staged.countWithValue(table, column)]),
   );
   if (lacking.length > 0)
     diagnostics.warn(messages.getMessage('warning.fieldsLacking', [entry.place, counted.join(', ')]));
   reportOtherColumns(context, table, lacking);
+}
+
+/** A lookup that is mapped to a text field is loaded by its id, so its parent's key, such as `Book__r.Name`, is no loss. */
+function isOfLookupMappedToText({ set, entry, describe }: EntryTable, column: string): boolean {
+  const [step = column, ...rest] = column.split('.');
+  const planned = set.entries.find((other) => inTarget(other) === entry);
+  return rest.length > 0 && targetStep(planned, step) !== step && !lookupOf(describe, targetStep(planned, step));
 }
 
 function columnsThatTargetLacks({ describe, entry, rule, columns }: EntryTable): string[] {
@@ -59,6 +67,7 @@ function reportOtherColumns(context: CheckContext, table: EntryTable, reported: 
       sameName(name, column),
     );
     if (isAccountedFor || filters.includes(written.toLowerCase()) || column.startsWith('$$')) continue;
+    if (isOfLookupMappedToText(table, column)) continue;
     const [step = column, ...rest] = column.split('.');
     const lookup = rest.length > 0 ? lookupOf(describe, step) : undefined;
     if (lookup && isForgotten(context, table, lookup, column))

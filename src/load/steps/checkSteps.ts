@@ -1,8 +1,10 @@
 import type { ExportNote } from '../../csv/publish.ts';
 import { checkStorage } from '../check/limits.ts';
+import { checkTextIds } from '../check/textIds.ts';
 import { findFallbackOwner } from '../match/users.ts';
 import type { Table } from '../model/table.ts';
 import { stageSets } from '../read/index.ts';
+import { matchNamedRowsByIdMap } from '../read/textIds.ts';
 import type { CheckContext } from '../target/context.ts';
 import { LoadRows } from './loadRows.ts';
 import type { Forecast, Step } from './step.ts';
@@ -20,11 +22,14 @@ export async function checkSteps(
   await stageSets(context, note);
   for (const set of plan.sets) {
     const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
-    if (isFinished) stage.tablesOf(set).forEach((table) => stage.outcomes.markLoadedEarlier(table));
+    if (!isFinished) continue;
+    matchNamedRowsByIdMap(context, stage.tablesOf(set));
+    for (const table of stage.tablesOf(set)) stage.outcomes.markLoadedEarlier(table);
   }
   diagnostics.muteIfRefused();
 
   const [checked] = await Promise.all([checkInOrder(context, steps), findFallbackOwner(context)]);
+  checkTextIds(context);
   if (!skipStorageCheck) await checkStorage(context, peakStorage(checked));
   return checked;
 }

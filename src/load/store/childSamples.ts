@@ -14,7 +14,7 @@ export class ChildSamples {
     return this.#db.all(
       `SELECT min(l.child) AS child, l.field AS lookup
        FROM json_each(?) wanted CROSS JOIN links l ON l.parent = wanted.value CROSS JOIN rows r ON r.n = l.child
-       WHERE r.action = 'insert' AND l.state IS NULL GROUP BY r.tableId, l.field`,
+       WHERE r.action = 'insert' AND l.state IS NULL AND l.kind <> 'text' GROUP BY r.tableId, l.field`,
       JSON.stringify(parents),
     );
   }

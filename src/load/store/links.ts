@@ -3,8 +3,8 @@ import type { LinkKind } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
 import { idList } from './rows/stagedRows.ts';
 
-// `field` is the lookup's name. A link that is no lookup repeats its kind there, since a primary key cannot be null.
-// `position` tells apart a row's several `after` links. `state` is set later, by matching and writing.
+// `field` is the name of the lookup or text field. Any other link repeats its kind there, since a primary key cannot be null.
+// `position` tells apart a row's several `after` or `text` links. `state` is set later, by matching and writing.
 const SCHEMA = `
   CREATE TABLE links (child INT, field TEXT, position INT DEFAULT 0, kind TEXT DEFAULT 'lookup', sourceId TEXT,
     parent INT, state TEXT, PRIMARY KEY (child, field, position)) WITHOUT ROWID`;
@@ -59,8 +59,18 @@ export class Links {
     this.#db.exec('CREATE INDEX IF NOT EXISTS linksByParent ON links (parent)');
   }
 
-  /** Adds a link that is no lookup. */
-  add(kind: Exclude<LinkKind, 'lookup'>, child: number, parent: number): void {
+  addText({ child, field, id }: { child: number; field: string; id: string }, parent: number): void {
+    this.#db.run(
+      "INSERT INTO links (child, field, kind, sourceId, position, parent) VALUES (?1, ?2, 'text', ?3, ?4, ?4)",
+      child,
+      field,
+      id,
+      parent,
+    );
+  }
+
+  /** Adds a link that no field holds. */
+  add(kind: Exclude<LinkKind, 'lookup' | 'text'>, child: number, parent: number): void {
     this.#db.run(
       'INSERT OR IGNORE INTO links (child, field, kind, position, parent) VALUES (?1, ?2, ?2, ?3, ?4)',
       child,

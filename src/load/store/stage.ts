@@ -19,7 +19,11 @@ import { RowWaits } from './rows/rowWaits.ts';
 import { RowTotals } from './rows/rowTotals.ts';
 import { StagedRows } from './rows/stagedRows.ts';
 import { TargetFiles } from './targetFiles.ts';
+<<<<<<< Updated upstream
 import { UserForms } from './userForms.ts';
+=======
+import { TextIds } from './textIds.ts';
+>>>>>>> Stashed changes
 import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
 
@@ -32,6 +36,7 @@ export class Stage {
   readonly totals = new RowTotals(this.#db);
   readonly staged = new StagedRows(this.#db, this.tables);
   readonly links = new Links(this.#db);
+  readonly textIds = new TextIds(this.#db);
   readonly childSamples = new ChildSamples(this.#db);
   readonly matches = new RowMatches(this.#db, this.staged);
   readonly actions = new RowActions(this.#db, this.staged);

@@ -1,5 +1,5 @@
 // A deferred field is set by a second update, after the rows of the set are written. It is a lookup that closes a cycle,
-// or a field that must wait for the record's children, such as an order's status.
+// text that names a record which came later, or a field that must wait for the record's children, such as an order's status.
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import type { WriteResult } from '../../org/writer.ts';
@@ -9,6 +9,8 @@ import { isPlaceholder } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { apiOf, inserts, type Table } from '../model/table.ts';
 import { isEmpty, valueToWrite, type RowChange } from '../model/rowChanges.ts';
+import { sameValue } from '../model/storedValues.ts';
+import { hasTextLinks, namesSetAfter, textSoFar } from '../model/textIds.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
 import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
@@ -23,9 +25,9 @@ export async function setDeferredFields(context: WriteContext, parentsFirst: Tab
   const { stage, diagnostics } = context;
   const set = parentsFirst[0]?.set.number;
   if (set === undefined) return;
-  const earlier = stage.tables.filter(
-    (table) => table.set.number < set && table.deferrals.some((deferral) => dueInSet(context, table, deferral) === set),
-  );
+  const waitsForThisSet = (table: Table): boolean =>
+    table.textLinks?.lastSet === set || table.deferrals.some((deferral) => dueInSet(context, table, deferral) === set);
+  const earlier = stage.tables.filter((table) => table.set.number < set && waitsForThisSet(table));
   const tables = [...earlier, ...parentsFirst].filter((table) => stage.toWrite.countWithDeferredFields(table) > 0);
   const isDue = (table: Table, deferral: Deferral): boolean => dueInSet(context, table, deferral) <= set;
 
@@ -33,6 +35,7 @@ export async function setDeferredFields(context: WriteContext, parentsFirst: Tab
     const notYet = table.deferrals
       .filter((deferral) => deferral.alone || !isDue(table, deferral))
       .map(({ field }) => field);
+    if (namesSetAfter(table, set)) notYet.push(...table.textLinks!.fields);
     return laneFor(context, table, (field) => !notYet.includes(field));
   });
   await sendAll(context, together);
@@ -47,7 +50,7 @@ export async function setDeferredFields(context: WriteContext, parentsFirst: Tab
 
   for (const table of tables) {
     const count = stage.toWrite.countWithDeferredFields(table);
-    if (count > 0 && table.deferrals.every((deferral) => isDue(table, deferral)))
+    if (count > 0 && !namesSetAfter(table, set) && table.deferrals.every((deferral) => isDue(table, deferral)))
       diagnostics.warn(messages.getMessage('warning.unfinished', [table.describe.name, count]));
   }
 }
@@ -113,6 +116,9 @@ function dueValues(
     const mustWait = !isDue(name) || (locksOutChildren && stage.outcomes.hasFailedChild(row.target!));
     if (mustWait || isPlaceholder(value)) change.deferredFields.push(name);
     else if (value !== undefined) change.record[name] = value;
+    // Text that names a failed row is written with that row's source id, and stays deferred for the next run.
+    const text = !mustWait && isPlaceholder(value) && hasTextLinks(table, name) ? textSoFar(row, name) : undefined;
+    if (text && !sameValue(field, text, row.current?.[name])) change.record[name] = text;
   }
   return change;
 }

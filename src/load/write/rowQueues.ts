@@ -55,7 +55,10 @@ export class RowQueues {
 
   /** These rows have their records. Queues the children that were waiting for nothing else. */
   releaseChildrenOf(parents: Array<{ n: number }>): void {
-    const released = this.#stage.waits.releaseChildrenOf(parents.map(({ n }) => n));
+    this.#addReleased(this.#stage.waits.releaseChildrenOf(parents.map(({ n }) => n)));
+  }
+
+  #addReleased(released: IteratorObject<WaitingRow>): void {
     for (const page of chunks(released, PAGE_ROWS)) {
       for (const [group, rows] of Map.groupBy(page, (row) => this.#groupOf(row))) {
         group.waiting -= rows.length;
@@ -64,18 +67,21 @@ export class RowQueues {
     }
   }
 
-  /** Marks the row as failed. If it has no record, the rows that wait for it are skipped. */
+  /** Marks the row as failed. If it has no record, its children are skipped, and rows that only name it in text go ahead. */
   fail(table: Table, row: { n: number; id: string | null }, error: string): void {
     const { outcomes } = this.#stage;
     outcomes.markFailed(row.n, error);
     if (row.id) return;
     const cause = parentFailed(table, error);
-    skipDescendants(row.n, (parent) =>
-      outcomes.skipWaitingChildren(parent, cause).map((child) => {
+    const withoutRecord: number[] = [];
+    skipDescendants(row.n, (parent) => {
+      withoutRecord.push(parent);
+      return outcomes.skipWaitingChildren(parent, cause).map((child) => {
         this.#groupOf(child).waiting--;
         return child;
-      }),
-    );
+      });
+    });
+    for (const n of withoutRecord) this.#addReleased(this.#stage.waits.releaseRowsNaming(n));
   }
 
   #groupOf(row: WaitingRow): RowGroup {

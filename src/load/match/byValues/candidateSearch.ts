@@ -3,6 +3,7 @@ import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isPlaceholder, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
+import { cellsSoFar } from '../../model/textIds.ts';
 import type { Key } from '../../read/keys.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
@@ -44,9 +45,10 @@ export class CandidateSearch {
     this.#laterTables = new Set(profilers.keys().drop(position + 1));
   }
 
-  /** Whether the parent's table has its turn after this one. */
+  /** Whether the parent's table has its turn after this one. Text may name a row of a later set. */
   comesLater(parent: LinkedRow): boolean {
-    return this.#laterTables.has(this.#stage.tableOf(parent));
+    const table = this.#stage.tableOf(parent);
+    return this.#laterTables.has(table) || table.set.number > this.#table.set.number;
   }
 
   /** For each unmatched row, the records that it competes for. A child of a new parent is new, and is left out. */
@@ -69,7 +71,8 @@ export class CandidateSearch {
     for (const [row, clue] of this.#clues()) {
       if ('key' in clue) {
         const { n, identity, sourceId } = row;
-        if (!this.#searchedKeys.has(textOf(clue.key))) lookups.push({ n, identity, sourceId, key: clue.key, priority: 0 });
+        if (!this.#searchedKeys.has(textOf(clue.key)))
+          lookups.push({ n, identity, sourceId, key: clue.key, priority: 0 });
         this.#searchedKeys.add(textOf(clue.key));
       } else if (clue.parent) {
         names.add(this.#profiler.nameFields(row.data)[0], row);
@@ -86,14 +89,16 @@ export class CandidateSearch {
       const filter = { path: field.name, field, values: valueCandidates.takeSearches(table, field.name) };
       return target.byField(filter, field.type === 'reference' ? names.condition() : undefined, keepAll);
     });
-    if (hasEmptyRow && !this.#hasSearchedEmptyRecords) searches.push(target.byCondition(this.#emptyCondition(), keepAll));
+    if (hasEmptyRow && !this.#hasSearchedEmptyRecords)
+      searches.push(target.byCondition(this.#emptyCondition(), keepAll));
     this.#hasSearchedEmptyRecords ||= hasEmptyRow;
     const byKey = findByKey(this.#matching, lookups, ({ key }, record) => {
       this.#keep(record);
       valueCandidates.addWithKey(table, textOf(key), record.Id!);
     });
     await Promise.all([...searches, byKey]);
-    if (table.matchesFully && !this.#hasAddedPendingInserts) for (const record of target.pendingInserts()) this.#keep(record);
+    if (table.matchesFully && !this.#hasAddedPendingInserts)
+      for (const record of target.pendingInserts()) this.#keep(record);
     this.#hasAddedPendingInserts = true;
   }
 
@@ -106,8 +111,14 @@ export class CandidateSearch {
         if (key) yield [row, { key }];
       } else if (!hasKey(this.#stage, row)) {
         // A parent on a cycle cannot lead the search, since it waits for this table in turn.
-        const parent = this.#profiler.parentsOf(row).find((link) => link.tableId !== table.id && !this.comesLater(link));
-        yield [row, { name: this.#profiler.nameOf(row.data), parent }];
+        const parent = this.#profiler
+          .parentsOf(row)
+          .find((link) => link.tableId !== table.id && !this.comesLater(link));
+        const data = cellsSoFar(table, row);
+        yield [
+          { ...row, data },
+          { name: this.#profiler.nameOf(data), parent },
+        ];
       }
     }
   }
@@ -117,7 +128,12 @@ export class CandidateSearch {
     const { valueCandidates, staged } = this.#stage;
     const profiler = this.#earlierProfilers.get(this.#stage.tableOf(parent));
     if (parent.id === null && profiler && valueCandidates.hasAny(profiler.table)) {
-      valueCandidates.addSearchUnder(this.#table, parent.field, profiler.table, profiler.nameOf(staged.get(parent.n).data));
+      valueCandidates.addSearchUnder(
+        this.#table,
+        parent.field,
+        profiler.table,
+        profiler.nameOf(staged.get(parent.n).data),
+      );
     } else if (parent.id !== null && !isPlaceholder(parent.id)) {
       valueCandidates.addSearch(this.#table, parent.field, parent.id);
     }
@@ -134,7 +150,9 @@ export class CandidateSearch {
 
   /** Narrows the search for rows that have no value to search by. */
   #emptyCondition(): string | undefined {
-    const optional = this.#profiler.fields.filter((field) => isPlainFilter(field) && field.nillable && !field.defaultedOnCreate);
+    const optional = this.#profiler.fields.filter(
+      (field) => isPlainFilter(field) && field.nillable && !field.defaultedOnCreate,
+    );
     return allOf(...optional.slice(0, EMPTY_FIELDS_SEARCHED).map(({ name }) => `${name} = null`));
   }
 
@@ -146,7 +164,8 @@ export class CandidateSearch {
 
 const textOf = ({ paths, joined }: Key): string => `${paths.join()} ${joined.toLowerCase()}`;
 
-const isPlainFilter = ({ filterable, type }: FieldDescribe): boolean => filterable && !['reference', 'boolean', 'multipicklist'].includes(type);
+const isPlainFilter = ({ filterable, type }: FieldDescribe): boolean =>
+  filterable && !['reference', 'boolean', 'multipicklist'].includes(type);
 
 /** Collects the rows' names, for as long as they make a short condition that every one of the rows meets. */
 class NameFilter {

@@ -103,7 +103,9 @@ class ValueMatcher {
         }
       }
     };
-    const parentsByRow = new Map(groups.keys().map((n) => [n, matches.parentsOf(n).map((parent) => parent.n)]));
+    const parentsByRow = new Map(
+      groups.keys().map((n) => [n, matches.parentsOf(n, { inText: true }).map((parent) => parent.n)]),
+    );
     for (const generation of generations(parentsByRow)) {
       pairAll(generation, (contest) => this.#pairing.identical(contest, { exactlyOne: !table.matchesFully }));
       if (table.matchesFully)

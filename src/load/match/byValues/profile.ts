@@ -82,10 +82,10 @@ export class Profiler {
 
   /** `isOpen` tells the unmatched parents that may yet find a match. A lookup to one of those is not compared. */
   ofRow(row: StagedRow, isOpen: (parent: LinkedRow) => boolean): RowProfile {
-    const links = this.#stage.matches.parentsOf(row.n);
+    const links = this.#stage.matches.parentsOf(row.n, { inText: true });
     const values = this.fields.map((field) => {
-      const parent = links.find((link) => link.field === field.name);
-      if (!parent || parent.id) {
+      const parent = links.find((link) => link.field === field.name && !link.id);
+      if (!parent) {
         const value = valueToWrite(this.table, row, field);
         return value === undefined ? undefined : compact(field, value);
       }

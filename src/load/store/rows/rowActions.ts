@@ -1,13 +1,14 @@
 import type { Database } from '../../../core/database.ts';
 import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import { inserts, type Table } from '../../model/table.ts';
-import { SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
 
 const SCHEMA = 'CREATE TABLE leftOutRows (n INTEGER PRIMARY KEY)';
 
 const IS_MATCHED = '(target IS NOT NULL OR placeholder IS NOT NULL)';
 /** Begins a test of the row's parents `p`, and is closed with a bracket. */
-const HAS_PARENT = 'EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n';
+const HAS_PARENT =
+  "EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = rows.n AND l.kind <> 'text'";
 const LINKS_AMONG_NEW_ROWS = `FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
   WHERE r.tableId = ?1 AND r.action IN ('insert', 'matchAfterParent') AND p.action IN ('insert', 'matchAfterParent')`;
 
@@ -67,6 +68,10 @@ export class RowActions {
 
   planUpdate(n: number): void {
     this.#db.run("UPDATE rows SET action = 'update', outcome = 'updated' WHERE n = ?", n);
+  }
+
+  planNoWrite(n: number): void {
+    this.#db.run("UPDATE rows SET action = iif(target IS NULL, 'none', 'keep'), outcome = 'unchanged' WHERE n = ?", n);
   }
 
   predictInsert(n: number): void {
@@ -145,6 +150,16 @@ export class RowActions {
     );
   }
 
+  /** The table's rows do not wait for the rows of these tables that their text names. */
+  deferTextLinks(table: Table, parents: Table[]): void {
+    this.#db.run(
+      `UPDATE links SET state = 'deferred' WHERE kind = 'text' AND child IN (SELECT n FROM rows WHERE tableId = ?)
+         AND (SELECT tableId FROM rows WHERE n = parent) IN (SELECT value FROM json_each(?))`,
+      table.id,
+      idList(parents),
+    );
+  }
+
   /** The parent exists, but the org would refuse it in this lookup of this table. */
   markUnusable(table: Table, field: string, parent: number): void {
     this.#db.run(
@@ -162,6 +177,7 @@ export class RowActions {
          count(p.ambiguous) AS ambiguous, coalesce(min(iif(p.ambiguous IS NULL, NULL, p.n)), min(p.n)) AS parent
        FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
        WHERE r.tableId = ?1 AND NOT r.filtered AND r.action <> 'none' AND (p.action = 'none' OR l.state = 'unusable')
+         AND l.kind <> 'text'
          AND iif(r.action IN (SELECT value FROM json_each(?2)),
            l.field IN (SELECT value FROM json_each(?3)), l.field IN (SELECT value FROM json_each(?4)))
        GROUP BY 1`,

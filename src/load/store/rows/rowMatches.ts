@@ -189,18 +189,20 @@ export class RowMatches {
     );
   }
 
-  parentsOf(n: number): LinkedRow[] {
+  /** With `inText`, the rows that the row's text names are given too. */
+  parentsOf(n: number, { inText = false } = {}): LinkedRow[] {
     return this.#db.all(
       `SELECT l.field, p.n, p.tableId, coalesce(p.target, p.placeholder) AS id, p.filtered, p.autoCreated
-       FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = ?`,
+       FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = ? AND (? OR l.kind <> 'text')`,
       n,
+      Number(inText),
     );
   }
 
   childrenOf(n: number): LinkedRow[] {
     return this.#db.all(
       `SELECT l.field, c.n, c.tableId, coalesce(c.target, c.placeholder) AS id, c.filtered, c.autoCreated
-       FROM links l JOIN rows c ON c.n = l.child WHERE l.parent = ?`,
+       FROM links l JOIN rows c ON c.n = l.child WHERE l.parent = ? AND l.kind <> 'text'`,
       n,
     );
   }

@@ -50,7 +50,7 @@ export class RowOutcomes {
   skipWaitingChildren(parent: number, cause: string): Generator<WaitingRow> {
     return this.#db.iterate(
       `UPDATE rows SET outcome = 'skipped', error = ?, waiting = NULL
-       WHERE waiting > 0 AND n IN (SELECT child FROM links WHERE parent = ? AND state IS NULL)
+       WHERE waiting > 0 AND n IN (SELECT child FROM links WHERE parent = ? AND state IS NULL AND kind <> 'text')
        RETURNING n, tableId, action, target`,
       cause,
       parent,
@@ -69,7 +69,7 @@ export class RowOutcomes {
     // The plus sign keeps SQLite off the index of tableId, so that it starts from the parent's links.
     return this.#db.iterate(
       `UPDATE rows SET outcome = 'skipped', error = ?, action = iif(target IS NULL, 'none', 'keep')
-       WHERE n IN (SELECT child FROM links WHERE parent = ?) AND error IS NULL AND NOT filtered
+       WHERE n IN (SELECT child FROM links WHERE parent = ? AND kind <> 'text') AND error IS NULL AND NOT filtered
          AND (action IN ('insert', 'matchAfterParent') AND +tableId IN (SELECT value FROM json_each(?))
            OR target IS NOT NULL AND +tableId IN (SELECT value FROM json_each(?)))
        RETURNING n, target`,
@@ -89,7 +89,8 @@ export class RowOutcomes {
   /** Whether any row that points at the record, in any set, failed or was skipped for a failure. */
   hasFailedChild(id: string): boolean {
     const child = this.#db.get(
-      'SELECT 1 FROM rows p JOIN links ON parent = p.n JOIN rows c ON c.n = child WHERE p.target = ? AND c.error IS NOT NULL',
+      `SELECT 1 FROM rows p JOIN links ON parent = p.n JOIN rows c ON c.n = child
+       WHERE p.target = ? AND c.error IS NOT NULL AND kind <> 'text'`,
       id,
     );
     return child !== undefined;

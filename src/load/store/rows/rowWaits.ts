@@ -16,7 +16,8 @@ export class RowWaits {
   start(table: Table): Array<{ action: SentAction; total: number; waiting: number }> {
     this.#db.run(
       `UPDATE rows SET waiting = (SELECT count(*) FROM links l JOIN rows p ON p.n = l.parent
-         WHERE l.child = rows.n AND l.state IS NULL AND p.action IN ('insert', 'matchAfterParent') AND p.target IS NULL)
+         WHERE l.child = rows.n AND l.state IS NULL AND p.action IN ('insert', 'matchAfterParent') AND p.target IS NULL
+           AND (l.kind <> 'text' OR p.error IS NULL))
        WHERE tableId = ? AND action IN ('insert', 'matchAfterParent', 'update')`,
       table.id,
     );
@@ -43,5 +44,16 @@ export class RowWaits {
       JSON.stringify(parents),
     );
     return children.filter(({ waiting }) => waiting === 0);
+  }
+
+  /** For a row that will get no record: streams the rows that waited only because their text names it. */
+  releaseRowsNaming(parent: number): IteratorObject<WaitingRow> {
+    const rows = this.#db.iterate<WaitingRow & { waiting: number }>(
+      `UPDATE rows SET waiting = waiting - naming.fields
+       FROM (SELECT child, count(*) AS fields FROM links WHERE parent = ? AND kind = 'text' AND state IS NULL GROUP BY child) naming
+       WHERE n = naming.child AND waiting > 0 RETURNING n, tableId, action, target, waiting`,
+      parent,
+    );
+    return rows.filter(({ waiting }) => waiting === 0);
   }
 }

@@ -42,7 +42,7 @@ export class RowsToWrite {
     return this.#revive(
       this.#db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.target IS NOT NULL AND NOT r.filtered
-           AND EXISTS (SELECT 1 FROM links JOIN rows childRow ON childRow.n = child WHERE parent = r.n
+           AND EXISTS (SELECT 1 FROM links JOIN rows childRow ON childRow.n = child WHERE parent = r.n AND kind <> 'text'
              AND childRow.tableId IN (SELECT value FROM json_each(?)) AND childRow.action IN ('insert', 'matchAfterParent'))`,
         table.id,
         idList(childTables),

@@ -20,7 +20,8 @@ const SCHEMA = `
 export const SELECT_ROWS = `
   SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.autoCreated, r.target, r.placeholder, r.deferredFields, c.data,
     (SELECT data FROM found f WHERE f.tableId = r.tableId AND f.id = coalesce(r.target, r.placeholder)) AS current,
-    (SELECT json_group_object(l.field, json_object('parent', p.n, 'target', p.target, 'placeholder', p.placeholder,
+    (SELECT json_group_object(iif(l.kind = 'text', l.field || ' ' || l.sourceId, l.field),
+      json_object('parent', p.n, 'target', p.target, 'placeholder', p.placeholder,
       'action', p.action, 'state', l.state))
       FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n) AS links
   FROM rows r JOIN content c ON c.n = r.n`;
