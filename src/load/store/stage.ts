@@ -19,11 +19,8 @@ import { RowWaits } from './rows/rowWaits.ts';
 import { RowTotals } from './rows/rowTotals.ts';
 import { StagedRows } from './rows/stagedRows.ts';
 import { TargetFiles } from './targetFiles.ts';
-<<<<<<< Updated upstream
 import { UserForms } from './userForms.ts';
-=======
 import { TextIds } from './textIds.ts';
->>>>>>> Stashed changes
 import { ValueCandidates } from './valueCandidates.ts';
 import { WriteQueues } from './writeQueue.ts';
 
