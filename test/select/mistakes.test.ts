@@ -66,7 +66,7 @@ describe('mistakes in a selection', () => {
     expect(warnings.join('\n'))
       .to.match(/excludedObjects: .* no object Itme__c .* Nearest names: Item__c/)
       .and.match(/no field Stgae__c .* Nearest names: Stage__c/)
-      .and.match(/Clerk__r.Key__c in the query links no row to its parent. Select Clerk__c/);
+      .and.match(/Clerk__r.Key__c in the query links no row to its parent. Add Clerk__c to the query/);
   });
 
   it('refuses AND between objects that no route connects', async () => {

@@ -73,7 +73,7 @@ describe('the columns of a wide result', () => {
 });
 
 describe('what verify prints', () => {
-  it('shows a rare difference among many of another kind, and says that a link leads to a missing row', async () => {
+  it('shows a rare difference among many of another kind, and says that a link leads to a missing record', async () => {
     const org = await startOrg();
     org.insert('Contact', { LastName: 'Okafor' });
     const objects = [
@@ -91,7 +91,7 @@ describe('what verify prints', () => {
 
     expect(status).to.equal(1);
     expect(stdout.match(/│ missing │/g)).to.have.length(49);
-    expect(stdout).to.match(/│ Contact +│ Okafor +│ link +│ AccountId +│ \(a missing row\) │/);
+    expect(stdout).to.match(/│ Contact +│ Okafor +│ link +│ AccountId +│ \(a missing record\) │/);
     expect(stdout).to.include('Found 61 differences.\nOnly 50 are shown');
   });
 });
