@@ -2,15 +2,16 @@ import type { Proposal } from './proposal.ts';
 import type { Refresh } from './refresh.ts';
 
 /** What a plan holds besides its entries. `subset` is spelt as in `export.json`. */
-type PlanExtras = { subset?: object; refresh?: Refresh };
+type PlanExtras = { subset?: object; refresh?: Refresh; shiftDates?: boolean };
 
 /** The contents of `export.json`. */
-export function planJson({ objects, privacy }: Proposal, { subset, refresh }: PlanExtras): object {
+export function planJson({ objects, privacy }: Proposal, { subset, refresh, shiftDates }: PlanExtras): object {
   const loadSet = { objects: objects.map(({ entry }) => entry), ...(subset && { subset }) };
   const deletes = refresh ? deleteEntries(refresh) : [];
   const excludedObjects = privacy?.excludedObjects ?? [];
   return {
     matching: 'full',
+    ...(shiftDates && { shiftDates }),
     ...(excludedObjects.length > 0 && { excludedObjects }),
     ...(deletes.length > 0 ? { objectSets: [{ objects: deletes }, loadSet] } : loadSet),
     ...(privacy && { privacy: { clear: privacy.clear } }),

@@ -18,6 +18,8 @@ export type PlanRequest = ObjectFlags & {
   limit?: number;
   refresh?: boolean;
   mask: boolean;
+  cover: string[];
+  shiftDates: boolean;
 };
 
 type ObjectFlags = {

@@ -2,7 +2,7 @@ import type { OrgClient } from '../org/client.ts';
 import { SelectionCache } from '../select/cache/selectionCache.ts';
 import { bindSets } from '../select/plan/bindSet.ts';
 import { extraCallsOfExport } from '../select/report/apiCalls.ts';
-import type { SetSelection } from '../select/report/result.ts';
+import { uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
 import { selectSets, type Narrowing } from '../select/selectSets.ts';
 import { explain, recordId, type Explanation } from '../select/report/why.ts';
 import { OrgSource } from '../source/orgSource.ts';
@@ -13,6 +13,7 @@ const messages = bundle('subset.estimate');
 
 export type EstimateResult = {
   sets: SetSelection[];
+  uncovered?: Uncovered[];
   /** The storage of all sets' rows. A row that two sets hold counts in each. */
   storageBytes: number;
   /** The calls that an export of the same subset needs. */
@@ -47,6 +48,7 @@ export async function estimateSubset(
     const storageBytes = sets.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object.storageBytes, 0);
     return {
       sets,
+      uncovered: uncoveredOf(sets),
       storageBytes,
       apiCalls: selected.reduce((calls, { reader }) => calls + extraCallsOfExport(reader), org.apiCalls),
       ownApiCalls: org.apiCalls,

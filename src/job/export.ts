@@ -15,7 +15,7 @@ import type { Context } from '../org/context.ts';
 import { isInterruption } from '../org/faults.ts';
 import type { PrivacySummary } from '../privacy/summary.ts';
 import { bindSets } from '../select/plan/bindSet.ts';
-import type { SetSelection } from '../select/report/result.ts';
+import { uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
 import type { Narrowing } from '../select/selectSets.ts';
 import { OrgSource } from '../source/orgSource.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
@@ -25,6 +25,7 @@ const messages = bundle('subset.export');
 
 export type ExportResult = {
   sets: SetSelection[];
+  uncovered?: Uncovered[];
   /** The CSV files written, relative to the working directory. */
   files: Array<{ path: string; rows: number }>;
   /** For a plan with masks or a privacy block, and with `alwaysSummarizePrivacy`. */
@@ -110,6 +111,7 @@ export async function exportSubset(
     publish(state, drafts, obsolete, { orgId: identity.id, job });
     return {
       sets: summaries,
+      uncovered: uncoveredOf(summaries),
       files: written.map(({ to, rows }) => ({ path: relative(root, to), rows })),
       privacy: privacySummary,
       apiCalls: org.apiCalls,

@@ -6,7 +6,7 @@ import { chooseObjects, type Role } from '../init/objects.ts';
 import { proposeEntries, type Layout, type Proposal } from '../init/proposal.ts';
 import { planRefresh } from '../init/refresh.ts';
 import { countStartingRows, scopeOf, type PlanRequest, type Scope } from '../init/request.ts';
-import { subsetBlock } from '../init/subsetBlock.ts';
+import { objectsMissingForCover, subsetBlock } from '../init/subsetBlock.ts';
 import type { Context } from '../org/context.ts';
 import { isRequired } from '../schema/fields.ts';
 
@@ -57,15 +57,15 @@ export async function initPlan(
   const startingRows = start ? await countStartingRows(org, start, request) : undefined;
   if (startingRows === 0) diagnostics.warn(messages.getMessage('warning.noRows', [start]));
   if (start && startingRows === undefined) diagnostics.info(messages.getMessage('warning.notCounted', [start]));
-  const layout = await layOut(context, scope);
-  const subset = start ? subsetBlock(start, request, layout) : undefined;
+  const layout = await layOut(context, scope, request.cover);
+  const subset = start ? await subsetBlock(context, request, layout) : undefined;
 
   progress.stage(INIT_STAGES[1]);
   const proposal = await proposeEntries(context, layout, request);
   const refresh = request.refresh ? await planRefresh(org, layout, proposal.referenceData) : undefined;
   for (const { object, referenceData } of refresh?.spared ?? [])
     diagnostics.warn(messages.getMessage('warning.notWiped', [object, referenceData]));
-  writeFileAtomically(path, planText(planJson(proposal, { subset, refresh })));
+  writeFileAtomically(path, planText(planJson(proposal, { subset, refresh, shiftDates: request.shiftDates })));
 
   return {
     path,
@@ -77,8 +77,10 @@ export async function initPlan(
   };
 }
 
-async function layOut({ org, diagnostics }: Omit<Context, 'plan'>, scope: Scope): Promise<Layout> {
-  const choices = await chooseObjects(org, scope);
+async function layOut({ org, diagnostics }: Omit<Context, 'plan'>, scope: Scope, cover: string[]): Promise<Layout> {
+  let choices = await chooseObjects(org, scope);
+  const forCover = await objectsMissingForCover(org, scope, choices, cover);
+  if (forCover.length > 0) choices = await chooseObjects(org, { ...scope, named: [...scope.named, ...forCover] });
   const relationships = relationshipsOf(choices);
   for (const name of unlinkedObjects(choices, relationships))
     diagnostics.warn(messages.getMessage('warning.unlinked', [name, scope.starts[0]?.name]));

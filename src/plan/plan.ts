@@ -206,7 +206,15 @@ export type SubsetBlock = {
   exclude: Array<{ object: string; where: string }>;
 };
 
-export type Criterion = { object: string; where?: string; orderBy?: string; limit?: number; hierarchy?: Hierarchy };
+export type Criterion = {
+  object: string;
+  where?: string;
+  orderBy?: string;
+  limit?: number;
+  hierarchy?: Hierarchy;
+  /** The fields whose every value the `limit` records are chosen to have. */
+  cover?: string[];
+};
 
 export type Hierarchy = {
   select: 'EntityID' | 'EntityComposite' | 'EntityList';

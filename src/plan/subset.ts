@@ -1,14 +1,16 @@
 import type { Hierarchy, SubsetBlock } from './plan.ts';
 import type { SubsetJson } from './schema/subset.ts';
+import { namesIn } from './schema/values.ts';
 
 export const subsetOf = (json: SubsetJson, place: string): SubsetBlock => ({
   place,
-  criteria: json.criteria.map(({ object, where, orderBy, limit, hierarchy }) => ({
+  criteria: json.criteria.map(({ object, where, orderBy, limit, hierarchy, cover }) => ({
     object,
     where: where || undefined,
     orderBy: orderBy || undefined,
     limit,
     hierarchy: hierarchy && hierarchyOf(hierarchy),
+    cover: namesIn(cover).length > 0 ? namesIn(cover) : undefined,
   })),
   logic: json.logic || undefined,
   integrity: json.integrity ?? 'path',

@@ -1,6 +1,7 @@
 import { bundle } from '../core/messages.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import type { SelectionCache } from './cache/selectionCache.ts';
+import { findUncovered } from './cover/cover.ts';
 import type { BoundSet } from './plan/boundSet.ts';
 import { planSubset } from './plan/integrity.ts';
 import { planPlainSet } from './plan/plainSet.ts';
@@ -15,6 +16,7 @@ import { SizeLimiter, type RecordLimit } from './run/sizeLimiter.ts';
 
 // Selection decides which records a set holds, for estimate and export alike.
 //   plan/    binds the set to the source's describes, and plans the traversal. It reads no record.
+//   cover/   chooses the starting records of a criterion that has `cover`.
 //   run/     reads the starting records, and follows the planned steps until no record is new.
 //   cache/   keeps what was read, and what is selected, in SQLite.
 //   report/  counts the result, and warns of what is missing from it.
@@ -85,6 +87,7 @@ async function selectSet(
   warnOfEmptyCriteria(reader, plan, starts);
   warnOfMissingParents(reader, plan);
   summary.excluded = warnOfExclusions(reader);
+  if (plan.covers.length > 0) summary.uncovered = await findUncovered(reader);
   summary.hierarchies = await hierarchyKeys(reader, plan);
   if (room !== undefined) {
     const startingRows = starts.listsOfCriteria.reduce((sum, list) => sum + starts.countSelected(list), 0);

@@ -85,9 +85,18 @@ function conditionText(condition: QueryCondition): string {
       return `${condition.field} = ${condition.value}`;
     case 'idIn':
       return `Id IN (${condition.ids.map(quote).join()})`;
+    case 'otherValue':
+      return otherValueText(condition);
     case 'anyOf':
       return condition.alternatives.map((all) => `(${allOf(...all.map(conditionText))})`).join(' OR ');
   }
+}
+
+function otherValueText({ field, type, values }: Extract<QueryCondition, { kind: 'otherValue' }>): string {
+  const literals = values.flatMap((value) => literal(value, type) ?? []);
+  if (literals.length === 0) return `${field} != null`;
+  if (type === 'boolean') return literals.map((value) => `${field} != ${value}`).join(' AND ');
+  return `${field} != null AND ${field} NOT IN (${literals.join()})`;
 }
 
 function orderText(soql: string | undefined): string {

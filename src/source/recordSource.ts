@@ -10,6 +10,8 @@ export type QueryCondition =
   | { kind: 'soql'; soql: string; place?: string }
   | { kind: 'checkbox'; field: string; value: boolean }
   | { kind: 'idIn'; ids: string[] }
+  /** The field, or path, is not empty and has none of these values. `type` is the field's. */
+  | { kind: 'otherValue'; field: string; type: string; values: string[] }
   /** A record must meet all conditions of at least one alternative. */
   | { kind: 'anyOf'; alternatives: QueryCondition[][] };
 

@@ -26,6 +26,7 @@ export default class Init extends PlanCommand<InitResult> {
     from: Flags.string({ summary: messages.getMessage('flags.from.summary'), atLeastOne: ['from', 'whole'] }),
     where: Flags.string({ summary: messages.getMessage('flags.where.summary'), dependsOn: ['from'] }),
     limit: Flags.integer({ summary: messages.getMessage('flags.limit.summary'), min: 1, dependsOn: ['from'] }),
+    cover: listFlag('cover', ['limit']),
     with: listFlag('with', ['from']),
     add: listFlag('add', ['from']),
     without: listFlag('without'),
@@ -38,6 +39,11 @@ export default class Init extends PlanCommand<InitResult> {
     mask: Flags.boolean({
       summary: messages.getMessage('flags.mask.summary'),
       description: messages.getMessage('flags.mask.description'),
+      default: false,
+    }),
+    'shift-dates': Flags.boolean({
+      summary: messages.getMessage('flags.shift-dates.summary'),
+      description: messages.getMessage('flags.shift-dates.description'),
       default: false,
     }),
     overwrite: Flags.boolean({ summary: messages.getMessage('flags.overwrite.summary') }),
@@ -55,6 +61,8 @@ export default class Init extends PlanCommand<InitResult> {
     const request = {
       ...flags,
       where: flags.where?.trim() || undefined,
+      cover: namesIn(flags.cover),
+      shiftDates: flags['shift-dates'],
       with: flags.with && namesIn(flags.with),
       add: namesIn(flags.add),
       without: namesIn(flags.without),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { keyed } from './keys.ts';
-import { condition, wholeNumber, list, name, order, text, word } from './values.ts';
+import { condition, wholeNumber, list, name, names, order, text, word } from './values.ts';
 
 const strict = { strict: true };
 
@@ -43,6 +43,9 @@ const criterion = {
   orderBy: order.optional().describe('Which rows a limit keeps, without ORDER BY.'),
   limit: wholeNumber('The most starting rows.'),
   hierarchy: hierarchy.optional().describe('Pick the starting rows from a tree.'),
+  cover: names(
+    'Fields, such as Industry or Opportunity.StageName. The rows under the limit are chosen to have every value of each.',
+  ),
 };
 
 const relationship = z

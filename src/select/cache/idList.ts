@@ -51,6 +51,12 @@ export class IdList implements Iterable<string> {
     return Boolean(this.#db.get(`SELECT 1 FROM ${this.#tables.lists} WHERE query = ? AND id = ?`, this.queryId, id));
   }
 
+  /** In the order that they were added in. */
+  first(count: number): string[] {
+    const sql = `SELECT id FROM ${this.#tables.lists} WHERE query = ? ORDER BY n LIMIT ?`;
+    return this.#db.all<{ id: string }>(sql, this.queryId, count).map(({ id }) => id);
+  }
+
   /** Adds the ids that the list lacks, and returns how many those were. */
   append(ids: Iterable<string>): number {
     const sql = `INSERT OR IGNORE INTO ${this.#tables.lists} (query, id) SELECT ?, value FROM json_each(?)`;

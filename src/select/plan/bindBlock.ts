@@ -4,6 +4,7 @@ import { namesOf, sameName, type ObjectDescribe } from '../../schema/describe.ts
 import { splitByParent, type Relationship } from '../../schema/relationships.ts';
 import { nearestList } from '../../source/nearestField.ts';
 import type { SourceContext } from '../../source/recordSource.ts';
+import { findCoverField, type CoverField } from '../cover/fields.ts';
 import type { BoundBlock, BoundCriterion, BoundHierarchy, BoundSet, SourceObject } from './boundSet.ts';
 import { findField, findObject } from './names.ts';
 
@@ -24,7 +25,8 @@ export async function bindBlock(context: SourceContext, block: SubsetBlock, boun
     if (!object) return [];
     const hierarchy =
       criterion.hierarchy && (await bindHierarchy(context, `${place}.hierarchy`, object.describe, criterion.hierarchy));
-    return [{ ...criterion, place, object, position: index + 1, hierarchy }];
+    const cover = criterion.cover && (await bindCover(context, `${place}.cover`, bound, object, criterion));
+    return [{ ...criterion, place, object, position: index + 1, hierarchy, cover }];
   };
   return {
     ...block,
@@ -58,6 +60,19 @@ function bindChildren(
     }
   }
   return children;
+}
+
+async function bindCover(
+  { source: { catalog }, diagnostics }: SourceContext,
+  place: string,
+  bound: BoundSet,
+  object: SourceObject,
+  { cover = [], limit, hierarchy }: Criterion,
+): Promise<CoverField[]> {
+  if (!limit || hierarchy) diagnostics.error(messages.createError('error.coverNeedsLimit', [place]));
+  const search = { catalog, diagnostics, objects: bound.objects.map(({ describe }) => describe) };
+  const fields = await Promise.all(cover.map((name) => findCoverField(search, object.describe, name, place)));
+  return fields.filter((field) => field !== undefined);
 }
 
 async function bindHierarchy(

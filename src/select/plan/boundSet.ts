@@ -2,6 +2,7 @@ import type { Entry, Hierarchy, ObjectSet, SubsetBlock } from '../../plan/plan.t
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import type { SourceLookup, Relationship } from '../../schema/relationships.ts';
 import { ruleOf } from '../../schema/rules.ts';
+import type { CoverField } from '../cover/fields.ts';
 import { lookupPathsOf, otherHalfOf, type DerivedColumn } from './derivedColumns.ts';
 
 /** An object set of the plan, with every name resolved against the source's describes and in the source's spelling. */
@@ -44,6 +45,7 @@ export type BoundCriterion = {
   orderBy?: string;
   limit?: number;
   hierarchy?: BoundHierarchy;
+  cover?: CoverField[];
 };
 
 export type BoundHierarchy = Omit<Hierarchy, 'key' | 'link'> & {

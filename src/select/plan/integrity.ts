@@ -3,6 +3,7 @@ import { bundle } from '../../core/messages.ts';
 import { namesOf } from '../../schema/describe.ts';
 import { defaultMajors, defaultPath, routesBetween } from '../../schema/paths.ts';
 import { atOrAbove, atOrBelow, onCycles, withoutSelf, type Relationship } from '../../schema/relationships.ts';
+import { withRoutes } from '../cover/fields.ts';
 import type { BoundBlock, BoundCriterion, BoundSet, SourceObject } from './boundSet.ts';
 import { expandLogic } from './logic.ts';
 import { reachableDown, TraversalPlan } from './traversalPlan.ts';
@@ -44,11 +45,29 @@ export function planSubset(
   if (startTogether && !cause) addGroups(plan, block, groups);
   else for (const group of groups) addGroups(plan, block, [group]);
 
+  for (const criterion of new Set(groups.flat())) if (criterion.cover) addCover(plan, criterion, diagnostics);
+
   // Last come the entries with `"master": true`, whose records bring their parents and no children.
   const pass = plan.newPhase();
   const started = plan.addEntries(pass, (entry) => entry.master === true && !plan.startsFrom(entry));
   plan.addPhase({ pass, started, down: [], up: bound.relationships });
   return plan;
+}
+
+/** A cover can count on the relationships that the criterion's own phase goes down, and on every lookup. */
+function addCover(plan: TraversalPlan, criterion: BoundCriterion, diagnostics: Diagnostics): void {
+  const start = criterion.object.name;
+  const point = plan.startingPoints.find((found) => found.kind === 'criteria' && found.criteria.includes(criterion));
+  const down = plan.steps
+    .filter(({ direction, pass }) => direction === 'down' && pass === point?.pass)
+    .flatMap(({ relationship }) => relationship ?? []);
+  const followed = { down, up: plan.bound.relationships };
+  plan.covers.push({
+    criterion,
+    fields: criterion.cover!.map((field) => withRoutes(field, start, followed, diagnostics)),
+    children: down.filter(({ parents }) => parents.includes(start)),
+  });
+  diagnostics.refuseIfAny();
 }
 
 function groupsOf({ criteria, ...block }: BoundBlock, diagnostics: Diagnostics, logicFlag?: string): Group[] {

@@ -1,8 +1,9 @@
 import type { Entry } from '../../plan/plan.ts';
 import { fieldOf } from '../../schema/describe.ts';
+import type { Relationship } from '../../schema/relationships.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { soqlCondition, type QueryCondition, type QuerySpec } from '../../source/recordSource.ts';
-import type { BoundCriterion, BoundSet, SourceObject } from './boundSet.ts';
+import { objectNamed, type BoundCriterion, type BoundSet, type SourceObject } from './boundSet.ts';
 import { relatedOnlyEntries } from './plainSet.ts';
 
 // The queries that a plan's entries and criteria stand for.
@@ -34,6 +35,12 @@ export function ownRecords(bound: BoundSet, object: SourceObject): QuerySpec {
   if (alternatives.length > 1 && alternatives.every(({ length }) => length > 0))
     where.push({ kind: 'anyOf', alternatives });
   return { ...anyRecord(object), where };
+}
+
+/** The children that a relationship gives. Under a cap they are in the order that says which it keeps. */
+export function childRecords(bound: BoundSet, { child, cap, name }: Relationship): QuerySpec {
+  const query = ownRecords(bound, objectNamed(bound, child));
+  return cap ? inOrder(query, { place: `${bound.block?.place}.children (${name})`, orderBy: cap.orderBy }) : query;
 }
 
 /** All records of an entry's query. */

@@ -2,6 +2,7 @@ import type { Entry, Integrity } from '../../plan/plan.ts';
 import type { Edge } from '../../schema/rank.ts';
 import type { Relationship } from '../../schema/relationships.ts';
 import { ruleOf } from '../../schema/rules.ts';
+import type { RoutedField } from '../cover/fields.ts';
 import { companionKey, objectNamed, type BoundCriterion, type BoundSet, type SourceObject } from './boundSet.ts';
 
 // Selection goes in phases, and each phase has two passes: down to children, then up to parents. Which relationships a
@@ -32,6 +33,9 @@ export type StartingPoint = { pass: number; objects: SourceObject[] } & (
   | { kind: 'criteria'; criteria: BoundCriterion[]; routes: Edge[] }
 );
 
+/** How a criterion's `cover` reaches its fields. `children` are the relationships down from the criterion's own object. */
+export type CoverPlan = { criterion: BoundCriterion; fields: RoutedField[]; children: Relationship[] };
+
 type Phase = {
   /** The downward pass. The upward pass has the next number. */
   pass: number;
@@ -49,6 +53,7 @@ export class TraversalPlan {
   readonly bound: BoundSet;
   readonly startingPoints: StartingPoint[] = [];
   readonly steps: TraversalStep[] = [];
+  readonly covers: CoverPlan[] = [];
   /** The option in use: `none` for a set without a `subset` block. */
   integrity: Integrity | 'none' = 'none';
   /** The option that the plan asked for, if it could not be used. */

@@ -25,6 +25,9 @@ export type GraphRelationship = {
   joins: number[];
 };
 
+/** The values of a field in `cover` that occur, and that no record of the subset has. */
+export type Uncovered = { field: string; values: string[] };
+
 /** What one object set selects. */
 export type SetSelection = {
   /** From 1, the top-level `objects` first. */
@@ -44,7 +47,13 @@ export type SetSelection = {
   fit?: { startingRows: number; complete: boolean };
   /** Under `exclude`: rows left out because they require an excluded row, and optional lookups emptied. */
   excluded?: { droppedRows: number; emptiedLookups: number };
+  /** Under `cover`. Empty if every value is in the subset. */
+  uncovered?: Uncovered[];
 };
+
+/** Of all sets together. Undefined if no criterion has `cover`. */
+export const uncoveredOf = (sets: SetSelection[]): Uncovered[] | undefined =>
+  sets.some(({ uncovered }) => uncovered) ? sets.flatMap(({ uncovered = [] }) => uncovered) : undefined;
 
 /** One record on the way from a starting row to the record asked about. */
 export type ChainLink = {

@@ -5,7 +5,7 @@ import { idsIn, type QuerySpec } from '../../source/recordSource.ts';
 import type { ChildLinks } from '../cache/childLinks.ts';
 import { companionKey, type BoundSet, type SourceObject } from '../plan/boundSet.ts';
 import { relatedLimit } from '../plan/plainSet.ts';
-import { anyRecord, inOrder, ownRecords, withCondition } from '../plan/queries.ts';
+import { anyRecord, childRecords, inOrder, ownRecords, withCondition } from '../plan/queries.ts';
 import type { TraversalStep } from '../plan/traversalPlan.ts';
 import { appendFirstAmong } from './idLists.ts';
 import type { SetReader } from './setReader.ts';
@@ -21,10 +21,8 @@ function childQueryOf(bound: BoundSet, { relationship, into }: TraversalStep): C
     const query = withCondition(anyRecord(object), { where: ruleOf(object.name).companion?.where });
     return { object, query, key: companionKey(object) };
   }
-  const { field, cap, name } = relationship;
-  let query = ownRecords(bound, object);
-  if (cap) query = inOrder(query, { place: `${bound.block?.place}.children (${name})`, orderBy: cap.orderBy });
-  return { object, query, key: [field.name], cap: cap?.limit };
+  const { field, cap } = relationship;
+  return { object, query: childRecords(bound, relationship), key: [field.name], cap: cap?.limit };
 }
 
 /** Steps that ask the same of the source share their links. A step up a lookup has none: the child names its parent. */
@@ -44,6 +42,9 @@ export async function fetchChildren(
   const { object, query, key, cap } = childQueryOf(reader.bound, step);
   await reader.context.source.assertCallsLeft(Math.floor(parents.length / REST_PAGE_RECORDS));
   const within = { field: key[0]!, values: parents };
+  // The children that a cover needs take their places under a cap first.
+  for (const { lookup, parent, child } of [...reader.covers.values()].flatMap(({ children }) => children))
+    if (lookup === step.relationship?.field && parents.includes(parent)) links.add(parent, child);
   // An excluded child takes no place under a cap.
   const fitsCap = (parent: string, child: string): boolean =>
     cap === undefined || (reader.cache.rejections.reasonFor(child) !== 'excluded' && links.countChildren(parent) < cap);

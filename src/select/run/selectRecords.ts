@@ -1,3 +1,4 @@
+import { chooseCover } from '../cover/cover.ts';
 import type { TraversalPlan } from '../plan/traversalPlan.ts';
 import { dropOrphans, rejectExcludedSources } from './exclusion.ts';
 import { fitStartingRecords } from './fit.ts';
@@ -29,6 +30,7 @@ export async function selectRecords(
   }
 
   rejections.forgetDropped();
+  for (const cover of plan.covers) reader.covers.set(cover.criterion, await chooseCover(reader, cover));
   if (room === undefined) {
     // Records that are read and then dropped are not in the subset, so under `exclude` the reads get some slack.
     limiter.maxRecords = (limit.max - limit.taken) * (hasExclusions ? 2 : 1);

@@ -4,7 +4,14 @@ import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { idsIn, type ReadRequest, type SourceContext } from '../../source/recordSource.ts';
 import type { SetCache } from '../cache/selectionCache.ts';
-import { linkColumns, type BoundBlock, type BoundSet, type SourceObject } from '../plan/boundSet.ts';
+import type { Cover } from '../cover/cover.ts';
+import {
+  linkColumns,
+  type BoundBlock,
+  type BoundCriterion,
+  type BoundSet,
+  type SourceObject,
+} from '../plan/boundSet.ts';
 import { withCondition } from '../plan/queries.ts';
 import type { SizeLimiter } from './sizeLimiter.ts';
 
@@ -26,6 +33,8 @@ export class SetReader {
   readonly limiter: SizeLimiter;
   /** Unset for an estimate, which reads only ids and lookups. */
   readonly forExport?: ExportReading;
+  /** What each criterion with `cover` has chosen, before the traversal starts. */
+  readonly covers = new Map<BoundCriterion, Cover>();
 
   constructor(
     context: SourceContext,

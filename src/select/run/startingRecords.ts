@@ -78,7 +78,7 @@ export class StartingRecords {
     if (point.kind === 'entry') return read(reader, { object, query: entryRecords(object, point.entry), caller });
 
     const criterion = point.criteria[0]!;
-    if (criterion.hierarchy) return this.#idsOf(criterion);
+    if (criterion.hierarchy ?? criterion.cover) return this.#idsOf(criterion);
     const request = { object, query: this.#queryOf(criterion), caller };
     // One id more than is taken shows whether the list ends there.
     return this.#isOrdered ? readIds(reader, request, needed + 1) : read(reader, request);
@@ -100,6 +100,8 @@ export class StartingRecords {
   async #readCriterion(criterion: BoundCriterion): Promise<IdList> {
     const reader = this.#reader;
     const { object, hierarchy, place } = criterion;
+    const cover = reader.covers.get(criterion);
+    if (cover) return cover.ids;
     const query = this.#queryOf(criterion);
     if (!hierarchy) return readIds(reader, { object, query, caller: place });
     const list = reader.cache.queries.list(place, query);
