@@ -6,6 +6,7 @@ import { parseArgs } from 'node:util';
 import { widePlan } from '../test/org/wideData.ts';
 import { checkExport, checkImport } from './checks.ts';
 import { contenders } from './contenders.ts';
+import { MASKED_JOBS, runMaskedJob } from './masked.ts';
 import { measure } from './measure.ts';
 import { startOrg } from './org.ts';
 import { runWideJob, WIDE_JOBS } from './wideRows.ts';
@@ -19,7 +20,7 @@ const JOBS = {
   '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], peers: [] },
 };
 
-const ALL_JOBS = { ...JOBS, ...WIDE_JOBS };
+const ALL_JOBS = { ...JOBS, ...WIDE_JOBS, ...MASKED_JOBS };
 
 const USAGE = `npm run bench -- [options]
 
@@ -123,6 +124,12 @@ for (const jobName of jobNames.filter((name) => name in WIDE_JOBS)) {
   for await (const result of runWideJob(jobName, { home, dir: folderWithPlan(jobName, widePlan()) })) record(result);
 }
 
+for (const jobName of jobNames.filter((name) => name in MASKED_JOBS)) {
+  const accounts = options.accounts && Number(options.accounts);
+  for await (const result of runMaskedJob(jobName, { home, dir: folderWithPlan(jobName, {}), accounts }))
+    record(result);
+}
+
 const right = (job: string, contender: string) =>
   results.find((result) => result.job === job && result.contender === contender && !result.wrong);
 const ratio = (a: number, b: number) => Number((a / b).toFixed(2));
@@ -151,6 +158,10 @@ for (const large of results.filter(({ contender, wrong }) => contender === 'subs
     `${large.job}: ${growth('rows')} the rows take ${growth('seconds')} the time and ${growth('peakMB')} the memory.`,
   );
 }
+
+const [scanned, unscanned] = ['masked with scan', 'masked without scan'].map((job) => right(job, 'subset'));
+if (scanned && unscanned)
+  console.log(`A masked export takes ${ratio(scanned.seconds, unscanned.seconds)}x the time with the scan.`);
 
 const failures = results.filter(({ wrong }) => wrong);
 for (const { job, contender, wrong } of failures) console.log(`${job}, ${contender}: ${wrong}`);

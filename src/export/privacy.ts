@@ -1,6 +1,7 @@
 /** Lays the columns of an export against the plan's masks and its privacy block. */
+import type { Row } from '../core/row.ts';
 import type { ObjectSet } from '../plan/plan.ts';
-import { PrivacyScan } from '../privacy/scan/scan.ts';
+import { PrivacyScan, type ScannedRows } from '../privacy/scan/scan.ts';
 import { summarizePrivacy, type PrivacySummary } from '../privacy/summary.ts';
 import { treated, treatmentsOf, type FieldTreatment, type PrivacyContext } from '../privacy/treatments.ts';
 import { noteMaskedAndClear, notePersonalFields, refuseUnclassified } from '../privacy/unclassified.ts';
@@ -10,7 +11,7 @@ import { findField, findObject } from '../select/plan/names.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import type { ExportTransform } from '../transform/rowTransform.ts';
-import type { CsvPart } from './csvParts.ts';
+import { resolved, type CsvPart, type ExportedSet } from './csvParts.ts';
 import { ParentObjects, type ParentObject } from './parentObjects.ts';
 
 type Columns = { set: ObjectSet; describe: ObjectDescribe; columns: string[] };
@@ -21,6 +22,7 @@ export class ExportPrivacy {
   readonly #context: SourceContext;
   readonly #privacyContext: PrivacyContext;
   readonly #scan?: PrivacyScan;
+  readonly #toScan: ScannedRows[] = [];
 
   constructor(context: SourceContext, transform: ExportTransform) {
     this.#context = context;
@@ -58,16 +60,29 @@ export class ExportPrivacy {
     diagnostics.refuseIfAny();
   }
 
+  /** Notes what a set has read, for the scan. A parent's key is scanned once, and not again in each child that repeats it. */
+  async noteRecords({ reader, parents, columns, transform }: ExportedSet, fileParts: CsvPart[]): Promise<void> {
+    if (!this.#scan) return;
+    const add = (describe: ObjectDescribe, names: string[], rows: () => Iterable<Row>): void => {
+      const finalRows = (): Iterable<Row> => Iterator.from(rows()).map((row) => resolved(transform, row));
+      this.#toScan.push({ set: reader.bound.set, describe, columns: names, rows: finalRows });
+    };
+    for (const [object, names] of columns) add(object.describe, names, () => reader.cache.records.all(object));
+    for (const parent of parents.objects)
+      add(parent.describe, parent.columns ?? parent.key, () => parents.outside(parent));
+    for (const part of fileParts)
+      add((await this.#context.source.catalog.describe(part.object))!, part.columns, () => part.rows());
+  }
+
   /** Throws if the scan finds personal data. Else gives the treatment of every field that is written, or that an entry excludes. */
   async scanAndSummarize(boundSets: BoundSet[], parts: CsvPart[]): Promise<PrivacySummary> {
     const { plan, source, diagnostics } = this.#context;
-    const described = parts.map(async (part) => {
-      const describe = await source.catalog.describe(part.object);
-      return describe ? [{ ...part, describe }] : [];
+    const scan = await this.#scan?.scan(this.#toScan.toSorted((a, b) => a.set.number - b.set.number));
+    const written = parts.map(async ({ set, object, columns }) => {
+      const describe = await source.catalog.describe(object);
+      return describe ? [{ set, describe, columns }] : [];
     });
-    const written = (await Promise.all(described)).flat();
-    const scan = await this.#scan?.scan(written);
-    const treatments = await this.#treatmentsOf(written);
+    const treatments = await this.#treatmentsOf((await Promise.all(written)).flat());
     if (!plan.privacy && hasMasks(this.#context)) notePersonalFields(treatments, diagnostics);
     return { ...summarizePrivacy(plan, [...treatments, ...boundSets.flatMap(excludedFieldsOf)]), scan };
   }

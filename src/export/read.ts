@@ -53,6 +53,7 @@ export async function readSets(
       dropMaskedColumns(exported),
     ]);
     if (context.plan.csv.excludeIds) checkParentKeys(exported);
+    await privacy.noteRecords(exported, fileParts);
     const parts = await csvPartsOf(exported);
     return [...parts.filter(({ object }) => !fileParts.some((part) => part.object === object)), ...fileParts];
   });

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { attempt, filesHolding, insert, run, snapshot } from '../export/exports.ts';
 import { refused } from '../import/imports.ts';
 import { startOrg, workspace } from '../support/index.ts';
-import { masks } from './support.ts';
+import { masks, useSecret } from './support.ts';
 
 const schema = { Contact: { fields: { SSN__c: 'string', Member_No__c: 'string' } } };
 const CONTACT = {
@@ -168,5 +168,36 @@ describe("the scan of parents' keys", () => {
       { field: 'Product2.Name', recordIds: [Product2Id] },
     ]);
     expect(error.actions.join()).to.contain('"Asset.Name", "Product2.Name"');
+  });
+
+  it("does not stop at a parent's masked name that is another person's real one", async () => {
+    useSecret('fixed');
+    const org = await startOrg();
+    const WhoId = org.insert('Contact', { LastName: 'Okonkwo' });
+    org.insert('Task', { WhoId });
+    const contacts = insert(
+      'SELECT LastName FROM Contact',
+      masks({ Name: 'name', LastName: { pattern: 'last_name', unique: true } }),
+    );
+    const objects = [contacts, insert('SELECT WhoId FROM Task')];
+    const folder = workspace({ objects, excludedObjects: ['Lead'], privacy: { clear: ['Task.Subject'] } });
+    await run('export', org, folder);
+    org.insert('Contact', { LastName: folder.csv('Task.csv')[0]['Who.Name'] });
+    await run('export', org, folder);
+    expect(folder.csv('Contact.csv')).to.have.length(2);
+  });
+});
+
+describe('the scan of files', () => {
+  it('covers a title that is listed as clear, and stops before any bytes are downloaded', async () => {
+    const org = await sourceOrg();
+    const ParentId = org.rows('Account')[0].Id;
+    const Id = org.insert('Attachment', { ParentId, Name: 'Okonkwo.pdf', Body: 'c2Nhbg==' });
+    const plan = planWith();
+    plan.objects[0].afterAddons = [{ module: 'core:ExportFiles' }];
+    plan.privacy.clear.push('Attachment.Name', 'Attachment.Body');
+    const { error } = await attempt('export', org, workspace(plan));
+    expect(error.data).to.deep.equal([{ field: 'Attachment.Name', recordIds: [Id] }]);
+    expect(org.requests.filter(({ path }) => path.endsWith('/Body'))).to.deep.equal([]);
   });
 });

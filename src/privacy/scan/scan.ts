@@ -25,17 +25,15 @@ const messages = bundle('privacyScan');
 /** What a scan covered. `values` counts the cells that are not empty. */
 export type ScanSummary = { values: number };
 
-/** Rows that are about to be written. */
+/** Some records of one object, each with its `Id`, and the columns of them that are to be written. */
 export type ScannedRows = { set: ObjectSet; describe: ObjectDescribe; columns: string[]; rows: () => Iterable<Row> };
 
 type ScannedColumn = {
   column: string;
-  /** The clear fields that the column may show. A polymorphic lookup has several, and `typeColumn` says which. */
-  fields: FieldTreatment[];
-  typeColumn?: string;
-  /** The column with the id of the record that the value belongs to. */
+  field: FieldTreatment;
+  /** Has the id of the record that the value belongs to: `Product2Id` for `Product2.Name`. */
   idColumn: string;
-  /** Short values that were found harmless. Children repeat their parents' keys, and many fields have few values. */
+  /** Short values that were found harmless. Many fields have only a few values. */
   passed: Set<string>;
 };
 
@@ -106,21 +104,18 @@ export class PrivacyScan {
 
   async #scannedColumns(set: ObjectSet, object: ObjectDescribe, columns: string[]): Promise<ScannedColumn[]> {
     const accepted = this.#context.plan.privacy?.accept;
-    const all = columns.map(async (column): Promise<ScannedColumn> => {
+    const scanned = columns.map(async (column): Promise<ScannedColumn[]> => {
       const treatments = await treatmentsOf(this.#context, set, object, column);
-      const fields = treatments.filter((one) => one.isScanned && !isListed(accepted, one.object, one.field));
+      const field = treatments.find((one) => one.isScanned && !isListed(accepted, one.object, one.field));
       const lookup = column.split('.').length === 2 ? fieldAt(object, column) : undefined;
-      const typeColumn = lookup && `${lookup.relationshipName}._type`;
-      return { column, fields, typeColumn, idColumn: lookup?.name ?? 'Id', passed: new Set() };
+      return field ? [{ column, field, idColumn: lookup?.name ?? 'Id', passed: new Set() }] : [];
     });
-    return (await Promise.all(all)).filter(({ fields }) => fields.length > 0);
+    return (await Promise.all(scanned)).flat();
   }
 
-  #scanCell({ column, fields, typeColumn, idColumn, passed }: ScannedColumn, row: Row): void {
+  #scanCell({ column, field, idColumn, passed }: ScannedColumn, row: Row): void {
     const text = row[column];
-    const type = typeColumn && row[typeColumn];
-    const field = type ? fields.find(({ object }) => object.name === type) : fields[0];
-    if (!text || !field) return;
+    if (!text) return;
     this.#values++;
     if (passed.has(text)) return;
     const cause = this.#causeIn(text, field);
