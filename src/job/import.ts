@@ -22,7 +22,7 @@ import { checkSteps } from '../load/steps/checkSteps.ts';
 import { jobFingerprint, resumeOrBegin } from '../load/steps/resume.ts';
 import { runSteps } from '../load/steps/runSteps.ts';
 import { isInterruption } from '../org/faults.ts';
-import { reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
+import { noteChildrenOfInterruptedRun, reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
 
@@ -155,10 +155,11 @@ async function endJob(context: WriteContext, hasFailedRows: boolean, transfer?: 
   await deleteUnneededCopies(context);
 }
 
-/** Finds out what became of the inserts that earlier runs got no response to. */
+/** Finds out what became of the inserts that earlier runs got no response to, and what automation added to them. */
 async function recoverEarlierRuns(context: WriteContext, { resendUnknown, dryRun }: ImportOptions): Promise<void> {
   await context.writer.reconcileEarlierRuns({ resendUnknown });
   if (resendUnknown) await disownLateDuplicates(context);
+  if (context.journal.job?.ended === false) await noteChildrenOfInterruptedRun(context);
   const duplicates = dryRun ? await findLateDuplicates(context) : [];
   if (duplicates.length > 0) context.diagnostics.warn(lateDuplicatesError(duplicates).message);
 }

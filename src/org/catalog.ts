@@ -2,7 +2,7 @@ import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type Object
 import { judgedByStructure } from '../schema/structure.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
-import { isHidden } from './faults.ts';
+import { ignoreRefusal, isHidden } from './faults.ts';
 
 /** Records are read from a source org, and written to a target org. */
 export type OrgRole = 'source' | 'target';
@@ -40,9 +40,11 @@ export class Catalog {
   }
 
   objects(): Promise<ObjectSummary[]> {
-    this.#objects ??= this.#batcher
-      .get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, SLOTS.alone)
-      .then(({ sobjects }) => sobjects);
+    const get = (slots: number) => this.#batcher.get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, slots);
+    // Salesforce's list of what a composite request may hold does not name this resource outright.
+    this.#objects ??= get(SLOTS.describe)
+      .catch(ignoreRefusal)
+      .then(async (response) => (response ?? (await get(SLOTS.alone))).sobjects);
     return this.#objects;
   }
 

@@ -81,6 +81,8 @@ type MatchRule = {
 
 /** Records that Salesforce creates by itself. Read when rows are matched, verified and undone. */
 type AutoCreationRule = {
+  /** What identifies a record without a name that a package's trigger creates: for NPSP's payment, its opportunity. */
+  automationKey?: string[];
   /**
    * Records that Salesforce creates along with the parent that the first part of `key` names, such as the member
    * statuses of a new campaign. A row for which `when` holds is matched to such a record in place of being inserted.

@@ -9,6 +9,7 @@ import { matchesByKey, placeOf } from '../model/table.ts';
 import { sharedIdentity } from '../read/identity.ts';
 import { join, keyIn, type Key } from '../read/keys.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
+import { isMatchedByParent } from './automationChildren.ts';
 import { hasOtherIdentifier, identifiersToCheck } from './identifiers.ts';
 import { addCandidate, isLoadedForOtherRow, type Matching, type RowIdentity } from './matching.ts';
 import { rankOf, type Fit, type RankedKey } from './rowKeys.ts';
@@ -148,6 +149,7 @@ class CandidateFilter {
   #offer(lookup: KeyLookup, record: TargetRecord): void {
     const { sourceId, key, identifiers = [] } = lookup;
     if (!this.#isUnique && isLoadedForOtherRow(this.#matching, record.Id!, lookup)) return;
+    if (!this.#fields.some(({ unique }) => unique) && isMatchedByParent(this.#matching, record.Id!, lookup.n)) return;
     const found = this.#keyOf(record);
     const wanted = key.values ? this.#asStored(key.values) : [];
     if (!wanted.every((value, index) => agrees(this.#fields[index]!, value, found[index]!))) return;

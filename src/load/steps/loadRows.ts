@@ -8,6 +8,7 @@ import type { EarlierSteps } from '../match/targetView/projectedTarget.ts';
 import { readBaselines } from '../target/recover/baseline.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
 import { isWritten, type Table } from '../model/table.ts';
+import { ChildSearches } from '../write/childSearches.ts';
 import { skipChildrenOfFailedParents, unmatchFailedParents } from '../write/failedParents.ts';
 import { writeRows } from '../write/writeRows.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
@@ -43,13 +44,15 @@ export class LoadRows implements Step {
   }
 
   async run(context: WriteContext, runner: Runner): Promise<StepResult> {
+    const searches = new ChildSearches(context, this.#checked!.baselines);
+    await searches.beforeMatching(this.#checked!.tables);
     const prepared = runner.isForecastStale ? await this.#prepare(context) : this.#checked!;
     await runner.stopIfRefused();
     const { totals } = context.stage;
     const changedOrg = prepared.tables.some(
       (table) => totals.withAction(table, 'insert', 'update', 'matchAfterParent') > 0,
     );
-    await writeSet(context, prepared);
+    await writeSet(context, prepared, searches);
     return { changedOrg };
   }
 
@@ -71,11 +74,15 @@ export class LoadRows implements Step {
   }
 }
 
-async function writeSet(context: WriteContext, { tables, dependencies, baselines }: PreparedSet): Promise<void> {
+async function writeSet(
+  context: WriteContext,
+  { tables, dependencies, baselines }: PreparedSet,
+  searches: ChildSearches,
+): Promise<void> {
   const written = tables.filter(isWritten);
   for (const table of written) addMatchesToIdMap(context, table);
   for (const [object, baseline] of baselines) context.journal.pendingWrites.saveBaseline(object, baseline);
-  await writeRows(context, tables, dependencies);
+  await writeRows(context, tables, dependencies, searches);
 }
 
 function addMatchesToIdMap({ stage, journal }: WriteContext, table: Table): void {

@@ -1,16 +1,107 @@
-// Finds the records that triggers, flows and the platform created under the records of a run, so that undo can take
-// them too. The search is made when the run ends, because by the time of an undo the same user's other pipelines may
-// have added children that look the same.
+// Finds the records that triggers, flows and the platform created under the records of a run. It looks while rows are
+// written, so that no row duplicates such a record, and when the run ends, so that undo can take them too. By the time
+// of an undo, the same user's other pipelines may have added children that look the same.
 
+import pMap from 'p-map';
+import { chunks } from '../../core/chunks.ts';
 import type { Row } from '../../core/row.ts';
 import { QueryTooHeavyError } from '../../org/errors.ts';
 import { isRefusal } from '../../org/faults.ts';
 import { allOf, quote } from '../../org/soql.ts';
+import { LINK } from '../../plan/files.ts';
 import { FEED_ITEM, isBookkeeping, POST_TYPES } from '../../schema/byProducts.ts';
-import type { ChildRelationship } from '../../schema/describe.ts';
-import type { AutomationChild, Change } from '../model/undo.ts';
+import { fieldOf, type ChildRelationship, type FieldDescribe } from '../../schema/describe.ts';
+import type { Table } from '../model/table.ts';
+import type { Change } from '../model/undo.ts';
+import type { LogRange } from '../store/journal/automationChildren.ts';
+import type { Baseline } from '../store/journal/pendingWrites.ts';
 import type { CheckContext } from './context.ts';
 import { saveFingerprints } from './fingerprints.ts';
+import { timeLiteral } from './recover/baseline.ts';
+import { isParentLookup } from './recover/values.ts';
+
+/** Reading this many of the job's own records again costs less than listing any parents in the query. */
+const FEW_RECORDS = 500;
+
+/** So many ids keep a query within the length that Salesforce allows. */
+const PARENTS_A_QUERY = 3500;
+const QUERIES_AT_ONCE = 15;
+
+/** A trigger's records are saved in the same transaction as their parent, but a little later. */
+const TRIGGER_MARGIN_MS = 10_000;
+
+/** The lookups by which the table's rows name their parents. */
+export const parentLookupsOf = ({ fields }: Table): FieldDescribe[] => fields.filter(isParentLookup);
+
+/**
+ * Notes the records of the table's object that have appeared under the parents which the run inserted within `range`.
+ * `baseline` is from before the run's first write. Says whether it found any.
+ */
+export async function findChildrenOfNewParents(
+  context: CheckContext,
+  table: Table,
+  baseline: Baseline,
+  range: LogRange,
+): Promise<boolean> {
+  const { org } = context;
+  const { undoLog } = context.journal;
+  const { automationChildren } = undoLog;
+  const object = table.describe.name;
+  const lookups = parentLookupsOf(table)
+    .map(({ name, referenceTo }) => ({ name, parents: automationChildren.possibleParents(range, referenceTo) }))
+    .filter(({ parents }) => parents.length > 0);
+  if (lookups.length === 0) return false;
+
+  const older = new Set(baseline.olderIds);
+  const searchedParents = new Set(lookups.flatMap(({ parents }) => parents));
+  const fields = parentLookupsOf(table).map(({ name }) => name);
+  let foundAny = false;
+  const note = (records: Row[]): void =>
+    undoLog.transaction(() => {
+      for (const record of records) {
+        const isUnderSearchedParent = fields.some((field) => searchedParents.has(record[field]!));
+        if (isUnderSearchedParent && !older.has(record.Id!) && noteUnmatched(context, object, record, fields))
+          foundAny = true;
+      }
+    });
+
+  // The baseline leaves out the creator if the job itself sets that field. A trigger does not.
+  const byThisUser = fieldOf(table.describe, 'CreatedById') && `CreatedById = ${quote((await org.identity()).userId)}`;
+  const where = baseline.trustsCreatedDate ? baseline.condition : allOf(baseline.condition, byThisUser);
+  const ownRecords = automationChildren.countInserted(automationChildren.notSearched, [object]);
+  const readsAllNew = baseline.condition && ownRecords < Math.max(FEW_RECORDS, searchedParents.size / 2);
+  const read = (underParents?: string): Promise<unknown> =>
+    org.read
+      .each({ object, fields: ['Id', ...fields], where: allOf(where, underParents) }, note)
+      .catch(noneIfUnreadable);
+  await (readsAllNew
+    ? read()
+    : pMap(parentConditions(lookups), (condition) => read(condition), { concurrency: QUERIES_AT_ONCE }));
+  return foundAny;
+}
+
+/** Conditions such as `WhoId IN (…) OR WhatId IN (…)`. One query for all of a table's lookups saves API calls. */
+function parentConditions(lookups: Array<{ name: string; parents: string[] }>): IteratorObject<string> {
+  const pairs = lookups.values().flatMap(({ name, parents }) => parents.map((id) => ({ name, id })));
+  return chunks(pairs, PARENTS_A_QUERY).map((chunk) =>
+    [...Map.groupBy(chunk, ({ name }) => name)]
+      .map(([name, parents]) => `${name} IN (${parents.map(({ id }) => quote(id)).join()})`)
+      .join(' OR '),
+  );
+}
+
+/** Offers a record to the rows that share one of its new parents. False if it is the job's own, or known already. */
+function noteUnmatched(
+  { journal: { undoLog } }: CheckContext,
+  object: string,
+  record: Row,
+  lookups: string[],
+): boolean {
+  if (undoLog.has(record.Id!)) return false;
+  const isNew = (id: string): boolean => undoLog.wasInserted(id) || undoLog.unmatchedChildren.has(id);
+  const parents = lookups.flatMap((lookup) => record[lookup] ?? []).filter(isNew);
+  return undoLog.unmatchedChildren.add(object, record.Id!, parents);
+}
 
 /** When a run inserted its records, by the org's clock, and how many of each object. */
 export class InsertTimes {
@@ -30,11 +121,9 @@ export class InsertTimes {
   }
 }
 
-const asSoql = (datetime: string): string => `${datetime.slice(0, 19)}Z`;
-
 /**
- * Notes the children, and their children, that the running user's inserts caused. For a run that was interrupted, the
- * search comes late, so it takes only records that were last saved before that run's last insert.
+ * Notes all the children, and their children, that the running user's inserts caused. For a run that was interrupted,
+ * the search comes late, so it takes only records that were last saved along with that run's inserts.
  */
 export async function noteAutomationChildren(
   context: CheckContext,
@@ -44,15 +133,17 @@ export async function noteAutomationChildren(
   const { automationChildren } = context.journal.undoLog;
   if (inserts.first && inserts.last) {
     const user = quote((await context.org.identity()).userId);
-    const createdInRun = `CreatedById = ${user} AND CreatedDate >= ${asSoql(inserts.first)}`;
-    const lastSaved = ending === 'interrupted' ? `LastModifiedDate <= ${asSoql(inserts.last)}` : undefined;
-    const where = allOf(createdInRun, `LastModifiedById = ${user}`, lastSaved);
+    const createdInRun = `CreatedById = ${user} AND CreatedDate >= ${timeLiteral(Date.parse(inserts.first))}`;
+    const lastSaved = `LastModifiedDate <= ${timeLiteral(Date.parse(inserts.last) + TRIGGER_MARGIN_MS)}`;
+    const where = allOf(createdInRun, `LastModifiedById = ${user}`, ending === 'interrupted' ? lastSaved : undefined);
     // Only a run that has just ended knows that all its own records meet the condition.
     const ownCounts = ending === 'finished' ? inserts.counts : new Map<string, number>();
     const isParent = (id: string): boolean => automationChildren.isNewParent(id) || automationChildren.has(id);
     let parentObjects = automationChildren.newParentObjects();
     while (parentObjects.length > 0) {
       const lookups = Map.groupBy(await childLookupsOf(context, parentObjects), ({ childSObject }) => childSObject);
+      // Salesforce lists a file's links only by document or by record.
+      lookups.delete(LINK.object);
       const searches = [...lookups].map(async ([object, relationships]) => {
         const search = { object, relationships, where, ownCount: ownCounts.get(object), isParent };
         return (await noteChildren(context, search).catch(noneIfUnreadable)) ? [object] : [];
@@ -86,27 +177,27 @@ async function noteChildren(
   context: CheckContext,
   { object, relationships, where, ownCount, isParent }: Search,
 ): Promise<boolean> {
-  const { org, journal } = context;
+  const { org } = context;
+  const { undoLog } = context.journal;
   // Undo knows the feed items that Salesforce generates by their type.
   const isPost = object === FEED_ITEM ? `Type IN (${POST_TYPES.map(quote).join()})` : undefined;
   const query = { object, where: allOf(where, isPost) };
   if (ownCount && (await org.read.count(query)) === ownCount) return false;
 
   const cascadesFirst = relationships.toSorted((a, b) => Number(b.cascadeDelete) - Number(a.cascadeDelete));
-  const childOf = (record: Row): AutomationChild | undefined => {
-    const lookup = cascadesFirst.find(({ field }) => record[field] && isParent(record[field]));
-    if (!lookup || journal.undoLog.has(record.Id!)) return undefined;
-    const { field, cascadeDelete, restrictedDelete } = lookup;
-    return { object, id: record.Id!, parent: record[field]!, field, cascades: cascadeDelete && !restrictedDelete };
-  };
+  const fields = [...new Set(relationships.map(({ field }) => field))];
   const found: string[] = [];
-  const fields = ['Id', ...new Set(relationships.map(({ field }) => field))];
-  await org.read.each({ ...query, fields }, (records) =>
-    journal.undoLog.transaction(() => {
-      for (const child of records.map(childOf)) {
-        if (child && journal.undoLog.automationChildren.add(child)) found.push(child.id);
-      }
-    }),
+  const note = (record: Row): void => {
+    const lookup = cascadesFirst.find(({ field }) => record[field] && isParent(record[field]));
+    if (!lookup || undoLog.has(record.Id!)) return;
+    const { field, cascadeDelete, restrictedDelete } = lookup;
+    const cascades = cascadeDelete && !restrictedDelete;
+    noteUnmatched(context, object, record, fields);
+    if (undoLog.automationChildren.add({ object, id: record.Id!, parent: record[field]!, field, cascades }))
+      found.push(record.Id!);
+  };
+  await org.read.each({ ...query, fields: ['Id', ...fields] }, (records) =>
+    undoLog.transaction(() => records.forEach(note)),
   );
   if (found.length > 0) await saveFingerprints(context, object, found);
   return found.length > 0;

@@ -52,7 +52,10 @@ export async function snapshotAfterLoad(context: CheckContext): Promise<void> {
   const { undoLog } = context.journal;
   const inserts = new InsertTimes();
   const pendingIds = undoLog.pendingUpdates.recordIds();
-  await readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record, describe) => {
+  // The search for children needs the org's list of objects. Asked for here, it shares an API call with the snapshot.
+  const hasInserted = undoLog.automationChildren.newParentObjects().length > 0;
+  const objects = hasInserted && context.org.catalog.objects();
+  const snapshot = readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record, describe) => {
     const { id, before, after } = change;
     if (before) {
       // An update that got no response may yet be saved, so a field that still has its old value keeps the value sent.
@@ -70,6 +73,7 @@ export async function snapshotAfterLoad(context: CheckContext): Promise<void> {
     if ('CreatedDate' in after) values.CreatedDate = CreatedDate!;
     undoLog.saveSnapshot(id, values, record.LastModifiedDate ?? SystemModstamp ?? undefined);
   });
+  await Promise.all([objects, snapshot]);
   await noteAutomationChildren(context, inserts, 'finished');
 }
 
@@ -90,7 +94,6 @@ export async function noteChildrenOfInterruptedRun(context: CheckContext): Promi
  * A record that someone has changed meanwhile keeps its snapshot, which shows the change to undo.
  */
 export async function reopenSnapshot(context: CheckContext): Promise<void> {
-  await noteChildrenOfInterruptedRun(context);
   await readLoggedRecords(context, 'insertsWithSnapshot', [], ({ id, after }, record) => {
     const isUnchanged = Object.entries(after).every(([name, value]) => record[name] === value);
     if (isUnchanged) context.journal.undoLog.reopenSnapshot(id);

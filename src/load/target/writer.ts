@@ -35,6 +35,11 @@ export type Sender<Item> = {
   send(items: Item[], options?: { bulk?: boolean }): Promise<void>;
 };
 
+export type Inserter<Item> = Sender<Item> & {
+  /** Reads ahead what `send` would have to read first, so that it can share an API call with other reads. */
+  readBaseline(items: Item[]): Promise<unknown>;
+};
+
 /** A result for each item, or none for an item that the job certainly did not save. */
 type BulkResults = Array<WriteResult | undefined>;
 
@@ -61,7 +66,11 @@ export class TargetWriter {
   }
 
   /** Each saved row is in the id map and the undo log before `onResults` hears of it. */
-  inserter<Item extends Insert>(describe: ObjectDescribe, api: ApiSettings, onResults: OnResults<Item>): Sender<Item> {
+  inserter<Item extends Insert>(
+    describe: ObjectDescribe,
+    api: ApiSettings,
+    onResults: OnResults<Item>,
+  ): Inserter<Item> {
     const { org, plan, journal } = this.#context;
     const requests = new InsertRequests(this.#context, describe);
     const withoutResponse = new Set<Item>();
@@ -100,7 +109,7 @@ export class TargetWriter {
         throw messages.createError('error.keepsGoingUnanswered', [describe.name]);
       await send(absent, {}, resends + 1);
     };
-    return { restSize: () => sender.restSize(), send };
+    return { restSize: () => sender.restSize(), send, readBaseline: (items) => requests.readBaseline(items) };
   }
 
   /** The plan's `allOrNone` holds only for the updates that undo can take back. */

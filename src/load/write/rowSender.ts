@@ -1,12 +1,15 @@
 import { bundle } from '../../core/messages.ts';
-import type { WriteResult } from '../../org/writer.ts';
+import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { matchAfterParent } from '../match/autoCreated.ts';
+import { pairWithAutomationChildren, readAutomationChildren } from '../match/automationChildren.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
 import { apiOf, inserts, type Table } from '../model/table.ts';
 import { isEmpty, toInsert, toUpdate } from '../model/rowChanges.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { OnResults } from '../target/batchSender.ts';
 import { errorText } from '../target/errorText.ts';
-import type { Sender } from '../target/writer.ts';
+import type { Inserter, Sender } from '../target/writer.ts';
+import type { ChildSearches } from './childSearches.ts';
 import { RefusedOwners } from './refusedOwners.ts';
 import type { RowGroup, RowQueues } from './rowQueues.ts';
 import { readWrites, writeOf, type RowWrite } from './rowWrite.ts';
@@ -18,17 +21,22 @@ export class RowSender {
   readonly refusedOwners: RefusedOwners;
   readonly #context: WriteContext;
   readonly #queues: RowQueues;
-  readonly #senders = new Map<RowGroup, Sender<RowWrite>>();
+  readonly #searches: ChildSearches;
+  readonly #inserters = new Map<Table, Inserter<RowWrite>>();
+  readonly #updaters = new Map<Table, Sender<RowWrite>>();
+  /** How many rows of each table were matched to records that automation had created. */
+  readonly #automationMatches = new Map<Table, number>();
   #rowsSent = 0;
 
-  constructor(context: WriteContext, queues: RowQueues) {
+  constructor(context: WriteContext, queues: RowQueues, searches: ChildSearches) {
     this.#context = context;
     this.#queues = queues;
+    this.#searches = searches;
     this.refusedOwners = new RefusedOwners(context);
   }
 
-  restSize(group: RowGroup): number {
-    return this.#senderFor(group).restSize();
+  restSize({ table, action }: RowGroup): number {
+    return (action === 'insert' ? this.#inserterFor(table) : this.#updaterFor(table)).restSize();
   }
 
   async send(group: RowGroup, numbers: number[], bulk: boolean): Promise<void> {
@@ -39,7 +47,44 @@ export class RowSender {
       action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row),
     );
     if (table.fileKind) for (const write of writes) Object.assign(write, stage.files.uploadOf(write.n, table));
-    await (action === 'insert' ? this.#senderFor(group).send(writes, { bulk }) : this.#update(table, writes, bulk));
+    await (action === 'insert' ? this.#insert(table, writes, bulk) : this.#update(table, writes, bulk));
+  }
+
+  /** Tells how many rows were matched to records that automation had created. */
+  reportAutomationMatches(): void {
+    for (const [{ describe }, count] of this.#automationMatches)
+      this.#context.diagnostics.info(messages.getMessage('note.createdByAutomation', [describe.name, count]));
+    this.#automationMatches.clear();
+  }
+
+  /** A row whose record automation has created already is not inserted. That record gets the row's values. */
+  async #insert(table: Table, writes: RowWrite[], bulk: boolean): Promise<void> {
+    const inserter = this.#inserterFor(table);
+    const records = writes.map(({ record }) => record);
+    await this.#searches.beforeInsert(table, records, () => inserter.readBaseline(writes));
+    const childIds = await this.#searches.childrenFor(table, records);
+    const updates = childIds.length > 0 ? await this.#matchAutomationChildren(table, writes, childIds) : [];
+    const matched = new Set(updates.map(({ n }) => n));
+    const unmatched = writes.filter(({ n }) => !matched.has(n));
+    await this.#searches.whileInserting(table, inserter.send(unmatched, { bulk }));
+    if (updates.length > 0) await this.#giveValues(table, updates, bulk && updates.length > MAX_REST_ROWS);
+  }
+
+  async #matchAutomationChildren(table: Table, writes: RowWrite[], ids: string[]): Promise<RowWrite[]> {
+    const { stage, journal } = this.#context;
+    const records = await readAutomationChildren(this.#context, table, ids);
+    const rows = stage.staged.getAll(writes.map(({ n }) => n)).filter(({ autoCreated }) => !autoCreated);
+    // Nothing is awaited from here on, so no other batch can take the same record.
+    const pairs = pairWithAutomationChildren(this.#context, table, rows, records);
+    if (pairs.size > 0) this.#automationMatches.set(table, (this.#automationMatches.get(table) ?? 0) + pairs.size);
+    return journal.transaction(() =>
+      [...pairs].map(([{ n }, record]) => {
+        stage.found.save(table, record);
+        stage.outcomes.markCreatedByAutomation(n, record.Id!);
+        journal.undoLog.noteInsert(table.describe.name, record.Id!, {});
+        return this.#noteMatch(table, stage.staged.get(n));
+      }),
+    );
   }
 
   /** A row whose changes are all deferred, or that has none, needs no request. */
@@ -50,13 +95,12 @@ export class RowSender {
     );
     const withoutRequest = empty.map((write): [RowWrite, WriteResult] => [write, { id: write.id }]);
     this.#recordResults(group, withoutRequest);
-    await this.#senderFor(group).send(changed, { bulk });
+    await this.#updaterFor(table).send(changed, { bulk });
   }
 
   /** Finds the records that came into being with the rows' parents, and gives them the rows' values. */
   async #completeAutoCreated(table: Table, numbers: number[]): Promise<void> {
     const { stage, journal } = this.#context;
-    const object = table.describe.name;
     await matchAfterParent(this.#context, table, stage.staged.getAll(numbers));
     const writes: RowWrite[] = [];
     journal.transaction(() => {
@@ -65,19 +109,25 @@ export class RowSender {
           this.#insertOrFail(table, row.n);
           continue;
         }
-        const change = toUpdate(table, row);
-        writes.push(writeOf(row, change));
-        // Until the values are written they count as deferred, so that a resumed run still sets them.
-        if (row.identity)
-          journal.idMap.set(object, row.identity, row.target, [
-            ...Object.keys(change.record),
-            ...change.deferredFields,
-          ]);
-        if (row.autoCreated) journal.undoLog.noteInsert(object, row.target, {});
+        if (row.autoCreated) journal.undoLog.noteInsert(table.describe.name, row.target, {});
+        writes.push(this.#noteMatch(table, row));
       }
     });
-    await this.#update(table, writes);
-    // The children wait for the update, since they may depend on its values.
+    await this.#giveValues(table, writes);
+  }
+
+  /** Adds a record that the org created to the id map, and returns the update that gives it the row's values. */
+  #noteMatch(table: Table, row: StagedRow): RowWrite {
+    const change = toUpdate(table, row);
+    // Until the values are written they count as deferred, so that a resumed run still sets them.
+    const unwritten = [...Object.keys(change.record), ...change.deferredFields];
+    if (row.identity) this.#context.journal.idMap.set(table.describe.name, row.identity, row.target!, unwritten);
+    return writeOf(row, change);
+  }
+
+  /** The rows' children wait for the update, since they may depend on its values. */
+  async #giveValues(table: Table, writes: RowWrite[], bulk = false): Promise<void> {
+    await this.#update(table, writes, bulk);
     this.#queues.releaseChildrenOf(writes);
   }
 
@@ -95,20 +145,24 @@ export class RowSender {
     }
   }
 
-  #senderFor(group: RowGroup): Sender<RowWrite> {
-    let sender = this.#senders.get(group);
-    if (!sender) {
-      const { writer } = this.#context;
-      const { describe } = group.table;
-      const api = apiOf(group.table);
-      const onResults: OnResults<RowWrite> = (results) => this.#recordResults(group, results);
-      sender =
-        group.action === 'insert'
-          ? writer.inserter(describe, api, onResults)
-          : writer.updater(describe, api, onResults);
-      this.#senders.set(group, sender);
+  #inserterFor(table: Table): Inserter<RowWrite> {
+    if (!this.#inserters.has(table)) {
+      const onResults = this.#onResults(table, 'insert');
+      this.#inserters.set(table, this.#context.writer.inserter(table.describe, apiOf(table), onResults));
     }
-    return sender;
+    return this.#inserters.get(table)!;
+  }
+
+  #updaterFor(table: Table): Sender<RowWrite> {
+    if (!this.#updaters.has(table)) {
+      const onResults = this.#onResults(table, 'update');
+      this.#updaters.set(table, this.#context.writer.updater(table.describe, apiOf(table), onResults));
+    }
+    return this.#updaters.get(table)!;
+  }
+
+  #onResults(table: Table, action: 'insert' | 'update'): OnResults<RowWrite> {
+    return (results) => this.#recordResults(this.#queues.group(table, action), results);
   }
 
   #recordResults(group: RowGroup, results: Array<[RowWrite, WriteResult]>): void {

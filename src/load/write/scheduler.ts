@@ -3,6 +3,7 @@ import { apiOf, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
 import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { ChildSearches } from './childSearches.ts';
 import { RowQueues, type RowGroup } from './rowQueues.ts';
 import { RowSender } from './rowSender.ts';
 
@@ -18,12 +19,19 @@ export class Scheduler {
   readonly #sender: RowSender;
   readonly #dispatcher: Dispatcher<TableLane>;
 
-  constructor(context: WriteContext, parentsFirst: Table[], dependencies: Dependency[]) {
+  constructor(
+    context: WriteContext,
+    parentsFirst: Table[],
+    dependencies: Dependency[],
+    searches = new ChildSearches(context),
+  ) {
     this.#context = context;
     this.#parentsFirst = parentsFirst;
     this.#ancestors = new Map(parentsFirst.map((table) => [table, ancestorsOf(table, dependencies)]));
     this.#queues = new RowQueues(context.stage, parentsFirst);
-    this.#sender = new RowSender(context, this.#queues);
+    searches.readyTables = () =>
+      this.groups.filter(({ action, queue }) => action === 'insert' && queue.length > 0).map(({ table }) => table);
+    this.#sender = new RowSender(context, this.#queues, searches);
     this.#dispatcher = new Dispatcher(batchesAtOnce(context.plan.api));
   }
 
@@ -35,6 +43,7 @@ export class Scheduler {
   async writeAll({ except = [] as RowGroup[] } = {}): Promise<void> {
     await this.#dispatcher.sendAll(() => this.#openLanes(except));
     this.#sender.refusedOwners.report();
+    this.#sender.reportAutomationMatches();
   }
 
   /** The lanes that may start a batch now, parents first. */

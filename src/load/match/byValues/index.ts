@@ -7,6 +7,7 @@ import type { CheckContext } from '../../target/context.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
 import type { CandidateGroup } from '../../store/valueCandidates.ts';
+import { isMatchedByParent } from '../automationChildren.ts';
 import { matchAsEarlierEntries } from '../byId.ts';
 import type { KeyRounds } from '../keyRounds.ts';
 import { hasRealId, type Matching } from '../matching.ts';
@@ -157,6 +158,7 @@ class ValueMatcher {
     const ids = valueCandidates.idsIn(this.#table, group);
     const comparesIds = ids.length > 0 && !('key' in group) && hasRealId(staged.get(numbers[0]!));
     return ids.filter((id) => {
+      if (isMatchedByParent(this.#matching, id, numbers[0]!)) return false;
       const holders = matches.rowsOf(id);
       if (holders.some(({ tableId }) => tableId === this.#table.id)) return false;
       const isLoadedEarlier = holders.some(

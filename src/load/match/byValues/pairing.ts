@@ -1,8 +1,14 @@
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
-import { asStored } from '../../model/storedValues.ts';
 import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
-import { isSetupLookup, type Profile, type Profiler, type RecordProfile, type RowProfile } from './profile.ts';
+import {
+  defaultValueOf,
+  isSetupLookup,
+  type Profile,
+  type Profiler,
+  type RecordProfile,
+  type RowProfile,
+} from './profile.ts';
 import type { Pair, Relatives } from './relatives.ts';
 
 /** Rows, and the free records that have the same key, or the same name and closest parent. */
@@ -184,8 +190,6 @@ const textOf = ({ values }: Profile): string => JSON.stringify(values);
 
 /** What it is worth that a row and a record share this value. Strangers share defaults, and often a picklist's value. */
 function weightOf(field: FieldDescribe, value: string | null): number {
-  const fieldDefault =
-    field.picklistValues.find((entry) => entry.defaultValue)?.value ?? field.defaultValue?.toString();
-  if (value === null || value === asStored(field, fieldDefault)) return 0;
+  if (value === null || value === defaultValueOf(field)) return 0;
   return ['picklist', 'boolean', 'reference'].includes(field.type) ? 0.5 : 1;
 }

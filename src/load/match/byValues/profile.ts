@@ -26,6 +26,10 @@ const LONGEST_KEPT_TEXT = 40;
 export const isSetupLookup = ({ type, referenceTo }: FieldDescribe): boolean =>
   type === 'reference' && referenceTo.every((parent) => ruleOf(parent).readonly);
 
+/** The value that the org gives the field if it is left out, as the org stores it. */
+export const defaultValueOf = (field: FieldDescribe): string | null =>
+  asStored(field, field.picklistValues.find((entry) => entry.defaultValue)?.value ?? field.defaultValue?.toString());
+
 /** Describes one table's rows, and its candidates in the target, in terms that can be compared. */
 export class Profiler {
   readonly table: Table;

@@ -7,7 +7,13 @@ const SCHEMA = `
   CREATE INDEX IF NOT EXISTS automationChildrenByParent ON automationChildren (parent);
   CREATE TABLE IF NOT EXISTS searchedChanges (n INTEGER PRIMARY KEY, upTo INT);`;
 
+const INSERTED_IN_RANGE =
+  'FROM changes WHERE object IN (SELECT value FROM json_each(?1)) AND n > ?2 AND n <= ?3 AND before IS NULL';
+
 const NOT_SEARCHED = 'before IS NULL AND n > (SELECT total(upTo) FROM searchedChanges)';
+
+/** A part of the undo log: the changes whose numbers are above `after`, up to and including `upTo`. */
+export type LogRange = { after: number; upTo: number };
 
 /** The records that automation created under the import's records. Each was added after its parent. */
 export class AutomationChildren {
@@ -27,6 +33,42 @@ export class AutomationChildren {
     return this.#db
       .all<{ object: string }>(`SELECT DISTINCT object FROM changes WHERE ${NOT_SEARCHED}`)
       .map(({ object }) => object);
+  }
+
+  /** The changes that this run has made so far. */
+  get notSearched(): LogRange {
+    return this.#db.get(
+      'SELECT (SELECT total(upTo) FROM searchedChanges) AS after, coalesce(max(n), 0) AS upTo FROM changes',
+    )!;
+  }
+
+  /** The objects of those among the records that were inserted within the range. */
+  objectsInserted({ after, upTo }: LogRange, ids: string[]): string[] {
+    // CROSS JOIN makes SQLite start from the list, and not from the range.
+    const objects = this.#db.all<{ object: string }>(
+      `SELECT DISTINCT object FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value
+       WHERE before IS NULL AND +n > ? AND +n <= ?`,
+      JSON.stringify(ids),
+      after,
+      upTo,
+    );
+    return objects.map(({ object }) => object);
+  }
+
+  countInserted({ after, upTo }: LogRange, objects: string[]): number {
+    return this.#db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, JSON.stringify(objects), after, upTo);
+  }
+
+  /** The records of these objects that were inserted within the range, and those that automation has created. */
+  possibleParents({ after, upTo }: LogRange, objects: string[]): string[] {
+    const parents = this.#db.all<{ id: string }>(
+      `SELECT id ${INSERTED_IN_RANGE} UNION SELECT id FROM unmatchedChildren
+       WHERE object IN (SELECT value FROM json_each(?1)) AND id NOT IN (SELECT id FROM changes)`,
+      JSON.stringify(objects),
+      after,
+      upTo,
+    );
+    return parents.map(({ id }) => id);
   }
 
   /** No later search looks under the records that the undo log holds now. */

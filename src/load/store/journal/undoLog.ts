@@ -3,6 +3,7 @@ import type { Row } from '../../../core/row.ts';
 import type { Change, ReplacedFile } from '../../model/undo.ts';
 import { AutomationChildren } from './automationChildren.ts';
 import { PendingUpdates } from './pendingUpdates.ts';
+import { UnmatchedChildren } from './unmatchedChildren.ts';
 
 /** `before` is NULL for an insert. `stamp` is NULL until the snapshot, and then empty if the record has no time stamp. */
 type StoredChange = {
@@ -38,12 +39,14 @@ export type ChangeScope = 'all' | 'withoutSnapshot' | 'insertsWithSnapshot';
 /** What the last import changed in one target org, so that undo can take it back. The tables are in the journal's file. */
 export class UndoLog {
   readonly automationChildren: AutomationChildren;
+  readonly unmatchedChildren: UnmatchedChildren;
   readonly pendingUpdates: PendingUpdates;
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
     this.#db.exec(SCHEMA);
+    this.unmatchedChildren = new UnmatchedChildren(db);
     this.automationChildren = new AutomationChildren(db);
     this.pendingUpdates = new PendingUpdates(db);
   }
@@ -64,6 +67,7 @@ export class UndoLog {
       this.#db.run('DELETE FROM changes');
     }
     this.automationChildren.markSearched();
+    this.unmatchedChildren.erase();
     return hasPreviousImport;
   }
 
@@ -84,7 +88,8 @@ export class UndoLog {
   /** Call before sending. Of several updates to a field, the value from before the first is kept. */
   noteUpdate(object: string, id: string, before: Row, after: Row): void {
     const known = this.changeTo(id);
-    const wasInserted = known && !known.before;
+    // A record that automation created during this import has no earlier values to go back to.
+    const wasInserted = known ? !known.before : this.unmatchedChildren.has(id);
     this.#db.run(
       `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
        ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
@@ -127,6 +132,7 @@ export class UndoLog {
     this.#db.run('DELETE FROM changes');
     this.forgetPreviousImport();
     this.automationChildren.markSearched();
+    this.unmatchedChildren.erase();
     this.pendingUpdates.erase();
   }
 

@@ -46,6 +46,11 @@ export class RowOutcomes {
     this.#db.run("UPDATE rows SET action = 'insert', outcome = 'inserted' WHERE n = ?", n);
   }
 
+  /** Automation has created the record of a row that was to be inserted. */
+  markCreatedByAutomation(n: number, id: string): void {
+    this.#db.run("UPDATE rows SET action = 'matchAfterParent', target = ? WHERE n = ?", id, n);
+  }
+
   /** While a set is written: skips the rows that wait for a parent which will not come. */
   skipWaitingChildren(parent: number, cause: string): Generator<WaitingRow> {
     return this.#db.iterate(

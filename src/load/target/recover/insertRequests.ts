@@ -37,6 +37,11 @@ export class InsertRequests {
     this.#baselines = new BatchBaselines(context, describe);
   }
 
+  /** Returns the id of the baseline for these inserts, which is read from the org only if the last one is outdated. */
+  readBaseline(inserts: Insert[]): Promise<number> {
+    return this.#baselines.forBatch(inserts.map(({ record }) => record));
+  }
+
   /** A request that gets no response stays open in the journal until it is reconciled. */
   async send<Result extends WriteResult | undefined>(
     inserts: Insert[],
@@ -51,7 +56,7 @@ export class InsertRequests {
       record: computed ? { ...record, ...computed } : record,
       deferredFields,
     }));
-    const baselineId = await this.#baselines.forBatch(records);
+    const baselineId = await this.readBaseline(inserts);
     const request = journal.pendingWrites.open({
       object: this.#object,
       bulkJob,

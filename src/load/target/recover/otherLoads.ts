@@ -7,36 +7,56 @@ import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
 import { filledFields, holdsText } from './values.ts';
 
-const PARENTS_SAMPLED = 20;
+const PARENTS_CONSIDERED = 20;
+const PARENTS_SAMPLED = 3;
 const LONGEST_SAMPLED_TEXT = 255;
 
-/** For the staged rows with these numbers, notes one child of each kind that the job is going to insert. */
+/**
+ * For the staged rows with these numbers, notes the text of a few children that the job is going to insert. A trigger
+ * adds children to a lost request's records too, so text that a trigger may have written is left out: what several
+ * parents' children share, such as "Welcome", and what repeats the parent's name.
+ */
 export function sampleChildren({ stage }: CheckContext, rowNumbers: number[]): ChildSample[] {
-  return stage.childSamples.firstOfEachLookup(rowNumbers.slice(0, PARENTS_SAMPLED)).flatMap(({ child, lookup }) => {
+  const children = stage.childSamples.lastOfEachLookup(rowNumbers.slice(0, PARENTS_CONSIDERED));
+  const sameKinds = Map.groupBy(children, ({ tableId, lookup }) => `${tableId} ${lookup}`);
+  const sampled = [...sameKinds.values()].flatMap((sameKind) => sameKind.slice(0, PARENTS_SAMPLED));
+  const samples = sampled.flatMap(({ parent, child, lookup }) => {
     const row = stage.staged.get(child);
     const { describe, fields } = stage.tableOf(row);
-    const isName = (field: FieldDescribe): boolean =>
-      holdsText(field) && field.length <= LONGEST_SAMPLED_TEXT && fields.includes(field);
-    const field = filledFields(describe, row.data).find(isName);
-    if (!field || !fieldOf(describe, lookup)) return [];
-    return { object: describe.name, lookup, field: field.name, value: row.data[field.name]! };
+    const { Name: parentName } = stage.staged.get(parent).data;
+    const isTelling = (field: FieldDescribe): boolean =>
+      holdsText(field) &&
+      field.length <= LONGEST_SAMPLED_TEXT &&
+      fields.includes(field) &&
+      !(parentName && row.data[field.name]!.includes(parentName));
+    const telling = fieldOf(describe, lookup) ? filledFields(describe, row.data).filter(isTelling) : [];
+    return telling.map(({ name }) => ({ object: describe.name, lookup, field: name, value: row.data[name]! }));
   });
+  const repeats = Map.groupBy(samples, (sample) => JSON.stringify(sample));
+  return [...repeats.values()].filter(({ length }) => length === 1).flat();
 }
 
-/** Whether the records have every sampled child already, although our job has not loaded those. */
+const byLookup = (samples: ChildSample[]): ChildSample[][] => [
+  ...Map.groupBy(samples, ({ object, lookup }) => `${object}.${lookup}`).values(),
+];
+
+/** Whether the records' children have all the sampled text already, although our job has not loaded those. */
 export async function haveSampledChildren(
   context: CheckContext,
   samples: ChildSample[],
   records: Row[],
 ): Promise<boolean> {
   if (samples.length === 0 || records.length === 0) return false;
-  const found = await Promise.all(
-    samples.map(async ({ object, lookup, field, value }) => {
-      const children = await readChildren(context, object, lookup, records, [field]);
-      return children.some((child) => child[field] === value);
-    }),
-  );
-  return found.every(Boolean);
+  const found = byLookup(samples).map(async (ofLookup) => {
+    const { object, lookup } = ofLookup[0]!;
+    const fields = ofLookup.map(({ field }) => field);
+    const children = await readChildren(context, object, lookup, records, fields);
+    // A trigger may have added to the text, or changed its letter case.
+    return ofLookup.every(({ field, value }) =>
+      children.some((child) => child[field]?.toLowerCase().includes(value.trim().toLowerCase())),
+    );
+  });
+  return (await Promise.all(found)).every(Boolean);
 }
 
 /** Whether the row was sent under a parent that our job loaded, and the record is under one that it does not know. */
@@ -55,7 +75,7 @@ export function hasAnotherLoadsParent(
 
 /**
  * Whether a load has added children to the suspected duplicates. A true duplicate has only the children that automation
- * creates, so it has fewer than our own record wherever our job has loaded some.
+ * creates. So it has fewer than our own record or, where our rows were matched to such children, it lacks their text.
  */
 export async function haveLoadedChildren(
   context: CheckContext,
@@ -63,15 +83,16 @@ export async function haveLoadedChildren(
   pairs: Array<{ ours: Row; suspect: Row }>,
 ): Promise<boolean> {
   const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
-  const byLookup = samples.map(async ({ object, lookup }) => {
+  const suspects = pairs.map(({ suspect }) => suspect);
+  const found = byLookup(samples).map(async (ofLookup) => {
+    const { object, lookup } = ofLookup[0]!;
     const children = Map.groupBy(await readChildren(context, object, lookup, records), (child) => child[lookup]);
     const childrenOf = ({ Id }: Row): Row[] => children.get(Id) ?? [];
     const loaded = pairs.filter(({ ours }) => childrenOf(ours).some(({ Id }) => context.journal.accountsFor(Id!)));
-    return (
-      loaded.length > 0 && loaded.every(({ ours, suspect }) => childrenOf(suspect).length >= childrenOf(ours).length)
-    );
+    const haveAsMany = loaded.every(({ ours, suspect }) => childrenOf(suspect).length >= childrenOf(ours).length);
+    return loaded.length > 0 && haveAsMany && haveSampledChildren(context, ofLookup, suspects);
   });
-  return (await Promise.all(byLookup)).includes(true);
+  return (await Promise.all(found)).includes(true);
 }
 
 async function readChildren(
