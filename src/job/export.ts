@@ -2,6 +2,7 @@ import { join, relative } from 'node:path';
 import { SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
+import { draftExportDay } from '../csv/exportDay.ts';
 import { publish, recoverInterruptedExport } from '../csv/publish.ts';
 import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
@@ -104,6 +105,7 @@ export async function exportSubset(
     diagnostics.refuseIfAny();
     const written = await draftCsvFiles(context, workspace, files);
     const drafts = [...written, ...downloads, ...(into ? draftSourceFiles(plan, workspace, folderOf) : [])];
+    if (plan.shiftDates) drafts.push(draftExportDay(workspace.newDraft(), root));
     for (const draft of written) noteTransforms(context, draft, files.get(draft.to) ?? [], note);
     const paths = drafts.map(({ to }) => to);
     const obsolete = guard.obsoleteFiles(paths);

@@ -7,6 +7,7 @@ import { markUnusable } from '../load/match/unusableParents.ts';
 import type { Difference } from '../load/model/difference.ts';
 import { plannedDeletes } from '../load/model/plannedSteps.ts';
 import type { Table } from '../load/model/table.ts';
+import { shiftDaysOf } from '../load/read/dateShift.ts';
 import { stageSets } from '../load/read/index.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import { withTargetContext } from './targetContext.ts';
@@ -44,7 +45,8 @@ export function verifySubset(context: Context): Promise<VerifyResult> {
 
 async function verify(context: CheckContext): Promise<VerifyResult> {
   const { plan, stage, state, diagnostics, progress, org } = context;
-  await stageSets(context, recoverInterruptedExport(state));
+  const note = recoverInterruptedExport(state);
+  await stageSets(context, { note, shiftDays: shiftDaysOf(context, { asLastImport: true }) });
   const tables = stage.tables.filter(isCompared);
   if (tables.length > 0 && !tables.some(({ path }) => path)) {
     diagnostics.error(messages.createError('error.noFiles', [plan.dir]));

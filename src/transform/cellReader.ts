@@ -7,7 +7,22 @@ import type { CsvSettings } from '../plan/plan.ts';
 import { typeColumnOf, type Column } from './columns.ts';
 
 /** One row of a file, under the target's names. A column that is absent from `row` leaves its field alone. */
-export type FileRow = { line: number; row: Row; filtered: boolean };
+export type FileRow = {
+  line: number;
+  row: Row;
+  filtered: boolean;
+  /** What the cells held before `replaceCell`. */
+  replaced?: Row;
+};
+
+/** Changes a cell in a way that differs between imports, and so must not change the row's identity. Undefined removes it. */
+export function replaceCell(fileRow: FileRow, column: string, value: string | null | undefined): void {
+  const { row } = fileRow;
+  fileRow.replaced ??= {};
+  if (!(column in fileRow.replaced)) fileRow.replaced[column] = row[column] ?? null;
+  if (value === undefined) delete row[column];
+  else row[column] = value;
+}
 
 /** A cell that refuses the job, unless a filter leaves its row out or a transform replaces its value. */
 type BadCell = { owner: FileRow; column: Column; text: string; problem: string };

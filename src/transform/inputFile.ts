@@ -14,7 +14,7 @@ import type { CsvSettings, ObjectSet } from '../plan/plan.ts';
 import { CellReader, type FileRow } from './cellReader.ts';
 import { bindColumns, isKnownColumn, SETS_COLUMN, typeColumnOf, type Column, type Subject } from './columns.ts';
 import { ExportHistory } from './exportHistory.ts';
-import type { ImportFile, ImportStep, ImportTransform } from './rowTransform.ts';
+import type { ImportStep, ImportTransform, OpenedFile } from './rowTransform.ts';
 
 export type InputFileRequest = Subject & {
   set: ObjectSet;
@@ -27,8 +27,11 @@ export type InputFileRequest = Subject & {
 
 export type InputFile = {
   path: string;
-  /** The target's name for each column. */
+  /** The target's name for each column, those that the transforms add included. */
   columns: string[];
+  /** See `ImportStep` for these two. */
+  optionalColumns?: string[];
+  shiftedColumns?: string[];
   /** Each column's header cell, as the file spells it. */
   headers: Map<string, string>;
   pages(): AsyncIterable<FileRow[]>;
@@ -82,10 +85,12 @@ async function inputFileOf(
   async function* pages(): AsyncGenerator<FileRow[]> {
     const report = new FileReport(path, diagnostics);
     const rawColumns = steps.flatMap((step) => step.rawColumns ?? []);
+    const inspecting = steps.filter((step) => 'inspect' in step);
     const cells = new CellReader(columns, rawColumns, plan.csv, valueReader(reader, columns, plan.csv), report);
     try {
       for (const lines of reader.pages(report)) {
         const rows = lines.filter(belongs).map((line) => cells.rowOf(line));
+        for (const step of inspecting) rows.forEach((row) => step.inspect?.(row));
         for (const step of steps) step.apply(rows, cells);
         cells.reportBadCells();
         if (rows.length > 0) yield rows;
@@ -97,17 +102,22 @@ async function inputFileOf(
     }
     report.end();
   }
-  return { path, columns: [...headers.keys()], headers, pages };
+  const optionalColumns = steps.flatMap((step) => step.optionalColumns ?? []);
+  const shiftedColumns = steps.flatMap((step) => step.shiftedColumns ?? []);
+  const allColumns = [...new Set([...headers.keys(), ...optionalColumns])];
+  return { path, columns: allColumns, optionalColumns, shiftedColumns, headers, pages };
 }
 
-async function bindTransforms(
-  transforms: ImportTransform[],
-  file: Omit<ImportFile, 'hiddenColumns'>,
-): Promise<ImportStep[]> {
+async function bindTransforms(transforms: ImportTransform[], file: OpenedFile): Promise<ImportStep[]> {
   const hidden = await Promise.all(transforms.map(async (transform) => (await transform.hiddenColumns?.(file)) ?? []));
   const hiddenColumns = hidden.flat();
-  const steps = await Promise.all(transforms.map(async (transform) => transform.bind({ ...file, hiddenColumns })));
-  return steps.filter((step) => step !== undefined);
+  const steps: ImportStep[] = [];
+  for (const transform of transforms) {
+    const addedFields = steps.flatMap((step) => step.addedFields ?? []);
+    const step = await transform.bind({ ...file, hiddenColumns, addedFields });
+    if (step) steps.push(step);
+  }
+  return steps;
 }
 
 /** Whether a row of a shared file belongs to this set and this object. */

@@ -1,7 +1,6 @@
 /** An entry's `sourceRecordsFilter` and `targetRecordsFilter`, which mark the rows that are not to be loaded. */
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
-import type { Entry } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
 import { MASKED_COLUMN } from './columns.ts';
 import { FilterSql } from './filterSql.ts';
@@ -58,7 +57,8 @@ function bindFilter(file: ImportFile, key: FilterKey): ImportStep | undefined {
   const { entry } = file;
   if (!entry?.[key]) return undefined;
   try {
-    const passes = compileFilter(file, entry, key);
+    // The source filter is also SOQL, which ignores case, and must choose the same rows from a file as from an org.
+    const passes = compileFilter(file, entry[key], { ignoreCase: key === 'sourceRecordsFilter' });
     return {
       apply(rows) {
         for (const row of rows) row.filtered ||= !passes(row.row);
@@ -70,11 +70,12 @@ function bindFilter(file: ImportFile, key: FilterKey): ImportStep | undefined {
 }
 
 /** Throws an error whose message says what is wrong with the filter. */
-function compileFilter({ columns, hiddenColumns }: ImportFile, entry: Entry, key: FilterKey): (row: Row) => boolean {
-  const filter = entry[key]!;
+export function compileFilter(
+  { columns, hiddenColumns }: ImportFile,
+  filter: string,
+  { ignoreCase }: { ignoreCase: boolean },
+): (row: Row) => boolean {
   if (filter.length > MAX_LENGTH) throw new Error(messages.getMessage('filter.tooLong', [MAX_LENGTH]));
-  // The source filter is also SOQL, which ignores case, and must choose the same rows from a file as from an org.
-  const ignoreCase = key === 'sourceRecordsFilter';
   const normalize = (text: string): string => (ignoreCase ? lowerCaseAccents(text) : text);
   const { sql, parameters, compared } = new FilterSql(normalize(filter), columns, { ignoreCase });
   const isMet = compileCondition(sql);

@@ -3,9 +3,10 @@ import type { Diagnostics } from '../core/diagnostics.ts';
 import type { Row } from '../core/row.ts';
 import type { State } from '../core/state.ts';
 import type { CsvReader } from '../csv/reader.ts';
+import type { OrgClient } from '../org/client.ts';
 import type { OrgSchema } from '../plan/namespaces.ts';
 import type { Entry, ObjectSet, Plan } from '../plan/plan.ts';
-import type { ObjectDescribe } from '../schema/describe.ts';
+import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
 import type { ExportHistory } from './exportHistory.ts';
 import type { CellReader, FileRow } from './cellReader.ts';
 import type { Column } from './columns.ts';
@@ -14,10 +15,13 @@ import type { ColumnMasker } from './mask/columns.ts';
 /** `catalog` describes the source org on export, and the target on import. */
 export type TransformContext = { plan: Plan; catalog: OrgSchema; diagnostics: Diagnostics; state: State };
 
+/** `org` is the target. `shiftDays` is set for a plan with `shiftDates`. */
+export type ImportContext = TransformContext & { org: OrgClient; shiftDays?: number };
+
 export type RowTransform = {
   id: string;
   /** Both run once for a job. They check the plan's settings, and give undefined if the plan does not use the transform. */
-  prepareImport(context: TransformContext): ImportTransform | undefined | Promise<ImportTransform | undefined>;
+  prepareImport(context: ImportContext): ImportTransform | undefined | Promise<ImportTransform | undefined>;
   prepareExport?(context: TransformContext): Promise<ExportTransform | undefined>;
   /** Stands for what export does to all of a set's rows of an object. It is noted with the file: see `ExportHistory`. */
   exportFingerprint?(set: ObjectSet, object: string): string | undefined;
@@ -27,7 +31,7 @@ export type ImportTransform = {
   /** Undefined if the transform leaves this file alone. */
   bind(file: ImportFile): ImportStep | undefined | Promise<ImportStep | undefined>;
   /** The columns of an exported file whose real values this transform has replaced. */
-  hiddenColumns?(file: Omit<ImportFile, 'hiddenColumns'>): Promise<Column[]>;
+  hiddenColumns?(file: OpenedFile): Promise<Column[]>;
 };
 
 /** A CSV file that is about to be read. */
@@ -39,13 +43,25 @@ export type ImportFile = {
   describe: ObjectDescribe;
   columns: Column[];
   hiddenColumns: Column[];
+  /** The fields without a column that earlier transforms give values. */
+  addedFields: FieldDescribe[];
   history: ExportHistory;
   reader: CsvReader;
 };
 
+export type OpenedFile = Omit<ImportFile, 'hiddenColumns' | 'addedFields'>;
+
 export type ImportStep = {
   /** Columns that are to reach the step as the file's text. The step then reads them with `cells.read`. */
   rawColumns?: Column[];
+  /** Fields that the file has no column for, and that the step gives values. */
+  addedFields?: FieldDescribe[];
+  /** Columns that some rows will lack, so that their fields are left alone. Those of `addedFields` are among them. */
+  optionalColumns?: string[];
+  /** Columns whose dates depend on the day of the import. */
+  shiftedColumns?: string[];
+  /** Sees each row with the file's own values, before any step has changed it. */
+  inspect?(row: FileRow): void;
   /** Changes a page of rows in place. Filtered rows are among them, since their children still name them by their key. */
   apply(rows: FileRow[], cells: CellReader): void;
 };

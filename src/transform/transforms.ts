@@ -1,15 +1,31 @@
 import type { ObjectSet } from '../plan/plan.ts';
 import { fingerprintInNote } from './exportHistory.ts';
 import { masking } from './mask/masking.ts';
+import { overrides } from './overrides/overrides.ts';
 import { sourceRecordsFilter, targetRecordsFilter } from './recordFilters.ts';
-import type { ExportTransform, ImportTransform, RowTransform, TransformContext } from './rowTransform.ts';
+import type {
+  ExportTransform,
+  ImportContext,
+  ImportTransform,
+  RowTransform,
+  TransformContext,
+} from './rowTransform.ts';
+import { shiftDates } from './shiftDates/shiftDates.ts';
 import { truncation } from './truncation.ts';
 import { valueMapping } from './valueMapping.ts';
 
 /** Every row transform, in the order in which they run. To add one, write its file and list it here. */
-const TRANSFORMS: RowTransform[] = [sourceRecordsFilter, targetRecordsFilter, masking, valueMapping, truncation];
+const TRANSFORMS: RowTransform[] = [
+  sourceRecordsFilter,
+  targetRecordsFilter,
+  masking,
+  valueMapping,
+  shiftDates,
+  overrides,
+  truncation,
+];
 
-export async function prepareImportTransforms(context: TransformContext): Promise<ImportTransform[]> {
+export async function prepareImportTransforms(context: ImportContext): Promise<ImportTransform[]> {
   const prepared = await Promise.all(TRANSFORMS.map(async (transform) => transform.prepareImport(context)));
   return prepared.filter((transform) => transform !== undefined);
 }

@@ -7,8 +7,9 @@ export const truncation: RowTransform = {
   prepareImport: ({ plan }) => (plan.allowFieldTruncation ? { bind } : undefined),
 };
 
-function bind({ columns }: ImportFile): ImportStep {
-  const limits = columns.flatMap(({ name, field }) =>
+function bind({ columns, addedFields }: ImportFile): ImportStep {
+  const added = addedFields.map((field) => ({ name: field.name, field }));
+  const limits = [...columns, ...added].flatMap(({ name, field }) =>
     field?.length && isText(field.type) ? [{ name, length: field.length }] : [],
   );
   return {

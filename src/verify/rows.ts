@@ -4,6 +4,7 @@ import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { isPlaceholder } from '../load/model/recordId.ts';
 import type { StagedRow } from '../load/model/stagedRow.ts';
 import { inserts, isWritten, type Table } from '../load/model/table.ts';
+import { keepsEarlierShift } from '../load/read/dateShift.ts';
 import { keyIn } from '../load/read/keys.ts';
 import { valueToWrite } from '../load/model/rowChanges.ts';
 import type { CheckContext } from '../load/target/context.ts';
@@ -34,6 +35,7 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
       if (expected === undefined || sameValue(field, expected, actual)) continue;
       if (field.name === 'OwnerId' && context.journal.refusedOwners.has(table.describe.name, String(expected)))
         continue;
+      if (keepsEarlierShift(context, table, row, field)) continue;
       // Without View Encrypted Data, the org shows only a mask of the value.
       if (expected !== null && looksMasked(field, actual)) continue;
       const isOverwritten = laterTablesLoading(targetId).some(

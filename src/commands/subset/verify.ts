@@ -2,6 +2,7 @@ import { toHelpSection } from '@salesforce/sf-plugins-core';
 import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
 import { bundle } from '../../core/messages.ts';
 import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { varFlag, withVarFlag } from '../../cli/variables.ts';
 import { showVerify } from '../../cli/verifyTables.ts';
 
 const messages = bundle('subset.verify');
@@ -15,14 +16,12 @@ export default class Verify extends PlanCommand<VerifyResult> {
     1: messages.getMessage('exit.different'),
   });
 
-  public static override readonly flags = planFlags;
+  public static override readonly flags = { ...planFlags, var: varFlag };
 
   public async run(): Promise<VerifyResult> {
     const { flags } = await this.parse(Verify);
-    const result = await this.runJob(
-      flags,
-      { title: messages.getMessage('title'), stages: VERIFY_STAGES },
-      verifySubset,
+    const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: VERIFY_STAGES }, (context) =>
+      verifySubset(withVarFlag(context, flags.var)),
     );
     showVerify(this, result);
     if (result.total > 0) process.exitCode = 1;

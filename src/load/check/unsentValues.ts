@@ -1,7 +1,7 @@
 import { bundle } from '../../core/messages.ts';
 import { sameValue } from '../model/storedValues.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
-import { placeOf, type Table } from '../model/table.ts';
+import { isShifted, placeOf, type Table } from '../model/table.ts';
 import { isLocked, isOmitted, fieldsOpenToUpdate, valueToWrite } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 
@@ -46,6 +46,8 @@ const staysChecked = (table: Table, row: StagedRow, field: string): boolean =>
 
 const differingLockedFields = (table: Table, row: StagedRow): string[] =>
   fieldsOpenToUpdate(table, row)
+    // A locked date keeps the shift of the import that inserted it.
+    .filter((field) => !isShifted(table, field))
     .filter((field) => {
       const value = isLocked(table, row, field.name) ? valueToWrite(table, row, field) : undefined;
       return value !== undefined && !sameValue(field, value, row.current?.[field.name]);

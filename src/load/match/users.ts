@@ -1,10 +1,9 @@
-/** Finds users in a sandbox, which adds its name to every username and `.invalid` to every email. */
+/** Matches users in a sandbox, where their usernames and emails have a suffix. */
 import pMap from 'p-map';
 import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
-import { quote } from '../../org/soql.ts';
+import { activeUsersNamed, isSameUser, mayBeSameUser } from '../../org/users.ts';
 import { fieldOf } from '../../schema/describe.ts';
-import { sharedFormsOf } from '../../schema/userKeys.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
@@ -15,17 +14,6 @@ import { revealerFor } from './userDigests.ts';
 const messages = bundle('load.match');
 
 const USERS_PER_QUERY = 50;
-
-type Field = 'Username' | 'Email';
-
-const isSameUser = (field: Field, a: string, b: string): boolean =>
-  sharedFormsOf(field, a).some((form) => sharedFormsOf(field, b).includes(form));
-
-/** A SOQL condition that every value meets for which `isSameUser` holds. */
-function mayBeSameUser(field: Field, value: string): string {
-  const start = quote(sharedFormsOf(field, value).at(-1)!).replace(/[%_]/g, '\\$&');
-  return `${field} LIKE ${start.replace(/'$/, "%'")}`;
-}
 
 /** Adds each user's counterparts in a sandbox to its candidates, ranked just after an exact match on the same field. */
 export async function addSandboxUsers(matching: Matching, search: Search, rows: StagedRow[]): Promise<void> {
@@ -55,10 +43,7 @@ export async function addSandboxUsers(matching: Matching, search: Search, rows: 
 export async function findFallbackOwner({ org, plan, stage, diagnostics }: CheckContext): Promise<void> {
   const username = plan.fallbackOwner;
   if (!username) return;
-  const where = `${mayBeSameUser('Username', username)} AND IsActive = true`;
-  const found = await org.read.all({ object: 'User', fields: ['Id', 'Username'], where, orderBy: 'Username' });
-  const exact = found.filter(({ Username }) => Username!.toLowerCase() === username.toLowerCase());
-  const users = exact.length > 0 ? exact : found.filter(({ Username }) => isSameUser('Username', username, Username!));
+  const users = await activeUsersNamed(org, username);
   const names = users.map(({ Username }) => Username).join(', ');
   if (users.length === 0) diagnostics.error(messages.createError('error.fallbackOwnerMissing', [username]));
   else if (users.length > 1) diagnostics.error(messages.createError('error.fallbackOwnerAmbiguous', [username, names]));

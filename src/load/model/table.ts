@@ -24,6 +24,8 @@ export type Table = {
   headers?: Map<string, string>;
   /** A row of empty cells, if every row of the file has them all. Most are empty, so the stage keeps only the others. */
   blank?: Row;
+  /** The columns whose dates `shiftDates` moves. */
+  shiftedColumns?: string[];
   /** What identifies a row in the target, the best first. */
   keys: string[][];
   /** Whether the rows are also matched by their own id, unique fields, parents and values. */
@@ -57,6 +59,10 @@ export const matchesByKey = ({ operation, entry }: Table): boolean =>
   operation !== 'Insert' || entry?.operation === 'Upsert';
 
 export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
+
+/** Whether the field's value depends on the day of the import. */
+export const isShifted = ({ shiftedColumns }: Table, { name }: FieldDescribe): boolean =>
+  shiftedColumns?.includes(name) ?? false;
 
 /** How messages name a table. */
 export const placeOf = (table: Table): string => table.entry?.place ?? table.describe.name;

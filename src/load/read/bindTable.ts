@@ -10,6 +10,7 @@ import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table
 import { keysOfTable, plannedKey } from './entryKey.ts';
 import { deferredFieldsOf } from './deferrals.ts';
 import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
+import { overriddenFields } from './overriddenFields.ts';
 
 const messages = bundle('load.read');
 
@@ -44,7 +45,8 @@ export async function bindTable(
   for (const name of entry.excludedFromUpdateFields)
     if (!fieldOf(describe, name) && !table.columns.some((column) => sameName(column, name)))
       context.diagnostics.warn(messages.getMessage('warning.nothingToExclude', [entry.place, name]));
-  const written = isWritten(table) ? fieldsToWrite(entry, describe, key) : [];
+  const wanted = new Set([...fieldsToWrite(entry, describe, key), ...overriddenFields(entry, describe)]);
+  const written = isWritten(table) ? [...wanted] : [];
   const { unique = [], requires = [], autoCreation, createsRecord } = table.rule;
   const forRules = [
     ...unique,
@@ -98,8 +100,10 @@ const isSupplied = ({ lookups, columns }: Table, field: FieldDescribe): boolean 
   field.type === 'reference' ? lookups.some((lookup) => lookup.field === field) : hasColumn(columns, field.name);
 
 /** Undefined for a field that is no lookup, whose parents are excluded, or whose parent the file does not name. */
-function lookupIn({ columns, entry, set }: EntryTable, field: FieldDescribe): Lookup | undefined {
-  const parents = parentsOf(field, entry, set.excludedObjects);
+function lookupIn({ columns, describe, entry, set }: EntryTable, field: FieldDescribe): Lookup | undefined {
+  const isOverridden = overriddenFields(entry, describe).includes(field);
+  const allowed = parentsOf(field, entry, set.excludedObjects);
+  const parents = isOverridden && allowed.length === 0 ? field.referenceTo : allowed;
   if (parents.length === 0) return undefined;
   const prefix = `${field.relationshipName}.`;
   const paths = parentPaths(columns, prefix);

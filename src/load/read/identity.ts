@@ -4,6 +4,7 @@
  */
 import { hash } from 'node:crypto';
 import { join, relative } from 'node:path';
+import { fullId } from '../../core/ids.ts';
 import type { Row } from '../../core/row.ts';
 import { fieldOf, sameName } from '../../schema/describe.ts';
 import { API_NAME } from '../../transform/headers.ts';
@@ -11,6 +12,7 @@ import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
+import { cellsInFile } from './cellsInFile.ts';
 import { keyIn, pathsIn } from './keys.ts';
 import { MASTER_RECORD_TYPE } from './recordTypes.ts';
 
@@ -43,7 +45,7 @@ export async function identifyByContent({ stage, plan, journal, org }: CheckCont
 
   let count = 0;
   for (const row of isInIdMap && mapsId ? staged.fromFile(table) : staged.withoutIdentity(table)) {
-    const cells = cellsOf(row.data);
+    const cells = cellsOf(cellsInFile(row.data));
     const parents = parentsOf(row);
     const current = row.identity ?? identityOf(folder, [...cells, ...parents]);
     const former = isInIdMap && !journal.idMap.get(object, current) ? formerIdentity(cells, parents) : undefined;
@@ -81,13 +83,20 @@ function contentReader(table: Table): (row: Row) => Cell[] {
 /** Names the parents that a row gives by id. One that it gives by key is among its cells already. */
 function parentsReader(stage: Stage, table: Table): (row: StagedRow) => Cell[] {
   const namers = new Map(stage.tablesOf(table.set).map((parent) => [parent.id, parentNamer(parent)]));
-  return ({ data, links }) =>
-    table.lookups.flatMap(({ field: { name } }): Cell[] => {
+  return ({ data, links }) => {
+    const inFile = cellsInFile(data);
+    return table.lookups.flatMap(({ field: { name } }): Cell[] => {
+      if (inFile[name] !== data[name]) {
+        // The link leads to the parent that `set` has given, and not to the file's.
+        const id = inFile[name] && fullId(inFile[name]);
+        return id ? [[name, id]] : [];
+      }
       if (data[name] === MASTER_RECORD_TYPE) return [[name, MASTER_RECORD_TYPE]];
       if (!data[name] || !links[name]) return [];
       const parent = stage.staged.get(links[name].parent);
       return [[name, namers.get(parent.tableId)!(parent)]];
     });
+  };
 }
 
 /** Names a parent by its real id, else by its key, which outlasts an edit of its other cells, else by its content. */
@@ -96,7 +105,8 @@ function parentNamer(table: Table): (row: StagedRow) => string {
   const cellsOf = contentReader(table);
   return ({ identity, sourceId, data }) => {
     if (identity && identity === sourceId) return identity;
-    return keys.map((paths) => keyIn(data, paths)?.joined).findLast(Boolean) ?? digest(cellsOf(data));
+    const inFile = cellsInFile(data);
+    return keys.map((paths) => keyIn(inFile, paths)?.joined).findLast(Boolean) ?? digest(cellsOf(inFile));
   };
 }
 

@@ -12,14 +12,18 @@ import { stageFiles, type Reading } from './stageFiles.ts';
 import { identifyByContent, linkSameRecords } from './identity.ts';
 import { linkRows } from './linkRows.ts';
 import { applyObjectRules } from './objectRules.ts';
+import { linkOverriddenLookups } from './overriddenFields.ts';
 import { linkTextIds } from './textIds.ts';
 
 const messages = bundle('load.read');
 
+/** `shiftDays` comes from `shiftDaysOf`. */
+export type StagingOptions = { note?: ExportNote; shiftDays?: number };
+
 /** Reads every set's files into the stage, with every lookup pointing at a staged row. */
-export async function stageSets(context: CheckContext, note?: ExportNote): Promise<void> {
+export async function stageSets(context: CheckContext, { note, shiftDays }: StagingOptions): Promise<void> {
   const { plan, org, diagnostics, state } = context;
-  const transforms = await prepareImportTransforms({ plan, catalog: org.catalog, diagnostics, state });
+  const transforms = await prepareImportTransforms({ plan, org, catalog: org.catalog, diagnostics, state, shiftDays });
   for (const set of plan.sets) await stageSet(context, set, { transforms, note });
   await linkTextIds(context);
 }
@@ -28,7 +32,10 @@ async function stageSet(context: CheckContext, set: ObjectSet, reading: Reading)
   const { stage } = context;
   const fileKeys = new FileKeys(stage);
   await stageFiles(context, set, reading);
-  for (const table of stage.tablesOf(set)) await linkRows(context, table, fileKeys);
+  for (const table of stage.tablesOf(set)) {
+    await linkRows(context, table, fileKeys);
+    await linkOverriddenLookups(context, table);
+  }
   stage.links.indexByParent();
   const tables = stage.tablesOf(set);
   for (const table of tables) {

@@ -6,6 +6,7 @@ import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 import { isWritten, type Lookup, type Table } from '../model/table.ts';
+import { keepReplacedCells } from './cellsInFile.ts';
 import { joinedColumns, keyIn, splitJoined, staleKeyIn } from './keys.ts';
 import { realId } from './referenceOnly.ts';
 import { MASTER_RECORD_TYPE, splitDeveloperName } from './recordTypes.ts';
@@ -21,10 +22,12 @@ const AUDIT = /^(SystemModstamp|(Created|LastModified)(Date|ById|By\..+))$/;
 export async function stageRows(context: CheckContext, table: Table, input: InputFile): Promise<void> {
   const { stage, progress } = context;
   const joined = joinedColumns(input.columns);
+  const inEveryRow = input.columns.filter((name) => !input.optionalColumns?.includes(name));
   // Parsed, since V8 copies such an object much faster than one that was built key by key.
-  const blank = JSON.parse(JSON.stringify(Object.fromEntries(input.columns.map((name) => [name, null])))) as Row;
+  const blank = JSON.parse(JSON.stringify(Object.fromEntries(inEveryRow.map((name) => [name, null])))) as Row;
   if (context.plan.csv.insertNulls) table.blank = blank;
   table.headers = input.headers;
+  table.shiftedColumns = input.shiftedColumns;
   const unused = unusedAuditColumns(table);
   const scanText = textScanner(stage, table);
   for await (const page of input.pages()) {
@@ -54,10 +57,12 @@ function unusedAuditColumns({ columns, fields, keys, matchesFully }: Table): str
 }
 
 /** Returns the row's number. */
-function addRow(stage: Stage, table: Table, { row, line, filtered }: FileRow, unused: string[]): number {
+function addRow(stage: Stage, table: Table, fileRow: FileRow, unused: string[]): number {
+  const { row, line, filtered } = fileRow;
   const identity = realId(table.describe, row.Id);
   // Dropping these saves space, but a row with no real id is known by all its cells.
   if (identity) for (const column of unused) row[column] = null;
+  else keepReplacedCells(fileRow);
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
   if (table.describe.name === 'RecordType') Object.assign(row, splitDeveloperName(row));
   for (const lookup of table.lookups) fillIdCell(row, lookup);

@@ -1,9 +1,8 @@
-import type { ExportNote } from '../../csv/publish.ts';
 import { checkStorage } from '../check/limits.ts';
 import { checkTextIds } from '../check/textIds.ts';
 import { findFallbackOwner } from '../match/users.ts';
 import type { Table } from '../model/table.ts';
-import { stageSets } from '../read/index.ts';
+import { stageSets, type StagingOptions } from '../read/index.ts';
 import { matchNamedRowsByIdMap } from '../read/textIds.ts';
 import type { CheckContext } from '../target/context.ts';
 import { LoadRows } from './loadRows.ts';
@@ -15,11 +14,11 @@ export type CheckedStep = { step: Step; forecast: Forecast };
 export async function checkSteps(
   context: CheckContext,
   steps: Step[],
-  { note, skipStorageCheck }: { note?: ExportNote; skipStorageCheck: boolean },
+  { skipStorageCheck, ...staging }: StagingOptions & { skipStorageCheck: boolean },
 ): Promise<CheckedStep[]> {
   const { stage, plan, diagnostics } = context;
   // A set that an interrupted run has finished is read too, because later sets link to its rows.
-  await stageSets(context, note);
+  await stageSets(context, staging);
   for (const set of plan.sets) {
     const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
     if (!isFinished) continue;

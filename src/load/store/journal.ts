@@ -1,6 +1,8 @@
+import { relative } from 'node:path';
 import type { Database } from '../../core/database.ts';
 import type { State } from '../../core/state.ts';
 import type { OrgIdentity } from '../../org/client.ts';
+import type { Plan } from '../../plan/plan.ts';
 import { IdMap } from './journal/idMap.ts';
 import { JobStore, type Job } from './journal/jobStore.ts';
 import { openJournalFile } from './journal/journalFile.ts';
@@ -80,6 +82,16 @@ export class Journal {
   /** Notes how far the job that has begun has come. */
   update(progress: Partial<Job>): void {
     this.#jobs.set('job', { ...this.job!, ...progress });
+  }
+
+  /** The days by which the plan's imports have moved dates, the latest last. */
+  dateShiftsOf({ dir, path }: Plan): number[] {
+    return this.#jobs.get('dateShifts')?.[relative(dir, path)] ?? [];
+  }
+
+  noteDateShift(plan: Plan, days: number): void {
+    const shifts = [...this.dateShiftsOf(plan).filter((earlier) => earlier !== days), days];
+    this.#jobs.set('dateShifts', { ...this.#jobs.get('dateShifts'), [relative(plan.dir, plan.path)]: shifts });
   }
 
   /** A job that has changed nothing leaves the import before it as the one to undo. */

@@ -2,7 +2,7 @@ import { allOf, quote } from '../../../org/soql.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isPlaceholder, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
-import type { Table } from '../../model/table.ts';
+import { isShifted, type Table } from '../../model/table.ts';
 import { cellsSoFar } from '../../model/textIds.ts';
 import type { Key } from '../../read/keys.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
@@ -143,7 +143,9 @@ export class CandidateSearch {
   #searchableFields({ data }: StagedRow): FieldDescribe[] {
     const [nameField] = this.#profiler.nameFields(data);
     if (nameField?.filterable) return [nameField];
-    const filled = this.#profiler.fields.filter((field) => isPlainFilter(field) && data[field.name]?.trim());
+    const filled = this.#profiler.fields.filter(
+      (field) => isPlainFilter(this.#table, field) && data[field.name]?.trim(),
+    );
     const telling = filled.filter(({ type }) => type !== 'picklist');
     return (telling.length > 0 ? telling : filled).slice(0, VALUES_SEARCHED);
   }
@@ -151,7 +153,7 @@ export class CandidateSearch {
   /** Narrows the search for rows that have no value to search by. */
   #emptyCondition(): string | undefined {
     const optional = this.#profiler.fields.filter(
-      (field) => isPlainFilter(field) && field.nillable && !field.defaultedOnCreate,
+      (field) => isPlainFilter(this.#table, field) && field.nillable && !field.defaultedOnCreate,
     );
     return allOf(...optional.slice(0, EMPTY_FIELDS_SEARCHED).map(({ name }) => `${name} = null`));
   }
@@ -164,8 +166,8 @@ export class CandidateSearch {
 
 const textOf = ({ paths, joined }: Key): string => `${paths.join()} ${joined.toLowerCase()}`;
 
-const isPlainFilter = ({ filterable, type }: FieldDescribe): boolean =>
-  filterable && !['reference', 'boolean', 'multipicklist'].includes(type);
+const isPlainFilter = (table: Table, field: FieldDescribe): boolean =>
+  field.filterable && !['reference', 'boolean', 'multipicklist'].includes(field.type) && !isShifted(table, field);
 
 /** Collects the rows' names, for as long as they make a short condition that every one of the rows meets. */
 class NameFilter {

@@ -21,6 +21,8 @@ type Values = {
   orgCreated: string;
   /** `intoSource` of the import before this job, for when that import stays the one to undo. */
   earlierIntoSource: boolean;
+  /** For each plan file with `shiftDates`, the days by which its imports have moved dates, the latest last. */
+  dateShifts: Record<string, number[]>;
 };
 
 /** The journal's few single values. */
