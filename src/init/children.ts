@@ -8,6 +8,7 @@ import {
   type Relationship,
 } from '../schema/relationships.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
+import { fieldsWithIdLookups } from '../schema/textIds.ts';
 import { NEEDED_CHILDREN, type Choice, type Role } from './objects.ts';
 
 /** The lookups among the chosen objects that users fill in. */
@@ -15,7 +16,9 @@ export function relationshipsOf(choices: Choice[]): Relationship[] {
   return relationshipsAmong(
     choices.map(({ object }) => ({
       describe: object,
-      lookups: object.fields.filter(isEnteredByUsers).map((field) => ({ field, parents: field.referenceTo })),
+      lookups: fieldsWithIdLookups(object)
+        .filter(isEnteredByUsers)
+        .map((field) => ({ field, parents: field.referenceTo })),
     })),
   );
 }

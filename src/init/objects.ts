@@ -8,7 +8,9 @@ import {
 } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import { byRank, type Edge } from '../schema/rank.ts';
+import { partsOf } from '../schema/rules.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
+import { fieldsWithIdLookups } from '../schema/textIds.ts';
 import { mayBeProposed } from './kinds.ts';
 import type { Scope } from './request.ts';
 import { edgesInUse, lookupsInUse, parentsInUse } from './survey.ts';
@@ -91,7 +93,9 @@ export async function childEdges(
 /** The objects, not chosen yet, that the child's required lookups and its lookups with values point at. */
 async function parentsOf(org: OrgClient, choice: Choice, isCandidate: IsCandidate): Promise<Choice[]> {
   const child = choice.object;
-  const lookups = child.fields.filter((field) => isEnteredByUsers(field) && field.referenceTo.some(isCandidate));
+  const lookups = fieldsWithIdLookups(child).filter(
+    (field) => isEnteredByUsers(field) && field.referenceTo.some(isCandidate),
+  );
   const optional = lookups.filter((field) => field.referenceTo.length === 1 && !isRequired(child, field));
   const optionalInUse = lookupsInUse(org, child.name, optional);
 
@@ -123,11 +127,16 @@ async function neededChildren(
   chosen: Map<string, Choice>,
   isCandidate: IsCandidate,
 ): Promise<Choice[]> {
-  const choices = NEEDED_CHILDREN.map(async ({ child, field, parent: parentName, neededBy }): Promise<Choice[]> => {
-    const parent = chosen.get(parentName)?.object;
-    if (!parent || !chosen.has(neededBy) || !isCandidate(child)) return [];
-    const edges = await childEdges(org, parent, (found) => found.childSObject === child && found.field === field);
-    return (await edgesInUse(org, edges)).map((edge) => ({ object: edge.child, role: 'parent', via: neededBy }));
-  });
+  const parts = [...chosen.keys()].flatMap((parent) =>
+    partsOf(parent).map((part) => ({ ...part, parent, neededBy: parent })),
+  );
+  const choices = [...NEEDED_CHILDREN, ...parts].map(
+    async ({ child, field, parent: parentName, neededBy }): Promise<Choice[]> => {
+      const parent = chosen.get(parentName)?.object;
+      if (!parent || !chosen.has(neededBy) || !isCandidate(child)) return [];
+      const edges = await childEdges(org, parent, (found) => found.childSObject === child && found.field === field);
+      return (await edgesInUse(org, edges)).map((edge) => ({ object: edge.child, role: 'parent', via: neededBy }));
+    },
+  );
   return (await Promise.all(choices)).flat();
 }

@@ -6,6 +6,7 @@ type FieldChoice = {
   query: { fields: Array<{ name: string; only?: string }>; keywords: string[] };
   excludedFields: string[];
   externalId?: string[];
+  idFields?: Record<string, string>;
 };
 
 const isCompound = ({ type }: FieldDescribe): boolean => type === 'address' || type === 'location';
@@ -45,7 +46,7 @@ function meets(field: FieldDescribe, keyword: string): boolean {
  * Keywords are ANDed, `all` beats the rest, and a compound field stands for its parts.
  */
 export function selectedFields(
-  { query, excludedFields }: FieldChoice,
+  { query, excludedFields, idFields = {} }: FieldChoice,
   object: ObjectDescribe,
 ): { fields: FieldDescribe[]; unknown: string[] } {
   const named = query.fields.filter(({ name }) => !name.includes('.')).map(({ name }) => name);
@@ -65,7 +66,7 @@ export function selectedFields(
       (query.keywords.includes('all') || query.keywords.every((keyword) => meets(field, keyword))),
   );
   const { selectedWith = {} } = ruleOf(object.name);
-  const byName = named.flatMap(partsOf);
+  const byName = [...named, ...Object.keys(idFields)].flatMap(partsOf);
   const implied = byName.flatMap(({ name }) => selectedWith[name] ?? []).flatMap(partsOf);
   const excluded = new Set(excludedFields.flatMap(partsOf));
   return {

@@ -18,6 +18,8 @@ export type Deferral = {
   unless: string[];
   /** Set last of all, in an update of its own. */
   alone?: boolean;
+  /** With CPQ's triggers on, setting it creates records. It is set after all others, and the org is watched meanwhile. */
+  startsCpq?: true;
   /** A row that is in the org already goes back to `initial` while it gains rows of these objects. */
   reopenFor?: string[];
 };
@@ -67,6 +69,10 @@ type MatchRule = {
   scope?: string;
   /** A field that chooses among records that share a key: a record type's `Name`. */
   tieBreak?: string;
+  /** A SOQL condition that a record must meet to be matched: an archived version of an article is not. */
+  matchesOnly?: string;
+  /** Matched by `unique` alone, since the org replaces its records: each version of an article has its own categories. */
+  hasNoLastingId?: true;
   /** A sandbox adds a suffix to the `Username` and `Email` of these records. */
   renamedInSandboxes?: true;
   /** Values laid over a file's row: a price book named "Standard Price Book" has `IsStandard`, if the file does not say. */
@@ -132,6 +138,8 @@ type WriteRule = {
   needsType?: { flag: string; when: (row: Row) => boolean };
   /** Records of `object` with the `same` parent must exist first, although no lookup says so: statuses before members. */
   after?: { object: string; same: string; when?: Test };
+  /** Fields that are written although the query does not select them: an article's `PublishStatus`. */
+  alwaysWritten?: string[];
   /** Fields that are never sent, although the describe allows it: an order's `StatusCode`. */
   neverSent?: string[];
   /** Checkboxes that are never sent as false, because that destroys something for good: `Account.IsPartner`. */
@@ -168,6 +176,8 @@ type DeleteRule = {
   undeletableIf?: string;
   /** Records with this checkbox block their parent's delete although the describe shows a cascade: won opportunities. */
   blocksParentIf?: string;
+  /** Every record does so: a quote template's line columns. */
+  blocksParent?: true;
   /** When this lookup's parent is deleted too, the records are left to its cascade: a campaign's member statuses. */
   deletedWith?: string;
 };

@@ -33,6 +33,14 @@ for (const [object, rule] of FAMILIES.flatMap((family) => Object.entries(family)
 
 export const ruleOf = (object: string): Rule => byName.get(object.toLowerCase()) ?? NO_RULE;
 
+/** The lookups by which children are part of a record of this object. */
+export const partsOf = (parent: string): Array<{ child: string; field: string }> =>
+  FAMILIES.flatMap((family) => Object.entries(family)).flatMap(([child, { partOf = {} }]) =>
+    Object.keys(partOf)
+      .filter((field) => partOf[field] === parent)
+      .map((field) => ({ child, field })),
+  );
+
 const isKnowledgeArticle = (object: string): boolean => object.endsWith('__kav');
 
 /** The data storage that a row takes, by Salesforce's own accounting. */

@@ -61,6 +61,12 @@ export const asLookup = ({ field, parents }: IdField): FieldDescribe => ({
   isIdField: true,
 });
 
+/** The object's fields, with each id field of a known package described as a lookup. */
+export function fieldsWithIdLookups(object: ObjectDescribe): FieldDescribe[] {
+  const lookups = new Map(idFieldsOf(object).map((idField) => [idField.field, asLookup(idField)]));
+  return object.fields.map((field) => lookups.get(field) ?? field);
+}
+
 /** The parent that an id field's value names. Of several ids, as in `<feature>:<product>`, it is the first. */
 export function parentIdIn(text: string | null | undefined): string | null {
   const [first] = text ? idsInText(text) : [];

@@ -105,7 +105,8 @@ async function findActivated(deletion: Deletion, describe: ObjectDescribe): Prom
 /** A Closed Won opportunity blocks its account's delete, although the describe shows a cascade. */
 async function findParentBlockers(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
   const object = describe.name;
-  const { blocksParentIf } = ruleOf(object);
+  const { blocksParent, blocksParentIf } = ruleOf(object);
+  if (blocksParent) for (const id of deletion.list.ids(object, 'cascaded')) deletion.list.markBlocksParent(id);
   if (!blocksParentIf || !fieldOf(describe, blocksParentIf)) return;
   await deletion.readListed({ object, where: `${blocksParentIf} = true` }, 'cascaded', ({ Id }) =>
     deletion.list.markBlocksParent(Id!),

@@ -1,6 +1,7 @@
 import { fieldOf, sameName } from '../../schema/describe.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import type { Deferral } from '../../schema/rule.ts';
+import { CPQ_STARTING_FIELDS } from '../../schema/rules/cpq.ts';
 import type { Context } from '../../org/context.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Entry } from '../../plan/plan.ts';
@@ -32,6 +33,8 @@ export async function deferredFieldsOf(
   }
   if (rule.deferral) deferrals.push(rule.deferral);
   if (rule.syncedBy) deferrals.push({ field: rule.syncedBy, initial: null, unless: [], reopenFor: [] });
+  for (const { field } of CPQ_STARTING_FIELDS.filter(({ object }) => object === describe.name))
+    deferrals.push({ field, initial: null, unless: ['false'], alone: true, startsCpq: true, reopenFor: [] });
   return deferrals.filter((deferral) => fields.some(({ name }) => sameName(name, deferral.field)));
 }
 

@@ -2,6 +2,8 @@ import type { ExportNote } from '../../csv/publish.ts';
 import { findCsv } from '../../csv/text.ts';
 import { bundle } from '../../core/messages.ts';
 import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { checkTextIdKeys } from '../../plan/textIdKeys.ts';
+import { sameName } from '../../schema/describe.ts';
 import { idFieldsOf } from '../../schema/textIds.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { ImportTransform } from '../../transform/rowTransform.ts';
@@ -12,7 +14,6 @@ import { bindTable } from './bindTable.ts';
 import { checkKey } from './entryKey.ts';
 import { referenceOnlyTable } from './referenceOnly.ts';
 import { stageRows } from './stageRows.ts';
-import { checkTextIdKeys } from './textIds.ts';
 import { reportUnreadColumns } from './unreadColumns.ts';
 
 const messages = bundle('load.read');
@@ -39,7 +40,7 @@ async function stageEntry(context: CheckContext, set: ObjectSet, planned: Entry,
   if (!describe) return refuseIfMisspelt(context, set, planned);
   const input = await openInputFile(context, { set, file, entry: planned, describe, ...reading });
   const table = await bindTable(context, { set, entry, describe }, input);
-  await checkTextIdKeys(context, table);
+  await checkTextIdKeys(entry, describe, context.org.catalog, context.diagnostics);
   if (input) await stageRows(context, table, input);
   // The header of a file with no rows can do no harm.
   if (context.stage.staged.count(table) === 0) return;
@@ -66,6 +67,7 @@ function unlistedParents({ stage }: CheckContext, set: ObjectSet): string[] {
   const listed = stage.tablesOf(set);
   const links = listed.flatMap(({ lookups, describe, entry }) => [...lookups, ...idFieldsOf(describe, entry)]);
   const parents = new Set(links.flatMap((link) => link.parents));
-  for (const { describe } of listed) parents.delete(describe.name);
-  return [...parents].filter((name) => name === 'User' || name === 'Group' || findCsv(set.folder, name));
+  return [...parents]
+    .filter((name) => !listed.some(({ describe }) => sameName(describe.name, name)))
+    .filter((name) => name === 'User' || name === 'Group' || findCsv(set.folder, name));
 }

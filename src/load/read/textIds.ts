@@ -1,40 +1,18 @@
 /** Finds the ids in the rows' text, and links each to the staged row that it names. docs/ids-in-text.md has the rules. */
 import { fullId } from '../../core/ids.ts';
-import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { FILE_KINDS } from '../../plan/files.ts';
-import { namesOf, sameName, type FieldDescribe } from '../../schema/describe.ts';
-import { nearestNames } from '../../schema/nearest.ts';
+import type { FieldDescribe } from '../../schema/describe.ts';
 import { countImages, holdsText, idFieldsOf, idsInText, keepsIds } from '../../schema/textIds.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import type { Stage } from '../store/stage.ts';
 import type { NamedRow, TextId } from '../store/textIds.ts';
 import type { CheckContext } from '../target/context.ts';
-import type { EntryTable } from './bindTable.ts';
 import { referencedParent, referenceOnlyTable } from './referenceOnly.ts';
-
-const messages = bundle('textIds');
 
 const SHORT_ID_LENGTH = 15;
 /** The instance in the ids that are the same in every org, such as that of the master record type. */
 const NO_INSTANCE = '000';
-
-/** Refuses a `keepIds` or `idFields` that names no text field or no object, since it would silently do nothing. */
-export async function checkTextIdKeys({ org, diagnostics }: CheckContext, table: EntryTable): Promise<void> {
-  const { place, keepIds = [], idFields = {} } = table.entry;
-  const textFields = namesOf(table.describe.fields.filter(holdsText));
-  for (const [key, names] of Object.entries({ keepIds, idFields: Object.keys(idFields) })) {
-    for (const name of names.filter((listed) => !textFields.some((field) => sameName(field, listed)))) {
-      const nearest = nearestNames(name, textFields).join(', ');
-      diagnostics.error(messages.createError('error.notATextField', [place, key, name, nearest]));
-    }
-  }
-  for (const [name, parent] of Object.entries(idFields)) {
-    if (await org.catalog.describe(parent)) continue;
-    const nearest = nearestNames(parent, namesOf(await org.catalog.objects())).join(', ');
-    diagnostics.error(messages.createError('error.unknownIdFieldObject', [place, name, parent, nearest]));
-  }
-}
 
 /** Makes the function that notes the ids and images in a row's text, while the row is in memory anyway. */
 export function textScanner({ textIds }: Stage, table: Table): (n: number, row: Row) => void {

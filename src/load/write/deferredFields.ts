@@ -4,6 +4,7 @@ import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import type { Deferral } from '../../schema/rule.ts';
+import { CPQ_STARTING_FIELDS } from '../../schema/rules/cpq.ts';
 import { plannedSteps } from '../model/plannedSteps.ts';
 import { isPlaceholder } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
@@ -16,6 +17,7 @@ import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
 import { Dispatcher, type Lane } from '../target/dispatcher.ts';
 import { errorText } from '../target/errorText.ts';
 import { batchLookupsOf } from './batchLookups.ts';
+import { setWatchingCpq } from './cpqTriggers.ts';
 import { readWrites, type RowWrite } from './rowWrite.ts';
 
 const messages = bundle('load.write');
@@ -43,9 +45,18 @@ export async function setDeferredFields(context: WriteContext, parentsFirst: Tab
   // An activation needs an update of its own, and a contract must be activated before its orders.
   for (const table of tables) {
     const activations = table.deferrals
-      .filter((deferral) => deferral.alone && isDue(table, deferral))
+      .filter((deferral) => deferral.alone && !deferral.startsCpq && isDue(table, deferral))
       .map(({ field }) => field);
     await sendAll(context, [laneFor(context, table, (field) => activations.includes(field))]);
+  }
+
+  for (const { object, field } of CPQ_STARTING_FIELDS) {
+    for (const table of tables.filter(({ describe }) => describe.name === object)) {
+      if (!table.deferrals.some((deferral) => deferral.startsCpq && deferral.field === field)) continue;
+      await setWatchingCpq(context, table, field, (accepts) =>
+        sendAll(context, [laneFor(context, table, (name) => name === field, accepts)]),
+      );
+    }
   }
 
   for (const table of tables) {
@@ -80,7 +91,12 @@ function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reo
 }
 
 /** Queues the table's rows that have a value to set in a deferred field that is due. */
-function laneFor(context: WriteContext, table: Table, isDue: (field: string) => boolean): Lane {
+function laneFor(
+  context: WriteContext,
+  table: Table,
+  isDue: (field: string) => boolean,
+  accepts: (row: StagedRow) => boolean = () => true,
+): Lane {
   const { stage, writer, plan } = context;
   const api = apiOf(table);
   const draftOf = (row: StagedRow): RowChange => dueValues(context, table, row, isDue);
@@ -88,7 +104,7 @@ function laneFor(context: WriteContext, table: Table, isDue: (field: string) => 
   const lookups = batchLookupsOf(stage, table);
   const dueRows = stage.toWrite
     .withDeferredFields(table)
-    .filter((row) => !isEmpty(draftOf(row).record))
+    .filter((row) => accepts(row) && !isEmpty(draftOf(row).record))
     .map(({ n }) => ({ n }));
   for (const page of chunks(dueRows, PAGE_ROWS)) queue.addStagedRows(page, lookups);
   const updater = writer.updater<RowWrite>(table.describe, api, (results) => recordResults(context, table, results));

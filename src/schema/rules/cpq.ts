@@ -62,7 +62,7 @@ export const CPQ_RULES: Record<string, Rule> = {
     idFields: { ...DYNAMIC_OPTION, SBQQ__OriginalQuoteLineId__c: ['SBQQ__QuoteLine__c'] },
     partOf: { SBQQ__Quote__c: 'SBQQ__Quote__c' },
   },
-  SBQQ__LineColumn__c: { partOf: { SBQQ__Template__c: 'SBQQ__QuoteTemplate__c' } },
+  SBQQ__LineColumn__c: { partOf: { SBQQ__Template__c: 'SBQQ__QuoteTemplate__c' }, blocksParent: true },
   SBQQ__TemplateSection__c: { partOf: { SBQQ__Template__c: 'SBQQ__QuoteTemplate__c' } },
   Opportunity: { idFields: { SBQQ__QuotePricebookId__c: PRICE_BOOK } },
   OpportunityLineItem: { idFields: { SBQQ__ParentID__c: ['OpportunityLineItem'] } },
@@ -76,7 +76,29 @@ export const CPQ_RULES: Record<string, Rule> = {
       SBQQ__RenewalOpportunityRecordTypeId__c: ['RecordType'],
     },
   },
-  SBQQ__Subscription__c: { idFields: IN_A_BUNDLE },
+  SBQQ__Subscription__c: { idFields: IN_A_BUNDLE, partOf: { SBQQ__Contract__c: 'Contract' } },
   Asset: { idFields: IN_A_BUNDLE },
   ContractLineItem: { idFields: DYNAMIC_OPTION },
 };
+
+/** The fields that make CPQ's triggers create records, in the order in which a deal gets them. */
+export const CPQ_STARTING_FIELDS = [
+  { object: 'SBQQ__Quote__c', field: 'SBQQ__Primary__c' },
+  { object: 'Opportunity', field: 'SBQQ__PrimaryQuote__c' },
+  { object: 'SBQQ__Quote__c', field: 'SBQQ__Ordered__c' },
+  { object: 'Order', field: 'SBQQ__Contracted__c' },
+  { object: 'Opportunity', field: 'SBQQ__Contracted__c' },
+  { object: 'Contract', field: 'SBQQ__RenewalForecast__c' },
+  { object: 'Contract', field: 'SBQQ__RenewalQuoted__c' },
+];
+
+/** The objects of those records, in an order in which they can be deleted. */
+export const CREATED_BY_CPQ = [
+  'SBQQ__Subscription__c',
+  'Asset',
+  'OpportunityLineItem',
+  'Order',
+  'SBQQ__Quote__c',
+  'Contract',
+  'Opportunity',
+];

@@ -3,6 +3,7 @@ import { rowMaker, type Row } from '../../core/row.ts';
 import { storageBytes } from '../../schema/rules.ts';
 import { linkColumns, type SourceObject } from '../plan/boundSet.ts';
 import { emptyDerivedColumns, lookupPathsOf } from '../plan/derivedColumns.ts';
+import { withPlainIds } from '../plan/idLookups.ts';
 import type { IdList } from './idList.ts';
 import type { Rejections } from './rejections.ts';
 import type { SetTables } from './setTables.ts';
@@ -41,7 +42,8 @@ export class RecordStore {
       // `transform` may change the record in place, so what selection needs is taken first.
       const id = record.Id ?? null;
       const bytes = storageBytes(object.name, record);
-      const linkValues = links.map((column) => record[column] ?? null);
+      const plain = withPlainIds(object, record);
+      const linkValues = links.map((column) => plain[column] ?? null);
       const transformed = transform(record);
       const data = JSON.stringify(columns.map((column) => transformed[column]));
       if (this.#db.run(sql, id, bytes, ...linkValues, data) === 0) continue;

@@ -1,5 +1,6 @@
 import { bundle } from '../../core/messages.ts';
 import { deletesByQuery, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { checkTextIdKeys } from '../../plan/textIdKeys.ts';
 import { fieldAt, fieldOf, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { idlePaths, isRequired, parentsOf, selectedFields } from '../../schema/fields.ts';
 import { defaultKey } from '../../schema/keys.ts';
@@ -11,6 +12,7 @@ import { bindBlock } from './bindBlock.ts';
 import type { BoundSet, SourceObject } from './boundSet.ts';
 import { findDerivedColumns } from './derivedColumns.ts';
 import { excludableObjects } from './excludable.ts';
+import { bindIdLookups } from './idLookups.ts';
 import { findObject, unknownField, unknownObject } from './names.ts';
 
 const messages = bundle('select');
@@ -56,6 +58,7 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
   const { fields: selected, unknown } = selectedFields(entry, describe);
   for (const name of unknown) context.diagnostics.error(unknownField(entry.place, describe, name));
   checkOtherNames(context, entry, describe);
+  await checkTextIdKeys(entry, describe, context.source.catalog, context.diagnostics);
 
   const key = await bindKey(context, entry, describe);
   const keyFields = key.flatMap((part) => fieldAt(describe, part) ?? []);
@@ -73,7 +76,10 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
     entries: [entry],
     columns: [...new Set(['Id', ...namesOf(fields), ...key])],
     key,
-    lookups: fields.filter(isLookup).map((field) => ({ field, parents: parents(field) })),
+    lookups: [
+      ...fields.filter(isLookup).map((field) => ({ field, parents: parents(field) })),
+      ...(await bindIdLookups(context.source, { set, entry, describe }, fields)),
+    ],
   };
 }
 
@@ -112,13 +118,13 @@ function checkOtherNames({ diagnostics }: SourceContext, entry: Entry, describe:
 
 /** Makes one object of two entries for it. */
 function merge(first: SourceObject, second: SourceObject): SourceObject {
-  const lookupsByField = Map.groupBy([...first.lookups, ...second.lookups], ({ field }) => field);
+  const lookupsByField = Map.groupBy([...first.lookups, ...second.lookups], ({ field }) => field.name);
   return {
     ...first,
     entries: [...first.entries, ...second.entries],
     columns: [...new Set([...first.columns, ...second.columns])],
-    lookups: [...lookupsByField].map(([field, lookups]) => ({
-      field,
+    lookups: [...lookupsByField.values()].map((lookups) => ({
+      field: lookups[0]!.field,
       parents: [...new Set(lookups.flatMap(({ parents }) => parents))],
     })),
   };

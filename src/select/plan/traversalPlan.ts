@@ -96,7 +96,7 @@ export class TraversalPlan {
     return this.startingPoints.some((point) => point.kind === 'entry' && point.entry === entry);
   }
 
-  /** Adds a step for each lookup that may point at a record that is not selected yet. */
+  /** Adds a step for each lookup that may point at a record that is not selected yet, and for what rules bring along. */
   #addUpwardSteps({ pass, started, down, up, parentsBringChildren }: Phase): void {
     const upward = { direction: 'up', firstPass: pass, pass: parentsBringChildren ? pass : pass + 1 } as const;
     // The objects that get records in this phase other than as children.
@@ -106,6 +106,7 @@ export class TraversalPlan {
       arrived.has(object) || down.some(({ child, field }) => child === object && field.name !== otherThanBy);
     const lookupsLeft = new Set(up);
     const companionsLeft = new Set(this.#objectsWithCompanions());
+    const partsLeft = new Set(this.#relationshipsToParts());
 
     let stepsBefore;
     do {
@@ -115,6 +116,13 @@ export class TraversalPlan {
         this.#addStep({ ...upward, name: `${object} (${ruleOf(object).companion?.name})` }, [object], [object]);
         companionsLeft.delete(object);
         arrived.add(object);
+      }
+      for (const relationship of partsLeft) {
+        const { name, child, parents } = relationship;
+        if (!parents.some((parent) => getsRecords(parent))) continue;
+        this.#addStep({ ...upward, name, direction: 'down', relationship }, parents, [child]);
+        partsLeft.delete(relationship);
+        arrived.add(child);
       }
       for (const relationship of lookupsLeft) {
         const { name, child, field, parents } = relationship;
@@ -129,6 +137,16 @@ export class TraversalPlan {
   #addStep(step: Omit<TraversalStep, 'index' | 'from' | 'into'>, from: string[], into: string[]): void {
     const objects = (names: string[]): SourceObject[] => names.map((name) => objectNamed(this.bound, name));
     this.steps.push({ ...step, index: this.steps.length, from: objects(from), into: objects(into) });
+  }
+
+  /** The children that come with their parent however it is reached, such as a price rule's conditions. */
+  #relationshipsToParts(): Relationship[] {
+    const { relationships, block } = this.bound;
+    return relationships.filter(({ name, child, field }) => {
+      if (!ruleOf(child).partOf?.[field.name]) return false;
+      if (block) return !block.children?.some((listed) => listed.name === name && listed.cap);
+      return objectNamed(this.bound, child).entries.some(({ master }) => master === false);
+    });
   }
 
   #objectsWithCompanions(): string[] {

@@ -12,6 +12,7 @@ import {
   type BoundSet,
   type SourceObject,
 } from '../plan/boundSet.ts';
+import { inBothLengths, withPlainIds } from '../plan/idLookups.ts';
 import { withCondition } from '../plan/queries.ts';
 import type { SizeLimiter } from './sizeLimiter.ts';
 
@@ -52,7 +53,11 @@ export class SetReader {
 
   /** Reads some fields, and stores no record. */
   readFields(request: ReadRequest, onPage: OnRows): Promise<void> {
-    return this.#read(request, (records) => this.cache.transaction(() => onPage(records)));
+    const object = this.#objectOf(request);
+    return this.#read(request, (records) => {
+      const page = object ? records.map((record) => withPlainIds(object, record)) : records;
+      this.cache.transaction(() => onPage(page));
+    });
   }
 
   /** Reads records into the record store. */
@@ -63,7 +68,7 @@ export class SetReader {
     const transform = (record: Row): Row => this.forExport?.transform(object, record) ?? record;
     return this.#read({ ...request, fields }, (records) => {
       const added = this.cache.transaction(() => {
-        onPage?.(records);
+        onPage?.(records.map((record) => withPlainIds(object, record)));
         return this.cache.records.add(object, records, columns, transform);
       });
       this.limiter.add(object, added, cause);
@@ -84,10 +89,16 @@ export class SetReader {
   }
 
   #read(request: ReadRequest, onPage: OnRows): Promise<void> {
-    return this.context.source.read(request, (records) => {
+    const object = this.#objectOf(request);
+    const within = object && request.within ? inBothLengths(object, request.within) : request.within;
+    return this.context.source.read({ ...request, within }, (records) => {
       this.limiter.throwIfFailed();
       onPage(records);
     });
+  }
+
+  #objectOf({ query }: ReadRequest): SourceObject | undefined {
+    return this.bound.objects.find(({ name }) => name === query.object);
   }
 
   #exclusionsOf(object: SourceObject): BoundBlock['exclusions'] {

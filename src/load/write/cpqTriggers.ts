@@ -1,0 +1,138 @@
+/**
+ * While CPQ's triggers are on, a few fields make it create records that the files hold too: a contracted opportunity
+ * gets a second contract. No API tells whether they are on. So these fields are set last, on one record first, and the
+ * job looks at what the org created meanwhile. If there is anything, the job deletes it and stops.
+ */
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bundle } from '../../core/messages.ts';
+import type { Row } from '../../core/row.ts';
+import { allOf, quote } from '../../org/soql.ts';
+import { namesOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { CREATED_BY_CPQ } from '../../schema/rules/cpq.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
+import type { Table } from '../model/table.ts';
+import { noneIfUnreadable } from '../target/automationChildren.ts';
+import type { WriteContext } from '../target/context.ts';
+
+const messages = bundle('packages');
+
+/** CPQ hangs what it creates on the record itself, or on these parents of it. */
+const SHARED_PARENTS = ['Account', 'Opportunity'];
+const POLL_MS = 1000;
+const MOST_POLLS = 120;
+
+/** Finds the records of one object that the running user has created since the watch began. */
+type Watch = { describe: ObjectDescribe; newRecords: () => Promise<Row[]> };
+
+/** `send` sets the deferred field on those rows that the filter accepts. */
+export async function setWatchingCpq(
+  context: WriteContext,
+  table: Table,
+  field: string,
+  send: (accepts: (row: StagedRow) => boolean) => Promise<void>,
+): Promise<void> {
+  const pending = (): IteratorObject<StagedRow> =>
+    context.stage.toWrite
+      .withDeferredFields(table)
+      .filter(({ deferredFields, data }) => deferredFields.includes(field) && (data[field] ?? 'false') !== 'false');
+  const [first, second] = pending();
+  if (first) {
+    const anchors = new Set(pending().flatMap((row) => anchorsOf(context, row)));
+    const watches = await startWatches(context);
+    const stopIfCreated = async (): Promise<void> => {
+      await waitForQueuedApex(context);
+      const created = await recordsUnder(anchors, watches);
+      if (created.size > 0) await deleteAndStop(context, `${table.describe.name}.${field}`, created);
+    };
+    await send(({ n }) => n === first.n);
+    await stopIfCreated();
+    if (second) {
+      await send(() => true);
+      return stopIfCreated();
+    }
+  }
+  // What is left only clears the field, which creates nothing.
+  await send(() => true);
+}
+
+function anchorsOf({ stage }: WriteContext, row: StagedRow): string[] {
+  const parents = stage.matches
+    .parentsOf(row.n)
+    .filter((parent) => SHARED_PARENTS.includes(stage.tableOf(parent).describe.name));
+  return [row.target, ...parents.map(({ id }) => id)].filter((id) => typeof id === 'string');
+}
+
+async function startWatches({ org }: WriteContext): Promise<Watch[]> {
+  const byThisUser = `CreatedById = ${quote((await org.identity()).userId)}`;
+  const watch = async (object: string): Promise<Watch[]> => {
+    const describe = await org.catalog.describe(object);
+    if (!describe?.queryable) return [];
+    const newestFirst = { object, fields: ['CreatedDate'], where: byThisUser, orderBy: 'CreatedDate DESC', limit: 1 };
+    const [newest] = await org.read.all(newestFirst);
+    // Time stamps have whole seconds, so the records of the last second are told apart by their ids.
+    const where = allOf(byThisUser, newest && `CreatedDate >= ${newest.CreatedDate!.slice(0, 19)}Z`);
+    const known = new Set((await org.read.all({ object, fields: ['Id'], where })).map(({ Id }) => Id));
+    const fields = [
+      'Id',
+      ...namesOf(describe.fields.filter(({ type, createable }) => type === 'reference' && createable)),
+    ];
+    const newRecords = async (): Promise<Row[]> =>
+      (await org.read.all({ object, fields, where })).filter(({ Id }) => !known.has(Id));
+    return [{ describe, newRecords }];
+  };
+  return (await Promise.all(CREATED_BY_CPQ.map(watch))).flat();
+}
+
+/** CPQ may queue its work. A user who may not read the queue cannot wait for it. */
+async function waitForQueuedApex({ org, progress, diagnostics }: WriteContext): Promise<void> {
+  const object = 'AsyncApexJob';
+  if (!(await org.catalog.describe(object))) return;
+  const where = allOf(
+    `CreatedById = ${quote((await org.identity()).userId)}`,
+    "JobType IN ('Queueable', 'Future', 'BatchApex')",
+    "Status IN ('Holding', 'Queued', 'Preparing', 'Processing')",
+  );
+  for (let poll = 0; poll < MOST_POLLS; poll++) {
+    if (!(await org.read.count({ object, where }).catch(noneIfUnreadable))) return;
+    progress.detail(messages.getMessage('progress.waitingForApex'));
+    await sleep(POLL_MS);
+  }
+  diagnostics.warn(messages.getMessage('warning.apexStillQueued'));
+}
+
+/** The new records that point at an anchor, or at another such record. Any others are those of another job of this user. */
+async function recordsUnder(anchors: Set<string>, watches: Watch[]): Promise<Map<ObjectDescribe, string[]>> {
+  const newRecords = await Promise.all(watches.map((watch) => watch.newRecords()));
+  const found = new Set<string>();
+  const isUnder = (record: Row): boolean =>
+    Object.values(record).some((id) => id && (anchors.has(id) || found.has(id)));
+  let sizeBefore;
+  do {
+    sizeBefore = found.size;
+    for (const { Id } of newRecords.flat().filter(isUnder)) found.add(Id!);
+  } while (found.size > sizeBefore);
+  const byObject = new Map<ObjectDescribe, string[]>();
+  for (const [index, { describe }] of watches.entries()) {
+    const ids = newRecords[index]!.map(({ Id }) => Id!).filter((id) => found.has(id));
+    if (ids.length > 0) byObject.set(describe, ids);
+  }
+  return byObject;
+}
+
+async function deleteAndStop(
+  { writer }: WriteContext,
+  field: string,
+  created: Map<ObjectDescribe, string[]>,
+): Promise<never> {
+  const refused: string[] = [];
+  for (const [describe, ids] of created) {
+    const deleter = writer.deleter(describe, {}, (results) => {
+      for (const [id, { error }] of results) if (error) refused.push(`${describe.name} ${id}`);
+    });
+    await deleter.send(ids);
+  }
+  const counts = [...created].map(([{ name }, ids]) => `${ids.length} ${name}`).join(', ');
+  const cleanUp =
+    refused.length > 0 ? messages.getMessage('notDeleted', [refused.join(', ')]) : messages.getMessage('deleted');
+  throw messages.createError('error.cpqTriggersOn', [field, counts, cleanUp], [field.split('.')[1]]);
+}
