@@ -1,5 +1,6 @@
 import type { DeletePreview, ImportResult } from '../job/import.ts';
 import { bundle } from '../core/messages.ts';
+import { showAutomation } from './automationTable.ts';
 import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
 import type { Printer } from './planCommand.ts';
 
@@ -32,7 +33,10 @@ export function showDeletes(out: Printer, previews: DeletePreview[]): void {
   }
 }
 
-export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFile, apiCalls }: ImportResult): void {
+export function showImport(
+  out: Printer,
+  { sets, dryRun, failures, failedRowsFile, automation, apiCalls }: ImportResult,
+): void {
   for (const { set, objects, cascades, clearedLookups = [] } of sets) {
     if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
     // A refresh plan lists every object that could block its deletes, and most have no rows.
@@ -48,6 +52,7 @@ export function showImport(out: Printer, { sets, dryRun, failures, failedRowsFil
     if (cascaded) out.log(messages.getMessage('cascades', [cascaded]));
     showClearedLookups(out, clearedLookups);
   }
+  showAutomation(out, automation, { dryRun });
   for (const { object, outcome, rows, error } of failures.slice(0, CAUSES_SHOWN)) {
     out.log(messages.getMessage('cause', [rows, object, outcome, error]));
   }

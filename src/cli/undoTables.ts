@@ -7,6 +7,7 @@ import {
   type UndoPreview,
   type UndoResult,
 } from '../job/undo.ts';
+import { showAutomation } from './automationTable.ts';
 import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
 import type { Printer } from './planCommand.ts';
 import { printableLine } from './printable.ts';
@@ -34,7 +35,8 @@ export function showUndoPreview(out: Printer, { counts, clearedLookups }: UndoPr
   showClearedLookups(out, clearedLookups);
 }
 
-export function showUndo(out: Printer, { objects, failures }: UndoResult, kept: DescribedRecord[]): void {
+export function showUndo(out: Printer, { objects, failures, automation }: UndoResult, kept: DescribedRecord[]): void {
+  showAutomation(out, automation);
   for (const record of kept) out.log(whyKept(record));
   for (const { object, id, error } of failures.slice(0, RECORDS_SHOWN)) {
     out.log(messages.getMessage('failure', [object, id, error]));

@@ -8,6 +8,11 @@ export const writingFlags = {
   ...planFlags,
   'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
   'no-prompt': Flags.boolean({ summary: messages.getMessage('flags.no-prompt.summary'), default: false }),
+  'pause-automation': Flags.boolean({
+    summary: messages.getMessage('flags.pause-automation.summary'),
+    description: messages.getMessage('flags.pause-automation.description'),
+    default: false,
+  }),
   'allow-org': Flags.string({
     summary: messages.getMessage('flags.allow-org.summary'),
     description: messages.getMessage('flags.allow-org.description'),

@@ -19,6 +19,8 @@ import { checkAllowance } from '../load/check/limits.ts';
 import { setResult, type SetResult } from '../load/results/counts.ts';
 import { failuresOf, writeFailedRows, type Failure } from '../load/results/failures.ts';
 import { checkSteps } from '../load/steps/checkSteps.ts';
+import { scopeOf } from '../load/steps/jobScope.ts';
+import { PauseAutomation, type AutomationResult } from '../load/steps/pauseAutomation.ts';
 import { jobFingerprint, resumeOrBegin } from '../load/steps/resume.ts';
 import { runSteps } from '../load/steps/runSteps.ts';
 import { isInterruption } from '../org/faults.ts';
@@ -37,6 +39,8 @@ export type ImportResult = {
   /** The most common causes of failed rows. */
   failures: Failure[];
   failedRowsFile?: string;
+  /** What is active on the objects that the job writes or deletes. */
+  automation: AutomationResult[];
   /** Set if this run read a source org under masks. A resumed run reads nothing from it. */
   privacy?: Transfer['privacy'];
   apiCalls: number;
@@ -50,6 +54,7 @@ export type ImportOptions = StepOptions & {
   strict: boolean;
   restart: boolean;
   resendUnknown: boolean;
+  pauseAutomation?: boolean;
   /** Throws unless the user agrees. */
   confirm: (previews: DeletePreview[]) => Promise<void>;
 };
@@ -82,6 +87,7 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
 
 async function importFiles(context: WriteContext, options: ImportOptions, transfer?: Transfer): Promise<ImportResult> {
   const { journal, diagnostics } = context;
+  const automation = new PauseAutomation(context, options.pauseAutomation);
   const note = recoverInterruptedExport(context.state);
   const sourceOrgId = (await options.source?.identity())?.id;
   journal.idMap.isIgnored = options.restart;
@@ -90,6 +96,7 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
 
   const steps = await importSteps(context, job, options);
   const checked = await checkSteps(context, steps, { note, skipStorageCheck: options.skipStorageCheck });
+  await automation.check(scopeOf(context, checked));
   const target = await context.org.identity();
   const intoSource = originsOfChanges(context, sourceOrgId, note).some((orgId) => isSameOrg(orgId, target.id));
   const refusal = refusalForOrg(target, options.allowedOrgs, intoSource);
@@ -101,17 +108,19 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   await checkAllowance(context);
   if (options.dryRun) {
     diagnostics.info(messages.getMessage('note.dryRun'));
-    return resultOf(context, options, resumed);
+    return resultOf(context, options, resumed, automation);
   }
 
   const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
   await confirm(checked.flatMap(({ forecast }) => forecast.deletion ?? []));
   for (const { step } of checked) await step.assertPermitted?.(context);
-  journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
-  const { leftWorkUndone } = await withSnapshot(context, () => runSteps(context, checked, confirm));
+  const { leftWorkUndone } = await automation.run(context, () => {
+    journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
+    return withSnapshot(context, () => runSteps(context, checked, confirm));
+  });
 
   const failedRowsFile = await writeFailedRows(context);
-  const result = { ...resultOf(context, options, resumed), failedRowsFile };
+  const result = { ...resultOf(context, options, resumed, automation), failedRowsFile };
   if (leftWorkUndone) {
     throw messages.createError('error.deleteFailed', [result.failures[0]?.error], [failedRowsFile]).setData(result);
   }
@@ -133,12 +142,18 @@ async function withSnapshot<T>(context: WriteContext, work: () => Promise<T>): P
   return result;
 }
 
-function resultOf(context: WriteContext, { dryRun, source }: ImportOptions, resumed: boolean): ImportResult {
+function resultOf(
+  context: WriteContext,
+  { dryRun, source }: ImportOptions,
+  resumed: boolean,
+  automation: PauseAutomation,
+): ImportResult {
   return {
     sets: context.plan.sets.map((set) => setResult(context, set, !dryRun)),
     dryRun,
     resumed,
     failures: failuresOf(context),
+    automation: automation.result,
     apiCalls: context.org.apiCalls + (source?.apiCalls ?? 0),
   };
 }

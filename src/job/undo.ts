@@ -8,6 +8,7 @@ import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { refuseLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import type { LookupCount } from '../load/model/deletes.ts';
 import { withTargetContext } from './targetContext.ts';
+import { PauseAutomation, type AutomationResult } from '../load/steps/pauseAutomation.ts';
 import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undoPlan.ts';
 import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
 import { withRestores } from '../load/target/temporaryChanges.ts';
@@ -36,6 +37,8 @@ export type UndoResult = {
   failures: UndoFailure[];
   /** Lookups that the deletes emptied, on records that stay. */
   clearedLookups?: LookupCount[];
+  /** What is active on the objects that undo changes. */
+  automation: AutomationResult[];
   apiCalls: number;
 };
 
@@ -46,6 +49,7 @@ export type UndoOptions = {
   allowedOrgs: string[];
   /** Also delete the inserted records that have changed since the import. */
   force: boolean;
+  pauseAutomation?: boolean;
   /** Throws unless the user agrees. */
   confirm: (preview: UndoPreview) => Promise<void>;
   /** Gets the first few of the records that were left alone, with their names. */
@@ -67,7 +71,13 @@ export function undoImport(context: Context, options: UndoOptions): Promise<Undo
 
 async function undo(context: UndoContext, options: UndoOptions): Promise<UndoResult> {
   const { org, journal, undoPlan, diagnostics, plan, progress, writer } = context;
-  if (!journal.job) throw messages.createError('error.noImport', [org.username, plan.dir]);
+  const automation = new PauseAutomation(context, options.pauseAutomation);
+  if (!journal.job) {
+    // A user whose folder was lost with a killed run needs to hear of `restore` first.
+    await automation.check({ objects: [], hasWork: false });
+    diagnostics.refuseIfAny();
+    throw messages.createError('error.noImport', [org.username, plan.dir]);
+  }
   await assertOrgIsAllowed(context, options);
   await completeUndoLog(context);
   // The import to undo may have turned out to be the one before, which may have loaded an org into itself.
@@ -81,7 +91,10 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   diagnostics.info(messages.getMessage('note.deletesStay'));
   if (forcibleCount > 0) diagnostics.info(messages.getMessage('note.force', [forcibleCount]));
   const counts = countsOf(context, 'predicted');
-  if (counts.some(({ deleted, restored }) => deleted + restored > 0)) {
+  const objects = counts.filter(({ deleted, restored }) => deleted + restored > 0).map(({ name }) => name);
+  await automation.check({ objects, hasWork: objects.length > 0 });
+  diagnostics.refuseIfAny();
+  if (objects.length > 0) {
     await options.confirm({
       counts,
       forcedCount: undoPlan.forcedCount,
@@ -91,12 +104,14 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   if (options.onKept) options.onKept(await describeKept(context, undoPlan.kept(RECORDS_SHOWN)));
 
   progress.stage(UNDO_STAGES[1]);
-  journal.update({ ended: true, hasFailedRows: false });
-  await markUndoStarted(context, deletion);
-  await restoreValues(context);
-  await restoreContents(context);
-  // A record whose lookup could not be restored still points at one of the import's, and would be deleted with it.
-  if (undoPlan.failures(1).length === 0) await executeDeletion(deletion, writer, () => ({ api: plan.api }));
+  await automation.run(context, async () => {
+    journal.update({ ended: true, hasFailedRows: false });
+    await markUndoStarted(context, deletion);
+    await restoreValues(context);
+    await restoreContents(context);
+    // A record whose lookup could not be restored still points at one of the import's, and would be deleted with it.
+    if (undoPlan.failures(1).length === 0) await executeDeletion(deletion, writer, () => ({ api: plan.api }));
+  });
 
   // What is left stays in the log, for a later undo.
   if (pendingIds.size > 0) diagnostics.warn(messages.getMessage('warning.pendingUpdates', [pendingIds.size]));
@@ -104,7 +119,7 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
     (id) => undoPlan.isUnfinished(id) || deletion.list.isLeftToDelete(id) || pendingIds.has(id),
   );
   await deleteUnneededCopies(context);
-  return resultOf(context, deletion);
+  return resultOf(context, deletion, automation);
 }
 
 async function assertOrgIsAllowed({ org, journal }: UndoContext, { allowedOrgs }: UndoOptions): Promise<void> {
@@ -122,7 +137,7 @@ async function completeUndoLog(context: UndoContext): Promise<void> {
   context.journal.finalizeUndoLog();
 }
 
-function resultOf(context: UndoContext, { list }: Deletion): UndoResult {
+function resultOf(context: UndoContext, { list }: Deletion, automation: PauseAutomation): UndoResult {
   const { org, stage, undoPlan } = context;
   const failedRestores = undoPlan.failures(RECORDS_LISTED);
   const failedDeletes = stage.deletes.failures().map(({ object, id, error }) => ({ object, id, error }));
@@ -130,6 +145,7 @@ function resultOf(context: UndoContext, { list }: Deletion): UndoResult {
     objects: countsOf(context, 'actual'),
     leftAlone: undoPlan.kept(RECORDS_LISTED),
     failures: [...failedRestores, ...failedDeletes.take(RECORDS_LISTED - failedRestores.length)],
+    automation: automation.result,
     apiCalls: org.apiCalls,
   };
   const clearedLookups = list.clearedLookups('deleted');

@@ -39,6 +39,11 @@ export class Catalog {
     return describe;
   }
 
+  /** Whether the object's describe has been asked for, and so costs no call. */
+  has(name: string): boolean {
+    return this.#describes.has(name.toLowerCase());
+  }
+
   objects(): Promise<ObjectSummary[]> {
     const get = (slots: number) => this.#batcher.get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, slots);
     // Salesforce's list of what a composite request may hold does not name this resource outright.

@@ -8,7 +8,10 @@ export type RowError = { code: string; message: string; fields: string[] };
 /** One for each row sent, in the same order. */
 export type WriteResult = { id: string; error?: undefined } | { error: RowError };
 
-export type WriteOptions = { passDuplicateAlerts: boolean; allOrNone: boolean } & Pick<Request, 'onLostResponse'>;
+export type WriteOptions = { passDuplicateAlerts: boolean; allOrNone: boolean } & Pick<
+  Request,
+  'onLostResponse' | 'once'
+>;
 
 type SaveResult = {
   id: string;
@@ -56,7 +59,7 @@ export class Writer {
         'sforce-auto-assign': 'FALSE',
         ...(options.passDuplicateAlerts && { 'sforce-duplicate-rule-header': 'allowSave=true' }),
       },
-      once: method === 'POST',
+      once: method === 'POST' || options.once,
       onLostResponse: options.onLostResponse,
       writes: true,
     });

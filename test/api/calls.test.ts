@@ -30,12 +30,12 @@ describe('an Upsert of 10,000 rows', () => {
     return (await subset('import', '-o', org.username, '-d', dir)).result;
   }
 
-  it('searches for no key in an empty target, and takes 9 calls beside its 50 writes', async () => {
+  it('searches for no key in an empty target, and takes 11 calls beside its 50 writes, two of them to list automation', async () => {
     const org = await orgWithItems(0);
     await upsertInto(org);
     expect(org.count('Item__c')).to.equal(names.length);
     expect(org.requests.flatMap(({ soql }) => soql).join()).not.to.include('Name IN');
-    expect(org.apiCalls).to.be.at.most(59);
+    expect(org.apiCalls).to.be.at.most(61);
   });
 
   it('finds the one row that the target has', async () => {

@@ -47,6 +47,7 @@ export default class Import extends WritingCommand<ImportResult> {
         resendUnknown: flags['resend-unknown'],
         skipStorageCheck: flags['skip-storage-check'],
         deleteSource: flags['delete-source'],
+        pauseAutomation: flags['pause-automation'],
         allowedOrgs: flags['allow-org'] ?? [],
         confirm: (previews) =>
           this.agree(flags['no-prompt'], deleteSummary(previews), () => showDeletes(this, previews)),

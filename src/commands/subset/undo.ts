@@ -30,6 +30,7 @@ export default class Undo extends WritingCommand<UndoResult> {
     const kept: DescribedRecord[] = [];
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: UNDO_STAGES }, (context) =>
       undoImport(context, {
+        pauseAutomation: flags['pause-automation'],
         allowedOrgs: flags['allow-org'] ?? [],
         force: flags.force,
         confirm: (preview) =>

@@ -1,4 +1,5 @@
 // Reads the ids of the target records that one entry deletes.
+import { isListFileTitle } from '../../automation/listFile.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { RequestFailedError } from '../../org/errors.ts';
@@ -64,6 +65,13 @@ function deletableRecords(
   { describe }: DeleteEntry,
   onId: OnId,
 ): { query: { object: string; fields: string[] }; onRecord: (record: Row) => void } {
+  if (describe.name === 'ContentDocument') {
+    // The job's own list of paused automation must outlast the job's deletes.
+    const onRecord = ({ Id, Title }: Row): void => {
+      if (!isListFileTitle(Title)) onId(Id!);
+    };
+    return { query: { object: describe.name, fields: ['Id', 'Title'] }, onRecord };
+  }
   const { undeletableIf } = ruleOf(describe.name);
   const flag = undeletableIf && fieldOf(describe, undeletableIf)?.name;
   return {

@@ -16,7 +16,7 @@ export const fieldValueChanges: ChangeHandler<FieldValueChange> = {
 
   async apply(writer, changes) {
     const errors = await setValues(writer, changes, 'temporary');
-    return changes.map(({ id }) => !errors.has(id));
+    return changes.map(({ id }) => (errors.has(id) ? 'refused' : 'accepted'));
   },
 
   async restore(writer, changes) {

@@ -10,12 +10,19 @@ import { MAX_REST_ROWS } from '../../org/writer.ts';
 import { chunks } from '../../core/chunks.ts';
 import type { Journal } from '../store/journal.ts';
 import type { LoggedChange, TemporaryChange, TemporaryChangeLog } from '../store/journal/temporaryChangeLog.ts';
+import { automationChanges } from './automationChanges.ts';
 import { fieldValueChanges } from './fieldValueChanges.ts';
 import type { TargetWriter } from './writer.ts';
 
 const messages = bundle('load.temporary');
 
 const MOST_NAMED = 20;
+
+/** `unknown`: a request got no response, and may yet take effect. */
+type ApplyResult = 'accepted' | 'refused' | 'unknown';
+
+/** Writes a change of the batch to the journal again, after its handler has noted how far it has come. */
+export type SaveChange = (change: TemporaryChange) => void;
 
 /** `done`: the change is taken back, or needs no restore any more. `unchanged`: the org still has the original. */
 export type RestoreResult = 'done' | 'unchanged' | { error: string };
@@ -24,16 +31,21 @@ export type RestoreResult = 'done' | 'unchanged' | { error: string };
 export type ChangeHandler<Change> = {
   /** The changes of a batch have the same key. */
   batchKey(change: Change): string;
-  /** Says which of the changes the org accepted. */
-  apply(writer: TargetWriter, changes: Change[]): Promise<boolean[]>;
-  /** Leaves alone what someone has changed or deleted since. */
-  restore(writer: TargetWriter, changes: Change[]): Promise<RestoreResult[]>;
+  apply(writer: TargetWriter, changes: Change[], save: SaveChange): Promise<ApplyResult[]>;
+  /** Leaves alone what someone has changed or deleted since. `isLeftOver`: an earlier run made the changes. */
+  restore(
+    writer: TargetWriter,
+    changes: Change[],
+    options: { save: SaveChange; isLeftOver: boolean },
+  ): Promise<RestoreResult[]>;
   /** Tells the user what to put back by hand. */
   describe(change: Change): string;
 };
 
-const HANDLERS: { [Kind in TemporaryChange['kind']]: ChangeHandler<Extract<TemporaryChange, { kind: Kind }>> } = {
+/** In the order of restoring. Automation is last, so that it does not run on the other restores. */
+const HANDLERS: Record<TemporaryChange['kind'], ChangeHandler<TemporaryChange>> = {
   fieldValue: fieldValueChanges,
+  automation: automationChanges,
 };
 
 const batchKeyOf = (change: TemporaryChange): string => `${change.kind} ${HANDLERS[change.kind].batchKey(change)}`;
@@ -54,16 +66,17 @@ export async function temporarily<T>(
     for (const group of Map.groupBy(changes, batchKeyOf).values()) {
       for (const batch of chunks(group, MAX_REST_ROWS)) {
         const numbers = log.add(orgId, batch);
-        const accepted = await HANDLERS[batch[0]!.kind].apply(writer, batch);
+        const save: SaveChange = (change) => log.update(numbers[batch.indexOf(change)]!, change);
+        const results = await HANDLERS[batch[0]!.kind].apply(writer, batch, save);
         for (const [index, n] of numbers.entries()) {
-          if (accepted[index]) log.markConfirmed(n);
-          else log.remove(n);
+          if (results[index] === 'accepted') log.markConfirmed(n);
+          if (results[index] === 'refused') log.remove(n);
         }
       }
     }
     return await work();
   } finally {
-    await restore(log, writer, orgId, earlier);
+    await restore(log, writer, orgId, { after: earlier });
   }
 }
 
@@ -75,7 +88,7 @@ export async function withRestores<T>(context: JournalContext, orgs: OrgClient[]
   const log = context.journal.temporaryChanges;
   const orgsById = new Map(await Promise.all(orgs.map(async (org) => [(await org.identity()).id, org] as const)));
   context.onInterrupt(() => restoreAfterInterrupt(context, orgs, orgsById));
-  await restoreAll(context, orgsById);
+  await restoreAll(context, orgsById, { isLeftOver: true });
   const leftBefore = log.count;
   const [outcome] = await Promise.allSettled([job()]);
   // The job may have deleted the records that could not be restored before it.
@@ -118,19 +131,35 @@ async function restoreAfterInterrupt(
   if (notRestored) throw notRestored;
 }
 
-async function restoreAll({ journal, writer }: JournalContext, orgsById: Map<string, OrgClient>): Promise<void> {
-  for (const [orgId, org] of orgsById) await restore(journal.temporaryChanges, writer.forOrg(org), orgId);
+/** `after`: only the changes that were logged after the one with this number. */
+type RestoreOptions = { after?: number; isLeftOver?: boolean };
+
+async function restoreAll(
+  { journal, writer }: JournalContext,
+  orgsById: Map<string, OrgClient>,
+  options?: RestoreOptions,
+): Promise<void> {
+  for (const [orgId, org] of orgsById) await restore(journal.temporaryChanges, writer.forOrg(org), orgId, options);
 }
 
-/** Takes back the org's changes that were logged after the one numbered `after`. It never throws: the log gets the errors. */
-async function restore(log: TemporaryChangeLog, writer: TargetWriter, orgId: string, after = 0): Promise<void> {
-  for (const page of log.pagesOf(orgId, after)) {
-    for (const logged of Map.groupBy(page, ({ change }) => batchKeyOf(change)).values()) {
-      const changes = logged.map(({ change }) => change);
-      const results = await HANDLERS[changes[0]!.kind]
-        .restore(writer, changes)
-        .catch((error: Error) => changes.map((): RestoreResult => ({ error: error.message })));
-      logged.forEach((entry, index) => noteResult(log, entry, results[index]!));
+/** Takes back the org's changes. It never throws: the log gets the errors. */
+async function restore(
+  log: TemporaryChangeLog,
+  writer: TargetWriter,
+  orgId: string,
+  { after = 0, isLeftOver = false }: RestoreOptions = {},
+): Promise<void> {
+  for (const [kind, handler] of Object.entries(HANDLERS)) {
+    for (const page of log.pagesOf(orgId, after)) {
+      const ofKind = page.filter(({ change }) => change.kind === kind);
+      for (const logged of Map.groupBy(ofKind, ({ change }) => batchKeyOf(change)).values()) {
+        const changes = logged.map(({ change }) => change);
+        const save: SaveChange = (change) => log.update(logged[changes.indexOf(change)]!.n, change);
+        const results = await handler
+          .restore(writer, changes, { save, isLeftOver })
+          .catch((error: Error) => changes.map((): RestoreResult => ({ error: error.message })));
+        logged.forEach((entry, index) => noteResult(log, entry, results[index]!));
+      }
     }
   }
 }

@@ -1,5 +1,6 @@
 import { chunks } from '../../core/chunks.ts';
 import type { Row } from '../../core/row.ts';
+import type { ObjectDescribe } from '../../schema/describe.ts';
 import { Batcher, SLOTS } from '../batcher.ts';
 import { Catalog } from '../catalog.ts';
 import type { OrgClient } from '../client.ts';
@@ -8,11 +9,12 @@ import { loadRecord, RestQuery, type Page } from '../restQuery.ts';
 import { atLeast } from '../session.ts';
 import type { Select } from '../soql.ts';
 import { rowReader } from '../values.ts';
-import { Writer, type RowError } from '../writer.ts';
+import { Writer, type RowError, type WriteResult } from '../writer.ts';
 
 /** In older versions, FlowDefinitionView does not name a flow's object. */
 const OLDEST_VERSION = '54.0';
 const MAX_PARTS = 25;
+const WRITE_OPTIONS = { passDuplicateAlerts: true, allOrNone: false };
 
 /** A Tooling record, whose `Metadata` is null where a managed package hides it. */
 export type ToolingRecord<Metadata> = { FullName?: string; Metadata?: Metadata | null };
@@ -28,8 +30,7 @@ export class SetupApi {
   /** Whether the job can do without these reads, so that they give up soon. */
   readonly optional: boolean;
   readonly catalog: Catalog;
-  /** For the setup that is kept in ordinary records, such as a custom setting. */
-  readonly records: Writer;
+  readonly #writer: Writer;
   readonly #data: Batcher;
   readonly #tooling: Batcher;
 
@@ -41,7 +42,7 @@ export class SetupApi {
     this.#data = new Batcher(org.http, this.root, { optional });
     this.#tooling = new Batcher(org.http, `${this.root}/tooling`, { optional });
     this.catalog = new Catalog(this.#data, this.root, 'target');
-    this.records = new Writer(org.http, this.version);
+    this.#writer = new Writer(org.http, this.version);
   }
 
   query(select: Select): Promise<Row[]> {
@@ -91,6 +92,27 @@ export class SetupApi {
       errors.push(...results);
     }
     return errors;
+  }
+
+  /** This and the next methods write the setup that is kept in ordinary records, such as a custom setting. */
+  insertRecords(object: ObjectDescribe, records: Row[]): Promise<WriteResult[]> {
+    return this.#writer.insert(object, records, WRITE_OPTIONS);
+  }
+
+  /** Like an insert, it throws `UnansweredError` if the response is lost. */
+  updateRecords(object: ObjectDescribe, records: Row[]): Promise<WriteResult[]> {
+    return this.#writer.update(object, records, { ...WRITE_OPTIONS, once: true });
+  }
+
+  /** For a record that needs no describe, because all its values are text. Returns its id, and throws if it is refused. */
+  async insertRecord(object: string, record: Row): Promise<string> {
+    const path = `${this.root}/sobjects/${object}`;
+    const body = JSON.stringify(record);
+    return (await this.org.http.json<{ id: string }>({ method: 'POST', path, body, once: true, writes: true })).id;
+  }
+
+  async deleteRecord(id: string): Promise<WriteResult> {
+    return (await this.#writer.delete([id]))[0]!;
   }
 
   #errorOf(parts: CompositePart[] | undefined, referenceId: string): RowError | undefined {

@@ -1,3 +1,4 @@
+import type { PauseRecord } from '../../../automation/pause.ts';
 import type { Database } from '../../../core/database.ts';
 
 /** One field of one record has another value for a while, as an activated order is a draft while it is deleted. */
@@ -10,8 +11,11 @@ export type FieldValueChange = {
   temporary: string | null;
 };
 
+/** Automation is switched off, or the running user has a bypass. */
+export type AutomationChange = { kind: 'automation'; pause: PauseRecord };
+
 /** A change to an org that must be taken back. Another kind is a member here, and a handler in temporaryChanges.ts. */
-export type TemporaryChange = FieldValueChange;
+export type TemporaryChange = FieldValueChange | AutomationChange;
 
 export type LoggedChange = {
   n: number;
@@ -44,8 +48,7 @@ export class TemporaryChangeLog {
 
   /** Call before making the changes. Returns their numbers once they are on the disk, where they outlast a power cut. */
   add(orgId: string, changes: TemporaryChange[]): number[] {
-    this.#db.exec('PRAGMA synchronous = FULL');
-    const numbers = this.#db.transaction(() =>
+    return this.#durably(() =>
       changes.map((change) =>
         this.#db.number(
           'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unconfirmedSince) VALUES (?, ?, ?) RETURNING n',
@@ -55,8 +58,11 @@ export class TemporaryChangeLog {
         ),
       ),
     );
-    this.#db.exec('PRAGMA synchronous = NORMAL');
-    return numbers;
+  }
+
+  /** For a change that takes several requests: call before each. */
+  update(n: number, change: TemporaryChange): void {
+    this.#durably(() => this.#db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', JSON.stringify(change), n));
   }
 
   markConfirmed(n: number): void {
@@ -93,5 +99,12 @@ export class TemporaryChangeLog {
   /** For an org that has been recreated under the same id. */
   erase(orgId: string): void {
     this.#db.run('DELETE FROM temporaryChanges WHERE orgId = ?', orgId);
+  }
+
+  #durably<Result>(work: () => Result): Result {
+    this.#db.exec('PRAGMA synchronous = FULL');
+    const result = this.#db.transaction(work);
+    this.#db.exec('PRAGMA synchronous = NORMAL');
+    return result;
   }
 }

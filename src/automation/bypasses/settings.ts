@@ -1,0 +1,169 @@
+// The running user's own record of a hierarchy custom setting, which has other values for the length of the job.
+import { createHash } from 'node:crypto';
+import type { Diagnostics } from '../../core/diagnostics.ts';
+import { bundle } from '../../core/messages.ts';
+import { isNumeric } from '../../core/numbers.ts';
+import type { Row } from '../../core/row.ts';
+import type { SetupApi } from '../../org/setup/setupApi.ts';
+import { literal, quote } from '../../org/soql.ts';
+import { canonicalText } from '../../org/values.ts';
+import type { RowError } from '../../org/writer.ts';
+import type { AutomationBlock } from '../../plan/plan.ts';
+import { fieldOf, namesOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { nearestNames } from '../../schema/nearest.ts';
+import type { SwitchErrors, Switcher, SwitchState } from '../model.ts';
+import type { SwitchOf } from '../pauseList.ts';
+
+const messages = bundle('automation');
+
+type Setting = SwitchOf<'setting'>;
+type FieldChange = Setting['fields'][number];
+
+const OWNER = 'SetupOwnerId';
+
+export const settings: Switcher<Setting> = {
+  read: (api, switches) => Promise.all(switches.map((setting) => readState(api, setting))),
+  pause: (api, switches) => inTurn(switches, (setting) => setValues(api, setting)),
+  restore: (api, switches) => inTurn(switches, (setting) => restoreValues(api, setting)),
+};
+
+/** The plan's settings, but for the values that the user has already. A mistake is reported to the diagnostics. */
+export async function settingSwitches(
+  api: SetupApi,
+  wanted: AutomationBlock['settings'],
+  diagnostics: Diagnostics,
+): Promise<Setting[]> {
+  const { userId } = await api.org.identity();
+  const switches = Object.entries(wanted).map(async ([name, values]): Promise<Setting[]> => {
+    const describe = await api.catalog.describe(name);
+    if (!describe || !isSetting(describe)) {
+      diagnostics.error(messages.createError('error.unknownSetting', [name, api.org.username]));
+      return [];
+    }
+    const own = await recordOf(api, describe, userId);
+    const current = own ?? (await inheritedValues(api, describe, userId));
+    const fields = Object.entries(values)
+      .flatMap(([field, value]) => fieldChange(describe, field, value, current, diagnostics) ?? [])
+      .filter(({ original, temporary }) => !isSameValue(original, temporary));
+    if (fields.length === 0) return [];
+    const createdWith = own ? undefined : digestOfOtherValues(describe, current, fields);
+    return [{ kind: 'setting', name: describe.name, userId, fields, createdWith }];
+  });
+  return (await Promise.all(switches)).flat();
+}
+
+const isSetting = (describe: ObjectDescribe): boolean => describe.custom && fieldOf(describe, OWNER) !== undefined;
+
+const valueFields = ({ fields }: ObjectDescribe): FieldDescribe[] =>
+  fields.filter(({ custom, createable }) => custom && createable);
+
+/** The org stores an email address in lower case. */
+const isSameValue = (a: string | null | undefined, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
+
+function fieldChange(
+  describe: ObjectDescribe,
+  name: string,
+  value: string,
+  current: Row,
+  diagnostics: Diagnostics,
+): FieldChange | undefined {
+  const field = fieldOf(describe, name);
+  if (!field || !valueFields(describe).includes(field)) {
+    const known = nearestNames(name, namesOf(valueFields(describe))).join(', ');
+    diagnostics.error(messages.createError('error.unknownSettingField', [describe.name, name], [known]));
+    return undefined;
+  }
+  const temporary = canonicalText(field.type)(value);
+  // The org would round such a number, and the restore would then take the value for someone else's.
+  const hasTooManyDecimals = isNumeric(field.type) && (temporary.split('.')[1]?.length ?? 0) > field.scale;
+  if (literal(temporary, field.type) === undefined || hasTooManyDecimals) {
+    diagnostics.error(messages.createError('error.badSettingValue', [describe.name, field.name, field.type, value]));
+    return undefined;
+  }
+  return { name: field.name, original: current[field.name] ?? null, temporary };
+}
+
+async function describeSetting(api: SetupApi, name: string): Promise<ObjectDescribe> {
+  const describe = await api.catalog.describe(name);
+  if (!describe || !isSetting(describe)) throw messages.createError('error.objectHidden', [name]);
+  return describe;
+}
+
+/** The record of one user or profile, or the org's default. */
+async function recordOf(api: SetupApi, describe: ObjectDescribe, ownerId: string): Promise<Row | undefined> {
+  const fields = ['Id', 'LastModifiedById', ...namesOf(valueFields(describe))];
+  return (await api.query({ object: describe.name, fields, where: `${OWNER} = ${quote(ownerId)}` }))[0];
+}
+
+/** The values that hold for a user who has no record: the profile's, else the org's. */
+async function inheritedValues(api: SetupApi, describe: ObjectDescribe, userId: string): Promise<Row> {
+  const [user] = await api.query({ object: 'User', fields: ['ProfileId'], where: `Id = ${quote(userId)}` });
+  const ownerIds = [user?.ProfileId, (await api.org.identity()).id].filter((id) => typeof id === 'string');
+  const records = await Promise.all(ownerIds.map((id) => recordOf(api, describe, id)));
+  const values = valueFields(describe).map(({ name, type, defaultValue }) => {
+    const unset = type === 'boolean' ? String(defaultValue === true) : null;
+    return [name, records.find((record) => record?.[name])?.[name] ?? unset];
+  });
+  return Object.fromEntries(values) as Row;
+}
+
+/** A digest, because the list is shared with the whole org, and a setting's other fields may hold secrets. */
+function digestOfOtherValues(describe: ObjectDescribe, record: Row, changed: FieldChange[]): string {
+  const others = namesOf(valueFields(describe)).filter((name) => !namesOf(changed).includes(name));
+  const values = others.toSorted().map((name) => [name, record[name]]);
+  return createHash('sha256').update(JSON.stringify(values)).digest('hex');
+}
+
+const stillTemporary = (record: Row, { fields }: Setting): FieldChange[] =>
+  fields.filter(({ name, temporary }) => isSameValue(record[name], temporary));
+
+const valuesOf = (fields: FieldChange[], value: 'original' | 'temporary'): Row =>
+  Object.fromEntries(fields.map((field) => [field.name, field[value]]));
+
+async function readState(api: SetupApi, setting: Setting): Promise<SwitchState> {
+  const record = await recordOf(api, await describeSetting(api, setting.name), setting.userId);
+  if (!record) return setting.createdWith ? 'original' : 'changed';
+  if (stillTemporary(record, setting).length > 0) return 'paused';
+  const hasOriginalValues = setting.fields.every(({ name, original }) => record[name] === original);
+  return hasOriginalValues && !setting.createdWith ? 'original' : 'changed';
+}
+
+async function setValues(api: SetupApi, { name, userId, fields }: Setting): Promise<RowError | undefined> {
+  const describe = await describeSetting(api, name);
+  const record = await recordOf(api, describe, userId);
+  const values = valuesOf(fields, 'temporary');
+  // A new record's checkboxes would be false whatever the org's default is, so it starts with the inherited values.
+  const [result] = record
+    ? await api.updateRecords(describe, [{ Id: record.Id!, ...values }])
+    : await api.insertRecords(describe, [
+        { ...(await inheritedValues(api, describe, userId)), ...values, [OWNER]: userId },
+      ]);
+  return result?.error;
+}
+
+/** Deletes a record that the pause created, unless someone has edited it. Any other gets its original values back. */
+async function restoreValues(api: SetupApi, setting: Setting): Promise<RowError | undefined> {
+  const describe = await describeSetting(api, setting.name);
+  const record = await recordOf(api, describe, setting.userId);
+  if (!record) return undefined;
+  // Anyone can upload a list. This keeps a user from having an admin's restore set values that the user may not set.
+  const isOwnPause = (await api.org.identity()).userId === setting.userId;
+  if (!isOwnPause && record.LastModifiedById !== setting.userId)
+    return { code: 'CHANGED_BY_ANOTHER_USER', message: messages.getMessage('settingOfOtherUser'), fields: [] };
+
+  const fields = stillTemporary(record, setting);
+  const isUnedited =
+    fields.length === setting.fields.length && setting.createdWith === digestOfOtherValues(describe, record, fields);
+  if (isUnedited) return (await api.deleteRecord(record.Id!)).error;
+  const [result] = await api.updateRecords(describe, [{ ...valuesOf(fields, 'original'), Id: record.Id! }]);
+  return result?.error;
+}
+
+async function inTurn(
+  switches: Setting[],
+  write: (setting: Setting) => Promise<RowError | undefined>,
+): Promise<SwitchErrors> {
+  const errors: SwitchErrors = [];
+  for (const setting of switches) errors.push(await write(setting));
+  return errors;
+}

@@ -1,0 +1,90 @@
+import { bundle } from '../../core/messages.ts';
+import type { SetupApi } from '../../org/setup/setupApi.ts';
+import { readMetadata, updateMetadata } from '../../org/setup/soap.ts';
+import type { RowError } from '../../org/writer.ts';
+import type { AutomationType, Listed, SwitchErrors } from '../model.ts';
+import type { SwitchOf } from '../pauseList.ts';
+import { causeOfError } from '../switching.ts';
+import { recordsOf, stateOf, withNamespace } from './common.ts';
+
+const messages = bundle('automation');
+
+type Rule = SwitchOf<'duplicateRule'>;
+
+const TYPE = 'DuplicateRule';
+/** The org gives this error no code of its own. */
+const SORT_ORDER_ERROR = /SortOrder/i;
+
+export const duplicateRules: AutomationType<Rule> = {
+  list: ({ api }) => listRules(api),
+
+  // Only a rule's metadata says whether it blocks. That takes a call of its own, which a plain import is spared.
+  async inspect({ api, willPause }, rules) {
+    if (!willPause) return rules;
+    const names = rules.map(({ name }) => name);
+    try {
+      const components = await readMetadata(api, TYPE, names);
+      return rules.map((rule) => {
+        const component = components.get(rule.name);
+        if (!component) return { ...rule, cannotPause: messages.getMessage('noMetadata') };
+        return { ...rule, onlyAlerts: component.actionOnInsert !== 'Block' && component.actionOnUpdate !== 'Block' };
+      });
+    } catch (error) {
+      return rules.map((rule) => ({ ...rule, cannotPause: causeOfError(error) }));
+    }
+  },
+
+  async read(api, rules) {
+    const records = await recordsOf(rules, (where) => api.query({ object: TYPE, fields: ['Id', 'IsActive'], where }));
+    return records.map((record) => stateOf(record?.IsActive));
+  },
+
+  pause: (api, rules) => setActive(api, rules, false),
+  restore: (api, rules) => setActive(api, rules, true),
+};
+
+async function listRules(api: SetupApi): Promise<Listed[]> {
+  const fields = ['Id', 'DeveloperName', 'NamespacePrefix', 'SobjectType', 'SobjectSubtype', 'IsActive'];
+  return (await api.query({ object: TYPE, fields })).map((rule) => ({
+    kind: 'duplicateRule',
+    id: rule.Id!,
+    name: `${rule.SobjectSubtype === 'PersonAccount' ? 'PersonAccount' : rule.SobjectType}.${withNamespace(rule, 'DeveloperName')}`,
+    object: rule.SobjectType!,
+    isActive: rule.IsActive === 'true',
+    namespace: rule.NamespacePrefix ?? undefined,
+    isManaged: false,
+  }));
+}
+
+async function setActive(api: SetupApi, switches: Rule[], isActive: boolean): Promise<SwitchErrors> {
+  // Metadata is found by name, and someone may have renamed a rule during the pause.
+  const all = await listRules(api);
+  const rules = switches.map(({ id }) => all.find((rule) => rule.id === id)).filter((rule) => rule !== undefined);
+  const errors = new Map<string, RowError | undefined>();
+  for (const [object, ofObject] of Map.groupBy(rules, (rule) => rule.object)) {
+    let errorsByName = await save(api, ofObject, ofObject, isActive);
+    // An org can number an object's rules 1, 2, 1, and may then accept only a call that holds them all.
+    if (errorsByName.values().some(({ message }) => SORT_ORDER_ERROR.test(message))) {
+      const siblings = all.filter((rule) => rule.object === object);
+      errorsByName = await save(api, siblings, ofObject, isActive);
+    }
+    for (const { id, name } of ofObject) errors.set(id, errorsByName.get(name));
+  }
+  return switches.map(({ id }) => errors.get(id));
+}
+
+/** Saves `rules` as the org has them, apart from the `isActive` of those that are `switched`. */
+async function save(
+  api: SetupApi,
+  rules: Listed[],
+  switched: Listed[],
+  isActive: boolean,
+): Promise<Map<string, RowError>> {
+  const names = rules.map(({ name }) => name);
+  const components = await readMetadata(api, TYPE, names);
+  for (const { name } of switched) {
+    const component = components.get(name);
+    if (component) component.isActive = String(isActive);
+  }
+  return updateMetadata(api, TYPE, [...components.values()]);
+}

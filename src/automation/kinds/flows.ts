@@ -1,0 +1,84 @@
+// Record-triggered flows and Process Builder processes. Either is switched by setting its definition's active version.
+import { bundle } from '../../core/messages.ts';
+import type { SetupApi } from '../../org/setup/setupApi.ts';
+import type { AutomationType, Listed, ListingContext, SwitchErrors } from '../model.ts';
+import type { SwitchOf } from '../pauseList.ts';
+import { PACKAGE_FIELDS, packageOf, recordsOf, withNamespace } from './common.ts';
+
+const messages = bundle('automation');
+
+type Flow = SwitchOf<'flow'>;
+type ProcessMetadata = { processMetadataValues?: Array<{ name: string; value?: { stringValue?: string } }> | null };
+
+const DEFINITION = 'FlowDefinition';
+const OBJECT = 'TriggerObjectOrEvent.QualifiedApiName';
+const ACTIVE_VERSION = 'ActiveVersion.VersionNumber';
+const NO_ACTIVE_VERSION = 0;
+
+const RECORD_TRIGGERED = "TriggerType IN ('RecordBeforeSave', 'RecordAfterSave', 'RecordBeforeDelete')";
+const PROCESSES = "ProcessType = 'Workflow'";
+
+export const flows: AutomationType<Flow> = {
+  async list({ api }) {
+    const fields = ['DurableId', 'ApiName', 'Label', 'ActiveVersionId', OBJECT, ...PACKAGE_FIELDS];
+    // Setup's views may refuse an OR, so there are two queries.
+    const queries = [RECORD_TRIGGERED, PROCESSES].map((where) =>
+      api.query({ object: 'FlowDefinitionView', fields, where }),
+    );
+    return (await Promise.all(queries)).flat().map((flow) => ({
+      kind: 'flow',
+      id: flow.DurableId!,
+      name: withNamespace(flow, 'ApiName'),
+      object: flow[OBJECT] ?? undefined,
+      // `IsActive` may be about the latest version only, which can be a draft.
+      isActive: Boolean(flow.ActiveVersionId),
+      label: flow.Label ?? undefined,
+      versionId: flow.ActiveVersionId ?? undefined,
+      ...packageOf(flow),
+    }));
+  },
+
+  inspect: (context, items) => Promise.all(items.map((item) => withObject(context, item))),
+
+  // Once a flow is off, nothing says which version was active. The latest may be someone's draft.
+  async switchesFor(api, items) {
+    const versions = await activeVersionsOf(api, items);
+    return items.map(({ id, name }, index) => {
+      const version = versions[index];
+      return version ? { kind: 'flow', id, name, version } : undefined;
+    });
+  },
+
+  async read(api, switches) {
+    const versions = await activeVersionsOf(api, switches);
+    return switches.map(({ version }, index) => {
+      if (versions[index] === version) return 'original';
+      return versions[index] === NO_ACTIVE_VERSION ? 'paused' : 'changed';
+    });
+  },
+
+  pause: (api, switches) => activate(api, switches, () => NO_ACTIVE_VERSION),
+  restore: (api, switches) => activate(api, switches, ({ version }) => version),
+};
+
+/** Only a process's own metadata names its object. */
+async function withObject({ api, warn }: ListingContext, flow: Listed): Promise<Listed> {
+  if (flow.object) return flow;
+  const version = await api.retrieve<ProcessMetadata>('Flow', flow.versionId!);
+  const object = version?.Metadata?.processMetadataValues?.find(({ name }) => name === 'ObjectType')?.value
+    ?.stringValue;
+  if (!object) warn(messages.getMessage('warning.processHidden', [flow.name]));
+  return { ...flow, object };
+}
+
+/** Undefined for a flow that has been deleted. */
+async function activeVersionsOf(api: SetupApi, items: Array<{ id: string }>): Promise<Array<number | undefined>> {
+  const fields = ['Id', ACTIVE_VERSION];
+  const definitions = await recordsOf(items, (where) => api.queryTooling({ object: DEFINITION, fields, where }));
+  return definitions.map((definition) => definition && Number(definition[ACTIVE_VERSION] ?? NO_ACTIVE_VERSION));
+}
+
+function activate(api: SetupApi, switches: Flow[], versionOf: (flow: Flow) => number): Promise<SwitchErrors> {
+  const changes = switches.map((flow) => ({ id: flow.id, keys: { activeVersionNumber: versionOf(flow) } }));
+  return api.changeMetadata(DEFINITION, changes);
+}

@@ -1,0 +1,52 @@
+// What pausing and restoring share: only a read of the org says whether a switch has taken effect.
+import { bundle } from '../core/messages.ts';
+import { RequestFailedError, UnansweredError } from '../org/errors.ts';
+import { isRefusal } from '../org/faults.ts';
+import type { SetupApi } from '../org/setup/setupApi.ts';
+import type { RowError } from '../org/writer.ts';
+import type { SwitchErrors, Switcher, SwitchState } from './model.ts';
+import type { Switch } from './pauseList.ts';
+
+const messages = bundle('automation');
+
+export const MAX_TRIES = 4;
+
+const PASSING_ERRORS = ['UNABLE_TO_LOCK_ROW', 'UNKNOWN_EXCEPTION', 'SERVER_UNAVAILABLE', 'PROCESSING_HALTED'];
+
+/** A switch that is not where it should be, and why. */
+export type SwitchFailure = { item: Switch; cause: string };
+
+export async function thoseIn(
+  state: SwitchState,
+  api: SetupApi,
+  switcher: Switcher,
+  items: Switch[],
+): Promise<Switch[]> {
+  if (items.length === 0) return [];
+  const states = await switcher.read(api, items);
+  return items.filter((_, index) => states[index] === state);
+}
+
+/** The error of each item that `request` reports one for. A refusal of the whole request is an error of every item. */
+export async function errorsOf(
+  items: Switch[],
+  request: Promise<SwitchErrors>,
+): Promise<Map<Switch, RowError> | UnansweredError> {
+  try {
+    const errors = await request;
+    return new Map(items.flatMap((item, index) => (errors[index] ? [[item, errors[index]]] : [])));
+  } catch (error) {
+    if (error instanceof UnansweredError) return error;
+    if (!isRefusal(error)) throw error;
+    return new Map(items.map((item) => [item, { code: error.errorCode, message: error.detail, fields: [] }]));
+  }
+}
+
+export const isWorthRetrying = (error?: RowError): boolean => !error || PASSING_ERRORS.includes(error.code);
+
+/** For a switch that has not taken effect. */
+export const causeOfRefusal = (error?: RowError): string =>
+  error ? `${error.code}: ${error.message}` : messages.getMessage('noEffect');
+
+export const causeOfError = (error: unknown): string =>
+  error instanceof RequestFailedError ? `${error.errorCode}: ${error.detail}` : (error as Error).message;

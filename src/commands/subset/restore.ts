@@ -1,0 +1,31 @@
+import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
+import { orgFlags, PlanCommand } from '../../cli/planCommand.ts';
+import { bundle } from '../../core/messages.ts';
+import { RESTORE_STAGES, restoreAutomation, type RestoreResult } from '../../job/restore.ts';
+
+const messages = bundle('subset.restore');
+
+export default class Restore extends PlanCommand<RestoreResult> {
+  public static override readonly summary = messages.getMessage('summary');
+  public static override readonly description = messages.getMessage('description');
+  public static override readonly examples = messages.getMessages('examples');
+  public static override readonly errorCodes = toHelpSection('EXIT CODES', {
+    0: messages.getMessage('exit.done'),
+    1: messages.getMessage('exit.stopped'),
+  });
+
+  public static override readonly flags = {
+    ...orgFlags,
+    'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
+  };
+
+  public async run(): Promise<RestoreResult> {
+    const { flags } = await this.parse(Restore);
+    const stages = { title: messages.getMessage('title'), stages: RESTORE_STAGES };
+    const result = await this.runOnOrg(flags, stages, restoreAutomation);
+    const { restored } = result;
+    if (restored.length > 0) this.showTable({ data: restored });
+    this.log(restored.length > 0 ? messages.getMessage('done', [restored.length]) : messages.getMessage('nothing'));
+    return result;
+  }
+}
