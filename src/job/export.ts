@@ -120,6 +120,7 @@ export async function exportSubset(
     };
   } catch (error) {
     keep = mayResumeAfter(error);
+    if (keep && plan.privacy) diagnostics.info(bundle('privacyScan').getMessage('note.startsOver'));
     throw error;
   } finally {
     privacy.close();

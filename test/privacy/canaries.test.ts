@@ -177,6 +177,7 @@ describe('canaries', () => {
       const { start, expectNoCanary } = machine(plan, source, target);
       const outcome = await start(command, ...orgFlags(target), '--json').done;
       expect([fault.fired, outcome.status]).to.deep.equal([1, 1]);
+      expect(outcome.stdout).to.contain('reads them all again');
       expectNoCanary(outcome);
     });
 

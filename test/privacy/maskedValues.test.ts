@@ -153,6 +153,23 @@ describe('a unique mask', () => {
   });
 });
 
+describe('a person account', () => {
+  it('has the same unique name and email as its contact', async () => {
+    const org = await startOrg({ features: { personAccounts: true } });
+    org.insert('Account', { FirstName: 'Ann', LastName: 'Ames', PersonEmail: 'a@b.com' });
+    const names = { FirstName: 'first_name', LastName: { pattern: 'last_name', unique: true }, Email: 'person_email' };
+    const folder = workspace({
+      objects: [
+        insert('SELECT FirstName, LastName, PersonEmail FROM Account'),
+        insert('SELECT FirstName, LastName, Email, AccountId FROM Contact', masks(names)),
+      ],
+    });
+    await run('export', org, folder);
+    const [{ FirstName, LastName, Email }] = folder.csv('Contact.csv');
+    expect(folder.csv('Account.csv')[0]).to.include({ Name: `${FirstName} ${LastName}`, LastName, PersonEmail: Email });
+  });
+});
+
 describe('person_email', () => {
   const patterns = { FirstName: 'first_name', LastName: { pattern: 'last_name', unique: true }, Email: 'person_email' };
   const loginOf = ({ FirstName, LastName }) => `${FirstName}.${LastName}`.toLowerCase().replaceAll("'", '');

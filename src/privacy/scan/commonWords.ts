@@ -20,7 +20,9 @@ export function commonWords(): CommonWords {
   );
   const { location, date, person } = (load('@faker-js/faker/locale/en') as { faker: Faker }).faker.definitions;
   const properNouns = [...location.country, ...location.state, ...date.month.wide, ...date.weekday.wide];
-  const firstNames = Object.values(person.first_name).flatMap((names) => names.flatMap(wordsIn));
+  const firstNames = Object.values<string[]>(person.first_name as Record<string, string[]>)
+    .flat()
+    .flatMap(wordsIn);
   return {
     words: new Set([...english, ...properNouns.flatMap(wordsIn), ...OF_SALESFORCE]),
     firstNames: new Set(firstNames),

@@ -6,7 +6,7 @@ import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './derive
 import { usesSecret } from './pattern.ts';
 import type { Cells } from './row.ts';
 import type { FieldMask } from './rules.ts';
-import type { ValueMask } from './value.ts';
+import { rowIdColumnsOf, type ValueMask } from './value.ts';
 
 /** What masking does to one column. */
 export type ColumnMasker = {
@@ -209,9 +209,11 @@ export class ColumnMaskers {
 /** For a value whose own row is out of sight: it may be a person account's. */
 const asPerson: Cells = (path) => (path.endsWith('IsPersonAccount') ? 'true' : undefined);
 
-function idsNeededBy({ pattern, fillsEmpty, isUniquePerRow }: FieldMask): string[] {
+function idsNeededBy(mask: FieldMask): string[] {
+  const { pattern, fillsEmpty, isUniquePerRow } = mask;
   if (pattern.type === 'builtIn') return pattern.needs;
-  return usesSecret(pattern) && !fillsEmpty && !isUniquePerRow ? [] : ['Id'];
+  if (isUniquePerRow) return rowIdColumnsOf(mask);
+  return usesSecret(pattern) && !fillsEmpty ? [] : ['Id'];
 }
 
 const patternOf = ({ pattern }: FieldMask): string => (usesSecret(pattern) ? pattern.name : pattern.type);

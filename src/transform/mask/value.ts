@@ -1,6 +1,6 @@
 /** Makes the masked value for a real one. A change here changes what users have stored under their secret. */
 import type { SfError } from '@salesforce/core';
-import type { FieldDescribe } from '../../schema/describe.ts';
+import { fieldOf, type FieldDescribe } from '../../schema/describe.ts';
 import { bundle } from '../../core/messages.ts';
 import { plainNumber } from '../../core/numbers.ts';
 import type { Format, FormatInput } from './formats.ts';
@@ -65,15 +65,20 @@ function asAddress(field: FieldDescribe, text: string): string {
   return `${text.replace(/[^\w.+-]+/g, '-')}@${DEAD_DOMAIN}`;
 }
 
+/** The columns whose first id makes a value unique to its row. A person account and its contact share the contact's. */
+export const rowIdColumnsOf = ({ object }: FieldMask): string[] =>
+  object.name === 'Account' && fieldOf(object, 'PersonContactId') ? ['PersonContactId', 'Id'] : ['Id'];
+
 /** The function that gives a field's values their masked values. */
 export function valueMask(mask: FieldMask, tools: MaskTools): ValueMask {
   const { field, pattern } = mask;
+  const rowIdColumns = rowIdColumnsOf(mask);
   const digestOf = (value: string | null, cells: Cells): Buffer => {
     const id = cells('Id');
     // Salesforce compares keys without regard to case, so those that matched before must match afterwards.
     const text = field.caseSensitive ? value : value?.toLowerCase();
-    const isOfRow = mask.isUniquePerRow && mask.readsRow && id;
-    return tools.secret.digest(isOfRow ? `${text}\0${id}` : (text ?? `\0${id}`));
+    const rowId = mask.isUniquePerRow && mask.readsRow && rowIdColumns.map(cells).find(Boolean);
+    return tools.secret.digest(rowId ? `${text}\0${rowId}` : (text ?? `\0${id}`));
   };
   if (pattern.type === 'builtIn') return (value, cells) => value && pattern.make(value, cells);
   if (pattern.type === 'constant') return constant(field, pattern.value);
@@ -145,7 +150,7 @@ function loginOf(name: string): string {
   if (holdsToken(name)) return '';
   const words = name.normalize('NFD').toLowerCase().replaceAll('ß', 'ss').split(' ');
   return words
-    .map((word) => word.replace(/[^a-z\d-]/g, ''))
+    .map((word) => word.replace(/[^a-z\d-]/g, '').replace(/^-+/, ''))
     .filter(Boolean)
     .join('.');
 }
