@@ -11,7 +11,7 @@ import { routeSfRequests } from '../org/network.ts';
 import { explainSetUp } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readFieldMappings } from '../csv/table.ts';
-import { readPlan } from '../plan/read.ts';
+import { planInMemory, readPlan } from '../plan/read.ts';
 import { skipUnwantedLogFile } from './logFile.ts';
 import { printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
@@ -79,6 +79,8 @@ function isDiskFull(error: unknown): boolean {
 export abstract class PlanCommand<T> extends SfCommand<T> {
   /** What the org of --target-org is to this command. */
   protected readonly orgRole: OrgRole = 'target';
+  /** False for a command that can do its job from `.subset/` alone. */
+  protected readonly needsPlan: boolean = true;
   readonly #diagnostics = new Diagnostics();
   readonly #clients: OrgClient[] = [];
   #display: Display = silentDisplay;
@@ -141,7 +143,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   protected runJob<R>(flags: OrgFlags & PlanFlags, stages: Stages, job: (context: Context) => Promise<R>): Promise<R> {
     let plan: Plan;
     try {
-      plan = readPlan({ dir: resolve(flags.dir), file: planPath(flags) }, this.#diagnostics, readFieldMappings);
+      plan = this.#readPlan(flags);
     } catch (error) {
       this.#showWarnings();
       throw error;
@@ -221,6 +223,14 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     }
     if (MALFORMED_FLAG_ERRORS.includes(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
     return super.catch(explainSetUp(error));
+  }
+
+  #readPlan(flags: PlanFlags): Plan {
+    const dir = resolve(flags.dir);
+    const file = planPath(flags);
+    const hasOnlyState = !flags.plan && !existsSync(file) && existsSync(resolve(dir, '.subset'));
+    if (hasOnlyState && !this.needsPlan) return planInMemory({}, dir, this.#diagnostics);
+    return readPlan({ dir, file }, this.#diagnostics, readFieldMappings);
   }
 
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */

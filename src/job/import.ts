@@ -16,6 +16,7 @@ import { noteChangesInPlace, withRestores } from '../load/target/temporaryChange
 import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, type Transfer } from './transfer.ts';
 import { importSteps, type StepOptions } from './importSteps.ts';
 import { checkAllowance } from '../load/check/limits.ts';
+import { copiedRecords, type CopiedRecord } from '../load/results/copiedRecords.ts';
 import { setResult, type SetResult } from '../load/results/counts.ts';
 import { failuresOf, writeFailedRows, type Failure } from '../load/results/failures.ts';
 import { checkSteps } from '../load/steps/checkSteps.ts';
@@ -41,6 +42,8 @@ export type ImportResult = {
   failedRowsFile?: string;
   /** What is active on the objects that the job writes or deletes. */
   automation: AutomationResult[];
+  /** Set for `sf subset copy`. */
+  records?: CopiedRecord[];
   /** Set if this run read a source org under masks. A resumed run reads nothing from it. */
   privacy?: Transfer['privacy'];
   apiCalls: number;
@@ -154,6 +157,7 @@ function resultOf(
     resumed,
     failures: failuresOf(context),
     automation: automation.result,
+    records: copiedRecords(context),
     apiCalls: context.org.apiCalls + (source?.apiCalls ?? 0),
   };
 }

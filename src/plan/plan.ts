@@ -204,6 +204,11 @@ export type SubsetBlock = {
   /** `relationship` is `Child.Field` or `Child.Field$Parent`. */
   children?: Array<{ relationship: string; orderBy?: string; limit?: number }>;
   exclude: Array<{ object: string; where: string }>;
+  /**
+   * Set by `sf subset copy`, and by no plan key: the ids that the criteria select. The criteria then start together, so
+   * that none brings the other children of another's parents. Import updates only these records and their children.
+   */
+  namedRecords?: string[];
 };
 
 export type Criterion = {

@@ -40,9 +40,21 @@ export function readPlan(
   const manifest = join(dir, 'addons.json');
   if (isFile(manifest) && /"(module|path)"/.test(readPlanText(manifest)))
     diagnostics.error(messages.createError('error.addOnManifest', [manifest]));
+  if (data) checkHasObjects(data, path, diagnostics);
   const plan = data && planOf(data, path, dir, diagnostics, readFieldMappings);
   diagnostics.refuseIfAny();
   return plan as Plan;
+}
+
+/** A plan that has no file: the one that `copy` makes, or an empty one. */
+export const planInMemory = (json: object, dir: string, diagnostics: Diagnostics): Plan =>
+  planOf(planSchema.parse(json), resolve(dir), resolve(dir), diagnostics, () => []);
+
+function checkHasObjects(json: PlanJson, path: string, diagnostics: Diagnostics): void {
+  if (!setsIn(json).some(({ objects }) => objects.some(({ query }) => query)))
+    diagnostics.error(messages.createError('error.emptyPlan', [path]));
+  else if (json.subset && !json.objects?.length)
+    diagnostics.error(messages.createError('error.subsetWithoutObjects', [basename(path)]));
 }
 
 const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
@@ -74,12 +86,7 @@ function planOf(
       return fieldMappings;
     },
   };
-  const written = setsIn(json);
-  if (!written.some(({ objects }) => objects.some(({ query }) => query)))
-    diagnostics.error(messages.createError('error.emptyPlan', [path]));
-  else if (json.subset && !json.objects?.length)
-    diagnostics.error(messages.createError('error.subsetWithoutObjects', [basename(path)]));
-  const sets = written.map((set, index): ObjectSet => {
+  const sets = setsIn(json).map((set, index): ObjectSet => {
     const hasOwnFolder = json.useSeparatedCSVFiles && index > 0;
     const folder = hasOwnFolder ? join(dir, 'objectset_source', `object-set-${index + 1}`) : dir;
     return { number: index + 1, folder, ...contentsOf(set, excludedObjects, context) };

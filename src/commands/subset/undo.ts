@@ -25,6 +25,9 @@ export default class Undo extends WritingCommand<UndoResult> {
     }),
   };
 
+  /** A copy leaves no plan. */
+  protected override readonly needsPlan = false;
+
   public async run(): Promise<UndoResult> {
     const { flags } = await this.parse(Undo);
     const kept: DescribedRecord[] = [];

@@ -74,10 +74,10 @@ export const takesUpdates = ({ describe, rule }: Table, field: FieldDescribe): b
 
 export const isEmpty = (record: Row): boolean => Object.keys(record).length === 0;
 
-/** The fields that an update may set. Insert and `skipExistingRecords` only complete a record that the job left unfinished. */
+/** The fields that an update may set. A row that is only added just completes a record that the job left unfinished. */
 export function fieldsOpenToUpdate(table: Table, row: StagedRow): FieldDescribe[] {
-  const overwrites =
-    row.action === 'matchAfterParent' || (table.operation !== 'Insert' && !table.entry?.skipExistingRecords);
+  const onlyAdds = table.operation === 'Insert' || Boolean(table.entry?.skipExistingRecords) || Boolean(row.parentOnly);
+  const overwrites = row.action === 'matchAfterParent' || !onlyAdds;
   const takesAll = overwrites && (!row.autoCreated || table.rule.autoCreation?.update);
   return table.fields.filter(({ updateable, name }) => updateable && (takesAll || row.deferredFields.includes(name)));
 }

@@ -38,6 +38,8 @@ export type StagedRow = {
   outcome: Outcome;
   /** Whether the org makes the row by itself. */
   autoCreated: number;
+  /** Whether `sf subset copy` has the row only as a parent. Such a row is added if it is missing, and never updated. */
+  parentOnly: number;
   /** The id of the row's record in the target. */
   target: string | null;
   /** Set in place of `target` where the check matches the row to a record that an earlier set has yet to insert. */

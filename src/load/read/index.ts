@@ -12,6 +12,7 @@ import { stageFiles, type Reading } from './stageFiles.ts';
 import { identifyByContent, linkSameRecords } from './identity.ts';
 import { linkRows } from './linkRows.ts';
 import { applyObjectRules } from './objectRules.ts';
+import { markParentOnlyRows } from './parentOnlyRows.ts';
 import { linkOverriddenLookups } from './overriddenFields.ts';
 import { linkTextIds } from './textIds.ts';
 
@@ -37,6 +38,7 @@ async function stageSet(context: CheckContext, set: ObjectSet, reading: Reading)
     await linkOverriddenLookups(context, table);
   }
   stage.links.indexByParent();
+  markParentOnlyRows(stage, set);
   const tables = stage.tablesOf(set);
   for (const table of tables) {
     if (table.entry && !table.path) reportMissingFile(context, table, table.entry);

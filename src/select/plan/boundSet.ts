@@ -30,7 +30,7 @@ export type SourceObject = {
 };
 
 /** The set's `subset` block. */
-export type BoundBlock = Pick<SubsetBlock, 'place' | 'logic' | 'integrity'> & {
+export type BoundBlock = Pick<SubsetBlock, 'place' | 'logic' | 'integrity' | 'namedRecords'> & {
   criteria: BoundCriterion[];
   children?: Relationship[];
   exclusions: Array<{ place: string; object: SourceObject; where: string }>;

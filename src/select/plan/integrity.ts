@@ -28,7 +28,8 @@ export function planSubset(
   logicFlag?: string,
 ): TraversalPlan {
   const plan = new TraversalPlan(bound);
-  const startTogether = block.integrity === 'two-way' || block.integrity === 'one-way';
+  const startTogether =
+    block.integrity === 'two-way' || block.integrity === 'one-way' || block.namedRecords !== undefined;
   if (startTogether && (logicFlag ?? block.logic) !== undefined)
     throw messages.createError('error.logicNotAllowed', [block.place, block.integrity]);
   const groups = startTogether

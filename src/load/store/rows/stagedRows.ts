@@ -8,7 +8,7 @@ import { RowKeys } from './rowKeys.ts';
 // rewrite its cells. A `+` before `tableId` keeps SQLite off that column's index, where another is more selective.
 const SCHEMA = `
   CREATE TABLE rows (n INTEGER PRIMARY KEY, tableId INT, line INT, sourceId TEXT, identity TEXT, filtered INT,
-    autoCreated INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, deferredFields TEXT, waiting INT, error TEXT);
+    autoCreated INT DEFAULT 0, parentOnly INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, deferredFields TEXT, waiting INT, error TEXT);
   CREATE INDEX rowsByTable ON rows (tableId);
   CREATE INDEX rowsBySourceId ON rows (sourceId) WHERE sourceId IS NOT NULL;
   CREATE INDEX rowsByTarget ON rows (target) WHERE target IS NOT NULL;
@@ -18,7 +18,7 @@ const SCHEMA = `
 
 /** Selects whole rows, as `r`, for `StagedRows.revive`. Other stores add their own WHERE clause. */
 export const SELECT_ROWS = `
-  SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.autoCreated, r.target, r.placeholder, r.deferredFields, c.data,
+  SELECT r.n, r.tableId, r.line, r.sourceId, r.identity, r.action, r.outcome, r.autoCreated, r.parentOnly, r.target, r.placeholder, r.deferredFields, c.data,
     (SELECT data FROM found f WHERE f.tableId = r.tableId AND f.id = coalesce(r.target, r.placeholder)) AS current,
     (SELECT json_group_object(iif(l.kind = 'text', l.field || ' ' || l.sourceId, l.field),
       json_object('parent', p.n, 'target', p.target, 'placeholder', p.placeholder,
@@ -128,6 +128,19 @@ export class StagedRows {
 
   markAutoCreated(n: number): void {
     this.#db.run('UPDATE rows SET autoCreated = 1 WHERE n = ?', n);
+  }
+
+  /** Marks all rows but those with the source ids, and their descendants by the given lookups. */
+  markParentOnlyExcept(sourceIds: string[], lookups: Array<{ table: Table; field: string }>): void {
+    this.#db.run(
+      `WITH RECURSIVE kept (n) AS (
+         SELECT n FROM rows WHERE sourceId IN (SELECT value FROM json_each(?))
+         UNION SELECT l.child FROM kept CROSS JOIN links l ON l.parent = kept.n CROSS JOIN rows c ON c.n = l.child
+         WHERE format('%d.%s', c.tableId, l.field) IN (SELECT value FROM json_each(?)))
+       UPDATE rows SET parentOnly = 1 WHERE n NOT IN kept`,
+      JSON.stringify(sourceIds),
+      JSON.stringify(lookups.map(({ table, field }) => `${table.id}.${field}`)),
+    );
   }
 
   /** Copies each value of the column `from` that is one of the `codes`, in capitals, into the column `to`. */
@@ -285,6 +298,7 @@ export class StagedRows {
       action,
       outcome,
       autoCreated,
+      parentOnly: row.parentOnly,
       target,
       placeholder,
       data,
