@@ -32,7 +32,7 @@ const RESTRICTED = [
     reason: 'SQL belongs in a store',
   },
   {
-    names: ['Writer', 'BulkWriter', 'uploadBlob'],
+    names: ['Writer', 'BulkWriter', 'uploadBlob', 'publishDrafts', 'createDrafts', 'archiveVersions', 'deleteVersions'],
     allowedIn: /^(org|load\/target)\//,
     reason: 'every write goes through the TargetWriter',
   },

@@ -2,6 +2,7 @@ import type { OrgClient } from '../org/client.ts';
 import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import { ruleOf } from '../schema/rules.ts';
+import { ARTICLE_KEY, isArticle } from '../schema/rules/knowledge.ts';
 import { isAlwaysSet, looksUnique } from './survey.ts';
 
 type KeyOptions = {
@@ -18,6 +19,7 @@ export async function chooseKey(org: OrgClient, object: ObjectDescribe, options:
   const usable = object.fields.filter(
     ({ createable, filterable, name }) => createable && filterable && !options.masked.includes(name),
   );
+  if (isArticle(object.name)) return ARTICLE_KEY.flatMap((name) => usable.filter((field) => field.name === name));
   const unique = await uniqueField(org, object, usable);
   if (unique) return [unique];
   return options.mayUseName ? nameAndParents(org, object, usable, options.listed) : [];

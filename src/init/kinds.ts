@@ -27,7 +27,8 @@ const SETUP = new RegExp(
 const NO_RECORDS = /__(mdt|e|x)$/;
 
 /** Business records that have neither a page layout nor triggers. */
-const PLAIN_CHILDREN = /(ContactRole|Competitor|TeamMember)$|^(CampaignMemberStatus|EntitlementContact|Pricebook\w+)$/;
+const PLAIN_CHILDREN =
+  /(ContactRole|Competitor|TeamMember|__DataCategorySelection)$|^(CampaignMemberStatus|EntitlementContact|Pricebook\w+)$/;
 
 type Exclusion = 'bookkeeping' | 'files' | 'autoCreated' | 'readonly';
 

@@ -1,4 +1,5 @@
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../schema/describe.ts';
+import { withKnowledgeActions } from '../schema/rules/knowledge.ts';
 import { judgedByStructure } from '../schema/structure.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
@@ -29,7 +30,7 @@ export class Catalog {
         .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
         .then(withEmptyLists)
         .then(withExternalLookupsAsText)
-        .then((object) => (this.#role === 'source' ? judgedByStructure(object) : object))
+        .then((object) => (this.#role === 'source' ? judgedByStructure(object) : withKnowledgeActions(object)))
         .catch((error: unknown) => {
           if (isHidden(error) || (error instanceof RequestFailedError && error.status === 404)) return undefined;
           throw error;

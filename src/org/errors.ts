@@ -61,12 +61,22 @@ export function failureOf(status: number, body: unknown): RequestFailedError {
   if (soapFault) return soapFailureOf(status, soapFault);
   type Fault = { errorCode?: string; message?: string; exceptionCode?: string; exceptionMessage?: string };
   const fault = (Array.isArray(body) ? body[0] : body) as Fault | null | undefined;
+  const refusedAction = actionFailureOf(fault);
+  if (refusedAction) return new RequestFailedError(status, `HTTP_${status}`, refusedAction);
   const redirected = status >= 300 && status < 400;
   return new RequestFailedError(
     status,
     fault?.errorCode ?? fault?.exceptionCode ?? `HTTP_${status}`,
     (fault?.message ?? fault?.exceptionMessage ?? messages.getMessage(redirected ? 'redirected' : 'noDetail')).trim(),
   );
+}
+
+/** An invocable action gives its reason among its errors, or in place of "Success" among its outputs. */
+function actionFailureOf(body: unknown): string | undefined {
+  type Result = { actionName?: string; errors?: Array<{ message: string }> | null; outputValues?: object | null };
+  const { actionName, errors, outputValues } = (body ?? {}) as Result;
+  const outputs = Object.values(outputValues ?? {}) as string[];
+  return actionName && (errors?.[0]?.message ?? outputs.find((output) => output !== 'Success'));
 }
 
 type SoapFault = { faultcode?: string; faultstring?: string };

@@ -55,14 +55,14 @@ export function selectedInTarget(entry: Entry, describe: ObjectDescribe): FieldD
 
 /** The fields that an entry writes: the query's, and those without which a row could not be saved or found again by its key. */
 export function fieldsToWrite(entry: Entry, describe: ObjectDescribe, key: string[]): FieldDescribe[] {
-  const { requires = [], neverSent = [] } = ruleOf(describe.name);
+  const { requires = [], alwaysWritten = [], neverSent = [] } = ruleOf(describe.name);
   const ownKey = entry.externalId ? key : key.filter((path) => !path.includes('.'));
   const requiredLookups = describe.fields.filter(
     ({ type, nillable, defaultedOnCreate }) => type === 'reference' && !nillable && !defaultedOnCreate,
   );
   const wanted = new Set([
     ...selectedInTarget(entry, describe),
-    ...[...ownKey, ...requires].flatMap((path) => fieldAt(describe, path) ?? []),
+    ...[...ownKey, ...requires, ...alwaysWritten].flatMap((path) => fieldAt(describe, path) ?? []),
     ...requiredLookups,
   ]);
   const excluded = [...entry.excludedFromUpdateFields, ...entry.excludedFields, ...neverSent];

@@ -4,6 +4,7 @@ import { ACTIVITY_RULES } from './rules/activities.ts';
 import { CAMPAIGN_RULES } from './rules/campaigns.ts';
 import { CPQ_RULES } from './rules/cpq.ts';
 import { FILE_RULES } from './rules/files.ts';
+import { categoryObjectOf, isArticle, knowledgeRuleOf } from './rules/knowledge.ts';
 import { NPSP_RULES } from './rules/npsp.ts';
 import { PEOPLE_RULES } from './rules/people.ts';
 import { SALES_RULES } from './rules/sales.ts';
@@ -31,21 +32,20 @@ for (const [object, rule] of FAMILIES.flatMap((family) => Object.entries(family)
   byName.set(object.toLowerCase(), { ...known, ...rule, idFields: { ...known?.idFields, ...rule.idFields } });
 }
 
-export const ruleOf = (object: string): Rule => byName.get(object.toLowerCase()) ?? NO_RULE;
+export const ruleOf = (object: string): Rule => byName.get(object.toLowerCase()) ?? knowledgeRuleOf(object) ?? NO_RULE;
 
 /** The lookups by which children are part of a record of this object. */
-export const partsOf = (parent: string): Array<{ child: string; field: string }> =>
-  FAMILIES.flatMap((family) => Object.entries(family)).flatMap(([child, { partOf = {} }]) =>
+export function partsOf(parent: string): Array<{ child: string; field: string }> {
+  if (isArticle(parent)) return [{ child: categoryObjectOf(parent), field: 'ParentId' }];
+  return FAMILIES.flatMap((family) => Object.entries(family)).flatMap(([child, { partOf = {} }]) =>
     Object.keys(partOf)
       .filter((field) => partOf[field] === parent)
       .map((field) => ({ child, field })),
   );
-
-const isKnowledgeArticle = (object: string): boolean => object.endsWith('__kav');
+}
 
 /** The data storage that a row takes, by Salesforce's own accounting. */
-export const storageBytes = (object: string, row: Row): number =>
-  ruleOf(object).storageBytes?.(row) ?? (isKnowledgeArticle(object) ? 4 : 2) * KB;
+export const storageBytes = (object: string, row: Row): number => ruleOf(object).storageBytes?.(row) ?? 2 * KB;
 
 // The rules that hold for every object.
 

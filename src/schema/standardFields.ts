@@ -1,4 +1,5 @@
 import type { FieldDescribe, ObjectDescribe } from './describe.ts';
+import { isArticle } from './rules/knowledge.ts';
 
 // Which standard fields no user can write, after Salesforce's Object Reference. A field that is missing here counts as
 // writable. That costs no more than a column in a file, because import goes by the target org's own describe.
@@ -80,11 +81,18 @@ const CREATE_ONLY: Partial<Record<string, Set<string>>> = {
   Task: names('IsRecurrence TaskSubtype'),
 };
 
+const READ_ONLY_IN_ARTICLES = names(`PublishStatus KnowledgeArticleId ArticleNumber VersionNumber MasterVersionId
+  IsLatestVersion IsMasterLanguage FirstPublishedDate LastPublishedDate ArchivedById ArchivedDate ArticleArchivedById
+  ArticleArchivedDate ArticleCreatedById ArticleCreatedDate`);
+
 /** Such as AccountHistory, CaseFeed, Invoice__History and Rate__mdt. */
 const isReadOnlyObject = ({ name }: ObjectDescribe): boolean => /(History|Feed|__mdt)$/.test(name);
 
 export const isReadOnlyStandardField = (object: ObjectDescribe, { name }: FieldDescribe): boolean =>
-  isReadOnlyObject(object) || READ_ONLY_IN_EVERY_OBJECT.has(name) || (READ_ONLY[object.name]?.has(name) ?? false);
+  isReadOnlyObject(object) ||
+  READ_ONLY_IN_EVERY_OBJECT.has(name) ||
+  (isArticle(object.name) && READ_ONLY_IN_ARTICLES.has(name)) ||
+  (READ_ONLY[object.name]?.has(name) ?? false);
 
 export const isCreateOnlyStandardField = (object: ObjectDescribe, { name }: FieldDescribe): boolean =>
   CREATE_ONLY[object.name]?.has(name) ?? false;

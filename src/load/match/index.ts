@@ -35,11 +35,12 @@ export async function matchTables(
   const rounds = new KeyRounds(matchings, keysForInsert);
   await pMap(matchings, async (matching) => {
     const { table, target } = matching;
-    await matchByIdMap(matching);
+    const hasLastingIds = !table.rule.hasNoLastingId;
+    if (hasLastingIds) await matchByIdMap(matching);
     if (table.describe.name === 'Organization') await matchOrganization(matching);
     const isSearched = matchesByKey(table) || keysForInsert || table.rule.unique;
     if (isSearched && context.stage.staged.count(table) >= MANY_ROWS) await target.checkIfEmpty();
-    if (table.matchesFully && !target.isEmpty) await matchByOwnId(matching);
+    if (hasLastingIds && table.matchesFully && !target.isEmpty) await matchByOwnId(matching);
     context.stage.matches.resetUnwrittenFields(table, fieldsForAutoCreated(table));
     await rounds.first(matching);
   });

@@ -91,7 +91,9 @@ function operationOf(
   let allowed: Table['operation'] = update ? 'Update' : 'Readonly';
   if (insert) allowed = update ? 'Upsert' : 'Insert';
   // Full matching still finds the rows that exist, and the check reports those that differ.
-  const isAsPlanned = allowed === operation || (plan.matching === 'full' && allowed === 'Insert');
+  // A record that is nothing but its key, such as an article's data category, has nothing to update.
+  const isOnlyItsKey = describe.fields.every(({ name, createable }) => !createable || rule.unique?.includes(name));
+  const isAsPlanned = allowed === operation || (allowed === 'Insert' && (plan.matching === 'full' || isOnlyItsKey));
   if (!isAsPlanned) diagnostics.warn(messages.getMessage('warning.operationLowered', [place, operation, allowed]));
   return allowed;
 }

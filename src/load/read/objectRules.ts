@@ -2,11 +2,13 @@
 import { isWritten, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
+import { skipOtherVersions } from './articleVersions.ts';
 import { readPlacesAsCodes, stageImpliedRows } from './impliedRows.ts';
 
 export async function applyObjectRules(context: CheckContext, listed: Table[]): Promise<void> {
   const { stage } = context;
   for (const table of listed) readPlacesAsCodes(stage, table);
+  for (const table of listed) skipOtherVersions(context, table, listed);
   for (const table of listed) await stageImpliedRows(context, table);
   // Implied rows may have added a table.
   const tables = listed[0] ? stage.tablesOf(listed[0].set) : [];

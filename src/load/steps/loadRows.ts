@@ -9,6 +9,7 @@ import { readBaselines } from '../target/recover/baseline.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import { ChildSearches } from '../write/childSearches.ts';
+import { openArticleDrafts } from '../write/articleDrafts.ts';
 import { skipChildrenOfFailedParents, unmatchFailedParents } from '../write/failedParents.ts';
 import { writeRows } from '../write/writeRows.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
@@ -46,12 +47,15 @@ export class LoadRows implements Step {
   async run(context: WriteContext, runner: Runner): Promise<StepResult> {
     const searches = new ChildSearches(context, this.#checked!.baselines);
     await searches.beforeMatching(this.#checked!.tables);
-    const prepared = runner.isForecastStale ? await this.#prepare(context) : this.#checked!;
+    let prepared = runner.isForecastStale ? await this.#prepare(context) : this.#checked!;
     await runner.stopIfRefused();
     const { totals } = context.stage;
     const changedOrg = prepared.tables.some(
       (table) => totals.withAction(table, 'insert', 'update', 'matchAfterParent') > 0,
     );
+    await openArticleDrafts(context, prepared.tables, async () => {
+      prepared = await this.#prepare(context);
+    });
     await writeSet(context, prepared, searches);
     return { changedOrg };
   }

@@ -7,7 +7,9 @@ import { ignoreUnanswered } from '../../org/errors.ts';
 import { Writer, type WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
+import { isArticle, isArticleCategory } from '../../schema/rules/knowledge.ts';
 import type { TemporaryChange } from '../store/journal/temporaryChangeLog.ts';
+import { ArticleWriter, type Results } from './articles.ts';
 import { BatchSender, type BatchRequests, type OnResults } from './batchSender.ts';
 import { restSize } from './batchSizes.ts';
 import type { CheckContext } from './context.ts';
@@ -46,6 +48,7 @@ type BulkResults = Array<WriteResult | undefined>;
 /** The only way to change an org. It journals a write before sending it, retries rows, and recovers from lost responses. */
 export class TargetWriter {
   readonly org: OrgClient;
+  readonly articles: ArticleWriter;
   readonly #context: CheckContext;
   readonly #rest: Writer;
   readonly #bulk: BulkWriter;
@@ -58,6 +61,7 @@ export class TargetWriter {
     this.#rest = new Writer(http, apiVersion);
     this.#bulk = new BulkWriter(http, apiVersion);
     this.org = context.org;
+    this.articles = new ArticleWriter(context.org);
   }
 
   /** A writer for another org, such as the source of a DeleteSource. It shares this one's journal. */
@@ -118,6 +122,20 @@ export class TargetWriter {
     api: ApiSettings & { passDuplicateAlerts?: boolean },
     onResults: OnResults<Item>,
   ): Sender<Item> {
+    if (!isArticle(describe.name)) return this.#updater(describe, api, onResults);
+    const updateDrafts = awaitingResults<Update>((collect) => this.#updater(describe, api, collect));
+    const update = (items: Item[]): Promise<Results> => {
+      logUpdates(this.#context.journal.undoLog, describe.name, items);
+      return this.articles.update(describe.name, items, updateDrafts);
+    };
+    return articleSender(api, ({ id }) => id, update, onResults);
+  }
+
+  #updater<Item extends Update>(
+    describe: ObjectDescribe,
+    api: ApiSettings & { passDuplicateAlerts?: boolean },
+    onResults: OnResults<Item>,
+  ): Sender<Item> {
     const { journal, plan } = this.#context;
     const recordOf = ({ id, record }: Item): Row => ({ Id: id, ...record });
     return this.#sender<Item>(api, {
@@ -153,6 +171,18 @@ export class TargetWriter {
     api: ApiSettings & { hard?: boolean },
     onResults: OnResults<string>,
   ): Sender<string> {
+    const { name } = describe;
+    if (isArticle(name)) return articleSender(api, String, (ids) => this.articles.delete(name, ids), onResults);
+    if (!isArticleCategory(name)) return this.#deleter(describe, api, onResults);
+    const deleteFromDrafts = awaitingResults<string>((collect) => this.#deleter(describe, {}, collect));
+    return articleSender(api, String, (ids) => this.articles.deleteCategories(name, ids, deleteFromDrafts), onResults);
+  }
+
+  #deleter(
+    describe: ObjectDescribe,
+    api: ApiSettings & { hard?: boolean },
+    onResults: OnResults<string>,
+  ): Sender<string> {
     const report: OnResults<string> = (results) =>
       onResults(results.map(([id, result]) => [id, result.error?.code === 'ENTITY_IS_DELETED' ? { id } : result]));
     const overBulk = async (ids: string[]): Promise<BulkResults> => {
@@ -176,6 +206,7 @@ export class TargetWriter {
 
   /** Opens an empty hard-delete job, so that a user without that permission is refused before anything is changed. */
   async assertMayHardDelete(describe: ObjectDescribe, api: ApiSettings): Promise<void> {
+    if (isArticle(describe.name) || isArticleCategory(describe.name)) return;
     await this.#bulk.collect(await this.#bulk.open('hardDelete', describe, api), 0, api);
   }
 
@@ -231,4 +262,29 @@ export class TargetWriter {
     await this.#bulk.submit(job, describe, records, api).catch(ignoreUnanswered);
     return this.#bulk.collect(job, records.length, api);
   }
+}
+
+/** Knowledge's actions have no Bulk form. */
+function articleSender<Item>(
+  api: ApiSettings,
+  idOf: (item: Item) => string,
+  write: (items: Item[]) => Promise<Results>,
+  onResults: OnResults<Item>,
+): Sender<Item> {
+  return {
+    restSize: () => restSize(api),
+    async send(items) {
+      const results = await write(items);
+      onResults(items.map((item) => [item, results.get(idOf(item))!]));
+    },
+  };
+}
+
+/** Turns a sender into a function that returns its results. */
+function awaitingResults<Item>(senderFor: (onResults: OnResults<Item>) => Sender<Item>) {
+  return async (items: Item[]): Promise<Array<[Item, WriteResult]>> => {
+    const all: Array<[Item, WriteResult]> = [];
+    await senderFor((results) => all.push(...results)).send(items);
+    return all;
+  };
 }

@@ -38,9 +38,9 @@ export async function setWatchingCpq(
   const [first, second] = pending();
   if (first) {
     const anchors = new Set(pending().flatMap((row) => anchorsOf(context, row)));
-    const watches = await startWatches(context);
+    const [watches, earlierJobs] = await Promise.all([startWatches(context), queuedApexJobs(context)]);
     const stopIfCreated = async (): Promise<void> => {
-      await waitForQueuedApex(context);
+      await waitForQueuedApex(context, earlierJobs);
       const created = await recordsUnder(anchors, watches);
       if (created.size > 0) await deleteAndStop(context, `${table.describe.name}.${field}`, created);
     };
@@ -83,21 +83,27 @@ async function startWatches({ org }: WriteContext): Promise<Watch[]> {
   return (await Promise.all(CREATED_BY_CPQ.map(watch))).flat();
 }
 
-/** CPQ may queue its work. A user who may not read the queue cannot wait for it. */
-async function waitForQueuedApex({ org, progress, diagnostics }: WriteContext): Promise<void> {
+/** CPQ may queue its work. The `earlier` jobs were queued before the field was set, and have nothing to do with it. */
+async function waitForQueuedApex(context: WriteContext, earlier: Set<string>): Promise<void> {
+  for (let poll = 0; poll < MOST_POLLS; poll++) {
+    if ((await queuedApexJobs(context)).isSubsetOf(earlier)) return;
+    context.progress.detail(messages.getMessage('progress.waitingForApex'));
+    await sleep(POLL_MS);
+  }
+  context.diagnostics.warn(messages.getMessage('warning.apexStillQueued'));
+}
+
+/** The ids of the running user's unfinished jobs. None, for a user who may not read them. */
+async function queuedApexJobs({ org }: WriteContext): Promise<Set<string>> {
   const object = 'AsyncApexJob';
-  if (!(await org.catalog.describe(object))) return;
+  if (!(await org.catalog.describe(object))) return new Set();
   const where = allOf(
     `CreatedById = ${quote((await org.identity()).userId)}`,
     "JobType IN ('Queueable', 'Future', 'BatchApex')",
     "Status IN ('Holding', 'Queued', 'Preparing', 'Processing')",
   );
-  for (let poll = 0; poll < MOST_POLLS; poll++) {
-    if (!(await org.read.count({ object, where }).catch(noneIfUnreadable))) return;
-    progress.detail(messages.getMessage('progress.waitingForApex'));
-    await sleep(POLL_MS);
-  }
-  diagnostics.warn(messages.getMessage('warning.apexStillQueued'));
+  const jobs = await org.read.all({ object, fields: ['Id'], where }).catch(noneIfUnreadable);
+  return new Set(jobs ? jobs.map(({ Id }) => Id!) : []);
 }
 
 /** The new records that point at an anchor, or at another such record. Any others are those of another job of this user. */

@@ -14,6 +14,7 @@ import {
 } from '../plan/boundSet.ts';
 import { inBothLengths, withPlainIds } from '../plan/idLookups.ts';
 import { withCondition } from '../plan/queries.ts';
+import { ArticleVersions } from './articleVersions.ts';
 import type { SizeLimiter } from './sizeLimiter.ts';
 
 /** What an export reads beyond an estimate: every column, passed through `transform` before it reaches the disk. */
@@ -36,6 +37,7 @@ export class SetReader {
   readonly forExport?: ExportReading;
   /** What each criterion with `cover` has chosen, before the traversal starts. */
   readonly covers = new Map<BoundCriterion, Cover>();
+  readonly #source: ArticleVersions;
 
   constructor(
     context: SourceContext,
@@ -46,6 +48,7 @@ export class SetReader {
   ) {
     this.context = context;
     this.bound = bound;
+    this.#source = new ArticleVersions(context.source, bound);
     this.cache = cache;
     this.limiter = limiter;
     this.forExport = forExport;
@@ -91,7 +94,7 @@ export class SetReader {
   #read(request: ReadRequest, onPage: OnRows): Promise<void> {
     const object = this.#objectOf(request);
     const within = object && request.within ? inBothLengths(object, request.within) : request.within;
-    return this.context.source.read({ ...request, within }, (records) => {
+    return this.#source.read({ ...request, within }, (records) => {
       this.limiter.throwIfFailed();
       onPage(records);
     });

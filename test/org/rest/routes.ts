@@ -1,6 +1,7 @@
 import { ApiError, notFound } from '../errors.ts';
 import { type Call, errorReply, json, jsonText, type Reply, route, type Route } from '../http/call.ts';
 import { LATEST_VERSION } from '../options.ts';
+import { knowledgeAction } from '../packages/knowledge.ts';
 import { asUserSees } from '../permissions.ts';
 import { describeObject, summarize } from '../schema/describe.ts';
 import * as collections from './collections.ts';
@@ -78,6 +79,7 @@ const routes: Route[] = [
   ['POST', /^\/composite\/sobjects\/(\w+)$/, collections.retrieve],
   ['PATCH', /^\/composite\/sobjects\/(\w+)\/(\w+)$/, collections.upsert],
   ['POST', /^\/composite\/tree\/(\w+)$/, tree],
+  ['POST', /^\/actions\/standard\/(\w+)$/, knowledgeAction],
   ['POST', /^\/composite$/, (call) => composite(call, restReply)],
   ['POST', /^\/composite\/graph$/, (call) => graph(call, restReply)],
   ['POST', /^\/composite\/batch$/, (call) => batch(call, restReply)],

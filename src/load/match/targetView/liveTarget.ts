@@ -23,7 +23,7 @@ export class LiveTarget implements TargetView {
   readonly #org: OrgClient;
   readonly #found: FoundRecords;
   readonly #table: Table;
-  readonly #read: { object: string; fields: string[] };
+  readonly #read: { object: string; fields: string[]; where?: string };
   /** For each field whose search has timed out, the number of its local copy. */
   readonly #scans = new Map<string, Promise<number>>();
 
@@ -31,7 +31,7 @@ export class LiveTarget implements TargetView {
     this.#org = org;
     this.#found = stage.found;
     this.#table = table;
-    this.#read = { object: table.describe.name, fields: fieldsToRead(table) };
+    this.#read = { object: table.describe.name, fields: fieldsToRead(table), where: table.rule.matchesOnly };
   }
 
   async checkIfEmpty(): Promise<void> {
@@ -68,7 +68,7 @@ export class LiveTarget implements TargetView {
   ): Promise<void> {
     if (this.isEmpty) return;
     const { path, field, values } = filter;
-    const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths], where };
+    const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths], where: allOf(this.#read.where, where) };
     if (!this.#scans.has(path)) {
       // Ids and lookups always have an index, so there the reader's shorter lists do help.
       const failOnTimeout = !holdsId(field);
@@ -86,7 +86,7 @@ export class LiveTarget implements TargetView {
   }
 
   async byCondition(where: string | undefined, onRecords: OnRecords): Promise<void> {
-    if (!this.isEmpty) await this.#org.read.each({ ...this.#read, where }, onRecords);
+    if (!this.isEmpty) await this.#org.read.each({ ...this.#read, where: allOf(this.#read.where, where) }, onRecords);
   }
 
   pendingInserts(): [] {

@@ -126,6 +126,10 @@ export class StagedRows {
     );
   }
 
+  markFiltered(n: number): void {
+    this.#db.run('UPDATE rows SET filtered = 1 WHERE n = ?', n);
+  }
+
   markAutoCreated(n: number): void {
     this.#db.run('UPDATE rows SET autoCreated = 1 WHERE n = ?', n);
   }
