@@ -1,6 +1,10 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
 import { PAGE_BYTES, PAGE_ROWS } from './chunks.ts';
 
+/** Wide rows are slow to work through, and V8 frees a page much later once it has lived that long. So their pages are small. */
+const WIDE_ROW_BYTES = 10_000;
+const WIDE_PAGE_BYTES = 1_000_000;
+
 function loadSqlite(): typeof import('node:sqlite') {
   // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
   const emitWarning = process.emitWarning.bind(process);
@@ -98,7 +102,8 @@ function firstPage<T extends Record<string, unknown>>(rows: Iterable<T>): T[] {
       const value = row[column];
       if (typeof value === 'string') size += value.length;
     }
-    if (size >= PAGE_BYTES) break;
+    const isWide = size / page.length > WIDE_ROW_BYTES;
+    if (size >= (isWide ? WIDE_PAGE_BYTES : PAGE_BYTES)) break;
   }
   return page;
 }
