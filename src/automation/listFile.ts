@@ -4,9 +4,9 @@ import { json } from 'node:stream/consumers';
 import { bundle } from '../core/messages.ts';
 import { fullId } from '../core/ids.ts';
 import { readBlob } from '../org/blobs.ts';
-import { isHidden, isRefusal } from '../org/faults.ts';
+import { ignoreRefusal, isHidden } from '../org/faults.ts';
 import type { SetupApi } from '../org/setup/setupApi.ts';
-import { quote } from '../org/soql.ts';
+import { allOf, quote } from '../org/soql.ts';
 import { isBypass, pauseListSchema, type PauseList } from './pauseList.ts';
 
 const messages = bundle('automation');
@@ -31,26 +31,29 @@ export const titleOf = ({ orgId, runId }: Pick<ListFile, 'orgId' | 'runId'>): st
  * that has been renamed. The second finds another user's, through its link to the org.
  */
 export async function findListFiles(api: SetupApi): Promise<ListFile[]> {
-  const pattern = quote(`${PREFIX}%`);
-  const orgId = quote((await api.org.identity()).id);
-  const searches = [
-    { object: 'ContentVersion', name: 'PathOnClient', scope: '' },
-    { object: 'ContentDocumentLink', name: 'ContentDocument.Title', scope: `LinkedEntityId = ${orgId} AND ` },
-  ].map(async ({ object, name, scope }) => {
-    const select = { object, fields: ['ContentDocumentId', name], where: `${scope}${name} LIKE ${pattern}` };
-    const records = await api.query(select).catch((error: unknown) => {
-      // A user who has no Files, or an org that cannot search links that way, has none to find.
-      if (isHidden(error) || (scope && isRefusal(error))) return [];
-      throw error;
-    });
-    return records.flatMap((record): ListFile[] => {
-      const match = NAME.exec(String(record[name]));
+  const orgId = (await api.org.identity()).id;
+  const search = async (object: string, nameField: string, condition?: string): Promise<ListFile[]> => {
+    const where = allOf(condition, `${nameField} LIKE '${PREFIX}%'`);
+    const records = await api.query({ object, fields: ['ContentDocumentId', nameField], where });
+    return records.flatMap((record) => {
+      const match = NAME.exec(String(record[nameField]));
       return match ? [{ documentId: record.ContentDocumentId!, orgId: match[1]!, runId: match[2]! }] : [];
     });
-  });
-  const files = (await Promise.all(searches)).flat();
-  return [...new Map(files.map((file) => [file.documentId, file])).values()];
+  };
+  const [byFileName, byLink = []] = await Promise.all([
+    search('ContentVersion', 'PathOnClient').catch((error: unknown) => {
+      // The user, or the org, has no Files.
+      if (isHidden(error)) return [];
+      throw error;
+    }),
+    search('ContentDocumentLink', 'ContentDocument.Title', `LinkedEntityId = ${quote(orgId)}`).catch(ignoreRefusal),
+  ]);
+  const byDocument = new Map([...byLink, ...byFileName].map((file) => [file.documentId, file]));
+  return [...byDocument.values()];
 }
+
+export const fileOfOtherOrgWarning = (file: ListFile): string =>
+  messages.getMessage('warning.fileOfOtherOrg', [titleOf(file), file.documentId, file.orgId]);
 
 /** Returns the document's id. Throws `UnansweredError` if the response is lost. */
 export async function uploadListFile(api: SetupApi, list: PauseList): Promise<string> {
@@ -128,7 +131,5 @@ export async function deleteListFile(api: SetupApi, documentId: string): Promise
 async function setStatus({ org, root }: SetupApi, documentId: string, status: string): Promise<void> {
   const body = JSON.stringify({ Description: `${messages.getMessage('fileDescription')}\n${status}` });
   const path = `${root}/sobjects/ContentDocument/${documentId}`;
-  await org.http.json({ method: 'PATCH', path, body, writes: true }).catch((error: unknown) => {
-    if (!isRefusal(error)) throw error;
-  });
+  await org.http.json({ method: 'PATCH', path, body, writes: true }).catch(ignoreRefusal);
 }

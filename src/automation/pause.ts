@@ -9,10 +9,17 @@ import type { SetupApi } from '../org/setup/setupApi.ts';
 import type { RowError } from '../org/writer.ts';
 import { findListFiles, noteDeploy, shareListFile, titleOf, uploadListFile, type ListFile } from './listFile.ts';
 import type { Automation, Switcher } from './model.ts';
-import { isBypass, nameOf, without, type PauseList, type Switch } from './pauseList.ts';
+import { isAmong, isBypass, nameOf, without, type PauseList, type Switch } from './pauseList.ts';
 import { AUTOMATION_TYPES, bySwitcher } from './switchers.ts';
-import { causeOfError, causeOfRefusal, errorsOf, isWorthRetrying, MAX_TRIES, thoseIn } from './switching.ts';
-import type { SwitchFailure } from './switching.ts';
+import {
+  causeOfError,
+  causeOfRefusal,
+  errorsOf,
+  isWorthRetrying,
+  MAX_TRIES,
+  thoseIn,
+  type SwitchFailure,
+} from './switching.ts';
 
 const messages = bundle('automation');
 
@@ -148,7 +155,7 @@ async function switchOff(pause: Pause, switcher: Switcher, switches: Switch[]): 
   const refuse = (item: Switch, error?: RowError): void => {
     record.refused.push({ item, cause: causeOfRefusal(error) });
     // A restore must leave it alone, in case someone switches it off meanwhile.
-    record.switched = without(record.switched, without([item], record.inDoubt));
+    if (!isAmong(item, record.inDoubt)) record.switched = without(record.switched, [item]);
   };
 
   let pending = await stillOn(switches);

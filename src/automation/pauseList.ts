@@ -55,6 +55,9 @@ export const without = (switches: Switch[], others: Switch[]): Switch[] => {
   return switches.filter((item) => !otherKeys.has(keyOf(item)));
 };
 
+export const isAmong = (item: Switch, others: Switch[]): boolean =>
+  others.some((other) => keyOf(other) === keyOf(item));
+
 /** Such as "the flow Welcome". */
 export const nameOf = ({ kind, name }: Pick<Switch, 'kind' | 'name'>): string =>
   `${messages.getMessage(`kind.${kind}`)} ${name}`;

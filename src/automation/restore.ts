@@ -7,10 +7,17 @@ import type { SetupApi } from '../org/setup/setupApi.ts';
 import { deleteListFile, findListFiles, readListFile, statusOf, type ListFile } from './listFile.ts';
 import type { Switcher } from './model.ts';
 import type { Pause } from './pause.ts';
-import { instructionFor, without, type Switch } from './pauseList.ts';
+import { instructionFor, isAmong, without, type Switch } from './pauseList.ts';
 import { bySwitcher } from './switchers.ts';
-import { causeOfError, causeOfRefusal, errorsOf, isWorthRetrying, MAX_TRIES, thoseIn } from './switching.ts';
-import type { SwitchFailure } from './switching.ts';
+import {
+  causeOfError,
+  causeOfRefusal,
+  errorsOf,
+  isWorthRetrying,
+  MAX_TRIES,
+  thoseIn,
+  type SwitchFailure,
+} from './switching.ts';
 
 const messages = bundle('automation');
 
@@ -97,8 +104,7 @@ async function switchOn(api: SetupApi, switcher: Switcher, restore: Restore): Pr
   const { switches, unsettled, userId, deployId } = restore;
   const stillPaused = (items: Switch[]): Promise<Switch[]> => thoseIn('paused', api, switcher, items);
   let paused = await stillPaused(switches);
-  const notPaused = without(switches, paused);
-  const mayBeQueued = without(notPaused, without(notPaused, unsettled));
+  const mayBeQueued = without(switches, paused).filter((item) => isAmong(item, unsettled));
   if (switcher.awaitQueued && mayBeQueued.length > 0) {
     await switcher.awaitQueued(api, mayBeQueued, { userId, deployId });
     paused = await stillPaused(switches);

@@ -1,4 +1,4 @@
-import { deleteListFile, findListFiles, titleOf } from '../automation/listFile.ts';
+import { deleteListFile, fileOfOtherOrgWarning, findListFiles } from '../automation/listFile.ts';
 import type { Switch } from '../automation/pauseList.ts';
 import { describeFailures, restoreFromFile } from '../automation/restore.ts';
 import { bundle } from '../core/messages.ts';
@@ -7,7 +7,6 @@ import { isInterruption } from '../org/faults.ts';
 import { SetupApi } from '../org/setup/setupApi.ts';
 
 const messages = bundle('subset.restore');
-const automationMessages = bundle('automation');
 
 export type RestoreResult = {
   /** The automation that was switched back on, and the bypasses that were taken back. */
@@ -26,9 +25,7 @@ export async function restoreAutomation({ org, diagnostics, progress }: Omit<Con
   const problems: string[] = [];
   for (const file of await findListFiles(api)) {
     if (file.orgId !== orgId) {
-      diagnostics.info(
-        automationMessages.getMessage('warning.fileOfOtherOrg', [titleOf(file), file.documentId, file.orgId]),
-      );
+      diagnostics.info(fileOfOtherOrgWarning(file));
       continue;
     }
     try {

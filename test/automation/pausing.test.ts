@@ -108,6 +108,13 @@ describe('pausing automation', () => {
       expect([status, paused, listFiles(org)]).to.eql([68, ['handler'], []]);
     });
 
+    it('includes a managed process, whose object is hidden', async () => {
+      const { org } = await orgWithRule();
+      org.addProcess({ object: 'Lead', name: 'Routing', managed: true, namespace: 'pkg' });
+      const { status, warnings } = await importInto(org, accountsFolder(), PAUSE);
+      expect([status, warnings.join().includes('hides the definition of the flow pkg__Routing')]).to.eql([0, true]);
+    });
+
     it('includes the default handlers of an NPSP org with no handler records', async () => {
       const org = await startOrg({ features: { npsp: true } });
       const { warnings } = await importInto(org, accountsFolder(), PAUSE, '--dry-run');
@@ -208,6 +215,21 @@ describe('pausing automation', () => {
     );
     expect((await importInto(org, folder, PAUSE)).status).to.equal(0);
     expect(titles.at(-1)).to.eql(['sf-']);
+  });
+
+  it('does not take its own list for a file whose upload got no response', async () => {
+    const source = await startOrg();
+    const FirstPublishLocationId = source.insert('Account', { Name: 'Harbor Supply' });
+    source.insert('ContentVersion', { PathOnClient: 'terms.txt', VersionData: 'dGVybXM=', FirstPublishLocationId });
+    const afterAddons = [{ module: 'core:ExportFiles' }];
+    const folder = workspace({ objects: [{ query: 'SELECT Name FROM Account', operation: 'Insert', afterAddons }] });
+    await subset('export', '-o', source.username, '-d', folder.dir);
+    const { org } = await orgWithRule();
+    const when = ({ isWrite, object }) => isWrite && object === 'ContentVersion' && org.count('Account') > 0;
+    const fault = org.fault({ kind: 'drop-before-commit', when, times: 1 });
+    const { status, error } = await importInto(org, folder, PAUSE);
+    expect([status, error, fault.fired]).to.eql([0, undefined, 1]);
+    expect(org.rows('ContentDocument').map(({ Title }) => Title)).to.eql(['terms']);
   });
 
   describe('is refused before any change', () => {

@@ -25,6 +25,16 @@ describe('after a paused import is stopped', () => {
     expect(org.automationState()).to.eql(before);
   });
 
+  it('Ctrl-C waits for a deploy that is still queued', async () => {
+    const org = await startOrg();
+    const trigger = org.addTrigger({ object: 'Account', name: 'AccountTrigger' });
+    const hold = org.holdDeploys(({ index }) => index === 0);
+    const readsAgain = (request) => request.soql.join().includes('ApexTrigger') && org.requests.some(pollsDeploy);
+    const released = onFirst(org, readsAgain, () => hold.release(), 'after');
+    const { status } = await stopImport(org, accountsFolder(), pollsDeploy, 'SIGINT');
+    expect([status, released.fired, org.deploys.length, trigger.active]).to.eql([130, true, 2, true]);
+  });
+
   it('other runs refuse, and `restore` needs nothing but the org', async () => {
     const { org, flow } = await orgWithEveryKind({ schema: BYPASS_SCHEMA });
     org.addPermissionSet({ name: 'Skip' });
@@ -151,6 +161,49 @@ describe('a lost response during a pause', () => {
       .and.include('sf subset restore');
     isDown = false;
     expect([(await restore(org)).status, rule.active]).to.eql([0, true]);
+  });
+});
+
+describe("another user's list", () => {
+  /** As an admin without Query All Files would, the running user finds it only through its link to the org. */
+  function shareList(org, switchesOf) {
+    const [userId] = org
+      .rows('User')
+      .map(({ Id }) => Id)
+      .filter((id) => id !== org.userId);
+    const list = { format: 1, runId: randomUUID(), orgId: org.id, userId, switches: switchesOf(userId) };
+    const Title = `sf-subset-pause-${org.id}-${list.runId}`;
+    const Id = org.insert('ContentVersion', {
+      Title,
+      PathOnClient: 'hidden',
+      VersionData: base64(JSON.stringify(list)),
+    });
+    org.seed('ContentVersion', { Id, CreatedById: userId });
+    org.insert('ContentDocumentLink', { ContentDocumentId: org.row(Id).ContentDocumentId, LinkedEntityId: org.id });
+    return userId;
+  }
+  const options = { schema: BYPASS_SCHEMA, users: [{ Username: 'pipeline@example.com', LastName: 'Pipeline' }] };
+  const setting = (userId) => [
+    {
+      kind: 'setting',
+      name: 'Bypass__c',
+      userId,
+      fields: [{ name: 'Key__c', original: 'before', temporary: 'during' }],
+    },
+  ];
+
+  it("is found through its link, and that user's bypass is taken back", async () => {
+    const org = await startOrg(options);
+    const userId = shareList(org, setting);
+    org.seed('Bypass__c', { Name: 'Theirs', SetupOwnerId: userId, Key__c: 'during', LastModifiedById: userId });
+    expect((await importInto(org, accountsFolder())).error.name).to.equal('AutomationPausedError');
+    expect([(await restore(org)).status, org.rows('Bypass__c')[0].Key__c, listFiles(org)]).to.eql([0, 'before', []]);
+  });
+
+  it('cannot set a value in a record that an admin has saved', async () => {
+    const org = await startOrg(options);
+    org.insert('Bypass__c', { Name: 'Theirs', SetupOwnerId: shareList(org, setting), Key__c: 'during' });
+    expect([(await restore(org)).status, org.rows('Bypass__c')[0].Key__c]).to.eql([1, 'during']);
   });
 });
 

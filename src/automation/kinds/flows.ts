@@ -1,8 +1,9 @@
 // Record-triggered flows and Process Builder processes. Either is switched by setting its definition's active version.
 import { bundle } from '../../core/messages.ts';
+import { ignoreRefusal } from '../../org/faults.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
 import type { AutomationType, Listed, ListingContext, SwitchErrors } from '../model.ts';
-import type { SwitchOf } from '../pauseList.ts';
+import { nameOf, type SwitchOf } from '../pauseList.ts';
 import { PACKAGE_FIELDS, packageOf, recordsOf, withNamespace } from './common.ts';
 
 const messages = bundle('automation');
@@ -64,10 +65,10 @@ export const flows: AutomationType<Flow> = {
 /** Only a process's own metadata names its object. */
 async function withObject({ api, warn }: ListingContext, flow: Listed): Promise<Listed> {
   if (flow.object) return flow;
-  const version = await api.retrieve<ProcessMetadata>('Flow', flow.versionId!);
+  const version = await api.retrieve<ProcessMetadata>('Flow', flow.versionId!).catch(ignoreRefusal);
   const object = version?.Metadata?.processMetadataValues?.find(({ name }) => name === 'ObjectType')?.value
     ?.stringValue;
-  if (!object) warn(messages.getMessage('warning.processHidden', [flow.name]));
+  if (!object) warn(messages.getMessage('warning.metadataHidden', [nameOf(flow)]));
   return { ...flow, object };
 }
 

@@ -2,7 +2,7 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { ignoreUnanswered, UnansweredError } from '../../org/errors.ts';
-import { isRefusal } from '../../org/faults.ts';
+import { isRefusal, ignoreRefusal } from '../../org/faults.ts';
 import { startDeploy, waitForDeploy } from '../../org/setup/deploy.ts';
 import { METADATA_NAMESPACE, metadataXmlWriter } from '../../org/setup/metadataXml.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
@@ -52,17 +52,13 @@ export const triggers: AutomationType<Trigger> = {
 
   // Queued deploys may run in any order, so one that switches triggers off could otherwise follow the restore.
   async awaitQueued(api, switches, { userId, deployId }) {
-    if (deployId) await waitForDeploy(api, deployId).catch(undefinedIfRefused);
+    if (deployId) await waitForDeploy(api, deployId).catch(ignoreRefusal);
     const where = `CreatedById = ${quote(userId)} AND Status IN ('Pending', 'InProgress', 'FinalizingDeploy')`;
-    const queued = await api.queryTooling({ object: 'DeployRequest', fields: ['Id'], where }).catch(undefinedIfRefused);
+    const queued = await api.queryTooling({ object: 'DeployRequest', fields: ['Id'], where }).catch(ignoreRefusal);
     if (!queued) return passThroughQueue(api, switches);
     for (const { Id } of queued) await waitForDeploy(api, Id!);
   },
 };
-
-function undefinedIfRefused(error: unknown): undefined {
-  if (!isRefusal(error)) throw error;
-}
 
 /**
  * For an org that does not list its deploys. One deploy runs at a time: if a check of ours overtakes the unknown
@@ -118,7 +114,7 @@ async function sourcesOf(api: SetupApi, switches: Trigger[]): Promise<Source[]> 
     recordsOf(switches, (where) => api.queryTooling({ object: TYPE, fields, where })),
     Promise.all(
       switches.map(({ id }) =>
-        api.retrieve<{ packageVersions?: PackageVersion[] | null }>(TYPE, id).catch(undefinedIfRefused),
+        api.retrieve<{ packageVersions?: PackageVersion[] | null }>(TYPE, id).catch(ignoreRefusal),
       ),
     ),
   ]);

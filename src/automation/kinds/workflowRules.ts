@@ -1,7 +1,11 @@
+import { bundle } from '../../core/messages.ts';
+import { ignoreRefusal } from '../../org/faults.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
-import type { AutomationType, Listed, SwitchErrors } from '../model.ts';
-import type { SwitchOf } from '../pauseList.ts';
+import type { AutomationType, Listed, ListingContext, SwitchErrors } from '../model.ts';
+import { nameOf, type SwitchOf } from '../pauseList.ts';
 import { objectNameIn, PACKAGE_FIELDS, packageOf, stateOf, withNamespace } from './common.ts';
+
+const messages = bundle('automation');
 
 type Rule = SwitchOf<'workflowRule'>;
 type WithActions = { actions?: Array<{ type: string }> | null };
@@ -23,7 +27,7 @@ export const workflowRules: AutomationType<Rule> = {
     }));
   },
 
-  inspect: ({ api }, rules) => Promise.all(rules.map((rule) => inspect(api, rule))),
+  inspect: (context, rules) => Promise.all(rules.map((rule) => inspect(context, rule))),
 
   async read(api, rules) {
     const records = await Promise.all(rules.map(({ id }) => api.retrieve<Metadata>(TYPE, id)));
@@ -34,9 +38,12 @@ export const workflowRules: AutomationType<Rule> = {
   restore: (api, rules) => setActive(api, rules, true),
 };
 
-async function inspect(api: SetupApi, rule: Listed): Promise<Listed> {
-  const record = await api.retrieve<Metadata>(TYPE, rule.id);
-  if (!record?.Metadata) return { ...rule, isActive: false };
+async function inspect({ api, warn }: ListingContext, rule: Listed): Promise<Listed> {
+  const record = await api.retrieve<Metadata>(TYPE, rule.id).catch(ignoreRefusal);
+  if (!record?.Metadata) {
+    warn(messages.getMessage('warning.metadataHidden', [nameOf(rule)]));
+    return { ...rule, isActive: false };
+  }
   const { Metadata: metadata, FullName: fullName } = record;
   const object = rule.object ?? fullName?.split('.')[0];
   const actions = [metadata, ...(metadata.workflowTimeTriggers ?? [])].flatMap((part) => part.actions ?? []);

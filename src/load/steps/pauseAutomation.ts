@@ -1,6 +1,6 @@
 import { permissionSetSwitches } from '../../automation/bypasses/permissionSets.ts';
 import { settingSwitches } from '../../automation/bypasses/settings.ts';
-import { findListFiles, titleOf, type ListFile } from '../../automation/listFile.ts';
+import { fileOfOtherOrgWarning, findListFiles, type ListFile } from '../../automation/listFile.ts';
 import { isNamed, Listing } from '../../automation/listing.ts';
 import type { Automation, AutomationState } from '../../automation/model.ts';
 import { alreadyPausedError, filesOfOtherRuns, preparePause, type PauseRecord } from '../../automation/pause.ts';
@@ -72,13 +72,17 @@ export class PauseAutomation {
   }
 
   /** Pauses, runs `work`, and restores, however `work` ends. */
-  async run<Result>({ org, writer, diagnostics }: WriteContext, work: () => Promise<Result>): Promise<Result> {
-    const toPause = this.items.filter(({ state }) => state === 'paused');
+  async run<Result>(
+    { org, writer, diagnostics, progress }: WriteContext,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
     if (!this.#hasWork) return work();
+    const toPause = this.items.filter(({ state }) => state === 'paused');
     const api = new SetupApi(org);
     const bypasses = await this.#bypasses(api);
     if (toPause.length + bypasses.length === 0) return work();
 
+    progress.detail(messages.getMessage('progress.pausing'));
     const [pause, files] = await Promise.all([
       preparePause(api, toPause, bypasses, this.#ownRunIds()),
       findListFiles(api),
@@ -88,7 +92,7 @@ export class PauseAutomation {
     const changes = pause.list.switches.length > 0 ? [{ kind: 'automation', pause } as const] : [];
     return writer.temporarily(changes, () => {
       this.#noteOutcome(pause);
-      return work();
+      return work().finally(() => progress.detail(messages.getMessage('progress.restoring')));
     });
   }
 
@@ -110,7 +114,7 @@ export class PauseAutomation {
     if (!isComplete) return;
     for (const given of plan.automation.except) {
       if (all.some((item) => isNamed(item, given))) continue;
-      const nearest = nearestNames(given, namesOf(all)).join(', ') || '-';
+      const nearest = nearestNames(given, namesOf(all)).join(', ') || messages.getMessage('none');
       diagnostics.error(messages.createError('error.unknownException', [given], [nearest]));
     }
   }
@@ -129,7 +133,7 @@ export class PauseAutomation {
     for (const file of filesOfOtherRuns(files, orgId, this.#ownRunIds()))
       diagnostics.error(alreadyPausedError(this.api, file));
     for (const file of files.filter((candidate) => candidate.orgId !== orgId))
-      diagnostics.info(messages.getMessage('warning.fileOfOtherOrg', [titleOf(file), file.documentId, file.orgId]));
+      diagnostics.info(fileOfOtherOrgWarning(file));
   }
 
   #ownRunIds(): string[] {

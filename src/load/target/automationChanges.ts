@@ -22,7 +22,8 @@ export const automationChanges: ChangeHandler<AutomationChange> = {
     const pause = pauseOf(writer, change!, save);
     if (isLeftOver) await forgetIfRestoredElsewhere(pause);
     const failures = await restorePause(pause);
-    if (failures.length > 0) return [{ error: ['', ...describeFailures(failures)].join('\n  ') }];
+    if (failures.length > 0)
+      return [{ error: [messages.getMessage('stillPaused'), ...describeFailures(failures)].join('\n  ') }];
     return [isInDoubt(change!) ? 'unchanged' : 'done'];
   },
 

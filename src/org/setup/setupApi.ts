@@ -5,6 +5,7 @@ import { Batcher, SLOTS } from '../batcher.ts';
 import { Catalog } from '../catalog.ts';
 import type { OrgClient } from '../client.ts';
 import { failureOf, unreadableResponse, RequestFailedError } from '../errors.ts';
+import { ignoreRefusal } from '../faults.ts';
 import { loadRecord, RestQuery, type Page } from '../restQuery.ts';
 import { atLeast } from '../session.ts';
 import type { Select } from '../soql.ts';
@@ -73,7 +74,8 @@ export class SetupApi {
   ): Promise<Array<RowError | undefined>> {
     const errors: Array<RowError | undefined> = [];
     for (const batch of chunks(changes, MAX_PARTS)) {
-      const records = await Promise.all(batch.map(({ id }) => this.retrieve<object>(type, id)));
+      // One record that cannot be read must not hold up the others. The org refuses its change if that lacks a required key.
+      const records = await Promise.all(batch.map(({ id }) => this.retrieve<object>(type, id).catch(ignoreRefusal)));
       const compositeRequest = batch.map(({ id, keys }, index) => ({
         method: 'PATCH',
         url: this.#pathOf(type, id),
