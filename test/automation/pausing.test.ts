@@ -20,6 +20,42 @@ describe('pausing automation', () => {
     expect(warnings.join()).to.include('the trigger npsp__TDTM_Account: It belongs to a managed package');
   });
 
+  it('does so too where Salesforce behaves otherwise than the local org assumes', async () => {
+    const features = {
+      managedRulesSwitchable: true,
+      managedFlowsSwitchable: false,
+      formerVersionsObsolete: false,
+      objectIdsInSetup: false,
+      entityFilterFails: true,
+      deploysRollBackByDefault: true,
+      deploysListed: false,
+      duplicateRulesHaveNils: false,
+    };
+    const { org } = await orgWithEveryKind({ features });
+    const packaged = { object: 'Account', name: 'Packaged', managed: true, namespace: 'pkg' };
+    org.addValidationRule({ ...packaged, when: () => true });
+    org.addFlow(packaged);
+    const before = org.automationState();
+    const { status, result } = await importInto(org, accountsFolder(), PAUSE);
+    expect([status, stateOf(result, 'Account.pkg__Packaged'), stateOf(result, 'pkg__Packaged')]).to.eql([
+      0,
+      'paused',
+      'locked',
+    ]);
+    expect(org.automationState()).to.eql(before);
+  });
+
+  it("pauses a handler that names a package's object without the namespace", async () => {
+    const org = await startOrg({ features: { npsp: true }, schema: { npsp__Gift__c: { fields: {} } } });
+    const values = { npsp__Class__c: 'GIFT_TDTM', npsp__Object__c: 'Gift__c', npsp__Active__c: true };
+    org.insert('npsp__Trigger_Handler__c', values);
+    const objects = [{ query: 'SELECT Name FROM npsp__Gift__c', operation: 'Insert' }];
+    const { result } = await importInto(org, workspace({ objects }, { 'npsp__Gift__c.csv': 'Name\nSpring\n' }), PAUSE);
+    expect(result.automation).to.eql([
+      { kind: 'handler', object: 'npsp__Gift__c', name: 'Gift__c.GIFT_TDTM', state: 'paused' },
+    ]);
+  });
+
   it('has the list in the org, shared with every user, before the first switch', async () => {
     const { org } = await orgWithRule();
     let sharedWith;
