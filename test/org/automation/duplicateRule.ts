@@ -69,7 +69,9 @@ export class DuplicateRule extends Component {
       throw new ApiError('FIELD_INTEGRITY_EXCEPTION', 'Alert text can be set only if an action is Allow.');
     if (this.options.filterOnCustomField)
       throw new ApiError('FIELD_INTEGRITY_EXCEPTION', 'The filter logic references an undefined filter.');
-    return metadata;
+    // An element that is left out is the same as a nil one.
+    const matchRules = metadata.duplicateRuleMatchRules?.map((rule) => ({ objectMapping: null, ...rule }));
+    return { ...metadata, duplicateRuleMatchRules: matchRules };
   }
 
   fire(row, save: Save) {
