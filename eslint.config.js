@@ -15,6 +15,7 @@ const LOAD_LAYERS = [
   'write',
   'delete',
   'files',
+  'changes',
   'results',
   'steps',
 ];

@@ -1,6 +1,7 @@
 import type { DeletePreview, ImportResult } from '../job/import.ts';
 import { bundle } from '../core/messages.ts';
 import { showAutomation } from './automationTable.ts';
+import { showChanges } from './changesTable.ts';
 import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
 import type { Printer } from './planCommand.ts';
 
@@ -33,10 +34,9 @@ export function showDeletes(out: Printer, previews: DeletePreview[]): void {
   }
 }
 
-export function showImport(
-  out: Printer,
-  { sets, dryRun, failures, failedRowsFile, automation, apiCalls }: ImportResult,
-): void {
+export function showImport(out: Printer, result: ImportResult): void {
+  const { sets, dryRun, failures, failedRowsFile, automation, apiCalls } = result;
+  if (dryRun) showChanges(out, result);
   for (const { set, objects, cascades, clearedLookups = [] } of sets) {
     if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
     // A refresh plan lists every object that could block its deletes, and most have no rows.

@@ -14,7 +14,7 @@ export type Cell = string | number | null | undefined;
 export async function writeSpreadsheetFile(
   path: string,
   columns: string[],
-  lines: Iterable<Cell[]>,
+  lines: Iterable<Cell[]> | AsyncIterable<Cell[]>,
   { bom = false, lineEnding = 'LF' }: { bom?: boolean; lineEnding?: 'LF' | 'CRLF' },
 ): Promise<void> {
   const csv = stringify({

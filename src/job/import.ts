@@ -1,7 +1,8 @@
 import { SfError } from '@salesforce/core';
 import { recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
-import { isSameOrg, refusalForOrg } from '../load/check/guards.ts';
+import { reportChanges, type ChangeReport } from '../load/changes/reportChanges.ts';
+import { isSameOrg, refusalForOrg, reportRefusal } from '../load/check/guards.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
 import {
@@ -17,6 +18,7 @@ import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, t
 import { importSteps, type StepOptions } from './importSteps.ts';
 import { checkAllowance } from '../load/check/limits.ts';
 import { copiedRecords, type CopiedRecord } from '../load/results/copiedRecords.ts';
+import { shiftDaysOf } from '../load/read/dateShift.ts';
 import { setResult, type SetResult } from '../load/results/counts.ts';
 import { failuresOf, writeFailedRows, type Failure } from '../load/results/failures.ts';
 import { checkSteps } from '../load/steps/checkSteps.ts';
@@ -31,7 +33,8 @@ import type { Context } from '../org/context.ts';
 
 const messages = bundle('load');
 
-export type ImportResult = {
+/** The `ChangeReport` is there after a dry run, and with `listChanges`. */
+export type ImportResult = Partial<ChangeReport> & {
   sets: SetResult[];
   /** The counts are predicted, and nothing was changed. */
   dryRun: boolean;
@@ -53,7 +56,8 @@ export type ImportResult = {
 export type DeletePreview = { username: string; counts: DeleteCount[]; clearedLookups: LookupCount[] };
 
 export type ImportOptions = StepOptions & {
-  dryRun: boolean;
+  /** Report the predicted changes of a real run too, as a dry run does. */
+  listChanges?: boolean;
   strict: boolean;
   restart: boolean;
   resendUnknown: boolean;
@@ -98,32 +102,35 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   if (!options.restart) await recoverEarlierRuns(context, options);
 
   const steps = await importSteps(context, job, options);
-  const checked = await checkSteps(context, steps, { note, skipStorageCheck: options.skipStorageCheck });
+  const shiftDays = shiftDaysOf(context, { asLastImport: resumed });
+  const checked = await checkSteps(context, steps, { note, shiftDays, skipStorageCheck: options.skipStorageCheck });
   await automation.check(scopeOf(context, checked));
   const target = await context.org.identity();
   const intoSource = originsOfChanges(context, sourceOrgId, note).some((orgId) => isSameOrg(orgId, target.id));
-  const refusal = refusalForOrg(target, options.allowedOrgs, intoSource);
-  if (refusal) diagnostics.error(refusal);
+  reportRefusal(diagnostics, refusalForOrg(target, options.allowedOrgs, intoSource), options);
   if (options.strict && diagnostics.hasLosses) {
     diagnostics.error(messages.createError('error.strict', [diagnostics.warnings.join('\n')]));
   }
   diagnostics.refuseIfAny();
   await checkAllowance(context);
+  const forecasts = checked.map(({ forecast }) => forecast);
+  const changes = options.dryRun || options.listChanges ? await reportChanges(context, forecasts) : undefined;
   if (options.dryRun) {
     diagnostics.info(messages.getMessage('note.dryRun'));
-    return resultOf(context, options, resumed, automation);
+    return { ...resultOf(context, options, resumed, automation), ...changes };
   }
 
   const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
-  await confirm(checked.flatMap(({ forecast }) => forecast.deletion ?? []));
+  await confirm(forecasts.flatMap(({ deletion }) => deletion ?? []));
   for (const { step } of checked) await step.assertPermitted?.(context);
   const { leftWorkUndone } = await automation.run(context, () => {
+    if (shiftDays !== undefined) journal.noteDateShift(context.plan, shiftDays);
     journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
     return withSnapshot(context, () => runSteps(context, checked, confirm));
   });
 
   const failedRowsFile = await writeFailedRows(context);
-  const result = { ...resultOf(context, options, resumed, automation), failedRowsFile };
+  const result = { ...resultOf(context, options, resumed, automation), ...changes, failedRowsFile };
   if (leftWorkUndone) {
     throw messages.createError('error.deleteFailed', [result.failures[0]?.error], [failedRowsFile]).setData(result);
   }

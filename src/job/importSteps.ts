@@ -1,5 +1,5 @@
 import { bundle } from '../core/messages.ts';
-import { refusalForOrg } from '../load/check/guards.ts';
+import { refusalForOrg, reportRefusal } from '../load/check/guards.ts';
 import { plannedSteps } from '../load/model/plannedSteps.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import { DeleteRecords } from '../load/steps/deleteRecords.ts';
@@ -17,6 +17,7 @@ const messages = bundle('load');
 export type StepOptions = {
   source?: OrgClient;
   deleteSource: boolean;
+  dryRun: boolean;
   allowedOrgs: string[];
   skipStorageCheck: boolean;
 };
@@ -48,6 +49,6 @@ async function sourceToDeleteFrom(
     return undefined;
   }
   const refusal = refusalForOrg(await options.source.identity(), options.allowedOrgs);
-  if (refusal) diagnostics.error(refusal);
+  reportRefusal(diagnostics, refusal, options);
   return options.source;
 }

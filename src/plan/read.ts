@@ -164,6 +164,8 @@ function checkSet({ entries, subset }: ObjectSet, diagnostics: Diagnostics): voi
   for (const { place, operation, master, deleteOldData, deleteMissing, deleteQuery } of entries) {
     if (deleteMissing && operation !== 'Upsert') {
       diagnostics.error(messages.createError('error.deleteMissingNeedsUpsert', [place, operation]));
+    } else if (deleteMissing && deleteOldData) {
+      diagnostics.error(messages.createError('error.deleteMissingAndOldData', [place]));
     } else if (subset && (deleteOldData || deleteMissing) && !deleteQuery) {
       const key = deleteOldData ? 'deleteOldData' : 'deleteMissing';
       diagnostics.error(messages.createError('error.deleteQueryNeeded', [place, key]));

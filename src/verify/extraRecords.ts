@@ -2,6 +2,7 @@ import type { Row } from '../core/row.ts';
 import { fieldOf } from '../schema/describe.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { deletesByFile, deleteQueryOf } from '../load/delete/deleteEntry.ts';
+import { readMissingIds } from '../load/delete/missingRecords.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
@@ -9,16 +10,29 @@ import type { Report } from '../load/model/difference.ts';
 
 /** Reports the records that a delete's query selects, and that no later set loads again. */
 export async function reportExtraRecords(
-  { stage, org }: CheckContext,
+  context: CheckContext,
   { set, position, entries }: PlannedDelete,
   report: Report,
 ): Promise<void> {
-  for (const { entry } of entries) {
+  const { stage, org, diagnostics } = context;
+  for (const { entry, index } of entries) {
     const { where, limit, offset } = deleteQueryOf(entry);
     const describe = await org.catalog.describe(entry.object);
+    if (!describe) continue;
+    const reportRecord = (id: string): void =>
+      report({ set: set.number, object: describe.name, kind: 'extra', row: id, targetId: id });
+    if (entry.deleteMissing) {
+      await readMissingIds(
+        context,
+        { entry, describe, reason: { kind: 'entry', set: set.number, index } },
+        reportRecord,
+      );
+      diagnostics.refuseIfAny();
+      continue;
+    }
     // Such an entry deletes only some of what its query selects.
     const leavesSome = deletesByFile(entry) || limit !== undefined || offset || entry.master === false;
-    if (!describe || leavesSome) continue;
+    if (leavesSome) continue;
     const refills = stage.tables.filter(
       (table) => table.describe === describe && isWritten(table) && positionOf(table.set, 'load') > position,
     );
@@ -34,8 +48,7 @@ export async function reportExtraRecords(
     await org.read.each({ object: describe.name, fields, where }, (records) => {
       for (const record of records) {
         const id = record.Id!;
-        if (isAutoCreated(record) || isLoadedAgain(id)) continue;
-        report({ set: set.number, object: describe.name, kind: 'extra', row: id, targetId: id });
+        if (!isAutoCreated(record) && !isLoadedAgain(id)) reportRecord(id);
       }
     });
   }

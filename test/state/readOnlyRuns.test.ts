@@ -20,7 +20,7 @@ describe('a dry run and verify', () => {
       succeeded(await importInto(target, folder, '--dry-run'));
       succeeded(await importInto(target, folder, '--dry-run', '--source-org', source.username));
       await verify(target, folder);
-      expect(readdirSync(folder.dir).sort()).to.deep.equal(['Account.csv', 'export.json']);
+      expect(readdirSync(folder.dir).sort()).to.deep.equal(['Account.csv', 'export.json', 'reports']);
     }
     const simulated = accounts({ simulationMode: true });
     succeeded(await importInto(target, simulated));

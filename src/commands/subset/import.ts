@@ -3,6 +3,7 @@ import { IMPORT_STAGES, importSubset, type ImportResult } from '../../job/import
 import { bundle } from '../../core/messages.ts';
 import { ImportingCommand, importingFlags, importToggle } from '../../cli/importingCommand.ts';
 import { showImport } from '../../cli/importTables.ts';
+import { varFlag, withVarFlag } from '../../cli/variables.ts';
 import { SOME_ROWS_FAILED } from '../../cli/writingCommand.ts';
 
 const messages = bundle('subset.import');
@@ -21,13 +22,14 @@ export default class Import extends ImportingCommand<ImportResult> {
       default: undefined,
       defaultHelp: undefined,
     }),
+    var: varFlag,
     'delete-source': importToggle('delete-source'),
   };
 
   public async run(): Promise<ImportResult> {
     const { flags } = await this.parse(Import);
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) =>
-      importSubset(context, {
+      importSubset(withVarFlag(context, flags.var), {
         ...this.importOptions(flags),
         source: flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
         deleteSource: flags['delete-source'],

@@ -1,8 +1,10 @@
 import type { SfError } from '@salesforce/core';
+import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
 import type { OrgIdentity } from '../../org/client.ts';
 
 const messages = bundle('load.check');
+const changesMessages = bundle('changes');
 
 export const isSameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b.slice(0, 15);
 
@@ -15,4 +17,16 @@ export function refusalForOrg(org: OrgIdentity, allowed: string[], isSource = fa
   if (org.kind === 'production') return messages.createError('error.productionOrg', [org.name, org.id], [org.id]);
   if (isSource) return messages.createError('error.sourceOrg', [org.name, org.id], [org.id]);
   return undefined;
+}
+
+/** A dry run changes nothing, so it may look at any org. It only tells what the real run will need. */
+export function reportRefusal(
+  diagnostics: Diagnostics,
+  refusal: SfError | undefined,
+  { dryRun }: { dryRun: boolean },
+): void {
+  if (!refusal) return;
+  if (dryRun)
+    diagnostics.info(changesMessages.getMessage('note.needsAllowOrg', [refusal.message, refusal.actions?.join(' ')]));
+  else diagnostics.error(refusal);
 }

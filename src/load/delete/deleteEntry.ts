@@ -1,3 +1,4 @@
+import { allOf } from '../../org/soql.ts';
 import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { byRank, cascades, type Edge } from '../../schema/rank.ts';
@@ -6,7 +7,11 @@ import type { DeleteReason } from '../model/deletes.ts';
 /** A plan entry that deletes from the target, and the reason that its records are listed under. */
 export type DeleteEntry = { entry: Entry; describe: ObjectDescribe; reason: DeleteReason };
 
-export const deleteQueryOf = (entry: Entry): Entry['query'] => entry.deleteQuery ?? entry.query;
+export function deleteQueryOf({ deleteQuery, query, deleteMissing, sourceRecordsFilter }: Entry): Entry['query'] {
+  if (deleteQuery) return deleteQuery;
+  // Export leaves out the rows that fail this filter, and their records are not to count as missing from the file.
+  return deleteMissing ? { ...query, where: allOf(query.where, sourceRecordsFilter) } : query;
+}
 
 /** Whether the entry has `"master": false`, and so deletes only the children of records that are being deleted. */
 export const deletesOnlyChildren = (entry: Entry): boolean => entry.master === false && deletesFromTarget(entry);
@@ -17,7 +22,7 @@ export const deletesByFile = (entry: Entry): boolean => entry.operation === 'Del
 /** Whether neither a file nor the entry's query narrows what it deletes. */
 export function isUnfiltered(entry: Entry): boolean {
   const { where, limit, offset } = deleteQueryOf(entry);
-  return !deletesByFile(entry) && !where && limit === undefined && !offset;
+  return !deletesByFile(entry) && !entry.deleteMissing && !where && limit === undefined && !offset;
 }
 
 /** The lookups that make the records of a `"master": false` entry children of `parent`. */

@@ -10,6 +10,7 @@ import { deleteQueryOf, deletesOnlyChildren, isUnfiltered, lookupsToParent, type
 import { Deletion } from './deletion.ts';
 import { readChildIds, readSavedIds, readSelectedIds } from './entryRecords.ts';
 import { explore, refuseIfBlocked } from './explore.ts';
+import { readMissingIds, refuseIfRowsAreLost } from './missingRecords.ts';
 import { addPlaceholders, movedBy } from './predict.ts';
 
 const messages = bundle('load.delete');
@@ -17,6 +18,8 @@ const messages = bundle('load.delete');
 export type SelectOptions = {
   /** A resumed step keeps the records that it selected the first time, and adds only the children that they have gained. */
   resumed: boolean;
+  /** Once the load has run, `deleteMissing` takes only confirmed records, and so none that has been inserted since. */
+  isAfterLoad: boolean;
   /** The tables that are not loaded yet, but will be when the step runs. */
   earlier: Table[];
   /** Adds the files of the records that are listed by then. */
@@ -27,22 +30,26 @@ export type SelectOptions = {
 export async function selectFromTarget(
   context: CheckContext,
   step: PlannedDelete,
-  { resumed, earlier, addFiles }: SelectOptions,
+  { resumed, isAfterLoad, earlier, addFiles }: SelectOptions,
 ): Promise<Deletion> {
   const deletion = new Deletion(context, context.stage.deletes.ofStep(step.position));
   deletion.isMoved = movedBy(context, earlier);
   const entries = await deleteEntriesOf(context, step);
   const startingEntries = entries.filter(({ entry }) => resumed || !deletesOnlyChildren(entry));
-  const readIds = resumed ? readSavedIds : readSelectedIds;
-  await Promise.all(
-    startingEntries.map((entry) =>
-      readIds(context, entry, (id) => deletion.list.add(entry.describe.name, id, entry.reason)),
-    ),
-  );
+  const addRecordsOf = (deleteEntry: DeleteEntry): Promise<void> => {
+    const add = (id: string): void => deletion.list.add(deleteEntry.describe.name, id, deleteEntry.reason);
+    if (resumed) return readSavedIds(context, deleteEntry, add);
+    if (!deleteEntry.entry.deleteMissing) return readSelectedIds(context, deleteEntry, add);
+    return readMissingIds(context, deleteEntry, (id) => {
+      if (!isAfterLoad || context.stage.deletes.isConfirmed(id)) add(id);
+    });
+  };
+  await Promise.all(startingEntries.map(addRecordsOf));
   const childEntries = entries.filter(({ entry }) => deletesOnlyChildren(entry) && (!resumed || isUnfiltered(entry)));
   await exploreWithChildEntries(deletion, childEntries, entries);
   await addFiles(deletion);
   await addPlaceholders(context, deletion, entries, earlier);
+  if (entries.some(({ entry }) => entry.deleteMissing)) refuseIfRowsAreLost(deletion, step.set);
   await findClearedLookups(deletion);
   refuseIfBlocked(
     deletion,

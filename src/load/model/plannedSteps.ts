@@ -1,5 +1,5 @@
 // The order in which a plan changes the target. As in SFDMU, each set clears old records, loads its rows, and then
-// prunes the records that its DeleteHierarchy entries name.
+// prunes the records that its DeleteHierarchy entries name, and those that `deleteMissing` finds.
 import { deletesFiles } from '../../plan/files.ts';
 import { deletesFromTarget, writesRows, type Entry, type ObjectSet, type Plan } from '../../plan/plan.ts';
 import { inTarget } from '../../plan/bind.ts';
@@ -29,7 +29,7 @@ export function plannedSteps({ sets }: Plan): Array<PlannedLoad | PlannedDelete>
   for (const set of sets) {
     const entries = set.entries.map((entry, index) => ({ index, entry: inTarget(entry) }));
     const clearing = entries.filter(({ entry }) => deletesBeforeLoad(entry));
-    const pruning = entries.filter(({ entry }) => entry.operation === 'DeleteHierarchy');
+    const pruning = entries.filter(({ entry }) => entry.operation === 'DeleteHierarchy' || entry.deleteMissing);
     if (clearing.length > 0 || set.entries.some(deletesFiles)) {
       steps.push({ phase: 'clear', position: positionOf(set, 'clear'), set, entries: clearing });
     }
@@ -42,6 +42,8 @@ export function plannedSteps({ sets }: Plan): Array<PlannedLoad | PlannedDelete>
 export const plannedDeletes = (plan: Plan): PlannedDelete[] =>
   plannedSteps(plan).filter((step) => step.phase !== 'load');
 
-/** The delete steps that follow the set's load. */
+/** The delete steps that follow the set's load, with the entries that may delete its records. `deleteMissing` never does. */
 export const deletesAfter = (plan: Plan, set: ObjectSet): PlannedDelete[] =>
-  plannedDeletes(plan).filter(({ position }) => position > positionOf(set, 'load'));
+  plannedDeletes(plan)
+    .filter(({ position }) => position > positionOf(set, 'load'))
+    .map((step) => ({ ...step, entries: step.entries.filter(({ entry }) => !entry.deleteMissing) }));

@@ -6,7 +6,7 @@ import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '.
 import { inTarget } from '../../plan/bind.ts';
 import { prepareImportTransforms } from '../../transform/transforms.ts';
 import type { CheckContext } from '../target/context.ts';
-import { isWritten, type Table } from '../model/table.ts';
+import { isWritten, placeOf, type Table } from '../model/table.ts';
 import { FileKeys } from './fileKeys.ts';
 import { stageFiles, type Reading } from './stageFiles.ts';
 import { identifyByContent, linkSameRecords } from './identity.ts';
@@ -17,6 +17,7 @@ import { linkOverriddenLookups } from './overriddenFields.ts';
 import { linkTextIds } from './textIds.ts';
 
 const messages = bundle('load.read');
+const deleteMessages = bundle('load.delete');
 
 /** `shiftDays` comes from `shiftDaysOf`. */
 export type StagingOptions = { note?: ExportNote; shiftDays?: number };
@@ -41,11 +42,17 @@ async function stageSet(context: CheckContext, set: ObjectSet, reading: Reading)
   markParentOnlyRows(stage, set);
   const tables = stage.tablesOf(set);
   for (const table of tables) {
-    if (table.entry && !table.path) reportMissingFile(context, table, table.entry);
+    if (table.entry?.deleteMissing) refuseIfNoRows(context, table);
+    else if (table.entry && !table.path) reportMissingFile(context, table, table.entry);
     await identifyByContent(context, table);
     linkSameRecords(stage, table);
   }
   await applyObjectRules(context, tables);
+}
+
+function refuseIfNoRows({ stage, diagnostics }: CheckContext, table: Table): void {
+  if (stage.staged.count(table) > 0) return;
+  diagnostics.error(deleteMessages.createError('error.deleteMissingWithoutRows', [placeOf(table), table.set.folder]));
 }
 
 function reportMissingFile({ plan, diagnostics }: CheckContext, table: Table, entry: Entry): void {

@@ -1,9 +1,10 @@
 import { bundle } from '../../core/messages.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { storageBytes } from '../../schema/rules.ts';
+import { deletesOnlyChildren } from '../delete/deleteEntry.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { executeDeletion, type DeleteOptions } from '../delete/execute.ts';
-import { selectFromTarget } from '../delete/select.ts';
+import { selectFromTarget, type SelectOptions } from '../delete/select.ts';
 import { addFileDeletes } from '../files/fileDeletes.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
@@ -18,6 +19,11 @@ export class DeleteRecords implements Step {
   readonly set: ObjectSet;
   readonly #planned: PlannedDelete;
   readonly #interruptedStepId?: string;
+  /**
+   * Whether the step deletes only for `deleteMissing`. It then takes no record that has a row, so it can run after rows
+   * have failed, and can be repeated. A resumed job loads the set again, and finds what is missing from the file by then.
+   */
+  readonly #onlyDeletesMissing: boolean;
   #checked?: Deletion;
 
   /** If this is the step that was interrupted, it keeps the records that it chose then. */
@@ -26,11 +32,13 @@ export class DeleteRecords implements Step {
     this.set = planned.set;
     this.#planned = planned;
     this.#interruptedStepId = interruptedStepId;
+    const starting = planned.entries.filter(({ entry }) => !deletesOnlyChildren(entry));
+    this.#onlyDeletesMissing = starting.length > 0 && starting.every(({ entry }) => entry.deleteMissing);
   }
 
   async check(context: CheckContext, earlier: Table[]): Promise<Forecast> {
     const resumed = this.id === this.#interruptedStepId;
-    const deletion = await this.#select(context, resumed, earlier);
+    const deletion = await this.#select(context, { resumed, isAfterLoad: false, earlier });
     this.#checked = deletion;
     const freed = deletion.list.counts().reduce((sum, { object, rows }) => sum + rows * storageBytes(object, {}), 0);
     return { deletion, storageBytes: -freed };
@@ -45,7 +53,7 @@ export class DeleteRecords implements Step {
   async run(context: WriteContext, runner: Runner): Promise<StepResult> {
     const { stage, journal, diagnostics } = context;
     // The plan's deletes may count on the rows that failed, as when it replaces old records with new ones.
-    if (stage.totals.hasFailedRows) {
+    if (stage.totals.hasFailedRows && !this.#onlyDeletesMissing) {
       diagnostics.warn(messages.getMessage('warning.deleteSkipped', [this.set.number]));
       stage.deletes.forgetFrom(this.#planned.position);
       return { changedOrg: false, stop: 'deleteSkipped' };
@@ -56,27 +64,33 @@ export class DeleteRecords implements Step {
     journal.transaction(() => {
       journal.savedDeletes.replace(deletion.list.namedRecords());
       if (changedOrg) journal.undoLog.forgetPreviousImport();
-      journal.update({ deleting: { step: this.id, finished: false } });
+      this.#noteProgress(context, { finished: false });
     });
     const options = new Map(this.#planned.entries.map(({ index, entry }) => [index, optionsOf(entry)]));
     const failures = await executeDeletion(deletion, context.writer, (reason) =>
       reason.kind === 'entry' ? options.get(reason.index)! : { api: {} },
     );
     if (failures > 0) return { changedOrg, stop: 'deleteFailed' };
-    journal.update({ deleting: { step: this.id, finished: true } });
+    this.#noteProgress(context, { finished: true });
     return { changedOrg };
   }
 
-  #select(context: CheckContext, resumed = false, earlier: Table[] = []): Promise<Deletion> {
-    const addFiles = (deletion: Deletion): Promise<void> => addFileDeletes(context, this.#planned, deletion, resumed);
-    return selectFromTarget(context, this.#planned, { resumed, earlier, addFiles });
+  /** A resumed job passes over all that came before the delete that is noted here. */
+  #noteProgress({ journal }: WriteContext, { finished }: { finished: boolean }): void {
+    if (!this.#onlyDeletesMissing) journal.update({ deleting: { step: this.id, finished } });
+  }
+
+  #select(context: CheckContext, options: Omit<SelectOptions, 'addFiles'>): Promise<Deletion> {
+    const addFiles = (deletion: Deletion): Promise<void> =>
+      addFileDeletes(context, this.#planned, deletion, options.resumed);
+    return selectFromTarget(context, this.#planned, { ...options, addFiles });
   }
 
   /** Asks the user again only if the step now takes records that the first question did not count. */
   async #selectAgain(context: WriteContext, runner: Runner): Promise<Deletion> {
     const { deletes } = context.stage;
     deletes.forgetFrom(this.#planned.position);
-    const deletion = await this.#select(context);
+    const deletion = await this.#select(context, { resumed: false, isAfterLoad: true, earlier: [] });
     await runner.stopIfRefused();
     deletes.confirmInsertedRows();
     if (deletion.list.needsConfirmation) await runner.confirm([deletion]);

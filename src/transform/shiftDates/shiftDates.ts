@@ -3,9 +3,7 @@ import { inTarget } from '../../plan/bind.ts';
 import { targetField, targetObject } from '../../plan/fieldMapping.ts';
 import { writesRows } from '../../plan/plan.ts';
 import { fieldOf, namesOf, sameName, type FieldDescribe } from '../../schema/describe.ts';
-import { defaultKey } from '../../schema/keys.ts';
 import { nearestNames } from '../../schema/nearest.ts';
-import { ruleOf } from '../../schema/rules.ts';
 import { replaceCell } from '../cellReader.ts';
 import type { Column } from '../columns.ts';
 import type { ImportContext, ImportStep, RowTransform } from '../rowTransform.ts';
@@ -57,8 +55,7 @@ async function keyFields({ plan, org }: ImportContext): Promise<FieldDescribe[]>
   for (const entry of plan.sets.flatMap(({ entries }) => entries.map(inTarget))) {
     const describe = await org.catalog.describe(entry.object);
     if (!describe) continue;
-    const { unique = [], autoCreation } = ruleOf(describe.name);
-    for (const path of [...(entry.externalId ?? defaultKey(describe)), ...unique, ...(autoCreation?.key ?? [])]) {
+    for (const path of entry.externalId ?? []) {
       const end = await org.catalog.resolvePath(describe, path);
       if (end) fields.push(end.field);
     }

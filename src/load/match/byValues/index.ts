@@ -1,7 +1,7 @@
 /** Matches the rows that have no key, or whose key is not unique, by their parents and values. See docs/matching.md. */
 import { fullId } from '../../../core/ids.ts';
 import { bundle } from '../../../core/messages.ts';
-import type { RecordId } from '../../model/recordId.ts';
+import type { RecordId, TargetRecord } from '../../model/recordId.ts';
 import { isWritten, matchesByKey, placeOf, type Table } from '../../model/table.ts';
 import type { CheckContext } from '../../target/context.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
@@ -141,13 +141,15 @@ class ValueMatcher {
   /** Undefined if no record of the group is free. */
   #contest(numbers: number[], group: CandidateGroup, isOpen: (parent: LinkedRow) => boolean): Contest | undefined {
     const { matches, staged, found } = this.#stage;
-    const free = this.#freeRecords(numbers, group);
+    const recordOf = (id: RecordId): TargetRecord => found.get(this.#table, id)!;
+    const free = this.#profiler.inOrderOfDates(this.#freeRecords(numbers, group), recordOf);
     if (free.length === 0) return undefined;
+    const byDate = this.#profiler.inOrderOfDates(numbers, (n) => staged.get(n).data);
     // A row that a filter leaves out must not take a record from an identical row that is loaded.
-    const loadedFirst = numbers.toSorted((a, b) => matches.stateOf(a).filtered - matches.stateOf(b).filtered);
+    const loadedFirst = byDate.toSorted((a, b) => matches.stateOf(a).filtered - matches.stateOf(b).filtered);
     return {
       rows: loadedFirst.map((n) => this.#profiler.ofRow(staged.get(n), isOpen)),
-      records: free.map((id) => this.#profiler.ofRecord(found.get(this.#table, id)!)),
+      records: free.map((id) => this.#profiler.ofRecord(recordOf(id))),
       sharing: sharedIn(group),
     };
   }

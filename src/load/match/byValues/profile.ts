@@ -3,10 +3,11 @@ import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
 import { byRank } from '../../../schema/rank.ts';
 import { isRestamped, ruleOf } from '../../../schema/rules.ts';
+import { withoutDay } from '../../../transform/shiftDates/days.ts';
 import { asStored, type Value } from '../../model/storedValues.ts';
 import { placeholderFor, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
-import { inserts, type Table } from '../../model/table.ts';
+import { inserts, isShifted, type Table } from '../../model/table.ts';
 import { valueToWrite } from '../../model/rowChanges.ts';
 import type { LinkedRow } from '../../store/rows/rowMatches.ts';
 import type { Stage } from '../../store/stage.ts';
@@ -91,7 +92,7 @@ export class Profiler {
       const parent = links.find((link) => link.field === field.name && !link.id);
       if (!parent) {
         const value = valueToWrite(this.table, row, field);
-        return value === undefined ? undefined : compact(field, value);
+        return value === undefined ? undefined : this.#compared(field, value);
       }
       // A new parent has only its placeholder, which no record points at.
       return this.#willBeInserted(parent) && !isOpen(parent) ? String(placeholderFor(parent.n)) : undefined;
@@ -101,14 +102,31 @@ export class Profiler {
   }
 
   ofRecord(record: TargetRecord): RecordProfile {
-    const values = this.fields.map((field) => compact(field, record[field.name]));
+    const values = this.fields.map((field) => this.#compared(field, record[field.name]));
     return { id: record.Id!, values, createdOn: dayCreated(record) };
   }
 
   /** The same text for a row and a record that agree in every field that is no lookup. */
   contentOf(cells: TargetRecord): string {
     const plain = this.fields.filter(({ type }) => type !== 'reference');
-    return digest(JSON.stringify(plain.map((field) => asStored(field, cells[field.name]))));
+    return digest(JSON.stringify(plain.map((field) => this.#compared(field, cells[field.name]))));
+  }
+
+  /** Puts rows, or records, in the order of their shifted dates. Unlike the dates, that order is the same under any shift. */
+  inOrderOfDates<Item>(items: Item[], cellsOf: (item: Item) => TargetRecord): Item[] {
+    const shifted = this.fields.filter((field) => isShifted(this.table, field));
+    if (shifted.length === 0) return items;
+    const dated = items.map((item) => {
+      const cells = cellsOf(item);
+      return { item, dates: shifted.map((field) => asStored(field, cells[field.name])).join() };
+    });
+    return dated.sort((a, b) => a.dates.localeCompare(b.dates)).map(({ item }) => item);
+  }
+
+  /** An earlier import shifted the record's dates by an unknown number of days, so their days are not compared. */
+  #compared(field: FieldDescribe, value: Value): string | null {
+    const text = compact(field, value);
+    return text && isShifted(this.table, field) ? withoutDay(text) : text;
   }
 
   #willBeInserted(parent: LinkedRow): boolean {

@@ -180,6 +180,16 @@ export class DeleteList {
     );
   }
 
+  /** The named records and the cascaded ones, a page at a time. */
+  records(): IteratorObject<{ id: RecordId; object: string }> {
+    return this.#db
+      .pages<{ n: number; id: RecordId; object: string }>(
+        'SELECT n, id, object FROM pendingDeletes WHERE +step = ?',
+        this.step,
+      )
+      .flatMap((page) => page);
+  }
+
   namedRecords(): IteratorObject<{ id: string; reason: DeleteReason }> {
     return this.#db
       .iterate<{ id: string; reason: string }>(
@@ -243,6 +253,16 @@ export class DeleteList {
        WHERE l.step = ? AND l.child NOT IN (SELECT id FROM pendingDeletes) AND (? = 'selected' OR p.state = 'deleted') GROUP BY 1, 2`,
       this.step,
       parents,
+    );
+  }
+
+  /** Each of the lookups that `clearedLookups` counts, with those of one record next to each other. */
+  eachClearedLookup(): IteratorObject<Omit<DeleteLink, 'kind'> & { parentObject: string }> {
+    return this.#db.iterate(
+      `SELECT l.object, l.child, l.field, l.parent, p.object AS parentObject
+       FROM clearedLookups l JOIN pendingDeletes p ON p.id = l.parent
+       WHERE l.step = ? AND l.child NOT IN (SELECT id FROM pendingDeletes) ORDER BY l.child`,
+      this.step,
     );
   }
 

@@ -70,6 +70,10 @@ export class PendingDeletes {
     );
   }
 
+  isConfirmed(id: string): boolean {
+    return this.#db.get('SELECT 1 FROM confirmedDeletes WHERE id = ?', id) !== undefined;
+  }
+
   has(id: string): boolean {
     return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ?', id) !== undefined;
   }
