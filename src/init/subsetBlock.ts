@@ -30,10 +30,13 @@ export async function subsetBlock(
 }
 
 /** An opportunity needs all its line items for its amount, and a campaign all its statuses for its members. */
-function mayBeCapped({ child, parents }: Relationship, start: ObjectDescribe): boolean {
-  const { requires, deletedWith } = ruleOf(child);
-  return parents.includes(start.name) && !requires && !deletedWith;
+function mayBeCapped(relationship: Relationship, start: ObjectDescribe): boolean {
+  const { requires, deletedWith } = ruleOf(relationship.child);
+  return relationship.parents.includes(start.name) && !requires && !deletedWith && !isPart(relationship);
 }
+
+/** Selection follows these even if `children` does not list them. */
+const isPart = ({ child, field }: Relationship): boolean => ruleOf(child).partOf?.[field.name] !== undefined;
 
 function capped(relationship: Relationship): object {
   const hasCreatedDate = fieldOf(relationship.edges[0]!.child, 'CreatedDate');
@@ -47,9 +50,10 @@ async function checkCover(
   { choices, children, relationships }: Layout,
 ): Promise<void> {
   const search = { catalog, diagnostics, objects: choices.map(({ object }) => object) };
+  const down = [...children, ...relationships.filter(isPart)];
   for (const name of cover) {
     const field = await findCoverField(search, start, name, '--cover');
-    if (field) withRoutes(field, start.name, { down: children, up: relationships }, diagnostics);
+    if (field) withRoutes(field, start.name, { down, up: relationships }, diagnostics);
   }
   diagnostics.refuseIfAny();
 }

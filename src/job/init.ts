@@ -97,8 +97,8 @@ async function layOut({ org, diagnostics }: Omit<Context, 'plan'>, scope: Scope,
 function describeObjects({ objects, referenceData, privacy }: Proposal): InitResult['objects'] {
   return objects.map(({ object: { name }, role, via, entry }) => ({
     name,
-    role,
-    via,
+    // A table of --whole may have come in as an owned child first.
+    ...(entry.master ? { role: 'whole' as const } : { role, via }),
     referenceData: referenceData.has(name),
     operation: entry.operation,
     externalId: entry.externalId,

@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { expect } from 'chai';
 import { deal, init, succeed, valuesOf } from '../init/support.ts';
+import { cpqSchema } from '../org/packages/cpq.ts';
 import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
 
 const schema = {
@@ -172,6 +173,17 @@ describe('copy', () => {
     const { result } = await succeed('copy', target, folder, ...flags);
     expect(valuesOf(target, 'Account', 'PersonEmail')).to.deep.equal(['ames@example.com']);
     expect(result.records[0].targetId).to.equal(target.rows('Contact')[0].Id);
+  });
+
+  it("updates the parts of a record that no cascade ties to it, such as a CPQ rule's conditions", async () => {
+    const [source, target] = [await startOrg({ schema: cpqSchema }), await startOrg({ schema: cpqSchema })];
+    const rule = source.insert('sbaa__ApprovalRule__c', { Name: 'Large deals' });
+    const Id = source.insert('sbaa__ApprovalCondition__c', { sbaa__ApprovalRule__c: rule, sbaa__Index__c: 1 });
+    const folder = workspace();
+    await succeed('copy', target, folder, '--source-org', source.username, '--record', rule);
+    source.update('sbaa__ApprovalCondition__c', { Id, sbaa__Index__c: 2 });
+    await succeed('copy', target, folder, '--source-org', source.username, '--record', rule);
+    expect(valuesOf(target, 'sbaa__ApprovalCondition__c', 'sbaa__Index__c')).to.deep.equal([2]);
   });
 
   it('changes nothing in a dry run, and needs --allow-org for production', async () => {

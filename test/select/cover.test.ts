@@ -130,6 +130,25 @@ describe('a criterion with cover', () => {
     expect((await exported(org, planOf({ limit: 5, cover: ['Rating'] }))).names).to.include('Huge');
   });
 
+  it('goes down to line items and up to their products, and works beside another criterion', async () => {
+    const org = await startOrg({ schema });
+    addOrdinary(org, 5);
+    for (const Family of ['Pumps', 'Valves']) {
+      const Pricebook2Id = org.standardPricebookId;
+      const Product2Id = org.insert('Product2', { Name: Family, Family, IsActive: true });
+      const PricebookEntryId = org.insert('PricebookEntry', { Product2Id, Pricebook2Id, UnitPrice: 1, IsActive: true });
+      const AccountId = addAccount(org, { Name: Family });
+      const OpportunityId = org.insert('Opportunity', { ...deal, AccountId, Pricebook2Id });
+      org.insert('OpportunityLineItem', { OpportunityId, PricebookEntryId, Quantity: 1, UnitPrice: 1 });
+    }
+    const { plan } = await init(org, '--from', 'Account', '--limit', '2', '--cover', 'Product2.Family');
+    plan.subset.criteria.push({ object: 'Account', where: "Name = 'Shop 3'" });
+    plan.subset.logic = '1 OR 2';
+    expect((await exported(org, plan)).names).to.deep.equal(['Pumps', 'Shop 3', 'Valves']);
+    const anded = await succeed('estimate', org, workspace(plan), '--logic', '1 AND 2');
+    expect(anded.result.uncovered).to.deep.equal([{ field: 'Product2.Family', values: ['Pumps', 'Valves'] }]);
+  });
+
   it('counts no excluded record', async () => {
     const org = await startOrg({ schema });
     addAccount(org, { Name: 'Secret', Industry: 'Banking' }, ['Won']);

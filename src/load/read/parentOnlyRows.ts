@@ -15,6 +15,8 @@ export function markParentOnlyRows(stage: Stage, set: ObjectSet): void {
     const table = tables.find((candidate) => candidate.entry?.place === entry.place);
     return table ? { table, field: entry.fieldMapping.fields[field] ?? field } : [];
   });
+  // Selection brings parts, such as the lines of a CPQ quote, although `children` does not list them.
+  for (const table of tables) for (const field of Object.keys(table.rule.partOf ?? {})) lookups.push({ table, field });
   // The values of a person account's contact are written through the account.
   const otherHalves = namedRecords
     .flatMap((id) => stage.staged.withSourceId(tables, id))

@@ -29,7 +29,7 @@ export class CandidateSearch {
   constructor(reader: SetReader, fields: RoutedField[]) {
     this.#reader = reader;
     this.#fields = fields;
-    this.#values = new Map(fields.map((field) => [field, new Map()]));
+    this.#values = new Map(fields.map((field) => [field, new Map<string, FieldValue>()]));
     this.#walker = new Walker(reader, this.#store);
   }
 

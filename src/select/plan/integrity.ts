@@ -60,7 +60,7 @@ function addCover(plan: TraversalPlan, criterion: BoundCriterion, diagnostics: D
   const start = criterion.object.name;
   const point = plan.startingPoints.find((found) => found.kind === 'criteria' && found.criteria.includes(criterion));
   const down = plan.steps
-    .filter(({ direction, pass }) => direction === 'down' && pass === point?.pass)
+    .filter(({ direction, firstPass }) => direction === 'down' && firstPass === point?.pass)
     .flatMap(({ relationship }) => relationship ?? []);
   const followed = { down, up: plan.bound.relationships };
   plan.covers.push({
