@@ -23,8 +23,8 @@ async function startOrg(alias: string, kind: 'production' | 'scratch', accounts:
   return org;
 }
 
-async function step(purpose: string, command: string, alias: string) {
-  const args = ['subset', command, '--target-org', alias];
+async function step(purpose: string, command: string, alias: string, { flags = [], exitCode = 0 } = {}) {
+  const args = ['subset', command, '--target-org', alias, ...flags];
   console.log(`\n${styleText('dim', `# ${purpose}`)}\n${styleText('bold', `$ sf ${args.join(' ')}`)}`);
   const child = spawn(process.execPath, [join(import.meta.dirname, '../bin/run.js'), ...args], {
     cwd: dir,
@@ -32,11 +32,17 @@ async function step(purpose: string, command: string, alias: string) {
     stdio: 'inherit',
   });
   const [status] = await once(child, 'close');
-  if (status !== 0) process.exit(status ?? 1);
+  if (status !== exitCode) process.exit(status || 1);
 }
 
 const source = await startOrg('prod', 'production', ACCOUNTS);
 const target = await startOrg('scratch', 'scratch', 0);
+const rule = target.addValidationRule({
+  object: 'Case',
+  name: 'Describe_Phone_Calls',
+  message: 'Describe what the caller said.',
+  when: (row) => row.Origin === 'Phone' && !row.Description,
+});
 const plan = benchmarkPlan({ subset: true });
 mkdirSync(dir);
 writeFileSync(join(dir, 'export.json'), JSON.stringify(plan, null, 2));
@@ -45,8 +51,9 @@ console.log(`The plan starts from the accounts whose industry is ${benchmarkIndu
 
 await step('What would the subset hold?', 'estimate', 'prod');
 await step('Write it as CSV files.', 'export', 'prod');
-await step('Load it.', 'import', 'scratch');
-const writesOfFirstImport = target.writes;
+await step('Load it. A validation rule in "scratch" is newer than the cases.', 'import', 'scratch', { exitCode: 68 });
+await step('Load the rest with the rule paused.', 'import', 'scratch', { flags: ['--pause-automation'] });
+const writesOfLoad = target.writes;
 await step('Load it again.', 'import', 'scratch');
 await step('Compare the org with the files.', 'verify', 'scratch');
 
@@ -55,5 +62,7 @@ const rowsIn = (org) => objects.reduce((rows, name) => rows + org.count(name), 0
 console.log(
   `\nCounted in the orgs themselves, "prod" has ${rowsIn(source)} rows, and "scratch" now has ${rowsIn(target)}.`,
 );
-console.log(`The second import wrote ${target.writes - writesOfFirstImport} rows.`);
+console.log(
+  `The last import wrote ${target.writes - writesOfLoad} rows, and the validation rule is ${rule.active ? 'on' : 'off'}.`,
+);
 await Promise.all([source.stop(), target.stop()]);

@@ -42,6 +42,7 @@ export abstract class ImportingCommand<T> extends WritingCommand<T> {
       pauseAutomation: flags['pause-automation'],
       allowedOrgs: flags['allow-org'] ?? [],
       confirm: (previews) => this.agree(flags['no-prompt'], deleteSummary(previews), () => showDeletes(this, previews)),
+      confirmEmail: (risk) => this.agreeToEmail(flags['no-prompt'], risk),
     };
   }
 }

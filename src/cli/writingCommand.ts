@@ -3,6 +3,7 @@ import { bundle } from '../core/messages.ts';
 import { PlanCommand, planFlags } from './planCommand.ts';
 
 const messages = bundle('writing');
+const emailMessages = bundle('automation.email');
 
 export const writingFlags = {
   ...planFlags,
@@ -28,8 +29,15 @@ export abstract class WritingCommand<T> extends PlanCommand<T> {
   /** Shows what is about to happen, and throws unless the user agrees or has said not to ask. */
   protected async agree(noPrompt: boolean, summary: string, render: () => void): Promise<void> {
     this.show(render);
-    if (noPrompt) return;
-    if (!this.canAsk) throw messages.createError('error.confirmationNeeded', [summary]);
-    if (!(await this.ask(messages.getMessage('question', [summary])))) throw messages.createError('error.declined');
+    if (!noPrompt) await this.#requireYes(summary, messages);
+  }
+
+  protected async agreeToEmail(noPrompt: boolean, risk: string): Promise<void> {
+    if (!noPrompt) await this.#requireYes(risk, emailMessages);
+  }
+
+  async #requireYes(summary: string, errors: typeof messages): Promise<void> {
+    if (!this.canAsk) throw errors.createError('error.confirmationNeeded', [summary]);
+    if (!(await this.ask(messages.getMessage('question', [summary])))) throw errors.createError('error.declined');
   }
 }

@@ -16,6 +16,7 @@ import { withTargetContext } from './targetContext.ts';
 import { noteChangesInPlace, withRestores } from '../load/target/temporaryChanges.ts';
 import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, type Transfer } from './transfer.ts';
 import { importSteps, type StepOptions } from './importSteps.ts';
+import { EmailCheck } from '../load/check/email.ts';
 import { checkAllowance } from '../load/check/limits.ts';
 import { copiedRecords, type CopiedRecord } from '../load/results/copiedRecords.ts';
 import { shiftDaysOf } from '../load/read/dateShift.ts';
@@ -64,6 +65,8 @@ export type ImportOptions = StepOptions & {
   pauseAutomation?: boolean;
   /** Throws unless the user agrees. */
   confirm: (previews: DeletePreview[]) => Promise<void>;
+  /** The same, for a load that can email real people. */
+  confirmEmail: (risk: string) => Promise<void>;
 };
 
 export const IMPORT_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.load')] as const;
@@ -115,6 +118,8 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   await checkAllowance(context);
   const forecasts = checked.map(({ forecast }) => forecast);
   const changes = options.dryRun || options.listChanges ? await reportChanges(context, forecasts) : undefined;
+  const email = new EmailCheck(context, automation.items);
+  await email.warn(options);
   if (options.dryRun) {
     diagnostics.info(messages.getMessage('note.dryRun'));
     return { ...resultOf(context, options, resumed, automation), ...changes };
@@ -122,8 +127,12 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
 
   const confirm = (deletions: Deletion[]): Promise<void> => confirmDeletes(deletions, options);
   await confirm(forecasts.flatMap(({ deletion }) => deletion ?? []));
+  await email.confirm(options.confirmEmail);
   for (const { step } of checked) await step.assertPermitted?.(context);
-  const { leftWorkUndone } = await automation.run(context, () => {
+  const { leftWorkUndone } = await automation.run(context, async () => {
+    // A sender that was to be paused may have turned out to be locked.
+    await email.warn(options);
+    await email.confirm(options.confirmEmail);
     if (shiftDays !== undefined) journal.noteDateShift(context.plan, shiftDays);
     journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
     return withSnapshot(context, () => runSteps(context, checked, confirm));

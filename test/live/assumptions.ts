@@ -3,6 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect } from 'chai';
 import { connect } from './connect.ts';
+import { automationProbes } from './probes/automation.ts';
 import { byProductProbes } from './probes/byProducts.ts';
 import { ProbeOrg } from './probes/probeOrg.ts';
 import { readProbes } from './probes/reads.ts';
@@ -15,7 +16,7 @@ describe('the assumptions about Salesforce', () => {
   it('are probed and reported, and the probes leave no record behind', async () => {
     const org = new ProbeOrg(await connect('TARGET_ORG'));
     const results = [];
-    for (const probe of [...readProbes, ...byProductProbes, ...writeProbes]) {
+    for (const probe of [...readProbes, ...byProductProbes, ...writeProbes, ...automationProbes]) {
       const result = await runProbe(org, probe);
       results.push(result);
       console.log(`      ${result.verdict}: ${result.assumption}`);

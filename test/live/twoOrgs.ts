@@ -1,11 +1,11 @@
 // End-to-end tests for two orgs that sf is logged in to. They touch only rows that they make, and remove those.
-import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { connect } from './connect.ts';
+import { runSubset } from './runSubset.ts';
 
 const { SOURCE_ORG, TARGET_ORG } = process.env;
 const tag = `subset-test-${randomUUID().slice(0, 8)}`;
@@ -30,22 +30,11 @@ describe('between two orgs', () => {
   let source, target;
 
   const plan = (content) => writeFileSync(join(dir, 'export.json'), JSON.stringify(content));
-  const run = (command, org, ...flags) =>
-    new Promise((resolve, reject) => {
-      const args = [
-        join(import.meta.dirname, '../support/runCommand.ts'),
-        command,
-        '-o',
-        org,
-        '-d',
-        dir,
-        '--json',
-        ...flags,
-      ];
-      execFile(process.execPath, args, (error, stdout) =>
-        error ? reject(new Error(stdout || error.message)) : resolve(JSON.parse(stdout).result),
-      );
-    });
+  async function run(command, org, ...flags) {
+    const printed = await runSubset(command, '-o', org, '-d', dir, ...flags);
+    if (printed.status !== 0) throw new Error(JSON.stringify(printed, null, 2));
+    return printed.result;
+  }
   const total = ({ sets }, count) =>
     sets.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object[count], 0);
   const cases = async () =>

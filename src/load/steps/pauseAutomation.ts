@@ -1,5 +1,6 @@
 import { permissionSetSwitches } from '../../automation/bypasses/permissionSets.ts';
 import { settingSwitches } from '../../automation/bypasses/settings.ts';
+import { explanationOf } from '../../automation/explain.ts';
 import { fileOfOtherOrgWarning, findListFiles, type ListFile } from '../../automation/listFile.ts';
 import { isNamed, Listing } from '../../automation/listing.ts';
 import type { Automation, AutomationState } from '../../automation/model.ts';
@@ -73,9 +74,11 @@ export class PauseAutomation {
 
   /** Pauses, runs `work`, and restores, however `work` ends. */
   async run<Result>(
-    { org, writer, diagnostics, progress }: WriteContext,
+    { org, plan, writer, diagnostics, progress }: WriteContext,
     work: () => Promise<Result>,
   ): Promise<Result> {
+    const isProduction = (await org.identity()).kind === 'production';
+    writer.explainError = (object, error) => explanationOf({ items: this.items, plan, isProduction }, object, error);
     if (!this.#hasWork) return work();
     const toPause = this.items.filter(({ state }) => state === 'paused');
     const api = new SetupApi(org);

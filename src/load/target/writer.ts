@@ -4,7 +4,7 @@ import { uploadBlob } from '../../org/blobs.ts';
 import { BulkWriter } from '../../org/bulkWriter.ts';
 import type { OrgClient } from '../../org/client.ts';
 import { ignoreUnanswered } from '../../org/errors.ts';
-import { Writer, type WriteResult } from '../../org/writer.ts';
+import { Writer, type RowError, type WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { isArticle, isArticleCategory } from '../../schema/rules/knowledge.ts';
@@ -42,6 +42,9 @@ export type Inserter<Item> = Sender<Item> & {
   readBaseline(items: Item[]): Promise<unknown>;
 };
 
+/** What to add to the org's error for a record of this object, if anything. */
+export type ExplainError = (object: string, error: RowError) => string | undefined;
+
 /** A result for each item, or none for an item that the job certainly did not save. */
 type BulkResults = Array<WriteResult | undefined>;
 
@@ -49,6 +52,7 @@ type BulkResults = Array<WriteResult | undefined>;
 export class TargetWriter {
   readonly org: OrgClient;
   readonly articles: ArticleWriter;
+  explainError?: ExplainError;
   readonly #context: CheckContext;
   readonly #rest: Writer;
   readonly #bulk: BulkWriter;
@@ -93,7 +97,8 @@ export class TargetWriter {
       recordOf: ({ record }) => record,
       onResults: (results) => {
         for (const [item, result] of results) if (result === NO_RESPONSE) withoutResponse.add(item);
-        onResults(results.filter(([, result]) => result !== NO_RESPONSE));
+        const known = results.filter(([, result]) => result !== NO_RESPONSE);
+        onResults(this.#explained(describe, known));
       },
     });
     const send = async (items: Item[], options?: { bulk?: boolean }, resends = 0): Promise<void> => {
@@ -161,7 +166,7 @@ export class TargetWriter {
         return results ?? [];
       },
       recordOf: ({ record }) => record,
-      onResults,
+      onResults: (results) => onResults(this.#explained(describe, results)),
     });
   }
 
@@ -184,7 +189,12 @@ export class TargetWriter {
     onResults: OnResults<string>,
   ): Sender<string> {
     const report: OnResults<string> = (results) =>
-      onResults(results.map(([id, result]) => [id, result.error?.code === 'ENTITY_IS_DELETED' ? { id } : result]));
+      onResults(
+        this.#explained(describe, results).map(([id, result]) => [
+          id,
+          result.error?.code === 'ENTITY_IS_DELETED' ? { id } : result,
+        ]),
+      );
     const overBulk = async (ids: string[]): Promise<BulkResults> => {
       const job = await this.#bulk.open(api.hard ? 'hardDelete' : 'delete', describe, api);
       const records = ids.map((Id) => ({ Id }));
@@ -242,6 +252,14 @@ export class TargetWriter {
     };
     this.#reconciling ??= this.#limiter.run(reconcile, { alone: true });
     return this.#reconciling;
+  }
+
+  #explained<Item>({ name }: ObjectDescribe, results: Array<[Item, WriteResult]>): Array<[Item, WriteResult]> {
+    return results.map(([item, result]) => {
+      const { error } = result;
+      const explanation = error && this.explainError?.(name, error);
+      return [item, explanation ? { error: { ...error, message: `${error.message} [${explanation}]` } } : result];
+    });
   }
 
   #sender<Item>(api: ApiSettings, write: BatchRequests<Item> & { recordOf: (item: Item) => Row }): Sender<Item> {

@@ -18,11 +18,14 @@ export class ProbeOrg {
   accessToken: string;
   version: string;
   root: string;
+  /** For the SOAP Metadata API. */
+  connection;
   #url: string;
   #agent = new EnvHttpProxyAgent({ allowH2: false });
   #created: Array<{ object: string; ids: string[] }> = [];
 
   constructor(connection) {
+    this.connection = connection;
     this.#url = connection.instanceUrl;
     this.accessToken = connection.accessToken;
     this.version = connection.getApiVersion();
@@ -115,6 +118,11 @@ export class ProbeOrg {
     }
     this.#created = kept.filter(({ ids }) => ids.length > 0);
     return this.#created.flatMap(({ object, ids }) => ids.map(() => object));
+  }
+
+  /** Takes on records that the plugin created for a probe, to delete them with the rest. */
+  adopt(object: string, ids: string[]) {
+    this.#created.push({ object, ids: ids.filter((id) => !this.created(id)) });
   }
 
   /** Whether a probe created this record. */

@@ -12,6 +12,7 @@ const OUT_OF_REACH = {
   'The queries with which init surveys an org answer in time on huge tables.': 'It needs millions of records.',
   'A file that is stored outside Salesforce can be downloaded.': 'It needs an external data source.',
   'Loaded tasks, cases and case comments send no notification email.': 'The API does not show sent notifications.',
+  'A rule or flow from a managed package can be switched through the API.': 'It needs such a package.',
   'Describes of 800 fields, and an org of 1,500 objects, stay within the limits of a request.': 'It needs such an org.',
 };
 

@@ -22,6 +22,16 @@ export class RowTotals {
     );
   }
 
+  /** How many loaded rows have an address in this field that mail can reach. No mail reaches the domain `.invalid`. */
+  withDeliverableAddress(table: Table, field: string): number {
+    return this.#db.number(
+      `SELECT count(*) FROM rows JOIN content USING (n) WHERE tableId = ?1 AND action <> 'none' AND NOT filtered
+         AND data ->> ?2 LIKE '%@%' AND trim(data ->> ?2) NOT LIKE '%.invalid'`,
+      table.id,
+      field,
+    );
+  }
+
   byOutcome(table: Table): Partial<Record<Outcome, number>> {
     const groups = this.#db.all<{ outcome: Outcome; rows: number }>(
       "SELECT coalesce(outcome, 'skipped') AS outcome, count(*) AS rows FROM rows WHERE tableId = ? GROUP BY 1",
