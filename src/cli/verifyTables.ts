@@ -26,12 +26,12 @@ function sample(differences: Difference[]): Difference[] {
   return ranked.filter((entry) => chosen.has(entry)).map(({ difference }) => difference);
 }
 
-export function showVerify(out: Printer, { sets, total, differences }: VerifyResult): void {
+export function showVerify(out: Printer, { sets, total, changedByOrg, differences }: VerifyResult): void {
   const objects = sets.flatMap(({ set, objects }) =>
     objects.map(({ name, ...counts }) => ({ ...(sets.length > 1 && { set }), object: name, ...counts })),
   );
   out.showTable({ data: objects });
-  if (total === 0) {
+  if (total + changedByOrg === 0) {
     out.log(messages.getMessage(objects.some(({ read }) => read > 0) ? 'same' : 'noRows'));
     return;
   }
@@ -49,6 +49,7 @@ export function showVerify(out: Printer, { sets, total, differences }: VerifyRes
       }),
     })),
   });
-  out.log(messages.getMessage('different', [count(total)]));
-  if (shown.length < total) out.log(messages.getMessage('shownInPart', [shown.length]));
+  if (changedByOrg > 0) out.log(messages.getMessage('changedByOrg', [count(changedByOrg)]));
+  out.log(total > 0 ? messages.getMessage('different', [count(total)]) : messages.getMessage('otherwiseSame'));
+  if (shown.length < total + changedByOrg) out.log(messages.getMessage('shownInPart', [shown.length]));
 }

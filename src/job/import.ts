@@ -28,6 +28,7 @@ import { PauseAutomation, type AutomationResult } from '../load/steps/pauseAutom
 import { jobFingerprint, resumeOrBegin } from '../load/steps/resume.ts';
 import { runSteps } from '../load/steps/runSteps.ts';
 import { isInterruption } from '../org/faults.ts';
+import { switchesAutomation } from '../load/target/orgChanges.ts';
 import { noteChildrenOfInterruptedRun, reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
@@ -101,6 +102,7 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   const note = recoverInterruptedExport(context.state);
   const sourceOrgId = (await options.source?.identity())?.id;
   journal.idMap.isIgnored = options.restart;
+  journal.orgChanges.isPausing = options.pauseAutomation === true || switchesAutomation(context.plan);
   const { job, resumed } = resumeOrBegin(context, jobFingerprint(context, sourceOrgId ?? note?.stamp));
   if (!options.restart) await recoverEarlierRuns(context, options);
 
@@ -154,10 +156,10 @@ async function withSnapshot<T>(context: WriteContext, work: () => Promise<T>): P
   const result = await work().catch(async (error: unknown) => {
     // The user may undo a stopped job instead of resuming it. The error that stopped the job is the one to report.
     const isOrgReachable = error instanceof SfError && !isInterruption(error);
-    if (isOrgReachable) await snapshotAfterLoad(context).catch(() => {});
+    if (isOrgReachable) await snapshotAfterLoad(context, { hasFinished: false }).catch(() => {});
     throw error;
   });
-  await snapshotAfterLoad(context);
+  await snapshotAfterLoad(context, { hasFinished: true });
   return result;
 }
 

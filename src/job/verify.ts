@@ -27,8 +27,11 @@ type ComparedSet = { set: number; objects: ComparedObject[] };
 
 export type VerifyResult = {
   sets: ComparedSet[];
-  /** How many differences there are. The list holds the first thousand. */
+  /** How many differences there are, not counting the values that automation changed. */
   total: number;
+  /** How many values automation changed while they were loaded. */
+  changedByOrg: number;
+  /** The first thousand of both, those of `total` first. */
   differences: Difference[];
   apiCalls: number;
 };
@@ -69,7 +72,8 @@ async function verify(context: CheckContext): Promise<VerifyResult> {
   await reportLateDuplicates(context, report);
   for (const set of plan.sets.filter(copiesFiles)) await compareFiles(context, set, report);
   const sets = plan.sets.map((set) => setResult(context, set, differences));
-  return { sets, total: differences.total, differences: differences.listed, apiCalls: org.apiCalls };
+  const { total, changedByOrg, listed } = differences;
+  return { sets, total, changedByOrg, differences: listed, apiCalls: org.apiCalls };
 }
 
 function setResult({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {

@@ -3,6 +3,7 @@ import { statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { sameName } from '../schema/describe.ts';
+import { ruleOf } from '../schema/rules.ts';
 import { bundle } from '../core/messages.ts';
 import { readEntry, type EntryContext } from './entry.ts';
 import { errorsOf } from './issues.ts';
@@ -141,6 +142,11 @@ function contentsOf(
   const entries = objects.flatMap((json, index) => {
     const position = `${prefix}${listName}[${index}]`;
     if (json.excluded) return [];
+    const object = json.query && objectOf(json.query);
+    if (object && ruleOf(object).neverCopied) {
+      context.diagnostics.warn(messages.getMessage('warning.neverCopied', [position, object]));
+      return [];
+    }
     if (json.query) return [readEntry(json, position, context)];
     if (Object.keys(json).some((key) => /^[a-z]/i.test(key)))
       context.diagnostics.warn(messages.getMessage('warning.noQuery', [position]));

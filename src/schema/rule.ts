@@ -29,6 +29,8 @@ export type Rule = SelectionRule & MatchRule & AutoCreationRule & WriteRule & De
 
 /** Read by select/ and export/. */
 type SelectionRule = {
+  /** Its records are a package's settings. A plan's entry for it is dropped, so nothing exports, loads or deletes them. */
+  neverCopied?: true;
   /** Fields that every export includes, because loading needs them: `Account.IsPersonAccount`. */
   alwaysExported?: string[];
   /** Fields that are selected along with a named one: a person account's `Name` needs `FirstName` and `LastName`. */

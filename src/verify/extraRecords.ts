@@ -8,19 +8,21 @@ import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
 import type { Report } from '../load/model/difference.ts';
 
-/** Reports the records that a delete's query selects, and that no later set loads again. */
+/** Reports the records that a delete's query selects, and that neither a later set nor its automation creates again. */
 export async function reportExtraRecords(
   context: CheckContext,
   { set, position, entries }: PlannedDelete,
   report: Report,
 ): Promise<void> {
-  const { stage, org, diagnostics } = context;
+  const { stage, org, journal, diagnostics } = context;
   for (const { entry, index } of entries) {
     const { where, limit, offset } = deleteQueryOf(entry);
     const describe = await org.catalog.describe(entry.object);
     if (!describe) continue;
-    const reportRecord = (id: string): void =>
+    const reportRecord = (id: string): void => {
+      if (journal.undoLog.automationChildren.has(id)) return;
       report({ set: set.number, object: describe.name, kind: 'extra', row: id, targetId: id });
+    };
     if (entry.deleteMissing) {
       await readMissingIds(
         context,

@@ -8,6 +8,7 @@ import { keepsEarlierShift } from '../load/read/dateShift.ts';
 import { keyIn } from '../load/read/keys.ts';
 import { valueToWrite } from '../load/model/rowChanges.ts';
 import type { CheckContext } from '../load/target/context.ts';
+import { isChangedByOrg } from '../load/target/orgChanges.ts';
 import { sameName, type FieldDescribe } from '../schema/describe.ts';
 import { looksMasked } from '../schema/encryptedText.ts';
 import { isRestamped } from '../schema/rules.ts';
@@ -44,7 +45,7 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
       if (isOverwritten || (isPlaceholder(expected) && mayBeDeletedLater)) continue;
       const kind = field.type === 'reference' ? 'link' : 'value';
       yield {
-        kind,
+        kind: isChangedByOrg(context, row, field, expected) ? 'changedByOrg' : kind,
         targetId,
         field: field.name,
         expected: isPlaceholder(expected) ? MISSING_PARENT : expected,

@@ -4,6 +4,7 @@ import { leaveOutRowsWithoutParents } from './missingParents.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import { isEmpty, toUpdate } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
+import { isChangedByOrg } from '../target/orgChanges.ts';
 import type { Stage } from '../store/stage.ts';
 
 /** Gives each row its action and predicted outcome, and returns which tables' new rows wait for which. */
@@ -16,7 +17,7 @@ export function planActions(context: CheckContext, tables: Table[]): Dependency[
     actions.skipAutoCreatedWithoutNewParent(table);
   leaveOutRowsWithoutParents(context, tables);
   for (const table of tables.filter(inserts)) predictInsertsAmongAutoCreated(stage, table);
-  for (const table of tables.filter(isWritten)) planUpdates(stage, table);
+  for (const table of tables.filter(isWritten)) planUpdates(context, table);
   // No row can wait for those of a later set, or for the lines of a sync, which starts only after the other rows.
   const comingLater = stage.tables.filter(
     ({ set, rule }) => set.number > (tables[0]?.set.number ?? Infinity) || rule.autoCreation?.bySync,
@@ -29,7 +30,9 @@ export function planActions(context: CheckContext, tables: Table[]): Dependency[
   return dependencies;
 }
 
-function planUpdates(stage: Stage, table: Table): void {
+function planUpdates(context: CheckContext, table: Table): void {
+  const { stage, journal } = context;
+  if (!journal.orgChanges.isEmpty) table.isChangedByOrg = (...args) => isChangedByOrg(context, ...args);
   for (const row of stage.actions.rowsWith(table, ['keep'])) {
     const { record, deferredFields } = toUpdate(table, row);
     if (!isEmpty(record) || deferredFields.length > 0) stage.actions.planUpdate(row.n);

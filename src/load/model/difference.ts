@@ -1,8 +1,11 @@
 export type Difference = {
   set: number;
   object: string;
-  /** `missing`: a row of the file is not in the org. `extra`: the org has a row that the plan deletes. */
-  kind: 'missing' | 'extra' | 'duplicate' | 'ambiguous' | 'value' | 'link';
+  /**
+   * `missing`: a row of the file is not in the org. `extra`: the org has a record that the plan deletes.
+   * `changedByOrg`: automation changed the value while it was loaded, which is no failure.
+   */
+  kind: 'missing' | 'extra' | 'duplicate' | 'ambiguous' | 'value' | 'link' | 'changedByOrg';
   /** The row's key, or else its id in the file. */
   row: string;
   line?: number;

@@ -51,7 +51,8 @@ export function toUpdate(table: Table, row: StagedRow): RowChange {
     const { name } = field;
     const value = valueToWrite(table, row, field);
     if (value === undefined || isLocked(table, row, name)) continue;
-    if (sameValue(field, value, row.current?.[name]) && !table.entry?.skipRecordsComparison) continue;
+    const isLoaded = sameValue(field, value, row.current?.[name]) || table.isChangedByOrg?.(row, field, value);
+    if (isLoaded && !table.entry?.skipRecordsComparison) continue;
     const mustWait =
       deferralOf(table, name, value) ?? table.deferrals.some((deferral) => deferral.alone && deferral.field === name);
     if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') change.deferredFields.push(name);

@@ -3,6 +3,8 @@ import type { Deferral, Rule } from '../../schema/rule.ts';
 import type { Row } from '../../core/row.ts';
 import type { FileKind } from '../../plan/files.ts';
 import { writesRows, type ApiSettings, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import type { StagedRow } from './stagedRow.ts';
+import type { Value } from './storedValues.ts';
 
 /** The rows of one plan entry, or the parents of one object that a set only points at, as the target sees them. */
 export type Table = {
@@ -39,6 +41,8 @@ export type Table = {
   textLinks?: { fields: Set<string>; lastSet: number };
   /** The record type for rows that need one of its kind and lack their own. */
   substituteRecordType?: string;
+  /** Whether the row's record holds what automation made of this value. Absent if the journal knows of no such value. */
+  isChangedByOrg?: (row: StagedRow, field: FieldDescribe, value: Value) => boolean;
   /** New rows that go to the fallback owner, once the check has counted them. */
   ownersReplaced?: number;
 };

@@ -7,6 +7,7 @@ import { IdMap } from './journal/idMap.ts';
 import { JobStore, type Job } from './journal/jobStore.ts';
 import { openJournalFile } from './journal/journalFile.ts';
 import { migrateFromFormat1 } from './journal/migration.ts';
+import { OrgChanges } from './journal/orgChanges.ts';
 import { PendingWrites, type PendingInsert, type SentRow } from './journal/pendingWrites.ts';
 import { RefusedOwnerLog } from './journal/refusedOwnerLog.ts';
 import { SavedDeletes } from './journal/savedDeletes.ts';
@@ -19,6 +20,7 @@ const SETTINGS = 'PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PR
 /** What `.subset/` remembers of one target org. Its own methods are the changes that span several of its stores. */
 export class Journal {
   readonly idMap: IdMap;
+  readonly orgChanges: OrgChanges;
   readonly undoLog: UndoLog;
   readonly pendingWrites: PendingWrites;
   readonly savedDeletes: SavedDeletes;
@@ -38,6 +40,7 @@ export class Journal {
     db.exec(SETTINGS);
     this.#jobs = new JobStore(db);
     this.idMap = new IdMap(db);
+    this.orgChanges = new OrgChanges(db);
     this.undoLog = new UndoLog(db);
     this.pendingWrites = new PendingWrites(db);
     this.savedDeletes = new SavedDeletes(db);
@@ -66,6 +69,7 @@ export class Journal {
     this.transaction(() => {
       if (isRestart) {
         this.idMap.erase();
+        this.orgChanges.erase();
         this.pendingWrites.erase();
       }
       if (isRestart || this.job?.ended) {
@@ -140,6 +144,7 @@ export class Journal {
       for (const store of [this.#jobs, this.idMap, this.undoLog, this.pendingWrites, this.savedDeletes]) store.erase();
       this.temporaryChanges.erase(orgId);
       this.refusedOwners.erase();
+      this.orgChanges.erase();
     });
   }
 }

@@ -10,8 +10,9 @@ import { isRefusal } from '../../org/faults.ts';
 import { allOf, quote } from '../../org/soql.ts';
 import { LINK } from '../../plan/files.ts';
 import { FEED_ITEM, isBookkeeping, POST_TYPES } from '../../schema/byProducts.ts';
-import { fieldOf, type ChildRelationship, type FieldDescribe } from '../../schema/describe.ts';
-import type { Table } from '../model/table.ts';
+import { fieldOf, sameName, type ChildRelationship, type FieldDescribe } from '../../schema/describe.ts';
+import { plannedDeletes } from '../model/plannedSteps.ts';
+import { isWritten, type Table } from '../model/table.ts';
 import type { Change } from '../model/undo.ts';
 import type { LogRange } from '../store/journal/automationChildren.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
@@ -152,6 +153,34 @@ export async function noteAutomationChildren(
     }
   }
   automationChildren.markSearched();
+}
+
+/**
+ * A refresh that deletes all tasks may go on to update accounts, whose trigger adds tasks again. Those are noted so that
+ * verify does not call them extra. Undo leaves them, because it does not delete their parent.
+ */
+export async function noteChildrenOfUpdatedRecords(context: CheckContext): Promise<void> {
+  const { org, plan, stage } = context;
+  const { undoLog } = context.journal;
+  const deleted = plannedDeletes(plan).flatMap(({ entries }) => entries.map(({ entry }) => entry.object));
+  const where = `CreatedById = ${quote((await org.identity()).userId)}`;
+  const updated = new Set(stage.tables.filter(isWritten).map(({ describe }) => describe));
+  const reads = [...updated].flatMap((parent) =>
+    parent.childRelationships
+      .filter(({ childSObject }) => deleted.some((name) => sameName(name, childSObject)))
+      .map(({ childSObject: object, field }) => {
+        const note = (records: Row[]): void =>
+          undoLog.transaction(() => {
+            for (const { Id, [field]: parentId } of records) {
+              if (stage.deletes.has(Id!) || context.journal.accountsFor(Id!)) continue;
+              undoLog.automationChildren.add({ object, id: Id!, parent: parentId!, field, cascades: false });
+            }
+          });
+        const read = { object, fields: ['Id', field], where, preferFewerCalls: true };
+        return org.read.byValues(read, field, undoLog.updatedIds(parent.name), note).catch(noneIfUnreadable);
+      }),
+  );
+  await Promise.all(reads);
 }
 
 /** The relationships by which automation, or a person, can give a record of these objects a child. */

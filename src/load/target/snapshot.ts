@@ -7,10 +7,13 @@ import type { ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import type { Change } from '../model/undo.ts';
 import type { CheckContext } from './context.ts';
-import type { ChangeScope } from '../store/journal/undoLog.ts';
-import { InsertTimes, noteAutomationChildren } from './automationChildren.ts';
+import type { ChangeScope, UndoLog } from '../store/journal/undoLog.ts';
+import { InsertTimes, noteAutomationChildren, noteChildrenOfUpdatedRecords } from './automationChildren.ts';
+import { OrgChangeFinder } from './orgChanges.ts';
 
 const PAGES_AT_ONCE = 15;
+
+const AUDIT_FIELDS = new Set(['CreatedDate', 'LastModifiedById', 'SystemModstamp']);
 
 /** When the record was last saved. A few objects, such as ContentDocumentLink, have no LastModifiedDate. */
 export const lastSavedOf = (record: Row): string | undefined =>
@@ -20,7 +23,7 @@ export const lastSavedOf = (record: Row): string | undefined =>
 export async function readLoggedRecords(
   { org, journal: { undoLog } }: CheckContext,
   scope: ChangeScope,
-  extraFields: string[],
+  extraFields: string[] | ((object: string) => string[]),
   onRecord: (change: Change, record: Row, describe: ObjectDescribe) => void,
 ): Promise<void> {
   const readPage = async ({ object, ids, loggedFields }: LoggedPage): Promise<void> => {
@@ -28,7 +31,8 @@ export async function readLoggedRecords(
     if (!describe) return;
     const { createsRecord, undeletableIf, alwaysExported = [] } = ruleOf(describe.name);
     const alwaysRead = ['Id', 'LastModifiedDate', 'SystemModstamp', createsRecord?.field, undeletableIf];
-    const names = new Set([...alwaysRead, ...alwaysExported, ...extraFields, ...loggedFields]);
+    const extra = Array.isArray(extraFields) ? extraFields : extraFields(object);
+    const names = new Set([...alwaysRead, ...alwaysExported, ...extra, ...loggedFields]);
     const fields = describe.fields
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
@@ -48,33 +52,52 @@ function withoutValues(changes: Change[]): LoggedPage {
   return { object: changes[0]!.object, ids: changes.map(({ id }) => id), loggedFields };
 }
 
-export async function snapshotAfterLoad(context: CheckContext): Promise<void> {
-  const { undoLog } = context.journal;
+/** Takes the snapshot, and notes the values that automation has changed and the records that it has created. */
+export async function snapshotAfterLoad(
+  context: CheckContext,
+  { hasFinished }: { hasFinished: boolean },
+): Promise<void> {
+  const { org, journal } = context;
+  const { undoLog } = journal;
   const inserts = new InsertTimes();
   const pendingIds = undoLog.pendingUpdates.recordIds();
-  // The search for children needs the org's list of objects. Asked for here, it shares an API call with the snapshot.
+  const orgChanges = new OrgChangeFinder(context, (await org.identity()).userId, hasFinished);
+  const fieldsOf = (object: string): string[] => [...InsertTimes.FIELDS, ...orgChanges.fieldsToRead(object)];
+  const onRecord = (change: Change, record: Row): void => {
+    orgChanges.compare(change, record);
+    if (undoLog.automationChildren.isNewParent(change.id)) inserts.add(change, record);
+    if (change.before) saveUpdated(undoLog, change, record, pendingIds.has(change.id));
+    else saveInserted(undoLog, change, record);
+  };
   const hasInserted = undoLog.automationChildren.newParentObjects().length > 0;
-  const objects = hasInserted && context.org.catalog.objects();
-  const snapshot = readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record, describe) => {
-    const { id, before, after } = change;
-    if (before) {
-      // An update that got no response may yet be saved, so a field that still has its old value keeps the value sent.
-      const mayChange = (name: string): boolean => pendingIds.has(id) && record[name] === before[name];
-      const saved = Object.keys(after).map((name) => [name, mayChange(name) ? after[name] : record[name]]);
-      undoLog.saveSnapshot(id, Object.fromEntries(saved) as Row, lastSavedOf(record));
-      return;
-    }
-    if (undoLog.automationChildren.isNewParent(id)) inserts.add(change, record);
-    const { createsRecord } = ruleOf(describe.name);
-    const createdByOrg = createsRecord && record[createsRecord.field];
-    if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);
-    // The org changes SystemModstamp by itself, and a CreatedDate in the log means that the import set it.
-    const { SystemModstamp, CreatedDate, ...values } = record;
-    if ('CreatedDate' in after) values.CreatedDate = CreatedDate!;
-    undoLog.saveSnapshot(id, values, record.LastModifiedDate ?? SystemModstamp ?? undefined);
-  });
-  await Promise.all([objects, snapshot]);
+  await Promise.all([
+    readLoggedRecords(context, 'withoutSnapshot', fieldsOf, onRecord),
+    orgChanges.compareUnwrittenParents(),
+    // The search for children needs the org's list of objects. Asked for here, it shares an API call with the snapshot.
+    hasInserted && org.catalog.objects(),
+  ]);
+  if (!journal.orgChanges.isEmpty) journal.orgChanges.forgetUnmapped();
   await noteAutomationChildren(context, inserts, 'finished');
+  await noteChildrenOfUpdatedRecords(context);
+}
+
+/** An update that got no response may yet be saved, so a field that still has its old value keeps the value sent. */
+function saveUpdated(undoLog: UndoLog, { id, before, after }: Change, record: Row, isPending: boolean): void {
+  const mayChange = (name: string): boolean => isPending && record[name] === before![name];
+  const saved = Object.keys(after).map((name) => [name, mayChange(name) ? after[name] : record[name]]);
+  undoLog.saveSnapshot(id, Object.fromEntries(saved) as Row, lastSavedOf(record));
+}
+
+function saveInserted(undoLog: UndoLog, { object, id, after }: Change, record: Row): void {
+  const { createsRecord } = ruleOf(object);
+  const createdByOrg = createsRecord && record[createsRecord.field];
+  if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);
+  const values: Row = {};
+  for (const name in record) {
+    // Empty fields would fill the journal, and an audit field in the log means that the import set it.
+    if (name in after || (record[name] !== null && !AUDIT_FIELDS.has(name))) values[name] = record[name]!;
+  }
+  undoLog.saveSnapshot(id, values, lastSavedOf(record));
 }
 
 /** A run that was killed, or lost its connection, has not looked for the children that automation gave its records. */

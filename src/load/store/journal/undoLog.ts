@@ -60,7 +60,7 @@ export class UndoLog {
 
   /** Starts the log of a new import. The previous import's changes are set aside, and the result says if there were any. */
   startImport(): boolean {
-    const hasPreviousImport = !this.#isEmpty();
+    const hasPreviousImport = !this.isEmpty;
     if (hasPreviousImport) {
       this.forgetPreviousImport();
       this.#db.run('INSERT INTO earlierChanges SELECT * FROM changes');
@@ -118,7 +118,7 @@ export class UndoLog {
     // An update is noted before it is sent, and the org may have rejected it.
     this.#db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
       (SELECT 1 FROM json_each(before) WHERE before -> fullkey IS NOT after -> fullkey)`);
-    const isPreviousBack = this.#isEmpty() && this.#db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0;
+    const isPreviousBack = this.isEmpty && this.#db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0;
     this.forgetPreviousImport();
     this.automationChildren.forgetOrphans();
     this.#db.run(
@@ -137,6 +137,10 @@ export class UndoLog {
   }
 
   // Reading the changes.
+
+  get isEmpty(): boolean {
+    return this.#db.get('SELECT 1 FROM changes') === undefined;
+  }
 
   /** Whether the job, in this run or an interrupted one, inserted or updated the record. */
   has(id: string): boolean {
@@ -171,6 +175,13 @@ export class UndoLog {
     return this.#db
       .pages<StoredChange>('SELECT * FROM changes WHERE object = ? AND before IS NULL', object)
       .map((page) => page.map(changeOf));
+  }
+
+  /** The records of the object that the job updated, and did not insert. */
+  updatedIds(object: string): IteratorObject<string> {
+    return this.#db
+      .pages<{ n: number; id: string }>('SELECT n, id FROM changes WHERE object = ? AND before IS NOT NULL', object)
+      .flatMap((page) => page.map(({ id }) => id));
   }
 
   forget(id: string): void {
@@ -232,9 +243,5 @@ export class UndoLog {
 
   forgetReplacedFile(id: string): void {
     this.#db.run('DELETE FROM replacedFiles WHERE id = ?', id);
-  }
-
-  #isEmpty(): boolean {
-    return this.#db.get('SELECT 1 FROM changes') === undefined;
   }
 }

@@ -166,10 +166,10 @@ export class RowMatches {
   }
 
   /** The rows that have matched the record, or will insert it. */
-  rowsOf(id: RecordId): Array<Pick<StagedRow, 'tableId' | 'identity' | 'sourceId'> & { filtered: number }> {
+  rowsOf(id: RecordId): Array<Pick<StagedRow, 'n' | 'tableId' | 'identity' | 'sourceId'> & { filtered: number }> {
     return isPlaceholder(id)
-      ? this.#db.all('SELECT tableId, identity, sourceId, filtered FROM rows WHERE placeholder = ?1 OR n = ?1', id)
-      : this.#db.all('SELECT tableId, identity, sourceId, filtered FROM rows WHERE target = ?', id);
+      ? this.#db.all('SELECT n, tableId, identity, sourceId, filtered FROM rows WHERE placeholder = ?1 OR n = ?1', id)
+      : this.#db.all('SELECT n, tableId, identity, sourceId, filtered FROM rows WHERE target = ?', id);
   }
 
   /** Whether the record is a sandbox's copy of one of the job's rows. */
@@ -215,6 +215,17 @@ export class RowMatches {
       'SELECT DISTINCT l.field, p.tableId FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent WHERE r.tableId = ?',
       table.id,
     );
+  }
+
+  /** The records of the table's rows that needed no write, and that a written row of any set points at. */
+  keptParentsOfSentRows(table: Table): IteratorObject<string> {
+    const pages = this.#db.pages<{ n: number; target: string }>(
+      `SELECT n, target FROM rows r WHERE tableId = ? AND action = 'keep' AND EXISTS (
+         SELECT 1 FROM rows p CROSS JOIN links l ON l.parent = p.n CROSS JOIN rows c ON c.n = l.child
+         WHERE p.target = r.target AND c.action IN ('insert', 'update', 'matchAfterParent'))`,
+      table.id,
+    );
+    return pages.flatMap((page) => page.map(({ target }) => target));
   }
 
   /** How many loaded rows are ambiguous, with the key and line of the first. */
