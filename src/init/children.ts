@@ -34,9 +34,14 @@ export function chooseChildren(
   routes: Relationship[],
 ): Relationship[] {
   const starts = namesWithRole(choices, 'start');
-  const wanted = new Set([...starts, ...namesWithRole(choices, 'child'), ...routes.map(({ child }) => child)]);
+  const named = namesWithRole(choices, 'named');
+  const proposed = namesWithRole(choices, 'child');
+  const wanted = new Set([...starts, ...proposed, ...routes.map(({ child }) => child)]);
+  // An object of `--add` may be a parent of the start, which no route leads down to.
+  const bringsChild = (parent: string, child: string): boolean =>
+    wanted.has(parent) || (named.includes(parent) && proposed.includes(child));
   const owned = owningRelationships(relationships).filter(
-    ({ child, parents }) => wanted.has(child) && parents.every((parent) => wanted.has(parent)),
+    ({ child, parents }) => wanted.has(child) && parents.every((parent) => bringsChild(parent, child)),
   );
   const needed = relationships.filter(
     ({ child, field }) =>

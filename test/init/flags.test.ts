@@ -50,6 +50,18 @@ describe('init --add and --without', () => {
     expect(counts).to.deep.equal([1, 1, 1, 1]);
   });
 
+  it("adds the children of the start's parent, but no more of the start", async () => {
+    const { source } = await production();
+    source.insert('Contact', { LastName: 'Berg', AccountId: source.rows('Contact')[0].AccountId });
+    const { folder } = await init(source, '--from', 'Contact', '--where', "LastName = 'Ames'", '--add', 'Account');
+    const { warnings } = await succeed('export', source, folder);
+    expect([folder.csv('Contact.csv').length, folder.csv('Opportunity.csv').length, warnings]).to.deep.equal([
+      1,
+      1,
+      [],
+    ]);
+  });
+
   it("leaves out a child and a parent, and links to the target's own record of that parent", async () => {
     const { source } = await production();
     const target = await startOrg({ schema });
