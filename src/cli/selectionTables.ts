@@ -32,7 +32,7 @@ function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelect
     out.log([setHeading(set), ...setNotes(set), ''].join('\n'));
     for (const table of tablesOf(set)) print(out, table);
   }
-  if (totalOf(sets, 'totalRows') > totalOf(sets, 'uniqueRows')) out.log(`${messages.getMessage('note.totalRows')}\n`);
+  if (totalOf(sets, 'totalRows') > totalOf(sets, 'uniqueRows')) out.log(`${messages.getMessage('remark.totalRows')}\n`);
 }
 
 export function showEstimate(out: Printer, estimate: EstimateResult): void {

@@ -104,10 +104,10 @@ export const estimateTables = (set: SetSelection): SelectionTable[] =>
 export function setNotes({ graph, integrity, fallback, fit, excluded }: SetSelection): string[] {
   const starts = graph.starts.map(({ object, rows }) => `${object} (${count(rows)})`).join(', ');
   return [
-    starts && messages.getMessage('note.starts', [starts]),
-    fallback && messages.getMessage('note.fallback', [fallback.from, integrity, fallback.cause.replace(/\.$/, '')]),
-    fit && messages.getMessage(fit.complete ? 'note.fitsWhole' : 'note.fitsPart', [count(fit.startingRows)]),
-    excluded && messages.getMessage('note.excluded', [count(excluded.droppedRows), count(excluded.emptiedLookups)]),
+    starts && messages.getMessage('remark.starts', [starts]),
+    fallback && messages.getMessage('remark.fallback', [fallback.from, integrity, fallback.cause.replace(/\.$/, '')]),
+    fit && messages.getMessage(fit.complete ? 'remark.fitsWhole' : 'remark.fitsPart', [count(fit.startingRows)]),
+    excluded && messages.getMessage('remark.excluded', [count(excluded.droppedRows), count(excluded.emptiedLookups)]),
   ].filter((note): note is string => Boolean(note));
 }
 

@@ -7,22 +7,22 @@ const messages = bundle('diagnostics');
 export class Diagnostics {
   readonly #warnings = new Set<string>();
   readonly #errors = new Map<string, SfError>();
-  #hasLosses = false;
+  readonly #losses = new Set<string>();
   #isMuted = false;
 
   get warnings(): string[] {
     return [...this.#warnings];
   }
 
-  /** Whether any warning says that the result will differ from what the plan and its files ask for. */
-  get hasLosses(): boolean {
-    return this.#hasLosses;
+  /** The warnings which say that the result will differ from what the plan and its files ask for. */
+  get losses(): string[] {
+    return [...this.#losses];
   }
 
-  /** The result will differ from what was asked for, so `--strict` refuses the job. */
+  /** The result will differ from what was asked for, so `--strict` refuses the job, unless the plan accepts the code. */
   warn(text: string): void {
     if (this.#isMuted) return;
-    this.#hasLosses = true;
+    this.#losses.add(text);
     this.info(text);
   }
 

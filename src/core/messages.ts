@@ -6,9 +6,24 @@ Messages.importMessagesDirectoryFromMetaUrl(import.meta.url);
 
 const TOKEN_OR_CHOICE = /%[sd]|\{([^{|}]*)\|([^{|}]*)\}/g;
 
+/**
+ * The code of a warning is the end of its key, which begins with `warning.` or `note.`. Users keep codes in their plans'
+ * `acceptWarnings`, so such a key must not be renamed. Undefined for any other key.
+ */
+export const codeOfKey = (key: string): string | undefined => /^(?:warning|note)\.(\w+)$/.exec(key)?.[1];
+
+type Tokens = Parameters<Messages<string>['getMessage']>[1];
+
 /** In a text, `%d` is a count, and `{row is|rows are}` agrees with the count before it: `%d {row|rows}` gives `1 row` or `1,200 rows`. */
 class Bundle extends Messages<string> {
-  public override getMessage(key: string, tokens: Parameters<Messages<string>['getMessage']>[1] = []): string {
+  /** The text of a `warning.` or `note.` key begins with its code, as in `[ownerReplaced] …`. */
+  public override getMessage(key: string, tokens?: Tokens): string {
+    const code = codeOfKey(key);
+    const text = this.#fillIn(key, tokens);
+    return code ? `[${code}] ${text}` : text;
+  }
+
+  #fillIn(key: string, tokens: Tokens = []): string {
     const text = this.messages.get(key);
     if (typeof text !== 'string' || !text.includes('%d')) return super.getMessage(key, tokens);
     const unused = [...tokens];

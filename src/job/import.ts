@@ -18,6 +18,7 @@ import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, t
 import { importSteps, type StepOptions } from './importSteps.ts';
 import { EmailCheck } from '../load/check/email.ts';
 import { checkAllowance } from '../load/check/limits.ts';
+import { refuseUnacceptedWarnings } from '../load/check/strict.ts';
 import { copiedRecords, type CopiedRecord } from '../load/results/copiedRecords.ts';
 import { shiftDaysOf } from '../load/read/dateShift.ts';
 import { setResult, type SetResult } from '../load/results/counts.ts';
@@ -113,9 +114,7 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   const target = await context.org.identity();
   const intoSource = originsOfChanges(context, sourceOrgId, note).some((orgId) => isSameOrg(orgId, target.id));
   reportRefusal(diagnostics, refusalForOrg(target, options.allowedOrgs, intoSource), options);
-  if (options.strict && diagnostics.hasLosses) {
-    diagnostics.error(messages.createError('error.strict', [diagnostics.warnings.join('\n')]));
-  }
+  if (options.strict) refuseUnacceptedWarnings(context);
   diagnostics.refuseIfAny();
   await checkAllowance(context);
   const forecasts = checked.map(({ forecast }) => forecast);
@@ -198,7 +197,8 @@ async function recoverEarlierRuns(context: WriteContext, { resendUnknown, dryRun
   if (resendUnknown) await disownLateDuplicates(context);
   if (context.journal.job?.ended === false) await noteChildrenOfInterruptedRun(context);
   const duplicates = dryRun ? await findLateDuplicates(context) : [];
-  if (duplicates.length > 0) context.diagnostics.warn(lateDuplicatesError(duplicates).message);
+  if (duplicates.length > 0)
+    context.diagnostics.warn(messages.getMessage('warning.lateDuplicates', [lateDuplicatesError(duplicates).message]));
 }
 
 /** The ids of the orgs that the job's rows came from. None if the job only updates, which is safe in any of them. */

@@ -26,6 +26,8 @@ export type Plan = {
   /** With this block, export refuses a text field that is neither masked nor listed in `clear`. */
   privacy?: PrivacyBlock;
   automation: AutomationBlock;
+  /** The codes of the warnings that `--strict` lets pass. */
+  acceptWarnings: string[];
   shiftDates?: ShiftDatesBlock;
 };
 

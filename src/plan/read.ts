@@ -112,6 +112,7 @@ function planOf(
     matching: json.matching ?? 'key',
     // Not in the fingerprint, so that an interrupted job can be resumed with automation paused.
     automation: automationOf(json.automation),
+    acceptWarnings: json.acceptWarnings ?? [],
     path,
     dir,
     fingerprint: fingerprintOf(meaning, dir),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { acceptWarningsSchema } from './schema/acceptWarnings.ts';
 import { addOns } from './schema/addOns.ts';
 import { accepted, apiKeys, withMinorVersion } from './schema/api.ts';
 import { automationSchema } from './schema/automation.ts';
@@ -42,6 +43,7 @@ const settings = {
   privacy: privacySchema.optional(),
   automation: automationSchema.optional(),
   shiftDates: shiftDatesSchema.optional(),
+  acceptWarnings: acceptWarningsSchema.optional(),
   simulationMode: flag('Make every import a dry run.'),
   validateCSVFilesOnly: flag('Stop an import after its checks.'),
   allowFieldTruncation: flag("Cut text to the length of the target's field."),

@@ -64,7 +64,7 @@ describe('a lookup in a file of SFDMU', () => {
     const plan = [accounts, upsert('SELECT LastName, Account.Name FROM Contact', 'LastName')];
     const [org, folder] = [await startOrg(), folderOf(plan, { Account, Contact: ['LastName,Account.Name', 'A,Acme'] })];
     expect(succeeded(await importInto(org, folder)).warnings).to.deep.equal([
-      'objects[1] (Contact): Account.Name in the query links no row to its parent. Add AccountId to the query.',
+      '[idlePath] objects[1] (Contact): Account.Name in the query links no row to its parent. Add AccountId to the query.',
     ]);
     expect(contactLinks(org)).to.deep.equal(['A>']);
   });

@@ -27,7 +27,8 @@ export class EmailCheck {
   /** The risk is a warning as well as a question, since --no-prompt skips the question. */
   async warn({ dryRun }: { dryRun: boolean }): Promise<void> {
     const risk = await this.#risk();
-    if (risk) this.#context.diagnostics.info(dryRun ? messages.getMessage('warning.dryRun', [risk]) : risk);
+    const key = dryRun ? 'warning.wouldSendEmail' : 'warning.maySendEmail';
+    if (risk) this.#context.diagnostics.info(messages.getMessage(key, [risk]));
     this.#lastRisk = risk;
   }
 

@@ -160,6 +160,6 @@ export class PauseAutomation {
   #noteLocked(locked: Automation[]): void {
     if (locked.length === 0) return;
     const lines = locked.map((item) => `- ${nameOf(item)}: ${item.cannotPause}`);
-    this.#context.diagnostics.info(messages.getMessage('note.locked', [locked.length, lines.join('\n')]));
+    this.#context.diagnostics.info(messages.getMessage('note.cannotBePaused', [locked.length, lines.join('\n')]));
   }
 }

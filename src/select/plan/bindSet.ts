@@ -27,7 +27,8 @@ export async function bindSets(context: SourceContext): Promise<BoundSet[]> {
     // A misspelt name here would let the keys of the object that was meant into the files.
     ...plan.excludedObjects.map(async (name) => {
       if (await source.catalog.describe(name)) return;
-      diagnostics.warn((await unknownObject(context, 'excludedObjects', name)).message);
+      const { message } = await unknownObject(context, 'excludedObjects', name);
+      diagnostics.warn(messages.getMessage('warning.unknownExcludedObject', [message]));
     }),
   ]);
   // Sharing hides records without a trace, so the user's permission is the only sign.
@@ -112,7 +113,8 @@ function checkOtherNames({ diagnostics }: SourceContext, entry: Entry, describe:
     diagnostics.warn(planMessages.getMessage('warning.idlePath', [place, path, lookup]));
   const mapped = Object.keys(fieldMapping.fields);
   for (const name of [...excludedFields, ...followLookups.only, ...followLookups.except, ...mapped]) {
-    if (!fieldOf(describe, name)) diagnostics.warn(unknownField(place, describe, name).message);
+    if (fieldOf(describe, name)) continue;
+    diagnostics.warn(messages.getMessage('warning.unknownField', [unknownField(place, describe, name).message]));
   }
 }
 

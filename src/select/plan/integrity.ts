@@ -83,7 +83,7 @@ function groupsOf({ criteria, ...block }: BoundBlock, diagnostics: Diagnostics, 
     const error = messages.createError('error.unusedCriteria', [place, logic, unused.join(', ')]);
     // The flag is there to try some of the criteria. In a plan, leaving one out is a mistake.
     if (logicFlag === undefined) throw error;
-    diagnostics.warn(error.message);
+    diagnostics.warn(messages.getMessage('warning.unusedCriteria', [error.message]));
   }
   return groups;
 }
