@@ -45,12 +45,14 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
     }
   }
   const deferrable = deferrableWeakestLast(cyclic);
+  const mirrorLinks = linksOfMirrors(graph, dependencyOfEdge);
   const weaknessOf = (edge: number): number => {
     const dependency = dependencyOfEdge[edge]!;
     const { child, field } = dependency;
     const refusesUpdate = child.rule.locks && locksOnInsert(child, stage.staged.get(graph.from[edge]!), field);
     // A weakness of 0 means that the link cannot be cut. A link in text always can: at worst its id stays.
-    return refusesUpdate && !hasTextLinks(child, field) ? 0 : deferrable.indexOf(dependency) + 1;
+    const weakness = refusesUpdate && !hasTextLinks(child, field) ? 0 : deferrable.indexOf(dependency) + 1;
+    return weakness > 0 && mirrorLinks.has(edge) ? weakness - 0.5 : weakness;
   };
   const { cut, stuck } = cutCycles(graph, weaknessOf);
   const alsoDeferred = restOfMostlyCutLookups(dependencyOfEdge, cut).filter((edge) => weaknessOf(edge) > 0);
@@ -69,6 +71,19 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
       example.line,
     ]),
   );
+}
+
+/**
+ * Where two rows point at each other through one lookup, as a relationship and its mirror do, the later row's link.
+ * Only the other link is deferred. The later row then waits for the first, whose trigger may create its record.
+ */
+function linksOfMirrors({ from, to }: Digraph, dependencyOfEdge: Dependency[]): Set<number> {
+  const withinTable = from.keys().filter((edge) => dependencyOfEdge[edge]!.child === dependencyOfEdge[edge]!.parent);
+  const mirrorLinks = [...Map.groupBy(withinTable, (edge) => dependencyOfEdge[edge]).values()].flatMap((edges) => {
+    const parentOf = new Map(edges.map((edge) => [from[edge], to[edge]]));
+    return edges.filter((edge) => from[edge]! > to[edge]! && parentOf.get(to[edge]) === from[edge]);
+  });
+  return new Set(mirrorLinks);
 }
 
 /**
