@@ -16,6 +16,10 @@ export function findCsv(folder: string, name: string): string | undefined {
   return files[0] && join(folder, files[0]);
 }
 
+/** The names of a folder's CSV files, without `.csv`. */
+export const csvNamesIn = (folder: string): string[] =>
+  existsSync(folder) ? readdirSync(folder).flatMap((file) => /^(.+)\.csv$/i.exec(file)?.[1] ?? []) : [];
+
 /** A CSV file's text, piece by piece. */
 export function* readCsvText(path: string, encoding: string): Generator<string> {
   try {

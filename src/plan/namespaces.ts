@@ -28,7 +28,7 @@ export const differOnlyInNamespace = (a: string, b: string): boolean =>
  * The target's name for a custom object, field or relationship that it has under another namespace prefix.
  * Undefined if the target has the name itself, or has two such names, or if the source uses that name as well.
  */
-function inOtherNamespace(name: string, targetNames: string[], sourceNames: string[]): string | undefined {
+export function inOtherNamespace(name: string, targetNames: string[], sourceNames: string[]): string | undefined {
   if (!name.includes('__') || targetNames.some((other) => sameName(other, name))) return undefined;
   if (sourceNames.some((other) => differOnlyInNamespace(other, name))) return undefined;
   const candidates = targetNames.filter((other) => differOnlyInNamespace(other, name));

@@ -1,6 +1,7 @@
 import type { ObjectSet } from '../plan/plan.ts';
 import { fingerprintInNote } from './exportHistory.ts';
 import { masking } from './mask/masking.ts';
+import { objectNames, recordTypeNamespaces } from './objectNames.ts';
 import { overrides } from './overrides/overrides.ts';
 import { sourceRecordsFilter, targetRecordsFilter } from './recordFilters.ts';
 import type {
@@ -20,6 +21,8 @@ const TRANSFORMS: RowTransform[] = [
   targetRecordsFilter,
   masking,
   valueMapping,
+  objectNames,
+  recordTypeNamespaces,
   shiftDates,
   overrides,
   truncation,

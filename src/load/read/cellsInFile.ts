@@ -11,7 +11,7 @@ export function keepReplacedCells({ row, replaced }: FileRow): void {
   if (replaced) row[REPLACED_CELLS] = JSON.stringify(replaced);
 }
 
-/** The cells as they were before `shiftDates` and `set`. */
+/** The cells as they were before a transform such as `shiftDates` or `set` replaced them. */
 export function cellsInFile(row: Row): Row {
   const replaced = row[REPLACED_CELLS];
   return replaced ? { ...row, ...(JSON.parse(replaced) as Row) } : row;

@@ -1,9 +1,10 @@
 import type { ExportNote } from '../../csv/publish.ts';
-import { findCsv } from '../../csv/text.ts';
+import { csvNamesIn, findCsv } from '../../csv/text.ts';
 import { bundle } from '../../core/messages.ts';
 import { deletesByQuery, deletesFromTarget, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { inOtherNamespace } from '../../plan/namespaces.ts';
 import { checkTextIdKeys } from '../../plan/textIdKeys.ts';
-import { sameName } from '../../schema/describe.ts';
+import { sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { idFieldsOf } from '../../schema/textIds.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { ImportTransform } from '../../transform/rowTransform.ts';
@@ -26,9 +27,9 @@ export async function stageFiles(context: CheckContext, set: ObjectSet, reading:
   for (const entry of set.entries) {
     if (!deletesByQuery(entry) && entry.operation !== 'DeleteSource') await stageEntry(context, set, entry, reading);
   }
-  const describes = await Promise.all(unlistedParents(context, set).map((name) => context.org.catalog.describe(name)));
-  for (const describe of describes.filter((found) => found !== undefined)) {
-    const input = await openInputFile(context, { set, file: describe.name, describe, ...reading });
+  const parents = await Promise.all(unlistedParents(context, set).map((name) => parentFile(context, set, name)));
+  for (const { describe, file } of parents.filter((found) => found !== undefined)) {
+    const input = await openInputFile(context, { set, file, describe, ...reading });
     if (input) await stageRows(context, referenceOnlyTable(context, set, describe, input), input);
   }
 }
@@ -62,12 +63,24 @@ function refuseIfMisspelt(
     diagnostics.error(messages.createError('error.unknownAfterDelete', [place, object]));
 }
 
-/** The parents that may have a file although no entry names them. Users and queues may share one. */
+/** The objects that the set's rows can point at, and that no entry names. */
 function unlistedParents({ stage }: CheckContext, set: ObjectSet): string[] {
   const listed = stage.tablesOf(set);
   const links = listed.flatMap(({ lookups, describe, entry }) => [...lookups, ...idFieldsOf(describe, entry)]);
   const parents = new Set(links.flatMap((link) => link.parents));
-  return [...parents]
-    .filter((name) => !listed.some(({ describe }) => sameName(describe.name, name)))
-    .filter((name) => name === 'User' || name === 'Group' || findCsv(set.folder, name));
+  return [...parents].filter((name) => !listed.some(({ describe }) => sameName(describe.name, name)));
+}
+
+/** The file that may hold an unlisted parent's rows. `Kiln__c.csv` serves for `clay__Kiln__c` if the target has no `Kiln__c`. */
+async function parentFile(
+  { org: { catalog } }: CheckContext,
+  { folder }: ObjectSet,
+  object: string,
+): Promise<{ describe: ObjectDescribe; file: string } | undefined> {
+  // Users and queues may share one file.
+  const hasOwnFile = object === 'User' || object === 'Group' || findCsv(folder, object);
+  const file = hasOwnFile ? object : inOtherNamespace(object, csvNamesIn(folder), []);
+  if (!file || (!hasOwnFile && (await catalog.describe(file)))) return undefined;
+  const describe = await catalog.describe(object);
+  return describe && { describe, file };
 }

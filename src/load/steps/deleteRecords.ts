@@ -6,6 +6,7 @@ import type { Deletion } from '../delete/deletion.ts';
 import { executeDeletion, type DeleteOptions } from '../delete/execute.ts';
 import { selectFromTarget, type SelectOptions } from '../delete/select.ts';
 import { addFileDeletes } from '../files/fileDeletes.ts';
+import { saveClearedLookups } from '../match/clearedLookups.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
@@ -63,6 +64,7 @@ export class DeleteRecords implements Step {
     const changedOrg = deletion.list.size > 0;
     journal.transaction(() => {
       journal.savedDeletes.replace(deletion.list.namedRecords());
+      saveClearedLookups(context, this.#planned.position);
       if (changedOrg) journal.undoLog.forgetPreviousImport();
       this.#noteProgress(context, { finished: false });
     });

@@ -1,5 +1,6 @@
 import { checkKeys, checkLinks } from '../check/links.ts';
 import { checkValues } from '../check/values.ts';
+import { markClearedLookups } from '../match/clearedLookups.ts';
 import type { Dependency } from '../match/cycles.ts';
 import { planActions } from '../match/planActions.ts';
 import { matchTables } from '../match/index.ts';
@@ -66,6 +67,7 @@ export class LoadRows implements Step {
     const [baselines] = await Promise.all([readBaselines(context, tables), matchTables(context, tables, { earlier })]);
     unmatchFailedParents(context.stage, tables);
     await markUnusable(context, tables);
+    markClearedLookups(context.stage, tables, this.#position);
     const dependencies = planActions(context, tables);
     skipChildrenOfFailedParents(context.stage, tables);
     let storageBytes = 0;

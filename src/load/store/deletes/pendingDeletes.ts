@@ -99,6 +99,17 @@ export class PendingDeletes {
     );
   }
 
+  /** The table's rows whose records have lookups that the steps before `step` empty. */
+  rowsWithClearedLookups(tableId: number, step: number): Array<{ n: number; cleared: string[] }> {
+    const rows = this.#db.all<{ n: number; fields: string }>(
+      `SELECT r.n, json_group_array(l.field) AS fields FROM clearedLookups l CROSS JOIN rows r ON r.target = l.child
+       WHERE l.step < ? AND +r.tableId = ? AND NOT r.filtered GROUP BY r.n`,
+      step,
+      tableId,
+    );
+    return rows.map(({ n, fields }) => ({ n, cleared: JSON.parse(fields) as string[] }));
+  }
+
   idsOf(object: string): Iterable<string> {
     return this.#db
       .pages<{ n: number; id: string }>('SELECT n, id FROM pendingDeletes WHERE object = ?', object)
