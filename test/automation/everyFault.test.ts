@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { contentsOf, entry, importInto, lines, succeeded } from '../import/imports.ts';
 import { hierarchySetting } from '../org/index.ts';
+import { defaultFeatures } from '../org/options.ts';
 import { seededRandom } from '../org/random.ts';
 import { spawnSubset, startOrg, workspace } from '../support/index.ts';
 
@@ -45,10 +46,10 @@ const files = {
 };
 
 /** An org with every kind of automation. Any of it that ran for a row would refuse the row, or send an email. */
-async function setUp() {
+async function setUp(features = {}) {
   const org = await startOrg({
     schema: { Bypass__c: hierarchySetting({ Triggers__c: 'boolean', Flows__c: 'boolean' }) },
-    features: { npsp: true },
+    features: { npsp: true, ...features },
   });
   const run = () => expect.fail('It ran.');
   org.seed('Bypass__c', { Flows__c: true });
@@ -159,4 +160,29 @@ describe('a job that pauses every kind of automation, with a fault at each reque
       expect(recordsOf(job.org)).to.deep.equal(undisturbed);
     });
   }
+});
+
+describe('the same job, in an org that differs where Salesforce has documented nothing', () => {
+  const unconfirmed = [
+    'managedRulesSwitchable',
+    'omittedMetadataErased',
+    'flowDescriptionErased',
+    'formerVersionsObsolete',
+    'objectIdsInSetup',
+    'entityFilterFails',
+    'deploysRollBackByDefault',
+    'deploysListed',
+    'duplicateRulesHaveNils',
+    'sortOrderPassesTogether',
+    'newSettingRowsInherit',
+    'anonymousApex',
+  ];
+
+  it('leaves the automation as it began, although the response to a deploy is lost', async () => {
+    const job = await setUp(Object.fromEntries(unconfirmed.map((name) => [name, !defaultFeatures[name]])));
+    job.org.fault({ kind: 'drop-after-commit', when: ({ api, isSwitch }) => api === 'deploy' && isSwitch });
+    succeeded(await importInto(job.org, job.folder, '--no-prompt'));
+    await expectAsItBegan(job);
+    expect(job.org.count('Contact')).to.equal(2);
+  });
 });

@@ -39,6 +39,14 @@ describe('the real sf against the local org', () => {
     expect(records.map((record) => record.Id)).to.eql(source.rows('Account').map((row) => row.Id));
   });
 
+  it('lists validation rules through the Tooling API', async () => {
+    const org = await startOrg();
+    org.addValidationRule({ object: 'Account', name: 'Needs_Phone' });
+    const soql = 'SELECT EntityDefinition.QualifiedApiName, Metadata FROM ValidationRule WHERE Active = true';
+    const { records } = await sf(org, workspace().dir, 'query', '--use-tooling-api', '--query', soql);
+    expect(records[0]).to.nested.include({ 'EntityDefinition.QualifiedApiName': 'Account', 'Metadata.active': true });
+  });
+
   it('exports a tree and imports it', async () => {
     const target = await startOrg();
     const { dir } = workspace();

@@ -1,6 +1,7 @@
 import { ApiError, notFound } from '../errors.ts';
 import { type Call, json, type Reply, route, type Route } from '../http/call.ts';
 import { fullId } from '../ids.ts';
+import { columnMetadata } from '../rest/columns.ts';
 import { composite } from '../rest/composite.ts';
 import { checkVersion } from '../rest/routes.ts';
 import { parse } from '../soql/parse.ts';
@@ -40,6 +41,7 @@ function query(call: Call, locator?: string) {
   if (!soql) throw new ApiError('MALFORMED_QUERY', 'A query string has to be specified');
   const { from, select } = parse(soql);
   const object = objectNamed(call, from.text);
+  if (call.parameters.get('columns') === 'true') return columnMetadata(call, soql, setup.tooling.data);
   const filtersByEntity = /\bWHERE\b.*\bEntityDefinition\./is.test(soql);
   if (object.name === 'ValidationRule' && filtersByEntity && data.features.entityFilterFails)
     throw new ApiError('UNKNOWN_EXCEPTION', 'An unexpected error occurred.', 500);

@@ -8,6 +8,8 @@ import type { Setup } from './setup.ts';
 /** The Tooling API's objects, in a database of their own, so that the org's SOQL can read them. */
 export class ToolingTables {
   schema = new Schema(toolingObjects, 0);
+  /** The org's data, with these objects in place of its own. */
+  data: OrgData;
   #store = new Store(this.schema);
   #queries: Queries;
   #data: OrgData;
@@ -16,7 +18,8 @@ export class ToolingTables {
   constructor(data: OrgData, setup: Setup) {
     this.#data = data;
     this.#setup = setup;
-    this.#queries = new Queries(Object.create(data, { schema: { value: this.schema }, store: { value: this.#store } }));
+    this.data = Object.create(data, { schema: { value: this.schema }, store: { value: this.#store } });
+    this.#queries = new Queries(this.data);
   }
 
   close() {

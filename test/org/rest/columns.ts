@@ -25,8 +25,8 @@ function itemColumns(items) {
 }
 
 /** The response to `query?columns=true`, from which `sf data query` lays out its table. */
-export function columnMetadata(call: Call, soql: string) {
-  const { query, scope } = openScope(call.org.data, soql, { root: call.root });
+export function columnMetadata(call: Call, soql: string, data = call.org.data) {
+  const { query, scope } = openScope(data, soql, { root: call.root });
   return json({
     columnMetadata: itemColumns(query.select),
     entityName: scope.object.name,
