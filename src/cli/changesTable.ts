@@ -12,13 +12,15 @@ const LEAD_IN = 10;
 /** What destroys or overwrites data is what a reviewer needs to see. */
 const ACTIONS_IN_ORDER = ['delete', 'update', 'insert'];
 
-export function showChanges(out: Printer, { changes = [], totalChanges, changesFile }: Partial<ChangeReport>): void {
-  if (!changesFile) return;
+export function showChanges(out: Printer, { changes, totalChanges, changesFile }: Partial<ChangeReport>): void {
+  if (!changes) return;
   if (changes.length === 0) return out.log(`${messages.getMessage('noChanges')}\n`);
   const lines = ACTIONS_IN_ORDER.flatMap((action) => changes.filter((one) => one.action === action)).flatMap(linesOf);
   out.showTable({ title: messages.getMessage('title'), data: lines.slice(0, MOST_LINES) });
   const isComplete = lines.length <= MOST_LINES && changes.length === totalChanges;
-  out.log(`${messages.getMessage(isComplete ? 'allShown' : 'someShown', [totalChanges, changesFile])}\n`);
+  const summary = [messages.getMessage(isComplete ? 'allShown' : 'someShown', [totalChanges])];
+  if (changesFile) summary.push(messages.getMessage('inFile', [changesFile]));
+  out.log(`${summary.join(' ')}\n`);
 }
 
 /** An update has a line for each field. An insert or a delete has one line. */

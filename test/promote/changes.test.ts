@@ -86,6 +86,15 @@ describe('the changes of a dry run', () => {
     expect(folder.csv('reports/changes.csv')).to.deep.equal([]);
   });
 
+  it('are in the result although reports/ cannot be written', async () => {
+    const { org, folder } = await promotion();
+    folder.write('reports', 'a file in the place of the folder');
+    const { result, warnings } = await dryRun(org, folder);
+    expect(result.changes).to.have.length(5);
+    expect(result).not.to.have.property('changesFile');
+    expect(warnings.join()).to.include('changes.csv was not written');
+  });
+
   it('are a table for people', async () => {
     const { org, folder } = await promotion();
     const { stdout } = await spawnSubset('import', ['-o', org.username, '-d', folder.dir, '--dry-run']).done;
@@ -148,6 +157,26 @@ describe('the changes of a dry run', () => {
       change('Band__c', 'Low;Standard', 'delete'),
       change('Rate__c', 'Standard', 'update', ['Region__c', 'N', null]),
     ]);
+  });
+
+  it('include new files, without their contents', async () => {
+    const [source, org] = [await startOrg(), await startOrg()];
+    const FirstPublishLocationId = source.insert('Account', { Name: 'Harbor' });
+    source.insert('ContentVersion', {
+      Title: 'Terms',
+      PathOnClient: 'a.txt',
+      VersionData: 'aGk=',
+      FirstPublishLocationId,
+    });
+    const afterAddons = [{ module: 'core:ExportFiles' }];
+    const folder = workspace({ objects: [entry('SELECT Name FROM Account', 'Upsert', { afterAddons })] });
+    succeeded(await subset('export', '-o', source.username, '-d', folder.dir));
+    const { changes } = (await dryRun(org, folder)).result;
+    const version = changes.find(({ object }) => object === 'ContentVersion');
+    expect(version).to.include({ key: 'Terms', action: 'insert' });
+    expect(version.fields.map(({ field }) => field))
+      .to.include('PathOnClient')
+      .and.not.include('VersionData');
   });
 
   it('are all in the file, and the first thousand in the result, with long values cut', async () => {

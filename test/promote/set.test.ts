@@ -120,6 +120,27 @@ describe('set', () => {
     expect(target.rows('Setting__c')[0]).to.include({ ...values, RecordTypeId });
   });
 
+  it('names a mapped field as the source does, and may test a column that is no field', async () => {
+    const target = await startOrg({ schema });
+    const mapping = { useFieldMapping: true, fieldMapping: [{ sourceField: 'Level__c', targetField: 'Tier__c' }] };
+    const set = [{ field: 'Level__c', value: 'Gold', where: "Note = 'promote'" }];
+    const objects = [entry('SELECT Name, Level__c FROM Setting__c', 'Upsert', { set, ...mapping })];
+    const folder = folderWith(objects, 'Name,Level__c,Note', 'A,Trial,promote', 'B,Trial,');
+    expect(succeeded(await importInto(target, folder)).warnings).to.deep.equal([]);
+    expect(byName(target, (row) => row.Tier__c)).to.deep.equal({ A: 'Gold', B: 'Trial' });
+  });
+
+  it("beats the file's code for the same state", async () => {
+    const target = await startOrg({ features: { stateAndCountryPicklists: true } });
+    const set = [{ field: 'BillingState', value: 'Texas' }];
+    const folder = workspace(
+      { objects: [entry('SELECT all FROM Account', 'Upsert', { set })] },
+      { 'Account.csv': lines('Name,BillingCountryCode,BillingState,BillingStateCode', 'Harbor,US,California,CA') },
+    );
+    succeeded(await importInto(target, folder));
+    expect(target.rows('Account')[0]).to.include({ BillingState: 'Texas', BillingStateCode: 'TX' });
+  });
+
   it('is not shifted, and is cut to length only if the plan allows that', async () => {
     const target = await startOrg({ schema });
     const set = [

@@ -124,6 +124,20 @@ describe('shiftDates', () => {
     expect(succeeded(await verify(target, folder), 1).result.total).to.equal(1);
   });
 
+  it('leaves the date of a sent email at its first shift, with no warning and no difference', async () => {
+    const target = await startOrg();
+    const folder = workspace(
+      { shiftDates: true, objects: [upsert('EmailMessage')] },
+      { 'EmailMessage.csv': lines('Subject,Status,MessageDate', 'Hello,3,2024-01-01T10:00:00Z') },
+    );
+    for (const days of [10, 20]) {
+      exportedDaysAgo(folder, days);
+      succeeded(await importInto(target, folder, '--strict'));
+    }
+    expect(valuesOf(target, 'EmailMessage', 'MessageDate')).to.deep.equal(['2024-01-11T10:00:00.000+0000']);
+    succeeded(await verify(target, folder));
+  });
+
   it('keeps each record with its row when there is no key and no .subset/', async () => {
     const source = await startOrg({ schema });
     const target = await startOrg({ schema });

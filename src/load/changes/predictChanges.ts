@@ -3,7 +3,7 @@ import { pagesOf } from '../../core/chunks.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { isPlaceholder, matchedId, placeholderFor, type RecordId } from '../model/recordId.ts';
-import { fieldsOpenToUpdate, isLocked, valueToWrite } from '../model/rowChanges.ts';
+import { toUpdate, valueToWrite } from '../model/rowChanges.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { sameValue, type Value } from '../model/storedValues.ts';
 import { isWritten, type Table } from '../model/table.ts';
@@ -57,9 +57,12 @@ function* writesOf(context: CheckContext, table: Table, keys: KeyReader): Genera
   }
 }
 
-/** A file is compared by its checksum, so the stage does not have its record's fields. */
-const updatedFields = (table: Table, row: StagedRow): FieldDescribe[] =>
-  table.fileKind ? [] : fieldsOpenToUpdate(table, row).filter(({ name }) => !isLocked(table, row, name));
+function updatedFields(table: Table, row: StagedRow): FieldDescribe[] {
+  // A file is compared by its checksum, so the stage does not have its record's fields.
+  if (table.fileKind) return [];
+  const { record, deferredFields } = toUpdate(table, row);
+  return table.fields.filter(({ name }) => name in record || deferredFields.includes(name));
+}
 
 /** Undefined if the field keeps its value, or stays empty in a new record. */
 function fieldChange(

@@ -60,7 +60,8 @@ function columnsThatTargetLacks({ describe, entry, rule, columns }: EntryTable):
 /** Names the columns that are no field, and those that name a parent whose lookup the query does not select. */
 function reportOtherColumns(context: CheckContext, table: EntryTable, reported: string[]): void {
   const { describe, entry, path } = table;
-  const filters = `${entry.sourceRecordsFilter} ${entry.targetRecordsFilter}`.toLowerCase();
+  const conditions = entry.overrides?.map(({ where }) => where) ?? [];
+  const filters = [entry.sourceRecordsFilter, entry.targetRecordsFilter, ...conditions].join(' ').toLowerCase();
   const unknown: string[] = [];
   for (const [column, written] of table.headers ?? []) {
     const isAccountedFor = [...reported, ...entry.excludedFields, ...(table.rule.alwaysExported ?? [])].some((name) =>

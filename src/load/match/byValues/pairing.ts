@@ -1,5 +1,6 @@
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
+import { isShifted, type Table } from '../../model/table.ts';
 import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
 import {
   defaultValueOf,
@@ -169,7 +170,7 @@ export class Pairing {
       const isParent = row.parentFields.includes(field.name);
       if (isParent) count[isSame ? 'sameParents' : 'otherParents']++;
       if (!isSame) count[value === null ? 'filledIn' : 'differing']++;
-      else if (!isParent) count.agreeing += weightOf(field, value);
+      else if (!isParent) count.agreeing += weightOf(this.#profiler.table, field, value);
     }
     const parents = count.otherParents > 0 ? 0 : count.sameParents;
     // Under the row's own parent, a value that only the record has was most likely filled in by automation.
@@ -189,7 +190,9 @@ export class Pairing {
 const textOf = ({ values }: Profile): string => JSON.stringify(values);
 
 /** What it is worth that a row and a record share this value. Strangers share defaults, and often a picklist's value. */
-function weightOf(field: FieldDescribe, value: string | null): number {
+function weightOf(table: Table, field: FieldDescribe, value: string | null): number {
   if (value === null || value === defaultValueOf(field)) return 0;
+  // Of a shifted date, only the time of day is compared, or merely that there is a date.
+  if (isShifted(table, field)) return 0.5;
   return ['picklist', 'boolean', 'reference'].includes(field.type) ? 0.5 : 1;
 }
