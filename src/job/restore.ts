@@ -1,5 +1,5 @@
 import { deleteListFile, fileOfOtherOrgWarning, findListFiles } from '../automation/listFile.ts';
-import type { Switch } from '../automation/pauseList.ts';
+import type { AutomationKind } from '../plan/plan.ts';
 import { describeFailures, restoreFromFile } from '../automation/restore.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
@@ -10,7 +10,7 @@ const messages = bundle('subset.restore');
 
 export type RestoreResult = {
   /** The automation that was switched back on, and the bypasses that were taken back. */
-  restored: Array<{ kind: Switch['kind']; name: string }>;
+  restored: Array<{ kind: AutomationKind | 'permissionSet' | 'setting'; name: string }>;
   apiCalls: number;
 };
 

@@ -110,7 +110,7 @@ export function travels(shape: string, { org = {}, fill, objects, alsoSame = '',
     });
     for (const [outcome, kind, status] of [
       ['is finished by a second run, whichever write the first one stopped at', 'daily-limit', 1],
-      ['doubles nothing, whichever write loses its answer', 'server-error-after-commit', 0],
+      ['duplicates nothing, whichever write loses its response', 'server-error-after-commit', 0],
     ] as const)
       it(outcome, async () => {
         const source = await startOrg(org);
@@ -119,7 +119,8 @@ export function travels(shape: string, { org = {}, fill, objects, alsoSame = '',
         for (let write = 0, struck = true; struck; write++) {
           const target = await startOrg(org);
           let seen = 0;
-          target.fault({ kind, when: ({ isWrite }) => isWrite && seen++ === write });
+          // The loop ends with the first round in which the job has no such write.
+          target.fault({ kind, when: ({ isWrite }) => isWrite && seen++ === write, mayNotFire: write > 0 });
           const first = await importInto(target, folder);
           struck = seen > write;
           if (succeeded(first, struck ? status : 0).status !== 0) succeeded(await importInto(target, folder));

@@ -6,7 +6,7 @@ import type { RowError } from '../../org/writer.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
 import { errorText } from './errorText.ts';
-import type { ChangeHandler, RestoreResult } from './temporaryChanges.ts';
+import type { ChangeHandler, RestoreOutcome } from './temporaryChanges.ts';
 import type { TargetWriter } from './writer.ts';
 
 const messages = bundle('load.temporary');
@@ -25,7 +25,7 @@ export const fieldValueChanges: ChangeHandler<FieldValueChange> = {
     const records = await readByIds(writer.org, { object, fields: ['Id', field] }, ids);
     const inPlace = changes.filter(({ id, temporary }) => records.get(id)?.[field] === temporary);
     const errors = await setValues(writer, await withoutDeletedParents(writer.org, inPlace), 'original');
-    return changes.map(({ id, original }): RestoreResult => {
+    return changes.map(({ id, original }): RestoreOutcome => {
       const error = errors.get(id);
       if (error && error.code !== 'ENTITY_IS_DELETED') return { error: errorText(error) };
       return records.get(id)?.[field] === original ? 'unchanged' : 'done';

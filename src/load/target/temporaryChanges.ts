@@ -25,7 +25,7 @@ type ApplyResult = 'accepted' | 'refused' | 'unknown';
 export type SaveChange = (change: TemporaryChange) => void;
 
 /** `done`: the change is taken back, or needs no restore any more. `unchanged`: the org still has the original. */
-export type RestoreResult = 'done' | 'unchanged' | { error: string };
+export type RestoreOutcome = 'done' | 'unchanged' | { error: string };
 
 /** How one kind of change is made and taken back. `apply` and `restore` get a batch, and give a result for each change. */
 export type ChangeHandler<Change> = {
@@ -37,7 +37,7 @@ export type ChangeHandler<Change> = {
     writer: TargetWriter,
     changes: Change[],
     options: { save: SaveChange; isLeftOver: boolean },
-  ): Promise<RestoreResult[]>;
+  ): Promise<RestoreOutcome[]>;
   /** Tells the user what to put back by hand. */
   describe(change: Change): string;
 };
@@ -157,14 +157,14 @@ async function restore(
         const save: SaveChange = (change) => log.update(logged[changes.indexOf(change)]!.n, change);
         const results = await handler
           .restore(writer, changes, { save, isLeftOver })
-          .catch((error: Error) => changes.map((): RestoreResult => ({ error: error.message })));
+          .catch((error: Error) => changes.map((): RestoreOutcome => ({ error: error.message })));
         logged.forEach((entry, index) => noteResult(log, entry, results[index]!));
       }
     }
   }
 }
 
-function noteResult(log: TemporaryChangeLog, { n, unconfirmedSince }: LoggedChange, result: RestoreResult): void {
+function noteResult(log: TemporaryChangeLog, { n, unconfirmedSince }: LoggedChange, result: RestoreOutcome): void {
   const mayStillTakeEffect = unconfirmedSince !== null && Date.now() - unconfirmedSince < LONGEST_CALL_MS;
   if (typeof result === 'object') log.setError(n, result.error);
   else if (result === 'unchanged' && mayStillTakeEffect) log.setError(n, null);
