@@ -13,9 +13,10 @@ const messages = bundle('automation');
 export class Listing {
   /** What a user who has asked for a pause must know, because it stays on. */
   readonly warnings: string[] = [];
-  /** The automation of the whole org, active or not. It is complete only if `isComplete`. */
+  /** The automation of the whole org, active or not. It lacks the `unlistedKinds`. */
   readonly all: Listed[] = [];
-  isComplete = true;
+  /** The kinds that the org would not list. */
+  readonly unlistedKinds = new Set<AutomationKind>();
   readonly #api: SetupApi;
   readonly #kindsToPause: readonly AutomationKind[];
   readonly #lists: Array<Promise<Listed[]>>;
@@ -56,7 +57,7 @@ export class Listing {
     try {
       return await read({ api: this.#api, willPause, warn });
     } catch (error) {
-      this.isComplete = false;
+      this.unlistedKinds.add(kind);
       warn(messages.getMessage('warning.notListed', [messages.getMessage(`kinds.${kind}`), causeOfError(error)]));
       return [];
     }

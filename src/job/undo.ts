@@ -83,9 +83,10 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   // The import to undo may have turned out to be the one before, which may have loaded an org into itself.
   await assertOrgIsAllowed(context, options);
 
+  const unansweredIds = journal.undoLog.pendingUpdates.recordIds();
   // Asked before the records are read, so that no update can be saved unseen in between.
   const pendingIds = await recordsWithPendingUpdates(context);
-  const { deletion, forcibleCount } = await planUndo(context, options);
+  const { deletion, forcibleCount } = await planUndo(context, { force: options.force, unansweredIds });
   await planContentRestores(context);
   await findClearedLookups(deletion);
   diagnostics.info(messages.getMessage('note.deletesStay'));

@@ -20,8 +20,11 @@ export type UndoForecast = {
   forcibleCount: number;
 };
 
+/** `unansweredIds` are the records whose last update got no response. */
+type PlanOptions = { force: boolean; unansweredIds: Set<string> };
+
 /** Works out which of the last import's records can be deleted, and which of its values can be restored. */
-export async function planUndo(context: UndoContext, { force }: { force: boolean }): Promise<UndoForecast> {
+export async function planUndo(context: UndoContext, { force, unansweredIds }: PlanOptions): Promise<UndoForecast> {
   const { undoPlan } = context;
   const { deletes } = context.stage;
   const deletion = new Deletion(context, deletes.only());
@@ -31,26 +34,32 @@ export async function planUndo(context: UndoContext, { force }: { force: boolean
 
   let forcibleCount = 0;
   let importEnded = context.journal.undoLog.lastSaved;
-  await readLoggedRecords(context, 'all', ['CreatedById', 'LastModifiedById'], (change, record, describe) => {
-    const { object, id, before, after } = change;
-    const logged = { change, record, describe };
-    if (before) return planRestore(context, logged, before);
-    // Such a record, a person account's contact for one, is deleted with the record that it is part of.
-    const { undeletableIf } = ruleOf(object);
-    if (undeletableIf && record[undeletableIf] === 'true') return;
+  await readLoggedRecords(
+    context,
+    'all',
+    ['CreatedById', 'CreatedDate', 'LastModifiedById'],
+    (change, record, describe) => {
+      const { object, id, before, after } = change;
+      const logged = { change, record, describe };
+      if (before) return planRestore(context, logged, before);
+      // Such a record, a person account's contact for one, is deleted with the record that it is part of.
+      const { undeletableIf } = ruleOf(object);
+      if (undeletableIf && record[undeletableIf] === 'true') return;
 
-    if (isAsImported(logged) || isAsLastUndoFoundIt(context, logged)) {
-      // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
-      const saved = after.LastModifiedDate && record.SystemModstamp;
-      if (importEnded && saved && saved > importEnded) importEnded = saved;
-    } else if (force) {
-      undoPlan.markForced(id);
-    } else {
-      forcibleCount++;
-      return undoPlan.keep({ object, id, cause: 'changed' });
-    }
-    deletion.list.add(object, id, { kind: 'undo' });
-  });
+      const lacksLastUpdate = unansweredIds.has(id) && isNeverUpdated(logged);
+      if (lacksLastUpdate || isAsImported(logged) || isAsLastUndoFoundIt(context, logged)) {
+        // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
+        const saved = after.LastModifiedDate && record.SystemModstamp;
+        if (importEnded && saved && saved > importEnded) importEnded = saved;
+      } else if (force) {
+        undoPlan.markForced(id);
+      } else {
+        forcibleCount++;
+        return undoPlan.keep({ object, id, cause: 'changed' });
+      }
+      deletion.list.add(object, id, { kind: 'undo' });
+    },
+  );
   await dropDeletedParents(context);
   await keepReferencedRecords(context, deletion, importEnded);
   return { deletion, forcibleCount };
@@ -98,6 +107,12 @@ function isAsImported(logged: LoggedRecord): boolean {
     : record.LastModifiedById === record.CreatedById;
   return isUnsaved && Object.keys(change.after).every((field) => hasImportedValue(logged, field));
 }
+
+/** The undo log holds the values of an update from before it is sent, and the org may never have saved them. */
+const isNeverUpdated = ({ change, record }: LoggedRecord): boolean =>
+  !change.hasSnapshot &&
+  record.LastModifiedDate === record.CreatedDate &&
+  record.LastModifiedById === record.CreatedById;
 
 /** An undo that stopped part way has touched the parents of the records that it deleted, as a roll-up does. */
 function isAsLastUndoFoundIt({ undoPlan }: UndoContext, { change, record, describe }: LoggedRecord): boolean {

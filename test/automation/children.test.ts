@@ -118,6 +118,25 @@ describe('records that triggers create under new records, at two levels', () => 
     }
   }
 
+  for (const timing of ['before', 'after'] as const) {
+    for (const write of timing === 'before' ? [3] : [1, 2, 4]) {
+      it(`are all undone, matched or not, after a kill ${timing} write ${write}`, async () => {
+        const org = await orgWithTriggers();
+        const folder = workspace({ objects: entries('Insert') }, files);
+        const { child, done } = spawnSubset('import', ['-o', org.username, '-d', folder.dir]);
+        let writes = 0;
+        const stop = org.onRequest(
+          ({ isWrite }) => isWrite && ++writes === write && child.kill('SIGKILL') && done,
+          timing,
+        );
+        expect((await done).signal).to.equal('SIGKILL');
+        stop();
+        expect(succeeded(await run('undo', org, folder, '--no-prompt')).result.leftAlone).to.deep.equal([]);
+        expect(countsIn(org)).to.deep.equal([0, 0, 0]);
+      });
+    }
+  }
+
   it('are counted as updated, with a note, also for a user who may not list automation', async () => {
     const org = await orgWithTriggers({ permissions: { ViewSetup: false, AuthorApex: false } });
     const outcome = succeeded(await importInto(org, workspace({ objects: entries('Insert') }, files)));
@@ -134,6 +153,19 @@ describe('records that triggers create under new records, at two levels', () => 
     allow();
     succeeded(await importInto(org, folder));
     expectFilesLoaded(org);
+  });
+});
+
+describe('a matched record whose update is lost with the connection', () => {
+  it('is undone', async () => {
+    const org = await orgWithTriggers();
+    const folder = workspace({ objects: entries('Insert') }, files);
+    const lost = org.fault({ kind: 'drop-before-commit', when: ({ method }) => method === 'PATCH', times: 1 });
+    const limit = org.fault({ kind: 'daily-limit', when: () => lost.fired > 0 });
+    expect((await importInto(org, folder)).error.name).to.equal('DailyLimitError');
+    limit.clear();
+    expect(succeeded(await run('undo', org, folder, '--no-prompt')).result.leftAlone).to.deep.equal([]);
+    expect(countsIn(org)).to.deep.equal([0, 0, 0]);
   });
 });
 
@@ -271,4 +303,18 @@ describe('a trigger that gives each account a branch account', () => {
     succeeded(await importInto(org, folder));
     expect(linksOf(org, 'Account', 'ParentId')).to.deep.equal(['A branch>A', 'A>', 'B branch>B', 'B>A']);
   });
+
+  for (const [user, permissions] of Object.entries({ may: undefined, 'may not': { ViewSetup: false } })) {
+    it(`is noticed if it acts only at the lowest level, for a user who ${user} list it`, async () => {
+      const org = await startOrg({ permissions });
+      const run = ({ Id, Name }) => Name === 'C' && org.insert('Account', { Name: 'Branch', ParentId: Id });
+      org.addTrigger({ object: 'Account', name: 'AddBranch', timing: 'after', on: ['insert'], run });
+      const folder = workspace(
+        { objects: [entry('SELECT Name, ParentId FROM Account')] },
+        { 'Account.csv': lines('Id,Name,ParentId', '1,A,', '2,B,1', '3,C,2', '4,Branch,3') },
+      );
+      succeeded(await importInto(org, folder));
+      expect(linksOf(org, 'Account', 'ParentId')).to.deep.equal(['A>', 'B>A', 'Branch>C', 'C>B']);
+    });
+  }
 });

@@ -7,7 +7,7 @@ import { valueToWrite } from '../model/rowChanges.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { asStored } from '../model/storedValues.ts';
 import { inserts, type Table } from '../model/table.ts';
-import { parentLookupsOf } from '../target/automationChildren.ts';
+import { isNewRecord, parentLookupsOf } from '../target/automationChildren.ts';
 import type { CheckContext } from '../target/context.ts';
 import { defaultValueOf, isSetupLookup, Profiler } from './byValues/profile.ts';
 import { identifierFields } from './identifiers.ts';
@@ -156,7 +156,7 @@ class ChildPairing {
   }
 
   #isNewRecord(id: string | null | undefined): boolean {
-    return Boolean(id) && this.#context.journal.undoLog.wasInserted(id!);
+    return Boolean(id) && isNewRecord(this.#context, id!);
   }
 
   /** A lookup whose parent has no record yet is left out. */

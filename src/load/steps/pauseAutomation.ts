@@ -17,6 +17,8 @@ import type { JobScope } from './jobScope.ts';
 
 const messages = bundle('automation');
 
+const CREATING_KINDS: AutomationKind[] = ['flow', 'trigger', 'handler'];
+
 /** A rule, flow, trigger or handler that is active on an object which the job saves records of. */
 export type AutomationResult = { kind: AutomationKind; object: string; name: string; state: AutomationState };
 
@@ -58,6 +60,7 @@ export class PauseAutomation {
       this.#checkForOtherPauses(),
       this.#bypasses(new SetupApi(this.#context.org)),
     ]);
+    this.#context.stage.mayCreateRecords = (object) => this.#mayCreateRecords(object);
     if (this.#kinds.length === 0) return;
     await this.#checkRequest();
     if (!hasWork) return;
@@ -113,8 +116,8 @@ export class PauseAutomation {
     const { kind, name, id } = await org.identity();
     if (kind === 'production') diagnostics.error(messages.createError('error.pauseInProduction', [name, id]));
     // A name may belong to a kind that could not be listed, and nothing of such a kind is paused.
-    const { all, isComplete } = this.#listing;
-    if (!isComplete) return;
+    const { all, unlistedKinds } = this.#listing;
+    if (unlistedKinds.size > 0) return;
     for (const given of plan.automation.except) {
       if (all.some((item) => isNamed(item, given))) continue;
       const nearest = nearestNames(given, namesOf(all)).join(', ') || messages.getMessage('none');
@@ -161,5 +164,11 @@ export class PauseAutomation {
     if (locked.length === 0) return;
     const lines = locked.map((item) => `- ${nameOf(item)}: ${item.cannotPause}`);
     this.#context.diagnostics.info(messages.getMessage('note.cannotBePaused', [locked.length, lines.join('\n')]));
+  }
+
+  #mayCreateRecords(object: string): boolean {
+    const isUnlisted = CREATING_KINDS.some((kind) => this.#listing.unlistedKinds.has(kind));
+    const staysOn = ({ kind, state }: Automation): boolean => CREATING_KINDS.includes(kind) && state !== 'paused';
+    return isUnlisted || this.items.some((item) => item.object === object && staysOn(item));
   }
 }

@@ -53,6 +53,8 @@ export class Stage {
   readonly writeQueues = new WriteQueues(this.#db);
   /** The user who owns the records whose own owner the target lacks, if the plan names one. */
   fallbackOwner?: string;
+  /** Whether the object has a trigger or flow that stays on, or may have one that the org does not list. */
+  mayCreateRecords?: (object: string) => boolean;
 
   constructor() {
     // Never committed: scratch space needs no commit, and each one would write its pages out.

@@ -34,6 +34,10 @@ const TRIGGER_MARGIN_MS = 10_000;
 /** The lookups by which the table's rows name their parents. */
 export const parentLookupsOf = ({ fields }: Table): FieldDescribe[] => fields.filter(isParentLookup);
 
+/** Whether the job inserted the record, or its automation did. */
+export const isNewRecord = ({ journal: { undoLog } }: CheckContext, id: string): boolean =>
+  undoLog.wasInserted(id) || undoLog.unmatchedChildren.has(id);
+
 /**
  * Notes the records of the table's object that have appeared under the parents which the run inserted within `range`.
  * `baseline` is from before the run's first write. Says whether it found any.
@@ -92,15 +96,10 @@ function parentConditions(lookups: Array<{ name: string; parents: string[] }>): 
 }
 
 /** Offers a record to the rows that share one of its new parents. False if it is the job's own, or known already. */
-function noteUnmatched(
-  { journal: { undoLog } }: CheckContext,
-  object: string,
-  record: Row,
-  lookups: string[],
-): boolean {
+function noteUnmatched(context: CheckContext, object: string, record: Row, lookups: string[]): boolean {
+  const { undoLog } = context.journal;
   if (undoLog.has(record.Id!)) return false;
-  const isNew = (id: string): boolean => undoLog.wasInserted(id) || undoLog.unmatchedChildren.has(id);
-  const parents = lookups.flatMap((lookup) => record[lookup] ?? []).filter(isNew);
+  const parents = lookups.flatMap((lookup) => record[lookup] ?? []).filter((id) => isNewRecord(context, id));
   return undoLog.unmatchedChildren.add(object, record.Id!, parents);
 }
 

@@ -9,6 +9,7 @@ import type { CheckContext } from '../target/context.ts';
 /** Batches that started together end within about this time of each other, and one search then serves them all. */
 const WAIT_FOR_PARENTS_MS = 250;
 
+/** Salesforce's limit for a composite request. */
 const QUERIES_A_CALL = 5;
 
 /** A batch that waits for a search. `readAlong` asks for what else the batch needs, so that it shares the API call. */
@@ -44,8 +45,12 @@ export class ChildSearches {
     const searched = tables.filter((table) => this.#isSearched(table));
     if (!searched.some((table) => matchesByKey(table) || table.rule.unique)) return;
     const ranges = new Map(searched.map((table) => [table, this.#notSearched(table)]));
+    let hasFound = true;
     // What is found may have children of its own.
-    while ((await Promise.all(searched.map((table) => this.#searchTable(table, ranges.get(table))))).includes(true));
+    while (hasFound) {
+      const results = await Promise.all(searched.map((table) => this.#searchTable(table, ranges.get(table))));
+      hasFound = results.includes(true);
+    }
   }
 
   /** Resolves when the parents of these records, which are about to be inserted, have been searched. */
@@ -70,6 +75,7 @@ export class ChildSearches {
   async childrenFor(table: Table, records: Row[]): Promise<string[]> {
     if (!this.#isSearched(table)) return [];
     const ids = this.#context.journal.undoLog.unmatchedChildren.under(table.describe.name, parentIdsIn(table, records));
+    // A search that is under way may yet learn that one of them is the job's own.
     if (ids.length > 0) await this.#search;
     return ids;
   }
@@ -85,11 +91,12 @@ export class ChildSearches {
 
   /**
    * A search for each level of a deep hierarchy would slow every import down. So below the first level, a parent of the
-   * row's own object counts only in an org whose automation has shown itself.
+   * row's own object counts only if the object has automation, or a search has found any record.
    */
   #needsSearch(table: Table, parents: string[]): boolean {
     const { automationChildren } = this.#context.journal.undoLog;
-    const skipsHierarchy = this.#searchedHierarchies.has(table) && !this.#hasFoundAny && !table.rule.automationKey;
+    const isAutomated = this.#hasFoundAny || this.#context.stage.mayCreateRecords?.(table.describe.name);
+    const skipsHierarchy = this.#searchedHierarchies.has(table) && !isAutomated;
     return automationChildren
       .objectsInserted(this.#notSearched(table), parents)
       .some((object) => !(skipsHierarchy && object === table.describe.name));
