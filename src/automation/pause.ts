@@ -89,7 +89,11 @@ export const filesOfOtherRuns = (files: ListFile[], orgId: string, ownRunIds: st
   files.filter((file) => file.orgId === orgId && !ownRunIds.includes(file.runId));
 
 export const alreadyPausedError = ({ org }: SetupApi, file: ListFile): SfError =>
-  messages.createError('error.automationPaused', [org.username, titleOf(file), org.username], [org.username]);
+  messages.createError(
+    'error.automationPaused',
+    [org.username, titleOf(file), org.alias ?? org.username],
+    [org.alias ?? org.username],
+  );
 
 async function publishList({ api, record, save }: Pause): Promise<void> {
   const { orgId, runId } = record.list;

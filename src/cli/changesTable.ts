@@ -10,7 +10,7 @@ const LONGEST_CELL = 40;
 /** Of two long values, so much is shown before the first character in which they differ. */
 const LEAD_IN = 10;
 /** What destroys or overwrites data is what a reviewer needs to see. */
-const ACTIONS_IN_ORDER = ['delete', 'update', 'insert'];
+export const ACTIONS_IN_ORDER = ['delete', 'update', 'insert'] as const;
 
 export function showChanges(out: Printer, { changes, totalChanges, changesFile }: Partial<ChangeReport>): void {
   if (!changes) return;

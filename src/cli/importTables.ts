@@ -1,5 +1,6 @@
 import type { DeletePreview, ImportResult } from '../job/import.ts';
 import { bundle } from '../core/messages.ts';
+import type { ObjectResult } from '../load/results/counts.ts';
 import { showAutomation } from './automationTable.ts';
 import { showChanges } from './changesTable.ts';
 import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
@@ -34,15 +35,16 @@ export function showDeletes(out: Printer, previews: DeletePreview[]): void {
   }
 }
 
+/** A refresh plan lists every object that could block its deletes, and most have no rows. */
+export const isEmptyDelete = ({ operation, read, deleted }: ObjectResult): boolean =>
+  operation.includes('Delete') && read + deleted === 0;
+
 export function showImport(out: Printer, result: ImportResult): void {
   const { sets, dryRun, failures, failedRowsFile, automation, apiCalls } = result;
   if (dryRun) showChanges(out, result);
   for (const { set, objects, cascades, clearedLookups = [] } of sets) {
     if (sets.length > 1) out.log(messages.getMessage('setTitle', [set]));
-    // A refresh plan lists every object that could block its deletes, and most have no rows.
-    const emptyDeletes = objects.filter(
-      ({ operation, read, deleted }) => operation.includes('Delete') && read + deleted === 0,
-    );
+    const emptyDeletes = objects.filter(isEmptyDelete);
     const data = objects.filter((object) => !emptyDeletes.includes(object));
     if (data.length > 0)
       out.showTable({ data, columns: [{ key: 'name', name: 'Object' }, ...COLUMNS.map((key) => ({ key }))] });

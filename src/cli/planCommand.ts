@@ -8,7 +8,7 @@ import { bundle } from '../core/messages.ts';
 import { assertFolder } from '../core/state.ts';
 import { OrgClient, type OrgRole } from '../org/client.ts';
 import { routeSfRequests } from '../org/network.ts';
-import { explainSetUp } from '../org/session.ts';
+import { explainSetUp, Session } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readFieldMappings } from '../csv/table.ts';
 import { planInMemory, readPlan } from '../plan/read.ts';
@@ -136,6 +136,16 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return undefined as never;
   }
 
+  protected get warningsSoFar(): string[] {
+    return this.#diagnostics.warnings;
+  }
+
+  /** What a page calls the org: its alias, if it has one. */
+  protected async nameOf(org: Org): Promise<string> {
+    const { username, name } = new Session(org.getConnection());
+    return (await this.#aliasOf(username)) ?? name;
+  }
+
   protected get canAsk(): boolean {
     return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !this.jsonEnabled();
   }
@@ -162,7 +172,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     job: (context: Omit<Context, 'plan'>) => Promise<R>,
   ): Promise<R> {
     const org = this.connect(flags['target-org'], this.orgRole, flags);
-    await this.#showOrgName(org);
+    org.alias = await this.#aliasOf(org.http.session.username);
+    this.#showOrgName(org);
     this.#display = await this.#openDisplay(stages);
     const progress: Progress = {
       // A check's warnings are shown before the work that follows the check.
@@ -234,10 +245,17 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
-  async #showOrgName(org: OrgClient): Promise<void> {
-    const { name } = org.http.session;
-    const alias = (await StateAggregator.getInstance()).aliases.get(name);
+  #showOrgName({ http, alias }: OrgClient): void {
+    const { name } = http.session;
     this.logToStderr(printable(messages.getMessage('org', [alias ? `${alias} (${name})` : name])));
+  }
+
+  /** Of several aliases, the one that the user typed. */
+  async #aliasOf(username?: string): Promise<string | undefined> {
+    if (!username) return undefined;
+    const aliases = (await StateAggregator.getInstance()).aliases.getAll(username);
+    const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
+    return aliases.find((alias) => typed.includes(alias)) ?? aliases[0];
   }
 
   #endProcess(code: number): never {

@@ -11,27 +11,26 @@ export type Display = Progress & {
 };
 
 const REDRAW_MS = 100;
-const LOG_LINE_MS = 5000;
+const LOG_LINE_MS = 10_000;
 const SPACED = { paddingRight: 1 };
 
 export const silentDisplay: Display = { stage() {}, detail() {}, stop() {} };
 
-/** A line for each stage, and one every few seconds within a long stage. */
-export function plainDisplay(print: (line: string) => void): Display {
-  let current: string | undefined;
-  let printedAt = performance.now();
-  const line = (text: string): void => {
-    printedAt = performance.now();
+/** For a pipe or a log: a quick run prints no progress, and a long one a line every few seconds, to show that it is alive. */
+export function plainDisplay(print: (line: string) => void, now = () => performance.now()): Display {
+  let current = '';
+  let printedAt = now();
+  const printIfDue = (text: string): void => {
+    if (now() - printedAt < LOG_LINE_MS) return;
+    printedAt = now();
     print(printableLine(text));
   };
   return {
     stage(name) {
-      if (name !== current) line(`${name}...`);
       current = name;
+      printIfDue(`${name}...`);
     },
-    detail(text) {
-      if (performance.now() - printedAt >= LOG_LINE_MS) line(`  ${text}`);
-    },
+    detail: (text) => printIfDue(`${current}... ${text}`),
     stop() {},
   };
 }

@@ -9,7 +9,7 @@ const messages = bundle('subset.results');
 
 const ROWS_SHOWN = 50;
 
-/** The rows or their file, and the command that goes on. `username` is unset for a login by bare token. */
+/** The rows or their file, and the command that goes on. `username` may be an alias, and is unset for a login by bare token. */
 export function showResults(
   out: Printer & { warn(text: string): unknown },
   { jobId, state, cursor, records = [], rowCount, filePath }: ResultsResult,

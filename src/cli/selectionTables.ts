@@ -32,14 +32,13 @@ function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelect
     out.log([setHeading(set), ...setNotes(set), ''].join('\n'));
     for (const table of tablesOf(set)) print(out, table);
   }
-  if (totalOf(sets, 'totalRows') > totalOf(sets, 'uniqueRows')) out.log(`${messages.getMessage('remark.totalRows')}\n`);
 }
 
 export function showEstimate(out: Printer, estimate: EstimateResult): void {
   const { sets, why, storageBytes, apiCalls } = estimate;
-  printSets(out, sets, estimateTables);
   if (why?.chain.length) print(out, whyTable(why));
   else if (why) out.log(whyNot(why));
+  printSets(out, sets, (set) => estimateTables(set, { brief: true }));
   const figures = [count(totalOf(sets, 'uniqueRows')), size(storageBytes), count(apiCalls)];
   out.log([messages.getMessage('summary.estimate', figures), fitVerdict(estimate)].filter(Boolean).join('\n'));
 }

@@ -1,6 +1,6 @@
 import type { EstimateResult } from '../job/estimate.ts';
 import { bundle } from '../core/messages.ts';
-import type { Direction, SetSelection } from '../select/report/result.ts';
+import type { Direction, ObjectCount, SetSelection } from '../select/report/result.ts';
 import type { Explanation } from '../select/report/why.ts';
 import { count, size } from '../core/format.ts';
 
@@ -17,6 +17,8 @@ export type SelectionTable = {
 
 const MAX_KEYS_SHOWN = 20;
 const MAX_LARGEST_SHOWN = 8;
+const MAX_JOINS_SHOWN = 15;
+const MAX_HIERARCHIES_SHOWN = 3;
 
 export const ARROWS: Record<Direction, string> = { down: '↓', up: '↑' };
 
@@ -42,19 +44,48 @@ export const setHeading = ({ set, integrity }: SetSelection): string =>
     integrity === 'none' ? [set] : [set, integrity],
   );
 
+const withRows = ({ objects }: SetSelection): ObjectCount[] => objects.filter(({ totalRows }) => totalRows > 0);
+
+/** The rows that an export writes. */
 export function objectTable(set: SetSelection): SelectionTable {
-  const row = (name: string, total: number, unique: number, bytes: number): string[] => [
-    name,
-    count(total),
-    count(unique),
-    size(bytes),
-  ];
-  const sums = [totalOf([set], 'totalRows'), totalOf([set], 'uniqueRows'), totalOf([set], 'storageBytes')] as const;
   const rows = [
-    ...set.objects.map((object) => row(object.name, object.totalRows, object.uniqueRows, object.storageBytes)),
-    row(messages.getMessage('total'), ...sums),
+    ...withRows(set).map(({ name, uniqueRows, storageBytes }) => [name, count(uniqueRows), size(storageBytes)]),
+    [messages.getMessage('total'), count(totalOf([set], 'uniqueRows')), size(totalOf([set], 'storageBytes'))],
   ];
   return { ...table('objects', rows), totalled: true };
+}
+
+/** What the joins add up to. It has no rows if no record was reached twice, since it would repeat `objectTable`. */
+function joinTotalsTable(set: SetSelection): SelectionTable {
+  const total = totalOf([set], 'totalRows');
+  const unique = totalOf([set], 'uniqueRows');
+  const rows = [
+    ...withRows(set).map(({ name, totalRows, uniqueRows }) => [name, count(totalRows), count(uniqueRows)]),
+    [messages.getMessage('total'), count(total), count(unique)],
+  ];
+  return { ...table('joinTotals', total > unique ? rows : []), totalled: true };
+}
+
+/** One line for each relationship and direction, the largest first. */
+function joinSummaryTable({ joins }: SetSelection): SelectionTable {
+  const groups = Map.groupBy(joins, ({ relationship, direction }) => `${relationship} ${direction}`);
+  const sums = [...groups.values()]
+    .map((group) => ({ ...group[0]!, times: group.length, rows: group.reduce((sum, { rows }) => sum + rows, 0) }))
+    .sort((a, b) => b.rows - a.rows);
+  const lines = sums
+    .slice(0, MAX_JOINS_SHOWN)
+    .map(({ relationship, direction, times, rows }) => [
+      relationship,
+      directionLabel(direction),
+      count(times),
+      count(rows),
+    ]);
+  const others = sums.slice(MAX_JOINS_SHOWN);
+  if (others.length > 0) {
+    const sumOf = (figure: 'times' | 'rows'): string => count(others.reduce((sum, join) => sum + join[figure], 0));
+    lines.push([messages.getMessage('others', [others.length]), '', sumOf('times'), sumOf('rows')]);
+  }
+  return table('joinSummary', lines, joins.length);
 }
 
 const joinTable = ({ joins }: SetSelection): SelectionTable =>
@@ -96,18 +127,32 @@ function hierarchyTable({ hierarchies = [] }: SetSelection): SelectionTable {
   );
 }
 
-/** The tables that explain a set's size, without the empty ones. */
-export const estimateTables = (set: SetSelection): SelectionTable[] =>
-  [hierarchyTable(set), joinTable(set), largestTable(set), objectTable(set)].filter(({ rows }) => rows.length > 0);
+/** The rows to export, and then the tables that explain them, without the empty ones. `brief` sums up the long ones. */
+export function estimateTables(set: SetSelection, { brief = false } = {}): SelectionTable[] {
+  const joins = brief && set.joins.length > MAX_JOINS_SHOWN ? joinSummaryTable(set) : joinTable(set);
+  const hierarchies = hierarchyTable(set);
+  const hidden = brief ? hierarchies.rows.splice(MAX_HIERARCHIES_SHOWN) : [];
+  if (hidden.length > 0) hierarchies.rows.push([messages.getMessage('others', [hidden.length]), '']);
+  return [objectTable(set), largestTable(set), hierarchies, joins, joinTotalsTable(set)].filter(
+    ({ rows }) => rows.length > 0,
+  );
+}
 
-/** Where the set starts, and what changed it: a fallback, `--fit` or an exclusion. */
-export function setNotes({ graph, integrity, fallback, fit, excluded }: SetSelection): string[] {
-  const starts = graph.starts.map(({ object, rows }) => `${object} (${count(rows)})`).join(', ');
+/** Where the set starts, what changed it (a fallback, `--fit` or an exclusion), and the objects that it leaves empty. */
+export function setNotes({ graph, objects, integrity, fallback, fit, excluded }: SetSelection): string[] {
+  const starts = [...Map.groupBy(graph.starts, ({ object }) => object)]
+    .map(([object, ofObject]) => `${object} (${count(ofObject.reduce((sum, { rows }) => sum + rows, 0))})`)
+    .join(', ');
+  const empty = objects
+    .filter(({ totalRows }) => totalRows === 0)
+    .map(({ name }) => name)
+    .join(', ');
   return [
     starts && messages.getMessage('remark.starts', [starts]),
     fallback && messages.getMessage('remark.fallback', [fallback.from, integrity, fallback.cause.replace(/\.$/, '')]),
     fit && messages.getMessage(fit.complete ? 'remark.fitsWhole' : 'remark.fitsPart', [count(fit.startingRows)]),
     excluded && messages.getMessage('remark.excluded', [count(excluded.droppedRows), count(excluded.emptiedLookups)]),
+    empty && messages.getMessage('remark.empty', [empty]),
   ].filter((note): note is string => Boolean(note));
 }
 

@@ -22,7 +22,8 @@ import { refuseUnacceptedWarnings } from '../load/check/strict.ts';
 import { copiedRecords, type CopiedRecord } from '../load/results/copiedRecords.ts';
 import { shiftDaysOf } from '../load/read/dateShift.ts';
 import { setResult, type SetResult } from '../load/results/counts.ts';
-import { failuresOf, writeFailedRows, type Failure } from '../load/results/failures.ts';
+import { writeFailedRows } from '../load/results/failedRowsFile.ts';
+import { failuresOf, type Failure } from '../load/results/failures.ts';
 import { checkSteps } from '../load/steps/checkSteps.ts';
 import { scopeOf } from '../load/steps/jobScope.ts';
 import { PauseAutomation, type AutomationResult } from '../load/steps/pauseAutomation.ts';
@@ -61,6 +62,10 @@ export type DeletePreview = { username: string; counts: DeleteCount[]; clearedLo
 export type ImportOptions = StepOptions & {
   /** Report the predicted changes of a real run too, as a dry run does. */
   listChanges?: boolean;
+  /** Give each cause of failure the first of its rows. */
+  listExamples?: boolean;
+  /** Gets what is known of a job that throws after it has begun to write. */
+  onStop?: (soFar: Partial<ImportResult>) => void;
   strict: boolean;
   restart: boolean;
   resendUnknown: boolean;
@@ -130,23 +135,33 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   await confirm(forecasts.flatMap(({ deletion }) => deletion ?? []));
   await email.confirm(options.confirmEmail);
   for (const { step } of checked) await step.assertPermitted?.(context);
-  const { leftWorkUndone } = await automation.run(context, async () => {
-    // A sender that was to be paused may have turned out to be locked.
-    await email.warn(options);
-    await email.confirm(options.confirmEmail);
-    if (shiftDays !== undefined) journal.noteDateShift(context.plan, shiftDays);
-    journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
-    return withSnapshot(context, () => runSteps(context, checked, confirm));
-  });
+  let hasBegun = false;
+  let result: ImportResult | undefined;
+  try {
+    const { leftWorkUndone } = await automation.run(context, async () => {
+      // A sender that was to be paused may have turned out to be locked.
+      await email.warn(options);
+      await email.confirm(options.confirmEmail);
+      if (shiftDays !== undefined) journal.noteDateShift(context.plan, shiftDays);
+      journal.begin({ ...job, intoSource: job.intoSource || intoSource, transferFolder: transfer?.folderName });
+      hasBegun = true;
+      return withSnapshot(context, () => runSteps(context, checked, confirm));
+    });
 
-  const failedRowsFile = await writeFailedRows(context);
-  const result = { ...resultOf(context, options, resumed, automation), ...changes, failedRowsFile };
-  if (leftWorkUndone) {
-    throw messages.createError('error.deleteFailed', [result.failures[0]?.error], [failedRowsFile]).setData(result);
+    const failedRowsFile = await writeFailedRows(context);
+    result = { ...resultOf(context, options, resumed, automation), ...changes, failedRowsFile };
+    if (leftWorkUndone) {
+      throw messages.createError('error.deleteFailed', [result.failures[0]?.error], [failedRowsFile]).setData(result);
+    }
+    await refuseLateDuplicates(context);
+    await endJob(context, result.failures.length > 0, transfer);
+    return result;
+  } catch (error) {
+    // Until the steps have run, the counts are partly predicted.
+    if (hasBegun)
+      options.onStop?.(result ?? { ...changes, failures: failuresOf(context, options), automation: automation.result });
+    throw error;
   }
-  await refuseLateDuplicates(context);
-  await endJob(context, result.failures.length > 0, transfer);
-  return result;
 }
 
 /** Reads the written records back after `work`, so that undo can tell later changes from the import's own. */
@@ -164,7 +179,7 @@ async function withSnapshot<T>(context: WriteContext, work: () => Promise<T>): P
 
 function resultOf(
   context: WriteContext,
-  { dryRun, source }: ImportOptions,
+  { dryRun, source, listExamples }: ImportOptions,
   resumed: boolean,
   automation: PauseAutomation,
 ): ImportResult {
@@ -172,7 +187,7 @@ function resultOf(
     sets: context.plan.sets.map((set) => setResult(context, set, !dryRun)),
     dryRun,
     resumed,
-    failures: failuresOf(context),
+    failures: failuresOf(context, { listExamples }),
     automation: automation.result,
     records: copiedRecords(context),
     apiCalls: context.org.apiCalls + (source?.apiCalls ?? 0),

@@ -30,10 +30,7 @@ export async function openTransfer(context: CheckContext, source: OrgClient, res
   const orgId = (await context.org.identity()).id;
   const fingerprint = jobFingerprint(context, (await source.identity()).id);
   const unfinished = restart || journal.job?.ended ? undefined : journal.job;
-  const transferIn = (folderName: string, root: string): Transfer => {
-    const sets = plan.sets.map((set) => ({ ...set, folder: join(root, relative(plan.dir, set.folder)) }));
-    return { plan: { ...plan, sets }, folderName };
-  };
+  const transferIn = (folderName: string, root: string): Transfer => ({ plan: withFilesIn(root, plan), folderName });
   if (unfinished) {
     const name = folderNameOf(unfinished, orgId);
     const folder = join(state.dir, name);
@@ -51,6 +48,20 @@ export async function openTransfer(context: CheckContext, source: OrgClient, res
   const { privacy } = await exportInto(context, source, state.path(name), restart);
   writeFileAtomically(state.path(name, LABEL), fingerprint);
   return { ...transferIn(name, state.path(name)), privacy };
+}
+
+/**
+ * For verify: exports the source as it is today, and returns the plan pointed at those files. Verify's state is a
+ * throwaway copy, so the files go when it ends.
+ */
+export async function exportForComparison(context: CheckContext, source: OrgClient): Promise<Plan> {
+  const folder = context.state.path('comparison');
+  await exportInto(context, source, folder, true);
+  return withFilesIn(folder, context.plan);
+}
+
+function withFilesIn(root: string, plan: Plan): Plan {
+  return { ...plan, sets: plan.sets.map((set) => ({ ...set, folder: join(root, relative(plan.dir, set.folder)) })) };
 }
 
 /** Runs an import or an undo, and then removes the transfer folders that are needed no more. */

@@ -22,6 +22,8 @@ export class OrgClient {
   readonly http: Http;
   readonly catalog: Catalog;
   readonly read: Reader;
+  /** What the user calls the org, for the commands that hints give. */
+  alias?: string;
   readonly #connection: Connection;
   readonly #role: OrgRole;
   #identity?: Promise<OrgIdentity>;

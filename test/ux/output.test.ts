@@ -7,7 +7,7 @@ const estimate = (org, flags: string[], options = {}) =>
   spawnSubset('estimate', ['--target-org', org.username, ...flags], options).done;
 
 describe('what commands print without a terminal', () => {
-  it('gives the tables on stdout and the stages on stderr, and under --json only the JSON', async () => {
+  it('gives the tables on stdout and no progress, and under --json only the JSON', async () => {
     const { org, plan } = await threeObjects();
     const { dir } = workspace(plan);
     const [human, json] = await Promise.all([estimate(org, ['--dir', dir]), estimate(org, ['--dir', dir, '--json'])]);
@@ -17,8 +17,7 @@ describe('what commands print without a terminal', () => {
       expect(human.stdout).to.match(new RegExp(`│ ${name} +│ +${totalRows} │ +${uniqueRows} │`));
     }
     expect(human.stdout).to.match(new RegExp(`│ +1 │ ${joins[0].relationship} +│ ↓ down +│ +${joins[0].rows} │`));
-    expect(human.stderr).to.include('Selecting rows...\n');
-    expect(human.stdout).not.to.include('Selecting rows');
+    expect(human.stdout + human.stderr).not.to.include('Selecting rows');
     expect(json.stderr).to.equal('');
   });
 

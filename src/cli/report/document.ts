@@ -3,7 +3,7 @@ import { markup, type Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
 export type HtmlTable = {
-  title: string;
+  title?: Markup | string;
   columns: Array<{ name: string; numeric?: boolean }>;
   rows: Array<Array<Markup | string | number | undefined>>;
   /** Whether the last row holds the totals. */
@@ -13,7 +13,7 @@ export type HtmlTable = {
 export function drawTable({ title, columns, rows, totalled }: HtmlTable): Markup {
   const align = (index: number): Markup | false => Boolean(columns[index]?.numeric) && markup` class="numeric"`;
   return markup`
-<div class="panel${totalled && ' totalled'}"><table><caption>${title}</caption>
+<div class="panel${totalled && ' totalled'}"><table>${title && markup`<caption>${title}</caption>`}
 <thead><tr>${columns.map(({ name }, index) => markup`<th${align(index)}>${name}</th>`)}</tr></thead>
 <tbody>${rows.map((row) => markup`<tr>${row.map((cell, index) => markup`<td${align(index)}>${cell}</td>`)}</tr>\n`)}</tbody>
 </table></div>`;

@@ -71,5 +71,18 @@ ul { margin: 0 8px; padding-left: 18px; font-size: 14px; }
 .tag.masked { color: var(--good); }
 .tag.dropped { color: var(--faint); }
 .tag.clear { color: var(--up); }
+.import .panel { margin: 8px 0 12px; padding: 10px 8px; overflow-x: auto; }
+.import dl { margin-top: 16px; }
+.import td, .import li, .import caption { overflow-wrap: anywhere; white-space: pre-line; }
+.import td:first-child { min-width: 160px; }
+.import li + li { margin-top: 4px; }
+.import .error { border-color: var(--bad); }
+.import .error p { margin: 0 8px 6px; color: var(--ink); white-space: pre-line; }
+.failures caption { font-weight: 400; }
+.failures th:first-child, details th:first-child { width: 28%; }
+.failures th:nth-child(2) { width: 80px; }
+.failed, .skipped { color: var(--bad); font-weight: 600; }
+.skipped { color: var(--up); }
+summary { margin-top: 8px; font-weight: 600; cursor: pointer; }
 @media print { .canvas svg { min-width: 0 !important; } }
 `);

@@ -1,7 +1,9 @@
+import { resolve } from 'node:path';
 import { Flags } from '@salesforce/sf-plugins-core';
-import { IMPORT_STAGES, importSubset, type ImportResult } from '../../job/import.ts';
+import { IMPORT_STAGES, importSubset, type ImportOptions, type ImportResult } from '../../job/import.ts';
 import { bundle } from '../../core/messages.ts';
 import { ImportingCommand, importingFlags, importToggle } from '../../cli/importingCommand.ts';
+import { withImportPage } from '../../cli/importReport.ts';
 import { showImport } from '../../cli/importTables.ts';
 import { varFlag, withVarFlag } from '../../cli/variables.ts';
 import { SOME_ROWS_FAILED } from '../../cli/writingCommand.ts';
@@ -23,19 +25,31 @@ export default class Import extends ImportingCommand<ImportResult> {
       defaultHelp: undefined,
     }),
     var: varFlag,
+    html: Flags.file({ summary: messages.getMessage('flags.html.summary') }),
     'delete-source': importToggle('delete-source'),
   };
 
   public async run(): Promise<ImportResult> {
     const { flags } = await this.parse(Import);
-    const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) =>
-      importSubset(withVarFlag(context, flags.var), {
-        ...this.importOptions(flags),
-        source: flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
-        deleteSource: flags['delete-source'],
-      }),
-    );
+    const start = (forPage?: Partial<ImportOptions>): Promise<ImportResult> =>
+      this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) =>
+        importSubset(withVarFlag(context, flags.var), {
+          ...this.importOptions(flags),
+          ...forPage,
+          source: flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
+          deleteSource: flags['delete-source'],
+        }),
+      );
+    const html = flags.html && resolve(flags.html);
+    const run = {
+      dir: resolve(flags.dir),
+      org: await this.nameOf(flags['target-org']),
+      warnings: () => this.warningsSoFar,
+      start,
+    };
+    const result = await (html ? withImportPage(html, run) : start());
     showImport(this, result);
+    if (html) this.log(messages.getMessage('pageWritten', [html]));
     if (result.failures.length > 0) process.exitCode = SOME_ROWS_FAILED;
     return result;
   }

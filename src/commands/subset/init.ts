@@ -72,7 +72,8 @@ export default class Init extends PlanCommand<InitResult> {
     const [result, username] = await this.runOnOrg(
       flags,
       stages,
-      async (context) => [await initPlan(context, request, path), context.org.http.session.username] as const,
+      async (context) =>
+        [await initPlan(context, request, path), context.org.alias ?? context.org.http.session.username] as const,
     );
     showInit(this, result, { ...flags, username });
     return result;

@@ -53,7 +53,8 @@ export default class Results extends PlanCommand<ResultsResult> {
     const [result, username] = await this.runOnOrg(
       flags,
       stages,
-      async (context) => [await readResults(context, request), context.org.http.session.username] as const,
+      async (context) =>
+        [await readResults(context, request), context.org.alias ?? context.org.http.session.username] as const,
     );
     showResults(this, result, request, username);
     process.exitCode = EXIT_CODES[result.state];

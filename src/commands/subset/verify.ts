@@ -1,4 +1,4 @@
-import { toHelpSection } from '@salesforce/sf-plugins-core';
+import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
 import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
 import { bundle } from '../../core/messages.ts';
 import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
@@ -16,12 +16,25 @@ export default class Verify extends PlanCommand<VerifyResult> {
     1: messages.getMessage('exit.different'),
   });
 
-  public static override readonly flags = { ...planFlags, var: varFlag };
+  public static override readonly flags = {
+    ...planFlags,
+    // With sf's default, a plain verify would read from the default org in place of the files.
+    'source-org': Flags.optionalOrg({
+      char: 's',
+      summary: messages.getMessage('flags.source-org.summary'),
+      default: undefined,
+      defaultHelp: undefined,
+    }),
+    var: varFlag,
+  };
 
   public async run(): Promise<VerifyResult> {
     const { flags } = await this.parse(Verify);
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: VERIFY_STAGES }, (context) =>
-      verifySubset(withVarFlag(context, flags.var)),
+      verifySubset(
+        withVarFlag(context, flags.var),
+        flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
+      ),
     );
     showVerify(this, result);
     if (result.total > 0) process.exitCode = 1;

@@ -194,9 +194,10 @@ class FileMatcher {
     const awaitsDocument = version?.action === 'insert' && !version.target && !version.error;
     const hasDocument = fileKind !== LINK || Boolean(links[DOCUMENT_ID]!.target) || awaitsDocument;
     if (!mayInsert(file) || !parent || !hasDocument) {
-      const cause = [...file.parents, version].find((other) => other?.error)?.error;
-      const error = cause ? messages.getMessage('parentFailed', [cause]) : undefined;
-      stage.files.decide(n, { action: 'none', outcome: 'skipped', error });
+      const keptOut = [...file.parents, version].find((other) => other?.error);
+      const error = keptOut && messages.getMessage('parentFailed', [keptOut.error]);
+      const failedParent = keptOut && (stage.totals.failureOf(keptOut.n).failedParent ?? keptOut.n);
+      stage.files.decide(n, { action: 'none', outcome: 'skipped', error, failedParent });
       return;
     }
     stage.files.decide(n, { action: 'insert', outcome: 'inserted', uploads: true });

@@ -1,7 +1,7 @@
 import type { SfError } from '@salesforce/core';
 import { bundle } from '../../core/messages.ts';
 import { isWritten } from '../model/table.ts';
-import { writeFailedRows } from '../results/failures.ts';
+import { writeFailedRows } from '../results/failedRowsFile.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { CheckedStep } from './checkSteps.ts';
 import type { Runner, Step } from './step.ts';

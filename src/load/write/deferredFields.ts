@@ -143,7 +143,7 @@ function recordResults({ stage, journal }: CheckContext, table: Table, results: 
   journal.transaction(() => {
     for (const [{ n, id, identity, deferredFields }, { error }] of results) {
       if (error) {
-        stage.outcomes.markFailed(n, errorText(error));
+        stage.outcomes.markFailed(n, errorText(error), error.fields);
       } else {
         stage.outcomes.setDeferredFields(n, deferredFields);
         journal.idMap.set(table.describe.name, identity, id, deferredFields);

@@ -38,9 +38,12 @@ export function skipChildrenOfFailedParents(stage: Stage, tables: Table[]): void
   for (const table of tables) {
     for (const [row, failedRow] of failedCounterparts(stage, table, failing)) {
       if (row.action !== 'none') continue;
-      const error = stage.matches.stateOf(failedRow.n).error!;
+      const { error, failedParent } = stage.totals.failureOf(failedRow.n);
       // The error of a row that was itself skipped already names the parent at fault.
-      const cause = failedRow.outcome === 'failed' ? parentFailed(table, error) : error;
+      const cause =
+        failedParent === null
+          ? { error: parentFailed(table, error), failedParent: failedRow.n }
+          : { error, failedParent };
       skipDescendants(row.n, (parent) => stage.outcomes.skipPlannedChildren(parent, cause, { written, updated }));
     }
   }

@@ -68,11 +68,11 @@ export class RowQueues {
   }
 
   /** Marks the row as failed. If it has no record, its children are skipped, and rows that only name it in text go ahead. */
-  fail(table: Table, row: { n: number; id: string | null }, error: string): void {
+  fail(table: Table, row: { n: number; id: string | null }, error: string, fields?: string[]): void {
     const { outcomes } = this.#stage;
-    outcomes.markFailed(row.n, error);
+    outcomes.markFailed(row.n, error, fields);
     if (row.id) return;
-    const cause = parentFailed(table, error);
+    const cause = { error: parentFailed(table, error), failedParent: row.n };
     const withoutRecord: number[] = [];
     skipDescendants(row.n, (parent) => {
       withoutRecord.push(parent);

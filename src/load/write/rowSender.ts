@@ -177,7 +177,7 @@ export class RowSender {
         if (toResend.has(write)) continue;
         this.#rowsSent++;
         if (result.error) {
-          this.#queues.fail(table, write, errorText(result.error));
+          this.#queues.fail(table, write, errorText(result.error), result.error.fields);
         } else if (action === 'insert') {
           stage.outcomes.markWritten(n, result.id, 'inserted', deferredFields);
           inserted.push(write);

@@ -155,10 +155,4 @@ export class PendingDeletes {
       "SELECT step, reason ->> 'set' AS 'set', object, id, error FROM pendingDeletes WHERE state = 'failed'",
     );
   }
-
-  failuresByCause(): Array<{ object: string; error: string; rows: number }> {
-    return this.#db.all(
-      "SELECT object, error, count(*) AS rows FROM pendingDeletes WHERE state = 'failed' GROUP BY 1, 2",
-    );
-  }
 }

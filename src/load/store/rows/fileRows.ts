@@ -24,7 +24,14 @@ export type FileParent = {
 };
 
 /** With `uploads`, the row's bytes are sent along with its values. */
-export type FileDecision = { action: Action; outcome: Outcome; target?: string; error?: string; uploads?: boolean };
+export type FileDecision = {
+  action: Action;
+  outcome: Outcome;
+  target?: string;
+  error?: string;
+  failedParent?: number;
+  uploads?: boolean;
+};
 
 /** The staged rows of files, attachments and notes: their contents, and what matching them by checksum decides. */
 export class FileRows {
@@ -116,14 +123,15 @@ export class FileRows {
     );
   }
 
-  decide(n: number, { action, outcome, target, error, uploads = false }: FileDecision): void {
+  decide(n: number, { action, outcome, target, error, failedParent, uploads = false }: FileDecision): void {
     this.#db.run('UPDATE fileContents SET uploads = ?, predicted = ? WHERE n = ?', Number(uploads), outcome, n);
     this.#db.run(
-      'UPDATE rows SET action = ?, outcome = ?, target = ?, error = ? WHERE n = ?',
+      'UPDATE rows SET action = ?, outcome = ?, target = ?, error = ?, failedParent = ? WHERE n = ?',
       action,
       outcome,
       target ?? null,
       error ?? null,
+      failedParent ?? null,
       n,
     );
   }

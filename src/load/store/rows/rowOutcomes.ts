@@ -4,6 +4,9 @@ import type { Table } from '../../model/table.ts';
 import type { WaitingRow } from './rowWaits.ts';
 import { idList } from './stagedRows.ts';
 
+/** Why a row is skipped. `failedParent` is the row that the org rejected: its parent, or a row further up. */
+export type SkipCause = { error: string; failedParent: number };
+
 /** Records what became of each staged row when it was written. */
 export class RowOutcomes {
   readonly #db: Database;
@@ -37,8 +40,14 @@ export class RowOutcomes {
     this.#db.run('UPDATE rows SET deferredFields = ? WHERE n = ?', deferredFields.join() || null, n);
   }
 
-  markFailed(n: number, error: string): void {
-    this.#db.run("UPDATE rows SET outcome = 'failed', error = ? WHERE n = ?", error, n);
+  /** `fields` are those that the org names as being at fault. */
+  markFailed(n: number, error: string, fields: string[] = []): void {
+    this.#db.run(
+      "UPDATE rows SET outcome = 'failed', error = ?, errorFields = ? WHERE n = ?",
+      error,
+      fields.join() || null,
+      n,
+    );
   }
 
   /** Salesforce was expected to create the row's record and did not, so the row is inserted. */
@@ -52,12 +61,13 @@ export class RowOutcomes {
   }
 
   /** While a set is written: skips the rows that wait for a parent which will not come. */
-  skipWaitingChildren(parent: number, cause: string): Generator<WaitingRow> {
+  skipWaitingChildren(parent: number, { error, failedParent }: SkipCause): Generator<WaitingRow> {
     return this.#db.iterate(
-      `UPDATE rows SET outcome = 'skipped', error = ?, waiting = NULL
+      `UPDATE rows SET outcome = 'skipped', error = ?, failedParent = ?, waiting = NULL
        WHERE waiting > 0 AND n IN (SELECT child FROM links WHERE parent = ? AND state IS NULL AND kind <> 'text')
        RETURNING n, tableId, action, target`,
-      cause,
+      error,
+      failedParent,
       parent,
     );
   }
@@ -68,17 +78,18 @@ export class RowOutcomes {
    */
   skipPlannedChildren(
     parent: number,
-    cause: string,
+    { error, failedParent }: SkipCause,
     { written, updated }: { written: Table[]; updated: Table[] },
   ): Generator<{ n: number; target: string | null }> {
     // The plus sign keeps SQLite off the index of tableId, so that it starts from the parent's links.
     return this.#db.iterate(
-      `UPDATE rows SET outcome = 'skipped', error = ?, action = iif(target IS NULL, 'none', 'keep')
+      `UPDATE rows SET outcome = 'skipped', error = ?, failedParent = ?, action = iif(target IS NULL, 'none', 'keep')
        WHERE n IN (SELECT child FROM links WHERE parent = ? AND kind <> 'text') AND error IS NULL AND NOT filtered
          AND (action IN ('insert', 'matchAfterParent') AND +tableId IN (SELECT value FROM json_each(?))
            OR target IS NOT NULL AND +tableId IN (SELECT value FROM json_each(?)))
        RETURNING n, target`,
-      cause,
+      error,
+      failedParent,
       parent,
       idList(written),
       idList(updated),

@@ -3,7 +3,7 @@ import type { Action, Outcome } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
 
 type Unloaded = { outcome: 'failed' | 'skipped'; error: string };
-export type FailedRow = Unloaded & { line: number; sourceId: string | null; target: string | null };
+export type FailedRow = Unloaded & { n: number; sourceId: string | null; target: string | null };
 export type MatchedRow = { n: number; identity: string; target: string; deferredFields: string | null };
 
 /** Counts and lists staged rows for the steps and their results. It changes nothing. */
@@ -44,16 +44,20 @@ export class RowTotals {
     return this.#db.get('SELECT 1 FROM rows WHERE error IS NOT NULL') !== undefined;
   }
 
-  failuresByCause(): Array<Unloaded & { tableId: number; rows: number }> {
-    return this.#db.all(
-      'SELECT tableId, outcome, error, count(*) AS rows FROM rows WHERE error IS NOT NULL GROUP BY 1, 2, 3',
-    );
+  /** The failed and skipped rows of all tables, those with the same error one after another. */
+  failedRowsByError(): Iterable<Unloaded & { n: number; tableId: number }> {
+    return this.#db.iterate('SELECT n, tableId, outcome, error FROM rows WHERE error IS NOT NULL ORDER BY error, n');
+  }
+
+  /** For a row that has an error. `errorFields` is a list with commas. */
+  failureOf(n: number): Unloaded & { errorFields: string | null; failedParent: number | null } {
+    return this.#db.get('SELECT outcome, error, errorFields, failedParent FROM rows WHERE n = ?', n)!;
   }
 
   /** The rows that the org rejected, and those that were skipped because of them. */
   failedRows(table: Table): Iterable<FailedRow> {
     return this.#db.iterate(
-      'SELECT line, sourceId, target, outcome, error FROM rows WHERE tableId = ? AND error IS NOT NULL',
+      'SELECT n, sourceId, target, outcome, error FROM rows WHERE tableId = ? AND error IS NOT NULL',
       table.id,
     );
   }

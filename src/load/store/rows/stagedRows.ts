@@ -8,7 +8,8 @@ import { RowKeys } from './rowKeys.ts';
 // rewrite its cells. A `+` before `tableId` keeps SQLite off that column's index, where another is more selective.
 const SCHEMA = `
   CREATE TABLE rows (n INTEGER PRIMARY KEY, tableId INT, line INT, sourceId TEXT, identity TEXT, filtered INT,
-    autoCreated INT DEFAULT 0, parentOnly INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, deferredFields TEXT, waiting INT, error TEXT);
+    autoCreated INT DEFAULT 0, parentOnly INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, deferredFields TEXT, waiting INT, error TEXT,
+    errorFields TEXT, failedParent INT);
   CREATE INDEX rowsByTable ON rows (tableId);
   CREATE INDEX rowsBySourceId ON rows (sourceId) WHERE sourceId IS NOT NULL;
   CREATE INDEX rowsByTarget ON rows (target) WHERE target IS NOT NULL;
