@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { Flags } from '@salesforce/sf-plugins-core';
 import { bundle } from '../core/messages.ts';
 import type { Narrowing } from '../select/selectSets.ts';
@@ -17,8 +18,19 @@ const size = Flags.custom<number>({
   },
 });
 
+/** Gives absolute paths. */
+export const sourceFolderFlag = (exclusive?: string[]) =>
+  Flags.string({
+    summary: bundle('sourceFolder').getMessage('flags.source-folder.summary'),
+    helpValue: '<folder or zip>',
+    multiple: true,
+    exclusive,
+    parse: (path) => Promise.resolve(resolve(path)),
+  });
+
 /** The flags that estimate and export share. */
 export const selectionFlags = {
+  'source-folder': sourceFolderFlag(),
   logic: Flags.string({ summary: messages.getMessage('flags.logic.summary') }),
   fit: size({
     summary: messages.getMessage('flags.fit.summary'),

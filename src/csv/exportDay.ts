@@ -21,7 +21,10 @@ export function draftExportDay(draftPath: string, folder: string, day = today())
 /** Undefined if the folder has no such file. Throws if the file holds anything but a day. */
 export function readExportDay(folder: string): string | undefined {
   const path = exportDayPath(folder);
-  if (!existsSync(path)) return undefined;
+  return existsSync(path) ? readExportDayFile(path) : undefined;
+}
+
+export function readExportDayFile(path: string): string {
   const [text = ''] = readText(path);
   const day = text.trim();
   if (readDate(day, 'day') !== day) throw messages.createError('error.invalidExportDay', [path]);

@@ -15,10 +15,15 @@ const messages = bundle('exportFolder');
 /** The transforms that a file's rows have been through, with hashes of the file's bytes and of its Ids at the time. */
 export type Applied = { fingerprints: string[]; content: string; records: string };
 
+export const NO_ORG = 'none';
+
 /** Who wrote a file, and its size and time then, by which a later edit shows. */
 export type ExportedFile = {
+  /** `NO_ORG` for rows from a source folder. */
   orgId: string;
   job: string;
+  /** Stands for the criteria that chose the rows. */
+  selection?: string;
   /** The file's signature. The key is stored in users' folders. */
   seal: string;
   applied?: Applied;
@@ -95,7 +100,7 @@ export function publish(
   state: State,
   drafts: Draft[],
   obsolete: string[],
-  origin: Pick<ExportedFile, 'orgId' | 'job'>,
+  origin: Pick<ExportedFile, 'orgId' | 'job' | 'selection'>,
 ): void {
   const root = rootOf(state);
   const files = recoverInterruptedExport(state)?.files ?? {};

@@ -103,10 +103,16 @@ export class ParentObjects {
       };
 
     const { alwaysExported = [] } = ruleOf(name);
-    const allKeys = await keysOfUnlisted(source.catalog, describe);
+    const keysInOrg = await keysOfUnlisted(source.catalog, describe);
+    const missing = await source.missing(
+      describe,
+      [...keysInOrg, ...alwaysExported.filter((field) => fieldOf(describe, field))],
+      { asParent: true },
+    );
+    const allKeys = keysInOrg.filter((part) => !missing.has(part));
     // Without ids, a child's file needs all keys to tell two users of one name apart.
     const key = plan.csv.excludeIds ? allKeys : defaultKey(describe).filter((part) => allKeys.includes(part));
-    const carried = alwaysExported.filter((field) => fieldOf(describe, field));
+    const carried = alwaysExported.filter((field) => fieldOf(describe, field) && !missing.has(field));
     return { describe, key, columns: [...new Set(['Id', ...allKeys, ...carried])] };
   }
 }

@@ -5,9 +5,10 @@ import { extraCallsOfExport } from '../select/report/apiCalls.ts';
 import { uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
 import { selectSets, type Narrowing } from '../select/selectSets.ts';
 import { explain, recordId, type Explanation } from '../select/report/why.ts';
-import { OrgSource } from '../source/orgSource.ts';
+import type { SourceContext } from '../source/recordSource.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
+import { withRecordSource } from './recordSource.ts';
 
 const messages = bundle('subset.estimate');
 
@@ -24,21 +25,24 @@ export type EstimateResult = {
   why?: Explanation;
 };
 
-export type EstimateOptions = Narrowing & { why?: string; against?: OrgClient };
+export type EstimateOptions = Narrowing & { why?: string; against?: OrgClient; sourceFolders?: string[] };
 
 export const ESTIMATE_STAGES = [messages.getMessage('stage.check'), messages.getMessage('stage.select')] as const;
 
 const MB = 1024 * 1024;
 
 /** Selects every set by its ids and lookups alone, and says what an export would hold. */
-export async function estimateSubset(
-  given: Context,
-  { why, against, ...narrowing }: EstimateOptions,
+export function estimateSubset(context: Context, options: EstimateOptions): Promise<EstimateResult> {
+  return withRecordSource(context, options.sourceFolders, (source) => estimateFrom({ ...context, source }, options));
+}
+
+async function estimateFrom(
+  context: Context & SourceContext,
+  { why, against, sourceFolders, ...narrowing }: EstimateOptions,
 ): Promise<EstimateResult> {
-  const { org, progress } = given;
+  const { org, progress } = context;
   const id = why === undefined ? undefined : recordId(why);
   progress.stage(ESTIMATE_STAGES[0]);
-  const context = { ...given, source: new OrgSource(org) };
   const [boundSets, room] = await Promise.all([bindSets(context), against && freeStorage(against)]);
   progress.stage(ESTIMATE_STAGES[1]);
   const cache = new SelectionCache();
@@ -46,11 +50,12 @@ export async function estimateSubset(
     const selected = await selectSets(context, cache, boundSets, narrowing);
     const sets = selected.map(({ summary }) => summary);
     const storageBytes = sets.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object.storageBytes, 0);
+    const callsForRecords = sourceFolders ? [] : selected.map(({ reader }) => extraCallsOfExport(reader));
     return {
       sets,
       uncovered: uncoveredOf(sets),
       storageBytes,
-      apiCalls: selected.reduce((calls, { reader }) => calls + extraCallsOfExport(reader), org.apiCalls),
+      apiCalls: callsForRecords.reduce((sum, calls) => sum + calls, org.apiCalls),
       ownApiCalls: org.apiCalls,
       ...(room && { against: { ...room, fits: storageBytes <= room.freeBytes } }),
       ...(id && { why: explain(id, selected) }),

@@ -3,7 +3,7 @@ import { SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
 import { draftExportDay } from '../csv/exportDay.ts';
-import { publish, recoverInterruptedExport } from '../csv/publish.ts';
+import { NO_ORG, publish, recoverInterruptedExport } from '../csv/publish.ts';
 import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
 import { FileExport } from '../export/files.ts';
@@ -14,13 +14,16 @@ import { ExportWorkspace } from '../export/store/workspace.ts';
 import { draftCsvFiles, draftSourceFiles, partsByPath, type FolderOf } from '../export/write.ts';
 import type { Context } from '../org/context.ts';
 import { isInterruption } from '../org/faults.ts';
+import { exportJobOf, selectionFingerprint } from '../plan/selectionFingerprint.ts';
 import type { PrivacySummary } from '../privacy/summary.ts';
 import { bindSets } from '../select/plan/bindSet.ts';
 import { uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
 import type { Narrowing } from '../select/selectSets.ts';
-import { OrgSource } from '../source/orgSource.ts';
+import type { CsvSource } from '../source/csvSource.ts';
+import type { RecordSource } from '../source/recordSource.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import { prepareExportTransform } from '../transform/transforms.ts';
+import { withRecordSource } from './recordSource.ts';
 
 const messages = bundle('subset.export');
 
@@ -36,6 +39,8 @@ export type ExportResult = {
 
 export type ExportOptions = Narrowing & {
   restart?: boolean;
+  /** The folders and zips to read in place of the org. */
+  sourceFolders?: string[];
   /** Another root for the files than the working directory. Ids are then always written. */
   into?: string;
   alwaysSummarizePrivacy?: boolean;
@@ -51,17 +56,27 @@ export const EXPORT_STAGES = [
 const mayResumeAfter = (error: unknown): boolean => !(error instanceof SfError) || isInterruption(error);
 
 /** Reads every set into the workspace, writes its files there, and only then puts them all in place. */
-export async function exportSubset(
-  given: Context,
+export function exportSubset(
+  context: Context,
+  state: State,
+  { sourceFolders, ...options }: ExportOptions,
+): Promise<ExportResult> {
+  return withRecordSource(context, sourceFolders, (source, sourceFolder) =>
+    exportFrom({ ...context, source, sourceFolder }, state, options),
+  );
+}
+
+async function exportFrom(
+  given: Context & { source: RecordSource; sourceFolder?: CsvSource },
   state: State,
   { restart = false, into, alwaysSummarizePrivacy = false, ...narrowing }: ExportOptions,
 ): Promise<ExportResult> {
   const plan = into ? { ...given.plan, csv: { ...given.plan.csv, excludeIds: false } } : given.plan;
-  const context = { ...given, plan, source: new OrgSource(given.org) };
-  const { org, diagnostics, progress } = context;
+  const context = { ...given, plan };
+  const { org, diagnostics, progress, sourceFolder } = context;
   const root = into ?? plan.dir;
   const folderOf: FolderOf = (set) => join(root, relative(plan.dir, set.folder));
-  const job = `${relative(plan.dir, plan.path)} > ${relative(plan.dir, root)}`;
+  const job = exportJobOf(plan, root);
 
   progress.stage(EXPORT_STAGES[0]);
   const note = recoverInterruptedExport(state);
@@ -70,7 +85,13 @@ export async function exportSubset(
   const [identity, boundSets, transform] = await Promise.all([
     org.identity(),
     bindSets(context),
-    prepareExportTransform({ plan, catalog: context.source.catalog, diagnostics, state }),
+    prepareExportTransform({
+      plan,
+      catalog: context.source.catalog,
+      diagnostics,
+      state,
+      mayBeMasked: sourceFolder !== undefined,
+    }),
     ...plan.sets.map((set) => fileExport.bind(set)),
   ]);
   for (const object of boundSets.flatMap(({ objects }) => objects)) {
@@ -82,6 +103,7 @@ export async function exportSubset(
   diagnostics.refuseIfAny();
 
   const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, transform.fingerprint];
+  if (sourceFolder) terms.push(sourceFolder.signature);
   const workspace = new ExportWorkspace(state, terms, { restart, isPrivate: plan.privacy !== undefined }, diagnostics);
   let keep = false;
   try {
@@ -105,12 +127,16 @@ export async function exportSubset(
     diagnostics.refuseIfAny();
     const written = await draftCsvFiles(context, workspace, files);
     const drafts = [...written, ...downloads, ...(into ? draftSourceFiles(plan, workspace, folderOf) : [])];
-    if (plan.shiftDates) drafts.push(draftExportDay(workspace.newDraft(), root));
+    if (plan.shiftDates) drafts.push(draftExportDay(workspace.newDraft(), root, await sourceFolder?.exportDay()));
     for (const draft of written) noteTransforms(context, draft, files.get(draft.to) ?? [], note);
     const paths = drafts.map(({ to }) => to);
     const obsolete = guard.obsoleteFiles(paths);
     if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
-    publish(state, drafts, obsolete, { orgId: identity.id, job });
+    publish(state, drafts, obsolete, {
+      orgId: sourceFolder ? NO_ORG : identity.id,
+      job,
+      selection: selectionFingerprint(plan),
+    });
     return {
       sets: summaries,
       uncovered: uncoveredOf(summaries),

@@ -2,6 +2,7 @@ import { SfError } from '@salesforce/core';
 import { recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { reportChanges, type ChangeReport } from '../load/changes/reportChanges.ts';
+import { noteChangedSelection } from '../load/check/changedSelection.ts';
 import { isSameOrg, refusalForOrg, reportRefusal } from '../load/check/guards.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
@@ -14,7 +15,14 @@ import { lateDuplicatesError } from '../load/target/recover/errors.ts';
 import type { WriteContext } from '../load/target/context.ts';
 import { withTargetContext } from './targetContext.ts';
 import { noteChangesInPlace, withRestores } from '../load/target/temporaryChanges.ts';
-import { deletedItsSource, discardTransfer, openTransfer, withTransferCleanUp, type Transfer } from './transfer.ts';
+import {
+  deletedItsSource,
+  discardTransfer,
+  openTransfer,
+  withTransferCleanUp,
+  type Transfer,
+  type TransferSource,
+} from './transfer.ts';
 import { importSteps, type StepOptions } from './importSteps.ts';
 import { EmailCheck } from '../load/check/email.ts';
 import { checkAllowance } from '../load/check/limits.ts';
@@ -85,7 +93,8 @@ export function importSubset(context: Context, options: ImportOptions): Promise<
   return withTargetContext(context, { throwaway: dryRun }, (context) => {
     const { source, restart } = options;
     const job = async (): Promise<ImportResult> => {
-      const transfer = source && (await openTransfer(context, source, restart));
+      const origin = source ? { org: source } : options.sourceFolder;
+      const transfer = origin && (await openTransfer(context, origin, restart));
       const result = await importFiles(
         { ...context, plan: transfer?.plan ?? context.plan },
         { ...options, dryRun },
@@ -109,7 +118,8 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   const sourceOrgId = (await options.source?.identity())?.id;
   journal.idMap.isIgnored = options.restart;
   journal.orgChanges.isPausing = options.pauseAutomation === true || switchesAutomation(context.plan);
-  const { job, resumed } = resumeOrBegin(context, jobFingerprint(context, sourceOrgId ?? note?.stamp));
+  const { job, resumed } = resumeOrBegin(context, transfer?.fingerprint ?? jobFingerprint(context, note?.stamp));
+  if (!transfer) noteChangedSelection(context, note);
   if (!options.restart) await recoverEarlierRuns(context, options);
 
   const steps = await importSteps(context, job, options);
@@ -190,7 +200,7 @@ function resultOf(
     failures: failuresOf(context, { listExamples }),
     automation: automation.result,
     records: copiedRecords(context),
-    apiCalls: context.org.apiCalls + (source?.apiCalls ?? 0),
+    apiCalls: context.org.apiCalls + ((source ?? sourceFolder?.org)?.apiCalls ?? 0),
   };
 }
 

@@ -1,4 +1,4 @@
-// An org-to-org import exports into a transfer folder in `.subset/`, and loads those files. If the job deletes from the
+// An import from an org or a source folder exports into a transfer folder in `.subset/`, and loads those files. If the job deletes from the
 // org that it read, the folder is the only copy of those records, and is removed only when they are all back in the org.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
@@ -19,16 +19,19 @@ const LABEL = 'job';
 const ONLY_COPY_MARK = 'only-copy.txt';
 
 /** The plan with its sets pointed at the exported files, and the name of their folder. */
-export type Transfer = { plan: Plan; folderName: string; privacy?: ExportResult['privacy'] };
+export type Transfer = { plan: Plan; folderName: string; fingerprint: string; privacy?: ExportResult['privacy'] };
+
+/** With `folders`, the records come from those, and the org gives only its describes. */
+export type TransferSource = { org: OrgClient; folders?: string[] };
 
 /** Whether the job has deleted from the org that its rows were exported from. */
 export const deletedItsSource = (job: Job): boolean => job.intoSource === true && job.deleting !== undefined;
 
 /** An interrupted job resumes with the files that it began with, whatever has become of the source since. */
-export async function openTransfer(context: CheckContext, source: OrgClient, restart: boolean): Promise<Transfer> {
+export async function openTransfer(context: CheckContext, source: TransferSource, restart: boolean): Promise<Transfer> {
   const { plan, state, journal, diagnostics } = context;
   const orgId = (await context.org.identity()).id;
-  const fingerprint = jobFingerprint(context, (await source.identity()).id);
+  const fingerprint = jobFingerprint(context, source.folders?.join() ?? (await source.org.identity()).id);
   const unfinished = restart || journal.job?.ended ? undefined : journal.job;
   const transferIn = (folderName: string, root: string): Transfer => ({ plan: withFilesIn(root, plan), folderName });
   if (unfinished) {
@@ -99,18 +102,19 @@ function cleanUp({ state, journal, diagnostics }: CheckContext, orgId: string): 
 
 async function exportInto(
   context: CheckContext,
-  source: OrgClient,
+  source: TransferSource,
   into: string,
   restart: boolean,
 ): Promise<ExportResult> {
   const showDetail = (text: string): void => context.progress.detail(text);
   remove(into);
   const result = await exportSubset(
-    { ...context, org: source, progress: { stage: showDetail, detail: showDetail } },
+    { ...context, org: source.org, progress: { stage: showDetail, detail: showDetail } },
     context.state,
     {
       into,
       restart,
+      sourceFolders: source.folders,
     },
   );
   mkdirSync(into, { recursive: true });

@@ -129,7 +129,7 @@ export function checkCondition(text: string): void {
   refuseClauses(text);
   if (PLAIN_CONDITION.test(text)) return;
   // The parser knows no time literal.
-  let { where } = parse(`WHERE ${text.replace(/(?<![\w:])\d\d:\d\d:\d\d(?:\.\d+)?Z/g, '0')}`);
+  let { where } = parseClause(`WHERE ${text.replace(/(?<![\w:])\d\d:\d\d:\d\d(?:\.\d+)?Z/g, '0')}`);
   // The parser also accepts two comparisons with no AND or OR between them.
   while (where && 'right' in where) {
     if (!where.operator) throw new SoqlFault('operator');
@@ -139,7 +139,7 @@ export function checkCondition(text: string): void {
 
 export function checkOrder(text: string): void {
   refuseClauses(text);
-  if (!text.split(',').every((term) => PLAIN_ORDER.test(term.trim()))) parse(`ORDER BY ${text}`);
+  if (!text.split(',').every((term) => PLAIN_ORDER.test(term.trim()))) parseClause(`ORDER BY ${text}`);
 }
 
 function refuseClauses(text: string): void {
@@ -150,7 +150,7 @@ function refuseClauses(text: string): void {
 type Parser = typeof import('@jetstreamapp/soql-parser-js');
 
 /** The parser takes longer to load than all the rest of a plan takes to read, so plain clauses do without it. */
-function parse(clause: string): ReturnType<Parser['parseQuery']> {
+export function parseClause(clause: string): ReturnType<Parser['parseQuery']> {
   const parser = createRequire(import.meta.url)('@jetstreamapp/soql-parser-js') as Parser;
   try {
     return parser.parseQuery(`SELECT Id FROM Account ${clause}`);

@@ -49,6 +49,10 @@ export class OrgSource implements RecordSource {
     }
   }
 
+  missing(): Promise<Map<string, string>> {
+    return Promise.resolve(new Map<string, string>());
+  }
+
   async download(blob: { object: string; field: string }, id: string, path: string): Promise<void> {
     await downloadBlob(this.#org, blob, id, path);
   }

@@ -4,6 +4,7 @@ import type { Catalog } from '../org/catalog.ts';
 import type { Progress } from '../org/context.ts';
 import type { Checkpoint, OnRows } from '../org/reader.ts';
 import type { ApiSettings, Plan } from '../plan/plan.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
 
 export type QueryCondition =
   /** A condition as the user wrote it, which `plan/soql.ts` has parsed and accepted. `place` is where the plan has it. */
@@ -50,6 +51,11 @@ export interface RecordSource {
   read(request: ReadRequest, onPage: OnRows): Promise<void>;
   /** Undefined if there are too many records to count in time. They may still be readable. */
   count(query: QuerySpec): Promise<number | undefined>;
+  /**
+   * Those of the fields and paths that the source has no values for, each with the reason. `asParent` says that only the
+   * records that others point at are wanted.
+   */
+  missing(object: ObjectDescribe, paths: string[], options?: { asParent: boolean }): Promise<Map<string, string>>;
   /** Saves the bytes of a binary field, such as `ContentVersion.VersionData`, as a file. */
   download(blob: { object: string; field: string }, id: string, path: string): Promise<void>;
   /** Undefined if the source does not tell. */

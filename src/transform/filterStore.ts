@@ -2,8 +2,8 @@ import { Database } from '../core/database.ts';
 
 let engine: Database | undefined;
 
-/** Has SQLite evaluate a condition, as `FilterSql` writes it, on one row's values at a time. Throws if it is malformed. */
-export function compileCondition(sql: string): (values: Array<string | null>) => boolean {
+/** Has SQLite evaluate the SQL of a `ComputedTerm` on one row's values at a time. Throws if it is malformed. */
+export function compileSql(sql: string): (values: Array<string | null>) => boolean {
   engine ??= new Database(':memory:');
   const statement = engine.sqlite.prepare(`SELECT 1 WHERE (${sql})`);
   return (values) => statement.get(...values) !== undefined;

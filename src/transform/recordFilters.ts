@@ -2,9 +2,13 @@
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
 import { sameName } from '../schema/describe.ts';
-import { MASKED_COLUMN } from './columns.ts';
-import { FilterSql } from './filterSql.ts';
-import { compileCondition } from './filterStore.ts';
+import { nearestNames } from '../schema/nearest.ts';
+import { compileComparison } from '../source/conditions/comparison.ts';
+import { compileCondition, UnsupportedCondition, type Test } from '../source/conditions/condition.ts';
+import { MASKED_COLUMN, type Column } from './columns.ts';
+import { ComputedTerm } from './computedTerm.ts';
+import { compileSql } from './filterStore.ts';
+import { parseFilter, type FilterTerm } from './filterSyntax.ts';
 import type { ImportFile, ImportStep, ImportTransform, RowTransform } from './rowTransform.ts';
 
 const messages = bundle('transform');
@@ -76,12 +80,49 @@ export function compileFilter(
   { ignoreCase }: { ignoreCase: boolean },
 ): (row: Row) => boolean {
   if (filter.length > MAX_LENGTH) throw new Error(messages.getMessage('filter.tooLong', [MAX_LENGTH]));
+  return compileCondition(parseFilter(filter), (term) => {
+    const { test, compared } = compileTerm(term, columns, ignoreCase);
+    const masked = compared.find((column) => hiddenColumns.includes(column));
+    if (masked) throw new Error(messages.getMessage('filter.masked', [masked.written]));
+    return test;
+  });
+}
+
+/** `compared` are the columns whose value counts, and not just whether they have one. */
+type CompiledTerm = { test: Test<Row>; compared: Column[] };
+
+function compileTerm({ tokens, comparison }: FilterTerm, columns: Column[], ignoreCase: boolean): CompiledTerm {
+  if (!comparison) return computeTerm(tokens, columns, ignoreCase);
+  const column = findColumn(columns, comparison.column);
+  const { name, field } = column;
+  const operand = { name, type: field?.type ?? 'string', ignoreCase, valueOf: (row: Row) => row[name] || null };
+  try {
+    return {
+      test: compileComparison(operand, comparison),
+      compared: comparison.literals.some(Boolean) ? [column] : [],
+    };
+  } catch (error) {
+    // Unlike SOQL, SFDMU's SQL compares a column with text of any form, as in `CloseDate > '2024'`.
+    if (error instanceof UnsupportedCondition) return computeTerm(tokens, columns, ignoreCase);
+    throw error;
+  }
+}
+
+function computeTerm(tokens: string[], columns: Column[], ignoreCase: boolean): CompiledTerm {
   const normalize = (text: string): string => (ignoreCase ? lowerCaseAccents(text) : text);
-  const { sql, parameters, compared } = new FilterSql(normalize(filter), columns, { ignoreCase });
-  const isMet = compileCondition(sql);
-  const masked = compared.find((column) => hiddenColumns.includes(column));
-  if (masked) throw new Error(messages.getMessage('filter.masked', [masked.written]));
-  return (row) => isMet(parameters.map(({ name }) => (row[name] ? normalize(row[name]) : null)));
+  const term = new ComputedTerm(tokens.map(normalize), (name) => findColumn(columns, name), { ignoreCase });
+  const isMet = compileSql(term.sql);
+  const test = (row: Row): boolean =>
+    isMet(term.parameters.map(({ name }) => (row[name] ? normalize(row[name]) : null)));
+  return { test, compared: term.compared };
+}
+
+function findColumn(columns: Column[], name: string): Column {
+  const column =
+    columns.find(({ written }) => sameName(written, name)) ?? columns.find((one) => sameName(one.name, name));
+  if (column) return column;
+  const names = columns.map(({ written }) => written);
+  throw new Error(messages.getMessage('filter.unknownColumn', [name, nearestNames(name, names).join(', ')]));
 }
 
 /** SQLite ignores the case of ASCII letters only. */

@@ -13,7 +13,14 @@ import type { Column } from './columns.ts';
 import type { ColumnMasker } from './mask/columns.ts';
 
 /** `catalog` describes the source org on export, and the target on import. */
-export type TransformContext = { plan: Plan; catalog: OrgSchema; diagnostics: Diagnostics; state: State };
+export type TransformContext = {
+  plan: Plan;
+  catalog: OrgSchema;
+  diagnostics: Diagnostics;
+  state: State;
+  /** On export: the records come from a source folder, and may have a `_masked` cell. */
+  mayBeMasked?: boolean;
+};
 
 /** `org` is the target. `shiftDays` is set for a plan with `shiftDates`. */
 export type ImportContext = TransformContext & { org: OrgClient; shiftDays?: number };

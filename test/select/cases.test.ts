@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { expectSameFromFolder } from '../sourceFolder/support.ts';
 import { select, startWorld } from './world.ts';
 
 const CASES = join(import.meta.dirname, '../cases');
@@ -11,7 +12,9 @@ for (const file of readdirSync(CASES)) {
   describe(`selection: ${world.about}`, () => {
     for (const { name, plan, expect: expected } of world.cases) {
       it(name, async () => {
-        const { set, keys, warnings } = await select(await startWorld(world), plan);
+        const org = await startWorld(world);
+        const selected = await select(org, plan);
+        const { set, keys, warnings } = selected;
         expect(keys).to.deep.equal(expected.rows);
         expect(set.integrity).to.equal(expected.integrity);
         expect(set.hierarchies).to.deep.equal(expected.hierarchies);
@@ -22,6 +25,7 @@ for (const file of readdirSync(CASES)) {
         const asked = plan.subset.integrity ?? 'path';
         expect(set.fallback?.from).to.equal(asked === expected.integrity ? undefined : asked);
         if (set.fallback) expect(warnings.join()).to.contain(set.fallback.cause);
+        await expectSameFromFolder(org, world, plan, selected);
       });
     }
   });

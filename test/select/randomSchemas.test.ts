@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { seededRandom } from '../org/random.ts';
+import { expectSameFromFolder } from '../sourceFolder/support.ts';
 import { naiveSelection } from './naive.ts';
 import { entriesOf, run, select, startWorld } from './world.ts';
 
@@ -58,12 +59,15 @@ function expectNothingDangles({ objects }, folder) {
 
 describe('selection on random schemas', () => {
   for (let seed = 1; seed <= SEEDS; seed++) {
-    it(`seed ${seed}: nothing dangles, estimate equals export, order changes nothing, options nest`, async () => {
+    it(`seed ${seed}: nothing dangles, estimate equals export, a folder equals the org, order changes nothing, options nest`, async () => {
       const { world, block } = randomCase(seed);
       const org = await startWorld(world);
       const held = {};
       for (const integrity of OPTIONS) {
-        const { keys, folder } = await select(org, { objects: entriesOf(world), subset: { ...block, integrity } });
+        const plan = { objects: entriesOf(world), subset: { ...block, integrity } };
+        const selected = await select(org, plan);
+        const { keys, folder } = selected;
+        await expectSameFromFolder(org, world, plan, selected);
         expectNothingDangles(world, folder);
         held[integrity] = Object.values(keys).flat();
       }

@@ -39,6 +39,7 @@ export default class Estimate extends PlanCommand<EstimateResult> {
       estimateSubset(context, {
         ...narrowingOf(flags),
         why: flags.why,
+        sourceFolders: flags['source-folder'],
         against: flags.against && this.connect(flags.against, 'target', flags, context.plan),
       }),
     );

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { Flags } from '@salesforce/sf-plugins-core';
 import { EXPORT_STAGES, exportSubset, type ExportResult } from '../../job/export.ts';
+import { refuseExportOverSource } from '../../job/recordSource.ts';
 import { bundle } from '../../core/messages.ts';
 import { narrowingOf, selectionFlags } from '../../cli/selectionFlags.ts';
 import { State } from '../../core/state.ts';
@@ -30,9 +31,16 @@ export default class Export extends PlanCommand<ExportResult> {
     const { flags } = await this.parse(Export);
     const html = flags.html && resolve(flags.html);
     if (html) checkReportName(html);
-    const options = { ...narrowingOf(flags), restart: flags.restart, alwaysSummarizePrivacy: Boolean(html) };
+    const sourceFolders = flags['source-folder'];
+    const options = {
+      ...narrowingOf(flags),
+      sourceFolders,
+      restart: flags.restart,
+      alwaysSummarizePrivacy: Boolean(html),
+    };
     const stages = { title: messages.getMessage('title'), stages: EXPORT_STAGES };
     const result = await this.runJob(flags, stages, async (context) => {
+      refuseExportOverSource(context.plan, sourceFolders);
       const state = new State(context.plan.dir);
       try {
         return await exportSubset(context, state, options);

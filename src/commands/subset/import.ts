@@ -6,6 +6,7 @@ import { ImportingCommand, importingFlags, importToggle } from '../../cli/import
 import { withImportPage } from '../../cli/importReport.ts';
 import { showImport } from '../../cli/importTables.ts';
 import { varFlag, withVarFlag } from '../../cli/variables.ts';
+import { sourceFolderFlag } from '../../cli/selectionFlags.ts';
 import { SOME_ROWS_FAILED } from '../../cli/writingCommand.ts';
 
 const messages = bundle('subset.import');
@@ -26,6 +27,7 @@ export default class Import extends ImportingCommand<ImportResult> {
     }),
     var: varFlag,
     html: Flags.file({ summary: messages.getMessage('flags.html.summary') }),
+    'source-folder': sourceFolderFlag(['source-org', 'delete-source']),
     'delete-source': importToggle('delete-source'),
   };
 
@@ -37,6 +39,10 @@ export default class Import extends ImportingCommand<ImportResult> {
           ...this.importOptions(flags),
           ...forPage,
           source: flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
+          sourceFolder: flags['source-folder'] && {
+            org: this.connect(flags['target-org'], 'source', flags, context.plan),
+            folders: flags['source-folder'],
+          },
           deleteSource: flags['delete-source'],
         }),
       );

@@ -12,6 +12,7 @@ import { bindBlock } from './bindBlock.ts';
 import type { BoundSet, SourceObject } from './boundSet.ts';
 import { findDerivedColumns } from './derivedColumns.ts';
 import { excludableObjects } from './excludable.ts';
+import { heldFields } from './heldFields.ts';
 import { bindIdLookups } from './idLookups.ts';
 import { findObject, unknownField, unknownObject } from './names.ts';
 
@@ -68,9 +69,10 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
     .filter((field) => alwaysExported.includes(field.name) || (isLookup(field) && isRequired(describe, field)))
     .filter((field) => !entry.excludedFields.some((name) => sameName(name, field.name)));
   const parents = (field: FieldDescribe): string[] => parentsOf(field, entry, set.excludedObjects);
-  const fields = [...new Set([...selected, ...keyFields, ...neededForLoading])]
+  const wanted = [...new Set([...selected, ...keyFields, ...neededForLoading])]
     .filter((field) => !neverExported.includes(field.name))
     .filter((field) => !isLookup(field) || parents(field).length > 0 || key.includes(field.name));
+  const fields = await heldFields(context, { entry, describe, key }, wanted);
   return {
     name: describe.name,
     describe,

@@ -1,10 +1,11 @@
 import { sameName } from '../../schema/describe.ts';
 import type { ExportTransform, TransformContext } from '../rowTransform.ts';
-import { planCodeOf } from './maskedColumn.ts';
+import { MASKED_COLUMN } from '../columns.ts';
+import { maskedCellReader, planCodeOf } from './maskedColumn.ts';
 import { usesSecret } from './pattern.ts';
 import { planMasks } from './plan.ts';
 import { maskRow } from './row.ts';
-import { fingerprintOfMask } from './rules.ts';
+import { fingerprintOfMask, type FieldMask } from './rules.ts';
 import { secretNeeded } from './value.ts';
 
 const NONE_DONE = new Set<string>();
@@ -17,9 +18,10 @@ export async function maskOnExport(context: TransformContext): Promise<ExportTra
   }));
   const { secret, sequences } = masks;
   const planCode = planCodeOf(context.plan);
-  for (const mask of masks.onKeys) {
-    if (usesSecret(mask.pattern) && !secret.isGiven) diagnostics.error(secretNeeded(mask));
-  }
+  const masksDone = maskedCellReader(context);
+  const lackingSecret = [...masks.onKeys].filter((mask) => usesSecret(mask.pattern) && !secret.isGiven);
+  // Records that are masked already need no secret, and only each record can tell.
+  if (!context.mayBeMasked) for (const mask of lackingSecret) diagnostics.error(secretNeeded(mask));
   return {
     fingerprint: secret.digest('\0fingerprint').toString('hex'),
     dependsOnOrder: !sequences.isEmpty,
@@ -40,7 +42,12 @@ export async function maskOnExport(context: TransformContext): Promise<ExportTra
         maskers,
         fingerprints: fingerprints.length > 0 ? [planCode, ...fingerprints] : [],
         apply(row) {
-          const masked = maskRow(row, maskers, NONE_DONE);
+          const done = row[MASKED_COLUMN] ? masksDone(row[MASKED_COLUMN]) : NONE_DONE;
+          const isDue = ({ fingerprint }: FieldMask): boolean => !done.has(fingerprint);
+          const blocked = lackingSecret.find((mask) => isDue(mask) && applied.includes(mask));
+          if (blocked) throw secretNeeded(blocked);
+          const due = done.size === 0 ? maskers : [...maskers].filter(([, masker]) => masker.masks.some(isDue));
+          const masked = maskRow(row, due, done);
           for (const column of extraColumns) if (column !== 'Id') masked[column] = null;
           return masked;
         },

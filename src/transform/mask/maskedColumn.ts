@@ -37,10 +37,13 @@ export function maskedCells(fingerprints: string[]): { first: string; others: st
   return { first: [code, ...[...masks].sort()].join(' '), others: code };
 }
 
-/** Gives a function that tells, for a cell of the file, which of the plan's masks need not be applied again. */
+/**
+ * Gives a function that tells, for a cell of the file, which of the plan's masks need not be applied again.
+ * Without a `reader`, each cell must list its masks itself.
+ */
 export function maskedCellReader(
   { plan, diagnostics }: { plan: Plan; diagnostics: Diagnostics },
-  reader: CsvReader,
+  reader?: CsvReader,
 ): (cell: string) => Set<string> {
   const planned = plannedMasks(plan);
   const planCode = planCodeOf(plan);
@@ -48,7 +51,7 @@ export function maskedCellReader(
   const doneOf = (cell: string): Set<string> => {
     const [code = cell] = cell.split(' ');
     if (code === planCode) return new Set(planned);
-    const listed = (PLAN_CODE.test(code) ? cellWithList(reader, code) : cell).split(' ').map(shortened);
+    const listed = (reader && PLAN_CODE.test(code) ? cellWithList(reader, code) : cell).split(' ').map(shortened);
     // Release 0.1.0 listed its masks without their settings.
     const done = planned.filter((mask) =>
       [mask, withoutSettings(mask)].some((form) => listed.includes(shortened(form))),

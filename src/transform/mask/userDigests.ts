@@ -15,6 +15,8 @@ export const digestOfForm = (salt: string, form: string): string =>
   scryptSync(form, `sf subset user ${salt}`, 8, COST).toString('hex');
 
 export function userDigest(salt: string, field: string, value: string): string {
+  // A source folder may hold digests already.
+  if (value.match(USER_DIGEST)?.[0] === value) return value;
   const digests = sharedFormsOf(field, value).map((form) => digestOfForm(salt, form));
   return ['user', salt, ...digests].join(':');
 }

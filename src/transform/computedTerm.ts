@@ -1,28 +1,16 @@
 /**
- * Translates a record filter, which may be written as SOQL or as SFDMU's SQL, into a SQLite expression. The expression is
- * rebuilt from a closed list of tokens, so all that it can do is to say whether one row passes.
+ * Translates a term of a record filter that SOQL cannot express, such as `LEN(Name) > 3`, into a SQLite expression. The
+ * expression is rebuilt from a closed list of tokens, so all that it can do is to say whether one row passes.
  */
 import { bundle } from '../core/messages.ts';
 import { isNumeric } from '../core/numbers.ts';
 import { isText, ValueReader } from '../csv/values.ts';
-import { sameName } from '../schema/describe.ts';
-import { nearestNames } from '../schema/nearest.ts';
+import { unquote } from '../source/conditions/comparison.ts';
 import type { Column } from './columns.ts';
+import { columnNameIn } from './filterSyntax.ts';
 
 const messages = bundle('transform');
 
-const TOKEN = new RegExp(
-  [
-    /'(?:[^'\\]|\\[^]|'')*'|"(?:[^"\\]|\\[^])*"/, // text
-    /\[[^\]]*\]|`[^`]*`/, // a quoted column
-    /\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-][\d:]+)?)?|\d*\.?\d+/, // a date or a number
-    /[A-Za-z_$][\w.$]*/, // a column, a keyword or a function
-    /[=!]==?|[<>]=|<>|&&|\|\||--|\/\*|\S/, // an operator, or something to refuse
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'g',
-);
 const KEPT_AS_IS =
   /^(?:[-+*/%<>(),]|[<>]=|\|\||AND|OR|NOT|IN|IS|LIKE|ESCAPE|BETWEEN|CASE|WHEN|THEN|ELSE|END|\d*\.?\d+)$/;
 const FUNCTION = /^(?:ABS|COALESCE|DATE|IFNULL|INSTR|LEN|LENGTH|LOWER|ROUND|SUBSTR|SUBSTRING|TRIM|UPPER)$/;
@@ -40,12 +28,11 @@ const FAILING_VALUE: Record<string, string> = {
   '<': "X''",
   '<=': "X''",
 };
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '%': '\\%', _: '\\_' };
 
 const literals = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
 /** The constructor throws an error whose message says what is wrong with the filter. */
-export class FilterSql {
+export class ComputedTerm {
   readonly sql: string;
   /** The column for each `?` of the SQL. */
   readonly parameters: Column[] = [];
@@ -53,16 +40,16 @@ export class FilterSql {
   readonly compared: Column[] = [];
 
   readonly #tokens: string[];
-  readonly #columns: Column[];
+  readonly #findColumn: (name: string) => Column;
   readonly #ignoreCase: boolean;
   readonly #openBrackets: Array<'group' | 'list' | 'call'> = [];
   #position = 0;
   /** The type of the last column, by which the literals after it are read. */
   #type = 'string';
 
-  constructor(filter: string, columns: Column[], { ignoreCase }: { ignoreCase: boolean }) {
-    this.#tokens = filter.match(TOKEN) ?? [];
-    this.#columns = columns;
+  constructor(tokens: string[], findColumn: (name: string) => Column, { ignoreCase }: { ignoreCase: boolean }) {
+    this.#tokens = tokens;
+    this.#findColumn = findColumn;
     this.#ignoreCase = ignoreCase;
     const translated = this.#tokens.map((token, position) => {
       this.#position = position;
@@ -90,8 +77,8 @@ export class FilterSql {
     if (isCall && FUNCTION.test(word)) return word === 'LEN' ? 'LENGTH' : word;
     if (KEPT_AS_IS.test(word)) return word;
     if (REWRITES[word]) return REWRITES[word];
-    if (/^(?:[A-Za-z_$]|[[`].)/.test(token) && !isCall && word !== 'SELECT')
-      return this.#column(token.replace(/^[[`]|[\]`]$/g, ''));
+    const name = columnNameIn(token);
+    if (name !== undefined && !isCall) return this.#column(name);
     throw new Error(messages.getMessage('filter.token', [token]));
   }
 
@@ -131,35 +118,15 @@ export class FilterSql {
     return (failing ? `IFNULL(${value}, ${failing})` : value) + collation;
   }
 
-  #findColumn(name: string): Column {
-    const columns = this.#columns;
-    const column =
-      columns.find(({ written }) => sameName(written, name)) ?? columns.find((one) => sameName(one.name, name));
-    if (column) return column;
-    const nearest = nearestNames(
-      name,
-      columns.map(({ written }) => written),
-    );
-    throw new Error(messages.getMessage('filter.unknownColumn', [name, nearest.join(', ')]));
-  }
-
   /** A literal gets the canonical spelling that the values of the column before it have. */
   #literal(text: string): string {
     const operator = this.#word(-1);
     if (operator === 'LIKE') return this.#word(1) === 'ESCAPE' ? quote(text) : `${quote(text)} ESCAPE '\\'`;
     if (!text) return EQUALS.test(operator) || DIFFERS.test(operator) ? 'NULL' : "''";
-    const value = literals.read(text, this.#type);
+    const value = literals.read(text.replaceAll('\\\\', '\\'), this.#type);
     if (typeof value !== 'string') return quote(text);
     return isNumeric(this.#type) ? value : quote(value);
   }
 }
 
 const quote = (text: string): string => `'${text.replaceAll("'", "''")}'`;
-
-function unquote(token: string): string {
-  const isSingleQuoted = token.startsWith("'");
-  return token.slice(1, -1).replace(/\\([^])|''/g, (pair, escaped?: string) => {
-    if (escaped !== undefined) return ESCAPES[escaped] ?? escaped;
-    return isSingleQuoted ? "'" : pair;
-  });
-}

@@ -1,0 +1,15 @@
+/** Import loads every row of the files, whatever the plan's criteria say. This tells the user who has changed those. */
+import { relative } from 'node:path';
+import { bundle } from '../../core/messages.ts';
+import type { ExportNote } from '../../csv/publish.ts';
+import type { Context } from '../../org/context.ts';
+import { exportJobOf, selectionFingerprint } from '../../plan/selectionFingerprint.ts';
+
+const messages = bundle('sourceFolder');
+
+export function noteChangedSelection({ plan, diagnostics }: Context, note: ExportNote | undefined): void {
+  const job = exportJobOf(plan, plan.dir);
+  const exportedWith = Object.values(note?.files ?? {}).find((file) => file.job === job)?.selection;
+  if (exportedWith === undefined || exportedWith === selectionFingerprint(plan)) return;
+  diagnostics.info(messages.getMessage('note.selectionChanged', [relative('.', plan.dir) || '.']));
+}

@@ -1,0 +1,166 @@
+import { renameSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { pagesOf, sizeOfRow } from '../core/chunks.ts';
+import type { Diagnostics } from '../core/diagnostics.ts';
+import { bundle } from '../core/messages.ts';
+import { rowMaker, type Row } from '../core/row.ts';
+import { exportDayPath, readExportDayFile } from '../csv/exportDay.ts';
+import type { Context } from '../org/context.ts';
+import type { OnRows } from '../org/reader.ts';
+import { ATTACHMENT, FILE_KINDS, VERSION, type FileKind } from '../plan/files.ts';
+import type { ObjectDescribe } from '../schema/describe.ts';
+import { folderField, NAME_PARTS, noFile, NotInFolder, type FolderObject } from './folder/folderFields.ts';
+import { FolderQuery, naming } from './folder/folderQuery.ts';
+import type { FolderRecord } from './folder/folderTable.ts';
+import { FolderTables } from './folder/folderTables.ts';
+import { SourceFiles, type SourceFile } from './folder/sourceFiles.ts';
+import type { QuerySpec, ReadRequest, RecordSource, ValueFilter } from './recordSource.ts';
+
+const messages = bundle('sourceFolder');
+
+/** Where Data Export puts the bytes of files, each under its record's id. */
+const BYTES_FOLDERS: Record<string, string> = {
+  [ATTACHMENT.object]: 'Attachments',
+  [VERSION.object]: 'ContentVersion',
+};
+
+type ValueOf = (record: FolderRecord) => string | null;
+
+/** CSV files as the source of records: an earlier export, or Salesforce's Data Export. The org gives only the describes. */
+export class CsvSource implements RecordSource {
+  readonly name: string;
+  readonly catalog: FolderTables;
+  readonly #files: SourceFiles;
+  readonly #query: FolderQuery;
+  readonly #diagnostics: Diagnostics;
+
+  private constructor({ org, plan, progress, diagnostics }: Context, name: string, files: SourceFiles) {
+    this.name = name;
+    this.catalog = new FolderTables(files, org.catalog, plan.csv, progress);
+    this.#files = files;
+    this.#query = new FolderQuery(this.catalog);
+    this.#diagnostics = diagnostics;
+  }
+
+  /** `paths` are folders and zips. */
+  static async open(context: Context, paths: string[]): Promise<CsvSource> {
+    return new CsvSource(context, paths.join(', '), await SourceFiles.open(paths));
+  }
+
+  /** Changes when a file does. */
+  get signature(): string {
+    return this.#files.signature;
+  }
+
+  /** The day of the earlier export, if it noted one for `shiftDates`. */
+  async exportDay(): Promise<string | undefined> {
+    const file = this.#files.find([exportDayPath('.')]);
+    return file && readExportDayFile(await file.localPath());
+  }
+
+  /** A record that an earlier export has masked comes with its `_masked` cell. */
+  async read({ query, fields, within }: ReadRequest, onPage: OnRows): Promise<void> {
+    await naming(query.object, `SELECT ${fields.join(', ')}`, async () => {
+      const object = await this.#open(query.object);
+      if (!object) return this.#reportNoFile(query.object, within);
+      const readers = await Promise.all(fields.map((field) => this.#readerOf(object, field)));
+      const makeRow = rowMaker(fields);
+      const toRow = (record: FolderRecord): Row => {
+        const row = makeRow((index) => readers[index]!(record));
+        const masks = object.table.masksOf(record);
+        if (masks) row._masked = masks;
+        return row;
+      };
+      const records = await this.#query.find(object, query, within);
+      for (const page of pagesOf(records().map(toRow), sizeOfRow)) onPage(page);
+    });
+    // Lets the progress show, and Ctrl-C through.
+    await setImmediate();
+  }
+
+  count(query: QuerySpec): Promise<number> {
+    return naming(query.object, 'SELECT COUNT()', async () => {
+      const object = await this.#open(query.object);
+      if (!object) throw noFile(query.object);
+      const records = await this.#query.find(object, { ...query, order: undefined });
+      return records().reduce((count) => count + 1, 0);
+    });
+  }
+
+  async missing(describe: ObjectDescribe, paths: string[], { asParent = false } = {}): Promise<Map<string, string>> {
+    const { catalog } = this;
+    const table = (await catalog.open(describe)) ?? (asParent ? await catalog.openFromChildren(describe) : undefined);
+    const reasons = new Map<string, string>();
+    for (const path of paths) {
+      try {
+        if (!table) throw noFile(describe.name);
+        await folderField(catalog, { describe, table }, path);
+      } catch (error) {
+        if (!(error instanceof NotInFolder)) throw error;
+        reasons.set(path, error.message);
+      }
+    }
+    return reasons;
+  }
+
+  async download({ object: name, field }: { object: string; field: string }, id: string, path: string): Promise<void> {
+    const object = (await this.#open(name))!;
+    await this.catalog.load(object.table);
+    const file = this.#bytesOf(object, field, object.table.record(id)!);
+    if (!file) throw messages.createError('error.sourceBytesMissing', [name, id, BYTES_FOLDERS[name]]);
+    // A resumed export takes a file that exists for a whole one.
+    await file.copyTo(`${path}.part`);
+    renameSync(`${path}.part`, path);
+  }
+
+  hasPermission(): Promise<undefined> {
+    return Promise.resolve(undefined);
+  }
+
+  assertCallsLeft(): Promise<void> {
+    return Promise.resolve();
+  }
+
+  close(): void {
+    this.catalog.store.close();
+    this.#files.close();
+  }
+
+  async #open(name: string): Promise<FolderObject | undefined> {
+    const describe = await this.catalog.describe(name);
+    const table = describe && ((await this.catalog.open(describe)) ?? (await this.catalog.openFromChildren(describe)));
+    return describe && table && { describe, table };
+  }
+
+  /** A file is not missed if no record is asked of it. A folder may well lack one kind of attachment, such as notes. */
+  #reportNoFile(name: string, within?: ValueFilter): void {
+    const [firstValue] = within?.values ?? [];
+    if (within && firstValue === undefined) return;
+    if (!fileKindOf(name)) throw noFile(name);
+    this.#diagnostics.warn(messages.getMessage('warning.noFilesOfKind', [name, name]));
+  }
+
+  async #readerOf(object: FolderObject, path: string): Promise<ValueOf> {
+    const kind = fileKindOf(object.describe.name);
+    const bytes = kind?.bytes;
+    if (path === bytes?.size && !object.table.has(path))
+      return (record) => this.#bytesOf(object, bytes.field, record)?.size.toString() ?? null;
+    try {
+      return (await folderField(this.catalog, object, path)).valueOf;
+    } catch (error) {
+      // Export asks for these by itself: a file's details, and the parts of a name that a mask puts together.
+      const isOptional = kind !== undefined || NAME_PARTS.includes(path.split('.').at(-1)!);
+      if (error instanceof NotInFolder && isOptional) return () => null;
+      throw error;
+    }
+  }
+
+  /** An earlier export has the file's path in the cell of the bytes. */
+  #bytesOf({ describe, table }: FolderObject, field: string, record: FolderRecord): SourceFile | undefined {
+    const inCell = table.columnReader(field, 'string')(record);
+    const byId = [record.id, record.id.slice(0, 15)].map((id) => `${BYTES_FOLDERS[describe.name]}/${id}`);
+    return this.#files.find(inCell?.endsWith(`/${record.id}`) ? [inCell, ...byId] : byId);
+  }
+}
+
+const fileKindOf = (name: string): FileKind | undefined => FILE_KINDS.find(({ object }) => object === name);

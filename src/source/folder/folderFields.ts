@@ -1,0 +1,123 @@
+/** Finds the value of a field or a path in a source folder: in the record's own columns, or in its parents' files. */
+import { bundle } from '../../core/messages.ts';
+import {
+  fieldOf,
+  lookupOf,
+  namesOf,
+  sameName,
+  type FieldDescribe,
+  type ObjectDescribe,
+} from '../../schema/describe.ts';
+import type { Operand } from '../conditions/comparison.ts';
+import { UnsupportedCondition } from '../conditions/condition.ts';
+import { nearestList } from '../nearestField.ts';
+import type { FolderRecord, FolderTable } from './folderTable.ts';
+import type { FolderTables } from './folderTables.ts';
+
+const messages = bundle('sourceFolder');
+
+export type FolderObject = { describe: ObjectDescribe; table: FolderTable };
+export type FolderField = Operand<FolderRecord>;
+
+/** The folder lacks a file or a column. The message says which. */
+export class NotInFolder extends UnsupportedCondition {}
+
+export const noFile = (object: string): NotInFolder => new NotInFolder(messages.getMessage('reason.noFile', [object]));
+
+export const NAME_PARTS = ['FirstName', 'MiddleName', 'LastName', 'Suffix'];
+
+/** Throws `NotInFolder` if a file or a column on the way is missing. */
+export async function folderField(tables: FolderTables, object: FolderObject, path: string): Promise<FolderField> {
+  const { describe, table } = object;
+  const [step = path, ...rest] = path.split('.');
+  const start = rest.length > 0 ? lookupOf(describe, step) : fieldOf(describe, step);
+  if (!start) {
+    const known =
+      rest.length > 0 ? describe.fields.flatMap((field) => field.relationshipName ?? []) : namesOf(describe.fields);
+    throw new UnsupportedCondition(
+      messages.getMessage('reason.unknownField', [describe.name, step, nearestList(step, known)]),
+    );
+  }
+  if (rest.length === 0) return ownField(object, start);
+  const end = table.has(path) ? await tables.resolvePath(describe, path) : undefined;
+  if (end) return column(table, path, end.field);
+
+  const parentIdOf = ownField(object, start).valueOf;
+  if (start.referenceTo.length === 1) {
+    const parentField = await fieldOfParent(tables, start.referenceTo[0]!, rest.join('.'));
+    return { ...parentField, name: path, valueOf: (record) => parentField.valueOf(parentIdOf(record)) };
+  }
+  await tables.load(table);
+  const prefixes = new Set(table.records().flatMap((record) => [parentIdOf(record)?.slice(0, 3)]));
+  const parentField = await fieldOfAnyParent(tables, start, prefixes, rest.join('.'));
+  return { ...parentField, name: path, valueOf: (record) => parentField.valueOf(parentIdOf(record)) };
+}
+
+function column(table: FolderTable, name: string, field: FieldDescribe): FolderField {
+  const { type, caseSensitive, picklistValues } = field;
+  const picklist = type === 'picklist' ? picklistValues.map(({ value }) => value) : undefined;
+  return { name, type, ignoreCase: !caseSensitive, picklist, valueOf: table.columnReader(name, type) };
+}
+
+function ownField({ describe, table }: FolderObject, field: FieldDescribe): FolderField {
+  const own = column(table, field.name, field);
+  if (field.name === 'Id') return { ...own, valueOf: ({ id }) => id };
+  if (table.has(field.name)) return own;
+  if (field.name === 'IsDeleted') return { ...own, valueOf: () => 'false' };
+  // Data Export has the parts of a person's name, and not the whole.
+  if (field.name === 'Name' && !field.createable && table.has('LastName')) {
+    const parts = NAME_PARTS.map((part) => table.columnReader(part, 'string'));
+    return { ...own, valueOf: (record) => parts.flatMap((part) => part(record) ?? []).join(' ') || null };
+  }
+  throw new NotInFolder(messages.getMessage('reason.noColumn', [describe.name, field.name]));
+}
+
+/** A parent's field, by the parent's id. It is empty if the folder does not hold the parent. */
+type ParentField = Operand<string | null>;
+
+async function fieldOfParent(tables: FolderTables, name: string, path: string): Promise<ParentField> {
+  if (sameName(path, 'Id')) return { name: path, type: 'id', ignoreCase: false, valueOf: (id) => id };
+  const describe = await tables.describe(name);
+  const table = describe && (await tables.open(describe));
+  if (!describe || !table) throw noFile(name);
+  const field = await folderField(tables, { describe, table }, path);
+  await tables.load(table);
+  return {
+    ...field,
+    valueOf(id) {
+      const parent = id === null ? undefined : table.record(id);
+      return parent && !parent.isDeleted ? field.valueOf(parent) : null;
+    },
+  };
+}
+
+/** Through a lookup such as `What`. Only the files of the objects that some record points at are needed. */
+async function fieldOfAnyParent(
+  tables: FolderTables,
+  lookup: FieldDescribe,
+  prefixes: Set<string | undefined>,
+  path: string,
+): Promise<ParentField> {
+  const parents = (await tables.objects()).filter(
+    ({ name, keyPrefix }) => keyPrefix && prefixes.has(keyPrefix) && lookup.referenceTo.includes(name),
+  );
+  const text = { name: path, type: 'string', ignoreCase: true };
+  const byPrefix = new Map<string | null, ParentField>();
+  for (const { name, keyPrefix } of parents) {
+    // SOQL calls a group that owns records a queue.
+    const type = name === 'Group' && lookup.name === 'OwnerId' ? 'Queue' : name;
+    const field = sameName(path, 'Type') ? { ...text, valueOf: () => type } : await nameObjectField(tables, name, path);
+    if (field) byPrefix.set(keyPrefix, field);
+  }
+  const [first = text] = byPrefix.values();
+  return { ...first, valueOf: (id) => (id && byPrefix.get(id.slice(0, 3))?.valueOf(id)) ?? null };
+}
+
+/** `Name` stands for any object's name field, such as `CaseNumber`. Undefined if the object has no such field. */
+async function nameObjectField(tables: FolderTables, name: string, path: string): Promise<ParentField | undefined> {
+  const describe = await tables.describe(name);
+  if (!describe) return undefined;
+  const nameField = describe.fields.find(({ nameField }) => nameField)?.name;
+  const resolved = await tables.resolvePath(describe, sameName(path, 'Name') ? (nameField ?? path) : path);
+  return resolved && fieldOfParent(tables, name, resolved.path);
+}

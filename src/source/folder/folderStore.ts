@@ -1,0 +1,125 @@
+import { Database } from '../../core/database.ts';
+
+/** A row of a file. `cells` is a JSON array in the order of the table's columns, and `part` says which file it is from. */
+export type StoredRow = { n: number; id: string; part: number; line: number; isDeleted: number; cells: string };
+
+/** The rows of one table are numbered from `first` to `last`, with no other table's among them. */
+export type RowRange = { table: number; first: number; last: number };
+
+/**
+ * A source folder's rows, in scratch space that vanishes with the process. An *index* lists rows by a value, and a
+ * *result* lists the rows that one read has found, by their sort key.
+ */
+export class FolderStore {
+  readonly #db = new Database();
+  #lastNumber = 0;
+  /** What the SQL function `index_value` does for the index that is being built. */
+  #indexValueOf: (cell: string | null) => string | null = () => null;
+
+  constructor() {
+    this.#db.exec(`
+      PRAGMA journal_mode = OFF;
+      CREATE TABLE rows (n INTEGER PRIMARY KEY, tbl INT, id TEXT, part INT, line INT, isDeleted INT, cells TEXT, UNIQUE (tbl, id));
+      CREATE TABLE indexed (idx INT, value TEXT, n INT, PRIMARY KEY (idx, value, n)) WITHOUT ROWID;
+      CREATE TABLE results (result INT, sortKey BLOB, n INT, PRIMARY KEY (result, sortKey)) WITHOUT ROWID`);
+    this.#db.sqlite.function('index_value', (cell) => this.#indexValueOf(cell as string | null));
+  }
+
+  /** A number for a new table, index or result. */
+  newNumber(): number {
+    this.#lastNumber++;
+    return this.#lastNumber;
+  }
+
+  get lastRow(): number {
+    return this.#db.number('SELECT max(n) FROM rows');
+  }
+
+  /** Of two rows with one id, the first stays. */
+  addRows(table: number, rows: Array<Omit<StoredRow, 'n'>>): void {
+    this.#db.transaction(() => {
+      for (const { id, part, line, isDeleted, cells } of rows)
+        this.#db.run(
+          'INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?)',
+          table,
+          id,
+          part,
+          line,
+          isDeleted,
+          cells,
+        );
+    });
+  }
+
+  row(table: number, id: string): StoredRow | undefined {
+    return this.#db.get('SELECT * FROM rows WHERE tbl = ? AND id = ?', table, id);
+  }
+
+  allRows({ first, last }: RowRange): IteratorObject<StoredRow> {
+    return this.#db.iterate<StoredRow>('SELECT * FROM rows WHERE n BETWEEN ? AND ?', first, last);
+  }
+
+  /** CROSS JOIN, here and below, makes SQLite start from the short list. */
+  rowsWithIds(table: number, ids: string[]): IteratorObject<StoredRow> {
+    return this.#db.iterate<StoredRow>(
+      'SELECT rows.* FROM json_each(?) AS wanted CROSS JOIN rows ON tbl = ? AND rows.id = wanted.value',
+      JSON.stringify(ids),
+      table,
+    );
+  }
+
+  /** Indexes a column by what `valueOf` makes of its cells, and returns the index's number. */
+  indexColumn({ first, last }: RowRange, column: number, valueOf: (cell: string | null) => string | null): number {
+    const index = this.newNumber();
+    this.#indexValueOf = valueOf;
+    // OR IGNORE leaves out the rows with no value.
+    this.#db.run(
+      'INSERT OR IGNORE INTO indexed SELECT ?, index_value(cells ->> ?), n FROM rows WHERE n BETWEEN ? AND ? ORDER BY 2, 3',
+      index,
+      `$[${column}]`,
+      first,
+      last,
+    );
+    return index;
+  }
+
+  addToIndex(index: number, values: string[]): void {
+    this.#db.run('INSERT OR IGNORE INTO indexed SELECT ?, value, 0 FROM json_each(?)', index, JSON.stringify(values));
+  }
+
+  isInIndex(index: number, value: string): boolean {
+    return this.#db.get('SELECT 1 FROM indexed WHERE idx = ? AND value = ?', index, value) !== undefined;
+  }
+
+  rowsWithValues(index: number, values: string[]): IteratorObject<StoredRow> {
+    return this.#db.iterate<StoredRow>(
+      `SELECT rows.* FROM json_each(?) AS wanted
+       CROSS JOIN indexed ON idx = ? AND indexed.value = wanted.value CROSS JOIN rows ON rows.n = indexed.n`,
+      JSON.stringify(values),
+      index,
+    );
+  }
+
+  addToResult(result: number, rows: Array<{ n: number; sortKey: Uint8Array }>): void {
+    this.#db.transaction(() => {
+      for (const { n, sortKey } of rows)
+        this.#db.run('INSERT OR IGNORE INTO results VALUES (?, ?, ?)', result, sortKey, n);
+    });
+  }
+
+  /** The rows in the order of their sort keys. The result is then gone. */
+  *takeResult(result: number): Generator<StoredRow> {
+    try {
+      yield* this.#db.iterate<StoredRow>(
+        'SELECT rows.* FROM results CROSS JOIN rows USING (n) WHERE result = ? ORDER BY sortKey',
+        result,
+      );
+    } finally {
+      this.#db.run('DELETE FROM results WHERE result = ?', result);
+    }
+  }
+
+  close(): void {
+    this.#db.close();
+  }
+}

@@ -1,0 +1,206 @@
+import { setImmediate } from 'node:timers/promises';
+import { SfError } from '@salesforce/core';
+import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
+import { fullId } from '../../core/ids.ts';
+import { bundle } from '../../core/messages.ts';
+import { NULL_CELL, unescapeCell } from '../../csv/cells.ts';
+import { CsvReader, type RowListener } from '../../csv/reader.ts';
+import type { CsvLine } from '../../csv/records.ts';
+import { isText, ValueReader } from '../../csv/values.ts';
+import type { CsvSettings } from '../../plan/plan.ts';
+import { fieldAt, type ObjectDescribe } from '../../schema/describe.ts';
+import { comparableForm, type ValueKind } from '../conditions/ordering.ts';
+import type { FolderStore, RowRange, StoredRow } from './folderStore.ts';
+import type { SourceFile } from './sourceFiles.ts';
+
+const messages = bundle('sourceFolder');
+const csvMessages = bundle('csv');
+
+/** What Data Export writes in some lookups that are empty. */
+const EMPTY_ID = /^0{15}(?:AAA)?$/;
+const TRUE_CELL = /^\s*(?:1|true)\s*$/i;
+
+export type FolderRecord = Omit<StoredRow, 'cells'> & { cells: Array<string | null> };
+
+/** One file of a table. `columns` are in lower case, and undefined where the table does not take the column. */
+export type TablePart = { name: string; reader: CsvReader; columns: Array<string | undefined> };
+
+export async function openPart(file: SourceFile, describe: ObjectDescribe, csv: CsvSettings): Promise<TablePart> {
+  const path = await file.localPath();
+  try {
+    const reader = new CsvReader(path, csv, (name) => fieldAt(describe, name) !== undefined);
+    const columns = reader.header?.names.map((name) => name.toLowerCase()) ?? [];
+    if (reader.header && !columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [file.name]);
+    return { name: file.name, reader, columns };
+  } catch (error) {
+    throw withFileName(error, path, file.name);
+  }
+}
+
+/** The reader knows a zip's entry only by the path that it was extracted to. */
+function withFileName(error: unknown, path: string, name: string): unknown {
+  if (error instanceof SfError) error.message = error.message.replaceAll(path, () => name);
+  return error;
+}
+
+/** The rows of one object, from all its files. Cells are stored as they stand, and are interpreted only when they are read. */
+export class FolderTable {
+  readonly parts: TablePart[];
+  readonly #store: FolderStore;
+  readonly #csv: CsvSettings;
+  /** The columns that every file has. An empty cell and a missing column must not be confused. */
+  readonly #columns: string[];
+  readonly #values: ValueReader;
+  readonly #indexes = new Map<string, number>();
+  /** The `_masked` cells that list their masks, by the code that the other rows have. */
+  readonly #maskLists = new Map<string, string>();
+  #range?: RowRange;
+  #idPrefix?: string;
+
+  constructor(parts: TablePart[], store: FolderStore, csv: CsvSettings) {
+    this.parts = parts.filter(({ reader }) => reader.header);
+    this.#store = store;
+    this.#csv = csv;
+    const named = new Set(this.parts.flatMap(({ columns }) => columns).filter((name) => name !== undefined));
+    this.#columns = [...named].filter(
+      (name) => name === '_masked' || this.parts.every(({ columns }) => columns.includes(name)),
+    );
+    this.#values = new ValueReader({ expectsPoint: true, dayFirst: csv.dayFirstDates, typedCells: () => [] });
+  }
+
+  /** A blank file has no rows, and so lacks nothing. */
+  has(column: string): boolean {
+    return this.parts.length === 0 || this.#columns.includes(column.toLowerCase());
+  }
+
+  /** The first three characters of the table's ids. Undefined if it has no rows. */
+  get idPrefix(): string | undefined {
+    for (const part of this.parts) {
+      if (this.#idPrefix) break;
+      const [first] = this.#pagesOf(part).flatMap((page) => page);
+      this.#idPrefix = first?.cells[part.columns.indexOf('id')]?.trim().slice(0, 3);
+    }
+    return this.#idPrefix;
+  }
+
+  /** Call once, and while no other table loads. With `skipsRowsWithoutId`, such a row is no error. */
+  async load({ skipsRowsWithoutId = false }, onProgress: (name: string, rows: number) => void): Promise<void> {
+    const table = this.#store.newNumber();
+    const first = this.#store.lastRow + 1;
+    for (const [index, part] of this.parts.entries()) {
+      const toRow = this.#rowMaker(part, index);
+      const idAt = part.columns.indexOf('id');
+      let count = 0;
+      for (const page of this.#pagesOf(part)) {
+        const lines = skipsRowsWithoutId ? page.filter(({ cells }) => cells[idAt]) : page;
+        this.#store.addRows(table, lines.map(toRow));
+        count += page.length;
+        onProgress(part.name, count);
+        // Lets the progress show, and Ctrl-C through.
+        await setImmediate();
+      }
+    }
+    this.#range = { table, first, last: this.#store.lastRow };
+  }
+
+  /** Gives a function that reads a column's canonical value. */
+  columnReader(column: string, type: string): (record: FolderRecord) => string | null {
+    const position = this.#columns.indexOf(column.toLowerCase());
+    return ({ cells, part, line }) => {
+      const cell = cells[position] ?? null;
+      const value = this.#canonical(cell, type);
+      if (value !== undefined) return value;
+      throw messages.createError('error.badSourceCell', [this.parts[part]?.name, line, column, cell, type]);
+    };
+  }
+
+  /** The record's `_masked` cell with the whole list of masks. Undefined if the record has been through none. */
+  masksOf({ cells }: FolderRecord): string | undefined {
+    const cell = cells[this.#columns.indexOf('_masked')];
+    return cell ? (this.#maskLists.get(cell) ?? cell) : undefined;
+  }
+
+  record(id: string): FolderRecord | undefined {
+    const row = this.#store.row(this.#range!.table, id);
+    return row && recordOf(row);
+  }
+
+  records(): IteratorObject<FolderRecord> {
+    return this.#store.allRows(this.#range!).map(recordOf);
+  }
+
+  /** The records whose column holds one of the canonical values. A column is indexed when it is first searched. */
+  *search(column: string, kind: ValueKind, values: Iterable<string>): Generator<FolderRecord> {
+    const range = this.#range!;
+    const formOf = comparableForm(kind);
+    for (const chunk of chunks(values, PAGE_ROWS)) {
+      const forms = [...new Set(chunk.map(formOf))];
+      const rows =
+        column === 'Id'
+          ? this.#store.rowsWithIds(range.table, forms)
+          : this.#store.rowsWithValues(this.#indexOn(column, kind), forms);
+      yield* rows.map(recordOf);
+    }
+  }
+
+  #indexOn(column: string, kind: ValueKind): number {
+    const name = column.toLowerCase();
+    let index = this.#indexes.get(name);
+    if (index === undefined) {
+      const formOf = comparableForm(kind);
+      index = this.#store.indexColumn(this.#range!, Math.max(0, this.#columns.indexOf(name)), (cell) => {
+        const value = this.#canonical(cell, kind.type);
+        // Passing over the cell would silently leave a child out.
+        if (value === undefined)
+          throw messages.createError('error.badSourceColumn', [this.parts[0]?.name, column, cell, kind.type]);
+        return value && formOf(value);
+      });
+      this.#indexes.set(name, index);
+    }
+    return index;
+  }
+
+  /** Undefined for a cell that is no value of the type. */
+  #canonical(cell: string | null, type: string): string | null | undefined {
+    const trimmed = cell?.trim();
+    if (!cell || !trimmed || cell === NULL_CELL) return type === 'boolean' ? 'false' : null;
+    if (isText(type)) return this.#csv.escapeFormulas ? unescapeCell(cell) : cell;
+    if (type === 'reference' && EMPTY_ID.test(trimmed)) return null;
+    const value = this.#values.read(trimmed, type);
+    return typeof value === 'string' ? value : undefined;
+  }
+
+  #rowMaker({ name, columns }: TablePart, part: number): (line: CsvLine) => Omit<StoredRow, 'n'> {
+    const positions = this.#columns.map((column) => columns.indexOf(column));
+    const idAt = columns.indexOf('id');
+    const maskedAt = columns.indexOf('_masked');
+    // Only queryAll finds an archived task or event, just as it does a deleted record.
+    const hiddenBy = /[\\/](?:task|event)\.csv$/i.test(name) ? ['isdeleted', 'isarchived'] : ['isdeleted'];
+    const deletedAt = hiddenBy.map((column) => columns.indexOf(column)).filter((position) => position >= 0);
+    return ({ line, cells }) => {
+      const written = cells[idAt]!.trim();
+      const id = fullId(written) ?? this.#canonical(written, 'id');
+      if (!id || fullId(id) !== id)
+        throw messages.createError('error.badSourceCell', [name, line, 'Id', written, 'id']);
+      const masks = maskedAt < 0 ? undefined : cells[maskedAt];
+      if (masks?.includes(' ')) this.#maskLists.set(masks.slice(0, masks.indexOf(' ')), masks);
+      const isDeleted = Number(deletedAt.some((position) => TRUE_CELL.test(cells[position]!)));
+      return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };
+    };
+  }
+
+  *#pagesOf({ name, reader }: TablePart): Generator<CsvLine[]> {
+    const refuseBadRows: RowListener = {
+      badRow(problem, ...tokens) {
+        throw csvMessages.createError(`error.${problem}`, [name, ...tokens]);
+      },
+    };
+    try {
+      yield* reader.pages(refuseBadRows);
+    } catch (error) {
+      throw withFileName(error, reader.path, name);
+    }
+  }
+}
+
+export const recordOf = (row: StoredRow): FolderRecord => ({ ...row, cells: JSON.parse(row.cells) as string[] });
