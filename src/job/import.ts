@@ -68,6 +68,7 @@ export type ImportResult = Partial<ChangeReport> & {
 export type DeletePreview = { username: string; counts: DeleteCount[]; clearedLookups: LookupCount[] };
 
 export type ImportOptions = StepOptions & {
+  sourceFolder?: TransferSource;
   /** Report the predicted changes of a real run too, as a dry run does. */
   listChanges?: boolean;
   /** Give each cause of failure the first of its rows. */
@@ -189,7 +190,7 @@ async function withSnapshot<T>(context: WriteContext, work: () => Promise<T>): P
 
 function resultOf(
   context: WriteContext,
-  { dryRun, source, listExamples }: ImportOptions,
+  { dryRun, source, sourceFolder, listExamples }: ImportOptions,
   resumed: boolean,
   automation: PauseAutomation,
 ): ImportResult {

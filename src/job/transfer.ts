@@ -33,7 +33,11 @@ export async function openTransfer(context: CheckContext, source: TransferSource
   const orgId = (await context.org.identity()).id;
   const fingerprint = jobFingerprint(context, source.folders?.join() ?? (await source.org.identity()).id);
   const unfinished = restart || journal.job?.ended ? undefined : journal.job;
-  const transferIn = (folderName: string, root: string): Transfer => ({ plan: withFilesIn(root, plan), folderName });
+  const transferIn = (folderName: string, root: string): Transfer => ({
+    plan: withFilesIn(root, plan),
+    folderName,
+    fingerprint,
+  });
   if (unfinished) {
     const name = folderNameOf(unfinished, orgId);
     const folder = join(state.dir, name);
@@ -57,7 +61,7 @@ export async function openTransfer(context: CheckContext, source: TransferSource
  * For verify: exports the source as it is today, and returns the plan pointed at those files. Verify's state is a
  * throwaway copy, so the files go when it ends.
  */
-export async function exportForComparison(context: CheckContext, source: OrgClient): Promise<Plan> {
+export async function exportForComparison(context: CheckContext, source: TransferSource): Promise<Plan> {
   const folder = context.state.path('comparison');
   await exportInto(context, source, folder, true);
   return withFilesIn(folder, context.plan);

@@ -11,8 +11,7 @@ import { shiftDaysOf } from '../load/read/dateShift.ts';
 import { stageSets } from '../load/read/index.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import { withTargetContext } from './targetContext.ts';
-import { exportForComparison } from './transfer.ts';
-import type { OrgClient } from '../org/client.ts';
+import { exportForComparison, type TransferSource } from './transfer.ts';
 import type { Context } from '../org/context.ts';
 import { copiesFiles, FILE_KINDS } from '../plan/files.ts';
 import type { ObjectSet } from '../plan/plan.ts';
@@ -43,12 +42,12 @@ export const VERIFY_STAGES = [messages.getMessage('stage.read'), messages.getMes
 const isCompared = ({ operation }: Table): boolean => operation !== 'Readonly';
 
 /** Compares the org with the files, as import would match them, and changes nothing. With a `source`, the files are a new export of it. */
-export function verifySubset(context: Context, source?: OrgClient): Promise<VerifyResult> {
+export function verifySubset(context: Context, source?: TransferSource): Promise<VerifyResult> {
   context.progress.stage(VERIFY_STAGES[0]);
   return withTargetContext(context, { throwaway: true }, async (target) => {
     const plan = source ? await exportForComparison(target, source) : target.plan;
     const result = await verify({ ...target, plan });
-    return { ...result, apiCalls: result.apiCalls + (source?.apiCalls ?? 0) };
+    return { ...result, apiCalls: result.apiCalls + (source?.org.apiCalls ?? 0) };
   });
 }
 

@@ -131,5 +131,6 @@ describe('an earlier export as the source', () => {
     expect([(await subset('import', flags)).status, fault.fired]).to.deep.equal([1, 1]);
     expect((await subset('import', flags)).result.resumed).to.equal(true);
     expect([target.count('Account'), target.count('Contact')]).to.deep.equal([2, 2]);
+    expect((await subset('verify', flags)).status).to.equal(0);
   });
 });

@@ -1,5 +1,6 @@
 import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
 import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
+import { sourceFolderFlag } from '../../cli/selectionFlags.ts';
 import { bundle } from '../../core/messages.ts';
 import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
 import { varFlag, withVarFlag } from '../../cli/variables.ts';
@@ -19,6 +20,7 @@ export default class Verify extends PlanCommand<VerifyResult> {
   public static override readonly flags = {
     ...planFlags,
     // With sf's default, a plain verify would read from the default org in place of the files.
+    'source-folder': sourceFolderFlag(['source-org']),
     'source-org': Flags.optionalOrg({
       char: 's',
       summary: messages.getMessage('flags.source-org.summary'),
@@ -30,10 +32,12 @@ export default class Verify extends PlanCommand<VerifyResult> {
 
   public async run(): Promise<VerifyResult> {
     const { flags } = await this.parse(Verify);
+    const folders = flags['source-folder'];
+    const sourceOrg = folders ? flags['target-org'] : flags['source-org'];
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: VERIFY_STAGES }, (context) =>
       verifySubset(
         withVarFlag(context, flags.var),
-        flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
+        sourceOrg && { org: this.connect(sourceOrg, 'source', flags, context.plan), folders },
       ),
     );
     showVerify(this, result);
