@@ -23,5 +23,11 @@ export async function measure([program, ...args]: string[], { home, dir, log, he
   // A launcher may start the real process, and then both leave a line.
   const lines = readFileSync(probeFile, 'utf8').match(/.+/g) ?? [];
   const most = (key: string) => Math.max(0, ...lines.map((line) => JSON.parse(line)[key]));
-  return { status, seconds: Number(seconds.toFixed(1)), rounds: most('rounds'), peakMB: most('peakMB') };
+  return {
+    status,
+    seconds: Number(seconds.toFixed(1)),
+    cpuSeconds: most('cpuSeconds'),
+    rounds: most('rounds'),
+    peakMB: most('peakMB'),
+  };
 }

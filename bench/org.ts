@@ -1,12 +1,12 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { logIn } from '../test/org/login.ts';
-import { benchmarkCosts, LATEST_VERSION } from '../test/org/options.ts';
+import { benchmarkCosts, LATEST_VERSION, type Busy } from '../test/org/options.ts';
 import { spawnOrg } from '../test/org/process.ts';
 
 /** Starts an org with the benchmark's costs and data in a process of its own, and logs sf in to it under `home`. */
-export async function startOrg(home: string, accounts: number) {
-  const org = await spawnOrg({ accounts, costs: benchmarkCosts });
+export async function startOrg(home: string, accounts: number, busy?: Busy) {
+  const org = await spawnOrg({ accounts, costs: benchmarkCosts, busy });
   const sobjects = (path: string, init = {}) =>
     fetch(`${org.url}/services/data/v${LATEST_VERSION}.0/sobjects/${path}`, {
       headers: { authorization: `Bearer ${org.accessToken}`, 'content-type': 'application/json' },

@@ -1,4 +1,4 @@
-// Loaded into each contender's process, to note its peak memory and its longest chain of requests.
+// Loaded into each contender's process, to note its peak memory, its CPU time and its longest chain of requests.
 import { subscribe } from 'node:diagnostics_channel';
 import { appendFileSync, readFileSync } from 'node:fs';
 
@@ -21,5 +21,7 @@ function peakKB() {
 
 process.on('exit', () => {
   const peakMB = Math.round(peakKB() / 1024);
-  appendFileSync(process.env.BENCH_PROBE_FILE, `${JSON.stringify({ rounds, peakMB })}\n`);
+  const { user, system } = process.cpuUsage();
+  const cpuSeconds = Number(((user + system) / 1e6).toFixed(1));
+  appendFileSync(process.env.BENCH_PROBE_FILE, `${JSON.stringify({ rounds, peakMB, cpuSeconds })}\n`);
 });

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { benchmarkBusy } from '../test/org/options.ts';
 import { widePlan } from '../test/org/wideData.ts';
 import { checkExport, checkImport } from './checks.ts';
 import { contenders } from './contenders.ts';
@@ -11,13 +12,18 @@ import { measure } from './measure.ts';
 import { startOrg } from './org.ts';
 import { runWideJob, WIDE_JOBS } from './wideRows.ts';
 
-/** An account brings 20 rows. `peers` are the steps that SFDMU runs too. */
+/** An account brings 20 rows. SFDMU runs the jobs `withPeers` too. */
 const JOBS = {
-  small: { accounts: 500, subset: true, steps: ['export', 'import'], peers: ['export', 'import'] },
-  large: { accounts: 10_000, subset: true, steps: ['export', 'import'], peers: ['export', 'import'] },
-  all: { accounts: 10_000, subset: false, steps: ['export'], peers: ['export'] },
-  '100k': { accounts: 5000, subset: false, steps: ['export', 'import'], peers: [] },
-  '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], peers: [] },
+  small: { accounts: 500, subset: true, steps: ['export', 'import'], withPeers: true },
+  large: {
+    accounts: 10_000,
+    subset: true,
+    steps: ['export', 'import', 'import again', 'import busy'],
+    withPeers: true,
+  },
+  all: { accounts: 10_000, subset: false, steps: ['export'], withPeers: true },
+  '100k': { accounts: 5000, subset: false, steps: ['export', 'import'], withPeers: false },
+  '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], withPeers: false },
 };
 
 const ALL_JOBS = { ...JOBS, ...WIDE_JOBS, ...MASKED_JOBS };
@@ -77,23 +83,37 @@ function folderWithPlan(name: string, plan: object) {
 const warmUp = (source, dir: string) =>
   measure(contenders.subset.export(source.username), { home, dir, log: join(dir, 'export.log') });
 
-async function runStep(step: string, { job, name, source, dir }) {
-  const contender = contenders[name];
-  const org = step === 'export' ? source : await startOrg(home, 0);
+async function runStep(step: string, { job, contender, source, org, dir }) {
+  const [command, check] = step === 'export' ? [contender.export, checkExport] : [contender.import, checkImport];
   const log = join(dir, `${step}.log`);
   const before = await org.counters();
-  const { status, ...measured } = await measure(contender[step](org.username), { home, dir, log });
-  const figures = { ...measured, calls: (await org.counters()).apiCalls - before.apiCalls };
+  const { status, ...measured } = await measure(command(org.username), { home, dir, log });
+  const after = await org.counters();
+  const figures = {
+    ...measured,
+    calls: after.apiCalls - before.apiCalls,
+    ...(step === 'import busy' && { lockWaits: after.lockWaits, lockErrors: after.lockErrors }),
+  };
   try {
     if (status !== 0) return { ...figures, wrong: `exit ${status}; see ${log}` };
-    const check = step === 'export' ? checkExport : checkImport;
     return { ...figures, ...(await check({ source, target: org, dir, subset: job.subset, contender })) };
   } catch (error) {
     if (!(error instanceof AssertionError) && error.code !== 'ENOENT') throw error;
     return { ...figures, wrong: error.message };
-  } finally {
-    if (org !== source) await org.stop();
   }
+}
+
+/** Each import gets an empty org, except "import again", which repeats the import before it with nothing changed. */
+async function* runSteps(steps: string[], { job, contender, source, dir }) {
+  let target;
+  for (const step of steps) {
+    if (step === 'import' || step === 'import busy') {
+      await target?.stop();
+      target = await startOrg(home, 0, step === 'import busy' ? benchmarkBusy : undefined);
+    }
+    yield { step, ...(await runStep(step, { job, contender, source, org: target ?? source, dir })) };
+  }
+  await target?.stop();
 }
 
 function record(result: object) {
@@ -104,18 +124,14 @@ function record(result: object) {
 for (const jobName of jobNames.filter((name) => name in JOBS)) {
   const job = JOBS[jobName];
   const source = await startOrg(home, Number(options.accounts ?? job.accounts));
-  if (job.peers.length > 0) await warmUp(source, folderWithPlan(`${jobName}-warm-up`, contenders.subset.plan(job)));
+  if (job.withPeers) await warmUp(source, folderWithPlan(`${jobName}-warm-up`, contenders.subset.plan(job)));
   for (const name of contenderNames) {
-    const dir = folderWithPlan(`${jobName}-${name}`, contenders[name].plan(job));
-    for (const step of contenders[name].isPeer ? job.peers : job.steps) {
-      if (step === 'import' && options['export-only']) continue;
-      const result = {
-        job: `${jobName} ${step}`,
-        contender: name,
-        ...(await runStep(step, { job, name, source, dir })),
-      };
-      record(result);
-    }
+    const contender = contenders[name];
+    if (contender.isPeer && !job.withPeers) continue;
+    const dir = folderWithPlan(`${jobName}-${name}`, contender.plan(job));
+    const steps = options['export-only'] ? ['export'] : job.steps;
+    for await (const { step, ...figures } of runSteps(steps, { job, contender, source, dir }))
+      record({ job: `${jobName} ${step}`, contender: name, ...figures });
   }
   await source.stop();
 }
