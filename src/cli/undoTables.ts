@@ -18,9 +18,13 @@ const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): s
   count(counts.reduce((records, object) => records + object[key], 0));
 
 /** What the user is asked to agree to. */
-export function undoSummary({ counts, forcedCount, clearedLookups }: UndoPreview, username: string): string {
+export function undoSummary(
+  { counts, forcedCount, ignoredChildren, clearedLookups }: UndoPreview,
+  username: string,
+): string {
   const sentences = [messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username])];
   if (forcedCount > 0) sentences.push(messages.getMessage('willForce', [forcedCount]));
+  if (ignoredChildren.length > 0) sentences.push(messages.getMessage('willIgnore', [ignoredChildren.join(', ')]));
   return [...sentences, ...clearedLookupsSummary(clearedLookups)].join(' ');
 }
 

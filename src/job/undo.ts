@@ -13,6 +13,7 @@ import { UndoPlan, type KeptRecord, type UndoFailure } from '../load/store/undoP
 import { noteChildrenOfInterruptedRun } from '../load/target/snapshot.ts';
 import { withRestores } from '../load/target/temporaryChanges.ts';
 import type { Context } from '../org/context.ts';
+import { sameName } from '../schema/describe.ts';
 import { markUndoStarted, restoreValues } from '../undo/apply.ts';
 import type { UndoContext } from '../undo/context.ts';
 import { planContentRestores, restoreContents } from '../undo/fileContents.ts';
@@ -43,12 +44,19 @@ export type UndoResult = {
 };
 
 /** What undo is about to do. `forcedCount` of the records to delete have changed since the import. */
-export type UndoPreview = { counts: UndoCounts[]; forcedCount: number; clearedLookups: LookupCount[] };
+export type UndoPreview = {
+  counts: UndoCounts[];
+  forcedCount: number;
+  ignoredChildren: string[];
+  clearedLookups: LookupCount[];
+};
 
 export type UndoOptions = {
   allowedOrgs: string[];
   /** Also delete the inserted records that have changed since the import. */
   force: boolean;
+  /** Child objects that the user cannot query, and whose records may be deleted unseen with their parents. */
+  ignoredChildren: string[];
   pauseAutomation?: boolean;
   /** Throws unless the user agrees. */
   confirm: (preview: UndoPreview) => Promise<void>;
@@ -86,11 +94,12 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   const unansweredIds = journal.undoLog.pendingUpdates.recordIds();
   // Asked before the records are read, so that no update can be saved unseen in between.
   const pendingIds = await recordsWithPendingUpdates(context);
-  const { deletion, forcibleCount } = await planUndo(context, { force: options.force, unansweredIds });
+  const { deletion, forcibleCount } = await planUndo(context, { ...options, unansweredIds });
   await planContentRestores(context);
   await findClearedLookups(deletion);
   diagnostics.info(messages.getMessage('note.deletesStay'));
   if (forcibleCount > 0) diagnostics.info(messages.getMessage('note.force', [forcibleCount]));
+  noteUnreadableChildren(context, deletion);
   const counts = countsOf(context, 'predicted');
   const objects = counts.filter(({ deleted, restored }) => deleted + restored > 0).map(({ name }) => name);
   await automation.check({ objects, hasWork: objects.length > 0 });
@@ -99,6 +108,9 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
     await options.confirm({
       counts,
       forcedCount: undoPlan.forcedCount,
+      ignoredChildren: [...deletion.uncountedObjects].filter((object) =>
+        options.ignoredChildren.some((name) => sameName(name, object)),
+      ),
       clearedLookups: deletion.list.clearedLookups(),
     });
   }
@@ -121,6 +133,13 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   );
   await deleteUnneededCopies(context);
   return resultOf(context, deletion, automation);
+}
+
+function noteUnreadableChildren({ diagnostics }: UndoContext, { unreadableChildren }: Deletion): void {
+  const objects = [...unreadableChildren.keys()].sort();
+  if (objects.length === 0) return;
+  const flags = objects.map((object) => `--ignore-children ${object}`).join(' ');
+  diagnostics.info(messages.getMessage('note.unreadableChildren', [objects.join(', '), flags]));
 }
 
 async function assertOrgIsAllowed({ org, journal }: UndoContext, { allowedOrgs }: UndoOptions): Promise<void> {

@@ -21,13 +21,17 @@ export type UndoForecast = {
 };
 
 /** `unansweredIds` are the records whose last update got no response. */
-type PlanOptions = { force: boolean; unansweredIds: Set<string> };
+type PlanOptions = { force: boolean; ignoredChildren: string[]; unansweredIds: Set<string> };
 
 /** Works out which of the last import's records can be deleted, and which of its values can be restored. */
-export async function planUndo(context: UndoContext, { force, unansweredIds }: PlanOptions): Promise<UndoForecast> {
+export async function planUndo(
+  context: UndoContext,
+  { force, ignoredChildren, unansweredIds }: PlanOptions,
+): Promise<UndoForecast> {
   const { undoPlan } = context;
   const { deletes } = context.stage;
   const deletion = new Deletion(context, deletes.only());
+  deletion.ignoredChildren = ignoredChildren;
   // A lookup that is about to be restored is no reason to keep the parent that it has now.
   deletion.isMoved = (id, field) => undoPlan.restoresField(String(id), field);
   await checkFingerprints(context);

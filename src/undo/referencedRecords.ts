@@ -19,7 +19,11 @@ export async function keepReferencedRecords(
   list.keepUndeletable();
   do {
     list.dropKept(({ object, id }) => {
-      if (undoLog.has(id)) context.undoPlan.keep({ object, id, cause: 'needed' }, list.keptChildrenOf(id));
+      if (!undoLog.has(id)) return;
+      const children = list.keptChildrenOf(id);
+      const mayHaveUnreadable = deletion.unreadableChildren.values().some((parents) => parents.has(object));
+      const cause = children.length === 0 && mayHaveUnreadable ? 'unreadable' : 'needed';
+      context.undoPlan.keep({ object, id, cause }, children);
     });
   } while (keepChildrenOfKeptParents(context, deletion));
 }

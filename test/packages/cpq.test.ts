@@ -154,7 +154,7 @@ describe('CPQ quotes and contracts', () => {
         await cpqOrg({ triggersDisabled: false, contractsInBackground }),
       ];
       const folder = await exported(source, planOf(OBJECTS));
-      const message = refused(await importInto(target, folder), 'CpqTriggersOnError');
+      const message = refused(await importInto(target, folder, '--no-prompt'), 'CpqTriggersOnError');
       expect(message).to.contain('"Triggers Disabled"').and.to.contain('Opportunity.SBQQ__Contracted__c');
       expect(countsIn(target, OBJECTS)).to.deep.equal(countsIn(source, OBJECTS));
       target.cpq.triggersDisabled = true;
@@ -164,11 +164,51 @@ describe('CPQ quotes and contracts', () => {
       expect(countsIn(target, OBJECTS)).to.deep.equal(countsIn(source, OBJECTS));
     });
 
+  /** An import that has met CPQ's triggers, and could not ask whether to delete the contract that they created. */
+  async function stoppedWithoutAsking() {
+    const [source, target] = [await sourceWithDeal(), await cpqOrg({ triggersDisabled: false })];
+    const folder = await exported(source, planOf(OBJECTS));
+    const message = refused(await importInto(target, folder), 'CpqTriggersOnError');
+    expect(target.count('Contract')).to.equal(2);
+    const duplicate = target.rows('Contract').at(-1).Id;
+    expect(message).to.contain(`Contract ${duplicate}`).and.to.contain('--no-prompt');
+    target.cpq.triggersDisabled = true;
+    return { source, target, folder, duplicate };
+  }
+
+  it('deletes what the triggers created only once the user agrees', async () => {
+    const { source, target, folder } = await stoppedWithoutAsking();
+    refused(await importInto(target, folder), 'CpqTriggersOnError');
+    expect(target.count('Contract')).to.equal(2);
+    succeeded(await importInto(target, folder, '--no-prompt'));
+    expect(countsIn(target, OBJECTS)).to.deep.equal(countsIn(source, OBJECTS));
+    await expectSettled(target, folder);
+  });
+
+  it('leaves what the triggers created to undo, if the user does not resume', async () => {
+    const { target, folder } = await stoppedWithoutAsking();
+    succeeded(await undo(target, folder));
+    expect(countsIn(target, 'Account Contract')).to.deep.equal(['Account 0', 'Contract 0']);
+  });
+
+  for (const [what, work] of Object.entries({
+    edited: (org, Id) => org.update('Contract', { Id, Description: 'Mine now' }),
+    'given a task': (org, WhatId) => org.insert('Task', { WhatId }),
+  }))
+    it(`keeps and names a contract of the triggers that someone has ${what} since`, async () => {
+      const { target, folder, duplicate } = await stoppedWithoutAsking();
+      target.data.clockOffset += 5000;
+      work(target, duplicate);
+      expect(refused(await importInto(target, folder, '--no-prompt'), 'CpqTriggersOnError')).to.contain(duplicate);
+      succeeded(await importInto(target, folder));
+      expect(target.row(duplicate)).to.not.equal(undefined);
+    });
+
   it('stops when a primary quote would copy its lines to the opportunity', async () => {
     const [source, target] = [await sourceWithDeal(), await cpqOrg({ triggersDisabled: false })];
     for (const { Id } of source.rows('OpportunityLineItem'))
       source.seed('OpportunityLineItem', { Id, SBQQ__QuoteLine__c: null });
-    const outcome = await importInto(target, await exported(source, planOf(OBJECTS)));
+    const outcome = await importInto(target, await exported(source, planOf(OBJECTS)), '--no-prompt');
     expect(refused(outcome, 'CpqTriggersOnError')).to.contain('SBQQ__Quote__c.SBQQ__Primary__c');
     expect(countsIn(target, OBJECTS)).to.deep.equal(countsIn(source, OBJECTS));
   });

@@ -23,6 +23,11 @@ export default class Undo extends WritingCommand<UndoResult> {
       description: messages.getMessage('flags.force.description'),
       default: false,
     }),
+    'ignore-children': Flags.string({
+      summary: messages.getMessage('flags.ignore-children.summary'),
+      description: messages.getMessage('flags.ignore-children.description'),
+      multiple: true,
+    }),
   };
 
   /** A copy leaves no plan. */
@@ -36,6 +41,7 @@ export default class Undo extends WritingCommand<UndoResult> {
         pauseAutomation: flags['pause-automation'],
         allowedOrgs: flags['allow-org'] ?? [],
         force: flags.force,
+        ignoredChildren: flags['ignore-children'] ?? [],
         confirm: (preview) =>
           this.agree(flags['no-prompt'], undoSummary(preview, context.org.username), () =>
             showUndoPreview(this, preview),

@@ -4,7 +4,7 @@ import type { Row } from '../../core/row.ts';
 import { QueryTooHeavyError } from '../../org/errors.ts';
 import { isHidden, isRefusal } from '../../org/faults.ts';
 import { hasByProducts, isBookkeeping } from '../../schema/byProducts.ts';
-import type { ChildRelationship, ObjectDescribe, ObjectSummary } from '../../schema/describe.ts';
+import { sameName, type ChildRelationship, type ObjectDescribe, type ObjectSummary } from '../../schema/describe.ts';
 import type { DeleteScope } from '../model/deletes.ts';
 import type { Deletion } from './deletion.ts';
 
@@ -54,17 +54,22 @@ const isCustom = (object: string): boolean => object.endsWith('__c');
  * hold someone's data, so undo and DeleteSource keep the records that could have such children.
  */
 function reportUnreadable(
-  { context, list, uncountedObjects }: Deletion,
+  { context, list, uncountedObjects, unreadableChildren, ignoredChildren }: Deletion,
   { childSObject: object, field, parent, child, cascadeDelete, restrictedDelete }: ChildLookup,
   { isHiddenFromUser }: { isHiddenFromUser: boolean },
 ): void {
   const mayHoldData = isCustom(object) || (isHiddenFromUser && child?.createable === true && !hasByProducts(object));
   const cascades = cascadeDelete && !restrictedDelete;
-  if (mayHoldData) {
+  const isIgnored = ignoredChildren.some((name) => sameName(name, object));
+  if (mayHoldData && !isIgnored) {
     const key = cascades ? 'warning.cascadeUnknown' : 'warning.lookupsUnknown';
     context.diagnostics.warn(messages.getMessage(key, [context.org.username, object, field, parent]));
   }
   if (!cascades) return;
-  if (mayHoldData) for (const id of list.ids(parent, 'exploring')) list.keep(id);
-  else uncountedObjects.add(object);
+  if (mayHoldData && !isIgnored) {
+    unreadableChildren.set(object, new Set(unreadableChildren.get(object)).add(parent));
+    for (const id of list.ids(parent, 'exploring')) list.keep(id);
+  } else {
+    uncountedObjects.add(object);
+  }
 }

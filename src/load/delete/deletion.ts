@@ -11,6 +11,10 @@ export class Deletion {
   readonly list: DeleteList;
   /** Platform objects whose cascades could not be read. */
   readonly uncountedObjects = new Set<string>();
+  /** The child objects that may hold data and that the user cannot query, each with its parents among the list's objects. */
+  readonly unreadableChildren = new Map<string, Set<string>>();
+  /** Such objects that the user has said to go past. Their possible parents stay on the list. */
+  ignoredChildren: string[] = [];
   /** Whether the record gets another parent in this field before the delete runs, so that its present link does not count. */
   isMoved: (id: RecordId, field: string) => boolean = () => false;
 

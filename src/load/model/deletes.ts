@@ -8,6 +8,8 @@ export type DeleteReason =
   | { kind: 'files'; set: number }
   /** The import that is being undone inserted it. */
   | { kind: 'undo' }
+  /** CPQ's triggers created it, and the files hold such a record too. */
+  | { kind: 'cpq' }
   /** The org deletes it along with its parent. */
   | { kind: 'cascade' };
 
@@ -30,6 +32,14 @@ export type DeleteLink = {
   child: RecordId;
   field: string;
   parent: RecordId;
+};
+
+/** The records that CPQ's triggers created when an import set `field`, such as `Opportunity.SBQQ__Contracted__c`. */
+export type CreatedByCpq = {
+  field: string;
+  records: Array<{ object: string; id: string }>;
+  /** The latest save of any of them, or of their children, when the import first saw them. */
+  lastSaved?: string;
 };
 
 export type DeleteCount = { object: string; rows: number; cascade: boolean };

@@ -31,6 +31,7 @@ export type ReplacedFile = { object: string; id: string; checksum: string; recor
  * Why undo leaves a record of the import alone, in whole or in part.
  * - `changed`: someone has changed it since.
  * - `needed`: deleting it would delete, or be blocked by, a record that stays.
+ * - `unreadable`: deleting it could delete children that the user cannot query.
  * - `irreversible`: an old value cannot safely be written back.
  */
-export type KeptBecause = 'changed' | 'needed' | 'irreversible';
+export type KeptBecause = 'changed' | 'needed' | 'unreadable' | 'irreversible';

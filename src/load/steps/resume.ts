@@ -20,7 +20,7 @@ export function resumeOrBegin(
     return { job: interrupted, resumed: true };
   }
   if (interrupted) diagnostics.info(messages.getMessage('note.notResuming'));
-  return { job: { fingerprint, ended: false }, resumed: false };
+  return { job: { fingerprint, ended: false, createdByCpq: journal.job?.createdByCpq }, resumed: false };
 }
 
 /** A finished delete is never repeated. The loads after it simply run again: the id map makes them send only what is missing. */

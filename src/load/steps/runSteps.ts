@@ -4,6 +4,7 @@ import { isWritten } from '../model/table.ts';
 import { writeFailedRows } from '../results/failedRowsFile.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { CheckedStep } from './checkSteps.ts';
+import { cleanUpAndStop, finishEarlierCleanUp } from './cpqCleanUp.ts';
 import type { Runner, Step } from './step.ts';
 
 const messages = bundle('load');
@@ -16,11 +17,13 @@ export async function runSteps(
 ): Promise<{ leftWorkUndone: boolean }> {
   const { stage, progress } = context;
   stage.deletes.markConfirmed();
-  let isForecastStale = false;
+  let isForecastStale = await finishEarlierCleanUp(context, confirm);
   for (const [index, { step }] of checked.entries()) {
     progress.stage(messages.getMessage('stage.load'));
     const runner = { isForecastStale, confirm, stopIfRefused: () => stopIfRefused(context, step) };
-    const { changedOrg, stop } = await step.run(context, runner);
+    const { changedOrg, stop } = await step
+      .run(context, runner)
+      .catch((error) => cleanUpAndStop(context, confirm, error));
     isForecastStale ||= changedOrg;
     if (!stop) continue;
 

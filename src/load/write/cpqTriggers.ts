@@ -1,7 +1,7 @@
 /**
  * While CPQ's triggers are on, a few fields make it create records that the files hold too: a contracted opportunity
  * gets a second contract. No API tells whether they are on. So these fields are set last, on one record first, and the
- * job looks at what the org created meanwhile. If there is anything, the job deletes it and stops.
+ * job looks at what the org created meanwhile. If there is anything, the job stops, and `steps/cpqCleanUp.ts` deletes it.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../../core/messages.ts';
@@ -9,6 +9,7 @@ import type { Row } from '../../core/row.ts';
 import { allOf, quote } from '../../org/soql.ts';
 import { namesOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { CREATED_BY_CPQ } from '../../schema/rules/cpq.ts';
+import type { CreatedByCpq } from '../model/deletes.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
 import { noneIfUnreadable } from '../target/automationChildren.ts';
@@ -23,6 +24,16 @@ const MOST_POLLS = 120;
 
 /** Finds the records of one object that the running user has created since the watch began. */
 type Watch = { describe: ObjectDescribe; newRecords: () => Promise<Row[]> };
+
+/** Stops the step in which CPQ's triggers turned out to be on. */
+export class CpqCreatedRecords extends Error {
+  readonly created: CreatedByCpq;
+
+  constructor(created: CreatedByCpq) {
+    super(created.field);
+    this.created = created;
+  }
+}
 
 /** `send` sets the deferred field on those rows that the filter accepts. */
 export async function setWatchingCpq(
@@ -41,8 +52,8 @@ export async function setWatchingCpq(
     const [watches, earlierJobs] = await Promise.all([startWatches(context), queuedApexJobs(context)]);
     const stopIfCreated = async (): Promise<void> => {
       await waitForQueuedApex(context, earlierJobs);
-      const created = await recordsUnder(anchors, watches);
-      if (created.size > 0) await deleteAndStop(context, `${table.describe.name}.${field}`, created);
+      const records = await recordsUnder(anchors, watches);
+      if (records.length > 0) throw new CpqCreatedRecords({ field: `${table.describe.name}.${field}`, records });
     };
     await send(({ n }) => n === first.n);
     await stopIfCreated();
@@ -107,7 +118,7 @@ async function queuedApexJobs({ org }: WriteContext): Promise<Set<string>> {
 }
 
 /** The new records that point at an anchor, or at another such record. Any others are those of another job of this user. */
-async function recordsUnder(anchors: Set<string>, watches: Watch[]): Promise<Map<ObjectDescribe, string[]>> {
+async function recordsUnder(anchors: Set<string>, watches: Watch[]): Promise<CreatedByCpq['records']> {
   const newRecords = await Promise.all(watches.map((watch) => watch.newRecords()));
   const found = new Set<string>();
   const isUnder = (record: Row): boolean =>
@@ -117,28 +128,7 @@ async function recordsUnder(anchors: Set<string>, watches: Watch[]): Promise<Map
     sizeBefore = found.size;
     for (const { Id } of newRecords.flat().filter(isUnder)) found.add(Id!);
   } while (found.size > sizeBefore);
-  const byObject = new Map<ObjectDescribe, string[]>();
-  for (const [index, { describe }] of watches.entries()) {
-    const ids = newRecords[index]!.map(({ Id }) => Id!).filter((id) => found.has(id));
-    if (ids.length > 0) byObject.set(describe, ids);
-  }
-  return byObject;
-}
-
-async function deleteAndStop(
-  { writer }: WriteContext,
-  field: string,
-  created: Map<ObjectDescribe, string[]>,
-): Promise<never> {
-  const refused: string[] = [];
-  for (const [describe, ids] of created) {
-    const deleter = writer.deleter(describe, {}, (results) => {
-      for (const [id, { error }] of results) if (error) refused.push(`${describe.name} ${id}`);
-    });
-    await deleter.send(ids);
-  }
-  const counts = [...created].map(([{ name }, ids]) => `${ids.length} ${name}`).join(', ');
-  const cleanUp =
-    refused.length > 0 ? messages.getMessage('notDeleted', [refused.join(', ')]) : messages.getMessage('deleted');
-  throw messages.createError('error.cpqTriggersOn', [field, counts, cleanUp], [field.split('.')[1]]);
+  return watches.flatMap(({ describe }, index) =>
+    newRecords[index]!.filter(({ Id }) => found.has(Id!)).map(({ Id }) => ({ object: describe.name, id: Id! })),
+  );
 }

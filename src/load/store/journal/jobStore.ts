@@ -1,4 +1,5 @@
 import type { Database } from '../../../core/database.ts';
+import type { CreatedByCpq } from '../../model/deletes.ts';
 
 /** How far the last import into this org came. */
 export type Job = {
@@ -13,6 +14,8 @@ export type Job = {
   transferFolder?: string;
   /** The job ended with rows that the org rejected. */
   hasFailedRows?: boolean;
+  /** Duplicates that are yet to be deleted. A new job takes them over. */
+  createdByCpq?: CreatedByCpq;
 };
 
 type Values = {
