@@ -44,9 +44,24 @@ export class Database {
     return this.#prepared(sql).all(...values) as T[];
   }
 
-  /** The first column of the first row, such as a count. */
+  /** Whether the query gives any row. */
+  has(sql: string, ...values: SQLInputValue[]): boolean {
+    return this.get(sql, ...values) !== undefined;
+  }
+
+  /** The first column of every row. */
+  column<T = string>(sql: string, ...values: SQLInputValue[]): T[] {
+    return this.all<object>(sql, ...values).map((row) => Object.values(row)[0] as T);
+  }
+
+  /** The first column of the first row. */
+  value<T = string>(sql: string, ...values: SQLInputValue[]): T | undefined {
+    return Object.values(this.get<object>(sql, ...values) ?? {})[0] as T | undefined;
+  }
+
+  /** A value such as a count. No row, or NULL, gives 0. */
   number(sql: string, ...values: SQLInputValue[]): number {
-    return Number(Object.values(this.get<object>(sql, ...values) ?? {})[0] ?? 0);
+    return Number(this.value(sql, ...values) ?? 0);
   }
 
   /** Streams a result. Do not change the rows that it selects until it ends: `pages` is for that. */
@@ -67,6 +82,16 @@ export class Database {
       after = page.at(-1)!.n;
       yield page;
     }
+  }
+
+  /** The rows of `pages`, one by one. */
+  pagedRows<T>(sql: string, ...values: SQLInputValue[]): IteratorObject<T> {
+    return this.pages<T & { n: number }>(sql, ...values).flatMap((page) => page);
+  }
+
+  /** Like `pagedRows`, for the ids of a `SELECT n, id …`. */
+  pagedIds<Id = string>(sql: string, ...values: SQLInputValue[]): IteratorObject<Id> {
+    return this.pagedRows<{ id: Id }>(sql, ...values).map(({ id }) => id);
   }
 
   transaction<T>(work: () => T): T {

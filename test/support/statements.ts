@@ -2,7 +2,20 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import ts from 'typescript';
 
-const SQL_METHODS = new Set(['exec', 'run', 'get', 'all', 'number', 'iterate', 'pages']);
+const SQL_METHODS = new Set([
+  'exec',
+  'run',
+  'get',
+  'all',
+  'has',
+  'column',
+  'value',
+  'number',
+  'iterate',
+  'pages',
+  'pagedRows',
+  'pagedIds',
+]);
 
 const parse = (path: string) => ts.createSourceFile(path, readFileSync(path, 'utf8'), ts.ScriptTarget.Latest, true);
 

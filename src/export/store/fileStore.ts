@@ -46,9 +46,8 @@ export class FileStore {
   /** The ids of the documents that are linked to the entry's records. */
   linkedDocuments({ set, entry }: FileEntry): Iterable<string> {
     const sql =
-      'SELECT min(n) AS n, document FROM files WHERE setNumber = ? AND entry = ? AND object = ? GROUP BY document';
-    const pages = this.#db.pages<{ n: number; document: string }>(sql, set, entry, LINK.object);
-    return pages.flatMap((page) => page.map(({ document }) => document));
+      'SELECT min(n) AS n, document AS id FROM files WHERE setNumber = ? AND entry = ? AND object = ? GROUP BY document';
+    return this.#db.pagedIds(sql, set, entry, LINK.object);
   }
 
   /** Removes the links to documents that are not copied, because they are too large or fail `sourceWhere`. */
@@ -69,10 +68,10 @@ export class FileStore {
   }
 
   downloads(): Iterable<Download> {
-    return this.#db.pages<Download>('SELECT * FROM downloads').flatMap((page) => page);
+    return this.#db.pagedRows('SELECT * FROM downloads');
   }
 
   hasDownload(folder: string, id: string): boolean {
-    return Boolean(this.#db.get('SELECT 1 FROM downloads WHERE folder = ? AND id = ?', folder, id));
+    return this.#db.has('SELECT 1 FROM downloads WHERE folder = ? AND id = ?', folder, id);
   }
 }

@@ -2,6 +2,7 @@ import type { Database } from '../../core/database.ts';
 import type { PlaceholderId, RecordId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
+import { idList } from './rows/stagedRows.ts';
 
 // A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
@@ -49,55 +50,46 @@ export class EarlierRows {
   }
 
   idsWithKey(index: number, key: string): RecordId[] {
-    return this.#db
-      .all<{ id: RecordId }>('SELECT id FROM earlierKeys WHERE list = ? AND key = ?', index, key)
-      .map(({ id }) => id);
+    return this.#db.column<RecordId>('SELECT id FROM earlierKeys WHERE list = ? AND key = ?', index, key);
   }
 
   /** The rows of these tables that update the record or one of its parents, in the order in which they will. */
   changing(id: RecordId, tables: Table[]): number[] {
-    const rows = this.#db.all<{ n: number }>(
+    return this.#db.column<number>(
       `SELECT n FROM rows r WHERE (target = ?1 OR placeholder = ?1) AND +tableId IN (SELECT value FROM json_each(?2))
          AND NOT filtered AND (action = 'update'
            OR EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n AND p.action = 'update'))
        ORDER BY n`,
       id,
-      JSON.stringify(tables.map((table) => table.id)),
+      idList(tables),
     );
-    return rows.map(({ n }) => n);
   }
 
   /** The records that the table's rows will insert. */
   inserts(table: Table): Iterable<PlaceholderId> {
-    return this.#db
-      .pages<{ n: PlaceholderId }>("SELECT n FROM rows WHERE tableId = ? AND action = 'insert'", table.id)
-      .flatMap((page) => page.map(({ n }) => n));
+    return this.#db.pagedIds("SELECT n, n AS id FROM rows WHERE tableId = ? AND action = 'insert'", table.id);
   }
 
   /** The records that the table's rows have matched, and that do not exist yet. */
   matchedPlaceholders(table: Table): Iterable<PlaceholderId> {
-    return this.#db
-      .pages<{ n: number; placeholder: PlaceholderId }>(
-        'SELECT n, placeholder FROM rows WHERE tableId = ? AND NOT filtered AND placeholder IS NOT NULL',
-        table.id,
-      )
-      .flatMap((page) => page.map(({ placeholder }) => placeholder));
+    return this.#db.pagedIds(
+      'SELECT n, placeholder AS id FROM rows WHERE tableId = ? AND NOT filtered AND placeholder IS NOT NULL',
+      table.id,
+    );
   }
 
   /** The rows that the table will insert or update, and whose lookup points at a record that a delete step removes. */
   writesUnderDeleted(table: Table, field: string, step: number, parentObject: string): Iterable<WriteUnderParent> {
     // CROSS JOIN keeps the rows, which are paged, as the outer loop.
-    return this.#db
-      .pages<WriteUnderParent & { n: number }>(
-        `SELECT r.n, r.action, coalesce(r.target, r.placeholder, r.n) AS child, d.id AS parent
+    return this.#db.pagedRows(
+      `SELECT r.n, r.action, coalesce(r.target, r.placeholder, r.n) AS child, d.id AS parent
          FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
          CROSS JOIN pendingDeletes d ON d.id = coalesce(p.target, p.placeholder, p.n)
          WHERE r.tableId = ? AND r.action IN ('insert', 'update') AND l.field = ? AND d.step = ? AND d.object = ?`,
-        table.id,
-        field,
-        step,
-        parentObject,
-      )
-      .flatMap((page) => page);
+      table.id,
+      field,
+      step,
+      parentObject,
+    );
   }
 }

@@ -36,8 +36,6 @@ export class FoundRecords {
   }
 
   scannedIds(scan: number, value: string): string[] {
-    return this.#db
-      .all<{ id: string }>('SELECT id FROM scannedValues WHERE scan = ? AND value = ?', scan, value)
-      .map(({ id }) => id);
+    return this.#db.column('SELECT id FROM scannedValues WHERE scan = ? AND value = ?', scan, value);
   }
 }

@@ -94,19 +94,17 @@ export class Links {
   }
 
   hasChildren(parent: number): boolean {
-    return this.#db.get('SELECT 1 FROM links WHERE parent = ?', parent) !== undefined;
+    return this.#db.has('SELECT 1 FROM links WHERE parent = ?', parent);
   }
 
   /** The rows of a table whose lookup points at this parent. */
   childrenOf(parent: number, table: Table, field: string): number[] {
-    return this.#db
-      .all<{ n: number }>(
-        'SELECT n FROM links JOIN rows ON n = child WHERE parent = ? AND field = ? AND tableId = ?',
-        parent,
-        field,
-        table.id,
-      )
-      .map(({ n }) => n);
+    return this.#db.column<number>(
+      'SELECT n FROM links JOIN rows ON n = child WHERE parent = ? AND field = ? AND tableId = ?',
+      parent,
+      field,
+      table.id,
+    );
   }
 
   remove(child: number, field: string): void {

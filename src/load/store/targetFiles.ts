@@ -63,7 +63,7 @@ export class TargetFiles {
   }
 
   all(object: string): IteratorObject<TargetFile> {
-    return this.#db.pages<StoredFile>(`${SELECT_FILES} WHERE object = ?`, object).flatMap((page) => page.map(revive));
+    return this.#db.pagedRows<StoredFile>(`${SELECT_FILES} WHERE object = ?`, object).map(revive);
   }
 
   /** Oldest first. */
@@ -78,8 +78,6 @@ export class TargetFiles {
   }
 
   meets(id: string, condition: string): boolean {
-    return (
-      this.#db.get('SELECT 1 FROM targetFileConditions WHERE condition = ? AND id = ?', condition, id) !== undefined
-    );
+    return this.#db.has('SELECT 1 FROM targetFileConditions WHERE condition = ? AND id = ?', condition, id);
   }
 }

@@ -41,9 +41,9 @@ export class TextIds {
   }
 
   all(): IteratorObject<TextId> {
-    return this.#db
-      .pages<TextId>('SELECT t.*, r.tableId FROM textIds t CROSS JOIN rows r ON r.n = t.child WHERE NOT r.filtered')
-      .flatMap((page) => page);
+    return this.#db.pagedRows(
+      'SELECT t.*, r.tableId FROM textIds t CROSS JOIN rows r ON r.n = t.child WHERE NOT r.filtered',
+    );
   }
 
   rowsWithId(id: string): NamedRow[] {
@@ -52,10 +52,9 @@ export class TextIds {
 
   /** The 4th to 6th characters of the files' ids. They name the Salesforce instance on which a record was created. */
   instances(): Set<string> {
-    const found = this.#db.all<{ instance: string }>(
-      'SELECT DISTINCT substr(sourceId, 4, 3) AS instance FROM rows WHERE identity = sourceId',
+    return new Set(
+      this.#db.column('SELECT DISTINCT substr(sourceId, 4, 3) AS instance FROM rows WHERE identity = sourceId'),
     );
-    return new Set(found.map(({ instance }) => instance));
   }
 
   /** The rows of these tables that some text names. */

@@ -46,16 +46,11 @@ export class UndoPlan {
   }
 
   hasRestore(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM restores WHERE id = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM restores WHERE id = ?', id);
   }
 
   restoresField(id: string, field: string): boolean {
-    const found = this.#db.get(
-      'SELECT 1 FROM restores WHERE id = ? AND json_type(record, ?) IS NOT NULL',
-      id,
-      `$."${field}"`,
-    );
-    return found !== undefined;
+    return this.#db.has('SELECT 1 FROM restores WHERE id = ? AND json_type(record, ?) IS NOT NULL', id, `$."${field}"`);
   }
 
   /** Each batch holds restores of one object. They may be changed meanwhile. */
@@ -88,13 +83,11 @@ export class UndoPlan {
   }
 
   dependentsOf(id: string): Dependents {
-    return JSON.parse(
-      this.#db.get<{ dependents: string }>('SELECT dependents FROM kept WHERE id = ?', id)!.dependents,
-    ) as Dependents;
+    return JSON.parse(this.#db.value('SELECT dependents FROM kept WHERE id = ?', id)!) as Dependents;
   }
 
   isKept(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM kept WHERE id = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM kept WHERE id = ?', id);
   }
 
   kept(most: number): KeptRecord[] {
@@ -102,19 +95,15 @@ export class UndoPlan {
   }
 
   keptByObject(): Array<{ object: string; ids: IteratorObject<string> }> {
-    return this.#db.all<{ object: string }>('SELECT DISTINCT object FROM kept').map(({ object }) => ({
+    return this.#db.column('SELECT DISTINCT object FROM kept').map((object) => ({
       object,
-      ids: this.#db
-        .pages<{ n: number; id: string }>('SELECT n, id FROM kept WHERE object = ?', object)
-        .flatMap((page) => page.map(({ id }) => id)),
+      ids: this.#db.pagedIds('SELECT n, id FROM kept WHERE object = ?', object),
     }));
   }
 
   /** Whether a later undo has something left to do for the record, other than a delete that failed. */
   isUnfinished(id: string): boolean {
-    return (
-      this.isKept(id) || this.#db.get("SELECT 1 FROM restores WHERE id = ? AND state <> 'restored'", id) !== undefined
-    );
+    return this.isKept(id) || this.#db.has("SELECT 1 FROM restores WHERE id = ? AND state <> 'restored'", id);
   }
 
   // Records that someone may have edited.

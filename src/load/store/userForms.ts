@@ -18,6 +18,6 @@ export class UserForms {
   }
 
   get(digest: string): string | undefined {
-    return this.#db.get<{ form: string }>('SELECT form FROM userForms WHERE digest = ?', digest)?.form;
+    return this.#db.value('SELECT form FROM userForms WHERE digest = ?', digest);
   }
 }

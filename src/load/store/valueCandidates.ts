@@ -55,15 +55,11 @@ export class ValueCandidates {
 
   /** The noted values that the field has not been searched for. They count as searched for afterwards. */
   takeSearches(table: Table, field: string): string[] {
-    return this.#db
-      .all<{
-        value: string;
-      }>(
-        'UPDATE valueSearches SET done = 1 WHERE tableId = ? AND field = ? AND NOT done RETURNING value',
-        table.id,
-        field,
-      )
-      .map(({ value }) => value);
+    return this.#db.column(
+      'UPDATE valueSearches SET done = 1 WHERE tableId = ? AND field = ? AND NOT done RETURNING value',
+      table.id,
+      field,
+    );
   }
 
   add(table: Table, record: TargetRecord, name: string): void {
@@ -93,28 +89,20 @@ export class ValueCandidates {
   }
 
   has(table: Table, id: RecordId): boolean {
-    return this.#db.get('SELECT 1 FROM recordNames WHERE tableId = ? AND id = ?', table.id, id) !== undefined;
+    return this.#db.has('SELECT 1 FROM recordNames WHERE tableId = ? AND id = ?', table.id, id);
   }
 
   hasAny(table: Table): boolean {
-    return this.#db.get('SELECT 1 FROM recordNames WHERE tableId = ?', table.id) !== undefined;
+    return this.#db.has('SELECT 1 FROM recordNames WHERE tableId = ?', table.id);
   }
 
   idsIn(table: Table, group: CandidateGroup): RecordId[] {
-    return this.#selectIds(table, group).map(({ id }) => id);
-  }
-
-  childrenOf(id: RecordId): Array<{ tableId: number; field: string; id: RecordId }> {
-    return this.#db.all('SELECT tableId, field, id FROM recordLinks WHERE parent = ?', id);
-  }
-
-  #selectIds(table: Table, group: CandidateGroup): Array<{ id: RecordId }> {
     if ('key' in group)
-      return this.#db.all('SELECT id FROM recordKeys WHERE tableId = ? AND key = ?', table.id, group.key);
+      return this.#db.column('SELECT id FROM recordKeys WHERE tableId = ? AND key = ?', table.id, group.key);
     if (!group.parent)
-      return this.#db.all('SELECT id FROM recordNames WHERE tableId = ? AND name = ?', table.id, group.name);
+      return this.#db.column('SELECT id FROM recordNames WHERE tableId = ? AND name = ?', table.id, group.name);
     // CROSS JOIN makes SQLite start from the parent, since a name may be shared by a whole table.
-    return this.#db.all(
+    return this.#db.column(
       `SELECT id FROM recordLinks l CROSS JOIN recordNames USING (tableId, id)
        WHERE l.parent = ? AND l.tableId = ? AND l.field = ? AND name = ?`,
       group.parent.id,
@@ -122,5 +110,9 @@ export class ValueCandidates {
       group.parent.field,
       group.name,
     );
+  }
+
+  childrenOf(id: RecordId): Array<{ tableId: number; field: string; id: RecordId }> {
+    return this.#db.all('SELECT tableId, field, id FROM recordLinks WHERE parent = ?', id);
   }
 }

@@ -119,12 +119,12 @@ export class WriteQueues {
 
   /** Of these lookups, the one in which the table's rows most often have the same parent. */
   mostSharedLookup(table: Table, lookups: string[]): string | undefined {
-    return this.#db.get<{ field: string }>(
+    return this.#db.value(
       `SELECT l.field FROM rows r CROSS JOIN links l ON l.child = r.n
        WHERE r.tableId = ? AND +l.field IN (SELECT value FROM json_each(?))
        GROUP BY l.field ORDER BY count(*) - count(DISTINCT l.parent) DESC LIMIT 1`,
       table.id,
       JSON.stringify(lookups),
-    )?.field;
+    );
   }
 }

@@ -39,11 +39,7 @@ export class TermStore {
       this.#db.exec('CREATE INDEX termsByHash ON terms (hash, source)');
       this.#isIndexed = true;
     }
-    const found = this.#db.all<{ source: number }>(
-      'SELECT DISTINCT source FROM terms WHERE hash = ?',
-      this.#hashOf(term),
-    );
-    return found.map(({ source }) => source);
+    return this.#db.column<number>('SELECT DISTINCT source FROM terms WHERE hash = ?', this.#hashOf(term));
   }
 
   /** Notes a masked value in a field that holds real ones too. */
@@ -52,7 +48,7 @@ export class TermStore {
   }
 
   isMadeUp(text: string): boolean {
-    return Boolean(this.#db.get('SELECT 1 FROM madeUp WHERE text = ?', text));
+    return this.#db.has('SELECT 1 FROM madeUp WHERE text = ?', text);
   }
 
   /** Gives the masked values that were still open when they were noted, as a counter's is, their final text. */

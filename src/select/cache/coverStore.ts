@@ -78,10 +78,10 @@ export class CoverStore {
   /** It reads a page at a time, so the store may be written meanwhile. */
   *ids(level: Level): Generator<string> {
     const sql = 'SELECT DISTINCT id FROM reached WHERE level = ? AND id > ? ORDER BY id LIMIT ?';
-    let page = this.#db.all<{ id: string }>(sql, level, '', PAGE_ROWS);
+    let page = this.#db.column(sql, level, '', PAGE_ROWS);
     while (page.length > 0) {
-      for (const { id } of page) yield id;
-      page = this.#db.all(sql, level, page.at(-1)!.id, PAGE_ROWS);
+      yield* page;
+      page = this.#db.column(sql, level, page.at(-1)!, PAGE_ROWS);
     }
   }
 

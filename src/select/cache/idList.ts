@@ -42,19 +42,19 @@ export class IdList implements Iterable<string> {
     const { queries } = this.#tables;
     const select = `SELECT checkpoint FROM ${queries} WHERE query = ? AND checkpoint IS NOT NULL`;
     return {
-      load: () => this.#db.get<{ checkpoint: string }>(select, this.queryId)?.checkpoint,
+      load: () => this.#db.value(select, this.queryId),
       save: (note) => this.#db.run(`UPDATE ${queries} SET checkpoint = ? WHERE query = ?`, note, this.queryId),
     };
   }
 
   has(id: string): boolean {
-    return Boolean(this.#db.get(`SELECT 1 FROM ${this.#tables.lists} WHERE query = ? AND id = ?`, this.queryId, id));
+    return this.#db.has(`SELECT 1 FROM ${this.#tables.lists} WHERE query = ? AND id = ?`, this.queryId, id);
   }
 
   /** In the order that they were added in. */
   first(count: number): string[] {
     const sql = `SELECT id FROM ${this.#tables.lists} WHERE query = ? ORDER BY n LIMIT ?`;
-    return this.#db.all<{ id: string }>(sql, this.queryId, count).map(({ id }) => id);
+    return this.#db.column(sql, this.queryId, count);
   }
 
   /** Adds the ids that the list lacks, and returns how many those were. */
@@ -94,7 +94,7 @@ export class IdList implements Iterable<string> {
     const sql = `SELECT id FROM ${this.#tables.lists} WHERE query = ? AND id > ? ORDER BY id LIMIT ${PAGE_ROWS}`;
     let after: string | undefined = '';
     while (after !== undefined) {
-      const page: string[] = this.#db.all<{ id: string }>(sql, this.queryId, after).map(({ id }) => id);
+      const page: string[] = this.#db.column(sql, this.queryId, after);
       yield* page;
       after = page.at(-1);
     }

@@ -63,12 +63,12 @@ export class RecordStore {
   }
 
   has(object: SourceObject, id: string): boolean {
-    return Boolean(this.#db.get(`SELECT 1 FROM ${this.#tables.selectedRecords(object)} AND id = ?`, id));
+    return this.#db.has(`SELECT 1 FROM ${this.#tables.selectedRecords(object)} AND id = ?`, id);
   }
 
   ids(object: SourceObject): Iterable<string> {
     const sql = `SELECT r.rowid AS n, r.id FROM ${this.#tables.selectedRecords(object)}`;
-    return this.#db.pages<{ n: number; id: string }>(sql).flatMap((page) => page.map(({ id }) => id));
+    return this.#db.pagedIds(sql);
   }
 
   /** In Id order, each with all of the object's columns. A column that shows an excluded record is empty. */
@@ -99,7 +99,7 @@ export class RecordStore {
   parentPrefixes(child: SourceObject, lookup: string): string[] {
     const sql = `SELECT DISTINCT substr(r."${lookup}", 1, 3) AS prefix
       FROM ${this.#tables.selectedRecords(child)} AND r."${lookup}" IS NOT NULL`;
-    return this.#db.all<{ prefix: string }>(sql).map(({ prefix }) => prefix);
+    return this.#db.column(sql);
   }
 
   /** Adds to `list` the ids in a lookup that begin with `prefix`, and whose records are neither selected nor left out. */

@@ -53,14 +53,14 @@ export class Rejections {
 
   reasonFor(id: string): RejectionReason | undefined {
     const sql = `SELECT reason FROM ${this.#tables.rejected} WHERE id = ?`;
-    return this.#db.get<{ reason: RejectionReason }>(sql, id)?.reason;
+    return this.#db.value<RejectionReason>(sql, id);
   }
 
   /** Whether `exclude` keeps out the record, directly or through a parent that it requires. */
   readonly isLeftOut = (id: string): boolean => this.#db.number(`SELECT ${this.#tables.isLeftOut('?')}`, id) === 1;
 
   get hasAbsent(): boolean {
-    return Boolean(this.#db.get(`SELECT 1 FROM ${this.#tables.rejected} WHERE reason = 'absent'`));
+    return this.#db.has(`SELECT 1 FROM ${this.#tables.rejected} WHERE reason = 'absent'`);
   }
 
   countDropped(object: SourceObject): number {

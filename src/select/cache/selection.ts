@@ -110,7 +110,7 @@ export class Selection {
   parentsToAsk(step: TraversalStep, { after, upTo }: ArrivalRange, links: ChildLinks): string[] {
     const asked = `SELECT 1 FROM ${this.#tables.parentsAsked} AS asked WHERE asked.query = ${links.queryId} AND asked.parent = s.parent`;
     const sql = `SELECT DISTINCT parent FROM (${this.#startsOf(step)}) AS s WHERE parent IS NOT NULL AND NOT EXISTS (${asked})`;
-    return this.#db.all<{ parent: string }>(sql, after, upTo).map(({ parent }) => parent);
+    return this.#db.column(sql, after, upTo);
   }
 
   /** How many of a list's first `count` ids are selected. */

@@ -57,15 +57,11 @@ export class SequenceAllocator {
       this.#db.exec(SCHEMA);
     }
     const db = this.#db;
-    const known = db.get<{ value: string }>(
-      'SELECT value FROM allocated WHERE sequence = ? AND digest = ?',
-      name,
-      digest,
-    );
-    if (known) return known.value;
+    const known = db.value('SELECT value FROM allocated WHERE sequence = ? AND digest = ?', name, digest);
+    if (known !== undefined) return known;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       const value = sequence.make(Buffer.from(digest, 'hex'), sequence.size, attempt, proposal);
-      if (sequence.unique && db.get('SELECT 1 FROM allocated WHERE sequence = ? AND value = ?', name, value)) continue;
+      if (sequence.unique && db.has('SELECT 1 FROM allocated WHERE sequence = ? AND value = ?', name, value)) continue;
       db.run('INSERT INTO allocated VALUES (?, ?, ?)', name, digest, value);
       sequence.size++;
       return value;

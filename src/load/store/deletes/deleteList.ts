@@ -1,10 +1,13 @@
 import type { Database } from '../../../core/database.ts';
 import type { DeleteCount, DeleteLink, DeleteReason, DeleteScope, LookupCount } from '../../model/deletes.ts';
-import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
+import type { RecordId } from '../../model/recordId.ts';
 import { DeleteWaves } from './deleteWaves.ts';
 
 /** A reason is stored as JSON, with its keys in a fixed order so that equal reasons are equal texts. */
 export const reasonText = (reason: DeleteReason): string => JSON.stringify(reason, ['kind', 'set', 'index']);
+
+/** Leaves out the records that do not exist yet, whose ids are numbers, since the org cannot be asked about those. */
+const SELECT_REAL_IDS = "SELECT n, id FROM pendingDeletes WHERE typeof(id) = 'text'";
 
 /** Takes the step and a `DeleteScope` as the first two parameters. */
 const IN_SCOPE = `step = ?1 AND CASE ?2 WHEN 'named' THEN named WHEN 'cascaded' THEN NOT named
@@ -163,31 +166,20 @@ export class DeleteList {
   }
 
   objects(scope: DeleteScope): string[] {
-    return this.#db
-      .all<{ object: string }>(`SELECT DISTINCT object FROM pendingDeletes WHERE ${IN_SCOPE}`, this.step, scope)
-      .map(({ object }) => object);
+    return this.#db.column(`SELECT DISTINCT object FROM pendingDeletes WHERE ${IN_SCOPE}`, this.step, scope);
   }
 
   ids(object: string, scope: DeleteScope): IteratorObject<string> {
-    return idsIn(
-      this.#db.pages(`SELECT n, id FROM pendingDeletes WHERE ${IN_SCOPE} AND object = ?3`, this.step, scope, object),
-    );
+    return this.#db.pagedIds(`${SELECT_REAL_IDS} AND ${IN_SCOPE} AND object = ?3`, this.step, scope, object);
   }
 
   idsFor(reason: DeleteReason): IteratorObject<string> {
-    return idsIn(
-      this.#db.pages('SELECT n, id FROM pendingDeletes WHERE reason = ? AND +step = ?', reasonText(reason), this.step),
-    );
+    return this.#db.pagedIds(`${SELECT_REAL_IDS} AND reason = ? AND +step = ?`, reasonText(reason), this.step);
   }
 
   /** The named records and the cascaded ones, a page at a time. */
   records(): IteratorObject<{ id: RecordId; object: string }> {
-    return this.#db
-      .pages<{ n: number; id: RecordId; object: string }>(
-        'SELECT n, id, object FROM pendingDeletes WHERE +step = ?',
-        this.step,
-      )
-      .flatMap((page) => page);
+    return this.#db.pagedRows('SELECT n, id, object FROM pendingDeletes WHERE +step = ?', this.step);
   }
 
   namedRecords(): IteratorObject<{ id: string; reason: DeleteReason }> {
@@ -200,25 +192,23 @@ export class DeleteList {
   }
 
   isByProduct(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ? AND byProduct', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM pendingDeletes WHERE id = ? AND byProduct', id);
   }
 
   /** The objects of the listed records that have children by this lookup. */
   parentObjectsOf(object: string, field: string): string[] {
-    return this.#db
-      .all<{ object: string }>(
-        `SELECT DISTINCT p.object FROM deleteLinks l JOIN pendingDeletes p ON p.id = l.parent
+    return this.#db.column(
+      `SELECT DISTINCT p.object FROM deleteLinks l JOIN pendingDeletes p ON p.id = l.parent
          WHERE l.step = ? AND l.object = ? AND l.field = ?`,
-        this.step,
-        object,
-        field,
-      )
-      .map((parent) => parent.object);
+      this.step,
+      object,
+      field,
+    );
   }
 
   /** Whether the record is named, and is still in the org. */
   isLeftToDelete(id: string): boolean {
-    return this.#db.get("SELECT 1 FROM pendingDeletes WHERE id = ? AND named AND state <> 'deleted'", id) !== undefined;
+    return this.#db.has("SELECT 1 FROM pendingDeletes WHERE id = ? AND named AND state <> 'deleted'", id);
   }
 
   counts(): DeleteCount[] {
@@ -268,16 +258,11 @@ export class DeleteList {
 
   /** Whether the list has a record, or clears a lookup, that the user has not agreed to. */
   get needsConfirmation(): boolean {
-    const unconfirmed = this.#db.get(
+    return this.#db.has(
       `SELECT 1 FROM pendingDeletes WHERE step = ?1 AND id NOT IN confirmedDeletes
        UNION ALL SELECT 1 FROM clearedLookups l WHERE step = ?1 AND child NOT IN confirmedDeletes
          AND NOT EXISTS (SELECT 1 FROM confirmedLookups WHERE child = l.child AND field = l.field)`,
       this.step,
     );
-    return unconfirmed !== undefined;
   }
 }
-
-/** Leaves out the records that do not exist yet, since the org cannot be asked about those. */
-const idsIn = (pages: Generator<Array<{ n: number; id: RecordId }>>): IteratorObject<string> =>
-  pages.flatMap((page) => page.flatMap(({ id }) => (isPlaceholder(id) ? [] : id)));

@@ -64,14 +64,12 @@ export class DeleteWaves {
 
   recordsOf(group: DeleteGroup): IteratorObject<{ n: number; id: string; lockedParents: Row }> {
     return this.#db
-      .pages<{ n: number; id: string; lockedParents: string }>(
+      .pagedRows<{ n: number; id: string; lockedParents: string }>(
         `SELECT n, id, lockedParents FROM pendingDeletes WHERE ${IN_GROUP}`,
         this.#step,
         JSON.stringify(group),
       )
-      .flatMap((page) =>
-        page.map(({ n, id, lockedParents }) => ({ n, id, lockedParents: JSON.parse(lockedParents) as Row })),
-      );
+      .map(({ n, id, lockedParents }) => ({ n, id, lockedParents: JSON.parse(lockedParents) as Row }));
   }
 
   /** Notes the ids, by lookup, of the parents that the record's delete locks. */
@@ -81,21 +79,19 @@ export class DeleteWaves {
 
   /** The locking lookup in which the group's records most often have the same parent. */
   mostSharedLookup(group: DeleteGroup): string | undefined {
-    return this.#db.get<{ key: string }>(
+    return this.#db.value(
       `SELECT key FROM pendingDeletes, json_each(lockedParents) WHERE ${IN_GROUP}
        GROUP BY key ORDER BY count(value) - count(DISTINCT value) DESC LIMIT 1`,
       this.#step,
       JSON.stringify(group),
-    )?.key;
+    );
   }
 
   idsByNumber(numbers: number[]): string[] {
-    return this.#db
-      .all<{ id: string }>(
-        'SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))',
-        JSON.stringify(numbers),
-      )
-      .map(({ id }) => id);
+    return this.#db.column(
+      'SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))',
+      JSON.stringify(numbers),
+    );
   }
 
   markDeleted(id: string): void {

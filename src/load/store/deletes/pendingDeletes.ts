@@ -71,19 +71,19 @@ export class PendingDeletes {
   }
 
   isConfirmed(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM confirmedDeletes WHERE id = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM confirmedDeletes WHERE id = ?', id);
   }
 
   has(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM pendingDeletes WHERE id = ?', id);
   }
 
   isDeletedBefore(id: RecordId, step: number): boolean {
-    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE id = ? AND step < ?', id, step) !== undefined;
+    return this.#db.has('SELECT 1 FROM pendingDeletes WHERE id = ? AND step < ?', id, step);
   }
 
   deletesObjectBefore(object: string, step: number): boolean {
-    return this.#db.get('SELECT 1 FROM pendingDeletes WHERE step < ? AND object = ?', step, object) !== undefined;
+    return this.#db.has('SELECT 1 FROM pendingDeletes WHERE step < ? AND object = ?', step, object);
   }
 
   /**
@@ -111,9 +111,7 @@ export class PendingDeletes {
   }
 
   idsOf(object: string): Iterable<string> {
-    return this.#db
-      .pages<{ n: number; id: string }>('SELECT n, id FROM pendingDeletes WHERE object = ?', object)
-      .flatMap((page) => page.map(({ id }) => id));
+    return this.#db.pagedIds('SELECT n, id FROM pendingDeletes WHERE object = ?', object);
   }
 
   get namedCount(): number {

@@ -26,13 +26,11 @@ export class AutomationChildren {
 
   /** Whether the import inserted the record after the last search for children. */
   isNewParent(id: string): boolean {
-    return this.#db.get(`SELECT 1 FROM changes WHERE id = ? AND ${NOT_SEARCHED}`, id) !== undefined;
+    return this.#db.has(`SELECT 1 FROM changes WHERE id = ? AND ${NOT_SEARCHED}`, id);
   }
 
   newParentObjects(): string[] {
-    return this.#db
-      .all<{ object: string }>(`SELECT DISTINCT object FROM changes WHERE ${NOT_SEARCHED}`)
-      .map(({ object }) => object);
+    return this.#db.column(`SELECT DISTINCT object FROM changes WHERE ${NOT_SEARCHED}`);
   }
 
   /** The changes that this run has made so far. */
@@ -45,14 +43,13 @@ export class AutomationChildren {
   /** The objects of those among the records that were inserted within the range. */
   objectsInserted({ after, upTo }: LogRange, ids: string[]): string[] {
     // CROSS JOIN makes SQLite start from the list, and not from the range.
-    const objects = this.#db.all<{ object: string }>(
+    return this.#db.column(
       `SELECT DISTINCT object FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value
        WHERE before IS NULL AND +n > ? AND +n <= ?`,
       JSON.stringify(ids),
       after,
       upTo,
     );
-    return objects.map(({ object }) => object);
   }
 
   countInserted({ after, upTo }: LogRange, objects: string[]): number {
@@ -61,14 +58,13 @@ export class AutomationChildren {
 
   /** The records of these objects that were inserted within the range, and those that automation has created. */
   possibleParents({ after, upTo }: LogRange, objects: string[]): string[] {
-    const parents = this.#db.all<{ id: string }>(
+    return this.#db.column(
       `SELECT id ${INSERTED_IN_RANGE} UNION SELECT id FROM unmatchedChildren
        WHERE object IN (SELECT value FROM json_each(?1)) AND id NOT IN (SELECT id FROM changes)`,
       JSON.stringify(objects),
       after,
       upTo,
     );
-    return parents.map(({ id }) => id);
   }
 
   /** No later search looks under the records that the undo log holds now. */
@@ -90,16 +86,16 @@ export class AutomationChildren {
   }
 
   has(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM automationChildren WHERE id = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM automationChildren WHERE id = ?', id);
   }
 
   /** Parents come before their children. A record that has since turned out to be the import's own is left out. */
   all(): IteratorObject<AutomationChild> {
     return this.#db
-      .pages<Omit<AutomationChild, 'cascades'> & { n: number; cascades: number }>(
+      .pagedRows<Omit<AutomationChild, 'cascades'> & { cascades: number }>(
         'SELECT * FROM automationChildren WHERE id NOT IN (SELECT id FROM changes)',
       )
-      .flatMap((page) => page.map((child) => ({ ...child, cascades: child.cascades === 1 })));
+      .map((child) => ({ ...child, cascades: child.cascades === 1 }));
   }
 
   /** Drops the children of records that have left the undo log. */

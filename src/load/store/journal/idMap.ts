@@ -18,23 +18,22 @@ export class IdMap {
   }
 
   hasObject(object: string): boolean {
-    return !this.isIgnored && this.#db.get('SELECT 1 FROM map WHERE object = ? LIMIT 1', object) !== undefined;
+    return !this.isIgnored && this.#db.has('SELECT 1 FROM map WHERE object = ? LIMIT 1', object);
   }
 
   objects(): string[] {
     // Each step jumps to the next object in the primary key, where DISTINCT would read every row.
-    const found = this.#db.all<{ name: string }>(
+    return this.#db.column(
       `WITH RECURSIVE objects(name) AS (SELECT min(object) FROM map
          UNION ALL SELECT (SELECT min(object) FROM map WHERE object > name) FROM objects WHERE name IS NOT NULL)
        SELECT name FROM objects WHERE name IS NOT NULL`,
     );
-    return found.map(({ name }) => name);
   }
 
   hasRecord(id: string): boolean {
     // Few runs need this index, and every insert would pay for it.
     this.#db.run('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
-    return this.#db.get('SELECT 1 FROM map WHERE target = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM map WHERE target = ?', id);
   }
 
   get(object: string, identity: string): MappedRecord | undefined {

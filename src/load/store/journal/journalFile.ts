@@ -54,8 +54,7 @@ function findDamage(db: Database, orgId: string, openStores: (db: Database) => u
   db.exec('PRAGMA locking_mode = EXCLUSIVE');
   const tables = tablesIn(db);
   if (tables.length === 0) return messages.getMessage('journalEmpty');
-  if (db.get<{ quick_check: string }>('PRAGMA quick_check(1)')?.quick_check !== 'ok')
-    return messages.getMessage('journalCorrupt');
+  if (db.value('PRAGMA quick_check(1)') !== 'ok') return messages.getMessage('journalCorrupt');
   const info = tables.includes('journalInfo')
     ? db.get<{ orgId: string; tables: string }>('SELECT * FROM journalInfo')
     : undefined;
@@ -74,5 +73,4 @@ function tablesOfNewJournal(openStores: (db: Database) => unknown): string[] {
   return tables;
 }
 
-const tablesIn = (db: Database): string[] =>
-  db.all<{ name: string }>("SELECT name FROM sqlite_schema WHERE type = 'table'").map(({ name }) => name);
+const tablesIn = (db: Database): string[] => db.column("SELECT name FROM sqlite_schema WHERE type = 'table'");

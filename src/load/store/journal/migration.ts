@@ -46,8 +46,7 @@ export function migrateFromFormat1(db: Database, jobs: JobStore, pendingWrites: 
 /** Format 1 numbered the steps: three to a set, with the set's clear first and its prune last. */
 const stepId = (number: number): string => `${Math.floor(number / 3)}:${number % 3 === 0 ? 'clear' : 'prune'}`;
 
-const hasTable = (db: Database, name: string): boolean =>
-  db.get('SELECT 1 FROM sqlite_schema WHERE name = ?', name) !== undefined;
+const hasTable = (db: Database, name: string): boolean => db.has('SELECT 1 FROM sqlite_schema WHERE name = ?', name);
 
 /** Format 1 noted times by this machine's clock alone, so its requests get no window on CreatedDate. */
 function addRequest(

@@ -22,7 +22,7 @@ export class OrgChanges {
   }
 
   get isEmpty(): boolean {
-    return this.#db.get('SELECT 1 FROM orgChanges') === undefined;
+    return !this.#db.has('SELECT 1 FROM orgChanges');
   }
 
   add(change: OrgChange): void {
@@ -38,14 +38,13 @@ export class OrgChanges {
 
   has(change: OrgChange): boolean {
     const { id, field } = change;
-    const found = this.#db.get(
+    return this.#db.has(
       'SELECT 1 FROM orgChanges WHERE id = ? AND field = ? AND pair = ? AND despitePause >= ?',
       id,
       field,
       pairOf(change),
       Number(this.isPausing),
     );
-    return found !== undefined;
   }
 
   /** Drops the values of records that no row has any longer, such as those that a refresh has replaced. */

@@ -40,8 +40,7 @@ export class PendingUpdates {
 
   /** These are few: only the requests that were in flight when a response was lost. */
   recordIds(): Set<string> {
-    const records = this.#db.all<{ id: string }>('SELECT value AS id FROM pendingUpdates, json_each(ids)');
-    return new Set(records.map(({ id }) => id));
+    return new Set(this.#db.column('SELECT value AS id FROM pendingUpdates, json_each(ids)'));
   }
 
   erase(): void {

@@ -120,12 +120,11 @@ export class PendingWrites {
 
   /** Whether the job wrote any of these records after the baseline was taken. */
   wroteSince({ logPosition }: SavedBaseline, ids: string[]): boolean {
-    const found = this.#db.get(
+    return this.#db.has(
       'SELECT 1 FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value WHERE c.n > ?',
       JSON.stringify(ids),
       logPosition,
     );
-    return found !== undefined;
   }
 
   /** Returns the baseline's id. */
@@ -155,7 +154,7 @@ export class PendingWrites {
   }
 
   verdictOn(id: string): Verdict | undefined {
-    return this.#db.get<{ verdict: Verdict }>('SELECT verdict FROM verdicts WHERE id = ?', id)?.verdict;
+    return this.#db.value<Verdict>('SELECT verdict FROM verdicts WHERE id = ?', id);
   }
 
   noteVerdict(verdict: Verdict, ids: string[]): void {

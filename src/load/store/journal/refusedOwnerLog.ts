@@ -17,7 +17,7 @@ export class RefusedOwnerLog {
   }
 
   has(object: string, ownerId: string): boolean {
-    return this.#db.get('SELECT 1 FROM refusedOwners WHERE object = ? AND owner = ?', object, ownerId) !== undefined;
+    return this.#db.has('SELECT 1 FROM refusedOwners WHERE object = ? AND owner = ?', object, ownerId);
   }
 
   erase(): void {

@@ -22,9 +22,7 @@ export class SavedDeletes {
   }
 
   idsFor(reason: DeleteReason): IteratorObject<string> {
-    return this.#db
-      .pages<{ n: number; id: string }>('SELECT n, id FROM deletes WHERE entry = ?', entryColumn(reason))
-      .flatMap((page) => page.map(({ id }) => id));
+    return this.#db.pagedIds('SELECT n, id FROM deletes WHERE entry = ?', entryColumn(reason));
   }
 
   erase(): void {

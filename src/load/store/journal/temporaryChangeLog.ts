@@ -93,7 +93,7 @@ export class TemporaryChangeLog {
   }
 
   all(): IteratorObject<LoggedChange> {
-    return this.#db.pages<StoredChange>('SELECT * FROM temporaryChanges').flatMap((page) => page.map(revive));
+    return this.#db.pagedRows<StoredChange>('SELECT * FROM temporaryChanges').map(revive);
   }
 
   /** For an org that has been recreated under the same id. */

@@ -139,17 +139,17 @@ export class UndoLog {
   // Reading the changes.
 
   get isEmpty(): boolean {
-    return this.#db.get('SELECT 1 FROM changes') === undefined;
+    return !this.#db.has('SELECT 1 FROM changes');
   }
 
   /** Whether the job, in this run or an interrupted one, inserted or updated the record. */
   has(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM changes WHERE id = ?', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM changes WHERE id = ?', id);
   }
 
   /** Whether the job, in this run or an interrupted one, inserted the record or made the org create it. */
   wasInserted(id: string): boolean {
-    return this.#db.get('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id);
   }
 
   changeTo(id: string): Change | undefined {
@@ -159,7 +159,7 @@ export class UndoLog {
 
   /** Each page holds changes of one object. The log may be changed meanwhile. */
   *pages(scope: ChangeScope): Generator<Change[]> {
-    for (const { object } of this.#db.all<{ object: string }>('SELECT DISTINCT object FROM changes')) {
+    for (const object of this.#db.column('SELECT DISTINCT object FROM changes')) {
       const pages = this.#db.pages<StoredChange>(
         `SELECT * FROM changes WHERE object = ? AND CASE ? WHEN 'withoutSnapshot' THEN stamp IS NULL
            WHEN 'insertsWithSnapshot' THEN before IS NULL AND stamp <> '' ELSE true END`,
@@ -179,9 +179,7 @@ export class UndoLog {
 
   /** The records of the object that the job updated, and did not insert. */
   updatedIds(object: string): IteratorObject<string> {
-    return this.#db
-      .pages<{ n: number; id: string }>('SELECT n, id FROM changes WHERE object = ? AND before IS NOT NULL', object)
-      .flatMap((page) => page.map(({ id }) => id));
+    return this.#db.pagedIds('SELECT n, id FROM changes WHERE object = ? AND before IS NOT NULL', object);
   }
 
   forget(id: string): void {
@@ -190,7 +188,7 @@ export class UndoLog {
 
   /** The latest time at which the import saved a record, if it got as far as its snapshot. */
   get lastSaved(): string | undefined {
-    return this.#db.get<{ stamp: string | null }>('SELECT max(stamp) AS stamp FROM changes')?.stamp || undefined;
+    return this.#db.value<string | null>('SELECT max(stamp) AS stamp FROM changes') || undefined;
   }
 
   /** Drops the changes that undo has taken back. */
@@ -209,15 +207,13 @@ export class UndoLog {
   }
 
   hasFingerprint(id: string, fingerprint: string): boolean {
-    return this.#db.get('SELECT 1 FROM fingerprints WHERE id = ? AND fingerprint = ?', id, fingerprint) !== undefined;
+    return this.#db.has('SELECT 1 FROM fingerprints WHERE id = ? AND fingerprint = ?', id, fingerprint);
   }
 
   fingerprintedRecords(): Array<{ object: string; ids: Iterable<string> }> {
-    return this.#db.all<{ object: string }>('SELECT DISTINCT object FROM fingerprints').map(({ object }) => ({
+    return this.#db.column('SELECT DISTINCT object FROM fingerprints').map((object) => ({
       object,
-      ids: this.#db
-        .pages<{ n: number; id: string }>('SELECT n, id FROM fingerprints WHERE object = ?', object)
-        .flatMap((page) => page.map(({ id }) => id)),
+      ids: this.#db.pagedIds('SELECT n, id FROM fingerprints WHERE object = ?', object),
     }));
   }
 
@@ -237,8 +233,8 @@ export class UndoLog {
 
   replacedFiles(): IteratorObject<ReplacedFile> {
     return this.#db
-      .pages<Omit<ReplacedFile, 'record'> & { n: number; record: string }>('SELECT * FROM replacedFiles')
-      .flatMap((page) => page.map((file) => ({ ...file, record: parse(file.record) })));
+      .pagedRows<Omit<ReplacedFile, 'record'> & { record: string }>('SELECT * FROM replacedFiles')
+      .map((file) => ({ ...file, record: parse(file.record) }));
   }
 
   forgetReplacedFile(id: string): void {

@@ -31,18 +31,17 @@ export class UnmatchedChildren {
   }
 
   has(id: string): boolean {
-    return this.#db.get(`SELECT 1 FROM unmatchedChildren WHERE id = ? AND ${IS_UNMATCHED}`, id) !== undefined;
+    return this.#db.has(`SELECT 1 FROM unmatchedChildren WHERE id = ? AND ${IS_UNMATCHED}`, id);
   }
 
   /** The records of the object that are under any of these parents. */
   under(object: string, parents: string[]): string[] {
-    const children = this.#db.all<{ id: string }>(
+    return this.#db.column(
       `SELECT DISTINCT id FROM unmatchedChildren
        WHERE object = ? AND parent IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
       object,
       JSON.stringify(parents),
     );
-    return children.map(({ id }) => id);
   }
 
   erase(): void {

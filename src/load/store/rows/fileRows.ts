@@ -3,7 +3,7 @@ import type { Row } from '../../../core/row.ts';
 import { VERSION } from '../../../plan/files.ts';
 import type { Action, Outcome, StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
-import { SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
 
 const SCHEMA = `
   CREATE TABLE fileContents (n INTEGER PRIMARY KEY, checksum TEXT, size INT, path TEXT, uploads INT, predicted TEXT);
@@ -53,12 +53,11 @@ export class FileRows {
   }
 
   hasContentOfSize(table: Table, size: number): boolean {
-    const found = this.#db.get(
+    return this.#db.has(
       'SELECT 1 FROM fileContents CROSS JOIN rows USING (n) WHERE size = ? AND tableId = ?',
       size,
       table.id,
     );
-    return found !== undefined;
   }
 
   /** The row with this id in its CSV file. A row that is loaded comes before one that is filtered out. */
@@ -66,7 +65,7 @@ export class FileRows {
     return this.#db.get(
       'SELECT * FROM rows WHERE sourceId = ? AND +tableId IN (SELECT value FROM json_each(?)) ORDER BY filtered, n',
       sourceId ?? null,
-      JSON.stringify(tables.map(({ id }) => id)),
+      idList(tables),
     );
   }
 
@@ -95,25 +94,23 @@ export class FileRows {
 
   /** The target records of the rows that the tables' rows belong to. */
   parentRecordIds(tables: Table[]): IteratorObject<string> {
-    return this.#db
-      .pages<{ n: number; id: string }>(
-        `SELECT n, target AS id FROM rows WHERE target IS NOT NULL AND n IN (
+    return this.#db.pagedIds(
+      `SELECT n, target AS id FROM rows WHERE target IS NOT NULL AND n IN (
            SELECT parent FROM rows r CROSS JOIN links ON child = r.n
            WHERE r.tableId IN (SELECT value FROM json_each(?)) AND field IN ('ParentId', 'LinkedEntityId'))`,
-        JSON.stringify(tables.map(({ id }) => id)),
-      )
-      .flatMap((page) => page.map(({ id }) => id));
+      idList(tables),
+    );
   }
 
   /** The table's rows that are not filtered out, or only those of them that have no action yet. They may be changed meanwhile. */
   of(table: Table, scope: 'all' | 'undecided' = 'all'): IteratorObject<StagedRow> {
     return this.#db
-      .pages<StoredRow>(
+      .pagedRows<StoredRow>(
         `${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered AND (r.action IS NULL OR ? = 'all')`,
         table.id,
         scope,
       )
-      .flatMap((page) => page.map((row) => this.#staged.revive(row)));
+      .map((row) => this.#staged.revive(row));
   }
 
   forgetDecisions(table: Table): void {

@@ -92,14 +92,13 @@ export class RowActions {
 
   /** The parents that the table's new rows name in this lookup, and that neither exist nor will. */
   absentParents(table: Table, field: string): number[] {
-    const parents = this.#db.all<{ n: number }>(
+    return this.#db.column<number>(
       `SELECT DISTINCT p.n FROM rows r JOIN links l ON l.child = r.n JOIN rows p ON p.n = l.parent
        WHERE r.tableId = ? AND r.action IN ('insert', 'matchAfterParent') AND l.field = ?
          AND p.action = 'none' AND p.ambiguous IS NULL AND p.n NOT IN leftOutRows`,
       table.id,
       field,
     );
-    return parents.map(({ n }) => n);
   }
 
   /** Returns false if the row was not going to be created. */
@@ -113,12 +112,12 @@ export class RowActions {
   }
 
   isLeftOut(n: number): boolean {
-    return this.#db.get('SELECT 1 FROM leftOutRows WHERE n = ?', n) !== undefined;
+    return this.#db.has('SELECT 1 FROM leftOutRows WHERE n = ?', n);
   }
 
   /** Whether a row with this source id, in any set, is left out. */
   isSourceIdLeftOut(sourceId: string): boolean {
-    return this.#db.get('SELECT 1 FROM rows JOIN leftOutRows USING (n) WHERE sourceId = ?', sourceId) !== undefined;
+    return this.#db.has('SELECT 1 FROM rows JOIN leftOutRows USING (n) WHERE sourceId = ?', sourceId);
   }
 
   // Links.

@@ -38,7 +38,7 @@ export class RowMatches {
 
   /** Forgets the matches and the plan of a table that has both, so that it can be matched again. */
   reset(table: Table): void {
-    if (!this.#db.get('SELECT 1 FROM rows WHERE tableId = ? AND action IS NOT NULL', table.id)) return;
+    if (!this.#db.has('SELECT 1 FROM rows WHERE tableId = ? AND action IS NOT NULL', table.id)) return;
     this.#db.run(
       'UPDATE rows SET target = NULL, placeholder = NULL, round = NULL, ambiguous = NULL, action = NULL, deferredFields = NULL WHERE tableId = ?',
       table.id,
@@ -142,7 +142,7 @@ export class RowMatches {
    * and with a parent or a child, are given.
    */
   identicalRowSets(table: Table, mark: string): number[][] {
-    const hasAny = this.#db.get('SELECT 1 FROM rows WHERE tableId = ? AND instr(identity, ?)', table.id, mark);
+    const hasAny = this.#db.has('SELECT 1 FROM rows WHERE tableId = ? AND instr(identity, ?)', table.id, mark);
     if (!hasAny) return [];
     const sets = this.#db.all<{ numbers: string }>(
       `SELECT json_group_array(n) AS numbers FROM rows r WHERE tableId = ?1 AND NOT filtered AND NOT autoCreated
@@ -174,7 +174,7 @@ export class RowMatches {
 
   /** Whether the record is a sandbox's copy of one of the job's rows. */
   isSourceId(id: RecordId): boolean {
-    return this.#db.get('SELECT 1 FROM rows WHERE sourceId = ? AND identity = sourceId', id) !== undefined;
+    return this.#db.has('SELECT 1 FROM rows WHERE sourceId = ? AND identity = sourceId', id);
   }
 
   /** Unmatches the rows that a table in `failing` could not insert, unless a table in `earlier` has a record for them. */
@@ -219,13 +219,12 @@ export class RowMatches {
 
   /** The records of the table's rows that needed no write, and that a written row of any set points at. */
   keptParentsOfSentRows(table: Table): IteratorObject<string> {
-    const pages = this.#db.pages<{ n: number; target: string }>(
-      `SELECT n, target FROM rows r WHERE tableId = ? AND action = 'keep' AND EXISTS (
+    return this.#db.pagedIds(
+      `SELECT n, target AS id FROM rows r WHERE tableId = ? AND action = 'keep' AND EXISTS (
          SELECT 1 FROM rows p CROSS JOIN links l ON l.parent = p.n CROSS JOIN rows c ON c.n = l.child
          WHERE p.target = r.target AND c.action IN ('insert', 'update', 'matchAfterParent'))`,
       table.id,
     );
-    return pages.flatMap((page) => page.map(({ target }) => target));
   }
 
   /** How many loaded rows are ambiguous, with the key and line of the first. */

@@ -98,18 +98,16 @@ export class RowOutcomes {
 
   /** Whether a row of the table failed or was skipped for a failure, and so has no record. */
   hasRowKeptOut(table: Table): boolean {
-    const row = this.#db.get('SELECT 1 FROM rows WHERE tableId = ? AND target IS NULL AND error IS NOT NULL', table.id);
-    return row !== undefined;
+    return this.#db.has('SELECT 1 FROM rows WHERE tableId = ? AND target IS NULL AND error IS NOT NULL', table.id);
   }
 
   /** Whether any row that points at the record, in any set, failed or was skipped for a failure. */
   hasFailedChild(id: string): boolean {
-    const child = this.#db.get(
+    return this.#db.has(
       `SELECT 1 FROM rows p JOIN links ON parent = p.n JOIN rows c ON c.n = child
        WHERE p.target = ? AND c.error IS NOT NULL AND kind <> 'text'`,
       id,
     );
-    return child !== undefined;
   }
 
   /** Marks the row's own owner as one that the org refuses. False if this user is not the row's own owner. */

@@ -41,7 +41,7 @@ export class RowTotals {
   }
 
   get hasFailedRows(): boolean {
-    return this.#db.get('SELECT 1 FROM rows WHERE error IS NOT NULL') !== undefined;
+    return this.#db.has('SELECT 1 FROM rows WHERE error IS NOT NULL');
   }
 
   /** The failed and skipped rows of all tables, those with the same error one after another. */

@@ -2,7 +2,7 @@ import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
-import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList, SELECT_ROWS, type StagedRows } from './stagedRows.ts';
 
 const HAS_DEFERRED_FIELDS =
   'r.deferredFields IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
@@ -28,7 +28,7 @@ export class RowsToWrite {
   }
 
   insertsWithCheckbox(table: Table, checkbox: string): IteratorObject<StagedRow> {
-    return this.#revive(
+    return this.#staged.reviveEach(
       this.#db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.action = 'insert' AND c.data ->> ? = 'true'`,
         table.id,
@@ -39,7 +39,7 @@ export class RowsToWrite {
 
   /** The matched rows that are about to get a new child from one of these tables. */
   gainingChildren(table: Table, childTables: Table[]): IteratorObject<StagedRow> {
-    return this.#revive(
+    return this.#staged.reviveEach(
       this.#db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.target IS NOT NULL AND NOT r.filtered
            AND EXISTS (SELECT 1 FROM links JOIN rows childRow ON childRow.n = child WHERE parent = r.n AND kind <> 'text'
@@ -51,7 +51,9 @@ export class RowsToWrite {
   }
 
   withDeferredFields(table: Table): IteratorObject<StagedRow> {
-    return this.#revive(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id));
+    return this.#staged.reviveEach(
+      this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id),
+    );
   }
 
   countWithDeferredFields(table: Table): number {
@@ -77,9 +79,5 @@ export class RowsToWrite {
       table.id,
       seriesCheckbox ?? null,
     );
-  }
-
-  #revive(pages: Generator<StoredRow[]>): IteratorObject<StagedRow> {
-    return pages.flatMap((page) => page).map((row) => this.#staged.revive(row));
   }
 }

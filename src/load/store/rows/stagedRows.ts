@@ -74,12 +74,8 @@ export class StagedRows {
   /** The row for a parent that no file holds. Children that say the same of their parent share one. */
   addReferencedParent(table: Table, data: Row, identity: string | null): number {
     const text = JSON.stringify(data);
-    const known = this.#db.get<{ n: number }>(
-      'SELECT n FROM referencedParents WHERE tableId = ? AND data = ?',
-      table.id,
-      text,
-    );
-    if (known) return known.n;
+    const known = this.#db.number('SELECT n FROM referencedParents WHERE tableId = ? AND data = ?', table.id, text);
+    if (known) return known;
     const n = this.add(table, data, { identity });
     this.#db.run('INSERT INTO referencedParents VALUES (?, ?, ?)', table.id, text, n);
     return n;
@@ -87,7 +83,7 @@ export class StagedRows {
 
   /** Removes each row that repeats an earlier one whole, Id and all, and returns their numbers. */
   removeRepeats(table: Table): number[] {
-    const removed = this.#db.all<{ n: number }>(
+    return this.#db.column<number>(
       `DELETE FROM rows WHERE n IN (
          SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY data ORDER BY n) AS copy
            FROM rows JOIN content USING (n) WHERE tableId = ?1 AND sourceId IN (SELECT sourceId ${REPEATED_IDS}))
@@ -95,7 +91,6 @@ export class StagedRows {
        RETURNING n`,
       table.id,
     );
-    return removed.map(({ n }) => n);
   }
 
   firstRepeatedId(table: Table): { sourceId: string; firstLine: number; lastLine: number } | undefined {
@@ -190,7 +185,7 @@ export class StagedRows {
 
   /** Whether a loaded row of these tables points at the parent and has this value, in any letter case. */
   hasChildWithValue(parent: number, tables: Table[], column: string, value: string): boolean {
-    const child = this.#db.get(
+    return this.#db.has(
       `SELECT 1 FROM links l JOIN rows r ON r.n = l.child JOIN content c USING (n)
        WHERE l.parent = ? AND +r.tableId IN (SELECT value FROM json_each(?)) AND NOT r.filtered AND lower(c.data ->> ?) = lower(?)`,
       parent,
@@ -198,7 +193,6 @@ export class StagedRows {
       column,
       value,
     );
-    return child !== undefined;
   }
 
   /** Under each parent of the lookup, the first loaded row for each of the column's values. */
