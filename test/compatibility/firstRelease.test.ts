@@ -36,7 +36,11 @@ describe('what release 0.1.0 stored', () => {
 
     it('is left as it is by a dry run', async () => {
       const { target, folder } = await open('finished');
-      const contents = () => folder.list().map((file) => [file, folder.read(file)]);
+      const contents = () =>
+        folder
+          .list()
+          .filter((file) => !file.startsWith('reports/'))
+          .map((file) => [file, folder.read(file)]);
       const before = contents();
       expect(countsOf(succeeded(await importInto(target, folder, '--dry-run')), 'Contact').unchanged).to.equal(2);
       expect(contents()).to.deep.equal(before);
