@@ -65,7 +65,7 @@ export function filesOfExcludedObjects({ plan, diagnostics }: Export, replaced: 
 }
 
 /** Undefined for a file that is missing or is no sound CSV, and so is not an export's. */
-function readIfSound<T>(plan: Plan, path: string, read: (reader: CsvReader) => T): T | undefined {
+export function readIfSound<T>(plan: Plan, path: string, read: (reader: CsvReader) => T): T | undefined {
   try {
     return existsSync(path) ? read(new CsvReader(path, plan.csv, () => true)) : undefined;
   } catch (error) {

@@ -4,6 +4,7 @@ import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
 import { draftExportDay } from '../csv/exportDay.ts';
 import { NO_ORG, publish, recoverInterruptedExport } from '../csv/publish.ts';
+import { changedRows, type ExportChanges } from '../export/changedRows.ts';
 import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
 import { FileExport } from '../export/files.ts';
@@ -32,6 +33,8 @@ export type ExportResult = {
   uncovered?: Uncovered[];
   /** The CSV files written, relative to the working directory. */
   files: Array<{ path: string; rows: number }>;
+  /** How the rows differ from those of the files that were replaced. Unset if there were none. */
+  changes?: ExportChanges;
   /** For a plan with masks or a privacy block, and with `alwaysSummarizePrivacy`. */
   privacy?: PrivacySummary;
   apiCalls: number;
@@ -132,6 +135,7 @@ async function exportFrom(
     const paths = drafts.map(({ to }) => to);
     const obsolete = guard.obsoleteFiles(paths);
     if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
+    const changes = into ? undefined : changedRows(plan, written, obsolete);
     publish(state, drafts, obsolete, {
       orgId: sourceFolder ? NO_ORG : identity.id,
       job,
@@ -141,6 +145,7 @@ async function exportFrom(
       sets: summaries,
       uncovered: uncoveredOf(summaries),
       files: written.map(({ to, rows }) => ({ path: relative(root, to), rows })),
+      changes,
       privacy: privacySummary,
       apiCalls: org.apiCalls,
     };

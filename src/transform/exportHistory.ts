@@ -45,7 +45,7 @@ export class ExportHistory {
   }
 }
 
-function hashOfContent(path: string): string {
+export function hashOfContent(path: string): string {
   const sha256 = createHash('sha256');
   for (const bytes of readBytes(path)) sha256.update(bytes);
   return sha256.digest('hex');

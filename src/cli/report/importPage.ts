@@ -50,7 +50,7 @@ ${drawFailures(result)}
 ${drawWarnings(warnings)}
 ${sets.length > 0 && heading(dryRun ? 'predictedCounts' : 'counts')}
 ${sets.map(drawCounts)}
-${drawChanges(result)}
+${drawChanges(run)}
 ${drawAutomation(result)}
 </div>`,
   );
@@ -115,10 +115,12 @@ function drawFailure({ object, outcome, error, rows, examples = [] }: Failure): 
 const drawWarnings = (warnings: string[]): Section =>
   warnings.length > 0 && markup`${heading('warnings')}<div class="panel">${drawList(warnings)}</div>`;
 
-function drawChanges({ changes, totalChanges = 0, changesFile, dryRun }: Partial<ImportResult>): Section {
+function drawChanges({ state, result = {} }: ImportRun): Section {
+  const { changes, totalChanges = 0, changesFile, dryRun, failures = [] } = result;
   if (!changes) return false;
   const title = heading(dryRun ? 'predictedChanges' : 'changes');
   if (changes.length === 0) return markup`${title}<p>${messages.getMessage('noChanges')}</p>`;
+  const wereAllMade = state === 'finished' && failures.length === 0;
   const tables = ACTIONS_IN_ORDER.flatMap((action) => {
     const byObject = Map.groupBy(
       changes.filter((change) => change.action === action),
@@ -127,7 +129,7 @@ function drawChanges({ changes, totalChanges = 0, changesFile, dryRun }: Partial
     return [...byObject].map(([object, ofObject]) => drawChangesOf(object, action, ofObject));
   });
   return markup`${title}
-${!dryRun && markup`<p>${messages.getMessage('changesWerePlanned')}</p>`}
+${!wereAllMade && markup`<p>${messages.getMessage('changesWerePlanned')}</p>`}
 <p>${messages.getMessage(changes.length < totalChanges ? 'someChanges' : 'allChanges', [totalChanges, changesFile])}</p>
 ${tables}`;
 }

@@ -5,6 +5,7 @@ import { refuseExportOverSource } from '../../job/recordSource.ts';
 import { bundle } from '../../core/messages.ts';
 import { narrowingOf, selectionFlags } from '../../cli/selectionFlags.ts';
 import { State } from '../../core/state.ts';
+import { showExportChanges } from '../../cli/exportChanges.ts';
 import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
 import { showPrivacy } from '../../cli/privacyTotals.ts';
 import { checkReportName, writeReport } from '../../cli/report.ts';
@@ -50,6 +51,7 @@ export default class Export extends PlanCommand<ExportResult> {
     });
     showExport(this, result);
     this.log(messages.getMessage('filesWritten', [result.files.map(({ path }) => path).join(', ') || '-']));
+    if (result.changes) showExportChanges(this, result.changes);
     if (result.privacy?.failsClosed) showPrivacy(this, result.privacy);
     if (html && result.privacy) {
       await writeReport(html, privacyPage(result.files, result.privacy, new Date()));
