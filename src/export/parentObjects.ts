@@ -27,12 +27,14 @@ export const parentObjectOf = ({ field, parentObjects }: ParentLookup, id: strin
   parentObjects.find(({ describe }) => id.startsWith(idPrefixIn(field, describe)));
 
 /** An audit field is read-only in most orgs, but a target that allows audit fields takes it. */
-const isLoadable = ({ describe, key }: SourceObject, field: FieldDescribe): boolean =>
+export const isLoadableField = (describe: ObjectDescribe, field: FieldDescribe): boolean =>
   field.createable ||
   field.updateable ||
   isAuditField(field) ||
-  (ruleOf(describe.name).alwaysExported?.includes(field.name) ?? false) ||
-  key.some((part) => fieldAt(describe, part) === field);
+  (ruleOf(describe.name).alwaysExported?.includes(field.name) ?? false);
+
+const isLoadable = ({ describe, key }: SourceObject, field: FieldDescribe): boolean =>
+  isLoadableField(describe, field) || key.some((part) => fieldAt(describe, part) === field);
 
 /** Works out which objects a set's lookups point at, and by which keys their records are known in another org. */
 export class ParentObjects {

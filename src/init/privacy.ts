@@ -1,5 +1,5 @@
 /** What `--mask` adds to a plan: a decision for every field, and for the keys of the parents that the plan does not list. */
-import { keysOfUnlisted } from '../export/parentObjects.ts';
+import { isLoadableField, keysOfUnlisted } from '../export/parentObjects.ts';
 import type { OrgClient } from '../org/client.ts';
 import { classifyFields, needsSample, type MockField, type OrgClassification } from '../privacy/classify.ts';
 import { CATALOGUE_OBJECTS, holdsTypedText, PEOPLE, personalKindOf } from '../privacy/personalFields.ts';
@@ -7,7 +7,6 @@ import { judgeSample, loadFirstNames, type Vocabulary } from '../privacy/sampled
 import { fieldsAt, isSetupName } from '../privacy/treatments.ts';
 import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
-import { isEnteredByUsers } from '../schema/structure.ts';
 import { FEW_PARENTS } from '../transform/mask/columns.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
 import { exclusionOf } from './kinds.ts';
@@ -80,12 +79,16 @@ async function classifyUnlistedParents(
 ): Promise<{ clear: string[]; excluded: string[] }> {
   const listed = new Set(namesOf(objects));
   const lookups = objects.flatMap((object) =>
-    object.fields.map((field) => ({ field, isRequired: isRequired(object, field) })),
+    object.fields.map((field) => ({
+      field,
+      isRequired: isRequired(object, field),
+      isExported: isLoadableField(object, field),
+    })),
   );
   const required = new Set(lookups.flatMap(({ field, isRequired }) => (isRequired ? field.referenceTo : [])));
   // Of the hundreds of objects that `Task.WhatId` allows, those that records point at are in the plan already.
-  const parentNames = lookups.flatMap(({ field }) => {
-    const isFollowed = field.referenceTo.length <= FEW_PARENTS && isEnteredByUsers(field);
+  const parentNames = lookups.flatMap(({ field, isExported }) => {
+    const isFollowed = field.referenceTo.length <= FEW_PARENTS && isExported;
     return field.referenceTo.filter((name) => isFollowed || PEOPLE.includes(name));
   });
   const unlisted = [...new Set(parentNames).difference(listed)].filter((name) => name !== 'User').sort();

@@ -1,3 +1,4 @@
+import { SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
 import { planCopy, type CopyRequest } from '../init/copyPlan.ts';
 import type { CopiedRecord } from '../load/results/copiedRecords.ts';
@@ -19,6 +20,15 @@ export async function copyRecords(
 ): Promise<CopyResult> {
   context.progress.stage(COPY_STAGES[0]);
   const plan = await planCopy(options.source, request, context.diagnostics);
-  const { records = [], ...result } = await importSubset({ ...context, plan }, options);
+  const { records = [], ...result } = await importSubset({ ...context, plan }, options).catch(withRemedyForCopy);
   return { records, ...result };
+}
+
+/** The scan's own remedies are changes to the plan, and copy has no plan that the user could change. */
+function withRemedyForCopy(error: unknown): never {
+  if (error instanceof SfError && error.name === 'PersonalDataFoundError') {
+    const fields = (error.data as Array<{ field: string }>).map(({ field }) => JSON.stringify(field));
+    error.actions = [messages.getMessage('remedy.personalData', [fields.join(', ')])];
+  }
+  throw error;
 }

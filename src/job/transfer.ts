@@ -15,6 +15,8 @@ const messages = bundle('transfer');
 
 /** Holds the fingerprint of the job that the folder was exported for. It is written last, and removed first. */
 const LABEL = 'job';
+/** What the export said of each field's treatment, for the result of a resumed job. */
+const PRIVACY_SUMMARY = 'privacy.json';
 /** Marks a folder as the only copy. Its text tells the user so. */
 const ONLY_COPY_MARK = 'only-copy.txt';
 
@@ -42,7 +44,8 @@ export async function openTransfer(context: CheckContext, source: TransferSource
     const name = folderNameOf(unfinished, orgId);
     const folder = join(state.dir, name);
     const isComplete = labelOf(folder) === unfinished.fingerprint;
-    if (isComplete && unfinished.fingerprint === fingerprint) return transferIn(name, folder);
+    if (isComplete && unfinished.fingerprint === fingerprint)
+      return { ...transferIn(name, folder), privacy: privacyOf(folder) };
     const hadTransferFolder = isComplete || unfinished.transferFolder !== undefined;
     if (hadTransferFolder && deletedItsSource(unfinished)) {
       // A new export would find the records gone, and the job would succeed with none of them.
@@ -53,6 +56,7 @@ export async function openTransfer(context: CheckContext, source: TransferSource
   }
   const name = freeFolderName(context, orgId);
   const { privacy } = await exportInto(context, source, state.path(name), restart);
+  if (privacy) writeFileAtomically(state.path(name, PRIVACY_SUMMARY), JSON.stringify(privacy));
   writeFileAtomically(state.path(name, LABEL), fingerprint);
   return { ...transferIn(name, state.path(name)), privacy };
 }
@@ -137,6 +141,11 @@ const folderNameOf = (job: Job, orgId: string): string => job.transferFolder ?? 
 
 const labelOf = (folder: string): string | undefined =>
   existsSync(join(folder, LABEL)) ? readFileSync(join(folder, LABEL), 'utf8') : undefined;
+
+function privacyOf(folder: string): Transfer['privacy'] {
+  const path = join(folder, PRIVACY_SUMMARY);
+  return existsSync(path) ? (JSON.parse(readFileSync(path, 'utf8')) as Transfer['privacy']) : undefined;
+}
 
 function remove(folder: string): void {
   for (const name of [ONLY_COPY_MARK, LABEL]) rmSync(join(folder, name), { force: true });

@@ -77,7 +77,7 @@ export function classifyFields(evidence: Evidence): Map<FieldDescribe, Decision>
 export function needsSample(object: ObjectDescribe, field: FieldDescribe, isReferenceData: boolean): boolean {
   if (!isEnteredByUsers(field)) return false;
   const kind = personalKindOf(object, field);
-  if (!holdsTypedText(field)) return !kind && field.custom && /^(double|int|long)$/.test(field.type);
+  if (!holdsTypedText(field)) return !kind && field.custom && /^(double|int|long|date)$/.test(field.type);
   if (isReferenceData) return !kind || HARMLESS_IN_REFERENCE_DATA.has(kind);
   return !kind && field.type === 'string';
 }
@@ -106,12 +106,15 @@ function decide(subject: Subject): Decision {
   if (kind) return mask(subject, kind, 'why.kind', describeKind(kind));
   if (marks.length > 0) return mask(subject, kindOfText(subject), 'why.org', marks.join(', '));
   if (holdsTypedText(field)) return holds === 'reference' ? decideReferenceText(subject) : decideCustomerText(subject);
-  const mayIdentify = holds !== 'reference' && !field.externalId && sample?.areLongNumbers;
-  return mayIdentify ? mask(subject, 'identifier', 'why.sample', describeKind('identifier')) : 'unchanged';
+  if (holds === 'reference' || field.externalId) return 'unchanged';
+  if (sample?.areLongNumbers) return mask(subject, 'identifier', 'why.sample', describeKind('identifier'));
+  if (sample?.areBirthDates) return mask(subject, 'birthDate', 'why.sample', describeKind('birthDate'));
+  return 'unchanged';
 }
 
-function kindThatCounts({ object, field, holds }: Subject): PersonalKind | undefined {
-  if (object.custom && field.nameField && holds === 'people') return 'fullName';
+function kindThatCounts({ object, field, holds, sample }: Subject): PersonalKind | undefined {
+  // A policy with a date of birth is about a person, but its name is a number such as `POL-1042`.
+  if (object.custom && field.nameField && holds === 'people' && !sample?.areCodes) return 'fullName';
   const kind = personalKindOf(object, field);
   if (!kind || holds !== 'reference' || REMARKS.test(wordsOf(field.name))) return kind;
   return HARMLESS_IN_REFERENCE_DATA.has(kind) ? undefined : kind;
@@ -179,12 +182,14 @@ function mask(
   why: string,
   detail?: string,
 ): MockField {
-  // Made-up names repeat by chance, and the target's duplicate rules compare these.
-  const isCompared = holds === 'people' && (field.nameField || field.name === 'LastName');
+  // Made-up names repeat by chance, and the target's duplicate rules compare these. An org with person
+  // accounts calls `Account.FirstName` a name field too, but it must stay equal to the contact's.
+  const isCompared =
+    holds === 'people' && (field.name === 'LastName' || (field.nameField && field.name !== 'FirstName'));
   return {
     name: field.name,
     pattern: patternFor(object, field, kind),
-    ...(isCompared && { unique: true }),
+    ...(isCompared && kind && { unique: true }),
     why: messages.getMessage(why, detail ? [detail] : []),
   };
 }

@@ -18,6 +18,8 @@ export type SampleVerdict = {
   areRecordIds: boolean;
   /** Most are whole numbers of eight digits or more that are not round, as ids are and amounts seldom are. */
   areLongNumbers: boolean;
+  /** Most are dates long enough ago for an adult's birth, as the other dates of an org's newest records seldom are. */
+  areBirthDates: boolean;
 };
 
 /** What the values are compared with: first names in lower case, and the first three characters of the org's ids. */
@@ -41,6 +43,8 @@ const PERSON_NAME = /^(\p{Lu}[\p{Ll}-]+)(?: \p{L}[\p{L}'.-]*){1,3}$/u;
 const CODE = /^(?=.*\d)[\w./:#|-]+$|^[A-Z_-]+$/;
 const LABEL = /^[\p{L}.'&()/_-]{1,25}(?: [\p{L}.'&()/_-]{1,25}){0,3}$/u;
 const LONG_NUMBER = /^\d{8,}(?<!000)$/;
+const DATE = /^\d{4}-\d\d-\d\d$/;
+const ADULT_AGE = 18;
 const WORD = /(?<![A-Za-z\d])(?:[A-Za-z][a-z]{3,}|[A-Z]{4,})(?![A-Za-z])/g;
 /** Codes may share a few words, as in `ACCT-1` and `LEGACY-2`. */
 const MOST_WORDS_IN_CODES = 3;
@@ -62,6 +66,7 @@ export function judgeSample(values: string[], { firstNames, idPrefixes }: Vocabu
     areLabels: all((value) => LABEL.test(value)),
     areRecordIds: all((value) => fullId(value) !== undefined && idPrefixes.has(value.slice(0, 3))),
     areLongNumbers: most((value) => LONG_NUMBER.test(value)),
+    areBirthDates: most((value) => DATE.test(value) && parseInt(value, 10) <= new Date().getFullYear() - ADULT_AGE),
   };
 }
 

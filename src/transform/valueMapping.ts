@@ -5,8 +5,9 @@ import { sameName } from '../schema/describe.ts';
 import { referenceKeys } from '../schema/keys.ts';
 import { nearestNames } from '../schema/nearest.ts';
 import type { CellReader, FileRow } from './cellReader.ts';
-import { isKnownColumn, type Column, type ResolvedPath } from './columns.ts';
+import { isKnownColumn, MASKED_COLUMN, type Column, type ResolvedPath } from './columns.ts';
 import { targetObject } from '../plan/fieldMapping.ts';
+import { builtInKindOf } from './mask/builtIn.ts';
 import type { ImportFile, ImportStep, RowTransform, TransformContext } from './rowTransform.ts';
 import { withTimeLimit } from './timeLimit.ts';
 import { compositeKeyMap, recordTypeMap, valueMap, type MappingLine, type ValueMap } from './valueMap.ts';
@@ -49,10 +50,13 @@ async function bind(
   const linesFor = (owner: Entry | undefined): MappingLine[] =>
     owner?.useValuesMapping ? lines.filter((line) => isFor(line, owner)) : [];
   const unused = new Set(linesFor(entry));
+  const isMasked = columns.some(({ name }) => name === MASKED_COLUMN);
   const mapOf = (owner: Entry | undefined, names: string[], { origin, field }: ResolvedPath): ValueMap | undefined => {
     const found = linesFor(owner).filter(({ FieldName }) => names.some((name) => sameName(name, FieldName)));
     if (found.length === 0) return undefined;
     for (const line of found) unused.delete(line);
+    if (isMasked && origin && field && builtInKindOf(context.plan, origin.object, field) === 'userDigest')
+      assertMatchDigests(found, `${origin.object.name}.${field.name}`);
     return origin?.object.name === 'RecordType' && field?.name === 'DeveloperName'
       ? recordTypeMap(found)
       : valueMap(found);
@@ -83,6 +87,16 @@ async function bind(
         for (const row of rows) mapRow(row, mappings, cells);
       }),
   };
+}
+
+/** Under a privacy block a user's name is a digest. A line can match one digest, an empty cell, or any text. */
+function assertMatchDigests(lines: MappingLine[], field: string): void {
+  const someDigest = 'user:00000000:0000000000000000';
+  for (const line of lines) {
+    const map = valueMap([{ ...line, Value: 'mapped' }]);
+    const canMatch = line.RawValue.includes('user:') || map('') !== '' || map(someDigest) !== someDigest;
+    if (!canMatch) throw messages.createError('error.mappingOfDigest', [line.place, line.FieldName, field]);
+  }
 }
 
 function mapRow(fileRow: FileRow, mappings: ColumnMapping[], cells: CellReader): void {

@@ -33,6 +33,8 @@ async function sourceOrg() {
     { FirstName: 'Mark', LastName: 'Green', MailingStreet: '12 Elm Street', Member_No__c: 'MB-204817' },
     { FirstName: 'Customer', LastName: 'Service', Phone: 'not provided' },
     { FirstName: 'April', LastName: 'Orton' },
+    { FirstName: 'Raj', LastName: 'Rao' },
+    { FirstName: 'Bo', LastName: 'Li' },
     { FirstName: '太郎', LastName: '山田' },
   ]);
   return org;
@@ -48,6 +50,8 @@ describe('the scan', () => {
 
   const leaks = {
     'Made for Ms. OKONKWO': 'Contact.LastName',
+    'Made for Dr. Rao': 'Contact.LastName',
+    'Made for Bo Li': 'Contact.LastName',
     'ask muller first': 'Contact.LastName',
     'Sample for mark.green': 'Contact.LastName',
     'Green, Mark': 'Contact.LastName',
@@ -93,6 +97,7 @@ describe('the scan of harmless text', () => {
     const org = await sourceOrg();
     const harmless = [
       'Green Tea',
+      'Li-ion cell RAO-200',
       'Service Plan',
       'Customer Service',
       'Summit Tent',

@@ -63,6 +63,8 @@ describe('SELECT all between orgs built from the recorded describes', () => {
       const { folder, plan } = await init(source, '--from', 'Account', '--with', 'Contact,Opportunity,Case', '--mask');
       await exportAndImport(source, target, folder);
 
+      const firstNames = folder.csv('Contact.csv').map(({ FirstName }) => FirstName);
+      expect(firstNames).to.include.members(folder.csv('Account.csv').flatMap(({ FirstName }) => FirstName || []));
       for (const object of namesIn(objects)) expect(target.count(object), object).to.equal(source.count(object));
       expect(
         plan.privacy.clear.filter((name) => /^(Account|Contact|Opportunity|Case)\.(?!\w*(State|Country)$)/.test(name)),

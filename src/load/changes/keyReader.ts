@@ -1,6 +1,7 @@
 /** Gives rows and records the key that a person knows them by, since an id means nothing in another org. */
 import type { Row } from '../../core/row.ts';
 import { ignoreRefusal } from '../../org/faults.ts';
+import { fieldsAt } from '../../privacy/treatments.ts';
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { defaultKey, referenceKeys } from '../../schema/keys.ts';
 import { ruleOf } from '../../schema/rules.ts';
@@ -8,6 +9,7 @@ import { isPlaceholder, type RecordId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { keyIn } from '../read/keys.ts';
 import type { CheckContext } from '../target/context.ts';
+import { hidesTargetValue } from './hiddenValues.ts';
 
 /** A record of the target, or a staged row by its placeholder. `objects` are those that it can belong to. */
 export type Reference = { id: RecordId; objects: string[] };
@@ -76,12 +78,18 @@ export class KeyReader {
   async #readRecords(describe: ObjectDescribe, ids: Set<string>): Promise<void> {
     const keys = await Promise.all(this.#keysOf(describe).map((key) => this.#inTermsOfQuery(describe, key)));
     const names = NAME_FIELDS.filter((name) => fieldOf(describe, name));
-    const fields = [...new Set(['Id', ...keys.flat(), ...names])];
+    const fields = await this.#withoutHidden(describe, [...new Set(['Id', ...keys.flat(), ...names])]);
     await this.#context.org.read
       .byIds({ object: describe.name, fields }, ids, (records) => {
         for (const record of records) this.#known.set(record.Id!, keyAmong(record, keys) ?? record.Id!);
       })
       .catch(ignoreRefusal);
+  }
+
+  async #withoutHidden(describe: ObjectDescribe, paths: string[]): Promise<string[]> {
+    const { org, plan } = this.#context;
+    const ends = await Promise.all(paths.map((path) => fieldsAt(org.catalog, describe, path)));
+    return paths.filter((_, index) => !ends[index]!.some(({ object, field }) => hidesTargetValue(plan, object, field)));
   }
 
   /** Puts the parent's key in place of a lookup, as `Account.Name` for `AccountId`, and leaves out what the org lacks. */

@@ -3,7 +3,7 @@ import { isWritten, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { ChildSearches } from './childSearches.ts';
 import { setDeferredFields, startSyncs } from './deferredFields.ts';
-import { reopenParents } from './reopenParents.ts';
+import { withReopenedParents } from './reopenParents.ts';
 import { Scheduler } from './scheduler.ts';
 import { deleteSurplusRecords } from './surplusRecords.ts';
 
@@ -16,9 +16,18 @@ export async function writeRows(
 ): Promise<void> {
   const order = tableOrder(context.stage, dependencies);
   const parentsFirst = tables.toSorted((a, b) => order[a.id]! - order[b.id]!);
-  const written = parentsFirst.filter(isWritten);
-  await reopenParents(context, written);
+  await withReopenedParents(context, parentsFirst.filter(isWritten), () =>
+    writeInOrder(context, parentsFirst, dependencies, searches),
+  );
+}
 
+async function writeInOrder(
+  context: WriteContext,
+  parentsFirst: Table[],
+  dependencies: Dependency[],
+  searches: ChildSearches,
+): Promise<void> {
+  const written = parentsFirst.filter(isWritten);
   const scheduler = new Scheduler(context, parentsFirst, dependencies, searches);
   // Starting a sync replaces an opportunity's lines with copies of its quote's. Those lines are looked for afterwards.
   const syncedLines = scheduler.groups.filter(

@@ -2,13 +2,20 @@
 import { commonWords, type CommonWords } from './commonWords.ts';
 import { TermFilter } from './termFilter.ts';
 import type { TermStore } from './termStore.ts';
-import { MAX_TERM_LENGTH, wordsIn, type Term, type ValueKind } from './terms.ts';
+import { MAX_TERM_LENGTH, MIN_WORD_LENGTH, wordsIn, type Term, type ValueKind } from './terms.ts';
 
 /** The masked field, as `Object.Field`, that some terms come from. */
 export type TermSource = { field: string; kind: ValueKind };
 
 /** Marks a term that must stand as a word of its own. No word has this character. */
 const ONE_WORD = ' ';
+
+/** A word of three letters is a name only if it is written as one: `Rao` is, and the `RAO` of a product code is not. */
+function isAbbreviation(term: string, text: string): boolean {
+  if (term.length >= MIN_WORD_LENGTH || !/^[a-z]+$/.test(term)) return false;
+  const capitalized = term[0]!.toUpperCase() + term.slice(1);
+  return !text.normalize('NFKD').replace(/\p{M}/gu, '').includes(capitalized);
+}
 
 export class RealValues {
   readonly #store: TermStore;
@@ -36,6 +43,7 @@ export class RealValues {
   sourcesIn(text: string): TermSource[] {
     return this.#filter.candidatesIn(wordsIn(text)).flatMap((words) => {
       const term = words.join('').slice(0, MAX_TERM_LENGTH);
+      if (isAbbreviation(term, text)) return [];
       const forms = words.length === 1 ? [term, term + ONE_WORD] : [term];
       const sources = forms.flatMap((form) => this.#store.sourcesOf(form)).map((number) => this.#sources[number]!);
       return sources.filter(({ kind }) => !this.#isCoincidence(words, kind));

@@ -132,6 +132,8 @@ export class PrivacyScan {
     // The source may be a sandbox that was seeded with masked emails.
     const shape = shapesIn(text).find((match) => !match.text.endsWith(`@${DEAD_DOMAIN}`))?.shape;
     if (shape) return messages.getMessage(`cause.${shape}`);
+    // An admin names a record type, and a test record called `Person Account` does not make that name personal.
+    if (object.name === 'RecordType') return undefined;
     // A customer's record often repeats a product's code, which does not make the code personal.
     const namesProduct = CATALOGUE_OBJECTS.has(object.name) && field.type !== 'textarea';
     const source = this.#realValues.sourcesIn(text).find(({ kind }) => kind !== 'code' || !namesProduct);

@@ -14,7 +14,11 @@ export type Term = { text: string; isOneWord: boolean };
 
 /** A longer term is cut off here, which bounds the work for each word of a clear text. */
 export const MAX_TERM_LENGTH = 24;
-const MIN_WORD_LENGTH = 4;
+export const MIN_WORD_LENGTH = 4;
+/** A last name this short, such as `Rao`, counts only where it is written as a name. */
+const MIN_LAST_NAME_LENGTH = 3;
+/** As in `Bo Li`. */
+const MIN_FULL_NAME_LENGTH = 4;
 const MIN_TERM_LENGTH = 6;
 /** Shorter numbers are equal by chance too often. */
 const MIN_NUMBER_LENGTH = 7;
@@ -72,15 +76,17 @@ export function termsOf(kind: ValueKind, value: string): Term[] {
   const words = wordsIn(value);
   switch (kind) {
     case 'firstName':
+      return [...words.flatMap((word) => oneWord(word)), ...(words.length > 1 ? runTogether(words) : [])];
     case 'lastName':
-      return [...words.flatMap(oneWord), ...(words.length > 1 ? runTogether(words) : [])];
+      // The `van` of `van Dyke` is no name.
+      return words.length > 1 ? termsOf('firstName', value) : words.flatMap(lastName);
     case 'fullName':
       return words.length > 1
-        ? [...fullNameTerms(words.slice(0, -1), words.slice(-1)), ...oneWord(words.at(-1)!)]
-        : words.flatMap(oneWord);
+        ? [...fullNameTerms(words.slice(0, -1), words.slice(-1)), ...lastName(words.at(-1)!)]
+        : words.flatMap((word) => oneWord(word));
     case 'company': {
       const name = words.length > 1 && LEGAL_FORM.test(words.at(-1)!) ? words.slice(0, -1) : words;
-      return name.length > 1 ? runTogether(name) : name.flatMap(oneWord);
+      return name.length > 1 ? runTogether(name) : name.flatMap((word) => oneWord(word));
     }
     case 'identifier':
     case 'code': {
@@ -92,21 +98,23 @@ export function termsOf(kind: ValueKind, value: string): Term[] {
 
 /** A person's name in both orders. */
 export const fullNameTerms = (first: string[], last: string[]): Term[] => [
-  ...runTogether([...first, ...last]),
-  ...runTogether([...last, ...first]),
+  ...runTogether([...first, ...last], MIN_FULL_NAME_LENGTH),
+  ...runTogether([...last, ...first], MIN_FULL_NAME_LENGTH),
 ];
 
-function oneWord(word: string): Term[] {
-  const isName = word.length >= MIN_WORD_LENGTH && /\D/.test(word);
+const lastName = (word: string): Term[] => oneWord(word, MIN_LAST_NAME_LENGTH);
+
+function oneWord(word: string, leastLength = MIN_WORD_LENGTH): Term[] {
+  const isName = word.length >= leastLength && /\D/.test(word);
   return isName ? [{ text: word.slice(0, MAX_TERM_LENGTH), isOneWord: true }] : [];
 }
 
-function runTogether(words: string[]): Term[] {
+function runTogether(words: string[], leastLetters = MIN_TERM_LENGTH): Term[] {
   const text = words.join('').slice(0, MAX_TERM_LENGTH);
-  return text.length >= leastLengthOf(text) ? [{ text, isOneWord: false }] : [];
+  return text.length >= leastLengthOf(text, leastLetters) ? [{ text, isOneWord: false }] : [];
 }
 
-function leastLengthOf(term: string): number {
+function leastLengthOf(term: string, leastLetters: number): number {
   if (/^\d*$/.test(term)) return MIN_NUMBER_LENGTH;
-  return STARTS_UNSPACED.test(term) ? MIN_UNSPACED_LENGTH : MIN_TERM_LENGTH;
+  return STARTS_UNSPACED.test(term) ? MIN_UNSPACED_LENGTH : leastLetters;
 }

@@ -1,0 +1,24 @@
+// A full sandbox holds the real values that a plan masks. A list of changes gets passed around, so it does not show them.
+import { targetObject } from '../../plan/fieldMapping.ts';
+import type { Plan } from '../../plan/plan.ts';
+import { holdsTypedText } from '../../privacy/personalFields.ts';
+import { isListed, isSetupName } from '../../privacy/treatments.ts';
+import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { isPersonName, NAME_PARTS } from '../../transform/mask/masksByField.ts';
+
+/** Whether the plan masks the field or, with a privacy block, keeps its text out of the files in any other way. */
+export function hidesTargetValue({ sets, privacy }: Plan, object: ObjectDescribe, field: FieldDescribe): boolean {
+  const isText = holdsTypedText(field);
+  if (privacy && isText && !isListed(privacy.clear, object, field) && !isSetupName(object, field)) return true;
+  const isNameOrPart = isPersonName(object, field) || NAME_PARTS.includes(field.name);
+  const names = isNameOrPart ? ['Name', ...NAME_PARTS] : [field.name];
+  const masks = sets
+    .flatMap(({ entries }) => entries)
+    .filter((entry) => entry.masks.length > 0 && sameName(targetObject(entry), object.name))
+    .flatMap((entry) => entry.masks);
+  return masks.some(({ name, excludeNames }) =>
+    sameName(name, 'all')
+      ? field.type !== 'id' && !excludeNames.some((excluded) => sameName(excluded, field.name))
+      : names.some((own) => sameName(own, name)),
+  );
+}
