@@ -4,7 +4,7 @@ import { json } from 'node:stream/consumers';
 import { bundle } from '../core/messages.ts';
 import { fullId } from '../core/ids.ts';
 import { readBlob } from '../org/blobs.ts';
-import { ignoreRefusal, isHidden } from '../org/faults.ts';
+import { ignoreRefusal, noneIfHidden } from '../org/faults.ts';
 import type { SetupApi } from '../org/setup/setupApi.ts';
 import { allOf, quote } from '../org/soql.ts';
 import { isBypass, pauseListSchema, type PauseList } from './pauseList.ts';
@@ -41,11 +41,8 @@ export async function findListFiles(api: SetupApi): Promise<ListFile[]> {
     });
   };
   const [byFileName, byLink = []] = await Promise.all([
-    search('ContentVersion', 'PathOnClient').catch((error: unknown) => {
-      // The user, or the org, has no Files.
-      if (isHidden(error)) return [];
-      throw error;
-    }),
+    // The user, or the org, may have no Files.
+    search('ContentVersion', 'PathOnClient').catch(noneIfHidden),
     search('ContentDocumentLink', 'ContentDocument.Title', `LinkedEntityId = ${quote(orgId)}`).catch(ignoreRefusal),
   ]);
   const byDocument = new Map([...byLink, ...byFileName].map((file) => [file.documentId, file]));

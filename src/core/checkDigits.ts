@@ -1,3 +1,5 @@
+export const digitsOf = (text: string): string => text.replace(/\D/g, '');
+
 /** The check digit of payment cards and of some national ids, for the digits before it. */
 export function luhnDigit(digits: string): string {
   const fromTheRight = [...digits].reverse().map(Number);
@@ -8,7 +10,7 @@ export function luhnDigit(digits: string): string {
 
 /** Spaces and dashes in the text do not count. */
 export function passesLuhn(text: string): boolean {
-  const digits = text.replace(/\D/g, '');
+  const digits = digitsOf(text);
   return digits.endsWith(luhnDigit(digits.slice(0, -1)));
 }
 

@@ -108,6 +108,14 @@ export class Database {
     }
   }
 
+  /** A transaction that is on disk when it returns, even if the power fails. */
+  durableTransaction<T>(work: () => T): T {
+    this.exec('PRAGMA synchronous = FULL');
+    const result = this.transaction(work);
+    this.exec('PRAGMA synchronous = NORMAL');
+    return result;
+  }
+
   close(): void {
     this.sqlite.close();
   }

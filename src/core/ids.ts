@@ -15,3 +15,13 @@ export function fullId(text: string): string | undefined {
   }
   return text.length === 15 || id === text ? id : undefined;
 }
+
+/** The last three characters of a long id tell which of the others are capitals, so it may be typed in any case. */
+export function withLetterCase(id: string): string {
+  const suffix = id.slice(15).toUpperCase();
+  const characters = [...id.slice(0, 15).toLowerCase()].map((character, index) => {
+    const capitals = ID_CHECK_LETTERS.indexOf(suffix[Math.floor(index / 5)]!);
+    return capitals & (1 << (index % 5)) ? character.toUpperCase() : character;
+  });
+  return characters.join('') + suffix;
+}

@@ -17,3 +17,6 @@ export function rowMaker(columns: string[]): (cellAt: (index: number) => string 
     return row;
   };
 }
+
+/** The ids in a field of some records, without the empty ones. */
+export const idsIn = (records: Row[], field = 'Id'): string[] => records.flatMap((record) => record[field] ?? []);

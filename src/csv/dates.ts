@@ -13,7 +13,7 @@ const DAY_SPELLINGS = [
 ];
 const CLOCK =
   /^(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s?(?:([ap])\.?m\.?)?\s?(?:Z|UTC|GMT)?(?:([+-])([01]\d):?([0-5]\d)?)?$/i;
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** The calendar day at the start of the text, as the time of its midnight in UTC, and the clock text after it. */
 function splitDayAndClock(text: string, order: DateOrder): { midnight: number; clock: string } | undefined {

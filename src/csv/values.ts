@@ -1,5 +1,5 @@
 /** Reads a cell by the type of its field, however a spreadsheet has spelt it. */
-import { fullId } from '../core/ids.ts';
+import { fullId, withLetterCase } from '../core/ids.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
 import { isLostValue } from './cells.ts';
 import { readDate, readDateTime, readTime, type DateOrder } from './dates.ts';
@@ -133,12 +133,6 @@ export class ValueReader {
 
 /** An 18-character id that was put all in one letter case. Its last three characters say which letters are capitals. */
 function idWithCaseRestored(text: string): string | undefined {
-  if (!/^(?:[a-z0-9]{15}[a-z0-5]{3}|[A-Z0-9]{15}[A-Z0-5]{3})$/.test(text)) return undefined;
-  const check = text.slice(15).toUpperCase();
-  const id = text.slice(0, 15).replace(/./g, (character, index: number) => {
-    const code = check.charCodeAt(Math.floor(index / 5));
-    const capitals = code >= 65 ? code - 65 : code - 48 + 26;
-    return capitals & (1 << (index % 5)) ? character.toUpperCase() : character.toLowerCase();
-  });
-  return fullId(id + check);
+  const isInOneCase = /^(?:[a-z0-9]{15}[a-z0-5]{3}|[A-Z0-9]{15}[A-Z0-5]{3})$/.test(text);
+  return isInOneCase ? fullId(withLetterCase(text)) : undefined;
 }

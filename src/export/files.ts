@@ -4,19 +4,9 @@ import pMap from 'p-map';
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
 import type { Draft } from '../csv/publish.ts';
-import {
-  ATTACHMENT,
-  customFieldsOf,
-  FILE_KINDS,
-  filesToCopy,
-  LINK,
-  NOTE,
-  OVER_REST,
-  VERSION,
-  type FileKind,
-} from '../plan/files.ts';
+import { ATTACHMENT, FILE_KINDS, filesToCopy, LINK, NOTE, OVER_REST, VERSION, type FileKind } from '../plan/files.ts';
 import type { Entry, ObjectSet } from '../plan/plan.ts';
-import { fieldOf, namesOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
+import { customFieldsOf, fieldOf, namesOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
 import type { SetReader } from '../select/run/setReader.ts';
 import { soqlCondition, type QueryCondition, type SourceContext } from '../source/recordSource.ts';

@@ -1,7 +1,7 @@
 /** Reads how the org's admins have classified its fields, under Compliance Categorization and Data Sensitivity Level. */
 import type { Row } from '../core/row.ts';
 import type { OrgClient } from '../org/client.ts';
-import { isRefusal } from '../org/faults.ts';
+import { ignoreRefusal } from '../org/faults.ts';
 import { SetupApi } from '../org/setup/setupApi.ts';
 import { quote, type Select } from '../org/soql.ts';
 import type { OrgClassification } from '../privacy/classify.ts';
@@ -20,17 +20,11 @@ export async function readOrgClassification(org: OrgClient, objects: string[]): 
       where: `EntityDefinition.QualifiedApiName = ${quote(object)}`,
     };
     // Both APIs have the object, and a user may be refused by one of them.
-    const definitions = (await unlessRefused(setup.query(select))) ?? (await unlessRefused(setup.queryTooling(select)));
+    const definitions =
+      (await setup.query(select).catch(ignoreRefusal)) ?? (await setup.queryTooling(select).catch(ignoreRefusal));
     return definitions ? [[object, classifiedFields(definitions)] as const] : [];
   });
   return new Map((await Promise.all(reads)).flat());
-}
-
-function unlessRefused(query: Promise<Row[]>): Promise<Row[] | undefined> {
-  return query.catch((error: unknown) => {
-    if (isRefusal(error)) return undefined;
-    throw error;
-  });
 }
 
 function classifiedFields(definitions: Row[]): ClassifiedFields {

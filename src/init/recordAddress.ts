@@ -1,4 +1,4 @@
-import { fullId } from '../core/ids.ts';
+import { fullId, withLetterCase } from '../core/ids.ts';
 
 /** What `--record` gives. `host` is set if it was a URL. */
 export type RecordAddress = { id: string; host?: string };
@@ -23,16 +23,6 @@ export function parseRecordAddress(given: string): RecordAddress | undefined {
 function addressOf(text: string, host?: string): RecordAddress | undefined {
   const id = fullId(text.length === 18 ? withLetterCase(text) : text);
   return id ? { id, host } : undefined;
-}
-
-/** The last three characters of a long id tell which of the others are capitals, so it may be typed in any case. */
-function withLetterCase(id: string): string {
-  const suffix = id.slice(15).toUpperCase();
-  const characters = [...id.slice(0, 15).toLowerCase()].map((character, index) => {
-    const capitals = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ012345'.indexOf(suffix[Math.floor(index / 5)]!);
-    return capitals & (1 << (index % 5)) ? character.toUpperCase() : character;
-  });
-  return characters.join('') + suffix;
 }
 
 /** An org has several hosts, such as `acme--dev.sandbox.my.salesforce.com` and `acme--dev.sandbox.lightning.force.com`. */

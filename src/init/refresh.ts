@@ -1,6 +1,6 @@
 import type { OrgClient } from '../org/client.ts';
 import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
-import type { Edge } from '../schema/rank.ts';
+import { restricts, type Edge } from '../schema/rank.ts';
 import { atOrAbove, atOrBelow, owningRelationships } from '../schema/relationships.ts';
 import { mayBeProposed } from './kinds.ts';
 import { childEdges } from './objects.ts';
@@ -81,8 +81,3 @@ function firstParents(edges: Edge[], roots: string[]): Map<string, string> {
   }
   return parents;
 }
-
-const restricts = ({ child, field, parent }: Edge): boolean =>
-  parent.childRelationships.some(
-    (found) => found.restrictedDelete && found.childSObject === child.name && found.field === field.name,
-  );

@@ -83,7 +83,7 @@ async function verify(context: CheckContext): Promise<VerifyResult> {
 
 function setResult({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {
   const objectResult = (name: string, table?: Table): ComparedObject => {
-    const read = Object.values(table ? stage.totals.byOutcome(table) : {}).reduce((sum, rows) => sum + rows, 0);
+    const read = table ? stage.staged.count(table) : 0;
     return { name, read, differences: differences.countOf(set.number, name) };
   };
   const entries = stage

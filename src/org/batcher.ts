@@ -4,9 +4,9 @@ import type { Http, Request } from './http.ts';
 import { fromJson } from './json.ts';
 
 type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
-type PartResponse = { referenceId: string; httpStatusCode: number; body: unknown };
+export type PartResponse = { referenceId: string; httpStatusCode: number; body: unknown };
 
-const MAX_PARTS = 25;
+export const MAX_PARTS = 25;
 /** Salesforce allows 16,384 bytes for the URI and the headers together, and a token can take thousands. */
 const MAX_GET_PATH = 12_000;
 

@@ -83,6 +83,12 @@ export const ranOutOfTime = (error: unknown): boolean => isRefusal(error) && err
 export const isHidden = (error: unknown): boolean =>
   isRefusal(error) && ['INVALID_TYPE', 'INSUFFICIENT_ACCESS'].includes(error.errorCode);
 
+/** For `.catch` on a query: an object that is hidden from the user has no records. */
+export function noneIfHidden(error: unknown): never[] {
+  if (isHidden(error)) return [];
+  throw error;
+}
+
 /**
  * Whether an insert that threw this error certainly saved nothing. After any other error its records may be in the
  * org. This does not hold for updates and deletes: those are retried, so an earlier try may have been saved.

@@ -1,5 +1,5 @@
 import { bundle } from '../core/messages.ts';
-import { isHidden } from './faults.ts';
+import { noneIfHidden } from './faults.ts';
 import type { Http } from './http.ts';
 import type { Reader } from './reader.ts';
 import { quote } from './soql.ts';
@@ -70,9 +70,4 @@ export async function identify(http: Http, read: Reader): Promise<OrgIdentity> {
   if (organization?.Id && user?.Id) return new OrgIdentity(organization.Id, user.Id, name, organization);
   const info = await http.json<UserInfo>({ method: 'GET', path: '/services/oauth2/userinfo' });
   return new OrgIdentity(organization?.Id ?? info.organization_id, user?.Id ?? info.user_id, name, organization, user);
-}
-
-function noneIfHidden(error: unknown): Row[] {
-  if (isHidden(error)) return [];
-  throw error;
 }

@@ -90,6 +90,13 @@ export class Reader {
     return [...byId.values()].map((row) => pick(row, read.fields));
   }
 
+  /** Like `byValues`, for results that are known to be small. Gives the records by their ids, so `read` must select Id. */
+  async allByValues(read: Read, field: string, values: Iterable<string>): Promise<Map<string, Row>> {
+    const byId = new Map<string, Row>();
+    await this.byValues(read, field, values, (rows) => rows.forEach((row) => byId.set(row.Id!, row)));
+    return byId;
+  }
+
   async count(read: Omit<Read, 'fields'>): Promise<number> {
     try {
       const page = await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.shortQuery);

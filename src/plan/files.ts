@@ -1,4 +1,3 @@
-import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
 import { writesRows, type ApiSettings, type Entry, type FilesAddOn, type ObjectSet, type Operation } from './plan.ts';
 
 /** One of the objects that `core:ExportFiles` moves. Its CSV file has the same name and SFDMU's columns. */
@@ -65,10 +64,6 @@ export const FILE_KINDS: FileKind[] = [VERSION, LINK, ATTACHMENT, NOTE];
 export const OVER_REST: ApiSettings = { queryApi: 'rest' };
 
 export const kindNamed = (object: string): FileKind => FILE_KINDS.find((kind) => kind.object === object) ?? NOTE;
-
-/** The custom fields that travel with a file, beside its kind's `columns`. */
-export const customFieldsOf = ({ fields }: ObjectDescribe): FieldDescribe[] =>
-  fields.filter(({ custom, createable }) => custom && createable);
 
 export const operationOnFiles = (entry: Entry): Operation | undefined =>
   entry.files && (entry.files.operation ?? entry.operation);

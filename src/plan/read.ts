@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
 import type { Diagnostics } from '../core/diagnostics.ts';
@@ -205,7 +205,5 @@ function fingerprintOf(meaning: Pick<Plan, 'sets'>, dir: string): string {
     folder: relative(dir, set.folder),
     entries: set.entries.map(({ api, ...entry }) => entry),
   }));
-  return createHash('sha256')
-    .update(JSON.stringify({ ...meaning, sets }))
-    .digest('hex');
+  return hash('sha256', JSON.stringify({ ...meaning, sets }));
 }

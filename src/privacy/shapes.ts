@@ -1,5 +1,5 @@
 /** Recognizes personal data by its form alone. A match can stop an export, so each shape is strict, with its checksum. */
-import { passesLuhn, spanishIdLetter } from '../core/checkDigits.ts';
+import { digitsOf, passesLuhn, spanishIdLetter } from '../core/checkDigits.ts';
 
 export type Shape = 'email' | 'phone' | 'iban' | 'card' | 'nationalId';
 
@@ -10,8 +10,6 @@ type Recognizer = { shape: Shape; regex: RegExp; isValid?: (text: string) => boo
 /** Matches only text that stands alone: `555-123-4567` within the part number `X-555-123-4567-B` is no phone number. */
 const standingAlone = (...forms: RegExp[]): RegExp =>
   new RegExp(`(?<![\\w+]|\\w-|\\d\\.)(?:${forms.map(({ source }) => source).join('|')})(?!\\w|-\\w|\\.\\d)`, 'g');
-
-const digitsOf = (text: string): string => text.replace(/\D/g, '');
 
 const RECOGNIZERS: Recognizer[] = [
   { shape: 'iban', regex: standingAlone(/[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?/), isValid: isIban },

@@ -89,3 +89,7 @@ export function fieldAt(object: ObjectDescribe, column: string): FieldDescribe |
 }
 
 export const namesOf = (things: Array<{ name: string }>): string[] => things.map(({ name }) => name);
+
+/** The custom fields that can be written. */
+export const customFieldsOf = ({ fields }: ObjectDescribe): FieldDescribe[] =>
+  fields.filter(({ custom, createable }) => custom && createable);

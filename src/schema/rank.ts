@@ -1,13 +1,18 @@
-import type { FieldDescribe, ObjectDescribe } from './describe.ts';
+import type { ChildRelationship, FieldDescribe, ObjectDescribe } from './describe.ts';
 import { isRequired } from './fields.ts';
 
 /** One lookup to one of its parents. */
 export type Edge = { child: ObjectDescribe; field: FieldDescribe; parent: ObjectDescribe };
 
 /** Whether deleting the parent deletes the child. */
-export const cascades = ({ child, field, parent }: Edge): boolean =>
-  field.cascadeDelete ||
-  parent.childRelationships.some((r) => r.cascadeDelete && r.childSObject === child.name && r.field === field.name);
+export const cascades = (edge: Edge): boolean =>
+  edge.field.cascadeDelete || seenFromParent(edge).some(({ cascadeDelete }) => cascadeDelete);
+
+/** Whether a child keeps its parent from being deleted. */
+export const restricts = (edge: Edge): boolean => seenFromParent(edge).some(({ restrictedDelete }) => restrictedDelete);
+
+const seenFromParent = ({ child, field, parent }: Edge): ChildRelationship[] =>
+  parent.childRelationships.filter((found) => found.childSObject === child.name && found.field === field.name);
 
 const stem = (object: ObjectDescribe): string => object.name.replace(/__c$/, '');
 

@@ -63,7 +63,7 @@ export const rankedEdges = (
     .sort(byRank);
 
 /** A Set's iterator also visits what is added meanwhile, so this follows `next` to any depth. */
-function closure(objects: Iterable<string>, next: (object: string) => string[]): Set<string> {
+export function closure<T>(objects: Iterable<T>, next: (object: T) => T[]): Set<T> {
   const found = new Set(objects);
   for (const object of found) for (const other of next(object)) found.add(other);
   return found;

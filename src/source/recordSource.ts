@@ -1,5 +1,4 @@
 import type { Diagnostics } from '../core/diagnostics.ts';
-import type { Row } from '../core/row.ts';
 import type { Catalog } from '../org/catalog.ts';
 import type { Progress } from '../org/context.ts';
 import type { Checkpoint, OnRows } from '../org/reader.ts';
@@ -75,6 +74,3 @@ export type SourceContext = {
 /** The plan's condition, as a list that is empty if the plan has none there. */
 export const soqlCondition = (soql: string | undefined, place?: string): QueryCondition[] =>
   soql ? [{ kind: 'soql', soql, place }] : [];
-
-/** The ids in a field of some records, without the empty ones. */
-export const idsIn = (records: Row[], field = 'Id'): string[] => records.flatMap((record) => record[field] ?? []);

@@ -35,10 +35,8 @@ async function findDeleted({ org }: UndoContext, ids: Set<string>): Promise<Set<
   for (const [prefix, sought] of Map.groupBy(ids, (id) => id.slice(0, 3))) {
     const object = objects.find(({ keyPrefix, queryable }) => queryable && keyPrefix === prefix);
     if (!object) continue;
-    for (const id of sought) deleted.add(id);
-    await org.read.byIds({ object: object.name, fields: ['Id'] }, sought, (records) => {
-      for (const { Id } of records) deleted.delete(Id!);
-    });
+    const existing = await org.read.allByValues({ object: object.name, fields: ['Id'] }, 'Id', sought);
+    for (const id of sought) if (!existing.has(id)) deleted.add(id);
   }
   return deleted;
 }

@@ -23,7 +23,7 @@ export const widePlan = (settings = {}) => ({
 });
 
 /** `edition` changes every value but the row's name. */
-export function wideRow(shape: WideShape, row: number, edition = 0) {
+function wideRow(shape: WideShape, row: number, edition = 0) {
   const cells = fieldNames(shape).map((name, field) => [
     name,
     `${`${edition}.${row}.${field} `.padEnd(shape.length - 1, TEXT)}.`,

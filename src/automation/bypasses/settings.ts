@@ -1,5 +1,5 @@
 // The running user's own record of a hierarchy custom setting, which has other values for the length of the job.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
 import { isNumeric } from '../../core/numbers.ts';
@@ -9,7 +9,7 @@ import { literal, quote } from '../../org/soql.ts';
 import { canonicalText } from '../../org/values.ts';
 import type { RowError } from '../../org/writer.ts';
 import type { AutomationBlock } from '../../plan/plan.ts';
-import { fieldOf, namesOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { customFieldsOf, fieldOf, namesOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import type { SwitchErrors, Switcher, SwitchState } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
@@ -54,9 +54,6 @@ export async function settingSwitches(
 
 const isSetting = (describe: ObjectDescribe): boolean => describe.custom && fieldOf(describe, OWNER) !== undefined;
 
-const valueFields = ({ fields }: ObjectDescribe): FieldDescribe[] =>
-  fields.filter(({ custom, createable }) => custom && createable);
-
 /** The org stores an email address in lower case. */
 const isSameValue = (a: string | null | undefined, b: string): boolean => a?.toLowerCase() === b.toLowerCase();
 
@@ -68,8 +65,8 @@ function fieldChange(
   diagnostics: Diagnostics,
 ): FieldChange | undefined {
   const field = fieldOf(describe, name);
-  if (!field || !valueFields(describe).includes(field)) {
-    const known = nearestNames(name, namesOf(valueFields(describe))).join(', ');
+  if (!field || !customFieldsOf(describe).includes(field)) {
+    const known = nearestNames(name, namesOf(customFieldsOf(describe))).join(', ');
     diagnostics.error(messages.createError('error.unknownSettingField', [describe.name, name], [known]));
     return undefined;
   }
@@ -91,7 +88,7 @@ async function describeSetting(api: SetupApi, name: string): Promise<ObjectDescr
 
 /** The record of one user or profile, or the org's default. */
 async function recordOf(api: SetupApi, describe: ObjectDescribe, ownerId: string): Promise<Row | undefined> {
-  const fields = ['Id', 'LastModifiedById', ...namesOf(valueFields(describe))];
+  const fields = ['Id', 'LastModifiedById', ...namesOf(customFieldsOf(describe))];
   return (await api.query({ object: describe.name, fields, where: `${OWNER} = ${quote(ownerId)}` }))[0];
 }
 
@@ -100,7 +97,7 @@ async function inheritedValues(api: SetupApi, describe: ObjectDescribe, userId: 
   const [user] = await api.query({ object: 'User', fields: ['ProfileId'], where: `Id = ${quote(userId)}` });
   const ownerIds = [user?.ProfileId, (await api.org.identity()).id].filter((id) => typeof id === 'string');
   const records = await Promise.all(ownerIds.map((id) => recordOf(api, describe, id)));
-  const values = valueFields(describe).map(({ name, type, defaultValue }) => {
+  const values = customFieldsOf(describe).map(({ name, type, defaultValue }) => {
     const unset = type === 'boolean' ? String(defaultValue === true) : null;
     return [name, records.find((record) => record?.[name])?.[name] ?? unset];
   });
@@ -109,9 +106,9 @@ async function inheritedValues(api: SetupApi, describe: ObjectDescribe, userId: 
 
 /** A digest, because the list is shared with the whole org, and a setting's other fields may hold secrets. */
 function digestOfOtherValues(describe: ObjectDescribe, record: Row, changed: FieldChange[]): string {
-  const others = namesOf(valueFields(describe)).filter((name) => !namesOf(changed).includes(name));
+  const others = namesOf(customFieldsOf(describe)).filter((name) => !namesOf(changed).includes(name));
   const values = others.toSorted().map((name) => [name, record[name]]);
-  return createHash('sha256').update(JSON.stringify(values)).digest('hex');
+  return hash('sha256', JSON.stringify(values));
 }
 
 const stillTemporary = (record: Row, { fields }: Setting): FieldChange[] =>

@@ -2,6 +2,7 @@ import { bundle } from '../../core/messages.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
 import { readMetadata, updateMetadata } from '../../org/setup/soap.ts';
 import type { RowError } from '../../org/writer.ts';
+import { namesOf } from '../../schema/describe.ts';
 import type { AutomationType, Listed, SwitchErrors } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
 import { causeOfError } from '../switching.ts';
@@ -21,9 +22,9 @@ export const duplicateRules: AutomationType<Rule> = {
   // Only a rule's metadata says whether it blocks. That takes a call of its own, which a plain import is spared.
   async inspect({ api, willPause }, rules) {
     if (!willPause) return rules;
-    const names = rules.map(({ name }) => name);
+
     try {
-      const components = await readMetadata(api, TYPE, names);
+      const components = await readMetadata(api, TYPE, namesOf(rules));
       return rules.map((rule) => {
         const component = components.get(rule.name);
         if (!component) return { ...rule, cannotPause: messages.getMessage('noMetadata') };
@@ -80,8 +81,7 @@ async function save(
   switched: Listed[],
   isActive: boolean,
 ): Promise<Map<string, RowError>> {
-  const names = rules.map(({ name }) => name);
-  const components = await readMetadata(api, TYPE, names);
+  const components = await readMetadata(api, TYPE, namesOf(rules));
   for (const { name } of switched) {
     const component = components.get(name);
     if (component) component.isActive = String(isActive);

@@ -21,7 +21,7 @@ const { graphlib, layout } = dagre as {
 };
 
 export const HEAD_HEIGHT = 34;
-export const LINE_HEIGHT = 21;
+const LINE_HEIGHT = 21;
 
 export type PlacedCard = Card & { x: number; y: number; height: number };
 /** `path` is SVG path data, from the parent to the child. */

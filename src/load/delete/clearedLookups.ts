@@ -1,5 +1,5 @@
 import { PAGE_ROWS } from '../../core/chunks.ts';
-import { isRefusal } from '../../org/faults.ts';
+import { ignoreRefusal } from '../../org/faults.ts';
 import { readChildren, relationshipsUnder, type ChildLookup } from './children.ts';
 import type { Deletion } from './deletion.ts';
 
@@ -25,10 +25,6 @@ export async function findClearedLookups(deletion: Deletion): Promise<void> {
 /** Most child objects have no records. One query shows that, where a large delete would need one for each page of ids. */
 async function isEmpty({ context }: Deletion, { child }: ChildLookup): Promise<boolean> {
   if (!child?.queryable) return false;
-  try {
-    return (await context.org.read.all({ object: child.name, fields: ['Id'], limit: 1 })).length === 0;
-  } catch (error) {
-    if (isRefusal(error)) return false;
-    throw error;
-  }
+  const first = await context.org.read.all({ object: child.name, fields: ['Id'], limit: 1 }).catch(ignoreRefusal);
+  return first?.length === 0;
 }

@@ -1,7 +1,7 @@
 import { allOf } from '../../org/soql.ts';
 import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { byRank, cascades, type Edge } from '../../schema/rank.ts';
+import { byRank, cascades, restricts, type Edge } from '../../schema/rank.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 
 /** A plan entry that deletes from the target, and the reason that its records are listed under. */
@@ -31,17 +31,10 @@ export function lookupsToParent(
   parent: ObjectDescribe,
   entriesOfStep: DeleteEntry[],
 ): FieldDescribe[] {
-  const blocksParent = ({ field }: Edge): boolean =>
-    parent.childRelationships.some(
-      (relationship) =>
-        relationship.restrictedDelete &&
-        relationship.childSObject === child.describe.name &&
-        relationship.field === field.name,
-    );
   const edges = edgesBetween(child.describe, parent);
   const isParentListed = entriesOfStep.some(({ describe }) => describe === parent);
   const plain = isParentListed ? plainLookupsToFollow(child, parent, edges) : [];
-  return edges.filter((edge) => cascades(edge) || blocksParent(edge) || plain.includes(edge)).map(({ field }) => field);
+  return edges.filter((edge) => cascades(edge) || restricts(edge) || plain.includes(edge)).map(({ field }) => field);
 }
 
 /**

@@ -7,7 +7,7 @@
 //
 // ContentDocument has no CSV file and is never written. The org creates a document along with its first version.
 
-import { ATTACHMENT, DOCUMENT, LINK, NOTE, VERSION, type FileKind } from '../../plan/files.ts';
+import { DOCUMENT, FILE_KINDS, VERSION, type FileKind } from '../../plan/files.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
@@ -25,7 +25,7 @@ export const fileTableOf = (stage: Stage, set: ObjectSet, kind: FileKind): FileT
 
 /** The tables of the set's CSV files. A version comes before its links. */
 export const fileTablesOf = (stage: Stage, set: ObjectSet): FileTable[] =>
-  [VERSION, LINK, ATTACHMENT, NOTE].flatMap((kind) => fileTableOf(stage, set, kind) ?? []);
+  FILE_KINDS.flatMap((kind) => fileTableOf(stage, set, kind) ?? []);
 
 export const documentTableOf = (stage: Stage, set: ObjectSet): FileTable | undefined =>
   fileTableOf(stage, set, DOCUMENT);

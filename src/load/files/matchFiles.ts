@@ -204,8 +204,7 @@ class FileMatcher {
     if (fileKind !== VERSION) return;
     // A new document is published to its first record, where it can be found if the response is lost.
     stage.links.remove(n, FIRST_PARENT);
-    stage.links.addLookup(n, FIRST_PARENT, null);
-    stage.links.setParent(n, FIRST_PARENT, parent.n);
+    stage.links.addLookupTo(n, FIRST_PARENT, parent.n);
   }
 
   #versionOf(link: StagedRow): FileParent | undefined {

@@ -24,15 +24,14 @@ export async function noteNewDocuments(
         if (parent) parentsByDocument.set(version[DOCUMENT_ID]!, parent);
       }
     });
-    const links: Row[] = [];
+
     const linkQuery = { object: LINK.object, fields: ['Id', DOCUMENT_ID, 'LinkedEntityId'], api: OVER_REST };
-    await org.read.byValues(linkQuery, DOCUMENT_ID, parentsByDocument.keys(), (records) => {
-      links.push(...records.filter((link) => link.LinkedEntityId === parentsByDocument.get(link[DOCUMENT_ID]!)));
-    });
+    const links = await org.read.allByValues(linkQuery, DOCUMENT_ID, parentsByDocument.keys());
+    const isFirstLink = (link: Row): boolean => link.LinkedEntityId === parentsByDocument.get(link[DOCUMENT_ID]!);
     undoLog.transaction(() => {
       // By its OwnerId, undo tells the link that every document has to its owner from someone's share.
       for (const id of parentsByDocument.keys()) undoLog.noteInsert(DOCUMENT.object, id, { OwnerId: userId });
-      for (const { Id } of links) undoLog.noteInsert(LINK.object, Id!, {});
+      for (const { Id } of links.values().filter(isFirstLink)) undoLog.noteInsert(LINK.object, Id!, {});
       for (const id of firstParents.keys()) undoLog.forget(id);
     });
   }

@@ -5,7 +5,6 @@ import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import {
   ATTACHMENT,
-  customFieldsOf,
   deletesFiles,
   DOCUMENT,
   filesToCopy,
@@ -15,7 +14,7 @@ import {
   type FileKind,
 } from '../../plan/files.ts';
 import type { Entry, ObjectSet } from '../../plan/plan.ts';
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { customFieldsOf, fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { withoutMaskableFields } from '../../transform/mask/files.ts';
 import { openInputFile, type InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
@@ -154,9 +153,9 @@ class FileReader {
     const identity = (sourceId && fullId(sourceId)) || `#set ${set.number}, line ${line}`;
     const n = stage.staged.add(table, this.#valuesOf(cells), { line, identity, filtered: isTooLarge });
     stage.files.setContent(n, content);
-    if (kind !== VERSION) this.#link(n, kind.parent, parent.n);
+    if (kind !== VERSION) stage.links.addLookupTo(n, kind.parent, parent.n);
     if (kind === VERSION || kind === LINK)
-      this.#link(n, DOCUMENT_ID, this.#documentRow(cells[DOCUMENT_ID] ?? sourceId));
+      stage.links.addLookupTo(n, DOCUMENT_ID, this.#documentRow(cells[DOCUMENT_ID] ?? sourceId));
     this.#linkCustomLookups(n, cells);
     return true;
   }
@@ -187,15 +186,10 @@ class FileReader {
     for (const { name, referenceTo } of fields.filter(({ custom, type }) => custom && type === 'reference')) {
       const parentTables = stage.tablesOf(set).filter((table) => referenceTo.includes(table.describe.name));
       const parent = stage.files.findBySourceId(parentTables, cells[name]);
-      if (parent) this.#link(n, name, parent.n);
+      if (parent) stage.links.addLookupTo(n, name, parent.n);
       else if (cells[name])
         diagnostics.warn(messages.getMessage('warning.parentLacking', [describe.name, name, referenceTo.join()]));
     }
-  }
-
-  #link(child: number, field: string, parent: number): void {
-    this.#context.stage.links.addLookup(child, field, null);
-    this.#context.stage.links.setParent(child, field, parent);
   }
 
   #valuesOf(cells: Row): Row {

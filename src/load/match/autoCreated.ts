@@ -2,7 +2,7 @@
 import { fieldOf } from '../../schema/describe.ts';
 import { matchedId } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
-import { isWritten, type Table } from '../model/table.ts';
+import type { Table } from '../model/table.ts';
 import type { Key } from '../read/keys.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Guess } from '../store/rows/rowMatches.ts';
@@ -85,8 +85,5 @@ function canOverwriteSurplus({ rule, entry, fields }: Table): boolean {
 /** Whether the job inserted the parent that such records come with, and no earlier set has loaded any under it. */
 function hasNewParent({ stage, journal }: CheckContext, table: Table, { links }: StagedRow): boolean {
   const parent = links[table.rule.autoCreation!.key[0]!]?.target;
-  const isLoadedEarlier = stage.tables.some(
-    (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
-  );
-  return Boolean(parent && !isLoadedEarlier && journal.undoLog.wasInserted(parent));
+  return Boolean(parent && stage.earlierLoadsOf(table).length === 0 && journal.undoLog.wasInserted(parent));
 }

@@ -36,7 +36,7 @@ export async function matchByIdMap(matching: Matching): Promise<void> {
       const saved = isMapped ? journal.idMap.get(object, row.identity) : undefined;
       const pending = target.pendingMapping(row.identity);
       // An earlier set that loads the row also writes the fields that its record still lacks.
-      if (saved?.deferredFields && !pending) stage.matches.setUnwrittenFields(row.n, saved.deferredFields.split(','));
+      if (saved?.deferredFields && !pending) stage.outcomes.setDeferredFields(row.n, saved.deferredFields.split(','));
       const id = pending ?? saved?.target;
       return id && !isLoadedForOtherRow(matching, id, row) ? [{ n: row.n, id }] : [];
     }),

@@ -11,7 +11,7 @@ import type { CheckContext } from '../target/context.ts';
 export function markClearedLookups(stage: Stage, tables: Table[], step: number): void {
   for (const table of tables) {
     for (const { row, fields } of rowsWithClearedLookups(stage, table, step))
-      stage.matches.setUnwrittenFields(row.n, fields);
+      stage.outcomes.setDeferredFields(row.n, fields);
   }
 }
 

@@ -72,6 +72,6 @@ function realign(stage: Stage, numbers: number[], evidence: Evidence): void {
   for (const [row, holder] of takesFrom) {
     if (row === holder) continue;
     stage.matches.setMatch(row.n, matchedId(holder));
-    stage.matches.setUnwrittenFields(row.n, holder.deferredFields);
+    stage.outcomes.setDeferredFields(row.n, holder.deferredFields);
   }
 }

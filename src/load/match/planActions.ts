@@ -36,7 +36,7 @@ function planUpdates(context: CheckContext, table: Table): void {
   for (const row of stage.actions.rowsWith(table, ['keep'])) {
     const { record, deferredFields } = toUpdate(table, row);
     if (!isEmpty(record) || deferredFields.length > 0) stage.actions.planUpdate(row.n);
-    else if (row.deferredFields.length > 0) stage.matches.setUnwrittenFields(row.n, []);
+    else if (row.deferredFields.length > 0) stage.outcomes.setDeferredFields(row.n, []);
   }
 }
 

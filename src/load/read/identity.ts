@@ -117,8 +117,6 @@ function digest(cells: Cell[]): string {
 
 /** A row that two entries of a set both load is one record: the later entry waits for it, and updates it. */
 export function linkSameRecords(stage: Stage, table: Table): void {
-  const earlier = stage
-    .tablesOf(table.set)
-    .filter((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
+  const earlier = stage.earlierLoadsOf(table).filter(({ set }) => set === table.set);
   if (earlier.length > 0 && isWritten(table)) stage.links.addSameRecords(table, earlier);
 }

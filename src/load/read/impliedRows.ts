@@ -44,8 +44,7 @@ export async function stageImpliedRows({ stage, org }: CheckContext, table: Tabl
       line,
       identity: `${parent.identity ?? parent.n} ${cells[nameField]}`,
     });
-    stage.links.addLookup(n, lookup, null);
-    stage.links.setParent(n, lookup, parent.n);
+    stage.links.addLookupTo(n, lookup, parent.n);
   }
 }
 

@@ -26,6 +26,11 @@ export class Links {
     this.#db.run('INSERT INTO links (child, field, sourceId) VALUES (?, ?, ?)', child, field, sourceId);
   }
 
+  /** Adds a lookup whose parent row is known already. */
+  addLookupTo(child: number, field: string, parent: number): void {
+    this.#db.run('INSERT INTO links (child, field, parent) VALUES (?, ?, ?)', child, field, parent);
+  }
+
   setParent(child: number, field: string, parent: number): void {
     this.#db.run('UPDATE links SET parent = ? WHERE child = ? AND field = ?', parent, child, field);
   }

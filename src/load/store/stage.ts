@@ -2,7 +2,7 @@ import type { RowInContext } from '../../schema/rules.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import { Database } from '../../core/database.ts';
-import type { Table } from '../model/table.ts';
+import { isWritten, type Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { ChildSamples } from './childSamples.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
@@ -70,6 +70,11 @@ export class Stage {
   /** The tables of the set's entries and their parents. Those of its files are loaded by a step of their own. */
   tablesOf(set: ObjectSet): Table[] {
     return this.tables.filter((table) => table.set === set && !table.fileKind);
+  }
+
+  /** The tables that write this table's object before it does, in its own set or an earlier one. */
+  earlierLoadsOf(table: Table): Table[] {
+    return this.tables.filter((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
   }
 
   tableOf(row: { tableId: number }): Table {

@@ -4,7 +4,7 @@
  */
 import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
-import type { Row } from '../../core/row.ts';
+import { idsIn, type Row } from '../../core/row.ts';
 import type { OrgClient } from '../../org/client.ts';
 import { archiveVersions, createDrafts, deleteVersions, publishDrafts } from '../../org/knowledgeActions.ts';
 import type { WriteResult } from '../../org/writer.ts';
@@ -26,7 +26,6 @@ export type Results = Map<string, WriteResult>;
 type Send<Item> = (items: Item[]) => Promise<Array<[Item, WriteResult]>>;
 
 const failure = (message: string): WriteResult => ({ error: { code: 'KNOWLEDGE_ACTION_FAILED', message, fields: [] } });
-const idsOf = (records: Row[]): string[] => records.map(({ Id }) => Id!);
 const withStatus = (versions: Map<string, Row>, status: string): Row[] =>
   [...versions.values()].filter(({ PublishStatus }) => PublishStatus === status);
 
@@ -52,7 +51,7 @@ export class ArticleWriter {
     for (const some of chunks(ids, VERSIONS_IN_ONE_ACTION)) {
       const versions = [...(await this.#read(object, VERSION_FIELDS, 'Id', some)).values()];
       const earlier = await this.#draftsOf(object, versions);
-      const lacking = idsOf(versions.filter((version) => !earlier.has(articleOf(version))));
+      const lacking = idsIn(versions.filter((version) => !earlier.has(articleOf(version))));
       const refusalOf = lacking.length > 0 ? await createDrafts(this.#org, lacking, { unpublish }) : undefined;
       const drafts = refusalOf ? await this.#draftsOf(object, versions) : earlier;
       for (const version of versions) {
@@ -69,7 +68,7 @@ export class ArticleWriter {
   /** `sendToDrafts` is the plain update. `PublishStatus` publishes or unpublishes, and without it the status is kept. */
   async update(object: string, updates: Update[], sendToDrafts: Send<Update>): Promise<Results> {
     const ids = updates.map(({ id }) => id);
-    const published = new Set(idsOf(withStatus(await this.#read(object, VERSION_FIELDS, 'Id', ids), 'Online')));
+    const published = new Set(idsIn(withStatus(await this.#read(object, VERSION_FIELDS, 'Id', ids), 'Online')));
     const changes = updates.map(({ id, current, record: { PublishStatus, ...record } }) => ({
       id,
       current,
@@ -120,7 +119,7 @@ export class ArticleWriter {
         ['Online', archiveVersions],
         ['Archived', deleteVersions],
       ] as const) {
-        const due = idsOf(withStatus(versions, status));
+        const due = idsIn(withStatus(versions, status));
         if (due.length === 0) continue;
         const refusalOf = await act(this.#org, due);
         for (const id of due) reasons.set(id, refusalOf(id));
@@ -139,13 +138,8 @@ export class ArticleWriter {
     const categories = ids
       .map((id) => this.#replacedCategories.get(id) ?? stored.get(id))
       .filter((category) => category !== undefined);
-    const parents = await this.#read(
-      article,
-      VERSION_FIELDS,
-      'Id',
-      categories.map(({ ParentId }) => ParentId!),
-    );
-    const drafts = await this.openDrafts(article, idsOf(withStatus(parents, 'Online')));
+    const parents = await this.#read(article, VERSION_FIELDS, 'Id', idsIn(categories, 'ParentId'));
+    const drafts = await this.openDrafts(article, idsIn(withStatus(parents, 'Online')));
     const opened = [...drafts.values()].flatMap((draft) => (draft.error ? [] : draft.id));
     const onDrafts = await this.#categories(object, 'ParentId', [...parents.keys(), ...opened]);
     const keyOf = (category: Row): string =>
@@ -185,7 +179,7 @@ export class ArticleWriter {
 
   /** The id of each article's draft, by `articleOf`. */
   async #draftsOf(object: string, versions: Row[]): Promise<Map<string, string>> {
-    const articleIds = versions.map(({ KnowledgeArticleId }) => KnowledgeArticleId!);
+    const articleIds = idsIn(versions, 'KnowledgeArticleId');
     const all = await this.#read(object, VERSION_FIELDS, 'KnowledgeArticleId', articleIds);
     return new Map(withStatus(all, 'Draft').map((draft) => [articleOf(draft), draft.Id!]));
   }
@@ -196,11 +190,7 @@ export class ArticleWriter {
     return exists ? this.#read(object, ['ParentId', ...CATEGORY_FIELDS], field, values) : new Map();
   }
 
-  async #read(object: string, fields: string[], field: string, values: string[]): Promise<Map<string, Row>> {
-    const byId = new Map<string, Row>();
-    await this.#org.read.byValues({ object, fields: ['Id', ...fields] }, field, new Set(values), (records) => {
-      for (const record of records) byId.set(record.Id!, record);
-    });
-    return byId;
+  #read(object: string, fields: string[], field: string, values: string[]): Promise<Map<string, Row>> {
+    return this.#org.read.allByValues({ object, fields: ['Id', ...fields] }, field, new Set(values));
   }
 }

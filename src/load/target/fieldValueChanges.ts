@@ -1,6 +1,5 @@
 // The temporary change of one field's value.
 import { bundle } from '../../core/messages.ts';
-import type { Row } from '../../core/row.ts';
 import type { OrgClient } from '../../org/client.ts';
 import type { RowError } from '../../org/writer.ts';
 import { fieldOf } from '../../schema/describe.ts';
@@ -22,7 +21,7 @@ export const fieldValueChanges: ChangeHandler<FieldValueChange> = {
   async restore(writer, changes) {
     const { object, field } = changes[0]!;
     const ids = changes.map(({ id }) => id);
-    const records = await readByIds(writer.org, { object, fields: ['Id', field] }, ids);
+    const records = await writer.org.read.allByValues({ object, fields: ['Id', field] }, 'Id', ids);
     const inPlace = changes.filter(({ id, temporary }) => records.get(id)?.[field] === temporary);
     const errors = await setValues(writer, await withoutDeletedParents(writer.org, inPlace), 'original');
     return changes.map(({ id, original }): RestoreOutcome => {
@@ -35,25 +34,13 @@ export const fieldValueChanges: ChangeHandler<FieldValueChange> = {
   describe: ({ object, id, field, original }) => messages.getMessage('fieldValue', [object, id, field, original]),
 };
 
-async function readByIds(
-  org: OrgClient,
-  query: { object: string; fields: string[] },
-  ids: string[],
-): Promise<Map<string, Row>> {
-  const byId = new Map<string, Row>();
-  await org.read.byIds(query, ids, (records) => {
-    for (const record of records) byId.set(record.Id!, record);
-  });
-  return byId;
-}
-
 /** A lookup whose parent has been deleted, such as a synced quote, is rightly empty. */
 async function withoutDeletedParents(org: OrgClient, changes: FieldValueChange[]): Promise<FieldValueChange[]> {
   if (!changes[0]) return [];
   const [object] = fieldOf((await org.catalog.describe(changes[0].object))!, changes[0].field)!.referenceTo;
   if (!object) return changes;
   const parentIds = changes.map(({ original }) => original!);
-  const parents = await readByIds(org, { object, fields: ['Id'] }, parentIds);
+  const parents = await org.read.allByValues({ object, fields: ['Id'] }, 'Id', parentIds);
   return changes.filter(({ original }) => parents.has(original!));
 }
 

@@ -24,9 +24,8 @@ export function skipDescendants(
 export function unmatchFailedParents(stage: Stage, tables: Table[]): void {
   const failing = earlierTablesWithFailures(stage, tables);
   for (const table of tables.filter(({ operation }) => operation === 'Readonly')) {
-    const isSameObject = (other: Table): boolean => other.describe === table.describe;
-    const earlier = stage.tables.filter((other) => other.id < table.id && isWritten(other) && isSameObject(other));
-    if (failing.some(isSameObject)) stage.matches.unmatchFailedIn(table, failing.filter(isSameObject), earlier);
+    const sameObject = failing.filter(({ describe }) => describe === table.describe);
+    if (sameObject.length > 0) stage.matches.unmatchFailedIn(table, sameObject, stage.earlierLoadsOf(table));
   }
 }
 

@@ -1,3 +1,4 @@
+import { closure } from '../../schema/relationships.ts';
 import type { Dependency } from '../match/cycles.ts';
 import { apiOf, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
@@ -91,8 +92,5 @@ export class Scheduler {
 function ancestorsOf(table: Table, dependencies: Dependency[]): Set<Table> {
   const parentsOf = (of: Table): Table[] =>
     dependencies.filter(({ child }) => child === of).map(({ parent }) => parent);
-  const ancestors = new Set(parentsOf(table));
-  // A set also visits what is added to it meanwhile.
-  for (const ancestor of ancestors) for (const parent of parentsOf(ancestor)) ancestors.add(parent);
-  return ancestors;
+  return closure(parentsOf(table), parentsOf);
 }

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import pMap from 'p-map';
 import { sameName } from '../../schema/describe.ts';
 import type { Catalog } from '../catalog.ts';
@@ -119,9 +119,7 @@ const usesBulk1 = ({ api = {} }: Read): boolean =>
   Boolean(api.pkChunking || (api.bulkApiVersion ? api.bulkApiVersion === '1.0' : api.disableBatchRetry));
 
 const hashOf = (read: Read): string =>
-  createHash('sha256')
-    .update(JSON.stringify([statementOf(read), usesBulk1(read)]))
-    .digest('base64url');
+  hash('sha256', JSON.stringify([statementOf(read), usesBulk1(read)]), 'base64url');
 
 function savedPosition(read: Read): Position | undefined {
   const position = JSON.parse(read.checkpoint?.load() ?? 'null') as Position | null;

@@ -1,9 +1,9 @@
 // Deploys through the REST resources of the Metadata API.
 import { bundle } from '../../core/messages.ts';
+import { poll } from '../bulk/waiting.ts';
 import { unreadableResponse, OrgUnavailableError } from '../errors.ts';
 import type { Request } from '../http.ts';
 import { multipartAround } from '../multipart.ts';
-import { pollDelay } from '../retryTiming.ts';
 import type { SetupApi } from './setupApi.ts';
 
 const messages = bundle('automation');
@@ -49,13 +49,10 @@ export async function startDeploy(
 
 export async function waitForDeploy({ org, root }: SetupApi, id: string): Promise<DeployResult> {
   const path = `${root}/metadata/deployRequest/${encodeURIComponent(id)}?includeDetails=true`;
-  const started = Date.now();
-  for (;;) {
+  const result = await poll(org.http, LONGEST_WAIT_MINUTES, async () => {
     const { deployResult } = await org.http.json<{ deployResult: DeployResult }>({ method: 'GET', path });
-    if (ENDED.includes(deployResult.status)) return deployResult;
-    const waited = Date.now() - started;
-    if (waited > LONGEST_WAIT_MINUTES * 60_000)
-      throw new OrgUnavailableError(messages.createError('error.deployTooSlow', [id, LONGEST_WAIT_MINUTES]));
-    await org.http.pause(pollDelay(waited));
-  }
+    return ENDED.includes(deployResult.status) ? deployResult : undefined;
+  });
+  if (!result) throw new OrgUnavailableError(messages.createError('error.deployTooSlow', [id, LONGEST_WAIT_MINUTES]));
+  return result;
 }

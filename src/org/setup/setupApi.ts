@@ -1,7 +1,7 @@
 import { chunks } from '../../core/chunks.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
-import { Batcher, SLOTS } from '../batcher.ts';
+import { Batcher, MAX_PARTS, SLOTS, type PartResponse } from '../batcher.ts';
 import { Catalog } from '../catalog.ts';
 import type { OrgClient } from '../client.ts';
 import { failureOf, unreadableResponse, RequestFailedError } from '../errors.ts';
@@ -14,13 +14,10 @@ import { Writer, type RowError, type WriteResult } from '../writer.ts';
 
 /** In older versions, FlowDefinitionView does not name a flow's object. */
 const OLDEST_VERSION = '54.0';
-const MAX_PARTS = 25;
 const WRITE_OPTIONS = { passDuplicateAlerts: true, allOrNone: false };
 
 /** A Tooling record, whose `Metadata` is null where a managed package hides it. */
 export type ToolingRecord<Metadata> = { FullName?: string; Metadata?: Metadata | null };
-
-type CompositePart = { referenceId: string; httpStatusCode: number; body: unknown };
 
 /** An org's setup, through the data API and the Tooling API. Reads made in the same tick share one call to each. */
 export class SetupApi {
@@ -87,7 +84,7 @@ export class SetupApi {
       const results = await this.org.http.send(
         { method: 'POST', path, body, once: true, writes: true },
         async (sent) => {
-          const response = (await sent.body.json()) as { compositeResponse?: CompositePart[] } | null;
+          const response = (await sent.body.json()) as { compositeResponse?: PartResponse[] } | null;
           return compositeRequest.map(({ referenceId }) => this.#errorOf(response?.compositeResponse, referenceId));
         },
       );
@@ -117,7 +114,7 @@ export class SetupApi {
     return (await this.#writer.delete([id]))[0]!;
   }
 
-  #errorOf(parts: CompositePart[] | undefined, referenceId: string): RowError | undefined {
+  #errorOf(parts: PartResponse[] | undefined, referenceId: string): RowError | undefined {
     const part = parts?.find((candidate) => candidate.referenceId === referenceId);
     if (!part) throw unreadableResponse();
     if (part.httpStatusCode < 300) return undefined;

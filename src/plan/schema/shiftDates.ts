@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ShiftDatesBlock } from '../plan.ts';
 import { keyed } from './keys.ts';
-import { flag, list } from './values.ts';
+import { flag, qualifiedFields } from './values.ts';
 
 const longForm = keyed(
   {
@@ -9,14 +9,7 @@ const longForm = keyed(
       .date({ error: 'a day, such as "2025-01-31"' })
       .optional()
       .describe('The day on which the dates in the files were current. Default: the day of the export.'),
-    except: list(
-      z
-        .string({ error: 'an object and a field, such as "Contract.StartDate"' })
-        .trim()
-        .regex(/^[A-Za-z]\w*\.[A-Za-z]\w*$/),
-    )
-      .optional()
-      .describe('The fields that stay as they are, each as Object.Field.'),
+    except: qualifiedFields('Contract.StartDate', 'The fields that stay as they are, each as Object.Field.'),
   },
   { strict: true },
 );

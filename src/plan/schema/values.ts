@@ -74,3 +74,14 @@ const soql = (check: (text: string) => unknown) =>
 export const statement = soql(parseQuery);
 export const condition = soql(checkCondition);
 export const order = soql(checkOrder);
+
+/** A list of fields, each as Object.Field. */
+export const qualifiedFields = (example: string, description: string) =>
+  list(
+    z
+      .string({ error: `an object and a field, such as "${example}"` })
+      .trim()
+      .regex(/^[A-Za-z]\w*\.[A-Za-z]\w*$/),
+  )
+    .optional()
+    .describe(description);

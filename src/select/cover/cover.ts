@@ -3,9 +3,9 @@
 //   candidates.ts  finds out which records have which values, by the walks of walk.ts.
 //   choose.ts      chooses among those.
 import { bundle } from '../../core/messages.ts';
+import { idsIn } from '../../core/row.ts';
 import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
 import type { Relationship } from '../../schema/relationships.ts';
-import { idsIn } from '../../source/recordSource.ts';
 import type { IdList } from '../cache/idList.ts';
 import { objectNamed } from '../plan/boundSet.ts';
 import { anyRecord, criterionRecords, inOrder, ownRecords } from '../plan/queries.ts';

@@ -1,7 +1,7 @@
-import type { Row } from '../../core/row.ts';
+import { idsIn, type Row } from '../../core/row.ts';
 import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
 import type { OnRows } from '../../org/reader.ts';
-import { idsIn, type QuerySpec } from '../../source/recordSource.ts';
+import { type QuerySpec } from '../../source/recordSource.ts';
 import type { CoverStore, Level } from '../cache/coverStore.ts';
 import { idPrefixIn, objectNamed } from '../plan/boundSet.ts';
 import { anyRecord, childRecords } from '../plan/queries.ts';

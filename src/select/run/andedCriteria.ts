@@ -1,6 +1,7 @@
+import { idsIn } from '../../core/row.ts';
 import { otherEnd } from '../../schema/paths.ts';
 import type { Edge } from '../../schema/rank.ts';
-import { idsIn, type QuerySpec, type ValueFilter } from '../../source/recordSource.ts';
+import { type QuerySpec, type ValueFilter } from '../../source/recordSource.ts';
 import type { IdList } from '../cache/idList.ts';
 import { idPrefixIn, type SourceObject } from '../plan/boundSet.ts';
 import type { SetReader } from './setReader.ts';

@@ -6,8 +6,8 @@ import {
   isArticleCategory,
   VERSION_FIELDS,
 } from '../../schema/rules/knowledge.ts';
-import type { Row } from '../../core/row.ts';
-import { idsIn, soqlCondition, type ReadRequest, type RecordSource } from '../../source/recordSource.ts';
+import { idsIn, type Row } from '../../core/row.ts';
+import { soqlCondition, type ReadRequest, type RecordSource } from '../../source/recordSource.ts';
 import type { BoundSet } from '../plan/boundSet.ts';
 
 const NOT_ARCHIVED = soqlCondition("PublishStatus IN ('Online', 'Draft')");

@@ -1,7 +1,8 @@
+import { idsIn } from '../../core/row.ts';
 import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
 import type { OnRows } from '../../org/reader.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import { idsIn, type QuerySpec } from '../../source/recordSource.ts';
+import { type QuerySpec } from '../../source/recordSource.ts';
 import type { ChildLinks } from '../cache/childLinks.ts';
 import { companionKey, type BoundSet, type SourceObject } from '../plan/boundSet.ts';
 import { relatedLimit } from '../plan/plainSet.ts';

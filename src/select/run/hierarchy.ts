@@ -1,7 +1,7 @@
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import { isNumeric, plainNumber } from '../../core/numbers.ts';
-import { idsIn } from '../../source/recordSource.ts';
+import { idsIn } from '../../core/row.ts';
 import { hasMasks } from '../../transform/mask/plan.ts';
 import type { IdList } from '../cache/idList.ts';
 import type { BoundCriterion, BoundHierarchy, SourceObject } from '../plan/boundSet.ts';

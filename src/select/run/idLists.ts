@@ -1,5 +1,6 @@
+import { idsIn } from '../../core/row.ts';
 import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
-import { idsIn, type QuerySpec } from '../../source/recordSource.ts';
+import { type QuerySpec } from '../../source/recordSource.ts';
 import type { IdList } from '../cache/idList.ts';
 import type { SourceObject } from '../plan/boundSet.ts';
 import type { SetReader } from './setReader.ts';

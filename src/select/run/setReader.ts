@@ -1,8 +1,8 @@
-import type { Row } from '../../core/row.ts';
+import { idsIn, type Row } from '../../core/row.ts';
 import type { OnRows } from '../../org/reader.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import { idsIn, type ReadRequest, type SourceContext } from '../../source/recordSource.ts';
+import { type ReadRequest, type SourceContext } from '../../source/recordSource.ts';
 import type { SetCache } from '../cache/selectionCache.ts';
 import type { Cover } from '../cover/cover.ts';
 import {

@@ -1,6 +1,6 @@
 /** The patterns whose values depend on the field's length, or on the form of the real value. */
 import type { Faker } from '@faker-js/faker';
-import { luhnDigit, passesLuhn, spanishIdLetter } from '../../core/checkDigits.ts';
+import { digitsOf, luhnDigit, passesLuhn, spanishIdLetter } from '../../core/checkDigits.ts';
 import { freeText } from './freeText.ts';
 
 export type FormatInput = {
@@ -30,8 +30,6 @@ const IBAN_COUNTRIES = [
   { countryCode: 'BE', length: 16 },
   { countryCode: 'NO', length: 15 },
 ];
-
-const digitsOf = (text: string): string => text.replace(/\D/g, '');
 
 /** Rules that a country's ids meet. A masked id meets those that the real one does. */
 const NATIONAL_ID_RULES: Array<(id: string) => boolean> = [

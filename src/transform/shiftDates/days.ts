@@ -1,7 +1,6 @@
 /** Counts and adds whole UTC days. */
-import { readDate, readDateTime } from '../../csv/dates.ts';
+import { DAY_MS, readDate, readDateTime } from '../../csv/dates.ts';
 
-const DAY_MS = 86_400_000;
 const DAY_LENGTH = '2025-01-31'.length;
 
 /** The range that Salesforce accepts. Its ends are often used to mean "always" and "never". */

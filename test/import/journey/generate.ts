@@ -7,7 +7,7 @@ const TEXTS = [
 const LINES = ['one\ntwo', 'one\r\ntwo', '"\n"', 'a\n\nb', 'Id,Name\n1,2'];
 
 /** Each kind of field, with the values that are hardest to carry. */
-export const VALUES = {
+const VALUES = {
   Text__c: [{ type: 'string', default: 'unset' }, TEXTS],
   Notes__c: [{ type: 'textarea' }, [...TEXTS, ...LINES, ...LINES]],
   Done__c: [{ type: 'boolean', default: true }, [true, false]],

@@ -31,7 +31,7 @@ export const hierarchySetting = (fields: object) => ({
 });
 
 /** The value that holds for the running user: that of their own row, else their profile's, else the org's. */
-export function settingValue(data: OrgData, setting: string, field: string) {
+function settingValue(data: OrgData, setting: string, field: string) {
   const rows = [data.userId, data.profileId, data.orgId].flatMap((SetupOwnerId) =>
     data.find(setting, { SetupOwnerId }),
   );

@@ -69,9 +69,7 @@ class ValueMatcher {
     this.#table = table;
     this.#profiler = profilers.get(table)!;
     this.#pairing = new Pairing(this.#profiler, relatives);
-    this.#earlierTables = context.stage.tables.filter(
-      (other) => other.id < table.id && other.describe === table.describe && isWritten(other),
-    );
+    this.#earlierTables = context.stage.earlierLoadsOf(table);
   }
 
   /** Returns how many rows it matched. */

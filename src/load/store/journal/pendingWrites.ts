@@ -67,10 +67,7 @@ export class PendingWrites {
   /** Call before sending. */
   open(request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
     // Only this must outlast a power cut: a lost response is found again in the org, but a forgotten request is not.
-    this.#db.exec('PRAGMA synchronous = FULL');
-    const opened = this.add('open', request);
-    this.#db.exec('PRAGMA synchronous = NORMAL');
-    return opened;
+    return this.#db.durableTransaction(() => this.add('open', request));
   }
 
   add(state: PendingState, request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {

@@ -48,7 +48,7 @@ export class TemporaryChangeLog {
 
   /** Call before making the changes. Returns their numbers once they are on the disk, where they outlast a power cut. */
   add(orgId: string, changes: TemporaryChange[]): number[] {
-    return this.#durably(() =>
+    return this.#db.durableTransaction(() =>
       changes.map((change) =>
         this.#db.number(
           'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unconfirmedSince) VALUES (?, ?, ?) RETURNING n',
@@ -62,7 +62,9 @@ export class TemporaryChangeLog {
 
   /** For a change that takes several requests: call before each. */
   update(n: number, change: TemporaryChange): void {
-    this.#durably(() => this.#db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', JSON.stringify(change), n));
+    this.#db.durableTransaction(() =>
+      this.#db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', JSON.stringify(change), n),
+    );
   }
 
   markConfirmed(n: number): void {
@@ -99,12 +101,5 @@ export class TemporaryChangeLog {
   /** For an org that has been recreated under the same id. */
   erase(orgId: string): void {
     this.#db.run('DELETE FROM temporaryChanges WHERE orgId = ?', orgId);
-  }
-
-  #durably<Result>(work: () => Result): Result {
-    this.#db.exec('PRAGMA synchronous = FULL');
-    const result = this.#db.transaction(work);
-    this.#db.exec('PRAGMA synchronous = NORMAL');
-    return result;
   }
 }

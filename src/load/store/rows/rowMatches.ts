@@ -61,11 +61,6 @@ export class RowMatches {
     );
   }
 
-  /** Notes the fields that the row's record still lacks, as after an interrupted import. */
-  setUnwrittenFields(n: number, fields: string[]): void {
-    this.#db.run('UPDATE rows SET deferredFields = ? WHERE n = ?', fields.join() || null, n);
-  }
-
   /** Unmatched rows have no unwritten fields, except that a record which the org creates lacks all of `ofAutoCreated`. */
   resetUnwrittenFields(table: Table, ofAutoCreated: string[]): void {
     this.#db.run(

@@ -1,5 +1,5 @@
 // A baseline is taken before an insert is sent. If the response is lost, it tells the new records from the older ones.
-import type { Row } from '../../../core/row.ts';
+import { idsIn, type Row } from '../../../core/row.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
 import { allOf, literal, quote } from '../../../org/soql.ts';
 import { LINK } from '../../../plan/files.ts';
@@ -104,9 +104,9 @@ async function readBaseline({ org, stage }: CheckContext, describe: ObjectDescri
     takenAt: Date.now(),
   });
   const object = describe.name;
-  const idsOf = (records: Row[]): string[] => records.map(({ Id }) => Id!);
+
   const readIds = async (where?: string): Promise<string[]> =>
-    idsOf(await org.read.all({ object, fields: ['Id'], where }));
+    idsIn(await org.read.all({ object, fields: ['Id'], where }));
   if (!timeField) return baselineOf(byThisUser, await readIds(byThisUser));
 
   const since = (time?: string): string | undefined => allOf(byThisUser, `${timeField} >= ${time}`);
@@ -125,6 +125,6 @@ async function readBaseline({ org, stage }: CheckContext, describe: ObjectDescri
   // Times have whole seconds, so the records of the newest second have to be listed.
   const condition = since(literal(newestTime, 'datetime'));
   const sameSecond = newest.filter((record) => record[timeField]?.slice(0, 19) === newestTime.slice(0, 19));
-  const olderIds = sameSecond.length < NEWEST_READ ? idsOf(sameSecond) : await readIds(condition);
+  const olderIds = sameSecond.length < NEWEST_READ ? idsIn(sameSecond) : await readIds(condition);
   return baselineOf(condition, olderIds);
 }

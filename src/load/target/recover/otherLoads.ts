@@ -1,7 +1,7 @@
 // Another pipeline may load the same files as the same user. Its records equal ours, but their relatives give them away:
 // a load goes on to add children, which a request that got no response never does.
-import type { Row } from '../../../core/row.ts';
-import { isRefusal } from '../../../org/faults.ts';
+import { idsIn, type Row } from '../../../core/row.ts';
+import { ignoreRefusal } from '../../../org/faults.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
@@ -102,15 +102,8 @@ async function readChildren(
   parents: Row[],
   fields: string[] = [],
 ): Promise<Row[]> {
-  const byId = new Map<string, Row>();
-  const parentIds = parents.map(({ Id }) => Id!);
-  try {
-    await org.read.byValues({ object, fields: ['Id', lookup, ...fields] }, lookup, parentIds, (children) => {
-      for (const child of children) byId.set(child.Id!, child);
-    });
-  } catch (error) {
-    // Some lookups cannot be filtered by. Their children then prove nothing.
-    if (!isRefusal(error)) throw error;
-  }
-  return [...byId.values()];
+  const read = { object, fields: ['Id', lookup, ...fields] };
+  // Some lookups cannot be filtered by. Their children then prove nothing.
+  const children = await org.read.allByValues(read, lookup, idsIn(parents)).catch(ignoreRefusal);
+  return [...(children?.values() ?? [])];
 }

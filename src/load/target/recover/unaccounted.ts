@@ -56,10 +56,7 @@ export async function readRecords(
   const fields = describe.fields
     .filter((field) => isParentLookup(field) || (wanted.has(field.name) && field.type !== 'base64'))
     .map(({ name }) => name);
-  const byId = new Map<string, Row>();
-  await org.read.byIds({ object: describe.name, fields }, ids, (records) => {
-    for (const record of records) byId.set(record.Id!, record);
-  });
+  const byId = await org.read.allByValues({ object: describe.name, fields }, 'Id', ids);
   return [...byId.values()].sort((a, b) => (a.Id! < b.Id! ? -1 : 1));
 }
 
