@@ -7,6 +7,7 @@ import { benchmarkBusy } from '../test/org/options.ts';
 import { widePlan } from '../test/org/wideData.ts';
 import { checkExport, checkImport } from './checks.ts';
 import { contenders } from './contenders.ts';
+import { FOLDER_JOBS, runFolderJob } from './folder.ts';
 import { MASKED_JOBS, runMaskedJob } from './masked.ts';
 import { measure } from './measure.ts';
 import { startOrg } from './org.ts';
@@ -26,7 +27,7 @@ const JOBS = {
   '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], withPeers: false },
 };
 
-const ALL_JOBS = { ...JOBS, ...WIDE_JOBS, ...MASKED_JOBS };
+const ALL_JOBS = { ...JOBS, ...WIDE_JOBS, ...MASKED_JOBS, ...FOLDER_JOBS };
 
 const USAGE = `npm run bench -- [options]
 
@@ -144,6 +145,12 @@ for (const jobName of jobNames.filter((name) => name in MASKED_JOBS)) {
   const accounts = options.accounts && Number(options.accounts);
   for await (const result of runMaskedJob(jobName, { home, dir: folderWithPlan(jobName, {}), accounts }))
     record(result);
+}
+
+for (const jobName of jobNames.filter((name) => name in FOLDER_JOBS)) {
+  const accounts = options.accounts && Number(options.accounts);
+  const dir = folderWithPlan(jobName, contenders.subset.plan(JOBS.large));
+  for await (const result of runFolderJob(jobName, { home, dir, accounts })) record(result);
 }
 
 const right = (job: string, contender: string) =>

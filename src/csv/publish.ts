@@ -3,8 +3,9 @@
  * are all in place, and `.subset/swap.json` lists the moves, so that the next run can take them back after a kill.
  */
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
+import { parse as parseJson } from 'jsonc-parser';
 import { z } from 'zod';
 import { moveFile, writeFileAtomically } from '../core/atomicFile.ts';
 import { bundle } from '../core/messages.ts';
@@ -19,7 +20,7 @@ export const NO_ORG = 'none';
 
 /** Who wrote a file, and its size and time then, by which a later edit shows. */
 export type ExportedFile = {
-  /** `NO_ORG` for rows from a source folder. */
+  /** `NO_ORG` for rows from a source folder that does not say where they came from. */
   orgId: string;
   job: string;
   /** Stands for the criteria that chose the rows. */
@@ -89,6 +90,15 @@ function rollBack(state: State, { moves }: Swap): void {
     if (exists(path)) rmSync(path, { recursive: true });
     if (existed) moveFile(earlier, path);
   });
+}
+
+/** The org that an earlier export in one of the folders was read from, if its `.subset/` is still there. Only reads. */
+export function originOfFolders(folders: string[]): string | undefined {
+  const notes = folders.map((folder) => join(folder, '.subset', NOTE)).filter((path) => existsSync(path));
+  const files = notes.flatMap((path) =>
+    Object.values(noteShape.safeParse(parseJson(readFileSync(path, 'utf8'))).data?.files ?? {}),
+  );
+  return files.find(({ orgId }) => orgId !== NO_ORG)?.orgId;
 }
 
 /** Whether `job` wrote the file and nobody has changed it since. */

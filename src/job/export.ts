@@ -3,7 +3,7 @@ import { SfError } from '@salesforce/core';
 import { bundle } from '../core/messages.ts';
 import type { State } from '../core/state.ts';
 import { draftExportDay } from '../csv/exportDay.ts';
-import { NO_ORG, publish, recoverInterruptedExport } from '../csv/publish.ts';
+import { publish, recoverInterruptedExport } from '../csv/publish.ts';
 import { changedRows, type ExportChanges } from '../export/changedRows.ts';
 import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
@@ -137,7 +137,7 @@ async function exportFrom(
     if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
     const changes = into ? undefined : changedRows(plan, written, obsolete);
     publish(state, drafts, obsolete, {
-      orgId: sourceFolder ? NO_ORG : identity.id,
+      orgId: sourceFolder?.originOrgId ?? identity.id,
       job,
       selection: selectionFingerprint(plan),
     });

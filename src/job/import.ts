@@ -1,5 +1,5 @@
 import { SfError } from '@salesforce/core';
-import { recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
+import { originOfFolders, recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import { reportChanges, type ChangeReport } from '../load/changes/reportChanges.ts';
 import { noteChangedSelection } from '../load/check/changedSelection.ts';
@@ -116,7 +116,7 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   const { journal, diagnostics } = context;
   const automation = new PauseAutomation(context, options.pauseAutomation);
   const note = recoverInterruptedExport(context.state);
-  const sourceOrgId = (await options.source?.identity())?.id;
+  const sourceOrgId = (await options.source?.identity())?.id ?? originOfFolders(options.sourceFolder?.folders ?? []);
   journal.idMap.isIgnored = options.restart;
   journal.orgChanges.isPausing = options.pauseAutomation === true || switchesAutomation(context.plan);
   const { job, resumed } = resumeOrBegin(context, transfer?.fingerprint ?? jobFingerprint(context, note?.stamp));

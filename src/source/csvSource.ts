@@ -5,6 +5,7 @@ import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
 import { rowMaker, type Row } from '../core/row.ts';
 import { exportDayPath, readExportDayFile } from '../csv/exportDay.ts';
+import { NO_ORG, originOfFolders } from '../csv/publish.ts';
 import type { Context } from '../org/context.ts';
 import type { OnRows } from '../org/reader.ts';
 import { ATTACHMENT, FILE_KINDS, VERSION, type FileKind } from '../plan/files.ts';
@@ -30,12 +31,15 @@ type ValueOf = (record: FolderRecord) => string | null;
 export class CsvSource implements RecordSource {
   readonly name: string;
   readonly catalog: FolderTables;
+  /** The org that the rows once came from, so that import can refuse to copy them back into it. */
+  readonly originOrgId: string;
   readonly #files: SourceFiles;
   readonly #query: FolderQuery;
   readonly #diagnostics: Diagnostics;
 
-  private constructor({ org, plan, progress, diagnostics }: Context, name: string, files: SourceFiles) {
-    this.name = name;
+  private constructor({ org, plan, progress, diagnostics }: Context, paths: string[], files: SourceFiles) {
+    this.name = paths.join(', ');
+    this.originOrgId = originOfFolders(paths) ?? NO_ORG;
     this.catalog = new FolderTables(files, org.catalog, plan.csv, progress);
     this.#files = files;
     this.#query = new FolderQuery(this.catalog);
@@ -44,7 +48,7 @@ export class CsvSource implements RecordSource {
 
   /** `paths` are folders and zips. */
   static async open(context: Context, paths: string[]): Promise<CsvSource> {
-    return new CsvSource(context, paths.join(', '), await SourceFiles.open(paths));
+    return new CsvSource(context, paths, await SourceFiles.open(paths));
   }
 
   /** Changes when a file does. */
@@ -146,7 +150,7 @@ export class CsvSource implements RecordSource {
     if (path === bytes?.size && !object.table.has(path))
       return (record) => this.#bytesOf(object, bytes.field, record)?.size.toString() ?? null;
     try {
-      return (await folderField(this.catalog, object, path)).valueOf;
+      return (await folderField(this.catalog, object, path)).valueIn;
     } catch (error) {
       // Export asks for these by itself: a file's details, and the parts of a name that a mask puts together.
       const isOptional = kind !== undefined || NAME_PARTS.includes(path.split('.').at(-1)!);

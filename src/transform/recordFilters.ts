@@ -95,7 +95,7 @@ function compileTerm({ tokens, comparison }: FilterTerm, columns: Column[], igno
   if (!comparison) return computeTerm(tokens, columns, ignoreCase);
   const column = findColumn(columns, comparison.column);
   const { name, field } = column;
-  const operand = { name, type: field?.type ?? 'string', ignoreCase, valueOf: (row: Row) => row[name] || null };
+  const operand = { name, type: field?.type ?? 'string', ignoreCase, valueIn: (row: Row) => row[name] || null };
   try {
     return {
       test: compileComparison(operand, comparison),

@@ -111,10 +111,17 @@ describe('an earlier export as the source', () => {
     expect(filesOf(folder)).to.deep.equal(before);
   });
 
-  it('is not noted as coming from the org that gave the schema', async () => {
-    const { folder, narrowed } = await exportAll(await production());
+  it('is not noted as coming from the org that gave the schema, but from the org that gave the rows', async () => {
+    const origin = await production();
+    const { folder, narrowed } = await exportAll(origin);
     const target = await startOrg();
     const slice = (await exportFrom(target, folder.dir, narrowed())).folder;
+    slice.write('export.json', { objects: [{ query: 'SELECT Name FROM Account', operation: 'Insert' }] });
+    for (const flags of [[], ['--source-folder', folder.dir]])
+      expect((await subset('import', '-o', origin.username, '-d', slice.dir, flags)).error?.name).to.equal(
+        'SourceOrgError',
+      );
+    slice.write('export.json', narrowed());
     await succeed('import', target, slice);
     expect(target.count('Contact')).to.equal(2);
   });

@@ -16,8 +16,8 @@ export type Literal = string | Period | null;
 
 export type Comparison = { operator: Operator; literals: Literal[] };
 
-/** Something to compare: a column, or a path through parents. `valueOf` gives canonical text, as a `Row` holds it. */
-export type Operand<R> = ValueKind & { name: string; valueOf(this: void, record: R): string | null };
+/** Something to compare: a column, or a path through parents. `valueIn` gives canonical text, as a `Row` holds it. */
+export type Operand<R> = ValueKind & { name: string; valueIn: (record: R) => string | null };
 
 const OPPOSITES: Partial<Record<Operator, Operator>> = { '!=': '=', 'NOT IN': 'IN', EXCLUDES: 'INCLUDES' };
 
@@ -34,7 +34,7 @@ export function compileComparison<R>(operand: Operand<R>, { operator, literals }
   const matchesEmpty = values.length < literals.length && (operator === '=' || operator === 'IN');
   const matches = valueTest(operand, operator, values as Array<string | Period>);
   return (record) => {
-    const value = operand.valueOf(record);
+    const value = operand.valueIn(record);
     return value === null ? matchesEmpty : matches(value);
   };
 }

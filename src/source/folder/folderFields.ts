@@ -42,32 +42,32 @@ export async function folderField(tables: FolderTables, object: FolderObject, pa
   const end = table.has(path) ? await tables.resolvePath(describe, path) : undefined;
   if (end) return column(table, path, end.field);
 
-  const parentIdOf = ownField(object, start).valueOf;
+  const parentIdOf = ownField(object, start).valueIn;
   if (start.referenceTo.length === 1) {
     const parentField = await fieldOfParent(tables, start.referenceTo[0]!, rest.join('.'));
-    return { ...parentField, name: path, valueOf: (record) => parentField.valueOf(parentIdOf(record)) };
+    return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
   }
   await tables.load(table);
   const prefixes = new Set(table.records().flatMap((record) => [parentIdOf(record)?.slice(0, 3)]));
   const parentField = await fieldOfAnyParent(tables, start, prefixes, rest.join('.'));
-  return { ...parentField, name: path, valueOf: (record) => parentField.valueOf(parentIdOf(record)) };
+  return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
 }
 
 function column(table: FolderTable, name: string, field: FieldDescribe): FolderField {
   const { type, caseSensitive, picklistValues } = field;
   const picklist = type === 'picklist' ? picklistValues.map(({ value }) => value) : undefined;
-  return { name, type, ignoreCase: !caseSensitive, picklist, valueOf: table.columnReader(name, type) };
+  return { name, type, ignoreCase: !caseSensitive, picklist, valueIn: table.columnReader(name, type) };
 }
 
 function ownField({ describe, table }: FolderObject, field: FieldDescribe): FolderField {
   const own = column(table, field.name, field);
-  if (field.name === 'Id') return { ...own, valueOf: ({ id }) => id };
+  if (field.name === 'Id') return { ...own, valueIn: ({ id }) => id };
   if (table.has(field.name)) return own;
-  if (field.name === 'IsDeleted') return { ...own, valueOf: () => 'false' };
+  if (field.name === 'IsDeleted') return { ...own, valueIn: () => 'false' };
   // Data Export has the parts of a person's name, and not the whole.
   if (field.name === 'Name' && !field.createable && table.has('LastName')) {
     const parts = NAME_PARTS.map((part) => table.columnReader(part, 'string'));
-    return { ...own, valueOf: (record) => parts.flatMap((part) => part(record) ?? []).join(' ') || null };
+    return { ...own, valueIn: (record) => parts.flatMap((part) => part(record) ?? []).join(' ') || null };
   }
   throw new NotInFolder(messages.getMessage('reason.noColumn', [describe.name, field.name]));
 }
@@ -76,7 +76,7 @@ function ownField({ describe, table }: FolderObject, field: FieldDescribe): Fold
 type ParentField = Operand<string | null>;
 
 async function fieldOfParent(tables: FolderTables, name: string, path: string): Promise<ParentField> {
-  if (sameName(path, 'Id')) return { name: path, type: 'id', ignoreCase: false, valueOf: (id) => id };
+  if (sameName(path, 'Id')) return { name: path, type: 'id', ignoreCase: false, valueIn: (id) => id };
   const describe = await tables.describe(name);
   const table = describe && (await tables.open(describe));
   if (!describe || !table) throw noFile(name);
@@ -84,9 +84,9 @@ async function fieldOfParent(tables: FolderTables, name: string, path: string): 
   await tables.load(table);
   return {
     ...field,
-    valueOf(id) {
+    valueIn(id) {
       const parent = id === null ? undefined : table.record(id);
-      return parent && !parent.isDeleted ? field.valueOf(parent) : null;
+      return parent && !parent.isDeleted ? field.valueIn(parent) : null;
     },
   };
 }
@@ -106,11 +106,11 @@ async function fieldOfAnyParent(
   for (const { name, keyPrefix } of parents) {
     // SOQL calls a group that owns records a queue.
     const type = name === 'Group' && lookup.name === 'OwnerId' ? 'Queue' : name;
-    const field = sameName(path, 'Type') ? { ...text, valueOf: () => type } : await nameObjectField(tables, name, path);
+    const field = sameName(path, 'Type') ? { ...text, valueIn: () => type } : await nameObjectField(tables, name, path);
     if (field) byPrefix.set(keyPrefix, field);
   }
   const [first = text] = byPrefix.values();
-  return { ...first, valueOf: (id) => (id && byPrefix.get(id.slice(0, 3))?.valueOf(id)) ?? null };
+  return { ...first, valueIn: (id) => (id && byPrefix.get(id.slice(0, 3))?.valueIn(id)) ?? null };
 }
 
 /** `Name` stands for any object's name field, such as `CaseNumber`. Undefined if the object has no such field. */

@@ -73,7 +73,7 @@ export class FolderQuery {
         (soql ? parseOrder(soql) : []).map(async ({ path, ...direction }) => {
           const field = await folderField(this.#tables, object, path);
           const keyOf = sortKeyMaker({ ...field, ...direction });
-          return (record: FolderRecord) => keyOf(field.valueOf(record));
+          return (record: FolderRecord) => keyOf(field.valueIn(record));
         }),
       ),
     );
@@ -97,8 +97,8 @@ export class FolderQuery {
       case 'checkbox': {
         // These are export's own conditions, such as IsLatest. An earlier export has applied them, and left the column out.
         if (!table.has(condition.field)) return () => true;
-        const valueOf = table.columnReader(condition.field, 'boolean');
-        return (record) => valueOf(record) === String(condition.value);
+        const valueIn = table.columnReader(condition.field, 'boolean');
+        return (record) => valueIn(record) === String(condition.value);
       }
       case 'idIn': {
         const ids = new Set(condition.ids.map(fullId));
@@ -129,12 +129,12 @@ export class FolderQuery {
       // To SOQL, a checkbox that is null is one that is false.
       const asCheckbox = (literal: Literal): Literal => literal ?? 'false';
       if (field.type !== 'boolean') return compileComparison(field, comparison);
-      const checkbox = { ...field, valueOf: (record: FolderRecord) => field.valueOf(record) ?? 'false' };
+      const checkbox = { ...field, valueIn: (record: FolderRecord) => field.valueIn(record) ?? 'false' };
       return compileComparison(checkbox, { operator, literals: literals.map(asCheckbox) });
     }
     const index = await this.#idsOf(semiJoin);
     return (record) => {
-      const id = field.valueOf(record);
+      const id = field.valueIn(record);
       const isAmong = id !== null && this.#tables.store.isInIndex(index, id);
       return operator === 'IN' ? isAmong : !isAmong;
     };
@@ -146,11 +146,11 @@ export class FolderQuery {
     const describe = await tables.describe(name);
     const table = describe && (await tables.open(describe));
     if (!describe || !table) throw noFile(name);
-    const { valueOf } = await folderField(tables, { describe, table }, field);
+    const { valueIn } = await folderField(tables, { describe, table }, field);
     const passes = where ? await this.#compile({ describe, table }, where) : () => true;
     await tables.load(table);
     const records = table.records().filter((record) => !record.isDeleted && passes(record));
-    const ids = records.map(valueOf).filter((id) => id !== null);
+    const ids = records.map(valueIn).filter((id) => id !== null);
     const index = tables.store.newNumber();
     for (const page of chunks(ids, PAGE_ROWS)) tables.store.addToIndex(index, page);
     return index;
@@ -165,7 +165,7 @@ function search({ table }: FolderObject, field: FolderField, given: Iterable<str
   const formOf = comparableForm(field);
   const wanted = new Set(values.map(formOf));
   return table.records().filter((record) => {
-    const value = field.valueOf(record);
+    const value = field.valueIn(record);
     return value !== null && wanted.has(formOf(value));
   });
 }
@@ -174,11 +174,11 @@ function withDateFunction(field: FolderField, name: string): FolderField {
   if (field.type !== 'date' && field.type !== 'datetime')
     throw new UnsupportedCondition(messages.getMessage('reason.notADateField', [field.name]));
   const { type, of } = DATE_FUNCTIONS[name]!;
-  const valueOf = (record: FolderRecord): string | null => {
-    const date = field.valueOf(record);
+  const valueIn = (record: FolderRecord): string | null => {
+    const date = field.valueIn(record);
     return date && of(date);
   };
-  return { ...field, type, valueOf };
+  return { ...field, type, valueIn };
 }
 
 /** If the work finds something that cannot be evaluated, the error quotes the clause and says where the plan has it. */

@@ -68,10 +68,10 @@ export class FolderStore {
     );
   }
 
-  /** Indexes a column by what `valueOf` makes of its cells, and returns the index's number. */
-  indexColumn({ first, last }: RowRange, column: number, valueOf: (cell: string | null) => string | null): number {
+  /** Indexes a column by what `valueIn` makes of its cells, and returns the index's number. */
+  indexColumn({ first, last }: RowRange, column: number, valueIn: (cell: string | null) => string | null): number {
     const index = this.newNumber();
-    this.#indexValueOf = valueOf;
+    this.#indexValueOf = valueIn;
     // OR IGNORE leaves out the rows with no value.
     this.#db.run(
       'INSERT OR IGNORE INTO indexed SELECT ?, index_value(cells ->> ?), n FROM rows WHERE n BETWEEN ? AND ? ORDER BY 2, 3',

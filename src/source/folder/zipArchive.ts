@@ -1,5 +1,6 @@
 /** A zip whose entries are streamed, one at a time, to paths that the caller chooses. */
 import { createWriteStream, statSync } from 'node:fs';
+import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
@@ -70,8 +71,9 @@ export class ZipArchive {
         minimal: true,
       });
       // In yauzl 3.4.0, openReadStreamLowLevelPromise calls the wrong method.
-      const openStream = promisify(this.#zip.openReadStreamLowLevel.bind(this.#zip));
-      const bytes = await openStream(fileDataStart, size, 0, size, isCompressed, uncompressedSize);
+      const bytes = await promisify<Readable>((done) =>
+        this.#zip.openReadStreamLowLevel(fileDataStart, size, 0, size, isCompressed, uncompressedSize, done),
+      )();
       await pipeline(bytes, sum, createWriteStream(to, { mode: 0o600 }));
     } catch (error) {
       // A full disk is no fault of the zip.
