@@ -21,14 +21,13 @@ const ALL = ['Account', 'Checklist__c', 'Step__c'];
 const countsIn = (org) => ALL.map((object) => org.count(object));
 
 /** Each new account gets the checklist "Welcome", and each new checklist the step "Greet". */
-async function orgWithTriggers({ when = (_account) => true, checklist = {}, ...options } = {}) {
+async function orgWithTriggers({ checklist = {}, ...options } = {}) {
   const org = await startOrg({ schema, ...options });
   const afterInsert = { timing: 'after' as const, on: ['insert' as const] };
   org.addTrigger({
     object: 'Account',
     name: 'AddChecklist',
     ...afterInsert,
-    when,
     run: ({ Id }) =>
       org.insert('Checklist__c', { Name: 'Welcome', Account__c: Id, Origin__c: 'trigger', ...checklist }),
   });

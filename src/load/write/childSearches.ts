@@ -5,6 +5,7 @@ import type { LogRange } from '../store/journal/automationChildren.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
 import { findChildrenOfNewParents, parentLookupsOf } from '../target/automationChildren.ts';
 import type { CheckContext } from '../target/context.ts';
+import { parentIdsOf } from '../target/recover/values.ts';
 
 /** Batches that started together end within about this time of each other, and one search then serves them all. */
 const WAIT_FOR_PARENTS_MS = 250;
@@ -56,7 +57,7 @@ export class ChildSearches {
   /** Resolves when the parents of these records, which are about to be inserted, have been searched. */
   async beforeInsert(table: Table, records: Row[], readAlong: WaitingBatch['readAlong']): Promise<void> {
     if (!this.#isSearched(table)) return;
-    const parents = parentIdsIn(table, records);
+    const parents = parentIdsOf(table.describe, records);
     while (this.#needsSearch(table, parents)) {
       this.#waiting.push({ table, readAlong });
       this.#search ??= this.#searchForWaiting().finally(() => (this.#search = undefined));
@@ -74,7 +75,10 @@ export class ChildSearches {
   /** The ids of the records that automation has created under these records' parents. */
   async childrenFor(table: Table, records: Row[]): Promise<string[]> {
     if (!this.#isSearched(table)) return [];
-    const ids = this.#context.journal.undoLog.unmatchedChildren.under(table.describe.name, parentIdsIn(table, records));
+    const ids = this.#context.journal.undoLog.unmatchedChildren.under(
+      table.describe.name,
+      parentIdsOf(table.describe, records),
+    );
     // A search that is under way may yet learn that one of them is the job's own.
     if (ids.length > 0) await this.#search;
     return ids;
@@ -134,8 +138,4 @@ export class ChildSearches {
   #insertsOf(objects: string[]): Array<Promise<void>> {
     return [...this.#runningInserts].filter(([, object]) => objects.includes(object)).map(([insert]) => insert);
   }
-}
-
-function parentIdsIn(table: Table, records: Row[]): string[] {
-  return [...new Set(parentLookupsOf(table).flatMap(({ name }) => records.flatMap((record) => record[name] ?? [])))];
 }
