@@ -1,3 +1,4 @@
+import { shownTargetValue } from '../load/changes/hiddenValues.ts';
 import { sameValue } from '../load/model/storedValues.ts';
 import { MISSING_PARENT, type Difference, type Report } from '../load/model/difference.ts';
 import { deletesAfter } from '../load/model/plannedSteps.ts';
@@ -49,7 +50,7 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
         targetId,
         field: field.name,
         expected: isPlaceholder(expected) ? MISSING_PARENT : expected,
-        actual,
+        actual: shownTargetValue(context.plan, table.describe, field, actual),
       };
     }
   }

@@ -30,6 +30,16 @@ describe('a masked plan from init', () => {
     expect(policy.Starts__c).to.equal('2025-06-01');
   });
 
+  it('exports a state that is also the name of a customer', async () => {
+    const source = await startOrg();
+    const AccountId = source.insert('Account', { Name: 'Harbor', BillingState: 'Victoria', ShippingState: 'Kent' });
+    source.insert('Contact', { FirstName: 'Victoria', LastName: 'Kent', MailingState: 'Alberta', AccountId });
+    source.insert('Contact', { FirstName: 'Alberta', LastName: 'Okonkwo', AccountId });
+    const { folder } = await init(source, '--from', 'Account', '--mask');
+    await succeed('export', source, folder);
+    expect(folder.csv('Account.csv')[0].BillingState).to.equal('Victoria');
+  });
+
   it('leaves the tables of --whole readable', async () => {
     const fields = { Rule__c: 'textarea', Partner__c: { to: 'Account' } };
     const source = await startOrg({ schema: { Discount__c: { fields } } });
@@ -77,6 +87,10 @@ describe('a masked plan from init', () => {
       const { result } = await succeed('import', target, folder, '--dry-run');
       const shown = JSON.stringify(result) + folder.read('reports/changes.csv');
       expect(shown).to.not.match(/Harbor|867 5309|Quarrington|Raghunathan|p@example/);
+      const verified = await subset('verify', '-o', target.username, '-d', folder.dir);
+      expect(JSON.stringify(verified))
+        .to.contain('Banking')
+        .and.not.match(/Harbor|867 5309/);
       expect(result.changes[0].fields).to.deep.include({ field: 'Industry', from: 'Banking', to: 'Energy' });
       expect(result.changes[0].fields.find(({ field }) => field === 'Name').from).to.equal('(hidden)');
     });

@@ -1,6 +1,5 @@
 /** What a checked job will change, record by record and field by field. It must be read before the first write. */
 import { pagesOf } from '../../core/chunks.ts';
-import { bundle } from '../../core/messages.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { isPlaceholder, matchedId, placeholderFor, type RecordId } from '../model/recordId.ts';
@@ -10,10 +9,8 @@ import { sameValue, type Value } from '../model/storedValues.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import { textSoFar } from '../model/textIds.ts';
 import type { CheckContext } from '../target/context.ts';
-import { hidesTargetValue } from './hiddenValues.ts';
+import { shownTargetValue } from './hiddenValues.ts';
 import { KeyReader, type Reference } from './keyReader.ts';
-
-const messages = bundle('changes');
 
 export type Change<Text = string> = {
   object: string;
@@ -87,8 +84,7 @@ function fieldChange(
   }
   // Text that names a record which does not exist yet is shown with the source's id.
   const shown = (value: RecordId | null): string | null => (isPlaceholder(value) ? textSoFar(row, field.name) : value);
-  const isHidden = from !== null && hidesTargetValue(context.plan, table.describe, field);
-  return { field: field.name, from: isHidden ? messages.getMessage('hidden') : shown(from), to: shown(to) };
+  return { field: field.name, from: shownTargetValue(context.plan, table.describe, field, shown(from)), to: shown(to) };
 }
 
 /** A parent that the job loads goes by the key in its file, which its record may not have yet. */
