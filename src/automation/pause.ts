@@ -14,7 +14,7 @@ import { AUTOMATION_TYPES, bySwitcher } from './switchers.ts';
 import {
   causeOfError,
   causeOfRefusal,
-  errorsOf,
+  errorsBySwitch,
   isWorthRetrying,
   MAX_TRIES,
   thoseIn,
@@ -167,7 +167,7 @@ async function switchOff(pause: Pause, switcher: Switcher, switches: Switch[]): 
   for (let tries = 1; pending.length > 0; tries++) {
     record.inFlight = pending;
     save();
-    const errors = await errorsOf(pending, switcher.pause(api, pending, onDeploy));
+    const errors = await errorsBySwitch(pending, switcher.pause(api, pending, onDeploy));
     if (errors instanceof UnansweredError) {
       await api.org.http.pause(quietTime());
       await switcher.awaitQueued?.(api, pending, { userId: record.list.userId });

@@ -47,16 +47,16 @@ export type PauseList = z.output<typeof pauseListSchema>;
 export const isBypass = (item: Switch): item is SwitchOf<'permissionSet' | 'setting'> => 'userId' in item;
 
 /** Two switches are the same if their keys are. */
-export const keyOf = ({ kind, id, name }: { kind: string; id?: string; name: string }): string =>
+export const switchKeyOf = ({ kind, id, name }: { kind: string; id?: string; name: string }): string =>
   `${kind} ${id ?? name}`;
 
 export const without = (switches: Switch[], others: Switch[]): Switch[] => {
-  const otherKeys = new Set(others.map(keyOf));
-  return switches.filter((item) => !otherKeys.has(keyOf(item)));
+  const otherKeys = new Set(others.map(switchKeyOf));
+  return switches.filter((item) => !otherKeys.has(switchKeyOf(item)));
 };
 
 export const isAmong = (item: Switch, others: Switch[]): boolean =>
-  others.some((other) => keyOf(other) === keyOf(item));
+  others.some((other) => switchKeyOf(other) === switchKeyOf(item));
 
 /** Such as "the flow Welcome". */
 export const nameOf = ({ kind, name }: Pick<Switch, 'kind' | 'name'>): string =>

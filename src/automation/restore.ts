@@ -12,7 +12,7 @@ import { bySwitcher } from './switchers.ts';
 import {
   causeOfError,
   causeOfRefusal,
-  errorsOf,
+  errorsBySwitch,
   isWorthRetrying,
   MAX_TRIES,
   thoseIn,
@@ -113,7 +113,7 @@ async function switchOn(api: SetupApi, switcher: Switcher, restore: Restore): Pr
   const failures: SwitchFailure[] = [];
   let pending = paused;
   for (let tries = 1; pending.length > 0; tries++) {
-    const errors = await errorsOf(pending, switcher.restore(api, pending));
+    const errors = await errorsBySwitch(pending, switcher.restore(api, pending));
     const isUnanswered = errors instanceof UnansweredError;
     if (isUnanswered) await switcher.awaitQueued?.(api, pending, await api.org.identity());
     const left = await stillPaused(pending);

@@ -28,7 +28,7 @@ export async function thoseIn(
 }
 
 /** The error of each item that `request` reports one for. A refusal of the whole request is an error of every item. */
-export async function errorsOf(
+export async function errorsBySwitch(
   items: Switch[],
   request: Promise<SwitchErrors>,
 ): Promise<Map<Switch, RowError> | UnansweredError> {

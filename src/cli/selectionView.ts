@@ -39,10 +39,9 @@ export const totalOf = (sets: SetSelection[], figure: 'totalRows' | 'uniqueRows'
 export const setsShown = (sets: SetSelection[]): SetSelection[] => sets.filter(({ objects }) => objects.length > 0);
 
 export const setHeading = ({ set, integrity }: SetSelection): string =>
-  messages.getMessage(
-    integrity === 'none' ? 'heading.plainSet' : 'heading.set',
-    integrity === 'none' ? [set] : [set, integrity],
-  );
+  integrity === 'none'
+    ? messages.getMessage('heading.plainSet', [set])
+    : messages.getMessage('heading.set', [set, integrity]);
 
 const withRows = ({ objects }: SetSelection): ObjectCount[] => objects.filter(({ totalRows }) => totalRows > 0);
 
@@ -101,17 +100,15 @@ const joinTable = ({ joins }: SetSelection): SelectionTable =>
 
 function largestTable(set: SetSelection): SelectionTable {
   const share = (rows: number): string => `${Math.round((100 * rows) / totalOf([set], 'uniqueRows')) || '<1'}%`;
-  return table(
-    'largest',
-    set.largest
-      .slice(0, MAX_LARGEST_SHOWN)
-      .map(({ relationship, direction, newRows }) => [
-        relationship,
-        directionLabel(direction),
-        count(newRows),
-        share(newRows),
-      ]),
-  );
+  const rows = set.largest
+    .slice(0, MAX_LARGEST_SHOWN)
+    .map(({ relationship, direction, newRows }) => [
+      relationship,
+      directionLabel(direction),
+      count(newRows),
+      share(newRows),
+    ]);
+  return table('largest', rows);
 }
 
 function hierarchyTable({ hierarchies = [] }: SetSelection): SelectionTable {
@@ -121,10 +118,8 @@ function hierarchyTable({ hierarchies = [] }: SetSelection): SelectionTable {
       ? messages.getMessage('andMore', [shown, count(keys.length - MAX_KEYS_SHOWN)])
       : shown;
   };
-  return table(
-    'hierarchies',
-    hierarchies.map(({ initial, final }) => [list(initial), list(final)]),
-  );
+  const rows = hierarchies.map(({ initial, final }) => [list(initial), list(final)]);
+  return table('hierarchies', rows);
 }
 
 /** The rows to export, and then the tables that explain them, without the empty ones. `brief` sums up the long ones. */

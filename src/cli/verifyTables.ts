@@ -1,6 +1,5 @@
 import type { VerifyResult } from '../job/verify.ts';
-import { MISSING_PARENT } from '../load/model/difference.ts';
-import type { Difference } from '../load/model/difference.ts';
+import { MISSING_PARENT, type Difference } from '../load/model/difference.ts';
 import { bundle } from '../core/messages.ts';
 import { count } from '../core/format.ts';
 import type { Printer } from './planCommand.ts';

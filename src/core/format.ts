@@ -5,9 +5,7 @@ export const count = (value: number): string => value.toLocaleString('en-US');
 
 /** Storage in the units of Salesforce's Setup pages, where 1 MB is 1,024 KB. */
 export function size(bytes: number): string {
-  const unit = Math.max(
-    0,
-    UNITS.findLastIndex((_, index) => bytes >= 1024 ** (index + 1)),
-  );
+  const largestFitting = UNITS.findLastIndex((_, index) => bytes >= 1024 ** (index + 1));
+  const unit = Math.max(0, largestFitting);
   return `${(bytes / 1024 ** (unit + 1)).toLocaleString('en-US', { maximumFractionDigits: 1 })} ${UNITS[unit]}`;
 }

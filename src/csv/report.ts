@@ -24,12 +24,8 @@ export class FileReport {
   }
 
   badCell(problem: string, line: number, column: string, text: string): void {
-    this.badRow(
-      problem,
-      line,
-      column,
-      JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text),
-    );
+    const excerpt = text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text;
+    this.badRow(problem, line, column, JSON.stringify(excerpt));
   }
 
   /** Only a warning: with the escape off, nothing tells damage from text that the source org really holds. */

@@ -1,3 +1,4 @@
+import { cached } from '../core/cached.ts';
 import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { defaultKey, referenceKeys } from '../schema/keys.ts';
 import type { SourceLookup } from '../schema/relationships.ts';
@@ -84,9 +85,7 @@ export class ParentObjects {
   }
 
   #parentNamed(name: string): Promise<ParentObject | undefined> {
-    const parent = this.#byName.get(name) ?? this.#bind(name);
-    this.#byName.set(name, parent);
-    return parent;
+    return cached(this.#byName, name, () => this.#bind(name));
   }
 
   async #bind(name: string): Promise<ParentObject | undefined> {

@@ -61,13 +61,8 @@ export async function scopeOf(org: OrgClient, flags: ObjectFlags, diagnostics: D
       diagnostics.error(messages.createError('error.inTwoFlags', [name, flag, otherFlag]));
   };
   refuseBoth(starts, '--from', whole, '--whole');
-  for (const [flag, objects] of Object.entries({
-    '--from': starts,
-    '--with': listed,
-    '--add': added,
-    '--whole': whole,
-  }))
-    refuseBoth(objects, flag, without, '--without');
+  const wanted = { '--from': starts, '--with': listed, '--add': added, '--whole': whole };
+  for (const [flag, objects] of Object.entries(wanted)) refuseBoth(objects, flag, without, '--without');
   diagnostics.refuseIfAny();
   return {
     starts,

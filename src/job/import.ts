@@ -33,7 +33,7 @@ import { setResult, type SetResult } from '../load/results/counts.ts';
 import { writeFailedRows } from '../load/results/failedRowsFile.ts';
 import { failuresOf, type Failure } from '../load/results/failures.ts';
 import { checkSteps } from '../load/steps/checkSteps.ts';
-import { scopeOf } from '../load/steps/jobScope.ts';
+import { jobScopeOf } from '../load/steps/jobScope.ts';
 import { PauseAutomation, type AutomationResult } from '../load/steps/pauseAutomation.ts';
 import { jobFingerprint, resumeOrBegin } from '../load/steps/resume.ts';
 import { runSteps } from '../load/steps/runSteps.ts';
@@ -126,7 +126,7 @@ async function importFiles(context: WriteContext, options: ImportOptions, transf
   const steps = await importSteps(context, job, options);
   const shiftDays = shiftDaysOf(context, { asLastImport: resumed });
   const checked = await checkSteps(context, steps, { note, shiftDays, skipStorageCheck: options.skipStorageCheck });
-  await automation.check(scopeOf(context, checked));
+  await automation.check(jobScopeOf(context, checked));
   const target = await context.org.identity();
   const intoSource = originsOfChanges(context, sourceOrgId, note).some((orgId) => isSameOrg(orgId, target.id));
   reportRefusal(diagnostics, refusalForOrg(target, options.allowedOrgs, intoSource), options);

@@ -17,8 +17,7 @@ import { sameName } from '../schema/describe.ts';
 import { markUndoStarted, restoreValues } from '../undo/apply.ts';
 import type { UndoContext } from '../undo/context.ts';
 import { planContentRestores, restoreContents } from '../undo/fileContents.ts';
-import { recordsWithPendingUpdates } from '../undo/pendingUpdates.ts';
-import { planUndo } from '../undo/plan.ts';
+import { planUndo, recordsWithPendingUpdates } from '../undo/plan.ts';
 import { countsOf, describeKept, type DescribedRecord, type UndoCounts } from '../undo/results.ts';
 import { withTransferCleanUp } from './transfer.ts';
 

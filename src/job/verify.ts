@@ -16,8 +16,7 @@ import type { Context } from '../org/context.ts';
 import { copiesFiles, FILE_KINDS } from '../plan/files.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import { Differences } from '../verify/differences.ts';
-import { reportLateDuplicates } from '../verify/duplicates.ts';
-import { reportExtraRecords } from '../verify/extraRecords.ts';
+import { reportExtraRecords, reportLateDuplicates } from '../verify/extraRecords.ts';
 import { compareFiles } from '../verify/files.ts';
 import { compareRows } from '../verify/rows.ts';
 

@@ -1,3 +1,4 @@
+import { cached } from '../core/cached.ts';
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../schema/describe.ts';
 import { withKnowledgeActions } from '../schema/rules/knowledge.ts';
 import { judgedByStructure } from '../schema/structure.ts';
@@ -24,9 +25,8 @@ export class Catalog {
 
   /** Undefined if the org, or the user, has no such object. */
   describe(name: string): Promise<ObjectDescribe | undefined> {
-    let describe = this.#describes.get(name.toLowerCase());
-    if (!describe) {
-      describe = this.#batcher
+    return cached(this.#describes, name.toLowerCase(), () =>
+      this.#batcher
         .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
         .then(withEmptyLists)
         .then(withExternalLookupsAsText)
@@ -34,10 +34,8 @@ export class Catalog {
         .catch((error: unknown) => {
           if (isHidden(error) || (error instanceof RequestFailedError && error.status === 404)) return undefined;
           throw error;
-        });
-      this.#describes.set(name.toLowerCase(), describe);
-    }
-    return describe;
+        }),
+    );
   }
 
   /** Whether the object's describe has been asked for, and so costs no call. */

@@ -2,7 +2,7 @@ import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
 import { fieldOf, namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { nearestNames } from '../schema/nearest.ts';
-import { holdsText } from '../schema/textIds.ts';
+import { mayHoldIds } from '../schema/textIds.ts';
 import type { OrgSchema } from './namespaces.ts';
 import type { Entry } from './plan.ts';
 
@@ -18,8 +18,8 @@ export async function checkTextIdKeys(
   for (const [key, names] of Object.entries({ keepIds, idFields: Object.keys(idFields) })) {
     for (const name of names) {
       const field = fieldOf(describe, name);
-      if (!field || !holdsText(field)) {
-        const nearest = nearestNames(name, namesOf(describe.fields.filter(holdsText))).join(', ');
+      if (!field || !mayHoldIds(field)) {
+        const nearest = nearestNames(name, namesOf(describe.fields.filter(mayHoldIds))).join(', ');
         diagnostics.error(messages.createError('error.notATextField', [place, key, name, nearest]));
       } else if (key === 'idFields' && !field.filterable) {
         diagnostics.error(messages.createError('error.idFieldNotFilterable', [place, name]));

@@ -1,9 +1,16 @@
 /** Works out what an export does to each field: it is masked, dropped or left clear, and for which reason. */
 import type { OrgSchema } from '../plan/namespaces.ts';
 import type { ObjectSet, Plan } from '../plan/plan.ts';
-import { fieldOf, lookupOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
+import {
+  fieldOf,
+  lookupOf,
+  NAME_PARTS,
+  sameName,
+  type FieldDescribe,
+  type ObjectDescribe,
+} from '../schema/describe.ts';
 import { idFieldsOf } from '../schema/textIds.ts';
-import { isPersonName, NAME_PARTS, qualifiedName } from '../transform/mask/masksByField.ts';
+import { isPersonName, qualifiedName } from '../transform/mask/masksByField.ts';
 import { RAW_VALUE } from '../transform/mask/pattern.ts';
 import type { FieldMask } from '../transform/mask/rules.ts';
 import type { ExportTransform } from '../transform/rowTransform.ts';

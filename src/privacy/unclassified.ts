@@ -2,9 +2,9 @@
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
 import { deletesByQuery, type Entry, type Plan } from '../plan/plan.ts';
-import { sameName } from '../schema/describe.ts';
+import { NAME_PARTS, sameName } from '../schema/describe.ts';
 import { defaultKey } from '../schema/keys.ts';
-import { NAME_PARTS, qualifiedName } from '../transform/mask/masksByField.ts';
+import { qualifiedName } from '../transform/mask/masksByField.ts';
 import { patternFor } from './patterns.ts';
 import { CATALOGUE_OBJECTS, personalKindOf, type PersonalKind } from './personalFields.ts';
 import { isListed, type FieldTreatment } from './treatments.ts';

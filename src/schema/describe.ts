@@ -93,3 +93,6 @@ export const namesOf = (things: Array<{ name: string }>): string[] => things.map
 /** The custom fields that can be written. */
 export const customFieldsOf = ({ fields }: ObjectDescribe): FieldDescribe[] =>
   fields.filter(({ custom, createable }) => custom && createable);
+
+/** The fields that a person's Name is made of, in order. */
+export const NAME_PARTS = ['FirstName', 'MiddleName', 'LastName', 'Suffix'];

@@ -47,6 +47,10 @@ export function partsOf(parent: string): Array<{ child: string; field: string }>
 /** The data storage that a row takes, by Salesforce's own accounting. */
 export const storageBytes = (object: string, row: Row): number => ruleOf(object).storageBytes?.(row) ?? 2 * KB;
 
+/** Whether the record's own values show that Salesforce created it. */
+export const isAutoCreated = ({ name }: { name: string }, record: Row): boolean =>
+  ruleOf(name).autoCreation?.when({ row: record, parent: () => undefined }) ?? false;
+
 // The rules that hold for every object.
 
 /** The part of a key that only an org with multiple currencies has. */

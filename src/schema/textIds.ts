@@ -19,7 +19,7 @@ const IMAGE = new RegExp(IMAGE_ADDRESS, 'g');
 /** Most text has no word this long. Spelt out, the pattern lets V8 skip ahead, and is five times quicker than `\w{15}`. */
 const LONG_WORD = new RegExp(String.raw`\w`.repeat(15));
 
-export const holdsText = ({ type }: FieldDescribe): boolean =>
+export const mayHoldIds = ({ type }: FieldDescribe): boolean =>
   type === 'string' || type === 'textarea' || type === 'url';
 
 /** The words of the text that have the form of an id, as they are written: with 15 characters or with 18. */
@@ -48,7 +48,7 @@ export function idFieldsOf(object: ObjectDescribe, entry: TextIdChoice = {}): Id
   const parentsByField = new Map<FieldDescribe, string[]>();
   for (const [name, parents] of [...Object.entries(ruleOf(object.name).idFields ?? {}), ...planned]) {
     const field = fieldOf(object, name);
-    if (field && holdsText(field) && !keepsIds(entry, field)) parentsByField.set(field, parents);
+    if (field && mayHoldIds(field) && !keepsIds(entry, field)) parentsByField.set(field, parents);
   }
   return [...parentsByField].map(([field, parents]) => ({ field, parents }));
 }

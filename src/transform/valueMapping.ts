@@ -1,7 +1,7 @@
 import { bundle } from '../core/messages.ts';
 import { readSettingsFile } from '../csv/table.ts';
 import type { Entry } from '../plan/plan.ts';
-import { sameName } from '../schema/describe.ts';
+import { namesOf, sameName } from '../schema/describe.ts';
 import { referenceKeys } from '../schema/keys.ts';
 import { nearestNames } from '../schema/nearest.ts';
 import type { CellReader, FileRow } from './cellReader.ts';
@@ -136,10 +136,7 @@ function reportUnusedLines({ diagnostics }: TransformContext, file: ImportFile, 
     if (isKnownColumn(file, name)) {
       diagnostics.info(messages.getMessage('note.noColumnToMap', [first?.place, object, name]));
     } else {
-      const nearest = nearestNames(
-        name,
-        fields.map((field) => field.name),
-      ).join(', ');
+      const nearest = nearestNames(name, namesOf(fields)).join(', ');
       diagnostics.warn(messages.getMessage('warning.nothingToMap', [first?.place, object, name, nearest]));
     }
   }

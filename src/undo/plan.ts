@@ -1,9 +1,10 @@
 import type { Row } from '../core/row.ts';
 import { sameValue } from '../load/model/storedValues.ts';
 import { Deletion } from '../load/delete/deletion.ts';
-import type { Change } from '../load/model/undo.ts';
+import type { RecordChange } from '../load/model/undo.ts';
 import { readFingerprints } from '../load/target/fingerprints.ts';
 import { lastSavedOf, readLoggedRecords } from '../load/target/snapshot.ts';
+import { LONGEST_CALL_MS } from '../org/retryTiming.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { looksMasked } from '../schema/encryptedText.ts';
 import { ruleOf } from '../schema/rules.ts';
@@ -12,7 +13,7 @@ import { keepReferencedRecords } from './referencedRecords.ts';
 import type { UndoContext } from './context.ts';
 
 /** A record that the last import wrote, and what the org holds of it now. */
-type LoggedRecord = { change: Change; record: Row; describe: ObjectDescribe };
+type LoggedRecord = { change: RecordChange; record: Row; describe: ObjectDescribe };
 
 export type UndoForecast = {
   deletion: Deletion;
@@ -129,4 +130,15 @@ function isAsLastUndoFoundIt({ undoPlan }: UndoContext, { change, record, descri
 function hasImportedValue({ change, record, describe }: LoggedRecord, name: string): boolean {
   const field = fieldOf(describe, name);
   return !field || field.type === 'base64' || sameValue(field, change.after[name], record[name]);
+}
+
+/** Returns the records whose update the org may still save. A Bulk job is asked, and a REST call has a time limit. */
+export async function recordsWithPendingUpdates({ writer, journal }: UndoContext): Promise<Set<string>> {
+  const { pendingUpdates } = journal.undoLog;
+  for (const { n, bulkJob, sentAt } of pendingUpdates.all()) {
+    const hasEnded = bulkJob ? await writer.hasJobEnded(bulkJob) : Date.now() > sentAt + LONGEST_CALL_MS;
+    if (hasEnded) pendingUpdates.close(n);
+  }
+  // A late update of a record that the import inserted does not matter, since undo deletes that record.
+  return new Set([...pendingUpdates.recordIds()].filter((id) => journal.undoLog.changeTo(id)?.before));
 }

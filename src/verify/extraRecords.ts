@@ -1,6 +1,8 @@
 import type { Row } from '../core/row.ts';
+import { findLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
+import { copiesFiles } from '../plan/files.ts';
 import { fieldOf } from '../schema/describe.ts';
-import { ruleOf } from '../schema/rules.ts';
+import { isAutoCreated, ruleOf } from '../schema/rules.ts';
 import { deletesByFile, deleteQueryOf } from '../load/delete/deleteEntry.ts';
 import { readMissingIds } from '../load/delete/missingRecords.ts';
 import type { CheckContext } from '../load/target/context.ts';
@@ -40,18 +42,24 @@ export async function reportExtraRecords(
     );
     const isLoadedAgain = (id: string): boolean =>
       stage.matches.rowsOf(id).some((row) => refills.includes(stage.tableOf(row)));
-    const { undeletableIf, autoCreation, alwaysExported = [] } = ruleOf(describe.name);
-    const isAutoCreated = (record: Row): boolean =>
-      Boolean(
-        (undeletableIf && record[undeletableIf] === 'true') ||
-        autoCreation?.when({ row: record, parent: () => undefined }),
-      );
+    const { undeletableIf, alwaysExported = [] } = ruleOf(describe.name);
+    const isPlatformRecord = (record: Row): boolean =>
+      (undeletableIf && record[undeletableIf] === 'true') || isAutoCreated(describe, record);
     const fields = ['Id', ...alwaysExported.filter((name) => fieldOf(describe, name))];
     await org.read.each({ object: describe.name, fields, where }, (records) => {
       for (const record of records) {
         const id = record.Id!;
-        if (!isAutoCreated(record) && !isLoadedAgain(id)) reportRecord(id);
+        if (!isPlatformRecord(record) && !isLoadedAgain(id)) reportRecord(id);
       }
     });
+  }
+}
+
+/** Reports the records that an insert with no response created after its rows had been sent again. */
+export async function reportLateDuplicates(context: CheckContext, report: Report): Promise<void> {
+  for (const { object, id, duplicateOf, line, name } of await findLateDuplicates(context)) {
+    const table = context.stage.tables.find(({ entry, describe }) => entry && describe.name === object);
+    const set = table?.set ?? context.plan.sets.find(copiesFiles);
+    report({ set: set?.number ?? 1, object, kind: 'duplicate', row: name, line, targetId: id, duplicateOf });
   }
 }

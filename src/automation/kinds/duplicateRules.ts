@@ -22,7 +22,6 @@ export const duplicateRules: AutomationType<Rule> = {
   // Only a rule's metadata says whether it blocks. That takes a call of its own, which a plain import is spared.
   async inspect({ api, willPause }, rules) {
     if (!willPause) return rules;
-
     try {
       const components = await readMetadata(api, TYPE, namesOf(rules));
       return rules.map((rule) => {

@@ -82,10 +82,8 @@ async function setActive(api: SetupApi, switches: Handler[], isActive: boolean):
   const errors = new Map<Handler, SwitchErrors[number]>();
   for (const [{ describe, active }, ofObject] of await byHandlerObject(api, switches)) {
     for (const batch of chunks(ofObject, MAX_REST_ROWS)) {
-      const results = await api.updateRecords(
-        describe,
-        batch.map(({ id }) => ({ Id: id, [active]: String(isActive) })),
-      );
+      const records = batch.map(({ id }) => ({ Id: id, [active]: String(isActive) }));
+      const results = await api.updateRecords(describe, records);
       batch.forEach((handler, index) => errors.set(handler, results[index]?.error));
     }
   }

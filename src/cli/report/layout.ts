@@ -8,7 +8,6 @@ type LayoutGraph = {
   setGraph(options: object): void;
   setNode(name: string, size: Size): void;
   setEdge(from: string, to: string, options: object, name: string): void;
-  hasNode(name: string): boolean;
   node(name: string): Point & Size;
   edge(from: string, to: string, name: string): { points: Point[] };
   graph(): Size;

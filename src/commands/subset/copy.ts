@@ -1,7 +1,7 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { showCopy } from '../../cli/copySummary.ts';
 import { ImportingCommand, importingFlags } from '../../cli/importingCommand.ts';
-import { namesIn } from '../../cli/nameLists.ts';
+import { splitNames } from '../../cli/nameLists.ts';
 import { SOME_ROWS_FAILED } from '../../cli/writingCommand.ts';
 import { bundle } from '../../core/messages.ts';
 import { assertFolder } from '../../core/state.ts';
@@ -40,7 +40,7 @@ export default class Copy extends ImportingCommand<CopyResult> {
   public async run(): Promise<CopyResult> {
     const { flags } = await this.parse(Copy);
     assertFolder(flags.dir);
-    const request = { records: flags.record, with: namesIn(flags.with), mask: flags.mask, dir: flags.dir };
+    const request = { records: flags.record, with: splitNames(flags.with), mask: flags.mask, dir: flags.dir };
     const result = await this.runOnOrg(flags, { title: messages.getMessage('title'), stages: COPY_STAGES }, (context) =>
       copyRecords(context, request, {
         ...this.importOptions(flags),

@@ -3,7 +3,7 @@ import { Flags } from '@salesforce/sf-plugins-core';
 import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
 import { bundle } from '../../core/messages.ts';
 import { showInit } from '../../cli/initSummary.ts';
-import { namesIn } from '../../cli/nameLists.ts';
+import { splitNames } from '../../cli/nameLists.ts';
 import { PlanCommand, planFlags, planPath } from '../../cli/planCommand.ts';
 
 const messages = bundle('subset.init');
@@ -61,12 +61,12 @@ export default class Init extends PlanCommand<InitResult> {
     const request = {
       ...flags,
       where: flags.where?.trim() || undefined,
-      cover: namesIn(flags.cover),
+      cover: splitNames(flags.cover),
       shiftDates: flags['shift-dates'],
-      with: flags.with && namesIn(flags.with),
-      add: namesIn(flags.add),
-      without: namesIn(flags.without),
-      whole: namesIn(flags.whole),
+      with: flags.with && splitNames(flags.with),
+      add: splitNames(flags.add),
+      without: splitNames(flags.without),
+      whole: splitNames(flags.whole),
     };
     const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
     const [result, username] = await this.runOnOrg(

@@ -28,16 +28,8 @@ export class FileStore {
     const sql = 'INSERT OR IGNORE INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)';
     this.#db.transaction(() => {
       for (const { record, folder } of files) {
-        this.#db.run(
-          sql,
-          set,
-          entry,
-          object,
-          record.Id!,
-          record.ContentDocumentId ?? null,
-          folder,
-          JSON.stringify(record),
-        );
+        const document = record.ContentDocumentId ?? null;
+        this.#db.run(sql, set, entry, object, record.Id!, document, folder, JSON.stringify(record));
         if (folder) this.#db.run('INSERT OR IGNORE INTO downloads VALUES (NULL, ?, ?, ?)', object, record.Id!, folder);
       }
     });

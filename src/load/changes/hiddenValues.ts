@@ -4,8 +4,8 @@ import { targetObject } from '../../plan/fieldMapping.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { holdsTypedText } from '../../privacy/personalFields.ts';
 import { isListed, isSetupName } from '../../privacy/treatments.ts';
-import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { isPersonName, NAME_PARTS } from '../../transform/mask/masksByField.ts';
+import { NAME_PARTS, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { isPersonName } from '../../transform/mask/masksByField.ts';
 
 const messages = bundle('changes');
 

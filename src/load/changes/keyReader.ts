@@ -1,4 +1,5 @@
 /** Gives rows and records the key that a person knows them by, since an id means nothing in another org. */
+import { cached } from '../../core/cached.ts';
 import type { Row } from '../../core/row.ts';
 import { ignoreRefusal } from '../../org/faults.ts';
 import { fieldsAt } from '../../privacy/treatments.ts';
@@ -113,15 +114,15 @@ export class KeyReader {
 
   /** The keys to show, the best first: the plan's, or else those by which a parent is found, and then the name. */
   #keysOf(describe: ObjectDescribe): string[][] {
-    let keys = this.#keysByObject.get(describe);
-    if (keys) return keys;
-    const tables = this.#context.stage.tables.filter((table) => table.describe === describe);
-    const table = tables.find(({ entry }) => entry) ?? tables[0];
-    keys = [...(table?.keys ?? referenceKeys(describe)), defaultKey(describe)].filter((key) => key.join() !== 'Id');
-    // A record type is `Premium`, and not `Premium;Account`.
-    if (ruleOf(describe.name).readonly) keys = keys.map((key) => key.slice(0, 1));
-    this.#keysByObject.set(describe, keys);
-    return keys;
+    return cached(this.#keysByObject, describe, () => {
+      const tables = this.#context.stage.tables.filter((table) => table.describe === describe);
+      const table = tables.find(({ entry }) => entry) ?? tables[0];
+      const keys = [...(table?.keys ?? referenceKeys(describe)), defaultKey(describe)].filter(
+        (key) => key.join() !== 'Id',
+      );
+      // A record type is `Premium`, and not `Premium;Account`.
+      return ruleOf(describe.name).readonly ? keys.map((key) => key.slice(0, 1)) : keys;
+    });
   }
 }
 

@@ -76,12 +76,8 @@ function reportRowsThatCannotBeUpdated({ stage, diagnostics }: CheckContext, tab
       const value = valueToWrite(table, row, field);
       return value !== undefined && !isRestamped(field.name) && !sameValue(field, value, row.current?.[field.name]);
     });
-  const lines = [
-    ...stage.actions
-      .rowsWith(table, ['keep'])
-      .filter(differs)
-      .map(({ line }) => line),
-  ];
+  const differing = stage.actions.rowsWith(table, ['keep']).filter(differs);
+  const lines = differing.map(({ line }) => line).toArray();
   if (lines.length > 0)
     diagnostics.warn(
       messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]),

@@ -66,10 +66,8 @@ function arrangeWaves(waves: DeleteWaves): void {
     weakness.push(STRONGEST_LINK_FIRST.indexOf(kind));
   }
   const cut = new Set(cutCycles(graph, (edge) => weakness[edge]!).cut);
-  const depth = depths(
-    graph,
-    [...graph.from.keys()].filter((edge) => !cut.has(edge)),
-  );
+  const uncut = [...graph.from.keys()].filter((edge) => !cut.has(edge));
+  const depth = depths(graph, uncut);
   waves.assign((record) => depth[record]!);
 }
 

@@ -33,9 +33,8 @@ export async function addPlaceholders(
   const { stage } = context;
   const writing = earlier.filter(isWritten);
   if (writing.length === 0) return;
-  for (const { entry, describe, reason } of deleteEntries.filter(
-    (deleteEntry) => !deletesOnlyChildren(deleteEntry.entry),
-  )) {
+  for (const { entry, describe, reason } of deleteEntries) {
+    if (deletesOnlyChildren(entry)) continue;
     const own = writing.filter((table) => table.describe === describe);
     const file = stage.tables.find((table) => table.entry?.place === entry.place);
     if (deletesByFile(entry)) {
@@ -67,10 +66,7 @@ function addChildren(
   const { list } = deletion;
   const object = table.describe.name;
   const childEntries = deleteEntries.filter(
-    (deleteEntry) =>
-      deleteEntry.describe === table.describe &&
-      deletesOnlyChildren(deleteEntry.entry) &&
-      isUnfiltered(deleteEntry.entry),
+    ({ describe, entry }) => describe === table.describe && deletesOnlyChildren(entry) && isUnfiltered(entry),
   );
   const mayBeDeletedAlready = deletesAfter(plan, table.set).some(
     ({ position, entries }) => position <= list.step && entries.some(({ entry }) => sameName(entry.object, object)),

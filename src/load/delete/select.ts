@@ -51,11 +51,8 @@ export async function selectFromTarget(
   await addPlaceholders(context, deletion, entries, earlier);
   if (entries.some(({ entry }) => entry.deleteMissing)) refuseIfRowsAreLost(deletion, step.set);
   await findClearedLookups(deletion);
-  refuseIfBlocked(
-    deletion,
-    messages.getMessage('setPlace', [step.set.number]),
-    step.phase === 'prune' ? 'DeleteHierarchy' : 'Delete',
-  );
+  const operation = step.phase === 'prune' ? 'DeleteHierarchy' : 'Delete';
+  refuseIfBlocked(deletion, messages.getMessage('setPlace', [step.set.number]), operation);
   return deletion;
 }
 

@@ -22,13 +22,9 @@ export async function matchAfterParent(context: CheckContext, table: Table, rows
   await matchByAutoCreatedKey(matching, rows);
   // The file's status "Invited" takes over a new campaign's default status "Sent". An older campaign's are somebody's.
   const { reuseBy = [] } = table.rule.autoCreation ?? {};
-  if (canOverwriteSurplus(table))
-    await pairOff(
-      matching,
-      rows.filter((row) => hasNewParent(context, table, row)),
-      (row) => keyOf(table, row, reuseBy),
-      0,
-    );
+  if (!canOverwriteSurplus(table)) return;
+  const underNewParents = rows.filter((row) => hasNewParent(context, table, row));
+  await pairOff(matching, underNewParents, (row) => keyOf(table, row, reuseBy), 0);
 }
 
 /** Matches the rows whose creator holds their id, as a person account holds its contact's in `PersonContactId`. */

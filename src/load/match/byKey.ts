@@ -49,11 +49,8 @@ export async function findByKey(matching: Matching, lookups: KeyLookup[], onFoun
     const { paths } = sameKind[0]!.key;
     const fields = await fieldsAt(matching, paths);
     if (fields.length < paths.length || !isSearchable(fields)) return;
-    const reveal = await revealerFor(
-      matching,
-      paths,
-      sameKind.map(({ key }) => key.joined),
-    );
+    const texts = sameKind.map(({ key }) => key.joined);
+    const reveal = await revealerFor(matching, paths, texts);
     const searched = reveal
       ? sameKind.map((lookup) => ({ ...lookup, key: revealedKey(lookup.key, reveal), inFile: lookup }))
       : sameKind;

@@ -64,13 +64,8 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
     stuck.map((edge) => dependencyOfEdge[edge]!).map(({ child, field }) => `${child.describe.name}.${field}`),
   );
   const example = stage.staged.get(graph.from[stuck[0]!]!);
-  diagnostics.error(
-    messages.createError('error.requiredCycle', [
-      [...lookups].sort().join(', '),
-      stage.tableOf(example).path,
-      example.line,
-    ]),
-  );
+  const tokens = [[...lookups].sort().join(', '), stage.tableOf(example).path, example.line];
+  diagnostics.error(messages.createError('error.requiredCycle', tokens));
 }
 
 /**

@@ -2,6 +2,7 @@
  * Under a privacy block, a folder has digests in place of users' names. This finds the value that a digest stands for
  * among the target's users. It is used only for searching: rows, messages and reports keep the digest.
  */
+import { cached } from '../../core/cached.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { sharedFormsOf } from '../../schema/userKeys.ts';
 import { digestOfForm, USER_DIGEST } from '../../transform/mask/userDigests.ts';
@@ -46,9 +47,5 @@ function readOnce({ context: { org, stage }, table }: Matching, field: string, s
       }
     });
   };
-  const { readings } = stage.userForms;
-  const name = `${object}.${field} ${salt}`;
-  const reading = readings.get(name) ?? read();
-  readings.set(name, reading);
-  return reading;
+  return cached(stage.userForms.readings, `${object}.${field} ${salt}`, read);
 }

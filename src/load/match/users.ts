@@ -22,11 +22,8 @@ export async function addSandboxUsers(matching: Matching, search: Search, rows: 
     const priority = table.keys.findIndex((key) => key.join() === field);
     if (priority < 0 || !fieldOf(table.describe, field)?.filterable) return;
     const cells = rows.flatMap(({ n, data }) => (data[field] ? [{ n, key: data[field] }] : []));
-    const reveal = await revealerFor(
-      matching,
-      [field],
-      cells.map(({ key }) => key),
-    );
+    const texts = cells.map(({ key }) => key);
+    const reveal = await revealerFor(matching, [field], texts);
     const users = cells.map(({ n, key }) => ({ n, key, value: reveal?.(key) ?? key }));
     await pMap(chunks(users, USERS_PER_QUERY), (some) =>
       target.byCondition(some.map(({ value }) => mayBeSameUser(field, value)).join(' OR '), (records) => {

@@ -5,7 +5,7 @@ import type { PlaceholderId, TargetRecord } from './recordId.ts';
 export type Action = 'insert' | 'update' | 'matchAfterParent' | 'keep' | 'none';
 /** The actions that take a request. */
 export type SentAction = Exclude<Action, 'keep' | 'none'>;
-/** Holds what is foreseen until the row is sent, so the counts always add up. */
+/** Holds what is predicted until the row is sent, so the counts always add up. */
 export type Outcome = 'inserted' | 'updated' | 'unchanged' | 'skipped' | 'failed';
 
 /**

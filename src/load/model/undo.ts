@@ -1,7 +1,7 @@
 import type { Row } from '../../core/row.ts';
 
 /** A record that the last import inserted or updated. */
-export type Change = {
+export type RecordChange = {
   object: string;
   id: string;
   /** The values that an update replaced. An inserted record has none. */

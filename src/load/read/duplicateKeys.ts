@@ -34,13 +34,8 @@ export function chooseAmong(
   const tables = [...new Set(candidates.map((row) => stage.tableOf(row)))];
   if (tables.length === 1 && !isWritten(tables[0]!)) return undefined;
   const paths = tables.map(({ path }) => path).join(', ');
-  const tokens = [
-    table.path,
-    lookup.field.name,
-    keys[0]?.joined ?? id,
-    paths,
-    candidates.map(({ line }) => line).join(', '),
-  ];
+  const lines = candidates.map(({ line }) => line).join(', ');
+  const tokens = [table.path, lookup.field.name, keys[0]?.joined ?? id, paths, lines];
   diagnostics.error(messages.createError('error.ambiguousParentInFile', tokens));
   return candidates[0];
 }

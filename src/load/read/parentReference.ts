@@ -56,12 +56,10 @@ async function typeReader(
   const ownerIn = (row: Row): string | null | undefined =>
     parents.includes('User') && parents.includes('Group') ? row[`${field.relationshipName}.Name`] : undefined;
   const untyped = rows.map(({ data }) => data).filter((row) => !namedType(lookup, row));
+  const ownerNames = untyped.flatMap((row) => (!idIn(row) && ownerIn(row)) || []);
   const [all, queues] = await Promise.all([
     untyped.some(idIn) ? context.org.catalog.objects() : [],
-    queuesAmong(
-      context,
-      untyped.flatMap((row) => (!idIn(row) && ownerIn(row)) || []),
-    ),
+    queuesAmong(context, ownerNames),
   ]);
   const objects = all.filter(({ name }) => field.referenceTo.includes(name));
   const customTypeOf = customTypeReader(context, lookup);

@@ -3,7 +3,7 @@ import { fullId } from '../../core/ids.ts';
 import type { Row } from '../../core/row.ts';
 import { FILE_KINDS } from '../../plan/files.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
-import { countImages, holdsText, idFieldsOf, idsInText, keepsIds } from '../../schema/textIds.ts';
+import { countImages, mayHoldIds, idFieldsOf, idsInText, keepsIds } from '../../schema/textIds.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import type { Stage } from '../store/stage.ts';
 import type { NamedRow, TextId } from '../store/textIds.ts';
@@ -17,7 +17,7 @@ const NO_INSTANCE = '000';
 /** Makes the function that notes the ids and images in a row's text, while the row is in memory anyway. */
 export function textScanner({ textIds }: Stage, table: Table): (n: number, row: Row) => void {
   const declared = idFieldsOf(table.describe, table.entry).map(({ field }) => field);
-  const fields = table.fields.filter(holdsText).map((field) => ({
+  const fields = table.fields.filter(mayHoldIds).map((field) => ({
     name: field.name,
     isDeclared: declared.includes(field),
     isTranslated: declared.includes(field) || !keepsItsText(table, field),

@@ -6,7 +6,7 @@ import type { CheckedStep } from './checkSteps.ts';
 export type JobScope = { objects: string[]; hasWork: boolean };
 
 /** A table whose rows are all predicted to be unchanged counts too, because an earlier step may change their records. */
-export function scopeOf({ stage, org }: CheckContext, checked: CheckedStep[]): JobScope {
+export function jobScopeOf({ stage, org }: CheckContext, checked: CheckedStep[]): JobScope {
   const forecasts = checked.map(({ forecast }) => forecast);
   const tables = forecasts
     .flatMap(({ tables = [] }) => tables)

@@ -5,7 +5,7 @@ import { fileOfOtherOrgWarning, findListFiles, type ListFile } from '../../autom
 import { isNamed, Listing } from '../../automation/listing.ts';
 import type { Automation, AutomationState } from '../../automation/model.ts';
 import { alreadyPausedError, filesOfOtherRuns, preparePause, type PauseRecord } from '../../automation/pause.ts';
-import { keyOf, nameOf, type Switch } from '../../automation/pauseList.ts';
+import { switchKeyOf, nameOf, type Switch } from '../../automation/pauseList.ts';
 import { causeOfError } from '../../automation/switching.ts';
 import { bundle } from '../../core/messages.ts';
 import { SetupApi } from '../../org/setup/setupApi.ts';
@@ -149,11 +149,11 @@ export class PauseAutomation {
 
   #noteOutcome({ refused, inDoubt, notSharedBecause }: PauseRecord): void {
     const { org, diagnostics } = this.#context;
-    const causes = new Map(refused.map(({ item, cause }) => [keyOf(item), cause]));
-    const locked = this.items.filter((item) => causes.has(keyOf(item)));
+    const causes = new Map(refused.map(({ item, cause }) => [switchKeyOf(item), cause]));
+    const locked = this.items.filter((item) => causes.has(switchKeyOf(item)));
     for (const item of locked) {
       item.state = 'locked';
-      item.cannotPause = causes.get(keyOf(item));
+      item.cannotPause = causes.get(switchKeyOf(item));
     }
     this.#noteLocked(locked);
     if (notSharedBecause) diagnostics.info(messages.getMessage('note.notShared', [org.username, notSharedBecause]));

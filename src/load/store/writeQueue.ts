@@ -63,13 +63,8 @@ export class WriteQueue {
 
   /** Adds staged rows, with the locks and the size that the stage shows for them. A row that is queued already stays as it is. */
   addStagedRows(rows: Array<{ n: number }>, { groupBy, locking }: BatchLookups): void {
-    this.#length += this.#db.run(
-      ADD_STAGED_ROWS,
-      this.#id,
-      JSON.stringify(rows.map(({ n }) => n)),
-      groupBy ?? null,
-      JSON.stringify(locking),
-    );
+    const numbers = JSON.stringify(rows.map(({ n }) => n));
+    this.#length += this.#db.run(ADD_STAGED_ROWS, this.#id, numbers, groupBy ?? null, JSON.stringify(locking));
   }
 
   /** The next `count` writes after this one, or from the start. With `n` infinite, all of the parent's are passed over. */

@@ -13,7 +13,7 @@ import { FEED_ITEM, isBookkeeping, POST_TYPES } from '../../schema/byProducts.ts
 import { fieldOf, sameName, type ChildRelationship, type FieldDescribe } from '../../schema/describe.ts';
 import { plannedDeletes } from '../model/plannedSteps.ts';
 import { isWritten, type Table } from '../model/table.ts';
-import type { Change } from '../model/undo.ts';
+import type { RecordChange } from '../model/undo.ts';
 import type { LogRange } from '../store/journal/automationChildren.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
 import type { CheckContext } from './context.ts';
@@ -110,7 +110,7 @@ export class InsertTimes {
   last?: string;
   readonly counts = new Map<string, number>();
 
-  add({ object, after }: Change, record: Row): void {
+  add({ object, after }: RecordChange, record: Row): void {
     // An import that sets audit fields gives its records the source's CreatedDate.
     const setsAuditFields = 'CreatedDate' in after || 'CreatedById' in after;
     const time = setsAuditFields ? record.SystemModstamp : record.CreatedDate;

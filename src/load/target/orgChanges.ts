@@ -11,7 +11,7 @@ import { valueToWrite } from '../model/rowChanges.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { asStored, sameValue, type Value } from '../model/storedValues.ts';
 import { isWritten, type Table } from '../model/table.ts';
-import type { Change } from '../model/undo.ts';
+import type { RecordChange } from '../model/undo.ts';
 import type { OrgChange } from '../store/journal/orgChanges.ts';
 import type { CheckContext } from './context.ts';
 
@@ -47,11 +47,8 @@ export class OrgChangeFinder {
     this.#hasFinished = hasFinished;
     this.#tables = context.stage.tables.filter((table) => isWritten(table) && !table.fileKind);
     for (const [object, tables] of Map.groupBy(this.#tables, ({ describe }) => describe.name)) {
-      const fields = new Set(tables.flatMap((table) => table.fields));
-      this.#fieldsByObject.set(
-        object,
-        [...fields].filter(({ name }) => !isRestamped(name)),
-      );
+      const fields = tables.flatMap((table) => table.fields).filter(({ name }) => !isRestamped(name));
+      this.#fieldsByObject.set(object, [...new Set(fields)]);
     }
   }
 
@@ -62,7 +59,7 @@ export class OrgChangeFinder {
   }
 
   /** `after` holds the values that the job has sent. */
-  compare({ object, id, before, after }: Omit<Change, 'hasSnapshot'>, record: Row): void {
+  compare({ object, id, before, after }: Omit<RecordChange, 'hasSnapshot'>, record: Row): void {
     const fields = this.#fieldsByObject.get(object) ?? [];
     const isAsSent = (field: FieldDescribe): boolean =>
       sameValue(field, after[field.name] ?? null, record[field.name] ?? null);
@@ -112,7 +109,7 @@ export class OrgChangeFinder {
     table: Table,
     row: StagedRow,
     field: FieldDescribe,
-    { before, after }: Pick<Change, 'before' | 'after'>,
+    { before, after }: Pick<RecordChange, 'before' | 'after'>,
     saved: string | null,
   ): void {
     const { orgChanges } = this.#context.journal;

@@ -5,7 +5,7 @@ import pMap from 'p-map';
 import type { Row } from '../../core/row.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import type { Change } from '../model/undo.ts';
+import type { RecordChange } from '../model/undo.ts';
 import type { CheckContext } from './context.ts';
 import type { ChangeScope, UndoLog } from '../store/journal/undoLog.ts';
 import { InsertTimes, noteAutomationChildren, noteChildrenOfUpdatedRecords } from './automationChildren.ts';
@@ -24,7 +24,7 @@ export async function readLoggedRecords(
   { org, journal: { undoLog } }: CheckContext,
   scope: ChangeScope,
   extraFields: string[] | ((object: string) => string[]),
-  onRecord: (change: Change, record: Row, describe: ObjectDescribe) => void,
+  onRecord: (change: RecordChange, record: Row, describe: ObjectDescribe) => void,
 ): Promise<void> {
   const readPage = async ({ object, ids, loggedFields }: LoggedPage): Promise<void> => {
     const describe = await org.catalog.describe(object);
@@ -46,7 +46,7 @@ export async function readLoggedRecords(
 type LoggedPage = { object: string; ids: string[]; loggedFields: Set<string> };
 
 /** The values may be large, so they stay on disk until the org has responded. */
-function withoutValues(changes: Change[]): LoggedPage {
+function withoutValues(changes: RecordChange[]): LoggedPage {
   const loggedFields = new Set<string>();
   for (const { after } of changes) for (const name in after) loggedFields.add(name);
   return { object: changes[0]!.object, ids: changes.map(({ id }) => id), loggedFields };
@@ -63,7 +63,7 @@ export async function snapshotAfterLoad(
   const pendingIds = undoLog.pendingUpdates.recordIds();
   const orgChanges = new OrgChangeFinder(context, (await org.identity()).userId, hasFinished);
   const fieldsOf = (object: string): string[] => [...InsertTimes.FIELDS, ...orgChanges.fieldsToRead(object)];
-  const onRecord = (change: Change, record: Row): void => {
+  const onRecord = (change: RecordChange, record: Row): void => {
     orgChanges.compare(change, record);
     if (undoLog.automationChildren.isNewParent(change.id)) inserts.add(change, record);
     if (change.before) saveUpdated(undoLog, change, record, pendingIds.has(change.id));
@@ -82,13 +82,13 @@ export async function snapshotAfterLoad(
 }
 
 /** An update that got no response may yet be saved, so a field that still has its old value keeps the value sent. */
-function saveUpdated(undoLog: UndoLog, { id, before, after }: Change, record: Row, isPending: boolean): void {
+function saveUpdated(undoLog: UndoLog, { id, before, after }: RecordChange, record: Row, isPending: boolean): void {
   const mayChange = (name: string): boolean => isPending && record[name] === before![name];
   const saved = Object.keys(after).map((name) => [name, mayChange(name) ? after[name] : record[name]]);
   undoLog.saveSnapshot(id, Object.fromEntries(saved) as Row, lastSavedOf(record));
 }
 
-function saveInserted(undoLog: UndoLog, { object, id, after }: Change, record: Row): void {
+function saveInserted(undoLog: UndoLog, { object, id, after }: RecordChange, record: Row): void {
   const { createsRecord } = ruleOf(object);
   const createdByOrg = createsRecord && record[createsRecord.field];
   if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);

@@ -1,3 +1,4 @@
+import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import type { SentAction } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
@@ -39,14 +40,10 @@ export class RowQueues {
   }
 
   group(table: Table, action: SentAction): RowGroup {
-    const key = `${table.id} ${action}`;
-    let group = this.#groups.get(key);
-    if (!group) {
+    return cached(this.#groups, `${table.id} ${action}`, () => {
       const queue = this.#stage.writeQueues.create();
-      group = { table, action, total: 0, waiting: 0, queue, lookups: batchLookupsOf(this.#stage, table) };
-      this.#groups.set(key, group);
-    }
-    return group;
+      return { table, action, total: 0, waiting: 0, queue, lookups: batchLookupsOf(this.#stage, table) };
+    });
   }
 
   add({ queue, lookups }: RowGroup, rows: Array<{ n: number }>): void {
@@ -81,7 +78,7 @@ export class RowQueues {
         return child;
       });
     });
-    for (const n of withoutRecord) this.#addReleased(this.#stage.waits.releaseRowsNaming(n));
+    this.#addReleased(this.#stage.waits.releaseChildrenOf(withoutRecord, { onlyInText: true }));
   }
 
   #groupOf(row: WaitingRow): RowGroup {

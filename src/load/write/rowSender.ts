@@ -1,3 +1,4 @@
+import { cached } from '../../core/cached.ts';
 import { bundle } from '../../core/messages.ts';
 import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { matchAfterParent } from '../match/autoCreated.ts';
@@ -137,28 +138,21 @@ export class RowSender {
       this.#context.stage.outcomes.markToInsert(n);
       this.#queues.add(this.#queues.group(table, 'insert'), [{ n }]);
     } else {
-      this.#queues.fail(
-        table,
-        { n, id: null },
-        errorText({ code: 'NOT_MADE', message: messages.getMessage('notMade') }),
-      );
+      const error = errorText({ code: 'NOT_MADE', message: messages.getMessage('notMade') });
+      this.#queues.fail(table, { n, id: null }, error);
     }
   }
 
   #inserterFor(table: Table): Inserter<RowWrite> {
-    if (!this.#inserters.has(table)) {
-      const onResults = this.#onResults(table, 'insert');
-      this.#inserters.set(table, this.#context.writer.inserter(table.describe, apiOf(table), onResults));
-    }
-    return this.#inserters.get(table)!;
+    return cached(this.#inserters, table, () =>
+      this.#context.writer.inserter(table.describe, apiOf(table), this.#onResults(table, 'insert')),
+    );
   }
 
   #updaterFor(table: Table): Sender<RowWrite> {
-    if (!this.#updaters.has(table)) {
-      const onResults = this.#onResults(table, 'update');
-      this.#updaters.set(table, this.#context.writer.updater(table.describe, apiOf(table), onResults));
-    }
-    return this.#updaters.get(table)!;
+    return cached(this.#updaters, table, () =>
+      this.#context.writer.updater(table.describe, apiOf(table), this.#onResults(table, 'update')),
+    );
   }
 
   #onResults(table: Table, action: 'insert' | 'update'): OnResults<RowWrite> {
@@ -182,12 +176,8 @@ export class RowSender {
           stage.outcomes.markWritten(n, result.id, 'inserted', deferredFields);
           inserted.push(write);
         } else {
-          stage.outcomes.markWritten(
-            n,
-            result.id,
-            isEmpty(record) && deferredFields.length === 0 ? 'unchanged' : 'updated',
-            deferredFields,
-          );
+          const outcome = isEmpty(record) && deferredFields.length === 0 ? 'unchanged' : 'updated';
+          stage.outcomes.markWritten(n, result.id, outcome, deferredFields);
           if (identity) journal.idMap.set(table.describe.name, identity, result.id, deferredFields);
         }
       }

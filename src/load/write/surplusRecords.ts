@@ -1,5 +1,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
+import { isAutoCreated } from '../../schema/rules.ts';
 import { inserts, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
 
@@ -17,7 +18,7 @@ export async function deleteSurplusRecords(context: WriteContext, table: Table):
   if (!autoCreation?.deleteSurplus || !lookup || !table.entry || !inserts(table)) return;
   const object = table.describe.name;
   const isSurplus = (record: Row): boolean =>
-    autoCreation.when({ row: record, parent: () => undefined }) &&
+    isAutoCreated(table.describe, record) &&
     stage.matches.rowsOf(record.Id!).length === 0 &&
     !journal.undoLog.wasInserted(record.Id!);
   let refused = 0;

@@ -1,8 +1,8 @@
 /** Notes what the scan needs to know of each record while it is masked, which is the only time that its real values are at hand. */
 import type { Row } from '../../core/row.ts';
-import { sameName } from '../../schema/describe.ts';
+import { NAME_PARTS, sameName } from '../../schema/describe.ts';
 import type { ColumnMasker } from '../../transform/mask/columns.ts';
-import { NAME_PARTS, qualifiedName } from '../../transform/mask/masksByField.ts';
+import { qualifiedName } from '../../transform/mask/masksByField.ts';
 import type { FieldMask } from '../../transform/mask/rules.ts';
 import type { RealValues, TermSource } from './realValues.ts';
 import { fullNameTerms, termsOf, valueKindOf, wordsIn } from './terms.ts';

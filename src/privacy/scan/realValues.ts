@@ -2,10 +2,10 @@
 import { commonWords, type CommonWords } from './commonWords.ts';
 import { TermFilter } from './termFilter.ts';
 import type { TermStore } from './termStore.ts';
-import { MAX_TERM_LENGTH, MIN_WORD_LENGTH, wordsIn, type Term, type ValueKind } from './terms.ts';
+import { MAX_TERM_LENGTH, MIN_WORD_LENGTH, wordsIn, type Term, type TermKind } from './terms.ts';
 
 /** The masked field, as `Object.Field`, that some terms come from. */
-export type TermSource = { field: string; kind: ValueKind };
+export type TermSource = { field: string; kind: TermKind };
 
 /** Marks a term that must stand as a word of its own. No word has this character. */
 const ONE_WORD = ' ';
@@ -54,7 +54,7 @@ export class RealValues {
    * `Green` in a product's name is no leak of the contact Green, and `Customer Service` none of a contact of that name.
    * But `Mark Green` begins with a first name, and `Harbor Supply` is as good a company's name as any.
    */
-  #isCoincidence(words: string[], kind: ValueKind): boolean {
+  #isCoincidence(words: string[], kind: TermKind): boolean {
     this.#common ??= commonWords();
     const common = this.#common;
     if (!words.every((word) => common.words.has(word))) return false;

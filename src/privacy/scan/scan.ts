@@ -4,7 +4,7 @@
  *   2. `scan` looks for those, and for the shapes of `../shapes.ts`, in each cell that is to be written.
  */
 import { setImmediate } from 'node:timers/promises';
-import { chunks, PAGE_BYTES, PAGE_ROWS, sizeOfRow } from '../../core/chunks.ts';
+import { pagesOf, sizeOfRow } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
@@ -78,7 +78,7 @@ export class PrivacyScan {
     for (const { set, describe, columns, rows } of tables) {
       const scanned = await this.#scannedColumns(set, describe, columns);
       if (scanned.length === 0) continue;
-      for (const page of chunks(rows(), PAGE_ROWS, PAGE_BYTES, sizeOfRow)) {
+      for (const page of pagesOf(rows(), sizeOfRow)) {
         for (const row of page) {
           for (const column of scanned) this.#scanCell(column, row);
         }

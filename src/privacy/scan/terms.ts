@@ -7,7 +7,7 @@ import { usesSecret } from '../../transform/mask/pattern.ts';
 import { holdsTypedText, personalKindOf, type PersonalKind } from '../personalFields.ts';
 
 /** What a masked field holds, as far as the scan cares. A `code` is an identifier of no known kind. */
-export type ValueKind = 'firstName' | 'lastName' | 'fullName' | 'company' | 'identifier' | 'code';
+export type TermKind = 'firstName' | 'lastName' | 'fullName' | 'company' | 'identifier' | 'code';
 
 /** `isOneWord` is for a name that must stand as a word of its own: `Orton` is not found in `or ton`. */
 export type Term = { text: string; isOneWord: boolean };
@@ -31,7 +31,7 @@ const IDENTIFYING_PATTERNS =
   'email person_email phone street address address1 national_id passport iban bank_account card_number password username ip';
 
 /** By a field's `PersonalKind`, or by the name of its pattern. */
-const VALUE_KINDS = new Map<string, ValueKind>([
+const VALUE_KINDS = new Map<string, TermKind>([
   ['firstName', 'firstName'],
   ['first_name', 'firstName'],
   ['lastName', 'lastName'],
@@ -45,7 +45,7 @@ const VALUE_KINDS = new Map<string, ValueKind>([
 ]);
 
 /** Undefined for what is no name or identifier, such as a city, a date or a description. */
-export function valueKindOf({ object, field, pattern }: FieldMask): ValueKind | undefined {
+export function valueKindOf({ object, field, pattern }: FieldMask): TermKind | undefined {
   if (pattern.type === 'builtIn' && pattern.kind === 'placeholder') return undefined;
   const personal: PersonalKind | undefined = personalKindOf(object, field);
   const known = VALUE_KINDS.get(personal ?? '') ?? (usesSecret(pattern) ? VALUE_KINDS.get(pattern.name) : undefined);
@@ -69,7 +69,7 @@ const LEGAL_FORM = /^(inc|llc|llp|ltd|limited|corp|corporation|co|plc|gmbh|ag|sa
 /** One run of characters with a digit in it, which is no date. */
 const CODE = /^(?!\d{4}-\d\d-\d\d)(?=\S*\d)\S+$/;
 
-export function termsOf(kind: ValueKind, value: string): Term[] {
+export function termsOf(kind: TermKind, value: string): Term[] {
   // An email is found by its shape, whoever it belongs to.
   if (value.includes('@') && kind !== 'company') return [];
   if (kind === 'code' && !CODE.test(value)) return [];

@@ -18,7 +18,7 @@ const ENOUGH_CANDIDATES = 20;
  * Finds the records to choose from, and the values that each would bring into the subset. It reads a sample in full,
  * and of a large object's other records only those with a value that is rare in the sample.
  */
-export class CandidateSearch {
+export class CoverSearch {
   readonly candidates = new Map<string, Candidate>();
   readonly #reader: SetReader;
   readonly #fields: RoutedField[];

@@ -1,4 +1,5 @@
 // Chooses a few candidates that between them have every value. This reads nothing from the source.
+import { cached } from '../../core/cached.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
 
 /** One value of one field. There is one such object for each, so they are compared by identity. */
@@ -20,10 +21,7 @@ const MAX_EXTRA_STEPS = 500;
 export function chooseCovering(candidates: Candidate[], limit: number, huge: Set<string>): ChosenRecord[] {
   const holders = new Map<FieldValue, Candidate[]>();
   for (const candidate of candidates) {
-    for (const value of candidate.values.keys()) {
-      if (!holders.has(value)) holders.set(value, []);
-      holders.get(value)!.push(candidate);
-    }
+    for (const value of candidate.values.keys()) cached(holders, value, () => []).push(candidate);
   }
   const rarestFirst = [...holders].sort(([, a], [, b]) => a.length - b.length).map(([value]) => value);
   const required = rarestFirst.filter(({ isBlank }) => !isBlank);

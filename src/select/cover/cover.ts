@@ -13,7 +13,7 @@ import type { CoverPlan } from '../plan/traversalPlan.ts';
 import type { Uncovered } from '../report/result.ts';
 import { readIds } from '../run/idLists.ts';
 import type { SetReader } from '../run/setReader.ts';
-import { CandidateSearch } from './candidates.ts';
+import { CoverSearch } from './candidates.ts';
 import { chooseCovering, type Candidate, type CappedChild } from './choose.ts';
 import type { CoverField } from './fields.ts';
 import { valuesIn } from './walk.ts';
@@ -41,7 +41,7 @@ export async function chooseCover(reader: SetReader, plan: CoverPlan): Promise<C
   const list = await readIds(reader, request, needed);
   const firstIds = list.first(needed);
 
-  const search = new CandidateSearch(reader, fields);
+  const search = new CoverSearch(reader, fields);
   try {
     await search.add(firstIds.slice(0, SAMPLE_SIZE));
     if (firstIds.length >= SAMPLE_SIZE) await search.addWithRareValues(query);

@@ -55,10 +55,8 @@ export class Walker {
     const isKnown = new Set(known);
     await this.#reader.readFields({ query: { ...query, where }, fields: ['Id', field.path] }, (records) => {
       const starts = records.flatMap((record) => valuesIn(record, field).map((origin) => ({ id: record.Id!, origin })));
-      this.#store.addStarts(
-        level,
-        starts.filter(({ origin }) => !isKnown.has(origin)),
-      );
+      const withOtherValue = starts.filter(({ origin }) => !isKnown.has(origin));
+      this.#store.addStarts(level, withOtherValue);
     });
     await this.#removeExcluded(level, field.object);
     return level;

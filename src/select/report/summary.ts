@@ -15,10 +15,8 @@ export function summarize(reader: SetReader, plan: TraversalPlan, starts: Starti
   for (const list of starts.lists) {
     const { object } = list;
     const soFar = startingRows.get(object) ?? 0;
-    startingRows.set(
-      object,
-      selection.isWhole(object) ? records.countStored(object) : soFar + starts.countSelected(list),
-    );
+    const rows = selection.isWhole(object) ? records.countStored(object) : soFar + starts.countSelected(list);
+    startingRows.set(object, rows);
   }
 
   const totalRows = new Map(startingRows);

@@ -57,12 +57,8 @@ export function warnOfMissingParents(reader: SetReader, { startingPoints }: Trav
       cache.records.listOutsideParents(missing, object, field.name, idPrefixIn(field, parent));
     return missing.length > 0 ? cache.records.countChildren(object, field.name, missing).children : 0;
   };
-  warnOfCounts(
-    reader,
-    bound.block ? 'warning.absentParents' : 'warning.parentsNotExported',
-    bound.relationships,
-    countMissing,
-  );
+  const key = bound.block ? 'warning.absentParents' : 'warning.parentsNotExported';
+  warnOfCounts(reader, key, bound.relationships, countMissing);
 }
 
 /** Warns of what `exclude` took besides the excluded records. Undefined for a set that excludes nothing. */

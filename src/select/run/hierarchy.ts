@@ -62,13 +62,11 @@ export class HierarchyReader {
     if (key !== 'Id') {
       // A mask may depend on the record's other columns.
       const fields = [...new Set(['Id', key, ...(forExport ? object.columns : [])])];
-      await this.#reader.readFields(
-        { query: anyRecord(object), fields, within: { field: 'Id', values: ids } },
-        (records) => {
-          for (const record of records)
-            keyById.set(record.Id!, (forExport?.transform(object, record) ?? record)[key] ?? '');
-        },
-      );
+      const within = { field: 'Id', values: ids };
+      await this.#reader.readFields({ query: anyRecord(object), fields, within }, (records) => {
+        for (const record of records)
+          keyById.set(record.Id!, (forExport?.transform(object, record) ?? record)[key] ?? '');
+      });
     }
     const keysOf = (list: IdList): string[] => [...list].flatMap((id) => keyById.get(id) ?? []).sort();
     return { initial: keysOf(this.#initial), final: keysOf(this.#final) };

@@ -3,6 +3,7 @@ import { bundle } from '../../core/messages.ts';
 import {
   fieldOf,
   lookupOf,
+  NAME_PARTS,
   namesOf,
   sameName,
   type FieldDescribe,
@@ -23,8 +24,6 @@ export type FolderField = Operand<FolderRecord>;
 export class NotInFolder extends UnsupportedCondition {}
 
 export const noFile = (object: string): NotInFolder => new NotInFolder(messages.getMessage('reason.noFile', [object]));
-
-export const NAME_PARTS = ['FirstName', 'MiddleName', 'LastName', 'Suffix'];
 
 /** Throws `NotInFolder` if a file or a column on the way is missing. */
 export async function folderField(tables: FolderTables, object: FolderObject, path: string): Promise<FolderField> {

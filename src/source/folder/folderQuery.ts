@@ -1,4 +1,5 @@
 /** Answers the queries of selection and export from a source folder's tables. */
+import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
@@ -17,7 +18,7 @@ import {
 import type { QueryCondition, QuerySpec, ValueFilter } from '../recordSource.ts';
 import { folderField, noFile, type FolderField, type FolderObject } from './folderFields.ts';
 import { recordOf, type FolderRecord } from './folderTable.ts';
-import { cached, type FolderTables } from './folderTables.ts';
+import { type FolderTables } from './folderTables.ts';
 
 const messages = bundle('sourceFolder');
 

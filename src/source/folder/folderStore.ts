@@ -1,7 +1,7 @@
 import { Database } from '../../core/database.ts';
 
 /** A row of a file. `cells` is a JSON array in the order of the table's columns, and `part` says which file it is from. */
-export type StoredRow = { n: number; id: string; part: number; line: number; isDeleted: number; cells: string };
+export type FolderRow = { n: number; id: string; part: number; line: number; isDeleted: number; cells: string };
 
 /** The rows of one table are numbered from `first` to `last`, with no other table's among them. */
 export type RowRange = { table: number; first: number; last: number };
@@ -36,7 +36,7 @@ export class FolderStore {
   }
 
   /** Of two rows with one id, the first stays. */
-  addRows(table: number, rows: Array<Omit<StoredRow, 'n'>>): void {
+  addRows(table: number, rows: Array<Omit<FolderRow, 'n'>>): void {
     this.#db.transaction(() => {
       for (const { id, part, line, isDeleted, cells } of rows)
         this.#db.run(
@@ -51,17 +51,17 @@ export class FolderStore {
     });
   }
 
-  row(table: number, id: string): StoredRow | undefined {
+  row(table: number, id: string): FolderRow | undefined {
     return this.#db.get('SELECT * FROM rows WHERE tbl = ? AND id = ?', table, id);
   }
 
-  allRows({ first, last }: RowRange): IteratorObject<StoredRow> {
-    return this.#db.iterate<StoredRow>('SELECT * FROM rows WHERE n BETWEEN ? AND ?', first, last);
+  allRows({ first, last }: RowRange): IteratorObject<FolderRow> {
+    return this.#db.iterate<FolderRow>('SELECT * FROM rows WHERE n BETWEEN ? AND ?', first, last);
   }
 
   /** CROSS JOIN, here and below, makes SQLite start from the short list. */
-  rowsWithIds(table: number, ids: string[]): IteratorObject<StoredRow> {
-    return this.#db.iterate<StoredRow>(
+  rowsWithIds(table: number, ids: string[]): IteratorObject<FolderRow> {
+    return this.#db.iterate<FolderRow>(
       'SELECT rows.* FROM json_each(?) AS wanted CROSS JOIN rows ON tbl = ? AND rows.id = wanted.value',
       JSON.stringify(ids),
       table,
@@ -88,11 +88,11 @@ export class FolderStore {
   }
 
   isInIndex(index: number, value: string): boolean {
-    return this.#db.get('SELECT 1 FROM indexed WHERE idx = ? AND value = ?', index, value) !== undefined;
+    return this.#db.has('SELECT 1 FROM indexed WHERE idx = ? AND value = ?', index, value);
   }
 
-  rowsWithValues(index: number, values: string[]): IteratorObject<StoredRow> {
-    return this.#db.iterate<StoredRow>(
+  rowsWithValues(index: number, values: string[]): IteratorObject<FolderRow> {
+    return this.#db.iterate<FolderRow>(
       `SELECT rows.* FROM json_each(?) AS wanted
        CROSS JOIN indexed ON idx = ? AND indexed.value = wanted.value CROSS JOIN rows ON rows.n = indexed.n`,
       JSON.stringify(values),
@@ -108,9 +108,9 @@ export class FolderStore {
   }
 
   /** The rows in the order of their sort keys. The result is then gone. */
-  *takeResult(result: number): Generator<StoredRow> {
+  *takeResult(result: number): Generator<FolderRow> {
     try {
-      yield* this.#db.iterate<StoredRow>(
+      yield* this.#db.iterate<FolderRow>(
         'SELECT rows.* FROM results CROSS JOIN rows USING (n) WHERE result = ? ORDER BY sortKey',
         result,
       );

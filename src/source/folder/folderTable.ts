@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { SfError } from '@salesforce/core';
+import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
@@ -10,7 +11,7 @@ import { isText, ValueReader } from '../../csv/values.ts';
 import type { CsvSettings } from '../../plan/plan.ts';
 import { fieldAt, type ObjectDescribe } from '../../schema/describe.ts';
 import { comparableForm, type ValueKind } from '../conditions/ordering.ts';
-import type { FolderStore, RowRange, StoredRow } from './folderStore.ts';
+import type { FolderStore, RowRange, FolderRow } from './folderStore.ts';
 import type { SourceFile } from './sourceFiles.ts';
 
 const messages = bundle('sourceFolder');
@@ -20,7 +21,7 @@ const csvMessages = bundle('csv');
 const EMPTY_ID = /^0{15}(?:AAA)?$/;
 const TRUE_CELL = /^\s*(?:1|true)\s*$/i;
 
-export type FolderRecord = Omit<StoredRow, 'cells'> & { cells: Array<string | null> };
+export type FolderRecord = Omit<FolderRow, 'cells'> & { cells: Array<string | null> };
 
 /** One file of a table. `columns` are in lower case, and undefined where the table does not take the column. */
 export type TablePart = { name: string; reader: CsvReader; columns: Array<string | undefined> };
@@ -145,19 +146,16 @@ export class FolderTable {
 
   #indexOn(column: string, kind: ValueKind): number {
     const name = column.toLowerCase();
-    let index = this.#indexes.get(name);
-    if (index === undefined) {
+    return cached(this.#indexes, name, () => {
       const formOf = comparableForm(kind);
-      index = this.#store.indexColumn(this.#range!, Math.max(0, this.#columns.indexOf(name)), (cell) => {
+      return this.#store.indexColumn(this.#range!, Math.max(0, this.#columns.indexOf(name)), (cell) => {
         const value = this.#canonical(cell, kind.type);
         // Passing over the cell would silently leave a child out.
         if (value === undefined)
           throw messages.createError('error.badSourceColumn', [this.parts[0]?.name, column, cell, kind.type]);
         return value && formOf(value);
       });
-      this.#indexes.set(name, index);
-    }
-    return index;
+    });
   }
 
   /** Undefined for a cell that is no value of the type. */
@@ -170,7 +168,7 @@ export class FolderTable {
     return typeof value === 'string' ? value : undefined;
   }
 
-  #rowMaker({ name, columns }: TablePart, part: number): (line: CsvLine) => Omit<StoredRow, 'n'> {
+  #rowMaker({ name, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
     const positions = this.#columns.map((column) => columns.indexOf(column));
     const idAt = columns.indexOf('id');
     const maskedAt = columns.indexOf('_masked');
@@ -203,4 +201,4 @@ export class FolderTable {
   }
 }
 
-export const recordOf = (row: StoredRow): FolderRecord => ({ ...row, cells: JSON.parse(row.cells) as string[] });
+export const recordOf = (row: FolderRow): FolderRecord => ({ ...row, cells: JSON.parse(row.cells) as string[] });

@@ -1,3 +1,4 @@
+import { cached } from '../../core/cached.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Catalog } from '../../org/catalog.ts';
 import type { Progress } from '../../org/context.ts';
@@ -107,9 +108,4 @@ function parentParts(part: TablePart, child: ObjectDescribe, parent: ObjectDescr
     const hasKey = part.columns.some((column) => column?.startsWith(prefix));
     return hasKey && columns.includes('id') ? [{ ...part, columns }] : [];
   });
-}
-
-export function cached<Key, Value>(cache: Map<Key, Value>, key: Key, make: () => Value): Value {
-  if (!cache.has(key)) cache.set(key, make());
-  return cache.get(key)!;
 }

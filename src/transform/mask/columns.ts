@@ -1,5 +1,5 @@
-import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { isPersonName, NAME_PARTS, qualifiedName, type MasksByField } from './masksByField.ts';
+import { fieldOf, lookupOf, NAME_PARTS, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { isPersonName, qualifiedName, type MasksByField } from './masksByField.ts';
 import { OBJECTS_WITH_BUILT_IN_MASKS, type BuiltInMasks } from './builtIn.ts';
 import type { DescribeCache } from './describeCache.ts';
 import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './derivedFields.ts';

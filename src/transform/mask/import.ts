@@ -1,6 +1,6 @@
 import type { SfError } from '@salesforce/core';
 import type { Entry } from '../../plan/plan.ts';
-import { sameName } from '../../schema/describe.ts';
+import { namesOf, sameName } from '../../schema/describe.ts';
 import { MASKED_COLUMN, type Column } from '../columns.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { ImportFile, ImportStep, ImportTransform, TransformContext } from '../rowTransform.ts';
@@ -19,20 +19,13 @@ export async function maskOnImport(context: TransformContext): Promise<ImportTra
     onUnknown: (name, error) => unknownFields.push({ entry, name, error }),
   }));
   return {
-    bind: (file) =>
-      bindFile(
-        file,
-        masks,
-        unknownFields.filter(({ entry }) => entry === file.entry),
-        maskedCellReader(context, file.reader),
-      ),
+    bind(file) {
+      const ofEntry = unknownFields.filter(({ entry }) => entry === file.entry);
+      return bindFile(file, masks, ofEntry, maskedCellReader(context, file.reader));
+    },
     async hiddenColumns({ set, describe, columns }) {
       if (!columns.some(({ name }) => name === MASKED_COLUMN)) return [];
-      const maskers = await masks.forColumns(
-        set,
-        describe,
-        columns.map(({ name }) => name),
-      );
+      const maskers = await masks.forColumns(set, describe, namesOf(columns));
       const isDigest = ({ origin, field }: Column): boolean =>
         Boolean(origin && field && builtInKindOf(context.plan, origin.object, field));
       return columns.filter((column) => maskers.has(column.name) || isDigest(column));
@@ -46,11 +39,7 @@ async function bindFile(
   unknownFields: UnknownField[],
   masksDone: (cell: string) => Set<string>,
 ): Promise<ImportStep> {
-  const maskers = await masks.forColumns(
-    set,
-    describe,
-    columns.map(({ name }) => name),
-  );
+  const maskers = await masks.forColumns(set, describe, namesOf(columns));
   return {
     apply(rows) {
       for (const fileRow of rows) {

@@ -6,6 +6,7 @@
  * `m3f2a1c secret:9b1e 51c0a7:1a2b3c 0d44e2:77f0aa`. Older files name their masks in every row: `contact.email:1a2b3c`.
  */
 import { hash } from 'node:crypto';
+import { cached } from '../../core/cached.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import type { CsvReader } from '../../csv/reader.ts';
@@ -64,11 +65,7 @@ export function maskedCellReader(
     return new Set(done);
   };
   const doneByCell = new Map<string, Set<string>>();
-  return (cell) => {
-    const done = doneByCell.get(cell) ?? doneOf(cell);
-    doneByCell.set(cell, done);
-    return done;
-  };
+  return (cell) => cached(doneByCell, cell, () => doneOf(cell));
 }
 
 /** The rows may have been sorted, so the list is looked for in all of them. */

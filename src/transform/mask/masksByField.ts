@@ -1,9 +1,8 @@
 /** Completes the masks that a plan names with those that they imply, and indexes them by field. */
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { fieldOf, NAME_PARTS, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import type { DescribeCache } from './describeCache.ts';
 import { knownPattern, type FieldMask } from './rules.ts';
 
-export const NAME_PARTS = ['FirstName', 'MiddleName', 'LastName', 'Suffix'];
 /** A person account shares these with its contact, while a business account has its own. */
 const SHARED_IF_PERSON = ['Phone', 'Fax', 'Description'];
 const SHARED_WITH_CONTACT = [...NAME_PARTS, 'Salutation', ...SHARED_IF_PERSON];

@@ -90,14 +90,9 @@ export async function planMasks(
   }
 
   const tools = { secret, sequences: new SequenceAllocator(), taggedPatterns };
-  const maskersBySet = new Map(
-    bySet
-      .entries()
-      .map(([number, masks]) => [
-        number,
-        new ColumnMaskers(masks, describes, (mask) => valueMask(mask, tools), builtIn),
-      ]),
-  );
+  const maskersBySet = new Map<number, ColumnMaskers>();
+  for (const [number, masks] of bySet)
+    maskersBySet.set(number, new ColumnMaskers(masks, describes, (mask) => valueMask(mask, tools), builtIn));
   const forColumns: PlanMasks['forColumns'] = (set, object, columns) =>
     describes.complete(() => maskersBySet.get(set.number)!.forColumns(object, columns));
   return { forColumns, onKeys, ...tools };

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import type { SfError } from '@salesforce/core';
 import type { Diagnostics } from '../../core/diagnostics.ts';
-import { fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { fieldOf, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
@@ -14,7 +14,7 @@ import { canFill, kindOf, parsePattern, PATTERN_NAMES, usesSecret, type Pattern 
 const messages = bundle('masks');
 
 /** A regex of the plan. With `wholeRow` its result holds for all the row's masks. */
-export type Condition = { test: (value: string | null) => boolean; wholeRow: boolean };
+export type MaskCondition = { test: (value: string | null) => boolean; wholeRow: boolean };
 
 /** One field's mask, checked against the org. */
 export type FieldMask = {
@@ -26,8 +26,8 @@ export type FieldMask = {
   fingerprint: string;
   /** Masks of one sequence count together. */
   sequence: string;
-  included?: Condition;
-  excluded?: Condition;
+  included?: MaskCondition;
+  excluded?: MaskCondition;
   fillsEmpty: boolean;
   /** Every row gets a different value, even where the real values are equal. */
   isUniquePerRow?: boolean;
@@ -66,7 +66,7 @@ export const knownPattern = (name: string): Pattern => parsePattern(name) as Pat
 const isMaskable = ({ type }: FieldDescribe): boolean =>
   !['id', 'reference', 'address', 'location', 'base64'].includes(type);
 
-function conditionOf(expression: string | undefined, place: string): Condition | undefined {
+function conditionOf(expression: string | undefined, place: string): MaskCondition | undefined {
   const [, source = '', row] = /^\s*(.*?)\s*(--row)?\s*$/s.exec(expression ?? '') ?? [];
   if (!source) return undefined;
   const wholeRow = Boolean(row);
@@ -110,10 +110,7 @@ export async function masksOf(
   const find = (name: string): FieldDescribe | undefined => {
     const field = fieldOf(object, name);
     if (field) return field;
-    const nearest = nearestNames(
-      name,
-      object.fields.map((known) => known.name),
-    );
+    const nearest = nearestNames(name, namesOf(object.fields));
     names.onUnknown(name, messages.createError('error.maskUnknownField', [entry.place, name], [nearest.join(', ')]));
     return undefined;
   };

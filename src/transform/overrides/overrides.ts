@@ -62,10 +62,8 @@ function bind(context: ImportContext, file: ImportFile, fieldOverrides: FieldOve
     addedFields: added,
     optionalColumns: [...namesOf(added), ...unwrittenCells],
     inspect(fileRow) {
-      rulesByRow.set(
-        fileRow,
-        rules.filter(({ applies }) => applies(fileRow.row)),
-      );
+      const applying = rules.filter(({ applies }) => applies(fileRow.row));
+      rulesByRow.set(fileRow, applying);
     },
     apply(rows) {
       for (const fileRow of rows) {

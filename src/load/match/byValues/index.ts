@@ -90,10 +90,8 @@ class ValueMatcher {
     const open = new Set(groups.keys());
     const isOpen = (parent: LinkedRow): boolean => open.has(parent.n) || this.candidates.comesLater(parent);
     const pairAll = (generation: number[], choose: (contest: Contest) => Pair[]): void => {
-      for (const { numbers, group } of inGroups(
-        generation.filter((n) => open.has(n)),
-        groups,
-      )) {
+      const unpaired = generation.filter((n) => open.has(n));
+      for (const { numbers, group } of inGroups(unpaired, groups)) {
         const contest = this.#contest(numbers, group, isOpen);
         for (const [row, record] of contest ? choose(contest) : []) {
           matches.setMatch(row.n, record.id, rounds.current);

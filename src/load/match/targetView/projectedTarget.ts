@@ -8,7 +8,7 @@ import {
   type RecordId,
   type TargetRecord,
 } from '../../model/recordId.ts';
-import type { StagedRow } from '../../model/stagedRow.ts';
+import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import { isWritten, type Table } from '../../model/table.ts';
 import { columnsOf, hasColumn, keyIn, type Key } from '../../read/keys.ts';
 import { fieldsOpenToUpdate, valueToWrite } from '../../model/rowChanges.ts';
@@ -128,10 +128,8 @@ export class ProjectedTarget implements TargetView {
     this.#keyIndexes.set(name, index);
     // A key such as `Account.Name` changes with the parent, even if the row itself is not written.
     const followsParent = paths.some((path) => path.includes('.'));
-    for (const row of this.#stage.actions.rowsWith(
-      writer,
-      followsParent ? ['insert', 'update', 'keep'] : ['insert', 'update'],
-    )) {
+    const actions: Action[] = followsParent ? ['insert', 'update', 'keep'] : ['insert', 'update'];
+    for (const row of this.#stage.actions.rowsWith(writer, actions)) {
       const record =
         row.action === 'insert'
           ? this.#inserted(placeholderFor(row.n), row)

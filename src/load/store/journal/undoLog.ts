@@ -1,6 +1,6 @@
 import type { Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
-import type { Change, ReplacedFile } from '../../model/undo.ts';
+import type { RecordChange, ReplacedFile } from '../../model/undo.ts';
 import { AutomationChildren } from './automationChildren.ts';
 import { PendingUpdates } from './pendingUpdates.ts';
 import { UnmatchedChildren } from './unmatchedChildren.ts';
@@ -24,7 +24,7 @@ const SCHEMA = `
 
 const parse = (json: string): Row => JSON.parse(json) as Row;
 
-const changeOf = ({ object, id, before, after, stamp }: StoredChange): Change => ({
+const changeOf = ({ object, id, before, after, stamp }: StoredChange): RecordChange => ({
   object,
   id,
   before: before === null ? undefined : parse(before),
@@ -152,13 +152,13 @@ export class UndoLog {
     return this.#db.has('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id);
   }
 
-  changeTo(id: string): Change | undefined {
+  changeTo(id: string): RecordChange | undefined {
     const stored = this.#db.get<StoredChange>('SELECT * FROM changes WHERE id = ?', id);
     return stored && changeOf(stored);
   }
 
   /** Each page holds changes of one object. The log may be changed meanwhile. */
-  *pages(scope: ChangeScope): Generator<Change[]> {
+  *pages(scope: ChangeScope): Generator<RecordChange[]> {
     for (const object of this.#db.column('SELECT DISTINCT object FROM changes')) {
       const pages = this.#db.pages<StoredChange>(
         `SELECT * FROM changes WHERE object = ? AND CASE ? WHEN 'withoutSnapshot' THEN stamp IS NULL
@@ -171,7 +171,7 @@ export class UndoLog {
   }
 
   /** The log may be changed meanwhile. */
-  insertsOf(object: string): IteratorObject<Change[]> {
+  insertsOf(object: string): IteratorObject<RecordChange[]> {
     return this.#db
       .pages<StoredChange>('SELECT * FROM changes WHERE object = ? AND before IS NULL', object)
       .map((page) => page.map(changeOf));

@@ -33,27 +33,20 @@ export class RowWaits {
     return this.#db.pages('SELECT n FROM rows WHERE tableId = ? AND action = ? AND waiting = 0', table.id, action);
   }
 
-  /** Notes that the parents exist. Streams the children that wait no longer, since one parent may have a million. */
-  releaseChildrenOf(parents: number[]): IteratorObject<WaitingRow> {
+  /**
+   * Notes that the parents exist. Streams the children that wait no longer, since one parent may have a million.
+   * With `onlyInText`, the parents will get no record, which frees only the rows whose text names them.
+   */
+  releaseChildrenOf(parents: number[], { onlyInText = false } = {}): IteratorObject<WaitingRow> {
     // CROSS JOIN makes SQLite start from the list, and not from all links.
     const children = this.#db.iterate<WaitingRow & { waiting: number }>(
       `UPDATE rows SET waiting = waiting - saved.parents
        FROM (SELECT child, count(*) AS parents FROM json_each(?) CROSS JOIN links ON links.parent = value
-         WHERE state IS NULL GROUP BY child) saved
+         WHERE state IS NULL AND (kind = 'text' OR NOT ?) GROUP BY child) saved
        WHERE n = saved.child AND waiting > 0 RETURNING n, tableId, action, target, waiting`,
       JSON.stringify(parents),
+      Number(onlyInText),
     );
     return children.filter(({ waiting }) => waiting === 0);
-  }
-
-  /** For a row that will get no record: streams the rows that waited only because their text names it. */
-  releaseRowsNaming(parent: number): IteratorObject<WaitingRow> {
-    const rows = this.#db.iterate<WaitingRow & { waiting: number }>(
-      `UPDATE rows SET waiting = waiting - naming.fields
-       FROM (SELECT child, count(*) AS fields FROM links WHERE parent = ? AND kind = 'text' AND state IS NULL GROUP BY child) naming
-       WHERE n = naming.child AND waiting > 0 RETURNING n, tableId, action, target, waiting`,
-      parent,
-    );
-    return rows.filter(({ waiting }) => waiting === 0);
   }
 }

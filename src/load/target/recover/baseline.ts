@@ -104,7 +104,6 @@ async function readBaseline({ org, stage }: CheckContext, describe: ObjectDescri
     takenAt: Date.now(),
   });
   const object = describe.name;
-
   const readIds = async (where?: string): Promise<string[]> =>
     idsIn(await org.read.all({ object, fields: ['Id'], where }));
   if (!timeField) return baselineOf(byThisUser, await readIds(byThisUser));

@@ -3,7 +3,7 @@ import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
-import { nameOf, type LateDuplicate } from './errors.ts';
+import { nameOfSentRow, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
 import { contains, isEqual, RecordIndex } from './recordIndex.ts';
@@ -31,7 +31,8 @@ export async function findDuplicateRecords(
       const suspect = asUserSees(describe.name, record);
       const duplicateOf = ours.has(row) ? asUserSees(describe.name, ours.get(row)!).id : undefined;
       // A repeated version of one document cannot be deleted, and does no harm.
-      if (suspect.id !== duplicateOf) duplicates.push({ ...suspect, duplicateOf, line: row.line, name: nameOf(row) });
+      if (suspect.id !== duplicateOf)
+        duplicates.push({ ...suspect, duplicateOf, line: row.line, name: nameOfSentRow(row) });
     }
   }
   return duplicates.sort((a, b) => a.line - b.line);

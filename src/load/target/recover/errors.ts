@@ -16,7 +16,7 @@ export type LateDuplicate = {
   name: string;
 };
 
-export const nameOf = ({ record, identity }: SentRow): string =>
+export const nameOfSentRow = ({ record, identity }: SentRow): string =>
   record.Name ?? record.LastName ?? record.Subject ?? record.Title ?? identity;
 
 function firstOf(items: string[], separator: string): string {
@@ -27,7 +27,7 @@ function firstOf(items: string[], separator: string): string {
 /** For sent rows that cannot be told from the records `ids` of the org. */
 export function unknownOutcomeError(object: string, sent: SentRow[], ids: string[]): SfError {
   const rows = sent
-    .map((row) => ({ line: row.line, identity: row.identity, name: nameOf(row) }))
+    .map((row) => ({ line: row.line, identity: row.identity, name: nameOfSentRow(row) }))
     .sort((a, b) => a.line - b.line);
   const labels = rows.map(({ line, name }) => messages.getMessage('row', [line, name]));
   return messages

@@ -62,10 +62,7 @@ export class InsertRequests {
       bulkJob,
       baselineId,
       deadline: org.http.orgTime() + QUEUE_MARGIN_MS + LONGEST_CALL_MS,
-      children: sampleChildren(
-        this.#context,
-        inserts.map(({ n }) => n),
-      ),
+      children: sampleChildren(this.#context, inserts),
       rows,
     });
     let results: Result[];

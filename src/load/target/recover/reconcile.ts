@@ -6,7 +6,7 @@ import type { BulkWriter } from '../../../org/bulkWriter.ts';
 import { quietTime } from '../../../org/retryTiming.ts';
 import type { WriteResult } from '../../../org/writer.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
-import { ruleOf } from '../../../schema/rules.ts';
+import { isAutoCreated } from '../../../schema/rules.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { ignoreUnanswered } from '../../../org/errors.ts';
@@ -140,10 +140,6 @@ async function findRecords(
   if (!resendUnknown) throw unknownOutcomeError(describe.name, [...rowsInDoubt], ids);
   return pairs;
 }
-
-/** Whether Salesforce created the record by itself, as it does the tasks of a recurring series. */
-const isAutoCreated = ({ name }: ObjectDescribe, row: Row): boolean =>
-  ruleOf(name).autoCreation?.when({ row, parent: () => undefined }) ?? false;
 
 /** Looks again and again while a request may still be running. Rows with a unique key need no wait. */
 async function waitAndPair(

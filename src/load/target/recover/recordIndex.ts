@@ -1,3 +1,4 @@
+import { cached } from '../../../core/cached.ts';
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { asStored } from '../../model/storedValues.ts';
@@ -29,7 +30,7 @@ export class RecordIndex {
     let fewest = this.#records;
     for (const field of fields.filter(({ length }) => !(length > LONGEST_INDEXED_TEXT))) {
       for (const word of wordsOf(field, values)) {
-        const records = this.#indexOf(field).get(word) ?? [];
+        const records = cached(this.#byWord, field, () => this.#indexOf(field)).get(word) ?? [];
         if (records.length < fewest.length) fewest = records;
       }
       if (fewest.length <= 1) break;
@@ -38,16 +39,10 @@ export class RecordIndex {
   }
 
   #indexOf(field: FieldDescribe): Map<string, Row[]> {
-    let index = this.#byWord.get(field);
-    if (index) return index;
-    index = new Map();
+    const index = new Map<string, Row[]>();
     for (const record of this.#records) {
-      for (const word of new Set(wordsOf(field, record))) {
-        if (!index.has(word)) index.set(word, []);
-        index.get(word)!.push(record);
-      }
+      for (const word of new Set(wordsOf(field, record))) cached(index, word, () => []).push(record);
     }
-    this.#byWord.set(field, index);
     return index;
   }
 }
