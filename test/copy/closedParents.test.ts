@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { deal } from '../init/support.ts';
+import { deal, succeed } from '../init/support.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
 
 /** A source with a priced product and an account, and a function that copies a record of it. */
@@ -14,7 +14,8 @@ async function twoOrgs() {
     const { status, error } = await subset('copy', orgs, '--dir', folder.dir, '--record', id);
     expect(status, error?.stack).to.equal(0);
   };
-  return { source, target, copy, parents, line: { PricebookEntryId, Quantity: 1, UnitPrice: 5 } };
+  const undo = () => succeed('undo', target, folder, '--no-prompt');
+  return { source, target, copy, undo, parents, line: { PricebookEntryId, Quantity: 1, UnitPrice: 5 } };
 }
 
 describe('copy, with a reused parent that takes no new lines', () => {
@@ -30,8 +31,8 @@ describe('copy, with a reused parent that takes no new lines', () => {
     expect(target.row(Id).IsActive).to.equal(false);
   });
 
-  it('leaves an activated order activated', async () => {
-    const { source, target, copy, parents, line } = await twoOrgs();
+  it('leaves an activated order activated, and so does undo', async () => {
+    const { source, target, copy, undo, parents, line } = await twoOrgs();
     const OrderId = source.insert('Order', { ...parents, Status: 'Draft', EffectiveDate: '2030-01-01' });
     await copy(source.insert('OrderItem', { ...line, OrderId }));
     const [{ Id }] = target.rows('Order');
@@ -39,6 +40,10 @@ describe('copy, with a reused parent that takes no new lines', () => {
 
     await copy(source.insert('OrderItem', { ...line, OrderId, Quantity: 2 }));
     expect(target.count('OrderItem')).to.equal(2);
+    expect(target.row(Id).Status).to.equal('Activated');
+
+    await undo();
+    expect(target.count('OrderItem')).to.equal(1);
     expect(target.row(Id).Status).to.equal('Activated');
   });
 });

@@ -10,13 +10,31 @@ export async function changesToPrepare(deletion: Deletion): Promise<FieldValueCh
   const changes = await Promise.all([
     ...(await deletion.objects('activated')).map((object) => backToDraft(deletion, object)),
     ...(await deletion.objects()).map((object) => stopSync(deletion, object)),
+    ordersOfItemsBackToDraft(deletion),
   ]);
-  return changes.flat();
+  // An order may be deleted together with its products.
+  return [...new Map(changes.flat().map((change) => [`${change.id} ${change.field}`, change])).values()];
 }
 
 async function backToDraft(deletion: Deletion, { name }: ObjectDescribe): Promise<FieldValueChange[]> {
   const [change] = await draftStatuses(deletion.context, ruleOf(name).activation!.statuses);
   return changesOf(deletion, { object: name, field: 'Status', temporary: change! }, 'activated');
+}
+
+/** An activated order does not give up a product, as undo asks of an order that gained one. */
+async function ordersOfItemsBackToDraft(deletion: Deletion): Promise<FieldValueChange[]> {
+  const { items, statuses } = ruleOf('Order').activation!;
+  if (!(await deletion.objects()).some(({ name }) => name === items)) return [];
+  const order = await deletion.context.org.catalog.describe('Order');
+  const where = `Order.${order && fieldOf(order, 'StatusCode') ? 'StatusCode' : 'Status'} = 'Activated'`;
+  const statusById = new Map<string, string>();
+  const select = { object: items!, fields: ['OrderId', 'Order.Status'], where };
+  await deletion.readListed(select, 'all', (item) => statusById.set(item.OrderId!, item['Order.Status']!));
+  if (statusById.size === 0) return [];
+  const [draft] = await draftStatuses(deletion.context, statuses);
+  return [...statusById].map(([id, original]) => {
+    return { kind: 'fieldValue', object: 'Order', id, field: 'Status', original, temporary: draft! };
+  });
 }
 
 /** While an opportunity is synced, the org makes its lines anew as those of its quote are deleted. */

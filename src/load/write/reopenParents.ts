@@ -7,7 +7,6 @@ import type { StagedRow } from '../model/stagedRow.ts';
 import { apiOf, type Table } from '../model/table.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
 import type { WriteContext } from '../target/context.ts';
-import { temporarily } from '../target/temporaryChanges.ts';
 import { writeOf, type RowWrite } from './rowWrite.ts';
 
 /** A parent that the job may update ends with its row's value. One that is only reused gets its own value back. */
@@ -16,7 +15,7 @@ export async function withReopenedParents(
   tables: Table[],
   writeLines: () => Promise<void>,
 ): Promise<void> {
-  const { stage, journal, writer } = context;
+  const { stage, writer } = context;
   const ofReusedParents: FieldValueChange[] = [];
   for (const table of tables) {
     for (const deferral of table.deferrals) {
@@ -38,7 +37,7 @@ export async function withReopenedParents(
       await reopenAndDefer(context, table, deferral, updated);
     }
   }
-  await temporarily(writer, journal.temporaryChanges, ofReusedParents, writeLines);
+  await writer.temporarily(ofReusedParents, writeLines);
 }
 
 /** The row's own value becomes a deferred field, which is set after the lines. */
