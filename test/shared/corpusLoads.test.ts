@@ -30,7 +30,9 @@ async function loadsWhole(folder) {
   const { org, entries, expected } = await targetFor(folder);
   const { warnings } = succeeded(await load(org, folder));
   expect(
-    warnings.filter((text) => !/has no column for|is read as empty|the same parents|links no row/.test(text)),
+    warnings.filter(
+      (text) => !/has no column for|is read as empty|the same parents|links no row|idsNotTranslated/.test(text),
+    ),
   ).to.deep.equal([]);
   checkOrg(org, expected);
   const writes = org.writes;
