@@ -5,6 +5,8 @@ import { PAGE_BYTES, PAGE_ROWS } from './chunks.ts';
 const WIDE_ROW_BYTES = 10_000;
 const WIDE_PAGE_BYTES = 1_000_000;
 
+type Cells = unknown[];
+
 function loadSqlite(): typeof import('node:sqlite') {
   // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
   const emitWarning = process.emitWarning.bind(process);
@@ -16,10 +18,42 @@ function loadSqlite(): typeof import('node:sqlite') {
   }
 }
 
+/** A prepared statement. Node's own row objects are slow to make and large, so these are built from arrays of cells. */
+class Statement {
+  readonly native: StatementSync;
+  #names?: string[];
+  #template?: Record<string, unknown>;
+
+  constructor(sqlite: DatabaseSync, sql: string) {
+    this.native = sqlite.prepare(sql);
+    this.native.setReturnArrays(true);
+  }
+
+  first(values: SQLInputValue[]): Cells | undefined {
+    return this.native.get(...values) as Cells | undefined;
+  }
+
+  all(values: SQLInputValue[]): Cells[] {
+    return this.native.all(...values) as unknown as Cells[];
+  }
+
+  *rows<T>(values: SQLInputValue[]): Generator<T> {
+    for (const cells of this.native.iterate(...values)) yield this.rowOf<T>(cells as unknown as Cells);
+  }
+
+  rowOf<T>(cells: Cells): T {
+    this.#names ??= this.native.columns().map(({ name }) => name);
+    this.#template ??= Object.fromEntries(this.#names.map((name) => [name, null]));
+    const row = { ...this.#template };
+    for (let index = 0; index < cells.length; index++) row[this.#names[index]!] = cells[index];
+    return row as T;
+  }
+}
+
 /** A SQLite database that prepares each statement once. */
 export class Database {
   readonly sqlite: DatabaseSync;
-  readonly #statements = new Map<string, StatementSync>();
+  readonly #statements = new Map<string, Statement>();
 
   /** With no path, the database is scratch space on disk that vanishes with the process, even after a kill. */
   constructor(path = '') {
@@ -33,30 +67,35 @@ export class Database {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#prepared(sql).run(...values).changes);
+    return Number(this.#prepared(sql).native.run(...values).changes);
   }
 
   get<T>(sql: string, ...values: SQLInputValue[]): T | undefined {
-    return this.#prepared(sql).get(...values) as T | undefined;
+    const statement = this.#prepared(sql);
+    const cells = statement.first(values);
+    return cells && statement.rowOf<T>(cells);
   }
 
   all<T>(sql: string, ...values: SQLInputValue[]): T[] {
-    return this.#prepared(sql).all(...values) as T[];
+    const statement = this.#prepared(sql);
+    return statement.all(values).map((cells) => statement.rowOf<T>(cells));
   }
 
   /** Whether the query gives any row. */
   has(sql: string, ...values: SQLInputValue[]): boolean {
-    return this.get(sql, ...values) !== undefined;
+    return this.#prepared(sql).first(values) !== undefined;
   }
 
   /** The first column of every row. */
   column<T = string>(sql: string, ...values: SQLInputValue[]): T[] {
-    return this.all<object>(sql, ...values).map((row) => Object.values(row)[0] as T);
+    return this.#prepared(sql)
+      .all(values)
+      .map((cells) => cells[0] as T);
   }
 
   /** The first column of the first row. */
   value<T = string>(sql: string, ...values: SQLInputValue[]): T | undefined {
-    return Object.values(this.get<object>(sql, ...values) ?? {})[0] as T | undefined;
+    return this.#prepared(sql).first(values)?.[0] as T | undefined;
   }
 
   /** A value such as a count. No row, or NULL, gives 0. */
@@ -66,7 +105,7 @@ export class Database {
 
   /** Streams a result. Do not change the rows that it selects until it ends: `pages` is for that. */
   *iterate<T>(sql: string, ...values: SQLInputValue[]): Generator<T> {
-    yield* this.sqlite.prepare(sql).iterate(...values) as Iterable<T>;
+    yield* new Statement(this.sqlite, sql).rows<T>(values);
   }
 
   /**
@@ -77,7 +116,7 @@ export class Database {
     const statement = this.#prepared(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT ${PAGE_ROWS}`);
     let after = 0;
     for (;;) {
-      const page = firstPage(statement.iterate(...values, after) as Iterable<T>);
+      const page = firstPage(statement.rows<T>([...values, after]));
       if (page.length === 0) return;
       after = page.at(-1)!.n;
       yield page;
@@ -120,8 +159,8 @@ export class Database {
     this.sqlite.close();
   }
 
-  #prepared(sql: string): StatementSync {
-    if (!this.#statements.has(sql)) this.#statements.set(sql, this.sqlite.prepare(sql));
+  #prepared(sql: string): Statement {
+    if (!this.#statements.has(sql)) this.#statements.set(sql, new Statement(this.sqlite, sql));
     return this.#statements.get(sql)!;
   }
 }

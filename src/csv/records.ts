@@ -31,6 +31,7 @@ export function* readLines(path: string, encoding: string, header: Header): Gene
       const row = { line, cells };
       line++;
       cells.forEach((cell, index) => {
+        if (!cell) return;
         line += countLineBreaks(cell);
         // The program that turned the file's line endings into CRLF did the same within its cells.
         if (header.crlf) cells[index] = cell.replaceAll('\r\n', '\n');
@@ -73,7 +74,7 @@ function parseRows(text: string, delimiter: string): { records: string[][]; ends
 
 /** Relaxed quotes let `5" disk` through, but also a quote left open, which swallows rows and stays in its cell. */
 const hasStrayQuote = (cell: string, text: string): boolean =>
-  /^\s*"/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
+  cell !== '' && /^\s*"/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
 
 function offsetAfterLines(text: string, count: number): number {
   if (count === 0) return 0;

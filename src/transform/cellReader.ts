@@ -36,6 +36,8 @@ export class CellReader {
   readonly #report: FileReport;
   /** `first` is the first column of that name, and `isRaw` says that a transform reads the column itself. */
   readonly #columns: Array<{ column: Column; first: Column; isRaw: boolean; isText: boolean }>;
+  /** What each row starts as. Where every cell gives a value, a copy of this is much quicker than adding key by key. */
+  readonly #emptyRow: Row;
   #badCells: BadCell[] = [];
 
   constructor(columns: Column[], rawColumns: Column[], settings: CsvSettings, values: ValueReader, report: FileReport) {
@@ -48,11 +50,13 @@ export class CellReader {
       isRaw: rawColumns.includes(column),
       isText: isText(typeOf(column)),
     }));
+    const fillsEveryColumn = settings.insertNulls && columns.every(({ parentType }) => !parentType);
+    this.#emptyRow = fillsEveryColumn ? Object.fromEntries(columns.map(({ name }) => [name, null])) : {};
   }
 
   rowOf({ line, cells }: CsvLine): FileRow {
     const { insertNulls, escapeFormulas } = this.#settings;
-    const owner: FileRow = { line, row: {}, filtered: false };
+    const owner: FileRow = { line, row: { ...this.#emptyRow }, filtered: false };
     for (const { column, first, isRaw, isText } of this.#columns) {
       const cell = cells[column.index]!;
       if (column.parentType) {
