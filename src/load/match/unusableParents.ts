@@ -1,12 +1,20 @@
 /** Finds the owners and record types that the target has, but would refuse for a row. */
+import type { Row } from '../../core/row.ts';
 import { hasPermission } from '../../org/permissions.ts';
 import { quote } from '../../org/soql.ts';
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { inserts, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 
+/** Which objects each queue may own. Undefined if the tables name no queue, or the org does not tell. */
+export async function readQueueObjects({ stage, org }: CheckContext, tables: Table[]): Promise<Row[] | undefined> {
+  const namesQueues = tables.some((table) => table.describe.name === 'Group' && stage.staged.count(table) > 0);
+  if (!namesQueues || !(await org.catalog.describe('QueueSobject'))) return undefined;
+  return org.read.all({ object: 'QueueSobject', fields: ['QueueId', 'SobjectType'] });
+}
+
 /** Marks the links to inactive owners, to queues of other objects, and to record types that the user may not use. */
-export async function markUnusable(context: CheckContext, tables: Table[]): Promise<void> {
+export async function markUnusable(context: CheckContext, tables: Table[], readAhead?: Row[]): Promise<void> {
   const { stage, org } = context;
   const matchedIn = (object: string): Array<{ n: number; id: string | null; isInactive: boolean }> =>
     tables
@@ -16,10 +24,9 @@ export async function markUnusable(context: CheckContext, tables: Table[]): Prom
   const inactiveUsers = matchedIn('User').filter(({ isInactive }) => isInactive);
   const recordTypes = matchedIn('RecordType');
   const queues = matchedIn('Group');
-  const readsQueues = queues.length > 0 && (await org.catalog.describe('QueueSobject'));
   const [mayUseInactiveOwners, queueObjects] = await Promise.all([
     inactiveUsers.length > 0 && hasPermission(org, 'UpdateWithInactiveOwner'),
-    readsQueues ? org.read.all({ object: 'QueueSobject', fields: ['QueueId', 'SobjectType'] }) : undefined,
+    readAhead ?? readQueueObjects(context, tables),
     ...tables.map((table) => findSubstituteRecordType(context, table)),
   ]);
   for (const table of tables.filter(({ lookups }) => lookups.length > 0)) {

@@ -4,7 +4,7 @@ import { markClearedLookups } from '../match/clearedLookups.ts';
 import type { Dependency } from '../match/cycles.ts';
 import { planActions } from '../match/planActions.ts';
 import { matchTables } from '../match/index.ts';
-import { markUnusable } from '../match/unusableParents.ts';
+import { markUnusable, readQueueObjects } from '../match/unusableParents.ts';
 import type { EarlierSteps } from '../match/targetView/projectedTarget.ts';
 import { readBaselines } from '../target/recover/baseline.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
@@ -63,10 +63,14 @@ export class LoadRows implements Step {
 
   async #prepare(context: CheckContext, earlier?: EarlierSteps): Promise<PreparedSet> {
     const tables = context.stage.tablesOf(this.set);
-    // Asked for together, the two share their API calls.
-    const [baselines] = await Promise.all([readBaselines(context, tables), matchTables(context, tables, { earlier })]);
+    // Asked for together, these share their API calls.
+    const [baselines, queueObjects] = await Promise.all([
+      readBaselines(context, tables),
+      readQueueObjects(context, tables),
+      matchTables(context, tables, { earlier }),
+    ]);
     unmatchFailedParents(context.stage, tables);
-    await markUnusable(context, tables);
+    await markUnusable(context, tables, queueObjects);
     markClearedLookups(context.stage, tables, this.#position);
     const dependencies = planActions(context, tables);
     skipChildrenOfFailedParents(context.stage, tables);

@@ -26,6 +26,10 @@ export class FoundRecords {
     return found && (JSON.parse(found.data) as TargetRecord);
   }
 
+  hasAny(table: Table): boolean {
+    return this.#db.has('SELECT 1 FROM found WHERE tableId = ?', table.id);
+  }
+
   /** Numbers a scan: a local copy of one field of all the records of an object. */
   beginScan(): number {
     return ++this.#scans;

@@ -35,6 +35,7 @@ export class LiveTarget implements TargetView {
   }
 
   async checkIfEmpty(): Promise<void> {
+    if (this.#found.hasAny(this.#table)) return;
     // Some objects cannot be queried without a filter. Any other failure will meet the searches too.
     const first = await this.#org.read.all({ object: this.#read.object, fields: ['Id'], limit: 1 }).catch(() => {});
     this.isEmpty = first?.length === 0;
