@@ -13,6 +13,9 @@ const BULK_ROWS = 5000;
 export const restSize = ({ restBatchSize = MAX_REST_ROWS }: ApiSettings): number =>
   Math.min(MAX_REST_ROWS, restBatchSize);
 
+/** In a slow org, idle connections get smaller batches. This size at most doubles the API calls for those rows. */
+export const FEWEST_SPREAD_ROWS = MAX_REST_ROWS / 2;
+
 /** The most rows of a Bulk batch, and the fewest that are worth one. */
 export type BulkSizes = { most: number; least: number };
 

@@ -1,5 +1,5 @@
 import type { WriteQueue } from '../store/writeQueue.ts';
-import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, type BulkSizes } from './batchSizes.ts';
+import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, FEWEST_SPREAD_ROWS, type BulkSizes } from './batchSizes.ts';
 import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
 
 /** Writes of one kind, such as the inserts of one table, and the way to send a batch of them. */
@@ -15,7 +15,14 @@ export type Lane = {
 };
 
 type Batch = PickedBatch & { bulk: boolean };
-type RunningBatch<L> = { lane: L; bulk: boolean; bytes: number; parents: Set<string>; done: Promise<void> };
+type RunningBatch<L> = {
+  lane: L;
+  bulk: boolean;
+  rows: number;
+  bytes: number;
+  parents: Set<string>;
+  done: Promise<void>;
+};
 
 /**
  * Sends the batches of several lanes in parallel. No two running batches lock the same record, whatever their objects,
@@ -23,12 +30,15 @@ type RunningBatch<L> = { lane: L; bulk: boolean; bytes: number; parents: Set<str
  */
 export class Dispatcher<L extends Lane = Lane> {
   readonly #mostAtOnce: number;
+  readonly #spreadsRows: () => boolean;
   readonly #running = new Set<RunningBatch<L>>();
   /** The ids of the records that the running batches lock. */
   readonly #locked = new Set<string>();
   readonly #errors: unknown[] = [];
 
-  constructor(mostAtOnce: number) {
+  /** While `spreadsRows` says so, rows that are too few to fill every connection go in smaller batches. */
+  constructor(mostAtOnce: number, spreadsRows = () => false) {
+    this.#spreadsRows = spreadsRows;
     this.#mostAtOnce = mostAtOnce;
   }
 
@@ -51,17 +61,24 @@ export class Dispatcher<L extends Lane = Lane> {
   }
 
   #startBatches(lanes: L[]): void {
+    const mostRows = this.#spreadsRows() ? this.#rowsForEachConnection(lanes) : Infinity;
     for (const lane of lanes) {
-      while (this.#startBatch(lane, lane.expectsMoreWrites?.() ?? false));
+      while (this.#startBatch(lane, mostRows, lane.expectsMoreWrites?.() ?? false));
     }
     // With nothing running, no more writes can come to fill a batch.
     const firstWaiting = lanes.find(({ queue }) => queue.length > 0);
-    if (this.#running.size === 0 && firstWaiting) this.#startBatch(firstWaiting, false);
+    if (this.#running.size === 0 && firstWaiting) this.#startBatch(firstWaiting, mostRows, false);
+  }
+
+  #rowsForEachConnection(lanes: L[]): number {
+    const ready = lanes.reduce((sum, { queue }) => sum + queue.length, 0);
+    const running = [...this.#running].reduce((sum, { rows }) => sum + rows, 0);
+    return Math.max(FEWEST_SPREAD_ROWS, Math.ceil((ready + running) / this.#mostAtOnce));
   }
 
   /** Starts the lane's next batch if one may go now, and says whether it did. */
-  #startBatch(lane: L, expectsMoreWrites: boolean): boolean {
-    const batch = this.#hasRoomFor(lane) ? this.#nextBatch(lane, expectsMoreWrites) : undefined;
+  #startBatch(lane: L, mostRows: number, expectsMoreWrites: boolean): boolean {
+    const batch = this.#hasRoomFor(lane) ? this.#nextBatch(lane, mostRows, expectsMoreWrites) : undefined;
     if (!batch) return false;
     const { writes, bulk, bytes } = batch;
     lane.queue.remove(writes);
@@ -78,7 +95,7 @@ export class Dispatcher<L extends Lane = Lane> {
         this.#running.delete(running);
       });
     const parents = new Set(writes.flatMap(({ parent }) => parent ?? []));
-    const running = { lane, bulk, bytes, parents, done };
+    const running = { lane, bulk, rows: writes.length, bytes, parents, done };
     this.#running.add(running);
     return true;
   }
@@ -91,11 +108,12 @@ export class Dispatcher<L extends Lane = Lane> {
     return !bulkSizes || running.filter(({ bulk }) => bulk).length < AT_ONCE.bulk;
   }
 
-  #nextBatch(lane: L, expectsMoreWrites: boolean): Batch | undefined {
+  #nextBatch(lane: L, mostRows: number, expectsMoreWrites: boolean): Batch | undefined {
     const { queue, bulkSizes } = lane;
+    const restSize = Math.min(lane.restSize(), mostRows);
     const isDue = ({ full, passedOverLocked }: PickedBatch): boolean =>
       full || !(passedOverLocked || expectsMoreWrites);
-    if (expectsMoreWrites && !isFullEnough(queue.length, bulkSizes?.most ?? lane.restSize())) return undefined;
+    if (expectsMoreWrites && !isFullEnough(queue.length, bulkSizes?.most ?? restSize)) return undefined;
     const sameQueue = [...this.#running].filter((running) => running.lane.queue === queue);
     const held = { locks: this.#locked, parents: new Set(sameQueue.flatMap(({ parents }) => [...parents])) };
     if (bulkSizes && queue.length >= bulkSizes.least) {
@@ -103,7 +121,7 @@ export class Dispatcher<L extends Lane = Lane> {
       if (!isDue(batch)) return undefined;
       if (batch.writes.length >= bulkSizes.least) return { ...batch, bulk: true };
     }
-    const batch = pickBatch(queue, { rows: lane.restSize(), bytes: BATCH_BYTES.rest }, held);
+    const batch = pickBatch(queue, { rows: restSize, bytes: BATCH_BYTES.rest }, held);
     return isDue(batch) ? { ...batch, bulk: false } : undefined;
   }
 }

@@ -18,6 +18,7 @@ import { InsertRequests, NO_RESPONSE, type Insert } from './recover/insertReques
 import { reconcilePendingInserts, type ReconcileOptions } from './recover/reconcile.ts';
 import { temporarily } from './temporaryChanges.ts';
 import { WriteLimiter } from './writeLimiter.ts';
+import { WritePace } from './writePace.ts';
 
 const messages = bundle('load.recover');
 
@@ -53,6 +54,7 @@ export class TargetWriter {
   readonly org: OrgClient;
   readonly articles: ArticleWriter;
   explainError?: ExplainError;
+  readonly pace = new WritePace();
   readonly #context: CheckContext;
   readonly #rest: Writer;
   readonly #bulk: BulkWriter;
@@ -263,7 +265,9 @@ export class TargetWriter {
   }
 
   #sender<Item>(api: ApiSettings, write: BatchRequests<Item> & { recordOf: (item: Item) => Row }): Sender<Item> {
-    const sender = new BatchSender(write, restSize(api), this.#limiter);
+    const overRest = (items: Item[]): Promise<WriteResult[]> =>
+      this.pace.time(items.length, () => write.overRest(items));
+    const sender = new BatchSender({ ...write, overRest }, restSize(api), this.#limiter);
     return {
       restSize: () => sender.restSize,
       send: async (items, { bulk = false } = {}) => {

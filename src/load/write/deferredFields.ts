@@ -13,11 +13,12 @@ import { isEmpty, valueToWrite, type RowChange } from '../model/rowChanges.ts';
 import { sameValue } from '../model/storedValues.ts';
 import { hasTextLinks, namesSetAfter, textSoFar } from '../model/textIds.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
-import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
-import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { bulkSizes } from '../target/batchSizes.ts';
+import type { Lane } from '../target/dispatcher.ts';
 import { errorText } from '../target/errorText.ts';
 import { batchLookupsOf } from './batchLookups.ts';
 import { setWatchingCpq } from './cpqTriggers.ts';
+import { rowDispatcher } from './rowDispatcher.ts';
 import { readWrites, type RowWrite } from './rowWrite.ts';
 
 const messages = bundle('load.write');
@@ -73,8 +74,7 @@ export async function startSyncs(context: WriteContext, tables: Table[]): Promis
     await sendAll(context, [laneFor(context, table, (field) => field === table.rule.syncedBy)]);
 }
 
-const sendAll = ({ plan }: CheckContext, lanes: Lane[]): Promise<void> =>
-  new Dispatcher(batchesAtOnce(plan.api)).sendAll(() => lanes);
+const sendAll = (context: WriteContext, lanes: Lane[]): Promise<void> => rowDispatcher(context).sendAll(() => lanes);
 
 /** The last set that loads children which the field waits for. A delete ends the wait, since no resumed job goes back past one. */
 function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reopenFor }: Deferral): number {

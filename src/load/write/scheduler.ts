@@ -2,9 +2,10 @@ import { closure } from '../../schema/relationships.ts';
 import type { Dependency } from '../match/cycles.ts';
 import { apiOf, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
-import { batchesAtOnce, bulkSizes } from '../target/batchSizes.ts';
-import { Dispatcher, type Lane } from '../target/dispatcher.ts';
+import { bulkSizes } from '../target/batchSizes.ts';
+import type { Dispatcher, Lane } from '../target/dispatcher.ts';
 import { ChildSearches } from './childSearches.ts';
+import { rowDispatcher } from './rowDispatcher.ts';
 import { RowQueues, type RowGroup } from './rowQueues.ts';
 import { RowSender } from './rowSender.ts';
 
@@ -33,7 +34,7 @@ export class Scheduler {
     searches.readyTables = () =>
       this.groups.filter(({ action, queue }) => action === 'insert' && queue.length > 0).map(({ table }) => table);
     this.#sender = new RowSender(context, this.#queues, searches);
-    this.#dispatcher = new Dispatcher(batchesAtOnce(context.plan.api));
+    this.#dispatcher = rowDispatcher(context);
   }
 
   get groups(): RowGroup[] {
