@@ -4,11 +4,10 @@ import type { Printer } from './planCommand.ts';
 
 const messages = bundle('privacyPage');
 
+type PrivacyTotals = Record<'masked' | 'dropped' | 'clearText' | 'notText', number>;
+
 /** How many fields have each treatment. The clear ones are counted in two groups, since only text is classified. */
-export function privacyTotals({
-  fields,
-  explanations,
-}: PrivacySummary): Record<'masked' | 'dropped' | 'clearText' | 'notText', number> {
+export function privacyTotals({ fields, explanations }: PrivacySummary): PrivacyTotals {
   const withTreatment = (wanted: string): number => fields.filter(({ treatment }) => treatment === wanted).length;
   const notText = Object.values(explanations).filter(({ reason }) => reason === 'notText').length;
   return {

@@ -1,7 +1,7 @@
 import type { VerifyResult } from '../job/verify.ts';
 import { MISSING_PARENT, type Difference } from '../load/model/difference.ts';
 import { bundle } from '../core/messages.ts';
-import { count } from '../core/format.ts';
+import { count, shortened } from '../core/format.ts';
 import type { Printer } from './planCommand.ts';
 
 const messages = bundle('subset.verify');
@@ -9,8 +9,7 @@ const messages = bundle('subset.verify');
 const DIFFERENCES_SHOWN = 50;
 const CHARACTERS_SHOWN = 100;
 
-const shorten = (value?: string | null) =>
-  value && value.length > CHARACTERS_SHOWN ? `${value.slice(0, CHARACTERS_SHOWN)}…` : value;
+const shorten = (value?: string | null) => value && shortened(value, CHARACTERS_SHOWN);
 
 /** The differences to show: one of each object, kind and field, then a second of each, and so on, so that one common difference does not crowd out the others. */
 function sample(differences: Difference[]): Difference[] {

@@ -9,3 +9,7 @@ export function size(bytes: number): string {
   const unit = Math.max(0, largestFitting);
   return `${(bytes / 1024 ** (unit + 1)).toLocaleString('en-US', { maximumFractionDigits: 1 })} ${UNITS[unit]}`;
 }
+
+/** The text, or its start and an ellipsis if it is longer than `most` characters. */
+export const shortened = (text: string, most: number): string =>
+  text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text;

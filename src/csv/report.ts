@@ -1,4 +1,5 @@
 import type { Diagnostics } from '../core/diagnostics.ts';
+import { shortened } from '../core/format.ts';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('csv');
@@ -24,8 +25,7 @@ export class FileReport {
   }
 
   badCell(problem: string, line: number, column: string, text: string): void {
-    const excerpt = text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}…` : text;
-    this.badRow(problem, line, column, JSON.stringify(excerpt));
+    this.badRow(problem, line, column, JSON.stringify(shortened(text, MAX_QUOTED)));
   }
 
   /** Only a warning: with the escape off, nothing tells damage from text that the source org really holds. */

@@ -23,12 +23,7 @@ export function readSettingsFile<Column extends string>(
   const path = findCsv(folder, name);
   if (!path) return undefined;
   const reader = new CsvReader(path, settings, (written) => columns.some((column) => sameName(column, written)));
-  const refuseBadRows: RowListener = {
-    badRow(problem, ...tokens) {
-      throw messages.createError(`error.${problem}`, [path, ...tokens]);
-    },
-  };
-  const rows = reader.rows(refuseBadRows).map((row, index) => {
+  const rows = reader.rows(refuseBadRows(path)).map((row, index) => {
     if (index === MAX_ROWS) throw messages.createError('error.tooManyRows', [path, MAX_ROWS]);
     const cells = columns.map((column) => {
       const text = reader.column(column)(row)?.trim();
@@ -46,3 +41,10 @@ export function readSettingsFile<Column extends string>(
 
 export const readFieldMappings = (folder: string, settings: CsvSettings): FieldMappingRow[] =>
   readSettingsFile(folder, 'FieldMapping', ['ObjectName', 'FieldName', 'Target'], settings) ?? [];
+
+/** Stops the reading of a file at its first bad row. */
+export const refuseBadRows = (file: string): RowListener => ({
+  badRow(problem, ...tokens) {
+    throw messages.createError(`error.${problem}`, [file, ...tokens]);
+  },
+});

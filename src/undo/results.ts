@@ -1,3 +1,4 @@
+import { cached } from '../core/cached.ts';
 import type { Dependents, KeptRecord } from '../load/store/undoPlan.ts';
 import type { UndoContext } from './context.ts';
 
@@ -7,10 +8,8 @@ export type DescribedRecord = KeptRecord & { name?: string; dependents: Dependen
 
 export function countsOf({ stage: { deletes }, undoPlan }: UndoContext, kind: 'predicted' | 'actual'): UndoCounts[] {
   const byObject = new Map<string, UndoCounts>();
-  const countsFor = (name: string): UndoCounts => {
-    if (!byObject.has(name)) byObject.set(name, { name, deleted: 0, restored: 0, leftAlone: 0, failed: 0 });
-    return byObject.get(name)!;
-  };
+  const countsFor = (name: string): UndoCounts =>
+    cached(byObject, name, () => ({ name, deleted: 0, restored: 0, leftAlone: 0, failed: 0 }));
   for (const scope of ['named', 'cascaded'] as const) {
     for (const { object, selected, deleted, failed } of deletes.totalsByObject([deletes.only().step], scope)) {
       countsFor(object).deleted += kind === 'predicted' ? selected : deleted;

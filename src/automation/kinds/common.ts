@@ -39,3 +39,7 @@ export function stateOf(value: unknown, { on = 'true', off = 'false' } = {}): Sw
   if (String(value) === on) return 'original';
   return String(value) === off ? 'paused' : 'changed';
 }
+
+/** The changes that switch rules on or off in their Tooling metadata. */
+export const withActive = (rules: Array<{ id: string }>, active: boolean): Array<{ id: string; keys: object }> =>
+  rules.map(({ id }) => ({ id, keys: { active } }));

@@ -1,7 +1,6 @@
-import type { SetupApi } from '../../org/setup/setupApi.ts';
-import type { AutomationType, SwitchErrors } from '../model.ts';
+import type { AutomationType } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
-import { PACKAGE_FIELDS, packageOf, recordsOf, stateOf, withNamespace } from './common.ts';
+import { PACKAGE_FIELDS, packageOf, recordsOf, stateOf, withActive, withNamespace } from './common.ts';
 
 type Rule = SwitchOf<'validationRule'>;
 
@@ -33,11 +32,6 @@ export const validationRules: AutomationType<Rule> = {
     return records.map((record) => stateOf(record?.Active));
   },
 
-  pause: (api, rules) => setActive(api, rules, false),
-  restore: (api, rules) => setActive(api, rules, true),
+  pause: (api, rules) => api.changeMetadata(TYPE, withActive(rules, false)),
+  restore: (api, rules) => api.changeMetadata(TYPE, withActive(rules, true)),
 };
-
-function setActive(api: SetupApi, rules: Rule[], active: boolean): Promise<SwitchErrors> {
-  const changes = rules.map(({ id }) => ({ id, keys: { active } }));
-  return api.changeMetadata(TYPE, changes);
-}

@@ -1,9 +1,8 @@
 import { bundle } from '../../core/messages.ts';
 import { ignoreRefusal } from '../../org/faults.ts';
-import type { SetupApi } from '../../org/setup/setupApi.ts';
-import type { AutomationType, Listed, ListingContext, SwitchErrors } from '../model.ts';
+import type { AutomationType, Listed, ListingContext } from '../model.ts';
 import { nameOf, type SwitchOf } from '../pauseList.ts';
-import { objectNameIn, PACKAGE_FIELDS, packageOf, stateOf, withNamespace } from './common.ts';
+import { objectNameIn, PACKAGE_FIELDS, packageOf, stateOf, withActive, withNamespace } from './common.ts';
 
 const messages = bundle('automation');
 
@@ -34,8 +33,8 @@ export const workflowRules: AutomationType<Rule> = {
     return records.map((record) => stateOf(record?.Metadata?.active));
   },
 
-  pause: (api, rules) => setActive(api, rules, false),
-  restore: (api, rules) => setActive(api, rules, true),
+  pause: (api, rules) => api.changeMetadata(TYPE, withActive(rules, false)),
+  restore: (api, rules) => api.changeMetadata(TYPE, withActive(rules, true)),
 };
 
 async function inspect({ api, warn }: ListingContext, rule: Listed): Promise<Listed> {
@@ -54,9 +53,4 @@ async function inspect({ api, warn }: ListingContext, rule: Listed): Promise<Lis
     isActive: metadata.active,
     hasEmailAlert: actions.some(({ type }) => type === 'Alert'),
   };
-}
-
-function setActive(api: SetupApi, rules: Rule[], active: boolean): Promise<SwitchErrors> {
-  const changes = rules.map(({ id }) => ({ id, keys: { active } }));
-  return api.changeMetadata(TYPE, changes);
 }

@@ -117,9 +117,8 @@ export class KeyReader {
     return cached(this.#keysByObject, describe, () => {
       const tables = this.#context.stage.tables.filter((table) => table.describe === describe);
       const table = tables.find(({ entry }) => entry) ?? tables[0];
-      const keys = [...(table?.keys ?? referenceKeys(describe)), defaultKey(describe)].filter(
-        (key) => key.join() !== 'Id',
-      );
+      const candidates = [...(table?.keys ?? referenceKeys(describe)), defaultKey(describe)];
+      const keys = candidates.filter((key) => key.join() !== 'Id');
       // A record type is `Premium`, and not `Premium;Account`.
       return ruleOf(describe.name).readonly ? keys.map((key) => key.slice(0, 1)) : keys;
     });

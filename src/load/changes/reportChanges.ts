@@ -56,10 +56,10 @@ function changesFileIn({ plan, diagnostics }: CheckContext): string | undefined 
 
 const withShortValues = (change: Change): Change => ({
   ...change,
-  fields: change.fields.map(({ field, from, to }) => ({ field, from: shortened(from), to: shortened(to) })),
+  fields: change.fields.map(({ field, from, to }) => ({ field, from: shortCopy(from), to: shortCopy(to) })),
 });
 
-function shortened(value: string | null): string | null {
+function shortCopy(value: string | null): string | null {
   if (value === null || value.length <= LONGEST_LISTED_VALUE) return value;
   // A slice would keep the whole text in memory, and could end in half an emoji.
   return `${Buffer.from(value.slice(0, LONGEST_LISTED_VALUE)).toString()}…`;

@@ -120,14 +120,9 @@ class Linker {
   }
 
   #outsideFiles({ id, likeliest }: ParentReference, named?: Key): number {
+    const table = referenceOnlyTable(this.#context, this.#table.set, likeliest ?? this.#table.describe);
     // The parent's object is left out, so its row gets no key and matches nothing.
-    if (!likeliest)
-      return referencedParent(
-        this.#context,
-        referenceOnlyTable(this.#context, this.#table.set, this.#table.describe),
-        id,
-      );
-    const table = referenceOnlyTable(this.#context, this.#table.set, likeliest);
+    if (!likeliest) return referencedParent(this.#context, table, id);
     const listed = this.#inFiles.find(({ describe, entry }) => describe === likeliest && entry?.externalId);
     const own = named && listed && ownKeyIn(named, listed);
     const key = own ?? named;

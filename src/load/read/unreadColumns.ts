@@ -62,11 +62,10 @@ function reportOtherColumns(context: CheckContext, table: EntryTable, reported: 
   const { describe, entry, path } = table;
   const conditions = entry.overrides?.map(({ where }) => where) ?? [];
   const filters = [entry.sourceRecordsFilter, entry.targetRecordsFilter, ...conditions].join(' ').toLowerCase();
+  const accountedFor = [...reported, ...entry.excludedFields, ...(table.rule.alwaysExported ?? [])];
   const unknown: string[] = [];
   for (const [column, written] of table.headers ?? []) {
-    const isAccountedFor = [...reported, ...entry.excludedFields, ...(table.rule.alwaysExported ?? [])].some((name) =>
-      sameName(name, column),
-    );
+    const isAccountedFor = accountedFor.some((name) => sameName(name, column));
     if (isAccountedFor || filters.includes(written.toLowerCase()) || column.startsWith('$$')) continue;
     if (isOfLookupMappedToText(table, column)) continue;
     const [step = column, ...rest] = column.split('.');

@@ -1,5 +1,6 @@
 /** Describes a row that was not loaded, so that a person can find and fix it without opening its file. */
 import { relative } from 'node:path';
+import { shortened } from '../../core/format.ts';
 import { bundle } from '../../core/messages.ts';
 import { sameName } from '../../schema/describe.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
@@ -60,7 +61,7 @@ const namesCustomField = (error: string, column: string): boolean =>
 function shownValue(stage: Stage, row: StagedRow, field: string): string | null {
   const link = row.links[field];
   const value = (link && nameOf(stage, stage.staged.get(link.parent))) ?? row.data[field];
-  return value ? shortened(value) : null;
+  return value ? shortened(value, LONGEST_VALUE) : null;
 }
 
 /** The row's name, or else its key. */
@@ -71,7 +72,7 @@ function nameOf(stage: Stage, row: StagedRow): string | undefined {
     fields.flatMap((field) => row.data[field] || []).join(' '),
   );
   const name = texts.find(Boolean);
-  return name && shortened(name);
+  return name && shortened(name, LONGEST_VALUE);
 }
 
 function placeInFiles({ stage, plan }: CheckContext, row: StagedRow): Pick<RowDetails, 'file' | 'line'> {
@@ -84,6 +85,3 @@ function describeParent(context: CheckContext, parent: StagedRow): string {
   const record = [stage.tableOf(parent).describe.name, nameOf(stage, parent) ?? parent.sourceId].filter(Boolean);
   return messages.getMessage('parent', [record.join(' '), parent.line]);
 }
-
-const shortened = (text: string): string =>
-  text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE).toWellFormed()}…` : text;

@@ -83,10 +83,8 @@ async function startWatches({ org }: WriteContext): Promise<Watch[]> {
     // Time stamps have whole seconds, so the records of the last second are told apart by their ids.
     const where = allOf(byThisUser, newest && `CreatedDate >= ${newest.CreatedDate!.slice(0, 19)}Z`);
     const known = new Set((await org.read.all({ object, fields: ['Id'], where })).map(({ Id }) => Id));
-    const fields = [
-      'Id',
-      ...namesOf(describe.fields.filter(({ type, createable }) => type === 'reference' && createable)),
-    ];
+    const lookups = describe.fields.filter(({ type, createable }) => type === 'reference' && createable);
+    const fields = ['Id', ...namesOf(lookups)];
     const newRecords = async (): Promise<Row[]> =>
       (await org.read.all({ object, fields, where })).filter(({ Id }) => !known.has(Id));
     return [{ describe, newRecords }];

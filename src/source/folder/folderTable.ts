@@ -5,8 +5,9 @@ import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import { NULL_CELL, unescapeCell } from '../../csv/cells.ts';
-import { CsvReader, type RowListener } from '../../csv/reader.ts';
+import { CsvReader } from '../../csv/reader.ts';
 import type { CsvLine } from '../../csv/records.ts';
+import { refuseBadRows } from '../../csv/table.ts';
 import { isText, ValueReader } from '../../csv/values.ts';
 import type { CsvSettings } from '../../plan/plan.ts';
 import { fieldAt, type ObjectDescribe } from '../../schema/describe.ts';
@@ -15,7 +16,6 @@ import type { FolderStore, RowRange, FolderRow } from './folderStore.ts';
 import type { SourceFile } from './sourceFiles.ts';
 
 const messages = bundle('sourceFolder');
-const csvMessages = bundle('csv');
 
 /** What Data Export writes in some lookups that are empty. */
 const EMPTY_ID = /^0{15}(?:AAA)?$/;
@@ -188,13 +188,8 @@ export class FolderTable {
   }
 
   *#pagesOf({ name, reader }: TablePart): Generator<CsvLine[]> {
-    const refuseBadRows: RowListener = {
-      badRow(problem, ...tokens) {
-        throw csvMessages.createError(`error.${problem}`, [name, ...tokens]);
-      },
-    };
     try {
-      yield* reader.pages(refuseBadRows);
+      yield* reader.pages(refuseBadRows(name));
     } catch (error) {
       throw withFileName(error, reader.path, name);
     }

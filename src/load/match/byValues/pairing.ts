@@ -14,6 +14,7 @@ import type { Pair, Relatives } from './relatives.ts';
 
 /** Rows, and the free records that have the same key, or the same name and closest parent. */
 export type Contest = { rows: RowProfile[]; records: RecordProfile[]; sharing: 'key' | 'name' | 'nothing' };
+type ClosestRecords = { equalRows: RowProfile[]; closest: RecordProfile[]; isContested: boolean };
 
 /**
  * By how many values agreement must outweigh difference before a row may overwrite a record. The index is the number of
@@ -105,10 +106,7 @@ export class Pairing {
   }
 
   /** For each set of equal rows, the closest of the records that are no closer to any other row. */
-  #closestRecords({
-    rows,
-    records,
-  }: Contest): Array<{ equalRows: RowProfile[]; closest: RecordProfile[]; isContested: boolean }> {
+  #closestRecords({ rows, records }: Contest): ClosestRecords[] {
     const sets = [...Map.groupBy(rows, textOf).values()].map((equalRows) => ({
       equalRows,
       closest: [] as RecordProfile[],
