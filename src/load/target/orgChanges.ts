@@ -60,13 +60,14 @@ export class OrgChangeFinder {
 
   /** `after` holds the values that the job has sent. */
   compare({ object, id, before, after }: Omit<RecordChange, 'hasSnapshot'>, record: Row): void {
-    const fields = this.#fieldsByObject.get(object) ?? [];
+    const written = this.#fieldsByObject.get(object) ?? [];
     const isAsSent = (field: FieldDescribe): boolean =>
       sameValue(field, after[field.name] ?? null, record[field.name] ?? null);
     // An import that sets audit fields names the source's user.
     const ownUsers = [this.#userId, after.LastModifiedById];
     const isSavedByOther = record.LastModifiedById && !ownUsers.includes(record.LastModifiedById);
-    if (isSavedByOther || (!before && fields.every(isAsSent))) return;
+    const fields = before ? written : written.filter((field) => !isAsSent(field));
+    if (isSavedByOther || fields.length === 0) return;
 
     const { stage } = this.#context;
     const holders = stage.matches.rowsOf(id).filter((holder) => !holder.filtered);

@@ -87,7 +87,8 @@ export class RecordStore {
     // An index of the keys is small enough to stay in memory, where whole records are not.
     const table = this.#tables.records(object);
     this.#db.exec(`CREATE INDEX IF NOT EXISTS ${table}_keys ON ${table} (id, ${key})`);
-    const sql = `SELECT ${selectList(object, key)} FROM ${this.#tables.selectedRecords(object, `${table}_keys`)} AND id = ?`;
+    // Without the plus, SQLite plans this query again for each id.
+    const sql = `SELECT ${selectList(object, key)} FROM ${this.#tables.selectedRecords(object, `${table}_keys`)} AND id = +?`;
     const decode = this.#decoder(object, columns);
     return (id) => {
       const stored = this.#db.get<StoredRecord>(sql, id);
