@@ -1,7 +1,7 @@
 // Takes a pause back. It changes only what is still as the pause left it, and reads each switch back.
 import { bundle } from '../core/messages.ts';
 import { OrgUnavailableError, UnansweredError } from '../org/errors.ts';
-import { isRefusal } from '../org/faults.ts';
+import { ignoreRefusal, isRefusal } from '../org/faults.ts';
 import { quietTime, retryDelay } from '../org/retryTiming.ts';
 import type { SetupApi } from '../org/setup/setupApi.ts';
 import { deleteListFile, findListFiles, readListFile, statusOf, type ListFile } from './listFile.ts';
@@ -20,6 +20,19 @@ import {
 } from './switching.ts';
 
 const messages = bundle('automation');
+
+/** For the File, and for the job's requests that are under way when it stops. */
+const SPARE_CALLS = 25;
+const CALLS_PER_KIND = 5;
+/** Enough to poll a deploy for some minutes. */
+const CALLS_PER_DEPLOY = 40;
+
+/** A generous estimate of the API calls that a restore takes. */
+export function callsToRestore(switches: Switch[]): number {
+  if (switches.length === 0) return 0;
+  const deploy = switches.some(({ kind }) => kind === 'trigger') ? CALLS_PER_DEPLOY : 0;
+  return SPARE_CALLS + bySwitcher(switches).length * CALLS_PER_KIND + switches.length + deploy;
+}
 
 /** A switch that is in neither list needed no restore. */
 export type Restoration = { restored: Switch[]; failures: SwitchFailure[] };
@@ -72,7 +85,7 @@ export async function forgetIfRestoredElsewhere({ api, record, save }: Pause): P
 
 /** Restores what a File lists. Nothing says how far its run came, so a request for any of it may still be under way. */
 export async function restoreFromFile(api: SetupApi, file: ListFile): Promise<Restoration> {
-  const status = await statusOf(api, file.documentId);
+  const status = await statusOf(api, file.documentId).catch(ignoreRefusal);
   if (status?.isRestored) return { restored: [], failures: [] };
   const { switches, userId } = await readListFile(api, file);
   return restoreAll(api, { switches, unsettled: switches, userId, deployId: status?.deployId });

@@ -7,9 +7,6 @@ import { ruleOf } from '../schema/rules.ts';
 
 const FILES = /^(Attachment|Note|Content(Version|Document|DocumentLink|Note))$/;
 
-/** Salesforce creates these along with their parent. Loading them too fails, or counts an amount twice. */
-const AUTO_CREATED = new Set(['CampaignInfluence', 'OpportunityLineItemSchedule', 'OpportunitySplit']);
-
 /** Configuration, which is deployed and not loaded, and standard objects whose records no user can create. */
 const SETUP = new RegExp(
   `^(${[
@@ -36,7 +33,7 @@ type Exclusion = 'bookkeeping' | 'files' | 'autoCreated' | 'readonly';
 export function exclusionOf({ name, queryable, custom }: ObjectSummary): Exclusion | undefined {
   if (hasByProducts(name)) return 'bookkeeping';
   if (FILES.test(name)) return 'files';
-  if (AUTO_CREATED.has(name)) return 'autoCreated';
+  if (ruleOf(name).warnIfInserted) return 'autoCreated';
   const isSetup = custom ? NO_RECORDS.test(name) : SETUP.test(name);
   return !queryable || isSetup || ruleOf(name).readonly ? 'readonly' : undefined;
 }

@@ -59,6 +59,7 @@ export class Http {
   readonly #agent = newAgent();
   readonly #apiVersion: string;
   readonly #closing = new AbortController();
+  #reservedCalls = 0;
   #hasResponded = false;
   #clockOffset = 0;
   /** A failure that every further request would meet too. */
@@ -78,6 +79,16 @@ export class Http {
   /** `consume` runs again from the start if the download is cut short. */
   send<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
     return this.#whileOpen(this.#sendWithRetries(request, consume));
+  }
+
+  /** While `work` runs, a request throws if the day's API calls are down to `calls`. Those are kept for a restore. */
+  async withReserve<T>(calls: number, work: () => Promise<T>): Promise<T> {
+    this.#reservedCalls = calls;
+    try {
+      return await work();
+    } finally {
+      this.#reservedCalls = 0;
+    }
   }
 
   /** The time on the org's clock, from its latest response. It can be a second or so behind. */
@@ -108,6 +119,8 @@ export class Http {
   }
 
   async #sendWithRetries<T>(request: Request, consume: (response: Response) => Promise<T>): Promise<T> {
+    if (this.#reservedCalls > 0 && this.callsLeftToday <= this.#reservedCalls)
+      throw unavailable('error.onlyReserveLeft', [this.session.name, this.#reservedCalls]);
     const triesByFault: Partial<Record<Fault, number>> = {};
     const started = Date.now();
     for (;;) {

@@ -148,6 +148,8 @@ type WriteRule = {
   neverUnchecked?: string[];
   /** Whether a field must be left out of this row: `Name`, for a person account. */
   omit?: (field: string, sending: Sending) => boolean;
+  /** The warning for an object whose inserted rows can add to an amount that Salesforce has filled in: opportunity splits. */
+  warnIfInserted?: string;
   /** A checkbox whose omission the user must hear of, and the message that tells it: `Lead.IsConverted`. */
   warnIfOmitted?: { field: string; warning: string };
   /** Whether a record with these values refuses updates of the field: a converted lead refuses all. */

@@ -88,7 +88,8 @@ export function travels(shape: string, { org = {}, fill, objects, alsoSame = '',
         const [source, target] = await orgs();
         const before = namesIn(compared).map((object) => snapshot(target, object));
         const folder = await exported(source, planOf(objects, operation, settings));
-        expect(succeeded(await importInto(target, folder)).warnings).to.deep.equal([]);
+        const { warnings } = succeeded(await importInto(target, folder));
+        expect(warnings.filter((text) => !text.startsWith('[surplusDeleted]'))).to.deep.equal([]);
         expectSame(source, target, compared, ignored);
         if (!permanent) {
           expect(succeeded(await undo(target, folder)).result.leftAlone).to.deep.equal([]);

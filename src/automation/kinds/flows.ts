@@ -81,5 +81,5 @@ async function activeVersionsOf(api: SetupApi, items: Array<{ id: string }>): Pr
 
 function activate(api: SetupApi, switches: Flow[], versionOf: (flow: Flow) => number): Promise<SwitchErrors> {
   const changes = switches.map((flow) => ({ id: flow.id, keys: { activeVersionNumber: versionOf(flow) } }));
-  return api.changeMetadata(DEFINITION, changes);
+  return api.changeMetadata(DEFINITION, changes, { takesKeysAlone: true });
 }

@@ -43,9 +43,17 @@ export function checkValues(context: CheckContext, table: Table): number {
     diagnostics.warn(messages.getMessage(warning, tokens));
   }
   warnOfUnsentValues(context, table);
+  warnOfDoubledAmounts(context, table);
   checkFeature(context, table);
   checkRequiredFields(context, table);
   return bytes;
+}
+
+function warnOfDoubledAmounts({ stage, diagnostics }: CheckContext, table: Table): void {
+  const { warnIfInserted } = table.rule;
+  if (!warnIfInserted) return;
+  const count = stage.totals.withAction(table, 'insert');
+  if (count > 0) diagnostics.warn(messages.getMessage(warnIfInserted, [placeOf(table), count]));
 }
 
 /** Refuses new rows that need a feature which the target lacks, such as person accounts. */

@@ -83,7 +83,8 @@ async function notInTarget({ org, stage, journal }: CheckContext, sourceIds: str
     const object = table.describe.name;
     // A resumed job does not match the sets that it had finished. For their rows, ask the id map and then the org.
     const sourceIdOf = new Map<string, string>();
-    for (const { sourceId, isMatched } of ofTable) {
+    for (const { sourceId, isMatched: hasTarget } of ofTable) {
+      const isMatched = hasTarget && !table.wasLoadedEarlier;
       if (isMatched) missing.delete(sourceId);
       const targetId = isMatched ? undefined : journal.idMap.get(object, sourceId)?.target;
       if (targetId && !stage.deletes.has(targetId)) sourceIdOf.set(targetId, sourceId);

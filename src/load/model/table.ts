@@ -45,6 +45,10 @@ export type Table = {
   isChangedByOrg?: (row: StagedRow, field: FieldDescribe, value: Value) => boolean;
   /** New rows that go to the fallback owner, once the check has counted them. */
   ownersReplaced?: number;
+  /** Records that Salesforce created under a new parent, and that were deleted because the file does not have them. */
+  surplusDeleted?: number;
+  /** An interrupted run has finished the table's set, so this run neither matches nor writes its rows. */
+  wasLoadedEarlier?: boolean;
 };
 
 export type Lookup = {

@@ -99,6 +99,7 @@ function entryResult(
   const result = emptyResult(name, table?.operation ?? entry.operation, outcomes, deleteTotals, hasRun);
   if (table && table.operation !== 'DeleteHierarchy') {
     if (table.ownersReplaced) result.ownersReplaced = table.ownersReplaced;
+    result.deleted += table.surplusDeleted ?? 0;
     return { ...result, ...outcomes };
   }
   // An entry that only deletes has read its file's rows or, with no file, the records that its query selects.

@@ -23,7 +23,10 @@ export async function checkSteps(
     const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
     if (!isFinished) continue;
     matchNamedRowsByIdMap(context, stage.tablesOf(set));
-    for (const table of stage.tablesOf(set)) stage.outcomes.markLoadedEarlier(table);
+    for (const table of stage.tablesOf(set)) {
+      table.wasLoadedEarlier = true;
+      stage.outcomes.markLoadedEarlier(table);
+    }
   }
   diagnostics.muteIfRefused();
 

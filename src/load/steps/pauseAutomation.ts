@@ -6,8 +6,10 @@ import { isNamed, Listing } from '../../automation/listing.ts';
 import type { Automation, AutomationState } from '../../automation/model.ts';
 import { alreadyPausedError, filesOfOtherRuns, preparePause, type PauseRecord } from '../../automation/pause.ts';
 import { switchKeyOf, nameOf, type Switch } from '../../automation/pauseList.ts';
+import { callsToRestore } from '../../automation/restore.ts';
 import { causeOfError } from '../../automation/switching.ts';
 import { bundle } from '../../core/messages.ts';
+import { assertAllowance } from '../../org/callCost.ts';
 import { SetupApi } from '../../org/setup/setupApi.ts';
 import { AUTOMATION_KINDS, type AutomationKind } from '../../plan/plan.ts';
 import { namesOf } from '../../schema/describe.ts';
@@ -95,10 +97,16 @@ export class PauseAutomation {
     ]);
     await this.#refuseOtherPauses(files);
     diagnostics.refuseIfAny();
-    const changes = pause.list.switches.length > 0 ? [{ kind: 'automation', pause } as const] : [];
+    const { switches } = pause.list;
+    const reserve = callsToRestore(switches);
+    // The pause takes about as many calls as its restore.
+    await assertAllowance(org, 2 * reserve);
+    const changes = switches.length > 0 ? [{ kind: 'automation', pause } as const] : [];
     return writer.temporarily(changes, () => {
       this.#noteOutcome(pause);
-      return work().finally(() => progress.detail(messages.getMessage('progress.restoring')));
+      return org.http
+        .withReserve(reserve, work)
+        .finally(() => progress.detail(messages.getMessage('progress.restoring')));
     });
   }
 

@@ -29,7 +29,7 @@ const PARENTS_A_QUERY = 3500;
 const QUERIES_AT_ONCE = 15;
 
 /** A trigger's records are saved in the same transaction as their parent, but a little later. */
-const TRIGGER_MARGIN_MS = 10_000;
+export const TRIGGER_MARGIN_MS = 10_000;
 
 /** The lookups by which the table's rows name their parents. */
 export const parentLookupsOf = ({ fields }: Table): FieldDescribe[] => fields.filter(isParentLookup);

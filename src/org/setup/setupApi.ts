@@ -1,4 +1,5 @@
 import { chunks } from '../../core/chunks.ts';
+import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { Batcher, MAX_PARTS, SLOTS, type PartResponse } from '../batcher.ts';
@@ -11,6 +12,8 @@ import { atLeast } from '../session.ts';
 import type { Select } from '../soql.ts';
 import { rowReader } from '../values.ts';
 import { Writer, type RowError, type WriteResult } from '../writer.ts';
+
+const messages = bundle('automation');
 
 /** In older versions, FlowDefinitionView does not name a flow's object. */
 const OLDEST_VERSION = '54.0';
@@ -63,34 +66,43 @@ export class SetupApi {
 
   /**
    * Changes some keys of each record's `Metadata`. The org replaces `Metadata` whole, so the other keys are read just
-   * before. Returns an error or undefined for each record, and throws `UnansweredError` if a response is lost.
+   * before, and a record that cannot be read is left alone, unless the type `takesKeysAlone`. Returns an error or
+   * undefined for each record, and throws `UnansweredError` if a response is lost.
    */
   async changeMetadata(
     type: string,
     changes: Array<{ id: string; keys: object }>,
+    { takesKeysAlone = false } = {},
   ): Promise<Array<RowError | undefined>> {
-    const errors: Array<RowError | undefined> = [];
+    const errors = new Map<string, RowError | undefined>();
     for (const batch of chunks(changes, MAX_PARTS)) {
-      // One record that cannot be read must not hold up the others. The org refuses its change if that lacks a required key.
+      // One record that cannot be read must not hold up the others.
       const records = await Promise.all(batch.map(({ id }) => this.retrieve<object>(type, id).catch(ignoreRefusal)));
-      const compositeRequest = batch.map(({ id, keys }, index) => ({
-        method: 'PATCH',
-        url: this.#pathOf(type, id),
-        referenceId: `r${index}`,
-        body: { Metadata: { ...records[index]?.Metadata, ...keys } },
-      }));
-      const path = `${this.root}/tooling/composite`;
-      const body = JSON.stringify({ allOrNone: false, compositeRequest });
-      const results = await this.org.http.send(
-        { method: 'POST', path, body, once: true, writes: true },
-        async (sent) => {
-          const response = (await sent.body.json()) as { compositeResponse?: PartResponse[] } | null;
-          return compositeRequest.map(({ referenceId }) => this.#errorOf(response?.compositeResponse, referenceId));
-        },
-      );
-      errors.push(...results);
+      const patches = batch.flatMap(({ id, keys }, index) => {
+        const metadata = records[index]?.Metadata;
+        if (metadata || takesKeysAlone) return [{ id, metadata: { ...metadata, ...keys } }];
+        errors.set(id, { code: 'METADATA_NOT_READABLE', message: messages.getMessage('noMetadata'), fields: [] });
+        return [];
+      });
+      const results = patches.length > 0 ? await this.#patchMetadata(type, patches) : [];
+      patches.forEach(({ id }, index) => errors.set(id, results[index]));
     }
-    return errors;
+    return changes.map(({ id }) => errors.get(id));
+  }
+
+  #patchMetadata(type: string, patches: Array<{ id: string; metadata: object }>): Promise<Array<RowError | undefined>> {
+    const compositeRequest = patches.map(({ id, metadata }, index) => ({
+      method: 'PATCH',
+      url: this.#pathOf(type, id),
+      referenceId: `r${index}`,
+      body: { Metadata: metadata },
+    }));
+    const path = `${this.root}/tooling/composite`;
+    const body = JSON.stringify({ allOrNone: false, compositeRequest });
+    return this.org.http.send({ method: 'POST', path, body, once: true, writes: true }, async (sent) => {
+      const response = (await sent.body.json()) as { compositeResponse?: PartResponse[] } | null;
+      return compositeRequest.map(({ referenceId }) => this.#errorOf(response?.compositeResponse, referenceId));
+    });
   }
 
   /** This and the next methods write the setup that is kept in ordinary records, such as a custom setting. */

@@ -74,6 +74,9 @@ export const SALES_RULES: Record<string, Rule> = {
       expected: () => Infinity,
     },
   },
+  OpportunityLineItemSchedule: { warnIfInserted: 'warning.schedulesAddUp' },
+  OpportunitySplit: { warnIfInserted: 'warning.splitsAddUp' },
+  CampaignInfluence: { warnIfInserted: 'warning.influenceAddsUp' },
   OpportunityContactRole: {
     autoCreation: {
       key: ['OpportunityId', 'ContactId'],

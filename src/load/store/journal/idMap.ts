@@ -31,9 +31,14 @@ export class IdMap {
   }
 
   hasRecord(id: string): boolean {
+    return this.rowsOf(id).length > 0;
+  }
+
+  /** The rows that became this record. */
+  rowsOf(id: string): Array<{ object: string; identity: string }> {
     // Few runs need this index, and every insert would pay for it.
     this.#db.run('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
-    return this.#db.has('SELECT 1 FROM map WHERE target = ?', id);
+    return this.#db.all('SELECT object, identity FROM map WHERE target = ?', id);
   }
 
   get(object: string, identity: string): MappedRecord | undefined {

@@ -226,6 +226,16 @@ export class StagedRows {
     return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered`, table.id));
   }
 
+  hasIdentity(table: Table, identity: string): boolean {
+    // Only a resumed job needs this index.
+    this.#db.run('CREATE INDEX IF NOT EXISTS rowsByIdentityAlone ON rows (identity)');
+    return this.#db.has('SELECT 1 FROM rows WHERE identity = ? AND +tableId = ?', identity, table.id);
+  }
+
+  hasFiltered(table: Table): boolean {
+    return this.#db.has('SELECT 1 FROM rows WHERE tableId = ? AND filtered', table.id);
+  }
+
   withoutIdentity(table: Table): IteratorObject<StagedRow> {
     return this.reviveEach(
       this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0 AND r.identity IS NULL`, table.id),
