@@ -46,10 +46,14 @@ export async function readLoggedRecords(
 type LoggedPage = { object: string; ids: string[]; loggedFields: Set<string> };
 
 /** The values may be large, so they stay on disk until the org has responded. */
-function withoutValues(changes: RecordChange[]): LoggedPage {
+function withoutValues({ object, changes }: { object: string; changes: Iterable<RecordChange> }): LoggedPage {
+  const ids: string[] = [];
   const loggedFields = new Set<string>();
-  for (const { after } of changes) for (const name in after) loggedFields.add(name);
-  return { object: changes[0]!.object, ids: changes.map(({ id }) => id), loggedFields };
+  for (const { id, after } of changes) {
+    ids.push(id);
+    for (const name in after) loggedFields.add(name);
+  }
+  return { object, ids, loggedFields };
 }
 
 /** Takes the snapshot, and notes the values that automation has changed and the records that it has created. */

@@ -157,8 +157,8 @@ export class UndoLog {
     return stored && changeOf(stored);
   }
 
-  /** Each page holds changes of one object. The log may be changed meanwhile. */
-  *pages(scope: ChangeScope): Generator<RecordChange[]> {
+  /** Each page holds changes of one object, which are parsed one at a time. The log may be changed meanwhile. */
+  *pages(scope: ChangeScope): Generator<{ object: string; changes: Iterable<RecordChange> }> {
     for (const object of this.#db.column('SELECT DISTINCT object FROM changes')) {
       const pages = this.#db.pages<StoredChange>(
         `SELECT * FROM changes WHERE object = ? AND CASE ? WHEN 'withoutSnapshot' THEN stamp IS NULL
@@ -166,7 +166,7 @@ export class UndoLog {
         object,
         scope,
       );
-      for (const page of pages) yield page.map(changeOf);
+      for (const page of pages) yield { object, changes: page.values().map(changeOf) };
     }
   }
 

@@ -272,7 +272,8 @@ export class StagedRows {
   }
 
   get(n: number): StagedRow {
-    return this.revive(this.#db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = ?`, n)!);
+    // Without the plus, SQLite plans this query again for each value, which takes seven times as long as running it.
+    return this.revive(this.#db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = +?`, n)!);
   }
 
   /** The rows with these numbers, in the same order. */
