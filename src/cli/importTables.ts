@@ -39,6 +39,24 @@ export function showDeletes(out: Printer, previews: DeletePreview[]): void {
 export const isEmptyDelete = ({ operation, read, deleted }: ObjectResult): boolean =>
   operation.includes('Delete') && read + deleted === 0;
 
+/** The error of a skipped row ends with the error of its failed parent, so such rows are counted under that cause. */
+function showCauses(out: Printer, failures: ImportResult['failures']): void {
+  const failed = failures.filter(({ outcome }) => outcome === 'failed');
+  const byCause = Map.groupBy(failures, (failure) => {
+    if (failure.outcome === 'failed') return failure;
+    const parents = failed.filter(({ error }) => failure.error.endsWith(error));
+    return parents.length === 1 ? parents[0]! : failure;
+  });
+  for (const [cause, members] of [...byCause].slice(0, CAUSES_SHOWN)) {
+    out.log(messages.getMessage('cause', [cause.rows, cause.object, cause.outcome, cause.error]));
+    const children = members
+      .filter((member) => member !== cause)
+      .map(({ rows, object }) => messages.getMessage('rows', [rows, object]));
+    if (children.length > 0) out.log(`  ${messages.getMessage('skippedChildren', [children.join(', ')])}`);
+  }
+  if (byCause.size > CAUSES_SHOWN) out.log(messages.getMessage('moreCauses', [CAUSES_SHOWN]));
+}
+
 export function showImport(out: Printer, result: ImportResult): void {
   const { sets, dryRun, failures, failedRowsFile, automation, apiCalls } = result;
   if (dryRun) showChanges(out, result);
@@ -55,9 +73,7 @@ export function showImport(out: Printer, result: ImportResult): void {
     showClearedLookups(out, clearedLookups);
   }
   showAutomation(out, automation, { dryRun });
-  for (const { object, outcome, rows, error } of failures.slice(0, CAUSES_SHOWN)) {
-    out.log(messages.getMessage('cause', [rows, object, outcome, error]));
-  }
+  showCauses(out, failures);
   if (failedRowsFile) out.log(messages.getMessage('someFailed', [failedRowsFile]));
   else if (sets.every(({ objects }) => objects.every(({ read, deleted }) => read + deleted === 0)))
     out.log(messages.getMessage('noRows'));

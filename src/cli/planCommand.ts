@@ -38,7 +38,7 @@ export const planFlags = {
 /** The part of a command that prints. */
 export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
 
-type OrgFlags = { 'target-org': Org; 'api-version'?: string };
+type OrgFlags = { 'target-org': Org; 'source-org'?: Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
 
 /** Most runs have nothing to clean up, and exit before this. */
@@ -140,7 +140,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return this.#diagnostics.warnings;
   }
 
-  /** What a page calls the org: its alias, if it has one. */
+  /** What the output calls the org: its alias, if it has one. */
   protected async nameOf(org: Org): Promise<string> {
     const { username, name } = new Session(org.getConnection());
     return (await this.#aliasOf(username)) ?? name;
@@ -173,7 +173,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   ): Promise<R> {
     const org = this.connect(flags['target-org'], this.orgRole, flags);
     org.alias = await this.#aliasOf(org.http.session.username);
-    this.#showOrgName(org);
+    await this.#showOrgNames(flags);
     this.#display = await this.#openDisplay(stages);
     const progress: Progress = {
       // A check's warnings are shown before the work that follows the check.
@@ -245,9 +245,14 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
-  #showOrgName({ http, alias }: OrgClient): void {
-    const { name } = http.session;
-    this.logToStderr(printable(messages.getMessage('org', [alias ? `${alias} (${name})` : name])));
+  async #showOrgNames({ 'source-org': source, 'target-org': target }: OrgFlags): Promise<void> {
+    const show = async (key: string, org: Org): Promise<void> => {
+      const { username, name } = new Session(org.getConnection());
+      const alias = await this.#aliasOf(username);
+      this.logToStderr(printable(messages.getMessage(key, [alias ? `${alias} (${name})` : name])));
+    };
+    if (source) await show('sourceOrg', source);
+    await show(source ? 'targetOrg' : 'org', target);
   }
 
   /** Of several aliases, the one that the user typed. */

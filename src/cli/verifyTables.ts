@@ -24,13 +24,19 @@ function sample(differences: Difference[]): Difference[] {
   return ranked.filter((entry) => chosen.has(entry)).map(({ difference }) => difference);
 }
 
-export function showVerify(out: Printer, { sets, total, changedByOrg, differences }: VerifyResult): void {
+export function showVerify(
+  out: Printer,
+  { sets, total, changedByOrg, differences }: VerifyResult,
+  comparedWith: 'files' | 'sourceOrg',
+): void {
+  const expectation = messages.getMessage(`comparedWith.${comparedWith}`);
   const objects = sets.flatMap(({ set, objects }) =>
     objects.map(({ name, ...counts }) => ({ ...(sets.length > 1 && { set }), object: name, ...counts })),
   );
   out.showTable({ data: objects });
   if (total + changedByOrg === 0) {
-    out.log(messages.getMessage(objects.some(({ read }) => read > 0) ? 'same' : 'noRows'));
+    const hasRows = objects.some(({ read }) => read > 0);
+    out.log(hasRows ? messages.getMessage('same', [expectation]) : messages.getMessage('noRows'));
     return;
   }
   const shown = sample(differences);
@@ -48,6 +54,8 @@ export function showVerify(out: Printer, { sets, total, changedByOrg, difference
     })),
   });
   if (changedByOrg > 0) out.log(messages.getMessage('changedByOrg', [count(changedByOrg)]));
-  out.log(total > 0 ? messages.getMessage('different', [count(total)]) : messages.getMessage('otherwiseSame'));
+  out.log(
+    total > 0 ? messages.getMessage('different', [count(total)]) : messages.getMessage('otherwiseSame', [expectation]),
+  );
   if (shown.length < total + changedByOrg) out.log(messages.getMessage('shownInPart', [shown.length]));
 }

@@ -33,7 +33,9 @@ export abstract class WritingCommand<T> extends PlanCommand<T> {
   }
 
   protected async agreeToEmail(noPrompt: boolean, risk: string): Promise<void> {
-    if (!noPrompt) await this.#requireYes(risk, emailMessages);
+    // A person has just read the risk as a warning. A script may read only the error.
+    const summary = this.jsonEnabled() ? risk : emailMessages.getMessage('riskInShort');
+    if (!noPrompt) await this.#requireYes(summary, emailMessages);
   }
 
   async #requireYes(summary: string, errors: typeof messages): Promise<void> {

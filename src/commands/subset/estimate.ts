@@ -43,11 +43,14 @@ export default class Estimate extends PlanCommand<EstimateResult> {
         against: flags.against && this.connect(flags.against, 'target', flags, context.plan),
       }),
     );
-    showEstimate(this, result);
+    // People know the org by its alias. The JSON result keeps the username.
+    const against = result.against && flags.against && { ...result.against, org: await this.nameOf(flags.against) };
+    const shown = { ...result, against };
+    showEstimate(this, shown);
     if (flags.html) {
       // The layout library loads only when a report is asked for.
       const { reportPage } = await import('../../cli/report/page.ts');
-      await writeReport(resolve(flags.html), reportPage(result));
+      await writeReport(resolve(flags.html), reportPage(shown));
       this.log(messages.getMessage('reportWritten', [resolve(flags.html)]));
     }
     return result;

@@ -40,7 +40,7 @@ export default class Verify extends PlanCommand<VerifyResult> {
         sourceOrg && { org: this.connect(sourceOrg, 'source', flags, context.plan), folders },
       ),
     );
-    showVerify(this, result);
+    showVerify(this, result, flags['source-org'] ? 'sourceOrg' : 'files');
     if (result.total > 0) process.exitCode = 1;
     return result;
   }
