@@ -9,9 +9,12 @@ describe('the check before an import', () => {
       { objects: [entry('SELECT LastName, Grade__c FROM Contact')] },
       { 'Contact.csv': lines('LastName,Grade__c', 'Ada,Gold') },
     );
-    const { status, stderr } = await spawnSubset('import', ['-o', org.username, '-d', dir]).done;
+    const { child, done } = spawnSubset('import', ['-o', org.username, '-d', dir]);
+    const warned = new Promise((resolve) => child.stderr.on('data', (text) => text.includes('Grade__c') && resolve()));
+    // The org holds the insert back until the warning has been printed.
+    org.onRequest(({ isWrite }) => isWrite && warned);
+    const { status, stderr } = await done;
     expect([status, org.count('Contact')]).to.deep.equal([0, 1]);
-    expect(stderr).to.match(/Grade__c.*Loading\.\.\./s);
     expect(stderr.match(/Grade__c/g)).to.have.length(1);
   });
 

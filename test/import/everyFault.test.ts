@@ -126,9 +126,12 @@ describe('a multi-set job with a fault at each request in turn', () => {
       if (KILLS.includes(kind)) {
         stopped = await killAt(org, folder, at, kind === KILLS[0] ? 'before' : 'after');
       } else {
-        const fault = org.fault({ kind, when: ({ index }) => index >= at, batchSize: 1 });
+        const fault = org.fault({ kind, when: ({ index }) => index >= at, batchSize: 1, mayNotFire: true });
         if (kind === 'late-commit') releaseLate(org, fault, at % 2 === 0);
         const outcome = await importInto(org, folder, '--no-prompt');
+        // Near the job's end, no request may be left that this kind of fault can strike.
+        const canStrike = (request) => request.index >= at && (fault.kind.fits?.(request, fault.options) ?? true);
+        expect(fault.fired).to.equal(org.requests.some(canStrike) ? 1 : 0);
         stopped = STOPPING.includes(kind) && outcome.status === 1;
         if (stopped) expect(outcome.error.name).to.be.oneOf(['DailyLimitError', 'StorageFullError']);
         else if (kind === 'late-commit' && outcome.error?.data?.duplicates) {
