@@ -110,4 +110,5 @@ export class ZipArchive {
   }
 }
 
-const unreadable = (path: string, reason: string): Error => messages.createError('error.unreadableZip', [path, reason]);
+const unreadable = (path: string, reason: string): Error =>
+  messages.createError('error.unreadableZip', [path, reason.replace(/\.$/, '')]);
