@@ -66,7 +66,7 @@ describe('ids in text', () => {
     expect(target.count('Account') + target.count('Offer__c')).to.equal(0);
   });
 
-  it('stay, with a warning, in a field on a cycle that cannot be updated', async () => {
+  it('stay, with a warning, in the first row of a cycle through a field that cannot be updated', async () => {
     const [first, second] = ['O', 'P'].map((Name) => source.insert('Offer__c', { Name }));
     source.seed('Offer__c', [
       { Id: first, Fixed__c: second },
@@ -74,7 +74,8 @@ describe('ids in text', () => {
     ]);
     const { warnings } = succeeded(await importInto(target, await exported(source, BOTH)));
     expect(offer().Fixed__c).to.equal(second);
-    expect(warnings.join()).to.contain('Offer__c.Fixed__c: 2 ids');
+    expect(offer('P').Fixed__c).to.equal(offer().Id);
+    expect(warnings.join()).to.contain('Offer__c.Fixed__c: 1 id');
   });
 
   it("stay in a key, an external id and keepIds, and so does a row's own id", async () => {

@@ -6,6 +6,7 @@ import {
   isArticleCategory,
   VERSION_FIELDS,
 } from '../../schema/rules/knowledge.ts';
+import { fieldOf } from '../../schema/describe.ts';
 import { idsIn, type Row } from '../../core/row.ts';
 import { soqlCondition, type ReadRequest, type RecordSource } from '../../source/recordSource.ts';
 import type { BoundSet } from '../plan/boundSet.ts';
@@ -29,6 +30,10 @@ export class ArticleVersions {
     const isCategory = isArticleCategory(query.object);
     if (!isCategory && !isArticle(query.object)) return this.#source.read(request, onPage);
     const article = isCategory ? articleObjectOf(query.object) : query.object;
+    const describe = await this.#source.catalog.describe(article);
+    // Without these fields, the versions of one article cannot be told apart.
+    if (!describe || !VERSION_FIELDS.every((name) => fieldOf(describe, name)))
+      return this.#source.read(request, onPage);
     if (!this.#current.has(article)) this.#current.set(article, this.#readCurrent(article));
     const current = await this.#current.get(article)!;
     const versionField = isCategory ? 'ParentId' : 'Id';
