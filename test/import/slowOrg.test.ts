@@ -33,3 +33,25 @@ describe('rows that are too few to fill every connection', () => {
     expect(await contactBatches(slow, { allOrNone: true })).to.deep.equal([200]);
   });
 });
+
+describe('a last batch that needs several locks', () => {
+  it("gets them before a later object's batches do", async () => {
+    const target = await startOrg({ busy: { triggerMs: 4 } });
+    const objects = [
+      entry('SELECT Name FROM Account'),
+      entry('SELECT LastName, AccountId, ReportsToId FROM Contact'),
+      entry('SELECT Subject, AccountId, ContactId FROM Case'),
+    ];
+    const cases = Array.from({ length: 100 }, (_, n) => `S${n},a${n % 2},`);
+    const files = {
+      'Account.csv': lines('Id,Name', 'a0,A0', 'a1,A1', 'a2,A2'),
+      'Contact.csv': lines('Id,LastName,AccountId,ReportsToId', 'boss,Boss,a2,', 'c0,C0,a0,boss', 'c1,C1,a1,boss'),
+      'Case.csv': lines('Subject,AccountId,ContactId', ...cases, 'Last,a2,c0'),
+    };
+    succeeded(await importInto(target, workspace({ objects, restApiBatchSize: 5 }, files)));
+    const written = target.requests.filter(({ isWrite }) => isWrite).map(({ object }) => object);
+    const casesAfterContacts = written.slice(written.lastIndexOf('Contact') + 1);
+    expect([target.count('Case'), target.count('Contact'), target.locks.waits]).to.deep.equal([101, 3, 0]);
+    expect(casesAfterContacts).to.have.length.above(5);
+  });
+});

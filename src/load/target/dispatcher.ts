@@ -34,6 +34,8 @@ export class Dispatcher<L extends Lane = Lane> {
   readonly #running = new Set<RunningBatch<L>>();
   /** The ids of the records that the running batches lock. */
   readonly #locked = new Set<string>();
+  /** While batches are being started: the ids of the records that an earlier lane is waiting to lock. */
+  readonly #reserved = new Set<string>();
   readonly #errors: unknown[] = [];
 
   /** While `spreadsRows` says so, rows that are too few to fill every connection go in smaller batches. */
@@ -64,10 +66,22 @@ export class Dispatcher<L extends Lane = Lane> {
     const mostRows = this.#spreadsRows() ? this.#rowsForEachConnection(lanes) : Infinity;
     for (const lane of lanes) {
       while (this.#startBatch(lane, mostRows, lane.expectsMoreWrites?.() ?? false));
+      this.#reserveLocksOfLastBatch(lane);
     }
+    this.#reserved.clear();
     // With nothing running, no more writes can come to fill a batch.
     const firstWaiting = lanes.find(({ queue }) => queue.length > 0);
     if (this.#running.size === 0 && firstWaiting) this.#startBatch(firstWaiting, mostRows, false);
+  }
+
+  /**
+   * A lane's last rows wait until all of their locks are free, so that they take one call. Later lanes must leave those
+   * locks alone, or a few contacts would wait, with all of their children, until the last case of any account is written.
+   */
+  #reserveLocksOfLastBatch(lane: L): void {
+    const { queue } = lane;
+    if (queue.length === 0 || queue.length > lane.restSize() || lane.expectsMoreWrites?.()) return;
+    for (const { locks } of queue.after(undefined, queue.length)) for (const id of locks) this.#reserved.add(id);
   }
 
   #rowsForEachConnection(lanes: L[]): number {
@@ -115,7 +129,8 @@ export class Dispatcher<L extends Lane = Lane> {
       full || !(passedOverLocked || expectsMoreWrites);
     if (expectsMoreWrites && !isFullEnough(queue.length, bulkSizes?.most ?? restSize)) return undefined;
     const sameQueue = [...this.#running].filter((running) => running.lane.queue === queue);
-    const held = { locks: this.#locked, parents: new Set(sameQueue.flatMap(({ parents }) => [...parents])) };
+    const locks = { has: (id: string) => this.#locked.has(id) || this.#reserved.has(id) };
+    const held = { locks, parents: new Set(sameQueue.flatMap(({ parents }) => [...parents])) };
     if (bulkSizes && queue.length >= bulkSizes.least) {
       const batch = pickBatch(queue, { rows: bulkSizes.most, bytes: BATCH_BYTES.bulk }, held);
       if (!isDue(batch)) return undefined;

@@ -14,7 +14,7 @@ export type PickedBatch = {
 /** What the running batches hold. */
 export type Held = {
   /** The ids of the records that they lock. */
-  locks: ReadonlySet<string>;
+  locks: Pick<ReadonlySet<string>, 'has'>;
   /** The parents by which those from the same queue were grouped. Even where no lookup locks, a roll-up trigger may. */
   parents: ReadonlySet<string>;
 };
