@@ -31,7 +31,7 @@ describe('a command on a terminal', () => {
 
     expect(status).to.equal(0);
     expect(screen).to.match(/✔ +Picking keys/);
-    expect(plan).to.have.keys('objects', 'subset');
+    expect(plan).to.have.keys('matching', 'objects', 'subset');
   });
 
   for (const [answer, keys, exitCode] of [
