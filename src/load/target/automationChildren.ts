@@ -52,42 +52,55 @@ export async function findChildrenOfNewParents(
   const { undoLog } = context.journal;
   const { automationChildren } = undoLog;
   const object = table.describe.name;
-  const lookups = parentLookupsOf(table)
-    .map(({ name, referenceTo }) => ({ name, parents: automationChildren.possibleParents(range, referenceTo) }))
-    .filter(({ parents }) => parents.length > 0);
-  if (lookups.length === 0) return false;
+  const lookups = parentLookupsOf(table);
+  const parentObjects = lookups.flatMap(({ referenceTo }) => referenceTo);
+  const createdByLookup = new Map(
+    lookups.map(({ name, referenceTo }) => [name, automationChildren.unmatchedIds(referenceTo)]),
+  );
+  const createdParents = new Set([...createdByLookup.values()].flat());
+  const parentCount = automationChildren.countInserted(range, parentObjects) + createdParents.size;
+  if (parentCount === 0) return false;
 
   const older = new Set(baseline.olderIds);
-  const searchedParents = new Set(lookups.flatMap(({ parents }) => parents));
-  const fields = parentLookupsOf(table).map(({ name }) => name);
+  const fields = lookups.map(({ name }) => name);
+  const isUnderSearchedParent = (record: Row): boolean => {
+    const parents = fields.flatMap((field) => record[field] ?? []);
+    return (
+      parents.some((id) => createdParents.has(id)) || automationChildren.objectsInserted(range, parents).length > 0
+    );
+  };
   let foundAny = false;
   const note = (records: Row[]): void =>
     undoLog.transaction(() => {
       for (const record of records) {
-        const isUnderSearchedParent = fields.some((field) => searchedParents.has(record[field]!));
-        if (isUnderSearchedParent && !older.has(record.Id!) && noteUnmatched(context, object, record, fields))
-          foundAny = true;
+        if (older.has(record.Id!) || undoLog.has(record.Id!) || !isUnderSearchedParent(record)) continue;
+        if (noteUnmatched(context, object, record, fields)) foundAny = true;
       }
     });
+  function* parentsByLookup(): Generator<{ name: string; id: string }> {
+    for (const { name, referenceTo } of lookups) {
+      for (const id of automationChildren.idsInserted(range, referenceTo)) yield { name, id };
+      for (const id of createdByLookup.get(name)!) yield { name, id };
+    }
+  }
 
   // The baseline leaves out the creator if the job itself sets that field. A trigger does not.
   const byThisUser = fieldOf(table.describe, 'CreatedById') && `CreatedById = ${quote((await org.identity()).userId)}`;
   const where = baseline.trustsCreatedDate ? baseline.condition : allOf(baseline.condition, byThisUser);
   const ownRecords = automationChildren.countInserted(automationChildren.notSearched, [object]);
-  const readsAllNew = baseline.condition && ownRecords < Math.max(FEW_RECORDS, searchedParents.size / 2);
+  const readsAllNew = baseline.condition && ownRecords < Math.max(FEW_RECORDS, parentCount / 2);
   const read = (underParents?: string): Promise<unknown> =>
     org.read
       .each({ object, fields: ['Id', ...fields], where: allOf(where, underParents) }, note)
       .catch(noneIfUnreadable);
   await (readsAllNew
     ? read()
-    : pMap(parentConditions(lookups), (condition) => read(condition), { concurrency: QUERIES_AT_ONCE }));
+    : pMap(parentConditions(parentsByLookup()), (condition) => read(condition), { concurrency: QUERIES_AT_ONCE }));
   return foundAny;
 }
 
 /** Conditions such as `WhoId IN (…) OR WhatId IN (…)`. One query for all of a table's lookups saves API calls. */
-function parentConditions(lookups: Array<{ name: string; parents: string[] }>): IteratorObject<string> {
-  const pairs = lookups.values().flatMap(({ name, parents }) => parents.map((id) => ({ name, id })));
+function parentConditions(pairs: Iterable<{ name: string; id: string }>): IteratorObject<string> {
   return chunks(pairs, PARENTS_A_QUERY).map((chunk) =>
     [...Map.groupBy(chunk, ({ name }) => name)]
       .map(([name, parents]) => `${name} IN (${parents.map(({ id }) => quote(id)).join()})`)

@@ -1,3 +1,4 @@
+import { PAGE_ROWS } from '../../../core/chunks.ts';
 import type { Database } from '../../../core/database.ts';
 import type { AutomationChild } from '../../model/undo.ts';
 
@@ -56,14 +57,20 @@ export class AutomationChildren {
     return this.#db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, JSON.stringify(objects), after, upTo);
   }
 
-  /** The records of these objects that were inserted within the range, and those that automation has created. */
-  possibleParents({ after, upTo }: LogRange, objects: string[]): string[] {
+  /** Streams the records of these objects that were inserted within the range, since there may be a million. */
+  *idsInserted({ after, upTo }: LogRange, objects: string[]): Generator<string> {
+    for (let start = after; start < upTo; start += PAGE_ROWS) {
+      const end = Math.min(start + PAGE_ROWS, upTo);
+      yield* this.#db.column(`SELECT id ${INSERTED_IN_RANGE}`, JSON.stringify(objects), start, end);
+    }
+  }
+
+  /** The records of these objects that automation has created, and that no row has been matched to. */
+  unmatchedIds(objects: string[]): string[] {
     return this.#db.column(
-      `SELECT id ${INSERTED_IN_RANGE} UNION SELECT id FROM unmatchedChildren
-       WHERE object IN (SELECT value FROM json_each(?1)) AND id NOT IN (SELECT id FROM changes)`,
+      `SELECT DISTINCT id FROM unmatchedChildren
+       WHERE object IN (SELECT value FROM json_each(?)) AND id NOT IN (SELECT id FROM changes)`,
       JSON.stringify(objects),
-      after,
-      upTo,
     );
   }
 
