@@ -15,8 +15,7 @@ const plan = (settings = {}) => ({
 });
 
 async function runInSmallHeap(command: string, org, folder, ...flags: string[]) {
-  // Coverage would take heap and time of its own.
-  const env = { NODE_OPTIONS: `--max-old-space-size=${HEAP_MB}`, NODE_V8_COVERAGE: '' };
+  const env = { NODE_OPTIONS: `--max-old-space-size=${HEAP_MB}` };
   const args = ['-o', org.username, '-d', folder.dir, ...flags];
   const { status, stderr } = await spawnSubset(command, args, { env }).done;
   expect(status, stderr).to.equal(0);

@@ -48,7 +48,8 @@ export async function subset(command: string, ...args: Array<string | string[]>)
 
 /** Runs a program with no terminal. Its stdin is closed after `stdin`. */
 export function spawnProgram(program: string, args: string[], { env = {}, stdin = '', cwd = undefined } = {}) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...env } });
+  // Measuring coverage would make the child several times slower.
+  const child = spawn(program, args, { cwd, env: { ...process.env, NODE_V8_COVERAGE: '', ...env } });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr'])
     child[stream].setEncoding('utf8').on('data', (text) => (output[stream] += text));

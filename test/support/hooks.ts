@@ -12,6 +12,8 @@ Object.assign(process.env, scratchEnvironment(home), {
   SF_DISABLE_LOG_FILE: 'true',
   SF_SUBSET_RETRY_DELAY_MS: '5',
   SF_SUBSET_QUIET_MS: '150',
+  // Child processes share their compiled code, and so start sooner.
+  NODE_COMPILE_CACHE: join(home, 'compile-cache'),
 });
 // In a pipeline sf draws its tables without borders, and the tests must see the same output everywhere.
 const MACHINES_OWN = /^(https?_proxy|SF_TARGET_ORG|SF_ORG_API_VERSION|CI|CI_.*|CONTINUOUS_INTEGRATION)$/i;
