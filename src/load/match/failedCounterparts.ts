@@ -19,7 +19,9 @@ export function* failedCounterparts(stage: Stage, table: Table, earlier: Table[]
       const keys = table.operation === 'Insert' ? [] : table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
       // Unless the plan names the key, two Salesforce ids are two records, whatever they are called.
       const needsSameId = !table.entry?.externalId && hasRealId(row);
-      const withKey = stage.staged.getAll(keys.flatMap((key) => fileKeys.find(source, key))).filter((other) => !(needsSameId && hasRealId(other)));
+      const withKey = stage.staged
+        .getAll(keys.flatMap((key) => fileKeys.find(source, key)))
+        .filter((other) => !(needsSameId && hasRealId(other)));
       const failed = [...stage.staged.getAll(withIdentity), ...withKey].find(hasFailed);
       if (failed) yield [row, failed];
     }

@@ -98,13 +98,11 @@ export const readProbes: Probe[] = [
         ...widestFirst,
         ...sobjects.filter(({ createable }) => createable).map(({ name }) => name),
       ]);
-      const compositeRequest = [...names]
-        .slice(0, 25)
-        .map((name, index) => ({
-          method: 'GET',
-          url: `${org.root}/sobjects/${name}/describe`,
-          referenceId: `d${index}`,
-        }));
+      const compositeRequest = [...names].slice(0, 25).map((name, index) => ({
+        method: 'GET',
+        url: `${org.root}/sobjects/${name}/describe`,
+        referenceId: `d${index}`,
+      }));
       const response = await org.send('POST', '/composite', { compositeRequest });
       if (!response.ok) return { held: false, observed: errorCodeOf(response) };
       const widths = response.body.compositeResponse.flatMap(({ body }) => body.fields?.length ?? []);

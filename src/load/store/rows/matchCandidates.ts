@@ -51,7 +51,10 @@ export class MatchCandidates {
    * ambiguous, and so are two written rows that want the same record. `anyWillDo` pairs them off instead.
    */
   assign(search: Search, { round = 0, anyWillDo = false } = {}): number {
-    const ranks = this.#db.all<{ rank: number }>('SELECT DISTINCT rank FROM candidates WHERE search = ? ORDER BY 1', search.id);
+    const ranks = this.#db.all<{ rank: number }>(
+      'SELECT DISTINCT rank FROM candidates WHERE search = ? ORDER BY 1',
+      search.id,
+    );
     let matched = 0;
     for (const { rank } of ranks) {
       // A parent that is only linked to may try its next key, although a better one was ambiguous.
@@ -74,7 +77,9 @@ export class MatchCandidates {
         Number(anyWillDo),
       );
       if (!anyWillDo) {
-        this.#db.run('UPDATE rows SET ambiguous = c.key FROM contested c WHERE c.n = rows.n AND target IS NULL AND placeholder IS NULL');
+        this.#db.run(
+          'UPDATE rows SET ambiguous = c.key FROM contested c WHERE c.n = rows.n AND target IS NULL AND placeholder IS NULL',
+        );
       }
       this.#db.run('DELETE FROM contested');
     }
