@@ -21,6 +21,8 @@ type ClosestRecords = { equalRows: RowProfile[]; closest: RecordProfile[]; isCon
  * things that identify the row: its name, and each parent. docs/matching.md has examples.
  */
 const LEAD_NEEDED = [2, 0, -2] as const;
+/** The same for a row that the id map does not know. The row may be new, or another pipeline may have loaded it. */
+const LEAD_NEEDED_IF_PROBABLY_NEW = [2, 2, 1] as const;
 /** A record that is equally close to more rows than this is close to none. */
 const MAX_TIES = 10;
 
@@ -86,7 +88,8 @@ export class Pairing {
     const isOneChoice =
       records.length === 1 || (table.entry?.skipExistingRecords && new Set(records.map(textOf)).size === 1);
     if (sharing === 'key' && rows.length === 1 && isOneChoice) return this.#relatives.pair(table, rows, records);
-    const isOneEach = rows.length === records.length && !isProbablyNew;
+    const isOneEach = rows.length === records.length;
+    const leadNeeded = isProbablyNew ? LEAD_NEEDED_IF_PROBABLY_NEW : LEAD_NEEDED;
     const pairs: Pair[] = [];
     const taken = new Set<RecordProfile>();
     for (const { equalRows, closest, isContested } of this.#closestRecords(contest)) {
@@ -96,7 +99,7 @@ export class Pairing {
       for (const pair of this.#relatives.pair(table, equalRows, free)) {
         const children = this.#relatives.sharedChildren(table, pair);
         const { lead, identifiers, isUnchanged } = this.#weigh(pair, sharing);
-        const needed = LEAD_NEEDED[isOneEach ? Math.min(identifiers, 2) : 0]!;
+        const needed = leadNeeded[isOneEach ? Math.min(identifiers, 2) : 0]!;
         if (!isUnchanged && (lead + children < needed || !(isClearChoice || children > 0))) continue;
         pairs.push(pair);
         taken.add(pair[1]);
