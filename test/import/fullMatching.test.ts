@@ -303,3 +303,17 @@ describe('full matching', () => {
     expect(searches()).to.deep.equal(['Account.Name', 'Contact.AccountId']);
   });
 });
+
+describe('a new row that a second pipeline has loaded first', () => {
+  it('is matched by its name and parent, although a trigger rewrote one value', async () => {
+    const fillSource = (source) =>
+      source.insert('Contact', { LastName: 'Ames', AccountId: source.insert('Account', { Name: 'Acme' }) });
+    const { source, target, load } = await twoOrgs(fullPlan('Account', 'Contact'), fillSource);
+    await load();
+    const boyd = { LastName: 'Boyd', Phone: '111', Department: 'Sales', Title: 'Buyer' };
+    source.insert('Contact', { ...boyd, AccountId: source.rows('Account')[0].Id });
+    target.insert('Contact', { ...boyd, Title: 'Checked', AccountId: target.rows('Account')[0].Id });
+    await load({ keepMap: true });
+    expect(valuesOf(target, 'Contact', 'LastName')).to.deep.equal(['Ames', 'Boyd']);
+  });
+});
