@@ -316,4 +316,47 @@ describe('a new row that a second pipeline has loaded first', () => {
     await load({ keepMap: true });
     expect(valuesOf(target, 'Contact', 'LastName')).to.deep.equal(['Ames', 'Boyd']);
   });
+
+  /** The source gains `ours`, and the target `theirs`, as tasks "Call" under an account that has been loaded. */
+  async function loadCalls(ours, theirs) {
+    const { source, target, load } = await twoOrgs(fullPlan('Account', 'Task'), (org) =>
+      org.insert('Task', { Subject: 'First', WhatId: org.insert('Account', { Name: 'Acme' }) }),
+    );
+    await load();
+    for (const task of ours) source.insert('Task', { Subject: 'Call', WhatId: source.rows('Account')[0].Id, ...task });
+    for (const task of theirs)
+      target.insert('Task', { Subject: 'Call', WhatId: target.rows('Account')[0].Id, ...task });
+    return countsOf(await load({ keepMap: true }), 'Task');
+  }
+  const ActivityDate = '2030-01-02';
+  const long = 'Talk about the renewal,\nand ask who signs it this year';
+
+  for (const [ours, theirs] of [
+    ['Renewal', 'Renewal (checked)'],
+    ['Renewal', `[EU] RENEWAL: ${long}`],
+    [long, `${long} (checked)`],
+  ]) {
+    it(`is matched although a trigger added to its text: ${JSON.stringify(theirs)}`, async () => {
+      const counts = await loadCalls([{ ActivityDate, Description: ours }], [{ ActivityDate, Description: theirs }]);
+      expect(counts).to.include({ inserted: 0, updated: 1 });
+    });
+  }
+
+  it('is told from a similar row by the text that a trigger added to', async () => {
+    const calls = (suffix) => ['Pricing', long].map((text) => ({ ActivityDate, Description: text + suffix }));
+    expect(await loadCalls(calls(''), calls(' (checked)'))).to.include({ inserted: 0, updated: 2 });
+  });
+
+  const longer = 'Renewal of the other contract';
+  for (const [reason, ours, theirs] of [
+    ['nothing else agrees', {}, { Description: longer }],
+    ['only picklists agree', { Status: 'Completed', Priority: 'High' }, { Description: longer }],
+    ['another value differs', { ActivityDate, Priority: 'High' }, { Description: longer, Priority: 'Low' }],
+    ['a word of it is longer', { ActivityDate }, { Description: 'Renewals' }],
+  ]) {
+    it(`is not a colleague's record with a longer text, where ${reason}`, async () => {
+      const counts = await loadCalls([{ Description: 'Renewal', ...ours }], [{ ...ours, ...theirs }]);
+      expect(counts).to.include({ inserted: 1, updated: 0 });
+    });
+  }
 });

@@ -24,3 +24,19 @@ export function asStored({ type }: FieldDescribe, value: Value): string | null {
 
 export const sameValue = (field: FieldDescribe, a: Value, b: Value): boolean =>
   a === b || asStored(field, a) === asStored(field, b);
+
+const TEXT_TYPES = new Set(['string', 'email', 'phone', 'url', 'textarea', 'combobox']);
+
+export const holdsText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
+
+/**
+ * Whether the record's value is the one sent, or is that text after a trigger has added words or changed the letter
+ * case. `ACME 1 (new)` contains `Acme 1`, but `Acme 12` does not.
+ */
+export function containsValue(field: FieldDescribe, sent: Value, inRecord: Value): boolean {
+  const [part, text] = [sent, inRecord].map((value) => asStored(field, value)?.toLowerCase().replaceAll('\r\n', '\n'));
+  if (!holdsText(field) || !part || !text) return sameValue(field, sent, inRecord);
+  const start = text.indexOf(part);
+  const neighbours = text.charAt(start - 1) + text.charAt(start + part.length);
+  return start >= 0 && !/[\p{L}\p{N}]/u.test(neighbours);
+}

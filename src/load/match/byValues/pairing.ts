@@ -127,7 +127,14 @@ export class Pairing {
         nearest.push(set);
         least = distance;
       }
-      for (const set of nearest.length > MAX_TIES ? [] : nearest) {
+      if (nearest.length > MAX_TIES) continue;
+      // A record that has a row's text with words added is closer to that row than to one with other text.
+      const addedTo = nearest.filter(({ equalRows }) => this.#differsOnlyByAddedText([equalRows[0]!, record]));
+      if (addedTo.length > 0) {
+        nearest = addedTo;
+        least -= 0.5;
+      }
+      for (const set of nearest) {
         if (least > set.distance) continue;
         if (least < set.distance) Object.assign(set, { closest: [], distance: least, isContested: false });
         set.closest.push(record);
@@ -147,6 +154,12 @@ export class Pairing {
     return distance;
   }
 
+  /** Whether the row and the record differ, but only as a trigger that adds to some text would make them. */
+  #differsOnlyByAddedText([row, record]: Pair): boolean {
+    const differing = this.#telling.filter((at) => row.values[at] && row.values[at] !== record.values[at]);
+    return differing.length > 0 && this.#profiler.onlyAddsText(row, record, differing);
+  }
+
   /** Whether the record cannot be a copy of the row, whatever else they share. */
   #isOtherRecord(row: RowProfile, record: RecordProfile): boolean {
     if (row.createdOn && record.createdOn && record.createdOn < row.createdOn) return true;
@@ -163,6 +176,7 @@ export class Pairing {
     sharing: Contest['sharing'],
   ): { lead: number; identifiers: number; isUnchanged: boolean } {
     const count = { agreeing: 0, differing: 0, filledIn: 0, sameParents: 0, otherParents: 0 };
+    let sharesRareValue = false;
     for (const at of this.#telling) {
       const field = this.#profiler.fields[at]!;
       const value = row.values[at];
@@ -171,13 +185,17 @@ export class Pairing {
       const isParent = row.parentFields.includes(field.name);
       if (isParent) count[isSame ? 'sameParents' : 'otherParents']++;
       if (!isSame) count[value === null ? 'filledIn' : 'differing']++;
-      else if (!isParent) count.agreeing += weightOf(this.#profiler.table, field, value);
+      const weight = isSame && !isParent ? weightOf(this.#profiler.table, field, value) : 0;
+      count.agreeing += weight;
+      sharesRareValue ||= weight === 1;
     }
+    // By itself, a longer text proves nothing: a colleague's "New York" contains the row's "York".
+    const isTriggersText = sharesRareValue && this.#differsOnlyByAddedText([row, record]);
     const parents = count.otherParents > 0 ? 0 : count.sameParents;
     // Under the row's own parent, a value that only the record has was most likely filled in by automation.
-    const differing = count.differing + (parents > 0 ? 0 : count.filledIn);
+    const filledIn = parents > 0 ? 0 : count.filledIn;
     return {
-      lead: count.agreeing - differing,
+      lead: count.agreeing + (isTriggersText ? count.differing : -count.differing) - filledIn,
       identifiers: parents + { key: 2, name: 1, nothing: 0 }[sharing],
       isUnchanged: count.differing + count.filledIn === 0,
     };

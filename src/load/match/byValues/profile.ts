@@ -4,7 +4,7 @@ import { isRequired } from '../../../schema/fields.ts';
 import { byRank } from '../../../schema/rank.ts';
 import { isRestamped, ruleOf } from '../../../schema/rules.ts';
 import { withoutDay } from '../../../transform/shiftDates/days.ts';
-import { asStored, type Value } from '../../model/storedValues.ts';
+import { asStored, containsValue, type Value } from '../../model/storedValues.ts';
 import { placeholderFor, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { inserts, isShifted, type Table } from '../../model/table.ts';
@@ -104,6 +104,17 @@ export class Profiler {
   ofRecord(record: TargetRecord): RecordProfile {
     const values = this.fields.map((field) => this.#compared(field, record[field.name]));
     return { id: record.Id!, values, createdOn: dayCreated(record) };
+  }
+
+  /** Whether, at each of these positions, the record has the row's text with words added, as in `Renewal (checked)`. */
+  onlyAddsText(row: RowProfile, record: RecordProfile, positions: number[]): boolean {
+    // A profile has only a hash of long text, so the values are read again.
+    const staged = this.#stage.staged.get(row.n);
+    const cells = this.#stage.found.get(this.table, record.id)!;
+    return positions.every((at) => {
+      const field = this.fields[at]!;
+      return containsValue(field, valueToWrite(this.table, staged, field), cells[field.name]);
+    });
   }
 
   /** The same text for a row and a record that agree in every field that is no lookup. */

@@ -1,14 +1,15 @@
 // A watched request may create its records after its rows have been sent again. This finds such duplicates.
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
+import { containsValue, holdsText } from '../../model/storedValues.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { nameOfSentRow, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
-import { contains, isEqual, RecordIndex } from './recordIndex.ts';
+import { isEqual, RecordIndex } from './recordIndex.ts';
 import { allCandidates, readRecords, searchFor, type RequestSearch } from './unaccounted.ts';
-import { asUserSees, filledFields, isLookup, isParentLookup, holdsText } from './values.ts';
+import { asUserSees, filledFields, isLookup, isParentLookup } from './values.ts';
 
 /** Changes nothing, in the org or in the journal. */
 export async function findDuplicateRecords(
@@ -85,7 +86,10 @@ function takeSuspects(
     const fields = kept.some(holdsText) ? kept.filter((field) => !isLookup(field)) : kept;
     // Text that a trigger only adds to, as in `Acme (17)`, still has to be there.
     const extended = [...rewritten].filter(
-      (field) => holdsText(field) && row.record[field.name] && contains(field, row.record, ours.get(row)!),
+      (field) =>
+        holdsText(field) &&
+        row.record[field.name] &&
+        containsValue(field, row.record[field.name], ours.get(row)![field.name]),
     );
     return index
       .containing(row.record, [...extended, ...fields])

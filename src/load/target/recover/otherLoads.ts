@@ -3,9 +3,10 @@
 import { idsIn, type Row } from '../../../core/row.ts';
 import { ignoreRefusal } from '../../../org/faults.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
+import { holdsText } from '../../model/storedValues.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
-import { filledFields, holdsText } from './values.ts';
+import { filledFields } from './values.ts';
 
 const PARENTS_CONSIDERED = 20;
 const PARENTS_SAMPLED = 3;

@@ -1,10 +1,11 @@
 import { sizeOfRow } from '../../../core/chunks.ts';
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
+import { holdsText } from '../../model/storedValues.ts';
 import type { SentRow } from '../../store/journal/pendingWrites.ts';
 import { RecordIndex } from './recordIndex.ts';
 import { allCandidates, type RequestSearch } from './unaccounted.ts';
-import { filledFields, isLookup, isParentLookup, holdsText, uniqueKeysOf } from './values.ts';
+import { filledFields, isLookup, isParentLookup, uniqueKeysOf } from './values.ts';
 
 /** Pairs the rows of requests that got no response with the records that they became, one to one. */
 export class RequestPairing {

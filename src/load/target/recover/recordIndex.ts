@@ -1,8 +1,7 @@
 import { cached } from '../../../core/cached.ts';
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
-import { asStored } from '../../model/storedValues.ts';
-import { holdsText } from './values.ts';
+import { asStored, containsValue, holdsText } from '../../model/storedValues.ts';
 
 const LONGEST_INDEXED_TEXT = 255;
 
@@ -22,7 +21,9 @@ export class RecordIndex {
 
   /** Like `equalTo`, but a text may be in another letter case or have been added to, as by a trigger. */
   containing(values: Row, fields: FieldDescribe[]): IteratorObject<Row> {
-    return this.#narrow(values, fields).filter((record) => fields.every((field) => contains(field, values, record)));
+    return this.#narrow(values, fields).filter((record) =>
+      fields.every((field) => containsValue(field, values[field.name], record[field.name])),
+    );
   }
 
   /** The records that have the rarest word of the values. */
@@ -60,13 +61,3 @@ function wordsOf(field: FieldDescribe, record: Row): string[] {
 
 export const isEqual = (field: FieldDescribe, one: Row, other: Row): boolean =>
   valueOf(field, one) === valueOf(field, other);
-
-/** `ACME 1 (new)` contains `Acme 1`, but `Acme 12` does not. */
-export function contains(field: FieldDescribe, sent: Row, record: Row): boolean {
-  const part = valueOf(field, sent)?.toLowerCase();
-  const text = valueOf(field, record)?.toLowerCase();
-  if (!holdsText(field) || part === undefined || text === undefined) return isEqual(field, sent, record);
-  const start = text.indexOf(part);
-  const neighbours = text.charAt(start - 1) + text.charAt(start + part.length);
-  return start >= 0 && !/[\p{L}\p{N}]/u.test(neighbours);
-}

@@ -3,11 +3,12 @@ import type { Row } from '../../../core/row.ts';
 import { allOf } from '../../../org/soql.ts';
 import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
+import { holdsText } from '../../model/storedValues.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, Verdict } from '../../store/journal/pendingWrites.ts';
 import { timeLiteral } from './baseline.ts';
 import { RecordIndex } from './recordIndex.ts';
-import { asUserSees, filledFields, isParentLookup, holdsText, parentIdsOf } from './values.ts';
+import { asUserSees, filledFields, isParentLookup, parentIdsOf } from './values.ts';
 
 /** A request with no response, and the unaccounted records that it may have created, oldest first. */
 export type RequestSearch = { request: PendingInsert; candidates: Set<Row> };

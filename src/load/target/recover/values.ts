@@ -4,10 +4,6 @@ import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts'
 import { LINK, VERSION } from '../../../plan/files.ts';
 import { ruleOf } from '../../../schema/rules.ts';
 
-const TEXT_TYPES = new Set(['string', 'email', 'phone', 'url', 'textarea', 'combobox']);
-
-export const holdsText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
-
 export const isLookup = ({ type }: FieldDescribe): boolean => type === 'reference';
 
 /** A lookup to a parent record. Every record has an owner and a record type, so those two tell nothing. */
