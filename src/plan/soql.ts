@@ -150,7 +150,7 @@ function refuseClauses(text: string): void {
 type Parser = typeof import('@jetstreamapp/soql-parser-js');
 
 /** The parser takes longer to load than all the rest of a plan takes to read, so plain clauses do without it. */
-export function parseClause(clause: string): ReturnType<Parser['parseQuery']> {
+function parseClause(clause: string): ReturnType<Parser['parseQuery']> {
   const parser = createRequire(import.meta.url)('@jetstreamapp/soql-parser-js') as Parser;
   try {
     return parser.parseQuery(`SELECT Id FROM Account ${clause}`);

@@ -3,12 +3,10 @@ import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
 import { sameName } from '../schema/describe.ts';
 import { nearestNames } from '../schema/nearest.ts';
-import { compileComparison } from '../source/conditions/comparison.ts';
-import { compileCondition, UnsupportedCondition, type Test } from '../source/conditions/condition.ts';
+import type { Operand, Test } from '../source/conditions/comparison.ts';
+import { compileCondition } from '../source/conditions/evaluator.ts';
+import { parseCondition } from '../source/conditions/syntax.ts';
 import { MASKED_COLUMN, type Column } from './columns.ts';
-import { ComputedTerm } from './computedTerm.ts';
-import { compileSql } from './filterStore.ts';
-import { parseFilter, type FilterTerm } from './filterSyntax.ts';
 import type { ImportFile, ImportStep, ImportTransform, RowTransform } from './rowTransform.ts';
 
 const messages = bundle('transform');
@@ -40,14 +38,14 @@ export const FILTERS_AFTER_EXPORT: ImportTransform[] = [
   { bind: (file) => bindFilter(file, 'targetRecordsFilter') },
 ];
 
-function bindSourceFilter(file: ImportFile): ImportStep | undefined {
+async function bindSourceFilter(file: ImportFile): Promise<ImportStep | undefined> {
   const { set, entry, history, columns } = file;
   if (!entry?.sourceRecordsFilter || entry.useSourceCsvFile) return bindFilter(file, 'sourceRecordsFilter');
   const likeness = history.compare();
   const wasApplied = history.wasApplied(sourceRecordsFilter.id, set, entry.sourceRecordsFilter);
   if (wasApplied && likeness === 'unchanged') return undefined;
   try {
-    return bindFilter(file, 'sourceRecordsFilter');
+    return await bindFilter(file, 'sourceRecordsFilter');
   } catch (error) {
     // The filter may be SOQL that only an org can apply. That is fine for the records that an org chose with it.
     // Only export writes `_masked`, so a masked file from another machine is taken to hold such records.
@@ -57,12 +55,12 @@ function bindSourceFilter(file: ImportFile): ImportStep | undefined {
   }
 }
 
-function bindFilter(file: ImportFile, key: FilterKey): ImportStep | undefined {
+async function bindFilter(file: ImportFile, key: FilterKey): Promise<ImportStep | undefined> {
   const { entry } = file;
   if (!entry?.[key]) return undefined;
   try {
     // The source filter is also SOQL, which ignores case, and must choose the same rows from a file as from an org.
-    const passes = compileFilter(file, entry[key], { ignoreCase: key === 'sourceRecordsFilter' });
+    const passes = await compileFilter(file, entry[key], { ignoreCase: key === 'sourceRecordsFilter' });
     return {
       apply(rows) {
         for (const row of rows) row.filtered ||= !passes(row.row);
@@ -78,43 +76,17 @@ export function compileFilter(
   { columns, hiddenColumns }: ImportFile,
   filter: string,
   { ignoreCase }: { ignoreCase: boolean },
-): (row: Row) => boolean {
+): Promise<Test<Row>> {
   if (filter.length > MAX_LENGTH) throw new Error(messages.getMessage('filter.tooLong', [MAX_LENGTH]));
-  return compileCondition(parseFilter(filter), (term) => {
-    const { test, compared } = compileTerm(term, columns, ignoreCase);
-    const masked = compared.find((column) => hiddenColumns.includes(column));
-    if (masked) throw new Error(messages.getMessage('filter.masked', [masked.written]));
-    return test;
+  return compileCondition(parseCondition(filter), {
+    field(path, { asksIfEmpty }): Operand<Row> {
+      const column = findColumn(columns, path);
+      if (hiddenColumns.includes(column) && !asksIfEmpty)
+        throw new Error(messages.getMessage('filter.masked', [column.written]));
+      const { name, field } = column;
+      return { name, type: field?.type ?? 'string', ignoreCase, valueIn: (row) => row[name] || null };
+    },
   });
-}
-
-/** `compared` are the columns whose value counts, and not just whether they have one. */
-type CompiledTerm = { test: Test<Row>; compared: Column[] };
-
-function compileTerm({ tokens, comparison }: FilterTerm, columns: Column[], ignoreCase: boolean): CompiledTerm {
-  if (!comparison) return computeTerm(tokens, columns, ignoreCase);
-  const column = findColumn(columns, comparison.column);
-  const { name, field } = column;
-  const operand = { name, type: field?.type ?? 'string', ignoreCase, valueIn: (row: Row) => row[name] || null };
-  try {
-    return {
-      test: compileComparison(operand, comparison),
-      compared: comparison.literals.some(Boolean) ? [column] : [],
-    };
-  } catch (error) {
-    // Unlike SOQL, SFDMU's SQL compares a column with text of any form, as in `CloseDate > '2024'`.
-    if (error instanceof UnsupportedCondition) return computeTerm(tokens, columns, ignoreCase);
-    throw error;
-  }
-}
-
-function computeTerm(tokens: string[], columns: Column[], ignoreCase: boolean): CompiledTerm {
-  const normalize = (text: string): string => (ignoreCase ? lowerCaseAccents(text) : text);
-  const term = new ComputedTerm(tokens.map(normalize), (name) => findColumn(columns, name), { ignoreCase });
-  const isMet = compileSql(term.sql);
-  const test = (row: Row): boolean =>
-    isMet(term.parameters.map(({ name }) => (row[name] ? normalize(row[name]) : null)));
-  return { test, compared: term.compared };
 }
 
 function findColumn(columns: Column[], name: string): Column {
@@ -124,6 +96,3 @@ function findColumn(columns: Column[], name: string): Column {
   const names = columns.map(({ written }) => written);
   throw new Error(messages.getMessage('filter.unknownColumn', [name, nearestNames(name, names).join(', ')]));
 }
-
-/** SQLite ignores the case of ASCII letters only. */
-const lowerCaseAccents = (text: string): string => text.replace(/\P{ASCII}+/gu, (letters) => letters.toLowerCase());

@@ -31,6 +31,15 @@ C,,100,,true
     'Price__c BETWEEN 10 AND Price__c': 'BC',
     "UPPER(Short__c) = 'HOT' OR LEN(Short__c) = 5": 'AB',
     "Short__c = 'HOT'": '',
+    'Short__c IS NOT NULL AND 9 < Price__c': 'B',
+    'Price__c NOT BETWEEN -1 AND 9.5': 'BC',
+    '(Price__c + 1) / 4 = 2.5 OR ABS(-Price__c) % 30 = 10 AND Active__c': 'AC',
+    "CASE Name WHEN 'A' THEN 2 WHEN 'B' THEN 0 END": 'A',
+    "COALESCE(Short__c, '') = '' OR INSTR(Short__c, 'ho')": 'BC',
+    "UPPER(Short__c) NOT IN ('HOT')": 'AC',
+    "SUBSTR(LOWER(TRIM(Short__c)), -3) || Name = 'dayA' OR ROUND(Price__c / 3, 1) = 3.3": 'AB',
+    "IFNULL(Made__c, 2020-01-01) < DATE('2024-01-01', '+5 days')": 'AC',
+    "Made__c > '2024' AND CALENDAR_QUARTER(Made__c) = 2": 'B',
   };
   for (const [filter, names] of Object.entries(kept))
     it(`keep ${names || 'no row'} for ${filter}`, async () => {
@@ -42,6 +51,17 @@ C,,100,,true
     const accents = entry(ITEMS, { sourceRecordsFilter: "Name = 'école' OR Name LIKE 'Ü%'" });
     const run = await load([accents], { 'Item__c.csv': 'Name\nÉcole\nüber\nother\n' });
     expect(loaded(run, ['Name']).flat()).to.have.members(['École', 'über']);
+  });
+
+  it('take the day of a date and time', async () => {
+    const org = await startOrg({ schema: { Visit__c: { fields: { At__c: { type: 'datetime' } } } } });
+    const visits = entry('SELECT Name, At__c FROM Visit__c', { targetRecordsFilter: 'DATE(At__c) = 2024-01-31' });
+    const run = await load(
+      [visits],
+      { 'Visit__c.csv': 'Name,At__c\nA,2024-01-31T23:00:00Z\nB,2024-02-01T01:00:00Z\n' },
+      org,
+    );
+    expect(loaded(run, ['Name'], 'Visit__c')).to.deep.equal([['A']]);
   });
 
   it('apply to an exported file if they came after the export, and to a useSourceCSVFile file', async () => {
@@ -73,6 +93,8 @@ C,,100,,true
     'Name IN (SELECT 1)': 'SELECT cannot stand there',
     "Name = 'A' -- or B": '-- cannot stand there',
     'zeroblob(9) = 1': 'zeroblob cannot stand there',
+    'Price__c NOT': 'NOT cannot stand there',
+    'LEN(Name, 1) = 1': 'LEN has the wrong number of parameters',
     'Made__c = LAST_N_DAYS:30': 'there is no column LAST_N_DAYS',
   };
   for (const [filter, text] of Object.entries(problems))

@@ -97,7 +97,9 @@ describe('conditions on a source folder', () => {
     const org = await startOrg({ schema });
     const [a, b] = [org.newId('Account'), org.newId('Account')];
     const csv = `Id,Big__c,Seen__c\n${a},123456789012345678,2023-12-31 23:00:00\n${b},123456789012345679,2024-01-01 00:00:00\n`;
-    for (const where of ['Big__c > 123456789012345678', 'CALENDAR_YEAR(Seen__c) = 2024']) {
+    const ofMonday = 'DAY_IN_WEEK(Seen__c) = 2 AND DAY_IN_MONTH(Seen__c) = 1 AND DAY_ONLY(Seen__c) = 2024-01-01';
+    const ofJanuary = 'CALENDAR_QUARTER(Seen__c) = 1 AND CALENDAR_MONTH(Seen__c) = 1 AND HOUR_IN_DAY(Seen__c) = 0';
+    for (const where of ['Big__c > 123456789012345678', 'CALENDAR_YEAR(Seen__c) = 2024', ofMonday, ofJanuary]) {
       const { folder } = await exportFrom(org, folderOf({ 'Account.csv': csv }), planOf([`WHERE ${where}`]));
       expect(folder.csv('Account.csv')).to.deep.equal([{ Id: b }]);
     }
@@ -112,6 +114,8 @@ describe('conditions on a source folder', () => {
       "WHERE Owner.Alias = 'x'": 'there is no User.csv',
       "WHERE Nmae = 'x'": 'Account has no Nmae (the nearest are Name',
       'WHERE Id IN (SELECT AccountId FROM Case)': 'there is no Case.csv',
+      'WHERE FISCAL_YEAR(Since__c) = 2024': 'FISCAL_YEAR cannot stand there',
+      "WHERE Since__c > 'soon'": '"soon" is no value for Since__c',
       'WHERE Name = TODAY': 'Name is not a date field',
       'ORDER BY Phone LIMIT 1': 'Account.csv has no column Phone',
     };

@@ -1,56 +1,42 @@
-/** Compares a field with literals by SOQL's rules, for a source folder and for the record filters alike. */
-import { bundle } from '../../core/messages.ts';
-import { isText, ValueReader } from '../../csv/values.ts';
-import { UnsupportedCondition, type Test } from './condition.ts';
+/** Compares a value with literals by SOQL's rules. */
+import { ValueReader } from '../../csv/values.ts';
+import type { Period } from './dates.ts';
 import { comparableForm, type ValueKind } from './ordering.ts';
+import { UnsupportedCondition, type Operator } from './syntax.ts';
 
-const messages = bundle('sourceFolder');
+export type Test<R> = (record: R) => boolean;
 
-export type Operator = '=' | '!=' | '<' | '<=' | '>' | '>=' | 'IN' | 'NOT IN' | 'LIKE' | 'INCLUDES' | 'EXCLUDES';
-
-/** From `start` up to, but not including, `end`, in epoch milliseconds. */
-export type Period = { start: number; end: number };
-
-/** Null, a value as it was written without its quotes, or the days that a date stands for. `\%` and `\_` stay escaped. */
+/** Null, a value as it was written without its quotes, or the days that a date stands for. */
 export type Literal = string | Period | null;
 
-export type Comparison = { operator: Operator; literals: Literal[] };
-
-/** Something to compare: a column, or a path through parents. `valueIn` gives canonical text, as a `Row` holds it. */
+/** Something to compare: a column, a path through parents, or a computed value. `valueIn` gives canonical text. */
 export type Operand<R> = ValueKind & { name: string; valueIn: (record: R) => string | null };
-
-const OPPOSITES: Partial<Record<Operator, Operator>> = { '!=': '=', 'NOT IN': 'IN', EXCLUDES: 'INCLUDES' };
 
 const literalReader = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
-/** An empty field equals null and nothing else. So it passes `!=`, `NOT IN` and `EXCLUDES`, and fails every other comparison. */
-export function compileComparison<R>(operand: Operand<R>, { operator, literals }: Comparison): Test<R> {
-  const opposite = OPPOSITES[operator];
-  if (opposite) {
-    const negated = compileComparison(operand, { operator: opposite, literals });
-    return (record) => !negated(record);
-  }
-  const values = literals.filter((literal) => literal !== null && literal !== '');
-  const matchesEmpty = values.length < literals.length && (operator === '=' || operator === 'IN');
-  const matches = valueTest(operand, operator, values as Array<string | Period>);
+/** A record passes if any of the literals lets it. An empty field equals null, and fails every other comparison. */
+export function compileComparison<R>(operand: Operand<R>, operator: Operator, literals: Literal[]): Test<R> {
+  const values = literals.filter((literal) => literal !== null).filter((literal) => literal !== '');
+  const matchesEmpty = values.length < literals.length && operator === '=';
+  const matches = valueTest(operand, operator, values);
   return (record) => {
     const value = operand.valueIn(record);
-    return value === null ? matchesEmpty : matches(value);
+    return value ? matches(value) : matchesEmpty;
   };
 }
 
 function valueTest<R>(operand: Operand<R>, operator: Operator, literals: Array<string | Period>): Test<string> {
   const texts = literals.filter((literal) => typeof literal === 'string');
   const periods = literals.filter((literal) => typeof literal !== 'string');
-  if (periods.length > 0 && operand.type !== 'date' && operand.type !== 'datetime')
-    throw new UnsupportedCondition(messages.getMessage('reason.notADateField', [operand.name]));
+  if (periods.length > 0 && !operand.type.startsWith('date'))
+    throw new UnsupportedCondition('notADateField', operand.name);
   if (operator === 'LIKE') return anyOf(texts.map(likeTest));
   if (operator === 'INCLUDES') return anyOf(texts.map(includesTest));
 
   const formOf = comparableForm(operand);
   const forms = texts.map((text) => formOf(canonicalLiteral(operand, text)));
   const periodTests = periods.map((period) => periodTest(operator, period));
-  if (operator === '=' || operator === 'IN') {
+  if (operator === '=') {
     const wanted = new Set(forms);
     return anyOf([(value) => wanted.has(formOf(value)), ...periodTests]);
   }
@@ -64,10 +50,9 @@ const anyOf =
     tests.some((test) => test(value));
 
 function canonicalLiteral<R>({ name, type }: Operand<R>, text: string): string {
-  if (isText(type)) return text.replace(/\\([\\%_])/g, '$1');
   const value = literalReader.read(text, type);
   if (typeof value === 'string') return value;
-  throw new UnsupportedCondition(messages.getMessage('reason.wrongType', [text, name, type]));
+  throw new UnsupportedCondition('wrongType', text, name, type);
 }
 
 function isInOrder(value: string, operator: Operator, bound: string): boolean {
@@ -94,6 +79,7 @@ function includesTest(literal: string): Test<string> {
   };
 }
 
+/** `\%` and `\_` stand for those characters themselves. */
 function likeTest(pattern: string): Test<string> {
   const segments: string[][] = [[]];
   for (const [symbol] of pattern.matchAll(/\\.|./gsu)) {
@@ -107,15 +93,4 @@ function likeTest(pattern: string): Test<string> {
   const middle = others.map((segment, index) => `(?=(.*?${segment}))\\${index + 1}`).join('');
   const expression = new RegExp(`^${first}${middle}${last === undefined ? '' : `.*${last}`}$`, 'isu');
   return (value) => expression.test(value);
-}
-
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', b: '\b', f: '\f' };
-
-/** The text of a quoted literal. The escapes that matter to LIKE stay. */
-export function unquote(quoted: string): string {
-  return quoted.slice(1, -1).replace(/\\(u[0-9a-f]{4}|[^])|''/gi, (pair, escaped?: string) => {
-    if (escaped === undefined) return quoted.startsWith("'") ? "'" : pair;
-    if (escaped.length > 1) return String.fromCharCode(Number.parseInt(escaped.slice(1), 16));
-    return '\\%_'.includes(escaped) ? pair : (ESCAPES[escaped.toLowerCase()] ?? escaped);
-  });
 }

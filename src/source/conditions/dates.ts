@@ -1,5 +1,8 @@
-/** SOQL's relative dates and date functions, in UTC. A week begins on Sunday. */
-import type { Period } from './comparison.ts';
+/** The days that SOQL's dates stand for, in UTC. A week begins on Sunday. */
+import { UnsupportedCondition } from './syntax.ts';
+
+/** From `start` up to, but not including, `end`, in epoch milliseconds. */
+export type Period = { start: number; end: number };
 
 const RELATIVE_DATE = /^(THIS|LAST|NEXT|N)_(?:N_)?(DAY|WEEK|MONTH|QUARTER|YEAR)(?:S(?:_AGO)?:(\d+))?$/;
 const ALIASES: Record<string, string> = {
@@ -10,12 +13,13 @@ const ALIASES: Record<string, string> = {
   NEXT_90_DAYS: 'NEXT_N_DAYS:90',
 };
 
-/** Undefined for a literal that depends on the org's settings, such as THIS_FISCAL_YEAR. */
-export function relativePeriod(literal: string, now: Date): Period | undefined {
+/** Takes a day or a relative date. Throws for one that depends on the org's settings, such as THIS_FISCAL_YEAR. */
+export function periodOf(literal: string, now: Date): Period {
+  if (/^\d/.test(literal)) return periodOf('TODAY', new Date(literal));
   const written = literal.toUpperCase().replace(/\s/g, '');
   const name = ALIASES[written] ?? written;
   const [, direction, unit, count = '1'] = RELATIVE_DATE.exec(name) ?? [];
-  if (!unit) return undefined;
+  if (!unit) throw new UnsupportedCondition('unsupported', literal);
   const n = Number(count);
   const period = (from: number, to: number): Period => ({
     start: startOf(unit, from, now),
@@ -39,21 +43,3 @@ function startOf(unit: string, offset: number, now: Date): number {
   if (unit === 'QUARTER') return Date.UTC(year, month - (month % 3) + 3 * offset);
   return Date.UTC(year + offset, 0);
 }
-
-export function periodOfDay(date: string): Period {
-  const day = new Date(date);
-  return { start: startOf('DAY', 0, day), end: startOf('DAY', 1, day) };
-}
-
-const numberAt = (start: number, end: number) => (value: string) => String(Number(value.slice(start, end)));
-
-/** Each takes a canonical date or datetime. */
-export const DATE_FUNCTIONS: Record<string, { type: string; of: (value: string) => string }> = {
-  CALENDAR_YEAR: { type: 'int', of: numberAt(0, 4) },
-  CALENDAR_QUARTER: { type: 'int', of: (value) => String(Math.ceil(Number(value.slice(5, 7)) / 3)) },
-  CALENDAR_MONTH: { type: 'int', of: numberAt(5, 7) },
-  DAY_IN_MONTH: { type: 'int', of: numberAt(8, 10) },
-  DAY_IN_WEEK: { type: 'int', of: (value) => String(new Date(value.slice(0, 10)).getUTCDay() + 1) },
-  DAY_ONLY: { type: 'date', of: (value) => value.slice(0, 10) },
-  HOUR_IN_DAY: { type: 'int', of: numberAt(11, 13) },
-};

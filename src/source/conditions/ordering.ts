@@ -1,11 +1,12 @@
 /** When SOQL takes two values for equal, and in which order it puts them. */
 import { isNumeric } from '../../core/numbers.ts';
 import { isText } from '../../csv/values.ts';
+import { UnsupportedCondition } from './syntax.ts';
 
 /** `picklist` lists a picklist's values in the order of their definition. */
 export type ValueKind = { type: string; ignoreCase: boolean; picklist?: string[] };
 
-export type SortTerm = ValueKind & { isDescending: boolean; nullsLast: boolean };
+type Direction = { isDescending: boolean; nullsLast: boolean };
 
 /** More than any number of Salesforce has on either side of its point. */
 const DIGITS = 40;
@@ -23,8 +24,18 @@ function comparableNumber(value: string): string {
   return value.startsWith('-') ? `-${digits.replace(/\d/g, (digit) => String(9 - Number(digit)))}` : digits;
 }
 
+/** The terms of an ORDER BY that `plan/soql.ts` has accepted. */
+export function parseOrder(soql: string): Array<Direction & { path: string }> {
+  if (soql.includes('(')) throw new UnsupportedCondition('unsupported', soql);
+  return soql.split(',').map((term) => ({
+    path: term.trim().replace(/\s.*/s, ''),
+    isDescending: /\S\s+DESC\b/i.test(term),
+    nullsLast: /\sNULLS\s+LAST\b/i.test(term),
+  }));
+}
+
 /** Gives bytes that sort as ORDER BY sorts the values. The bytes of several terms can be put one after the other. */
-export function sortKeyMaker(term: SortTerm): (value: string | null) => Uint8Array {
+export function sortKeyMaker(term: ValueKind & Direction): (value: string | null) => Uint8Array {
   const { picklist, isDescending, nullsLast } = term;
   const formOf = comparableForm(term);
   const positions = new Map(picklist?.map((value, index) => [formOf(value), index]));

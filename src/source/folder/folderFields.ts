@@ -1,5 +1,4 @@
 /** Finds the value of a field or a path in a source folder: in the record's own columns, or in its parents' files. */
-import { bundle } from '../../core/messages.ts';
 import {
   fieldOf,
   lookupOf,
@@ -10,12 +9,10 @@ import {
   type ObjectDescribe,
 } from '../../schema/describe.ts';
 import type { Operand } from '../conditions/comparison.ts';
-import { UnsupportedCondition } from '../conditions/condition.ts';
+import { UnsupportedCondition } from '../conditions/syntax.ts';
 import { nearestList } from '../nearestField.ts';
 import type { FolderRecord, FolderTable } from './folderTable.ts';
 import type { FolderTables } from './folderTables.ts';
-
-const messages = bundle('sourceFolder');
 
 export type FolderObject = { describe: ObjectDescribe; table: FolderTable };
 export type FolderField = Operand<FolderRecord>;
@@ -23,7 +20,7 @@ export type FolderField = Operand<FolderRecord>;
 /** The folder lacks a file or a column. The message says which. */
 export class NotInFolder extends UnsupportedCondition {}
 
-export const noFile = (object: string): NotInFolder => new NotInFolder(messages.getMessage('reason.noFile', [object]));
+export const noFile = (object: string): NotInFolder => new NotInFolder('noFile', object);
 
 /** Throws `NotInFolder` if a file or a column on the way is missing. */
 export async function folderField(tables: FolderTables, object: FolderObject, path: string): Promise<FolderField> {
@@ -33,9 +30,7 @@ export async function folderField(tables: FolderTables, object: FolderObject, pa
   if (!start) {
     const known =
       rest.length > 0 ? describe.fields.flatMap((field) => field.relationshipName ?? []) : namesOf(describe.fields);
-    throw new UnsupportedCondition(
-      messages.getMessage('reason.unknownField', [describe.name, step, nearestList(step, known)]),
-    );
+    throw new UnsupportedCondition('unknownField', describe.name, step, nearestList(step, known));
   }
   if (rest.length === 0) return ownField(object, start);
   const end = table.has(path) ? await tables.resolvePath(describe, path) : undefined;
@@ -68,7 +63,7 @@ function ownField({ describe, table }: FolderObject, field: FieldDescribe): Fold
     const parts = NAME_PARTS.map((part) => table.columnReader(part, 'string'));
     return { ...own, valueIn: (record) => parts.flatMap((part) => part(record) ?? []).join(' ') || null };
   }
-  throw new NotInFolder(messages.getMessage('reason.noColumn', [describe.name, field.name]));
+  throw new NotInFolder('noColumn', describe.name, field.name);
 }
 
 /** A parent's field, by the parent's id. It is empty if the folder does not hold the parent. */

@@ -4,17 +4,10 @@ import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import { isText, ValueReader } from '../../csv/values.ts';
-import { compileComparison, type Literal } from '../conditions/comparison.ts';
-import { compileCondition, leavesOf, UnsupportedCondition, type Test } from '../conditions/condition.ts';
-import { DATE_FUNCTIONS } from '../conditions/dates.ts';
-import { comparableForm, sortKeyMaker } from '../conditions/ordering.ts';
-import {
-  parseCondition,
-  parseOrder,
-  type SemiJoin,
-  type SoqlComparison,
-  type SoqlCondition,
-} from '../conditions/soqlTree.ts';
+import { compileComparison, type Test } from '../conditions/comparison.ts';
+import { compileCondition } from '../conditions/evaluator.ts';
+import { comparableForm, parseOrder, sortKeyMaker } from '../conditions/ordering.ts';
+import { parseCondition, UnsupportedCondition, type Expression, type Subquery } from '../conditions/syntax.ts';
 import type { QueryCondition, QuerySpec, ValueFilter } from '../recordSource.ts';
 import { folderField, noFile, type FolderField, type FolderObject } from './folderFields.ts';
 import { recordOf, type FolderRecord } from './folderTable.ts';
@@ -92,7 +85,7 @@ export class FolderQuery {
       case 'soql': {
         const { soql, place = describe.name } = condition;
         return cached(this.#soqlTests, `${describe.name} ${soql}`, () =>
-          naming(place, `WHERE ${soql}`, () => this.#compile(object, parseCondition(soql, this.#now))),
+          naming(place, `WHERE ${soql}`, () => this.#compile(object, parseCondition(soql))),
         );
       }
       case 'checkbox': {
@@ -107,7 +100,8 @@ export class FolderQuery {
       }
       case 'otherValue': {
         const field = await folderField(this.#tables, object, condition.field);
-        return compileComparison(field, { operator: 'NOT IN', literals: [null, ...condition.values] });
+        const isKnown = compileComparison(field, '=', [null, ...condition.values]);
+        return (record) => !isKnown(record);
       }
       case 'anyOf': {
         const tests = await Promise.all(condition.alternatives.map((all) => this.#allOf(object, all)));
@@ -116,33 +110,15 @@ export class FolderQuery {
     }
   }
 
-  async #compile(object: FolderObject, condition: SoqlCondition): Promise<RecordTest> {
-    const tests = new Map<SoqlComparison, RecordTest>();
-    for (const comparison of leavesOf(condition)) tests.set(comparison, await this.#comparisonTest(object, comparison));
-    return compileCondition(condition, (comparison) => tests.get(comparison)!);
+  #compile(object: FolderObject, condition: Expression): Promise<RecordTest> {
+    return compileCondition(condition, {
+      field: (path) => folderField(this.#tables, object, path),
+      soql: { now: this.#now, idsOf: (subquery) => this.#idsOf(subquery) },
+    });
   }
 
-  async #comparisonTest(object: FolderObject, comparison: SoqlComparison): Promise<RecordTest> {
-    const { path, dateFunction, semiJoin, operator, literals } = comparison;
-    const field = await folderField(this.#tables, object, path);
-    if (dateFunction) return compileComparison(withDateFunction(field, dateFunction), comparison);
-    if (!semiJoin) {
-      // To SOQL, a checkbox that is null is one that is false.
-      const asCheckbox = (literal: Literal): Literal => literal ?? 'false';
-      if (field.type !== 'boolean') return compileComparison(field, comparison);
-      const checkbox = { ...field, valueIn: (record: FolderRecord) => field.valueIn(record) ?? 'false' };
-      return compileComparison(checkbox, { operator, literals: literals.map(asCheckbox) });
-    }
-    const index = await this.#idsOf(semiJoin);
-    return (record) => {
-      const id = field.valueIn(record);
-      const isAmong = id !== null && this.#tables.store.isInIndex(index, id);
-      return operator === 'IN' ? isAmong : !isAmong;
-    };
-  }
-
-  /** Puts the ids that a semi-join selects into an index of the store, and returns its number. */
-  async #idsOf({ object: name, field, where }: SemiJoin): Promise<number> {
+  /** Puts the ids that a subquery selects into an index of the store, and gives a function that looks for one there. */
+  async #idsOf({ object: name, field, where }: Subquery): Promise<Test<string>> {
     const tables = this.#tables;
     const describe = await tables.describe(name);
     const table = describe && (await tables.open(describe));
@@ -154,7 +130,7 @@ export class FolderQuery {
     const ids = records.map(valueIn).filter((id) => id !== null);
     const index = tables.store.newNumber();
     for (const page of chunks(ids, PAGE_ROWS)) tables.store.addToIndex(index, page);
-    return index;
+    return (id) => tables.store.isInIndex(index, id);
   }
 }
 
@@ -169,17 +145,6 @@ function search({ table }: FolderObject, field: FolderField, given: Iterable<str
     const value = field.valueIn(record);
     return value !== null && wanted.has(formOf(value));
   });
-}
-
-function withDateFunction(field: FolderField, name: string): FolderField {
-  if (field.type !== 'date' && field.type !== 'datetime')
-    throw new UnsupportedCondition(messages.getMessage('reason.notADateField', [field.name]));
-  const { type, of } = DATE_FUNCTIONS[name]!;
-  const valueIn = (record: FolderRecord): string | null => {
-    const date = field.valueIn(record);
-    return date && of(date);
-  };
-  return { ...field, type, valueIn };
 }
 
 /** If the work finds something that cannot be evaluated, the error quotes the clause and says where the plan has it. */

@@ -44,12 +44,14 @@ async function readOverrides(context: ImportContext, entry: Entry): Promise<Fiel
   return all.filter((override) => override !== undefined);
 }
 
-function bind(context: ImportContext, file: ImportFile, fieldOverrides: FieldOverride[]): ImportStep {
-  const rules = fieldOverrides.map((override) => ({
-    override,
-    applies: conditionOf(context, file, override),
-    related: relatedColumns(file, override.field),
-  }));
+async function bind(context: ImportContext, file: ImportFile, fieldOverrides: FieldOverride[]): Promise<ImportStep> {
+  const rules = await Promise.all(
+    fieldOverrides.map(async (override) => ({
+      override,
+      applies: await conditionOf(context, file, override),
+      related: relatedColumns(file, override.field),
+    })),
+  );
   const fields = [...new Set(fieldOverrides.map(({ field }) => field))];
   // Where `set` does not apply, a field that the entry would not write without it must be left alone.
   const unwritten = fields.filter((field) => !isWrittenWithoutSet(file, field));
@@ -80,14 +82,14 @@ function setField(fileRow: FileRow, { field, value, parentObject }: FieldOverrid
   if (field.type === 'reference') fileRow.row[targetParentColumn(field)] = parentObject ?? null;
 }
 
-function conditionOf(
+async function conditionOf(
   { diagnostics }: ImportContext,
   file: ImportFile,
   { field, where }: FieldOverride,
-): (row: Row) => boolean {
+): Promise<(row: Row) => boolean> {
   if (!where) return () => true;
   try {
-    return compileFilter(file, where, { ignoreCase: false });
+    return await compileFilter(file, where, { ignoreCase: false });
   } catch (error) {
     const tokens = [file.entry?.place, field.name, (error as Error).message];
     diagnostics.error(messages.createError('error.invalidSetCondition', tokens));
