@@ -6,6 +6,7 @@ import type { Printer } from './planCommand.ts';
 import {
   estimateTables,
   fitVerdict,
+  MAX_JOINS_SHOWN,
   objectTable,
   setHeading,
   setNotes,
@@ -36,11 +37,13 @@ function printSets(out: Printer, sets: SetSelection[], tablesOf: (set: SetSelect
 
 export function showEstimate(out: Printer, estimate: EstimateResult): void {
   const { sets, why, storageBytes, apiCalls } = estimate;
+  const figures = [count(totalOf(sets, 'uniqueRows')), size(storageBytes), count(apiCalls)];
+  out.log([fitVerdict(estimate), messages.getMessage('summary.estimate', figures)].filter(Boolean).join('\n'));
   if (why?.chain.length) print(out, whyTable(why));
   else if (why) out.log(whyNot(why));
   printSets(out, sets, (set) => estimateTables(set, { brief: true }));
-  const figures = [count(totalOf(sets, 'uniqueRows')), size(storageBytes), count(apiCalls)];
-  out.log([messages.getMessage('summary.estimate', figures), fitVerdict(estimate)].filter(Boolean).join('\n'));
+  const hiddenJoins = sets.flatMap(({ joins }) => (joins.length > MAX_JOINS_SHOWN ? joins : []));
+  if (hiddenJoins.length > 0) out.log(messages.getMessage('joinsHidden', [hiddenJoins.length]));
 }
 
 export function showExport(out: Printer, { sets, apiCalls }: { sets: SetSelection[]; apiCalls: number }): void {

@@ -17,7 +17,8 @@ export type SelectionTable = {
 
 const MAX_KEYS_SHOWN = 20;
 const MAX_LARGEST_SHOWN = 8;
-const MAX_JOINS_SHOWN = 15;
+/** On a terminal. */
+export const MAX_JOINS_SHOWN = 15;
 const MAX_HIERARCHIES_SHOWN = 3;
 
 export const ARROWS: Record<Direction, string> = { down: '↓', up: '↑' };
@@ -65,28 +66,6 @@ function joinTotalsTable(set: SetSelection): SelectionTable {
   return { ...table('joinTotals', total > unique ? rows : []), totalled: true };
 }
 
-/** One line for each relationship and direction, the largest first. */
-function joinSummaryTable({ joins }: SetSelection): SelectionTable {
-  const groups = Map.groupBy(joins, ({ relationship, direction }) => `${relationship} ${direction}`);
-  const sums = [...groups.values()]
-    .map((group) => ({ ...group[0]!, times: group.length, rows: group.reduce((sum, { rows }) => sum + rows, 0) }))
-    .sort((a, b) => b.rows - a.rows);
-  const lines = sums
-    .slice(0, MAX_JOINS_SHOWN)
-    .map(({ relationship, direction, times, rows }) => [
-      relationship,
-      directionLabel(direction),
-      count(times),
-      count(rows),
-    ]);
-  const others = sums.slice(MAX_JOINS_SHOWN);
-  if (others.length > 0) {
-    const sumOf = (figure: 'times' | 'rows'): string => count(others.reduce((sum, join) => sum + join[figure], 0));
-    lines.push([messages.getMessage('others', [others.length]), '', sumOf('times'), sumOf('rows')]);
-  }
-  return table('joinSummary', lines, joins.length);
-}
-
 const joinTable = ({ joins }: SetSelection): SelectionTable =>
   table(
     'joins',
@@ -122,15 +101,13 @@ function hierarchyTable({ hierarchies = [] }: SetSelection): SelectionTable {
   return table('hierarchies', rows);
 }
 
-/** The rows to export, and then the tables that explain them, without the empty ones. `brief` sums up the long ones. */
+/** The rows to export, and then the tables that explain them, without the empty ones. `brief` leaves out what is too long for a terminal. */
 export function estimateTables(set: SetSelection, { brief = false } = {}): SelectionTable[] {
-  const joins = brief && set.joins.length > MAX_JOINS_SHOWN ? joinSummaryTable(set) : joinTable(set);
+  const joins = brief && set.joins.length > MAX_JOINS_SHOWN ? [] : [joinTable(set), joinTotalsTable(set)];
   const hierarchies = hierarchyTable(set);
   const hidden = brief ? hierarchies.rows.splice(MAX_HIERARCHIES_SHOWN) : [];
   if (hidden.length > 0) hierarchies.rows.push([messages.getMessage('others', [hidden.length]), '']);
-  return [objectTable(set), largestTable(set), hierarchies, joins, joinTotalsTable(set)].filter(
-    ({ rows }) => rows.length > 0,
-  );
+  return [objectTable(set), largestTable(set), hierarchies, ...joins].filter(({ rows }) => rows.length > 0);
 }
 
 /** Where the set starts, what changed it (a fallback, `--fit` or an exclusion), and the objects that it leaves empty. */

@@ -3,7 +3,7 @@ import { plainDisplay } from '../../src/cli/progress.ts';
 import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
 
 describe('output leads with what was asked for', () => {
-  it('gives the rows to export first, and sums up the joins of 20 criteria', async () => {
+  it('gives the rows to export first, and leaves the joins of 20 criteria to the report', async () => {
     const org = await startOrg();
     const names = Array.from({ length: 20 }, (_, n) => `A${n}`);
     for (const Name of names) {
@@ -28,10 +28,10 @@ describe('output leads with what was asked for', () => {
 
     const { joins } = result.sets[0];
     expect(joins.length).to.be.at.least(40);
-    expect(stdout).to.include('Starting rows: Account (20).').and.include(`${joins.length} joins, summed up`);
+    expect(stdout).to.include('Starting rows: Account (20).').and.include(`The ${joins.length} joins that select`);
     expect(/│ Account +│.*/.exec(stdout)![0]).to.match(/│ +20 │ +40 KB │/);
-    expect(stdout).to.match(/│ Contact\.AccountId +│ ↓ down +│ +20 │ +20 │/);
-    expect(stdout.split('\n').length).to.be.below(55);
+    expect(stdout).to.match(/│ Contact\.AccountId +│ ↓ down +│ +20 │ +33% │/);
+    expect(stdout.split('\n').length).to.be.below(35);
   });
 
   it('keeps the alias of the org in a hint', async () => {

@@ -43,10 +43,10 @@ describe('what a job between two orgs prints', () => {
     expect(stderr.match(/the flow Welcome/g)).to.have.length(1);
   });
 
-  it('calls the org of --against by its alias', async () => {
+  it('starts with the verdict of --against, and calls that org by its alias', async () => {
     const { run } = await twoOrgs();
     const { stdout } = await run('estimate', '--target-org', 'live', '--against', 'trial');
 
-    expect(stdout).to.include('It fits in trial:');
+    expect(stdout).to.match(/^It fits in trial:/);
   });
 });
