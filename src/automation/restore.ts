@@ -41,7 +41,7 @@ export type Restoration = { restored: Switch[]; failures: SwitchFailure[] };
 type Restore = { switches: Switch[]; unsettled: Switch[]; userId: string; deployId?: string };
 
 /** Restores what the journal says this folder has paused, and deletes the File if nothing has failed. */
-export async function restorePause({ api, record, save }: Pause): Promise<SwitchFailure[]> {
+export async function restorePause({ api, record, save }: Pause): Promise<Restoration> {
   const { list, documentId, switched, inFlight, inDoubt, deployId } = record;
   // Without its File, the record is kept only for what is in doubt, and the wait for that has been made.
   const unsettled = documentId ? [...inFlight, ...inDoubt] : [];
@@ -59,13 +59,13 @@ export async function restorePause({ api, record, save }: Pause): Promise<Switch
   const failed = failures.map(({ item }) => item);
   record.switched = [...failed, ...without(record.inDoubt, failed)];
   save();
-  if (failures.length > 0) return failures;
+  if (failures.length > 0) return { restored, failures };
 
   const files = (await findListFiles(api)).filter(({ runId }) => runId === list.runId);
   for (const file of files) await deleteListFile(api, file.documentId);
   record.documentId = undefined;
   save();
-  return [];
+  return { restored, failures };
 }
 
 /**

@@ -13,6 +13,7 @@ import { setResult, type SetResult } from '../load/results/counts.ts';
 import { writeFailedRows } from '../load/results/failedRowsFile.ts';
 import { failuresOf, type Failure } from '../load/results/failures.ts';
 import type { AutomationResult } from '../load/steps/pauseAutomation.ts';
+import { retriesFailedRows } from '../load/steps/resume.ts';
 import { runSteps } from '../load/steps/runSteps.ts';
 import { isInterruption } from '../org/faults.ts';
 import { reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
@@ -111,7 +112,7 @@ async function runImport(
       await email.warn(options);
       await email.confirm(options.confirmEmail);
       if (shiftDays !== undefined) journal.noteDateShift(context.plan, shiftDays);
-      journal.begin(job);
+      journal.begin(job, { isRetry: retriesFailedRows(context, job) });
       hasBegun = true;
       return withSnapshot(context, () => runSteps(context, steps, confirm));
     });
@@ -167,7 +168,7 @@ async function endJob(context: WriteContext, hasFailedRows: boolean, transfer?: 
   // The failed rows exist only in the transfer folder, so the next run must resume with it, and not export again.
   if (hasFailedRows && transfer && deletedItsSource(journal.job!)) return;
   journal.transaction(() => {
-    journal.update({ ended: true, hasFailedRows });
+    journal.update({ ended: true, hasFailedRows, rowsNotLoaded: context.stage.totals.notLoaded });
     journal.finalizeUndoLog();
   });
   if (transfer && !hasFailedRows) discardTransfer(context, transfer);

@@ -149,6 +149,31 @@ describe('a lost response during a pause', () => {
     expect([(await importInto(org, folder)).status, rule.active]).to.eql([0, true]);
   });
 
+  it('is taken back by `restore` in the same folder, if the org carries the request out after the job', async () => {
+    const { org, rule } = await orgWithRule();
+    const folder = accountsFolder();
+    const fault = org.fault({ kind: 'late-commit', when: ({ isSwitch }) => isSwitch, times: 1 });
+    await importInto(org, folder, PAUSE);
+    const restoreInFolder = () => subset('restore', '-o', org.username, '-d', folder.dir);
+    const tooEarly = await restoreInFolder();
+    expect([tooEarly.status, tooEarly.result.restored]).to.eql([0, []]);
+    expect(tooEarly.warnings.join()).to.include('[inDoubt]');
+
+    await fault.release();
+    expect(rule.active).to.equal(false);
+    const { status, result, warnings } = await restoreInFolder();
+    expect([status, rule.active, warnings]).to.eql([0, true, []]);
+    expect(result.restored).to.eql([{ kind: 'validationRule', name: 'Account.Needs_Phone' }]);
+    rule.edit({ active: false });
+    expect([(await restoreInFolder()).status, rule.active]).to.eql([0, false]);
+  });
+
+  it('leaves no state in a folder that `restore` finds none in', async () => {
+    const [org, folder] = [await startOrg(), accountsFolder()];
+    expect((await subset('restore', '-o', org.username, '-d', folder.dir)).status).to.equal(0);
+    expect(folder.exists('.subset')).to.equal(false);
+  });
+
   it('names what stays off while the org is out of reach', async () => {
     const { org, rule } = await orgWithRule();
     let isDown = false;

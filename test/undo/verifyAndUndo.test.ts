@@ -104,7 +104,7 @@ describe('undo', () => {
       'deletes 4 records and restores the values of 2',
     );
     expect(org.count('Account')).to.equal(3);
-    expect(succeeded(await run('undo', '--no-prompt')).warnings.join()).to.include('Deletes are not undone');
+    expect(succeeded(await run('undo', '--no-prompt')).warnings.join()).to.not.include('Deletes are not undone');
     expect(org.rows('Account').map(({ Name, Phone, Fax }) => [Name, Phone, Fax])).to.deep.equal([['Old', 'old', null]]);
     expect(linksOf(org, 'Contact', 'AccountId')).to.deep.equal(['moved>Old']);
     expect(succeeded(await run('undo')).result.objects).to.deep.equal([]);

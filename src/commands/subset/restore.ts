@@ -17,12 +17,13 @@ export default class Restore extends PlanCommand<RestoreResult> {
   public static override readonly flags = {
     ...orgFlags,
     'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
+    dir: Flags.directory({ char: 'd', summary: messages.getMessage('flags.dir.summary'), default: '.' }),
   };
 
   public async run(): Promise<RestoreResult> {
     const { flags } = await this.parse(Restore);
     const stages = { title: messages.getMessage('title'), stages: RESTORE_STAGES };
-    const result = await this.runOnOrg(flags, stages, restoreAutomation);
+    const result = await this.runOnOrg(flags, stages, (context) => restoreAutomation(context, flags.dir));
     const { restored } = result;
     if (restored.length > 0) this.showTable({ data: restored });
     this.log(restored.length > 0 ? messages.getMessage('done', [restored.length]) : messages.getMessage('nothing'));

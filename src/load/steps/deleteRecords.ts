@@ -65,7 +65,10 @@ export class DeleteRecords implements Step {
     journal.transaction(() => {
       journal.savedDeletes.replace(deletion.list.namedRecords());
       saveClearedLookups(context, this.#planned.position);
-      if (changedOrg) journal.undoLog.forgetPreviousImport();
+      if (changedOrg) {
+        journal.undoLog.forgetPreviousImport();
+        journal.update({ hasDeleted: true });
+      }
       this.#noteProgress(context, { finished: false });
     });
     const options = new Map(this.#planned.entries.map(({ index, entry }) => [index, optionsOf(entry)]));

@@ -1,4 +1,6 @@
+// How a run relates to the one before it: it resumes an interrupted job, retries failed rows, or begins anew.
 import { bundle } from '../../core/messages.ts';
+import { isWritten } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Job } from '../store/journal/jobStore.ts';
 import type { Step } from './step.ts';
@@ -21,6 +23,23 @@ export function resumeOrBegin(
   }
   if (interrupted) diagnostics.info(messages.getMessage('note.notResuming'));
   return { job: { fingerprint, ended: false, createdByCpq: journal.job?.createdByCpq }, resumed: false };
+}
+
+/**
+ * Whether the checked job only makes up for the rows that failed in its last run, so that undo takes back both runs as
+ * one. It may also correct the records that that run wrote. A job that loads more is an import of its own: otherwise,
+ * one row that fails every night would make undo take back every night.
+ */
+export function retriesFailedRows({ stage, journal }: CheckContext, { fingerprint }: Job): boolean {
+  const last = journal.job;
+  if (!last?.hasFailedRows || last.fingerprint !== fingerprint || journal.idMap.isIgnored) return false;
+  let newRows = 0;
+  for (const table of stage.tables.filter(isWritten)) {
+    for (const { target } of stage.actions.rowsWith(table, ['insert', 'update'])) {
+      if (!target || !journal.undoLog.has(target)) newRows++;
+    }
+  }
+  return newRows <= (last.rowsNotLoaded ?? 0);
 }
 
 /** A finished delete is never repeated. The loads after it simply run again: the id map makes them send only what is missing. */

@@ -63,22 +63,31 @@ export class Journal {
     return this.#jobs.get('job');
   }
 
-  /** Starts or resumes a job. An interrupted job's changes stay in the undo log, so that undo takes them back too. */
-  begin(job: Job): void {
+  /**
+   * Starts or resumes a job. The last job's changes stay in the undo log, so that undo takes them back too, if that job
+   * was interrupted, or if this one is a retry of its failed rows.
+   */
+  begin(job: Job, { isRetry }: { isRetry: boolean }): void {
+    const last = this.job;
     const isRestart = this.idMap.isIgnored;
+    const isNewImport = isRestart || (last?.ended && !isRetry);
     this.transaction(() => {
       if (isRestart) {
         this.idMap.erase();
         this.orgChanges.erase();
         this.pendingWrites.erase();
       }
-      if (isRestart || this.job?.ended) {
-        const hadImport = this.undoLog.startImport();
-        if (hadImport) this.#jobs.set('earlierIntoSource', this.job?.intoSource ?? false);
+      if (isNewImport && this.undoLog.startImport()) {
+        this.#jobs.set('earlierIntoSource', last?.intoSource ?? false);
+        this.#jobs.set('earlierHasDeleted', last?.hasDeleted ?? false);
+      }
+      if (isRestart || last?.ended) {
+        this.undoLog.automationChildren.markSearched();
         this.pendingWrites.forgetLogPositions();
       }
       this.pendingWrites.forgetUnusedBaselines();
-      this.#jobs.set('job', job);
+      const intoSource = job.intoSource || (isRetry && last?.intoSource);
+      this.#jobs.set('job', { ...job, intoSource, hasDeleted: !isNewImport && last?.hasDeleted });
     });
     this.idMap.isIgnored = false;
   }
@@ -101,7 +110,9 @@ export class Journal {
   /** A job that has changed nothing leaves the import before it as the one to undo. */
   finalizeUndoLog(): void {
     this.transaction(() => {
-      if (this.undoLog.finalize()) this.update({ intoSource: this.#jobs.get('earlierIntoSource') });
+      if (!this.undoLog.finalize()) return;
+      const hasDeleted = this.job?.hasDeleted || this.#jobs.get('earlierHasDeleted');
+      this.update({ intoSource: this.#jobs.get('earlierIntoSource'), hasDeleted });
     });
   }
 

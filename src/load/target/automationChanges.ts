@@ -21,7 +21,7 @@ export const automationChanges: ChangeHandler<AutomationChange> = {
   async restore(writer, [change], { save, isLeftOver }) {
     const pause = pauseOf(writer, change!, save);
     if (isLeftOver) await forgetIfRestoredElsewhere(pause);
-    const failures = await restorePause(pause);
+    const { failures } = await restorePause(pause);
     if (failures.length > 0)
       return [{ error: [messages.getMessage('stillPaused'), ...describeFailures(failures)].join('\n  ') }];
     return [isInDoubt(change!) ? 'unchanged' : 'done'];

@@ -15,6 +15,8 @@ export class Model {
   idMap = new Map<string, { id: string; deferredFields: string[] }>();
   /** For each row of the last import that changed the org: the row as it left it, and the values that it replaced. */
   changes: Map<string, { after; before? }> | undefined;
+  /** If the last import had failed rows: the export that it loaded, and how many rows it did not load. */
+  failedRun: { exported; rowsNotLoaded: number } | undefined;
 
   constructor(journey) {
     this.journey = journey;
@@ -27,6 +29,7 @@ export class Model {
   forget() {
     this.idMap = new Map();
     this.changes = undefined;
+    this.failedRun = undefined;
   }
 
   /** The rows that point at a row, each with the lookup. */
@@ -215,14 +218,31 @@ export class Model {
     return [...found, ...extra.map(({ object, Id }) => `extra ${object} ${Id}`)].sort();
   }
 
-  /** Notes what an import changed, unless that is nothing. */
-  noteChanges(after: Rows, { written, deleted }) {
+  /** Whether an import with these predicted outcomes only makes up for the failed rows of the last one. */
+  isRetry({ outcomes }) {
+    if (this.failedRun?.exported !== this.exported) return false;
+    const isNew = ({ outcome, id }) => ['inserted', 'updated'].includes(outcome) && !this.changes.has(id);
+    return outcomes.flat().filter(isNew).length <= this.failedRun.rowsNotLoaded;
+  }
+
+  /** Notes what an import changed, unless that is nothing. A retry adds to the changes of the run before it. */
+  noteChanges(after: Rows, { written, deleted }, isRetry: boolean) {
     if (this.changes && written.size === 0 && !deleted) return;
-    this.changes = new Map([...written].map(([id, replaced]) => [id, { after: after.get(id), before: replaced }]));
+    if (!isRetry) this.changes = new Map();
+    for (const [id, replaced] of written) {
+      const known = this.changes.get(id);
+      if (known?.before) {
+        for (const field in replaced) known.after[field] = after.get(id)[field];
+        known.before = { ...replaced, ...known.before };
+      } else {
+        this.changes.set(id, { after: after.get(id), before: known ? undefined : replaced });
+      }
+    }
   }
 
   /** Takes the last import back in `target`, and keeps what could not be for a later undo. */
   undo(target: Rows) {
+    this.failedRun = undefined;
     const counts = { deleted: 0, restored: 0 };
     const made = new Set<string>();
     const staying = new Set<string>();

@@ -85,7 +85,11 @@ export class ModelImport {
     }
     this.#earlier.push(...loaded);
     this.outcomes.push(
-      items.map(({ row, match, outcome = match ? 'unchanged' : 'skipped' }) => ({ object: row.object, outcome })),
+      items.map(({ row, match, outcome = match ? 'unchanged' : 'skipped' }) => ({
+        object: row.object,
+        id: match?.Id,
+        outcome,
+      })),
     );
   }
 

@@ -195,7 +195,10 @@ class JourneyRunner {
     }));
     expect(sum(deleted, 'rows'), 'rows deleted').to.equal(expected.deleted);
     model.idMap = expected.idMap;
-    model.noteChanges(after, expected);
+    model.noteChanges(after, expected, model.isRetry(predicted));
+    const objects = real.result.sets.flatMap((set) => set.objects);
+    const rowsNotLoaded = sum(objects, 'failed') + sum(objects, 'skipped');
+    model.failedRun = expected.anyFailed ? { exported: model.exported, rowsNotLoaded } : undefined;
   }
 
   #expectCounts({ result }, { outcomes }: ModelImport, run: string) {

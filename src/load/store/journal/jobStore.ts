@@ -14,6 +14,10 @@ export type Job = {
   transferFolder?: string;
   /** The job ended with rows that the org rejected. */
   hasFailedRows?: boolean;
+  /** How many rows failed or were skipped, once the job has ended. */
+  rowsNotLoaded?: number;
+  /** The import that undo would take back has deleted records. */
+  hasDeleted?: boolean;
   /** Duplicates that are yet to be deleted. A new job takes them over. */
   createdByCpq?: CreatedByCpq;
 };
@@ -24,6 +28,8 @@ type Values = {
   orgCreated: string;
   /** `intoSource` of the import before this job, for when that import stays the one to undo. */
   earlierIntoSource: boolean;
+  /** The same for `hasDeleted`. */
+  earlierHasDeleted: boolean;
   /** For each plan file with `shiftDates`, the days by which its imports have moved dates, the latest last. */
   dateShifts: Record<string, number[]>;
 };

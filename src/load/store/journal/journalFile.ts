@@ -1,6 +1,6 @@
 // Opens the file of a target org's journal. A damaged journal must never pass for a new one, because Insert would then
 // add every row again.
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { moveFile } from '../../../core/atomicFile.ts';
 import { Database } from '../../../core/database.ts';
@@ -14,9 +14,15 @@ const SCHEMA = 'CREATE TABLE IF NOT EXISTS journalInfo (orgId TEXT PRIMARY KEY, 
 
 const TABLES_OF_FIRST_RELEASE = ['meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes'];
 
+const fileNameOf = (orgId: string): string => `target-${orgId}.db`;
+
+/** Unlike opening the state, this leaves a working directory without `.subset/` as it is. */
+export const hasJournalFile = (workingDir: string, orgId: string): boolean =>
+  existsSync(join(workingDir, '.subset', fileNameOf(orgId)));
+
 /** `openStores` creates the tables that are missing. */
 export function openJournalFile<T>(state: State, orgId: string, openStores: (db: Database) => T): T {
-  const name = `target-${orgId}.db`;
+  const name = fileNameOf(orgId);
   if (!state.hasDatabase(name)) create(state, name, openStores);
   const db = state.open(name);
   const damaged = (cause: string): Error =>

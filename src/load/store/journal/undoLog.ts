@@ -66,7 +66,6 @@ export class UndoLog {
       this.#db.run('INSERT INTO earlierChanges SELECT * FROM changes');
       this.#db.run('DELETE FROM changes');
     }
-    this.automationChildren.markSearched();
     this.unmatchedChildren.erase();
     return hasPreviousImport;
   }

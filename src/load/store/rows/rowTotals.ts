@@ -44,6 +44,10 @@ export class RowTotals {
     return this.#db.has('SELECT 1 FROM rows WHERE error IS NOT NULL');
   }
 
+  get notLoaded(): number {
+    return this.#db.number("SELECT count(*) FROM rows WHERE outcome IN ('failed', 'skipped') AND NOT filtered");
+  }
+
   /** The failed and skipped rows of all tables, those with the same error one after another. */
   failedRowsByError(): Iterable<Unloaded & { n: number; tableId: number }> {
     return this.#db.iterate('SELECT n, tableId, outcome, error FROM rows WHERE error IS NOT NULL ORDER BY error, n');
