@@ -8,6 +8,8 @@ export const REST_PAGE_RECORDS = 2000;
 export const LONG_TEXT_PAGE_RECORDS = 200;
 /** A Bulk job takes many seconds to start, so REST is quicker up to this many pages, and cheap enough in calls. */
 export const MAX_REST_PAGES = 25;
+/** More calls than reading ten million records takes. */
+export const AMPLE_CALLS = 5000;
 
 const BULK_PAGE_RECORDS = 50_000;
 /** To create a job, wait for it and list its results. */

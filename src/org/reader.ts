@@ -22,6 +22,8 @@ export type Read = Select & {
   checkpoint?: Checkpoint;
   /** Long lists of values go three to a request, which saves calls and takes a little longer. */
   preferFewerCalls?: boolean;
+  /** The most values in one query, if that is to be fewer than a page has records. */
+  listLength?: number;
   /** Throw `QueryTooHeavyError` if the query times out, in place of trying shorter lists and Bulk. */
   failOnTimeout?: boolean;
 };
@@ -110,7 +112,11 @@ export class Reader {
   async #runLists(query: Omit<Query, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
     const { read } = query;
     const maxLength = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(read).length - 1000);
-    const maxCount = Math.min(REST_PAGE_RECORDS, Math.ceil(MAX_CELLS_OF_A_LIST / read.fields.length));
+    const maxCount = Math.min(
+      REST_PAGE_RECORDS,
+      read.listLength ?? Infinity,
+      Math.ceil(MAX_CELLS_OF_A_LIST / read.fields.length),
+    );
     const slotsOfLongList = read.preferFewerCalls ? SLOTS.longQuery : SLOTS.alone;
     const runList = (list: string[]): Promise<void> => {
       const slots = list.length > SHORT_LIST ? slotsOfLongList : SLOTS.shortQuery;

@@ -13,6 +13,9 @@ export type Select = {
   includeDeleted?: boolean;
 };
 
+/** As many lookups as a path may go through. */
+export const MAX_PATH_STEPS = 5;
+
 const ESCAPES: Record<string, string> = { '\n': 'n', '\r': 'r', '\t': 't', '\b': 'b', '\f': 'f' };
 
 /** Text as a SOQL string literal. */

@@ -1,9 +1,10 @@
 import { bundle } from '../core/messages.ts';
-import { assertAllowance } from '../org/callCost.ts';
+import { AMPLE_CALLS, assertAllowance } from '../org/callCost.ts';
 import { downloadBlob } from '../org/blobs.ts';
 import type { Catalog } from '../org/catalog.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
+import { isRefusal } from '../org/faults.ts';
 import { hasPermission } from '../org/permissions.ts';
 import type { OnRows, Read } from '../org/reader.ts';
 import { allOf, literal, quote } from '../org/soql.ts';
@@ -11,6 +12,9 @@ import { withNearest } from './nearestField.ts';
 import type { QueryCondition, QuerySpec, ReadRequest, RecordSource } from './recordSource.ts';
 
 const messages = bundle('select');
+
+const SPREAD_LIST_LENGTH = 500;
+const MAX_SPREAD = 4;
 
 /** An org as the source of records. This is the only place where a query of selection or export becomes SOQL. */
 export class OrgSource implements RecordSource {
@@ -26,17 +30,14 @@ export class OrgSource implements RecordSource {
     void org.limits();
   }
 
-  async read({ query, fields, within, checkpoint }: ReadRequest, onPage: OnRows): Promise<void> {
-    const read = { ...clausesOf(query), fields, checkpoint };
+  async read({ optionalFields = [], ...request }: ReadRequest, onPage: OnRows): Promise<void> {
+    if (optionalFields.length === 0) return this.#read(request, onPage);
+    const fields = [...new Set([...request.fields, ...optionalFields])];
     try {
-      if (!within) return await this.#org.read.each(read, onPage);
-      const { field, values, type = 'id' } = within;
-      const literals = Iterator.from(values)
-        .map((value) => literal(value, type))
-        .filter((text) => text !== undefined);
-      await this.#org.read.eachIn(read, field, literals, onPage);
+      await this.#read({ ...request, fields }, onPage);
     } catch (error) {
-      throw await this.#withPlanLocation(query, error);
+      if (!isRefusal(error) && !(error instanceof QueryTooHeavyError)) throw error;
+      await this.#read(request, onPage);
     }
   }
 
@@ -63,6 +64,30 @@ export class OrgSource implements RecordSource {
 
   assertCallsLeft(calls: number): Promise<void> {
     return assertAllowance(this.#org, calls);
+  }
+
+  async #read({ query, fields, within, checkpoint }: ReadRequest, onPage: OnRows): Promise<void> {
+    const read = { ...clausesOf(query), fields, checkpoint };
+    try {
+      if (!within) return await this.#org.read.each(read, onPage);
+      const { field, values, type = 'id' } = within;
+      const literals = Iterator.from(values)
+        .map((value) => literal(value, type))
+        .filter((text) => text !== undefined);
+      await this.#org.read.eachIn({ ...read, listLength: this.#listLengthFor(values) }, field, literals, onPage);
+    } catch (error) {
+      throw await this.#withPlanLocation(query, error);
+    }
+  }
+
+  /**
+   * The org reads the records of one query in turn, page after page. So some thousand values are spread over a few queries
+   * that run at once, unless the org is short of API calls.
+   */
+  #listLengthFor(values: Iterable<string>): number | undefined {
+    if (!Array.isArray(values) || this.#org.http.callsLeftToday < AMPLE_CALLS) return undefined;
+    const lists = Math.min(MAX_SPREAD, Math.ceil(values.length / SPREAD_LIST_LENGTH));
+    return lists > 1 ? Math.ceil(values.length / lists) : undefined;
   }
 
   /** If the org rejects a query that holds SOQL from the plan, the error quotes that SOQL and says where it stands. */

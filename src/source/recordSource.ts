@@ -35,6 +35,8 @@ export type ReadRequest = {
   query: QuerySpec;
   /** Fields, and paths such as `Account.Name`. */
   fields: string[];
+  /** Paths that only save later reads. The source may leave them out. */
+  optionalFields?: string[];
   /** A long list is read in parts, and the query's order then holds only within each part. */
   within?: ValueFilter;
   /** Lets a long read resume after an interruption. */

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { alterResponses } from '../api/samples.ts';
 import { startOrg } from '../support/index.ts';
 import { entriesOf, estimate, queriesOf, rowsRead, run, select, startWorld } from './world.ts';
 
@@ -173,6 +174,68 @@ describe('selection by data shape', () => {
         expect(rowsRead(org)).to.equal(1000);
       });
     }
+  });
+
+  describe('a hierarchy 20 deep that winds through two objects', () => {
+    const world = {
+      objects: {
+        Team__c: { lookups: { Parent__c: { to: 'Team__c' }, Coach__c: { to: 'Coach__c' } } },
+        Coach__c: { fields: ['Private__c'], lookups: { Team__c: { to: 'Team__c' } } },
+      },
+      rows: {
+        Team__c: many(12, (index) => ({ Key__c: `T${index}`, Coach__c: `C${index}` })),
+        Coach__c: many(12, (index) => ({ Key__c: `C${index}`, Team__c: `T${index - 1}`, Private__c: `${index}` })),
+      },
+    };
+    const subset = { criteria: [{ object: 'Team__c', where: "Key__c = 'T9'" }], integrity: 'referential' };
+    const plan = { objects: entriesOf(world), subset };
+    const climbs = (org) => org.requests.filter(({ soql }) => /FROM (Team|Coach)__c WHERE Id IN/.test(soql.join()));
+
+    it('is climbed several levels a request', async () => {
+      const org = await startWorld(world);
+      const { set } = await run('export', org, plan);
+      expect(set.objects.map(({ uniqueRows }) => uniqueRows)).to.deep.equal([10, 10]);
+      expect(climbs(org).length).to.be.within(1, 5);
+    });
+
+    it('is climbed a level at a time if the org refuses the paths', async () => {
+      const org = await startWorld(world);
+      let refusals = 0;
+      await alterResponses(org, (answer, { url }) => {
+        if (!url.includes('Team__r.Coach__c')) return;
+        refusals++;
+        Object.assign(answer, { status: 400, body: [{ errorCode: 'INVALID_FIELD', message: 'No such relation' }] });
+      });
+      const { set } = await run('export', org, plan);
+      expect(set.objects.map(({ uniqueRows }) => uniqueRows)).to.deep.equal([10, 10]);
+      expect(refusals).to.be.above(0);
+    });
+
+    it('is not read beyond an excluded record', async () => {
+      const org = await startWorld(world);
+      const exclude = [{ object: 'Coach__c', where: "Private__c = '7'" }];
+      const { keys } = await select(org, { ...plan, subset: { ...subset, exclude } });
+      expect(keys).to.deep.equal({ Team__c: ['T7', 'T8', 'T9'], Coach__c: ['C8', 'C9'] });
+      expect(queriesOf(org).join()).not.to.include(org.ids.get('T6'));
+    });
+  });
+
+  it('the children of many parents are read by a few queries at once, unless the org is short of calls', async () => {
+    const world = {
+      objects: { Shop__c: {}, Sale__c: { lookups: { Shop__c: { to: 'Shop__c' } } } },
+      rows: {
+        Shop__c: many(1200, (index) => ({ Key__c: `S${index}` })),
+        Sale__c: many(1200, (index) => ({ Key__c: `sale${index}`, Shop__c: `S${index}` })),
+      },
+    };
+    const plan = { objects: entriesOf(world), subset: { criteria: [{ object: 'Shop__c' }] } };
+    const queriesForSales = async (apiRequestsUsed: number) => {
+      const org = await startWorld(world, { limits: { dailyApiRequests: 15_000, apiRequestsUsed } });
+      const { set } = await estimate(org, plan);
+      expect(set.objects.map(({ uniqueRows }) => uniqueRows)).to.deep.equal([1200, 1200]);
+      return queriesOf(org).filter((soql) => soql.includes('FROM Sale__c')).length;
+    };
+    expect([await queriesForSales(0), await queriesForSales(14_000)]).to.deep.equal([3, 1]);
   });
 
   it('a plan of 100 objects is read a level at a time', async () => {

@@ -22,6 +22,8 @@ export type ArrivalRange = { after: number; upTo: number };
 
 /** The most ids that one read is given, and so holds in memory. */
 const MAX_IDS = 50_000;
+/** In place of the pass of a record that is only fetched ahead. */
+const NO_PASS = -1;
 
 /**
  * Which records are in the subset, and how each got there. A record is first queued in `toFetch`, and becomes selected
@@ -81,13 +83,20 @@ export class Selection {
     }
   }
 
+  /** Has records fetched that steps are going to reach. They are selected only when a step does. */
+  fetchAhead(object: SourceObject, ids: string[], step?: TraversalStep): void {
+    const sql = `INSERT OR IGNORE INTO ${this.#tables.toFetch} (object, id, pass, step) SELECT ?, value, ${NO_PASS}, ? FROM json_each(?)`;
+    const added = this.#db.run(sql, this.#tables.numberOf(object), step?.index ?? null, JSON.stringify(ids));
+    if (added > 0) this.queuedObjects.add(object);
+  }
+
   /** Selects the queued records that the record store has, and says whether there were any. */
   selectStored(object: SourceObject): boolean {
     const { selected, toFetch, rejected } = this.#tables;
     const number = this.#tables.numberOf(object);
     const isStored = `EXISTS (SELECT 1 FROM ${this.#tables.records(object)} AS r WHERE r.id = queued.id)`;
     const isRejected = `EXISTS (SELECT 1 FROM ${rejected} AS rejection WHERE rejection.id = queued.id)`;
-    const ready = `SELECT NULL, * FROM ${toFetch} AS queued WHERE object = ? AND ${isStored} AND NOT ${isRejected}`;
+    const ready = `SELECT NULL, * FROM ${toFetch} AS queued WHERE object = ? AND pass <> ${NO_PASS} AND ${isStored} AND NOT ${isRejected}`;
     const arrivals = this.#db.run(`INSERT OR IGNORE INTO ${selected} ${ready}`, number);
     this.#db.run(`DELETE FROM ${toFetch} AS queued WHERE object = ? AND (${isStored} OR ${isRejected})`, number);
     return arrivals > 0;

@@ -1,5 +1,6 @@
 import type { Row } from '../../core/row.ts';
 import { fieldAt, fieldOf, namesOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { MAX_PATH_STEPS } from '../../org/soql.ts';
 import { ruleOf, type Rule } from '../../schema/rules.ts';
 import type { RecordSource } from '../../source/recordSource.ts';
 import { FEW_PARENTS } from '../../transform/mask/columns.ts';
@@ -22,9 +23,6 @@ type LookupPath = {
 
 /** The lookups that lead from the column's own record to another object, and whether SOQL can follow them. */
 type Route = { steps: string[]; isReadable: boolean };
-
-/** As many lookups as a path in SOQL may go through. */
-const MAX_STEPS = 5;
 
 /** A person account and its contact are one record. This gives the rule for that, if the org has person accounts. */
 export function otherHalfOf(object: ObjectDescribe): Rule['otherHalf'] {
@@ -89,7 +87,7 @@ async function traceColumn(
     if (referenceTo.length > FEW_PARENTS || !relationshipName) return;
     const route = {
       steps: [...steps, relationshipName],
-      isReadable: isReadable && referenceTo.length === 1 && steps.length < MAX_STEPS,
+      isReadable: isReadable && referenceTo.length === 1 && steps.length < MAX_PATH_STEPS,
     };
     for (const parent of await Promise.all(referenceTo.map((name) => catalog.describe(name)))) {
       if (parent) await trace(parent, path, route);

@@ -1,12 +1,9 @@
-import { callsToQuery } from '../../org/callCost.ts';
+import { AMPLE_CALLS, callsToQuery } from '../../org/callCost.ts';
 import type { QuerySpec, RecordSource } from '../../source/recordSource.ts';
 import type { BoundSet } from '../plan/boundSet.ts';
 import { criterionRecords, entryRecords } from '../plan/queries.ts';
 import type { StartingPoint, TraversalPlan } from '../plan/traversalPlan.ts';
 import type { SetReader } from './setReader.ts';
-
-/** More calls than ten million records need. With as many left, counting the records first would only cost time. */
-const AMPLE_CALLS = 5000;
 
 /** Refuses a selection that needs more API calls than the source has left today. */
 export async function assertEnoughCalls(
@@ -18,6 +15,7 @@ export async function assertEnoughCalls(
     () => true,
     () => false,
   );
+  // Counting the records first would then only cost time.
   if (hasAmpleCalls) return;
   const estimates = sets.flatMap(({ reader, plan }) =>
     // Under `--fit`, a criterion may give only a few of its records.

@@ -4,6 +4,7 @@ import type { OnRows } from '../../org/reader.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { type QuerySpec } from '../../source/recordSource.ts';
 import type { ChildLinks } from '../cache/childLinks.ts';
+import { ancestorPaths } from '../plan/ancestorPaths.ts';
 import { companionKey, type BoundSet, type SourceObject } from '../plan/boundSet.ts';
 import { relatedLimit } from '../plan/plainSet.ts';
 import { anyRecord, childRecords, inOrder, ownRecords, withCondition } from '../plan/queries.ts';
@@ -66,12 +67,15 @@ export async function fetchChildren(
   links.markAsked(parents);
 }
 
-/** Reads records by their ids, and rejects those that are excluded or do not come. */
+/**
+ * Reads records by their ids, and rejects those that are excluded or do not come. The ancestors that the records name are
+ * then fetched together, and not one level after the other.
+ */
 export async function fetchByIds(
   reader: SetReader,
   object: SourceObject,
   ids: string[],
-  cause?: string,
+  step?: TraversalStep,
 ): Promise<void> {
   const { bound, cache } = reader;
   let wanted = ids;
@@ -80,12 +84,18 @@ export async function fetchByIds(
     wanted = ids.filter((id) => !cache.rejections.reasonFor(id));
   }
   const absent = new Set(wanted);
+  // For more records, the joins would take longer than the requests that they save.
+  const paths = wanted.length <= REST_PAGE_RECORDS ? ancestorPaths(bound, object) : [];
   await reader.readRecords(object, {
     // In a subset a parent comes whatever its entry's WHERE says. In a plain set the WHERE holds, as in SFDMU.
     query: bound.block ? anyRecord(object) : ownRecords(bound, object),
     within: { field: 'Id', values: wanted },
-    cause,
-    onPage: (records) => idsIn(records).forEach((id) => absent.delete(id)),
+    optionalFields: paths.map(({ path }) => path),
+    cause: step?.name,
+    onPage(records) {
+      for (const id of idsIn(records)) absent.delete(id);
+      for (const { path, ancestor } of paths) cache.selection.fetchAhead(ancestor, idsIn(records, path), step);
+    },
   });
   cache.rejections.add([...absent], 'absent');
 }

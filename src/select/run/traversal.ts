@@ -123,7 +123,7 @@ export class Traversal {
       const ids = queued.map(({ id }) => id);
       if (ids.length === 0) cache.selection.queuedObjects.delete(object);
       else if (relatedLimit(bound, object)) withLimit.push(object);
-      else this.#track(object, fetchByIds(this.#reader, object, ids, this.#commonestStep(queued)?.name));
+      else this.#track(object, fetchByIds(this.#reader, object, ids, this.#commonestStep(queued)));
     }
     // Which records a LIMIT lets in must not depend on which response came first, so such a read waits for all others.
     const [first] = withLimit.sort((a, b) => a.name.localeCompare(b.name, 'en'));
