@@ -2,7 +2,7 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle } from '../core/messages.ts';
-import { readText } from '../core/textFile.ts';
+import { nameOfFile, readText, type FileToRead } from '../core/textFile.ts';
 import { readDate } from './dates.ts';
 import type { Draft } from './publish.ts';
 
@@ -24,9 +24,9 @@ export function readExportDay(folder: string): string | undefined {
   return existsSync(path) ? readExportDayFile(path) : undefined;
 }
 
-export function readExportDayFile(path: string): string {
-  const [text = ''] = readText(path);
+export function readExportDayFile(file: FileToRead): string {
+  const [text = ''] = readText(file);
   const day = text.trim();
-  if (readDate(day, 'day') !== day) throw messages.createError('error.invalidExportDay', [path]);
+  if (readDate(day, 'day') !== day) throw messages.createError('error.invalidExportDay', [nameOfFile(file)]);
   return day;
 }

@@ -1,3 +1,4 @@
+import { nameOfFile, type FileToRead } from '../core/textFile.ts';
 import type { CsvSettings } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
 import { isBlank, isTotal } from './cells.ts';
@@ -18,15 +19,17 @@ export class CsvReader {
   readonly path: string;
   /** Undefined for a blank file. */
   readonly header?: Header;
+  readonly #file: FileToRead;
   readonly #encoding: string;
 
   /** `isKnown` says whether a cell names a column, which tells the header from a title above it. */
-  constructor(path: string, settings: CsvSettings, isKnown: (name: string) => boolean) {
+  constructor(file: FileToRead, settings: CsvSettings, isKnown: (name: string) => boolean) {
     const { encoding, readDelimiter, writeDelimiter } = settings;
-    this.path = path;
+    this.path = nameOfFile(file);
+    this.#file = file;
     this.#encoding = encoding;
-    const [start = ''] = readCsvText(path, encoding);
-    this.header = findHeader(path, start, isKnown, [readDelimiter ?? writeDelimiter, writeDelimiter]);
+    const [start = ''] = readCsvText(file, encoding);
+    this.header = findHeader(this.path, start, isKnown, [readDelimiter ?? writeDelimiter, writeDelimiter]);
   }
 
   /** Gives a function that picks the named column's cell from a row, or undefined if there is no such column. */
@@ -52,7 +55,7 @@ export class CsvReader {
     };
     let count = 0;
     let last: CsvLine | undefined;
-    const lines = readLines(this.path, this.#encoding, header);
+    const lines = readLines(this.#file, this.#encoding, header);
     for (const page of withoutFooter(lines, (line) => listener?.footer?.(line))) {
       const rows = page.filter(isData);
       count += rows.length;

@@ -1,6 +1,6 @@
 import { parse } from 'csv-parse/sync';
 import { bundle } from '../core/messages.ts';
-import { countLineBreaks } from '../core/textFile.ts';
+import { countLineBreaks, nameOfFile, type FileToRead } from '../core/textFile.ts';
 import type { Header } from './header.ts';
 import { readCsvText } from './text.ts';
 
@@ -16,7 +16,8 @@ export type CsvLine = { line: number; cells: string[] };
  * Every row below the header, in pages of one piece of the file each, so a page is bounded in bytes.
  * Throws where the rest of the file cannot be read.
  */
-export function* readLines(path: string, encoding: string, header: Header): Generator<CsvLine[]> {
+export function* readLines(file: FileToRead, encoding: string, header: Header): Generator<CsvLine[]> {
+  const path = nameOfFile(file);
   let line = header.line + 1;
   let unread = '';
   let nextAttemptAt = 0;
@@ -42,7 +43,7 @@ export function* readLines(path: string, encoding: string, header: Header): Gene
     return rows;
   }
 
-  for (const piece of readCsvText(path, encoding).map((text, index) => (index === 0 ? text.slice(header.end) : text))) {
+  for (const piece of readCsvText(file, encoding).map((text, index) => (index === 0 ? text.slice(header.end) : text))) {
     unread += piece;
     if (unread.length < nextAttemptAt) continue;
     // A last `\r` may be half of a `\r\n`, so it waits for the next piece.

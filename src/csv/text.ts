@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle } from '../core/messages.ts';
-import { readText, UndecodableText } from '../core/textFile.ts';
+import { nameOfFile, readText, UndecodableText, type FileToRead } from '../core/textFile.ts';
 
 const messages = bundle('csv');
 
@@ -21,11 +21,11 @@ export const csvNamesIn = (folder: string): string[] =>
   existsSync(folder) ? readdirSync(folder).flatMap((file) => /^(.+)\.csv$/i.exec(file)?.[1] ?? []) : [];
 
 /** A CSV file's text, piece by piece. */
-export function* readCsvText(path: string, encoding: string): Generator<string> {
+export function* readCsvText(file: FileToRead, encoding: string): Generator<string> {
   try {
-    yield* readText(path, encoding);
+    yield* readText(file, encoding);
   } catch (error) {
     if (!(error instanceof UndecodableText)) throw error;
-    throw messages.createError('error.wrongEncoding', [path, error.line, error.encoding]);
+    throw messages.createError('error.wrongEncoding', [nameOfFile(file), error.line, error.encoding]);
   }
 }

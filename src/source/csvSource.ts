@@ -59,7 +59,7 @@ export class CsvSource implements RecordSource {
   /** The day of the earlier export, if it noted one for `shiftDates`. */
   async exportDay(): Promise<string | undefined> {
     const file = this.#files.find([exportDayPath('.')]);
-    return file && readExportDayFile(await file.localPath());
+    return file && readExportDayFile(await file.open());
   }
 
   /** A record that an earlier export has masked comes with its `_masked` cell. */

@@ -1,8 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { run } from '../select/world.ts';
-import { startOrg, subset, workspace } from '../support/index.ts';
-import { exportFrom, folderOf, zipOf } from './support.ts';
+import { spawnSubset, startOrg, subset, workspace } from '../support/index.ts';
+import { exportFrom, folderOf, zipClaiming, zipOf } from './support.ts';
 
 const [HARBOR, BIRCH, GONE] = ['001Dn00000AbCd1', '001Dn00000AbCd2', '001Dn00000AbCd3'];
 const ACCOUNTS = `"ID","ISDELETED","NAME","PARENTID","INDUSTRY"
@@ -96,6 +96,37 @@ describe('a Data Export as the source', () => {
       expect(error.message).to.include(text);
       expect(folder.exists('Account.csv')).to.equal(false);
     }
+  });
+
+  it('refuses a zip by what its directory claims, before it unpacks anything', async () => {
+    const org = await startOrg();
+    const GB = 2 ** 30;
+    const refusals = [
+      [zipClaiming([10], { entryCount: 200_001 }), 'it has more than 200,000 entries'],
+      // The zip is large enough for the ratio to pass.
+      [zipClaiming(Array(17).fill(3 * GB), { padding: GB / 3 }), 'it unpacks to more than 50 GB'],
+      [zipClaiming([GB / 20, GB / 20, GB / 20]), 'it unpacks to more than 200 times its size'],
+    ];
+    for (const [zip, text] of refusals) {
+      const { error } = await run('estimate', org, planOf(), '--source-folder', zip);
+      expect(error.name).to.equal('ZipTooLargeError');
+      expect(error.message).to.include(text);
+    }
+  });
+
+  it('leaves no unpacked row behind when it is killed', async () => {
+    const org = await startOrg();
+    const zip = await zipOf({
+      ...FILES,
+      'Account.csv': `Id,Name,Industry,OwnerId\n${HARBOR},Harbor,Energy,005Dn00000AbCd1\n`,
+    });
+    const [plan, temporary] = [workspace(planOf({ query: 'SELECT Name, OwnerId FROM Account' })), workspace()];
+    const args = ['-o', org.username, '-d', plan.dir, '--source-folder', zip];
+    const { child, done } = spawnSubset('export', args, { env: { TMPDIR: temporary.dir } });
+    // Export asks about the owners once it has read the files' headers.
+    org.onRequest((request) => JSON.stringify(request).includes('/User/describe') && child.kill('SIGKILL') && done);
+    expect((await done).signal).to.equal('SIGKILL');
+    expect(readdirSync(temporary.dir)).to.deep.equal([]);
   });
 
   it('refuses a zip that is damaged, is past a limit, or has a path that leads out of it', async () => {

@@ -94,6 +94,26 @@ describe('an earlier export as the source', () => {
     ]);
   });
 
+  it('is exported again for wider criteria, and for files without ids', async () => {
+    const org = await production();
+    const planOf = (where: string, more) => ({
+      objectSets: ['Account', 'Product2'].map((name) => [
+        { query: `SELECT Name FROM ${name} WHERE ${where}`, operation: 'Insert' },
+      ]),
+      ...more,
+    });
+    const noteFor = async (more: object) => {
+      const folder = workspace(planOf("Name = 'Pump'", more));
+      await succeed('export', org, folder);
+      folder.write('export.json', planOf('Name != null', more));
+      return (await succeed('import', await startOrg(), folder, '--dry-run')).warnings.join();
+    };
+    expect(await noteFor({ useSeparatedCSVFiles: true })).to.match(/export again.*--source-folder .*object-set-2"/);
+    expect(await noteFor({ excludeIdsFromCSVFiles: true }))
+      .to.include('export again')
+      .and.not.include('--source-folder');
+  });
+
   it('is not exported over, and import says how to load only what a narrowed plan selects', async () => {
     const { folder, narrowed } = await exportAll(await production());
     const target = await startOrg();

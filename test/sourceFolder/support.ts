@@ -1,3 +1,4 @@
+import { closeSync, openSync, writeSync } from 'node:fs';
 import { expect } from 'chai';
 import { stringify } from 'csv-stringify/sync';
 import JSZip from 'jszip';
@@ -29,6 +30,34 @@ export async function zipOf(files: Record<string, string | Buffer>): Promise<str
   for (const [name, content] of Object.entries(files)) zip.file(name, content, { createFolders: false });
   const bytes = await zip.generateAsync({ type: 'nodebuffer', compression: 'DEFLATE' });
   return workspace(undefined, { 'backup.zip': bytes }).path('backup.zip');
+}
+
+/** A zip that has only a directory, which claims entries of these sizes. `padding` is a hole before it, and takes no space. */
+export function zipClaiming(sizes: number[], { entryCount = sizes.length, padding = 0 } = {}): string {
+  const start = Math.ceil(padding);
+  const record = (signature: string, length: number, numbers: Record<number, number>) => {
+    const bytes = Buffer.alloc(length);
+    bytes.write(signature, 'latin1');
+    for (const [offset, value] of Object.entries(numbers)) bytes.writeUInt32LE(Math.floor(value), Number(offset));
+    return bytes;
+  };
+  const DEFLATED = 8;
+  const entries = sizes.flatMap((size, index) => {
+    const name = Buffer.from(`Part${index}.csv`);
+    return [record('PK\x01\x02', 46, { 10: DEFLATED, 24: size, 28: name.length }), name];
+  });
+  const directory = Buffer.concat(entries);
+  // Only the ZIP64 form of the directory's end can count more than 65,535 entries.
+  const end = [
+    record('PK\x06\x06', 56, { 4: 44, 24: entryCount, 32: entryCount, 40: directory.length, 48: start }),
+    record('PK\x06\x07', 20, { 8: start + directory.length, 16: 1 }),
+    record('PK\x05\x06', 22, { 8: 0xffffffff, 12: 0xffffffff, 16: 0xffffffff }),
+  ];
+  const path = workspace().path('backup.zip');
+  const file = openSync(path, 'w');
+  writeSync(file, Buffer.concat([directory, ...end]), { position: start });
+  closeSync(file);
+  return path;
 }
 
 /** Exports a plan from folders or zips, and checks that the org was asked for no record. */

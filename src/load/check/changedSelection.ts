@@ -11,5 +11,11 @@ export function noteChangedSelection({ plan, diagnostics }: Context, note: Expor
   const job = exportJobOf(plan, plan.dir);
   const exportedWith = Object.values(note?.files ?? {}).find((file) => file.job === job)?.selection;
   if (exportedWith === undefined || exportedWith === selectionFingerprint(plan)) return;
-  diagnostics.info(messages.getMessage('note.selectionChanged', [relative('.', plan.dir) || '.']));
+  // A source folder is read without its subfolders, and its rows are linked by their ids.
+  const folders = new Set(plan.sets.map(({ folder }) => relative('.', folder) || '.'));
+  const flags = [...folders].map((folder) => `--source-folder "${folder}"`).join(' ');
+  const remedy = plan.csv.excludeIds
+    ? messages.getMessage('remedy.exportAgain')
+    : messages.getMessage('remedy.takeSlice', [flags]);
+  diagnostics.info(messages.getMessage('note.selectionChanged', [remedy]));
 }

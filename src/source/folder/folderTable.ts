@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises';
-import { SfError } from '@salesforce/core';
 import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
@@ -24,25 +23,16 @@ const TRUE_CELL = /^\s*(?:1|true)\s*$/i;
 export type FolderRecord = Omit<FolderRow, 'cells'> & { cells: Array<string | null> };
 
 /** One file of a table. `columns` are in lower case, and undefined where the table does not take the column. */
-export type TablePart = { name: string; reader: CsvReader; columns: Array<string | undefined> };
+export type TablePart = { reader: CsvReader; columns: Array<string | undefined> };
 
 export async function openPart(file: SourceFile, describe: ObjectDescribe, csv: CsvSettings): Promise<TablePart> {
-  const path = await file.localPath();
-  try {
-    const reader = new CsvReader(path, csv, (name) => fieldAt(describe, name) !== undefined);
-    const columns = reader.header?.names.map((name) => name.toLowerCase()) ?? [];
-    if (reader.header && !columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [file.name]);
-    return { name: file.name, reader, columns };
-  } catch (error) {
-    throw withFileName(error, path, file.name);
-  }
+  const reader = new CsvReader(await file.open(), csv, (name) => fieldAt(describe, name) !== undefined);
+  const columns = reader.header?.names.map((name) => name.toLowerCase()) ?? [];
+  if (reader.header && !columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [reader.path]);
+  return { reader, columns };
 }
 
-/** The reader knows a zip's entry only by the path that it was extracted to. */
-function withFileName(error: unknown, path: string, name: string): unknown {
-  if (error instanceof SfError) error.message = error.message.replaceAll(path, () => name);
-  return error;
-}
+const pagesOf = ({ reader }: TablePart): Generator<CsvLine[]> => reader.pages(refuseBadRows(reader.path));
 
 /** The rows of one object, from all its files. Cells are stored as they stand, and are interpreted only when they are read. */
 export class FolderTable {
@@ -78,7 +68,7 @@ export class FolderTable {
   get idPrefix(): string | undefined {
     for (const part of this.parts) {
       if (this.#idPrefix) break;
-      const [first] = this.#pagesOf(part).flatMap((page) => page);
+      const [first] = pagesOf(part).flatMap((page) => page);
       this.#idPrefix = first?.cells[part.columns.indexOf('id')]?.trim().slice(0, 3);
     }
     return this.#idPrefix;
@@ -92,11 +82,11 @@ export class FolderTable {
       const toRow = this.#rowMaker(part, index);
       const idAt = part.columns.indexOf('id');
       let count = 0;
-      for (const page of this.#pagesOf(part)) {
+      for (const page of pagesOf(part)) {
         const lines = skipsRowsWithoutId ? page.filter(({ cells }) => cells[idAt]) : page;
         this.#store.addRows(table, lines.map(toRow));
         count += page.length;
-        onProgress(part.name, count);
+        onProgress(part.reader.path, count);
         // Lets the progress show, and Ctrl-C through.
         await setImmediate();
       }
@@ -111,7 +101,7 @@ export class FolderTable {
       const cell = cells[position] ?? null;
       const value = this.#canonical(cell, type);
       if (value !== undefined) return value;
-      throw messages.createError('error.badSourceCell', [this.parts[part]?.name, line, column, cell, type]);
+      throw messages.createError('error.badSourceCell', [this.parts[part]?.reader.path, line, column, cell, type]);
     };
   }
 
@@ -152,7 +142,7 @@ export class FolderTable {
         const value = this.#canonical(cell, kind.type);
         // Passing over the cell would silently leave a child out.
         if (value === undefined)
-          throw messages.createError('error.badSourceColumn', [this.parts[0]?.name, column, cell, kind.type]);
+          throw messages.createError('error.badSourceColumn', [this.parts[0]?.reader.path, column, cell, kind.type]);
         return value && formOf(value);
       });
     });
@@ -168,31 +158,23 @@ export class FolderTable {
     return typeof value === 'string' ? value : undefined;
   }
 
-  #rowMaker({ name, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
+  #rowMaker({ reader: { path }, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
     const positions = this.#columns.map((column) => columns.indexOf(column));
     const idAt = columns.indexOf('id');
     const maskedAt = columns.indexOf('_masked');
     // Only queryAll finds an archived task or event, just as it does a deleted record.
-    const hiddenBy = /[\\/](?:task|event)\.csv$/i.test(name) ? ['isdeleted', 'isarchived'] : ['isdeleted'];
+    const hiddenBy = /[\\/](?:task|event)\.csv$/i.test(path) ? ['isdeleted', 'isarchived'] : ['isdeleted'];
     const deletedAt = hiddenBy.map((column) => columns.indexOf(column)).filter((position) => position >= 0);
     return ({ line, cells }) => {
       const written = cells[idAt]!.trim();
       const id = fullId(written) ?? this.#canonical(written, 'id');
       if (!id || fullId(id) !== id)
-        throw messages.createError('error.badSourceCell', [name, line, 'Id', written, 'id']);
+        throw messages.createError('error.badSourceCell', [path, line, 'Id', written, 'id']);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
       if (masks?.includes(' ')) this.#maskLists.set(masks.slice(0, masks.indexOf(' ')), masks);
       const isDeleted = Number(deletedAt.some((position) => TRUE_CELL.test(cells[position]!)));
       return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };
     };
-  }
-
-  *#pagesOf({ name, reader }: TablePart): Generator<CsvLine[]> {
-    try {
-      yield* reader.pages(refuseBadRows(name));
-    } catch (error) {
-      throw withFileName(error, reader.path, name);
-    }
   }
 }
 

@@ -1,20 +1,30 @@
 /** The files of the folders and zips that `--source-folder` names. Nothing is ever written to those. */
-import { mkdtempSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import {
+  appendFile,
+  closeSync,
+  createWriteStream,
+  openSync,
+  readdirSync,
+  realpathSync,
+  statSync,
+  unlinkSync,
+} from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, posix, sep } from 'node:path';
+import { Writable } from 'node:stream';
 import { bundle } from '../../core/messages.ts';
+import type { FileToRead } from '../../core/textFile.ts';
 import { ZipArchive } from './zipArchive.ts';
 
 const messages = bundle('sourceFolder');
 
 export type SourceFile = {
-  /** For messages, such as `backup.zip/Account.csv`. */
-  name: string;
   size: number;
   copyTo(path: string): Promise<void>;
-  /** Where the file can be read. An entry of a zip is extracted first. */
-  localPath(): Promise<string>;
+  /** An entry of a zip is unpacked first. */
+  open(): Promise<FileToRead>;
 };
 
 /** One folder or zip. `find` takes a path relative to the CSV files. */
@@ -25,8 +35,8 @@ const isCsv = (name: string): boolean => /^[^.].*\.csv$/i.test(name);
 export class SourceFiles {
   readonly #roots: Root[] = [];
   readonly #zips: ZipArchive[] = [];
-  #scratchFolder?: string;
-  #extractedCount = 0;
+  /** The descriptors of the unpacked entries. */
+  readonly #unpacked: number[] = [];
 
   static async open(paths: string[]): Promise<SourceFiles> {
     const files = new SourceFiles();
@@ -64,11 +74,10 @@ export class SourceFiles {
     return names.flatMap((name) => this.#roots.flatMap((root) => root.find(name) ?? []))[0];
   }
 
-  readonly close = (): void => {
-    process.off('exit', this.close);
+  close(): void {
     for (const zip of this.#zips) zip.close();
-    if (this.#scratchFolder) rmSync(this.#scratchFolder, { recursive: true, force: true });
-  };
+    for (const descriptor of this.#unpacked) closeSync(descriptor);
+  }
 
   async #zipRoot(path: string): Promise<Root> {
     const zip = await ZipArchive.open(path);
@@ -92,25 +101,27 @@ export class SourceFiles {
   #zipFile(zip: ZipArchive, entry: string): SourceFile | undefined {
     const size = zip.sizeOf(entry);
     if (size === undefined) return undefined;
-    const localPath = async (): Promise<string> => {
-      const path = this.#newScratchPath();
-      await zip.extract(entry, path);
-      return path;
+    return {
+      size,
+      copyTo: (path) => zip.extract(entry, createWriteStream(path, { mode: 0o600 })),
+      open: () => this.#unpack(zip, entry),
     };
-    return { name: `${zip.path}/${entry}`, size, copyTo: (path) => zip.extract(entry, path), localPath };
   }
 
-  /** An extracted file is named by a counter, and never by its entry. */
-  #newScratchPath(): string {
-    if (!this.#scratchFolder) {
-      this.#scratchFolder = mkdtempSync(join(tmpdir(), 'sf-subset-'));
-      // Ctrl-C ends the process without unwinding.
-      process.once('exit', this.close);
-    }
-    this.#extractedCount++;
-    return join(this.#scratchFolder, `${this.#extractedCount}.csv`);
+  /** The file is deleted while it is still empty, and lasts only as long as it is open. So not even a kill leaves rows behind. */
+  async #unpack(zip: ZipArchive, entry: string): Promise<FileToRead> {
+    const path = join(tmpdir(), `sf-subset-${randomUUID()}`);
+    const descriptor = openSync(path, 'wx+', 0o600);
+    unlinkSync(path);
+    this.#unpacked.push(descriptor);
+    await zip.extract(entry, appendingTo(descriptor));
+    return { name: `${zip.path}/${entry}`, descriptor };
   }
 }
+
+/** Unlike a file's own stream, this leaves the file open after an error. */
+const appendingTo = (descriptor: number): Writable =>
+  new Writable({ write: (bytes: Buffer, _encoding, done) => appendFile(descriptor, bytes, done) });
 
 function folderRoot(folder: string): Root {
   const csvNames = readdirSync(folder).filter(isCsv).sort();
@@ -120,7 +131,7 @@ function folderRoot(folder: string): Root {
     const stats = statSync(path, { throwIfNoEntry: false });
     // A path may come from a cell, and must not bring in a file from elsewhere on the machine.
     if (!stats?.isFile() || !(csvNames.includes(name) || realpathSync(path).startsWith(inside))) return undefined;
-    return { name: path, size: stats.size, copyTo: (to) => copyFile(path, to), localPath: () => Promise.resolve(path) };
+    return { size: stats.size, copyTo: (to) => copyFile(path, to), open: () => Promise.resolve(path) };
   };
   const signature = csvNames.map((name) => {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });

@@ -1,6 +1,6 @@
-/** A zip whose entries are streamed, one at a time, to paths that the caller chooses. */
-import { createWriteStream, statSync } from 'node:fs';
-import type { Readable } from 'node:stream';
+/** A zip whose entries are streamed, one at a time, to files that the caller chooses. */
+import { statSync } from 'node:fs';
+import type { Readable, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
@@ -56,7 +56,7 @@ export class ZipArchive {
   }
 
   /** The library stops an entry that inflates to more than the directory says. */
-  async extract(name: string, to: string): Promise<void> {
+  async extract(name: string, to: Writable): Promise<void> {
     const entry = this.#entries.get(name)!;
     const { compressedSize: size, isCompressed, uncompressedSize } = entry;
     let checksum = 0;
@@ -74,7 +74,7 @@ export class ZipArchive {
       const bytes = await promisify<Readable>((done) =>
         this.#zip.openReadStreamLowLevel(fileDataStart, size, 0, size, isCompressed, uncompressedSize, done),
       )();
-      await pipeline(bytes, sum, createWriteStream(to, { mode: 0o600 }));
+      await pipeline(bytes, sum, to);
     } catch (error) {
       // A full disk is no fault of the zip.
       if ((error as NodeJS.ErrnoException).syscall === 'write') throw error;
