@@ -1,9 +1,11 @@
 /** Salesforce's standard actions for Knowledge articles. */
+import { chunks } from '../core/chunks.ts';
 import { RequestFailedError } from './errors.ts';
 import type { OrgClient } from './client.ts';
 import { atLeast } from './session.ts';
 
 const FIRST_WITH_ALL_ACTIONS = '45.0';
+const VERSIONS_IN_ONE_ACTION = 100;
 
 type ActionResult = {
   isSuccess: boolean;
@@ -13,45 +15,53 @@ type ActionResult = {
 };
 
 /**
- * Gives the org's reason for refusing a version, and undefined for one that it accepted. A request whose response is
- * lost is sent again, and is then refused for the versions that it has changed already. So check their state too.
+ * The org's reason for each version that it refused, by the version's id. A request whose response is lost is sent
+ * again, and is then refused for the versions that it has changed already. So check their state too.
  */
-export type Refusals = (versionId: string) => string | undefined;
+type Refusals = Map<string, string>;
 
 export const publishDrafts = (org: OrgClient, ids: string[]): Promise<Refusals> =>
-  invoke(org, 'publishKnowledgeArticles', [{ articleVersionIdList: ids, pubAction: 'PUBLISH_ARTICLE' }]);
+  invoke(org, 'publishKnowledgeArticles', ids, (some) => [
+    { articleVersionIdList: some, pubAction: 'PUBLISH_ARTICLE' },
+  ]);
 
 export const archiveVersions = (org: OrgClient, ids: string[]): Promise<Refusals> =>
-  invoke(org, 'archiveKnowledgeArticles', [{ articleVersionIdList: ids }]);
+  invoke(org, 'archiveKnowledgeArticles', ids);
 
 export const deleteVersions = (org: OrgClient, ids: string[]): Promise<Refusals> =>
-  invoke(org, 'deleteKnowledgeArticles', [{ articleVersionIdList: ids }]);
+  invoke(org, 'deleteKnowledgeArticles', ids);
 
 /** With `unpublish`, the published versions are archived. Otherwise they stay online beside their drafts. */
-export function createDrafts(org: OrgClient, ids: string[], { unpublish }: { unpublish: boolean }): Promise<Refusals> {
-  const inputs = ids.map((articleVersionId) => ({ action: 'EDIT_AS_DRAFT_ARTICLE', unpublish, articleVersionId }));
-  return invoke(org, 'createDraftFromOnlineKnowledgeArticle', inputs, (id) => ids.indexOf(id));
-}
+export const createDrafts = (org: OrgClient, ids: string[], { unpublish }: { unpublish: boolean }): Promise<Refusals> =>
+  invoke(org, 'createDraftFromOnlineKnowledgeArticle', ids, (some) =>
+    some.map((articleVersionId) => ({ action: 'EDIT_AS_DRAFT_ARTICLE', unpublish, articleVersionId })),
+  );
 
+/** `inputsFor` gives one input for all the versions of a request, or one for each. */
 async function invoke(
   { http, apiVersion }: OrgClient,
   action: string,
-  inputs: object[],
-  inputOf: (versionId: string) => number = () => 0,
+  ids: string[],
+  inputsFor = (some: string[]): object[] => [{ articleVersionIdList: some }],
 ): Promise<Refusals> {
   const path = `/services/data/v${atLeast(FIRST_WITH_ALL_ACTIONS, apiVersion)}/actions/standard/${action}`;
-  try {
+  const refusals: Refusals = new Map();
+  for (const some of chunks(ids, VERSIONS_IN_ONE_ACTION)) {
+    const inputs = inputsFor(some);
     const body = JSON.stringify({ inputs });
-    const results = await http.json<ActionResult[]>({ method: 'POST', path, body, writes: true });
-    return (id) => {
-      const result = results[inputOf(id)];
-      const output = result?.outputValues?.[id.slice(0, 15)];
-      if (result?.isSuccess || output === 'Success') return undefined;
-      return output ?? result?.errors?.[0]?.message ?? action;
-    };
-  } catch (error) {
-    // The status is 400 as soon as one version is refused, although the others may have been accepted.
-    if (error instanceof RequestFailedError && error.status === 400) return () => error.detail;
-    throw error;
+    try {
+      const results = await http.json<ActionResult[]>({ method: 'POST', path, body, writes: true });
+      for (const [index, id] of some.entries()) {
+        const result = results[inputs.length === 1 ? 0 : index];
+        const output = result?.outputValues?.[id.slice(0, 15)];
+        if (!result?.isSuccess && output !== 'Success')
+          refusals.set(id, output ?? result?.errors?.[0]?.message ?? action);
+      }
+    } catch (error) {
+      if (!(error instanceof RequestFailedError && error.status === 400)) throw error;
+      // The status is 400 as soon as one version is refused, although the others may have been accepted.
+      for (const id of some) refusals.set(id, error.detail);
+    }
   }
+  return refusals;
 }

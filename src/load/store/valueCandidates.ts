@@ -5,7 +5,6 @@ import type { Table } from '../model/table.ts';
 // A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
   CREATE TABLE valueSearches (tableId INT, field TEXT, value TEXT, done INT DEFAULT 0, PRIMARY KEY (tableId, field, value)) WITHOUT ROWID;
-  CREATE TABLE searchedParentNames (tableId INT, field TEXT, parentTableId INT, name TEXT, PRIMARY KEY (tableId, field, parentTableId, name)) WITHOUT ROWID;
   CREATE TABLE recordNames (tableId INT, id, name TEXT, PRIMARY KEY (tableId, id)) WITHOUT ROWID;
   CREATE INDEX recordsByName ON recordNames (tableId, name);
   CREATE TABLE recordKeys (tableId INT, key TEXT, id, PRIMARY KEY (tableId, key, id)) WITHOUT ROWID;
@@ -24,33 +23,14 @@ export class ValueCandidates {
   }
 
   clear(): void {
-    this.#db.exec(`DELETE FROM valueSearches; DELETE FROM searchedParentNames;
-      DELETE FROM recordNames; DELETE FROM recordKeys; DELETE FROM recordLinks`);
+    this.#db.exec(
+      'DELETE FROM valueSearches; DELETE FROM recordNames; DELETE FROM recordKeys; DELETE FROM recordLinks',
+    );
   }
 
   /** Notes a value to search the field for. */
   addSearch(table: Table, field: string, value: string): void {
     this.#db.run('INSERT OR IGNORE INTO valueSearches VALUES (?, ?, ?, 0)', table.id, field, value);
-  }
-
-  /** Notes the ids of all the candidates of `parentTable` with this name, as values to search the lookup for. */
-  addSearchUnder(table: Table, lookup: string, parentTable: Table, parentName: string): void {
-    // Thousands of parents may share one name, and so have the same candidates.
-    const isNew = this.#db.run(
-      'INSERT OR IGNORE INTO searchedParentNames VALUES (?, ?, ?, ?)',
-      table.id,
-      lookup,
-      parentTable.id,
-      parentName,
-    );
-    if (!isNew) return;
-    this.#db.run(
-      'INSERT OR IGNORE INTO valueSearches SELECT ?, ?, id, 0 FROM recordNames WHERE tableId = ? AND name = ?',
-      table.id,
-      lookup,
-      parentTable.id,
-      parentName,
-    );
   }
 
   /** The noted values that the field has not been searched for. They count as searched for afterwards. */
@@ -86,10 +66,6 @@ export class ValueCandidates {
         table.id,
       );
     }
-  }
-
-  has(table: Table, id: RecordId): boolean {
-    return this.#db.has('SELECT 1 FROM recordNames WHERE tableId = ? AND id = ?', table.id, id);
   }
 
   hasAny(table: Table): boolean {

@@ -2,10 +2,8 @@
  * Writes Knowledge articles for the `TargetWriter`. Only a draft can be changed, so a published article gets a draft,
  * which is then published in its place, under the draft's id. Each action's outcome is read back from the org.
  */
-import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import { idsIn, type Row } from '../../core/row.ts';
-import type { OrgClient } from '../../org/client.ts';
 import { archiveVersions, createDrafts, deleteVersions, publishDrafts } from '../../org/knowledgeActions.ts';
 import type { WriteResult } from '../../org/writer.ts';
 import {
@@ -13,29 +11,42 @@ import {
   articleOf,
   CATEGORY_FIELDS,
   categoryObjectOf,
+  isArticle,
+  isArticleCategory,
   VERSION_FIELDS,
 } from '../../schema/rules/knowledge.ts';
-import type { Update } from './loggedUpdates.ts';
+import type { CheckContext } from './context.ts';
+import { logUpdates, type Update } from './loggedUpdates.ts';
 
 const messages = bundle('packages');
 
-const VERSIONS_IN_ONE_ACTION = 100;
-
 /** By the id that the caller gave. */
-export type Results = Map<string, WriteResult>;
+type Results = Map<string, WriteResult>;
 type Send<Item> = (items: Item[]) => Promise<Array<[Item, WriteResult]>>;
+
+/** Stands in for a plain update or delete that the object does not allow, and gives a result for each item. */
+export type WriteAction<Item> = (items: Item[], sendPlain: Send<Item>) => Promise<WriteResult[]>;
 
 const failure = (message: string): WriteResult => ({ error: { code: 'KNOWLEDGE_ACTION_FAILED', message, fields: [] } });
 const withStatus = (versions: Map<string, Row>, status: string): Row[] =>
   [...versions.values()].filter(({ PublishStatus }) => PublishStatus === status);
 
 export class ArticleWriter {
-  readonly #org: OrgClient;
-  /** The data categories of the versions that `update` has replaced, each with the new version as its parent. */
+  readonly #context: CheckContext;
+  /** The data categories of the versions that `#update` has replaced, each with the new version as its parent. */
   readonly #replacedCategories = new Map<string, Row>();
 
-  constructor(org: OrgClient) {
-    this.#org = org;
+  constructor(context: CheckContext) {
+    this.#context = context;
+  }
+
+  updateActionFor(object: string): WriteAction<Update> | undefined {
+    return isArticle(object) ? (updates, sendPlain) => this.#update(object, updates, sendPlain) : undefined;
+  }
+
+  deleteActionFor(object: string): WriteAction<string> | undefined {
+    if (isArticle(object)) return (ids) => this.#delete(object, ids);
+    return isArticleCategory(object) ? (ids, sendPlain) => this.#deleteCategories(object, ids, sendPlain) : undefined;
   }
 
   /**
@@ -47,26 +58,23 @@ export class ArticleWriter {
     ids: string[],
     { unpublish = false, isOwnDraft }: { unpublish?: boolean; isOwnDraft?: (publishedId: string) => boolean } = {},
   ): Promise<Results> {
-    const results: Results = new Map();
-    for (const some of chunks(ids, VERSIONS_IN_ONE_ACTION)) {
-      const versions = [...(await this.#read(object, VERSION_FIELDS, 'Id', some)).values()];
-      const earlier = await this.#draftsOf(object, versions);
-      const lacking = idsIn(versions.filter((version) => !earlier.has(articleOf(version))));
-      const refusalOf = lacking.length > 0 ? await createDrafts(this.#org, lacking, { unpublish }) : undefined;
-      const drafts = refusalOf ? await this.#draftsOf(object, versions) : earlier;
-      for (const version of versions) {
-        const id = version.Id!;
-        const draft = drafts.get(articleOf(version));
-        if (!lacking.includes(id) && !isOwnDraft?.(id))
-          results.set(id, failure(messages.getMessage('hasDraft', [draft])));
-        else results.set(id, draft ? { id: draft } : failure(refusalOf?.(id) ?? messages.getMessage('noDraft')));
-      }
-    }
-    return results;
+    const versions = [...(await this.#read(object, VERSION_FIELDS, 'Id', ids)).values()];
+    const earlier = await this.#draftsOf(object, versions);
+    const lacking = idsIn(versions.filter((version) => !earlier.has(articleOf(version))));
+    const refusals = await createDrafts(this.#context.org, lacking, { unpublish });
+    const drafts = lacking.length > 0 ? await this.#draftsOf(object, versions) : earlier;
+    const resultOf = (version: Row): WriteResult => {
+      const draft = drafts.get(articleOf(version));
+      if (earlier.has(articleOf(version)) && !isOwnDraft?.(version.Id!))
+        return failure(messages.getMessage('hasDraft', [draft]));
+      return draft ? { id: draft } : failure(refusals.get(version.Id!) ?? messages.getMessage('noDraft'));
+    };
+    return new Map(versions.map((version) => [version.Id!, resultOf(version)]));
   }
 
   /** `sendToDrafts` is the plain update. `PublishStatus` publishes or unpublishes, and without it the status is kept. */
-  async update(object: string, updates: Update[], sendToDrafts: Send<Update>): Promise<Results> {
+  async #update(object: string, updates: Update[], sendToDrafts: Send<Update>): Promise<WriteResult[]> {
+    logUpdates(this.#context.journal.undoLog, object, updates);
     const ids = updates.map(({ id }) => id);
     const published = new Set(idsIn(withStatus(await this.#read(object, VERSION_FIELDS, 'Id', ids), 'Online')));
     const changes = updates.map(({ id, current, record: { PublishStatus, ...record } }) => ({
@@ -105,34 +113,29 @@ export class ArticleWriter {
     for (const [{ id }, result] of await sendToDrafts(edits)) noteError(id, result);
     const toPublish = [...byDraft].filter(([, { endsOnline }]) => endsOnline).map(([id]) => id);
     for (const [id, result] of await this.#publish(object, toPublish)) noteError(id, result);
-    return results;
+    return ids.map((id) => results.get(id)!);
   }
 
   /** Drafts go first, since an article that has one cannot be archived. A published version is archived, then deleted. */
-  async delete(object: string, ids: string[]): Promise<Results> {
-    const results: Results = new Map();
-    for (const some of chunks(ids, VERSIONS_IN_ONE_ACTION)) {
-      const reasons = new Map<string, string | undefined>();
-      let versions = await this.#read(object, VERSION_FIELDS, 'Id', some);
-      for (const [status, act] of [
-        ['Draft', deleteVersions],
-        ['Online', archiveVersions],
-        ['Archived', deleteVersions],
-      ] as const) {
-        const due = idsIn(withStatus(versions, status));
-        if (due.length === 0) continue;
-        const refusalOf = await act(this.#org, due);
-        for (const id of due) reasons.set(id, refusalOf(id));
-        versions = await this.#read(object, VERSION_FIELDS, 'Id', some);
-      }
-      for (const id of some)
-        results.set(id, versions.has(id) ? failure(reasons.get(id) ?? messages.getMessage('stillThere')) : { id });
+  async #delete(object: string, ids: string[]): Promise<WriteResult[]> {
+    const reasons = new Map<string, string | undefined>();
+    let versions = await this.#read(object, VERSION_FIELDS, 'Id', ids);
+    for (const [status, act] of [
+      ['Draft', deleteVersions],
+      ['Online', archiveVersions],
+      ['Archived', deleteVersions],
+    ] as const) {
+      const due = idsIn(withStatus(versions, status));
+      if (due.length === 0) continue;
+      const refusals = await act(this.#context.org, due);
+      for (const id of due) reasons.set(id, refusals.get(id));
+      versions = await this.#read(object, VERSION_FIELDS, 'Id', ids);
     }
-    return results;
+    return ids.map((id) => (versions.has(id) ? failure(reasons.get(id) ?? messages.getMessage('stillThere')) : { id }));
   }
 
   /** A published article loses a data category through a draft, which has its own copy of each. */
-  async deleteCategories(object: string, ids: string[], deleteFromDrafts: Send<string>): Promise<Results> {
+  async #deleteCategories(object: string, ids: string[], deleteFromDrafts: Send<string>): Promise<WriteResult[]> {
     const article = articleObjectOf(object);
     const stored = await this.#categories(object, 'Id', ids);
     const categories = ids
@@ -146,35 +149,30 @@ export class ArticleWriter {
       JSON.stringify(['ParentId', ...CATEGORY_FIELDS].map((name) => category[name]));
     const idsByKey = new Map([...onDrafts].map(([id, category]) => [keyOf(category), id]));
 
-    const results: Results = new Map(ids.map((id) => [id, { id }]));
+    const failures: Results = new Map();
     const byCopy = new Map<string, Row>();
     for (const category of categories) {
       const parent: WriteResult = drafts.get(category.ParentId!) ?? { id: category.ParentId! };
       const copy = parent.error ? undefined : idsByKey.get(keyOf({ ...category, ParentId: parent.id }));
-      if (parent.error) results.set(category.Id!, parent);
+      if (parent.error) failures.set(category.Id!, parent);
       else if (copy) byCopy.set(copy, category);
     }
     for (const [copy, result] of await deleteFromDrafts([...byCopy.keys()]))
-      if (result.error) results.set(byCopy.get(copy)!.Id!, result);
+      if (result.error) failures.set(byCopy.get(copy)!.Id!, result);
     const published = await this.#publish(article, opened);
     for (const [copy, { Id }] of byCopy) {
       const result = published.get(onDrafts.get(copy)!.ParentId!);
-      if (result?.error) results.set(Id!, result);
+      if (result?.error) failures.set(Id!, result);
     }
-    return results;
+    return ids.map((id) => failures.get(id) ?? { id });
   }
 
+  /** Gives a result only for the drafts that could not be published. */
   async #publish(object: string, ids: string[]): Promise<Results> {
-    const results: Results = new Map();
-    for (const some of chunks(ids, VERSIONS_IN_ONE_ACTION)) {
-      const refusalOf = await publishDrafts(this.#org, some);
-      const refused = await this.#read(object, VERSION_FIELDS, 'Id', some.filter(refusalOf));
-      for (const id of some) {
-        const reason = refused.get(id)?.PublishStatus === 'Online' ? undefined : refusalOf(id);
-        results.set(id, reason ? failure(reason) : { id });
-      }
-    }
-    return results;
+    const refusals = await publishDrafts(this.#context.org, ids);
+    const refused = await this.#read(object, VERSION_FIELDS, 'Id', [...refusals.keys()]);
+    for (const id of idsIn(withStatus(refused, 'Online'))) refusals.delete(id);
+    return new Map([...refusals].map(([id, reason]) => [id, failure(reason)]));
   }
 
   /** The id of each article's draft, by `articleOf`. */
@@ -186,11 +184,11 @@ export class ArticleWriter {
 
   /** An org with no data categories lacks their object. */
   async #categories(object: string, field: string, values: string[]): Promise<Map<string, Row>> {
-    const exists = values.length > 0 && (await this.#org.catalog.describe(object));
+    const exists = values.length > 0 && (await this.#context.org.catalog.describe(object));
     return exists ? this.#read(object, ['ParentId', ...CATEGORY_FIELDS], field, values) : new Map();
   }
 
   #read(object: string, fields: string[], field: string, values: string[]): Promise<Map<string, Row>> {
-    return this.#org.read.allByValues({ object, fields: ['Id', ...fields] }, field, new Set(values));
+    return this.#context.org.read.allByValues({ object, fields: ['Id', ...fields] }, field, new Set(values));
   }
 }

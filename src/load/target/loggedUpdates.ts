@@ -25,7 +25,7 @@ export function logUpdates(undoLog: UndoLog, object: string, updates: Update[]):
 
 /**
  * An update is safe to send twice, but a try whose response was lost may be saved much later, even after an undo. Such a
- * request stays noted as pending. `send` must call `onLostResponse` for each try that got no response.
+ * try stays noted as pending. `send` must call `onLostResponse` for each try that got no response.
  */
 export async function trackUpdate<Result>(
   { pendingUpdates }: UndoLog,
@@ -34,13 +34,9 @@ export async function trackUpdate<Result>(
 ): Promise<Result> {
   if (ids.length === 0) return send();
   const request = pendingUpdates.open(ids);
-  let mayBeSavedLater = false;
   try {
-    return await send(() => {
-      mayBeSavedLater = true;
-      pendingUpdates.markSentAgain(request);
-    });
+    return await send(() => pendingUpdates.open(ids));
   } finally {
-    if (!mayBeSavedLater) pendingUpdates.close(request);
+    pendingUpdates.close(request);
   }
 }

@@ -4,13 +4,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SfError } from '@salesforce/core';
 import { bundle } from '../../core/messages.ts';
 import type { OrgClient } from '../../org/client.ts';
-import type { Context } from '../../org/context.ts';
 import { LONGEST_CALL_MS, quietTime } from '../../org/retryTiming.ts';
 import { MAX_REST_ROWS } from '../../org/writer.ts';
 import { chunks } from '../../core/chunks.ts';
-import type { Journal } from '../store/journal.ts';
 import type { LoggedChange, TemporaryChange, TemporaryChangeLog } from '../store/journal/temporaryChangeLog.ts';
 import { automationChanges } from './automationChanges.ts';
+import type { WriteContext } from './context.ts';
 import { fieldValueChanges } from './fieldValueChanges.ts';
 import type { TargetWriter } from './writer.ts';
 
@@ -50,7 +49,8 @@ const HANDLERS: Record<TemporaryChange['kind'], ChangeHandler<TemporaryChange>> 
 
 const batchKeyOf = (change: TemporaryChange): string => `${change.kind} ${HANDLERS[change.kind].batchKey(change)}`;
 
-export type JournalContext = Context & { readonly journal: Journal; readonly writer: TargetWriter };
+/** A writer for each org that a job may change, by the org's id. */
+type Writers = Map<string, TargetWriter>;
 
 /** Makes the changes, runs `work`, and takes the changes back. A change that the org refuses is passed over. */
 export async function temporarily<T>(
@@ -76,7 +76,7 @@ export async function temporarily<T>(
     }
     return await work();
   } finally {
-    await restore(log, writer, orgId, { after: earlier });
+    await restore(log, new Map([[orgId, writer]]), { after: earlier });
   }
 }
 
@@ -84,16 +84,17 @@ export async function temporarily<T>(
  * Runs a job that may change `orgs` temporarily. First takes back what a killed run has left. If a change is still in
  * place when the job ends, the job fails with an error that names it.
  */
-export async function withRestores<T>(context: JournalContext, orgs: OrgClient[], job: () => Promise<T>): Promise<T> {
+export async function withRestores<T>(context: WriteContext, orgs: OrgClient[], job: () => Promise<T>): Promise<T> {
   const log = context.journal.temporaryChanges;
-  const orgsById = new Map(await Promise.all(orgs.map(async (org) => [(await org.identity()).id, org] as const)));
-  context.onInterrupt(() => restoreAfterInterrupt(context, orgs, orgsById));
-  await restoreAll(context, orgsById, { isLeftOver: true });
+  const writers: Writers = new Map();
+  for (const org of orgs) writers.set((await org.identity()).id, context.writer.forOrg(org));
+  context.onInterrupt(() => restoreAfterInterrupt(log, orgs, writers));
+  await restore(log, writers, { isLeftOver: true });
   const leftBefore = log.count;
   const [outcome] = await Promise.allSettled([job()]);
   // The job may have deleted the records that could not be restored before it.
-  if (leftBefore > 0) await restoreAll(context, orgsById);
-  const notRestored = notRestoredError(log, orgsById);
+  if (leftBefore > 0) await restore(log, writers);
+  const notRestored = notRestoredError(log, writers);
   if (outcome.status === 'fulfilled') {
     if (notRestored) throw notRestored.setData(outcome.value as NonNullable<SfError['data']>);
     return outcome.value;
@@ -106,53 +107,38 @@ export async function withRestores<T>(context: JournalContext, orgs: OrgClient[]
 }
 
 /** For a run that changes nothing. */
-export function noteChangesInPlace({ journal, diagnostics }: JournalContext): void {
+export function noteChangesInPlace({ journal, diagnostics }: WriteContext): void {
   const { count } = journal.temporaryChanges;
   if (count > 0) diagnostics.info(messages.getMessage('note.changesInPlace', [count]));
 }
 
-async function restoreAfterInterrupt(
-  context: JournalContext,
-  orgs: OrgClient[],
-  orgsById: Map<string, OrgClient>,
-): Promise<void> {
-  const log = context.journal.temporaryChanges;
+async function restoreAfterInterrupt(log: TemporaryChangeLog, orgs: OrgClient[], writers: Writers): Promise<void> {
   // This stops the job where it is: a closed client sends nothing, and its requests never settle.
   await Promise.all(orgs.map((org) => org.close()));
   if (log.count === 0) return;
-  const reopened = new Map([...orgsById].map(([orgId, org]) => [orgId, org.reopen()]));
-  await restoreAll(context, reopened);
+  const reopened = new Map([...writers].map(([orgId, writer]) => [orgId, writer.forOrg(writer.org.reopen())]));
+  await restore(log, reopened);
   if (log.all().some(({ unconfirmedSince }) => unconfirmedSince !== null)) {
     // A change that was on its way may still take effect.
     await sleep(quietTime());
-    await restoreAll(context, reopened);
+    await restore(log, reopened);
   }
-  const notRestored = notRestoredError(log, orgsById);
+  const notRestored = notRestoredError(log, writers);
   if (notRestored) throw notRestored;
 }
 
-/** `after`: only the changes that were logged after the one with this number. */
-type RestoreOptions = { after?: number; isLeftOver?: boolean };
-
-async function restoreAll(
-  { journal, writer }: JournalContext,
-  orgsById: Map<string, OrgClient>,
-  options?: RestoreOptions,
-): Promise<void> {
-  for (const [orgId, org] of orgsById) await restore(journal.temporaryChanges, writer.forOrg(org), orgId, options);
-}
-
-/** Takes back the org's changes. It never throws: the log gets the errors. */
+/** Takes back the changes that were logged `after` the one with that number. It never throws: the log gets the errors. */
 async function restore(
   log: TemporaryChangeLog,
-  writer: TargetWriter,
-  orgId: string,
-  { after = 0, isLeftOver = false }: RestoreOptions = {},
+  writers: Writers,
+  { after = 0, isLeftOver = false } = {},
 ): Promise<void> {
-  for (const [kind, handler] of Object.entries(HANDLERS)) {
-    for (const page of log.pagesOf(orgId, after)) {
-      const ofKind = page.filter(({ change }) => change.kind === kind);
-      for (const logged of Map.groupBy(ofKind, ({ change }) => batchKeyOf(change)).values()) {
+  for (const [orgId, writer] of writers) {
+    for (const [kind, handler] of Object.entries(HANDLERS)) {
+      const batches = log
+        .pagesOf(orgId, kind, after)
+        .flatMap((page) => Map.groupBy(page, ({ change }) => batchKeyOf(change)).values());
+      for (const logged of batches) {
         const changes = logged.map(({ change }) => change);
         const save: SaveChange = (change) => log.update(logged[changes.indexOf(change)]!.n, change);
         const results = await handler
@@ -171,11 +157,11 @@ function noteResult(log: TemporaryChangeLog, { n, unconfirmedSince }: LoggedChan
   else log.remove(n);
 }
 
-function notRestoredError(log: TemporaryChangeLog, orgsById: Map<string, OrgClient>): SfError | undefined {
+function notRestoredError(log: TemporaryChangeLog, writers: Writers): SfError | undefined {
   const named: string[] = [];
   let count = 0;
   for (const { orgId, change, error } of log.all()) {
-    const org = orgsById.get(orgId);
+    const org = writers.get(orgId)?.org;
     const cause = org ? error : messages.getMessage('needsSourceOrg');
     if (cause === null) continue;
     count++;

@@ -7,9 +7,8 @@ import { ignoreUnanswered } from '../../org/errors.ts';
 import { Writer, type RowError, type WriteResult } from '../../org/writer.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
-import { isArticle, isArticleCategory } from '../../schema/rules/knowledge.ts';
 import type { TemporaryChange } from '../store/journal/temporaryChangeLog.ts';
-import { ArticleWriter, type Results } from './articles.ts';
+import { ArticleWriter, type WriteAction } from './articles.ts';
 import { BatchSender, type BatchRequests, type OnResults } from './batchSender.ts';
 import { restSize } from './batchSizes.ts';
 import type { CheckContext } from './context.ts';
@@ -30,6 +29,9 @@ const NOT_PROCESSED: WriteResult = {
 
 export type { Insert, Update };
 
+type UpdateSettings = ApiSettings & { passDuplicateAlerts?: boolean };
+type DeleteSettings = ApiSettings & { hard?: boolean };
+
 /** One kind of write to one object. Keep it for all such writes: it learns how many records the org takes in a call. */
 export type Sender<Item> = {
   /** The most items that go in one REST call. */
@@ -49,6 +51,8 @@ export type ExplainError = (object: string, error: RowError) => string | undefin
 /** A result for each item, or none for an item that the job certainly did not save. */
 type BulkResults = Array<WriteResult | undefined>;
 
+type Write<Item> = BatchRequests<Item> & { recordOf: (item: Item) => Row };
+
 /** The only way to change an org. It journals a write before sending it, retries rows, and recovers from lost responses. */
 export class TargetWriter {
   readonly org: OrgClient;
@@ -67,7 +71,7 @@ export class TargetWriter {
     this.#rest = new Writer(http, apiVersion);
     this.#bulk = new BulkWriter(http, apiVersion);
     this.org = context.org;
-    this.articles = new ArticleWriter(context.org);
+    this.articles = new ArticleWriter(context);
   }
 
   /** A writer for another org, such as the source of a DeleteSource. It shares this one's journal. */
@@ -84,7 +88,7 @@ export class TargetWriter {
     const { org, plan, journal } = this.#context;
     const requests = new InsertRequests(this.#context, describe);
     const withoutResponse = new Set<Item>();
-    const sender = this.#sender<Item>(api, {
+    const sender = this.#sender<Item>(describe, api, {
       overRest: (items) =>
         requests.send(items, null, async (records) => {
           const { path } = items[0]!;
@@ -99,8 +103,7 @@ export class TargetWriter {
       recordOf: ({ record }) => record,
       onResults: (results) => {
         for (const [item, result] of results) if (result === NO_RESPONSE) withoutResponse.add(item);
-        const known = results.filter(([, result]) => result !== NO_RESPONSE);
-        onResults(this.#explained(describe, known));
+        onResults(results.filter(([, result]) => result !== NO_RESPONSE));
       },
     });
     const send = async (items: Item[], options?: { bulk?: boolean }, resends = 0): Promise<void> => {
@@ -126,26 +129,22 @@ export class TargetWriter {
   /** The plan's `allOrNone` holds only for the updates that undo can take back. */
   updater<Item extends Update>(
     describe: ObjectDescribe,
-    api: ApiSettings & { passDuplicateAlerts?: boolean },
+    api: UpdateSettings,
     onResults: OnResults<Item>,
   ): Sender<Item> {
-    if (!isArticle(describe.name)) return this.#updater(describe, api, onResults);
-    const updateDrafts = awaitingResults<Update>((collect) => this.#updater(describe, api, collect));
-    const update = (items: Item[]): Promise<Results> => {
-      logUpdates(this.#context.journal.undoLog, describe.name, items);
-      return this.articles.update(describe.name, items, updateDrafts);
-    };
-    return articleSender(api, ({ id }) => id, update, onResults);
+    const action = this.articles.updateActionFor(describe.name);
+    if (!action) return this.#updater(describe, api, onResults);
+    return actionSender(action, (collect) => this.#updater(describe, api, collect), api, onResults);
   }
 
   #updater<Item extends Update>(
     describe: ObjectDescribe,
-    api: ApiSettings & { passDuplicateAlerts?: boolean },
+    api: UpdateSettings,
     onResults: OnResults<Item>,
   ): Sender<Item> {
     const { journal, plan } = this.#context;
     const recordOf = ({ id, record }: Item): Row => ({ Id: id, ...record });
-    return this.#sender<Item>(api, {
+    return this.#sender<Item>(describe, api, {
       overRest: (items) => {
         const loggedIds = logUpdates(journal.undoLog, describe.name, items);
         const options = {
@@ -168,41 +167,26 @@ export class TargetWriter {
         return results ?? [];
       },
       recordOf: ({ record }) => record,
-      onResults: (results) => onResults(this.#explained(describe, results)),
+      onResults,
     });
   }
 
   /** A record that is gone already counts as deleted. A hard delete always goes through Bulk. */
-  deleter(
-    describe: ObjectDescribe,
-    api: ApiSettings & { hard?: boolean },
-    onResults: OnResults<string>,
-  ): Sender<string> {
-    const { name } = describe;
-    if (isArticle(name)) return articleSender(api, String, (ids) => this.articles.delete(name, ids), onResults);
-    if (!isArticleCategory(name)) return this.#deleter(describe, api, onResults);
-    const deleteFromDrafts = awaitingResults<string>((collect) => this.#deleter(describe, {}, collect));
-    return articleSender(api, String, (ids) => this.articles.deleteCategories(name, ids, deleteFromDrafts), onResults);
+  deleter(describe: ObjectDescribe, api: DeleteSettings, onResults: OnResults<string>): Sender<string> {
+    const action = this.articles.deleteActionFor(describe.name);
+    if (!action) return this.#deleter(describe, api, onResults);
+    return actionSender(action, (collect) => this.#deleter(describe, {}, collect), api, onResults);
   }
 
-  #deleter(
-    describe: ObjectDescribe,
-    api: ApiSettings & { hard?: boolean },
-    onResults: OnResults<string>,
-  ): Sender<string> {
+  #deleter(describe: ObjectDescribe, api: DeleteSettings, onResults: OnResults<string>): Sender<string> {
     const report: OnResults<string> = (results) =>
-      onResults(
-        this.#explained(describe, results).map(([id, result]) => [
-          id,
-          result.error?.code === 'ENTITY_IS_DELETED' ? { id } : result,
-        ]),
-      );
+      onResults(results.map(([id, result]) => [id, result.error?.code === 'ENTITY_IS_DELETED' ? { id } : result]));
     const overBulk = async (ids: string[]): Promise<BulkResults> => {
       const job = await this.#bulk.open(api.hard ? 'hardDelete' : 'delete', describe, api);
       const records = ids.map((Id) => ({ Id }));
       return (await this.#runJob(job, describe, records, api).catch(ignoreUnanswered)) ?? [];
     };
-    const sender = this.#sender<string>(api, {
+    const sender = this.#sender<string>(describe, api, {
       overRest: (ids) => this.#rest.delete(ids),
       overBulk,
       recordOf: (Id) => ({ Id }),
@@ -211,14 +195,14 @@ export class TargetWriter {
     // A retry over REST would only move the records to the recycle bin.
     const hardDelete = async (ids: string[]): Promise<void> => {
       const results = await this.#limiter.run(() => overBulk(ids));
-      report(ids.map((id, index) => [id, results[index] ?? NOT_PROCESSED]));
+      report(ids.map((id, index) => [id, this.#explained(describe, results[index] ?? NOT_PROCESSED)]));
     };
     return api.hard ? { ...sender, send: hardDelete } : sender;
   }
 
   /** Opens an empty hard-delete job, so that a user without that permission is refused before anything is changed. */
   async assertMayHardDelete(describe: ObjectDescribe, api: ApiSettings): Promise<void> {
-    if (isArticle(describe.name) || isArticleCategory(describe.name)) return;
+    if (this.articles.deleteActionFor(describe.name)) return;
     await this.#bulk.collect(await this.#bulk.open('hardDelete', describe, api), 0, api);
   }
 
@@ -256,18 +240,18 @@ export class TargetWriter {
     return this.#reconciling;
   }
 
-  #explained<Item>({ name }: ObjectDescribe, results: Array<[Item, WriteResult]>): Array<[Item, WriteResult]> {
-    return results.map(([item, result]) => {
-      const { error } = result;
-      const explanation = error && this.explainError?.(name, error);
-      return [item, explanation ? { error: { ...error, message: `${error.message} [${explanation}]` } } : result];
-    });
+  #explained({ name }: ObjectDescribe, result: WriteResult): WriteResult {
+    const { error } = result;
+    const explanation = error && this.explainError?.(name, error);
+    return explanation ? { error: { ...error, message: `${error.message} [${explanation}]` } } : result;
   }
 
-  #sender<Item>(api: ApiSettings, write: BatchRequests<Item> & { recordOf: (item: Item) => Row }): Sender<Item> {
+  #sender<Item>(describe: ObjectDescribe, api: ApiSettings, write: Write<Item>): Sender<Item> {
     const overRest = (items: Item[]): Promise<WriteResult[]> =>
       this.pace.time(items.length, () => write.overRest(items));
-    const sender = new BatchSender({ ...write, overRest }, restSize(api), this.#limiter);
+    const onResults: OnResults<Item> = (results) =>
+      write.onResults(results.map(([item, result]) => [item, this.#explained(describe, result)]));
+    const sender = new BatchSender({ ...write, overRest, onResults }, restSize(api), this.#limiter);
     return {
       restSize: () => sender.restSize,
       send: async (items, { bulk = false } = {}) => {
@@ -286,27 +270,21 @@ export class TargetWriter {
   }
 }
 
-/** Knowledge's actions have no Bulk form. */
-function articleSender<Item>(
+/** Sends the items through an action, which has no Bulk form. `plainSender` makes the plain writes that the action needs. */
+function actionSender<Plain, Item extends Plain>(
+  action: WriteAction<Plain>,
+  plainSender: (onResults: OnResults<Plain>) => Sender<Plain>,
   api: ApiSettings,
-  idOf: (item: Item) => string,
-  write: (items: Item[]) => Promise<Results>,
   onResults: OnResults<Item>,
 ): Sender<Item> {
-  return {
-    restSize: () => restSize(api),
-    async send(items) {
-      const results = await write(items);
-      onResults(items.map((item) => [item, results.get(idOf(item))!]));
-    },
-  };
-}
-
-/** Turns a sender into a function that returns its results. */
-function awaitingResults<Item>(senderFor: (onResults: OnResults<Item>) => Sender<Item>) {
-  return async (items: Item[]): Promise<Array<[Item, WriteResult]>> => {
-    const all: Array<[Item, WriteResult]> = [];
-    await senderFor((results) => all.push(...results)).send(items);
+  const sendPlain = async (items: Plain[]): Promise<Array<[Plain, WriteResult]>> => {
+    const all: Array<[Plain, WriteResult]> = [];
+    await plainSender((results) => all.push(...results)).send(items);
     return all;
   };
+  const send = async (items: Item[]): Promise<void> => {
+    const results = await action(items, sendPlain);
+    onResults(items.map((item, index) => [item, results[index]!]));
+  };
+  return { restSize: () => restSize(api), send };
 }

@@ -1,6 +1,6 @@
 import { allOf, quote } from '../../../org/soql.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
-import { isPlaceholder, type TargetRecord } from '../../model/recordId.ts';
+import { isPlaceholder, type RecordId, type TargetRecord } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import { isShifted, type Table } from '../../model/table.ts';
 import { cellsSoFar } from '../../model/textIds.ts';
@@ -28,11 +28,9 @@ export class CandidateSearch {
   readonly #stage: Stage;
   readonly #table: Table;
   readonly #profiler: Profiler;
-  readonly #earlierProfilers: Map<Table, Profiler>;
+  readonly #profilers: Map<Table, Profiler>;
   readonly #laterTables: Set<Table>;
-  readonly #searchedKeys = new Set<string>();
-  #hasSearchedEmptyRecords = false;
-  #hasAddedPendingInserts = false;
+  readonly #searchesMade = new Set<string>();
 
   /** `profilers` has all the tables that are matched by values, parents first. */
   constructor(matching: Matching, profilers: Map<Table, Profiler>) {
@@ -41,7 +39,7 @@ export class CandidateSearch {
     this.#stage = matching.context.stage;
     this.#table = matching.table;
     this.#profiler = profilers.get(matching.table)!;
-    this.#earlierProfilers = new Map([...profilers].slice(0, position));
+    this.#profilers = profilers;
     this.#laterTables = new Set(profilers.keys().drop(position + 1));
   }
 
@@ -71,12 +69,12 @@ export class CandidateSearch {
     for (const [row, clue] of this.#clues()) {
       if ('key' in clue) {
         const { n, identity, sourceId } = row;
-        if (!this.#searchedKeys.has(textOf(clue.key)))
+        if (this.#isNewSearch(`key ${textOf(clue.key)}`))
           lookups.push({ n, identity, sourceId, key: clue.key, priority: 0 });
-        this.#searchedKeys.add(textOf(clue.key));
       } else if (clue.parent) {
         names.add(this.#profiler.nameFields(row.data)[0], row);
-        this.#addSearchUnder(clue.parent);
+        for (const id of this.#possibleRecordsOf(clue.parent))
+          if (!isPlaceholder(id)) valueCandidates.addSearch(table, clue.parent.field, id);
       } else {
         const fields = this.#searchableFields(row);
         for (const { name } of fields) valueCandidates.addSearch(table, name, row.data[name]!.trim());
@@ -89,17 +87,22 @@ export class CandidateSearch {
       const filter = { path: field.name, field, values: valueCandidates.takeSearches(table, field.name) };
       return target.byField(filter, field.type === 'reference' ? names.condition() : undefined, keepAll);
     });
-    if (hasEmptyRow && !this.#hasSearchedEmptyRecords)
+    if (hasEmptyRow && this.#isNewSearch('empty records'))
       searches.push(target.byCondition(this.#emptyCondition(), keepAll));
-    this.#hasSearchedEmptyRecords ||= hasEmptyRow;
     const byKey = findByKey(this.#matching, lookups, ({ key }, record) => {
       this.#keep(record);
       valueCandidates.addWithKey(table, textOf(key), record.Id!);
     });
     await Promise.all([...searches, byKey]);
-    if (table.matchesFully && !this.#hasAddedPendingInserts)
+    if (table.matchesFully && this.#isNewSearch('pending inserts'))
       for (const record of target.pendingInserts()) this.#keep(record);
-    this.#hasAddedPendingInserts = true;
+  }
+
+  /** True only the first time that it is asked about this search. */
+  #isNewSearch(search: string): boolean {
+    if (this.#searchesMade.has(search)) return false;
+    this.#searchesMade.add(search);
+    return true;
   }
 
   *#clues(): Generator<[StagedRow, Clue]> {
@@ -124,19 +127,15 @@ export class CandidateSearch {
   }
 
   /** The children of an unmatched parent's candidates are read too, since they may show which candidate is the parent. */
-  #addSearchUnder(parent: LinkedRow): void {
+  #possibleRecordsOf(parent: LinkedRow): RecordId[] {
+    if (parent.id !== null) return [parent.id];
     const { valueCandidates, staged } = this.#stage;
-    const profiler = this.#earlierProfilers.get(this.#stage.tableOf(parent));
-    if (parent.id === null && profiler && valueCandidates.hasAny(profiler.table)) {
-      valueCandidates.addSearchUnder(
-        this.#table,
-        parent.field,
-        profiler.table,
-        profiler.nameOf(staged.get(parent.n).data),
-      );
-    } else if (parent.id !== null && !isPlaceholder(parent.id)) {
-      valueCandidates.addSearch(this.#table, parent.field, parent.id);
-    }
+    const profiler = this.#profilers.get(this.#stage.tableOf(parent));
+    if (!profiler || !valueCandidates.hasAny(profiler.table)) return [];
+    const name = profiler.nameOf(staged.get(parent.n).data);
+    // Thousands of parents may share one name, and so have the same candidates.
+    if (!this.#isNewSearch(`under ${parent.field} ${parent.tableId} ${name}`)) return [];
+    return valueCandidates.idsIn(profiler.table, { name });
   }
 
   /** For a row with no parent: its name, or else its most telling values that SOQL can filter on. */

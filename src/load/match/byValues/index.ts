@@ -58,8 +58,6 @@ class ValueMatcher {
   readonly #pairing: Pairing;
   /** The earlier entries, of this set or another, that load the same object. */
   readonly #earlierTables: Table[];
-  /** The candidates that the id map gives to some source record. */
-  readonly #mappedToOthers = new Set<RecordId>();
 
   constructor(matching: Matching, profilers: Map<Table, Profiler>, relatives: Relatives) {
     const { context, table } = matching;
@@ -74,7 +72,7 @@ class ValueMatcher {
 
   /** Returns how many rows it matched. */
   async match(rounds: KeyRounds): Promise<number> {
-    const { matches, valueCandidates } = this.#stage;
+    const { matches } = this.#stage;
     const { journal } = this.#matching.context;
     const table = this.#table;
     let matched = table.matchesFully
@@ -82,10 +80,7 @@ class ValueMatcher {
       : 0;
     await this.candidates.search();
     const groups = new Map(this.candidates.groups());
-    const isMapped = groups.size > 0 && journal.idMap.hasObject(table.describe.name);
-    for (const { identity, target } of isMapped ? journal.idMap.entries(table.describe.name) : []) {
-      if (fullId(identity) && valueCandidates.has(table, target)) this.#mappedToOthers.add(target);
-    }
+    const isMapped = journal.idMap.hasObject(table.describe.name);
 
     const open = new Set(groups.keys());
     const isOpen = (parent: LinkedRow): boolean => open.has(parent.n) || this.candidates.comesLater(parent);
@@ -162,8 +157,16 @@ class ValueMatcher {
       const isLoadedEarlier = holders.some(
         (holder) => hasRealId(holder) && this.#earlierTables.includes(this.#stage.tableOf(holder)),
       );
-      return !(comparesIds && (isLoadedEarlier || matches.isSourceId(id) || this.#mappedToOthers.has(id)));
+      return !(comparesIds && (isLoadedEarlier || matches.isSourceId(id) || this.#isMappedToSourceId(id)));
     });
+  }
+
+  #isMappedToSourceId(id: RecordId): boolean {
+    const { idMap } = this.#matching.context.journal;
+    const object = this.#table.describe.name;
+    return (
+      idMap.hasObject(object) && idMap.rowsOf(String(id)).some((row) => row.object === object && fullId(row.identity))
+    );
   }
 }
 

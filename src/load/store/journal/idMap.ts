@@ -46,12 +46,6 @@ export class IdMap {
     return this.#db.get('SELECT target, deferredFields FROM map WHERE object = ? AND identity = ?', object, identity);
   }
 
-  /** All of the object's rows that have a record. */
-  entries(object: string): IteratorObject<{ identity: string; target: string }> {
-    if (this.isIgnored) return [].values();
-    return this.#db.iterate('SELECT identity, target FROM map WHERE object = ?', object);
-  }
-
   set(object: string, identity: string, id: string, deferredFields: string[]): void {
     this.#db.run('INSERT OR REPLACE INTO map VALUES (?, ?, ?, ?)', object, identity, id, deferredFields.join() || null);
   }

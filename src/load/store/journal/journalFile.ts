@@ -3,16 +3,20 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { moveFile } from '../../../core/atomicFile.ts';
-import { Database } from '../../../core/database.ts';
+import type { Database } from '../../../core/database.ts';
 import { bundle } from '../../../core/messages.ts';
 import { isDamagedDatabase, type State } from '../../../core/state.ts';
 
 const messages = bundle('state');
 
-/** Says whose journal this is, and which tables it has had. Release 0.1.0 wrote no such table. */
+/**
+ * Says whose journal this is, and which tables it has had. Release 0.1.0 wrote no such table.
+ * A migration that drops a table must take it off that list, in the same transaction.
+ */
 const SCHEMA = 'CREATE TABLE IF NOT EXISTS journalInfo (orgId TEXT PRIMARY KEY, tables TEXT)';
 
-const TABLES_OF_FIRST_RELEASE = ['meta', 'map', 'batches', 'baselines', 'strays', 'changes', 'deletes'];
+/** Without those that the migration drops, since a kill may come between the migration and the note in `journalInfo`. */
+const TABLES_OF_FIRST_RELEASE = ['meta', 'map', 'changes', 'deletes'];
 
 const fileNameOf = (orgId: string): string => `target-${orgId}.db`;
 
@@ -28,7 +32,7 @@ export function openJournalFile<T>(state: State, orgId: string, openStores: (db:
   const damaged = (cause: string): Error =>
     messages.createError('error.journalDamaged', [join(state.dir, name), cause]);
   try {
-    const damage = findDamage(db, orgId, openStores);
+    const damage = findDamage(db, orgId);
     if (damage) throw damaged(damage);
     const stores = openStores(db);
     db.exec(SCHEMA);
@@ -55,7 +59,7 @@ function create(state: State, name: string, openStores: (db: Database) => unknow
   moveFile(state.path(change), state.path(name));
 }
 
-function findDamage(db: Database, orgId: string, openStores: (db: Database) => unknown): string | undefined {
+function findDamage(db: Database, orgId: string): string | undefined {
   // This must come before the first read, or SQLite makes a shared-memory file.
   db.exec('PRAGMA locking_mode = EXCLUSIVE');
   const tables = tablesIn(db);
@@ -65,18 +69,10 @@ function findDamage(db: Database, orgId: string, openStores: (db: Database) => u
     ? db.get<{ orgId: string; tables: string }>('SELECT * FROM journalInfo')
     : undefined;
   if (info && info.orgId !== orgId) return messages.getMessage('journalOfOtherOrg', [info.orgId]);
-  // A table may be absent because it is newer than the journal, or because a migration has dropped it.
+  // A table may be absent because it is newer than the journal.
   const hadOnce = info ? (JSON.parse(info.tables) as string[]) : TABLES_OF_FIRST_RELEASE;
-  const missing = tablesOfNewJournal(openStores).find((table) => hadOnce.includes(table) && !tables.includes(table));
+  const missing = hadOnce.find((table) => !tables.includes(table));
   return missing && messages.getMessage('journalLacksTable', [missing]);
-}
-
-function tablesOfNewJournal(openStores: (db: Database) => unknown): string[] {
-  const db = new Database(':memory:');
-  openStores(db);
-  const tables = tablesIn(db);
-  db.close();
-  return tables;
 }
 
 const tablesIn = (db: Database): string[] => db.column("SELECT name FROM sqlite_schema WHERE type = 'table'");

@@ -24,11 +24,6 @@ export class PendingUpdates {
     );
   }
 
-  /** The request has been sent once more, or was still being tried, at this moment. */
-  markSentAgain(request: number): void {
-    this.#db.run('UPDATE pendingUpdates SET sentAt = ? WHERE n = ?', Date.now(), request);
-  }
-
   /** The org can no longer save the request. */
   close(request: number): void {
     this.#db.run('DELETE FROM pendingUpdates WHERE n = ?', request);

@@ -88,10 +88,10 @@ export class TemporaryChangeLog {
     return this.#db.number('SELECT max(n) FROM temporaryChanges');
   }
 
-  pagesOf(orgId: string, after: number): IteratorObject<LoggedChange[]> {
+  pagesOf(orgId: string, kind: string, after: number): IteratorObject<LoggedChange[]> {
     return this.#db
       .pages<StoredChange>('SELECT * FROM temporaryChanges WHERE +orgId = ? AND n > ?', orgId, after)
-      .map((page) => page.map(revive));
+      .map((page) => page.map(revive).filter(({ change }) => change.kind === kind));
   }
 
   all(): IteratorObject<LoggedChange> {
