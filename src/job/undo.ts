@@ -1,6 +1,6 @@
 import { bundle } from '../core/messages.ts';
 import { refusalForOrg } from '../load/check/guards.ts';
-import { findClearedLookups } from '../load/delete/clearedLookups.ts';
+import { findClearedLookups } from '../load/delete/children.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import { executeDeletion } from '../load/delete/execute.ts';
 import { noteNewDocuments } from '../load/files/newDocuments.ts';
@@ -122,7 +122,7 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
     await restoreValues(context);
     await restoreContents(context);
     // A record whose lookup could not be restored still points at one of the import's, and would be deleted with it.
-    if (undoPlan.failures(1).length === 0) await executeDeletion(deletion, writer, () => ({ api: plan.api }));
+    if (undoPlan.failures(1).length === 0) await executeDeletion(deletion, writer);
   });
 
   // What is left stays in the log, for a later undo.

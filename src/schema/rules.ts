@@ -51,6 +51,12 @@ export const storageBytes = (object: string, row: Row): number => ruleOf(object)
 export const isAutoCreated = ({ name }: { name: string }, record: Row): boolean =>
   ruleOf(name).autoCreation?.when({ row: record, parent: () => undefined }) ?? false;
 
+/** Whether the record can be deleted only along with another, as a person account's contact. See `undeletableIf`. */
+export function isUndeletable(object: string, record: Row): boolean {
+  const { undeletableIf } = ruleOf(object);
+  return undeletableIf !== undefined && record[undeletableIf] === 'true';
+}
+
 // The rules that hold for every object.
 
 /** The part of a key that only an org with multiple currencies has. */

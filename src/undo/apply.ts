@@ -6,13 +6,12 @@ import { ruleOf } from '../schema/rules.ts';
 import type { UndoContext } from './context.ts';
 
 /**
- * Deleting a child can save its parent again, by a roll-up. If this undo stops part way, the next one tells that from
- * someone's edit by the fingerprint that the parent has now.
+ * Deleting a child can save its parent again, by a roll-up, and an order is saved as a draft before its delete. If this
+ * undo stops part way, the next one tells that from someone's edit by the fingerprint that the record has now.
  */
 export async function markUndoStarted(context: UndoContext, { list }: Deletion): Promise<void> {
-  await Promise.all(
-    list.objects('parents').map((object) => saveFingerprints(context, object, list.ids(object, 'parents'))),
-  );
+  const idsOf = (object: string): Iterable<string> => list.ids(object, ruleOf(object).activation ? 'named' : 'parents');
+  await Promise.all(list.objects('named').map((object) => saveFingerprints(context, object, idsOf(object))));
 }
 
 export async function restoreValues({ undoPlan, org, plan, writer }: UndoContext): Promise<void> {

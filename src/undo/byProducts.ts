@@ -5,7 +5,7 @@ import type { Deletion } from '../load/delete/deletion.ts';
 import { childLookupsOf, noneIfUnreadable } from '../load/target/automationChildren.ts';
 import { FEED_ITEM, POST_TYPES } from '../schema/byProducts.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
-import { ruleOf } from '../schema/rules.ts';
+import { isUndeletable, ruleOf } from '../schema/rules.ts';
 import type { UndoContext } from './context.ts';
 
 /** Adds the records that automation created during the import. One that someone has edited since keeps its parent. */
@@ -27,21 +27,12 @@ export async function addAutomationChildren(context: UndoContext, deletion: Dele
 }
 
 /** Even a plain lookup to a record that automation created shows that someone uses the record. */
-async function linkReferringRecords(
-  context: UndoContext,
-  { list, isMoved }: Deletion,
-  parentObject: string,
-): Promise<void> {
+async function linkReferringRecords(context: UndoContext, deletion: Deletion, parentObject: string): Promise<void> {
   const { automationChildren } = context.journal.undoLog;
   const lookups = (await childLookupsOf(context, [parentObject])).filter(({ cascadeDelete }) => !cascadeDelete);
-  const reads = lookups.map(({ childSObject: object, field }) => {
-    const parents = list.ids(parentObject, 'all').filter((id) => automationChildren.has(id));
-    const link = (records: Row[]): void => {
-      for (const { Id, [field]: parent } of records) {
-        if (!isMoved(Id!, field)) list.link({ kind: 'lookup', object, child: Id!, field, parent: parent! });
-      }
-    };
-    return context.org.read.byValues({ object, fields: ['Id', field] }, field, parents, link).catch(noneIfUnreadable);
+  const reads = lookups.map(({ childSObject, field }) => {
+    const parents = deletion.list.ids(parentObject, 'all').filter((id) => automationChildren.has(id));
+    return deletion.linkLookups(childSObject, [field], parents, field).catch(noneIfUnreadable);
   });
   await Promise.all(reads);
 }
@@ -54,19 +45,19 @@ export async function markPlatformRecords(
 ): Promise<void> {
   const markObject = async (describe: ObjectDescribe): Promise<void> => {
     const object = describe.name;
-    const { autoCreation, alwaysExported = [], undeletableIf } = ruleOf(object);
+    const { autoCreation, alwaysExported = [] } = ruleOf(object);
     if (!autoCreation && object !== FEED_ITEM) return;
     const isPlatformRecord = (row: Row): boolean => {
       if (!autoCreation) return !POST_TYPES.includes(row.Type!);
-      if (undeletableIf && row[undeletableIf] === 'true') return true;
+      if (isUndeletable(object, row)) return true;
       if (importEnded && row.CreatedDate && row.CreatedDate > importEnded) return false;
       const parent = (lookup: string): Row | undefined =>
         row[lookup] ? context.journal.undoLog.changeTo(row[lookup])?.after : undefined;
       return autoCreation.when({ row, parent });
     };
     const wanted = autoCreation ? ['CreatedDate', ...alwaysExported, ...autoCreation.key] : ['Type'];
-    const fields = ['Id', ...wanted.filter((name) => fieldOf(describe, name))];
-    await deletion.read({ object, fields }, 'Id', { object, scope: 'cascaded' }, (record) => {
+    const fields = wanted.filter((name) => fieldOf(describe, name));
+    await deletion.readListed({ object, fields }, 'cascaded', (record) => {
       if (isPlatformRecord(record) && !context.undoPlan.isKept(record.Id!)) deletion.list.markByProduct(record.Id!);
     });
   };

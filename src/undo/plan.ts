@@ -7,7 +7,7 @@ import { lastSavedOf, readLoggedRecords } from '../load/target/snapshot.ts';
 import { LONGEST_CALL_MS } from '../org/retryTiming.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { looksMasked } from '../schema/encryptedText.ts';
-import { ruleOf } from '../schema/rules.ts';
+import { isUndeletable, ruleOf } from '../schema/rules.ts';
 import { dropDeletedParents } from './deletedParents.ts';
 import { keepReferencedRecords } from './referencedRecords.ts';
 import type { UndoContext } from './context.ts';
@@ -48,8 +48,7 @@ export async function planUndo(
       const logged = { change, record, describe };
       if (before) return planRestore(context, logged, before);
       // Such a record, a person account's contact for one, is deleted with the record that it is part of.
-      const { undeletableIf } = ruleOf(object);
-      if (undeletableIf && record[undeletableIf] === 'true') return;
+      if (isUndeletable(object, record)) return;
 
       const lacksLastUpdate = unansweredIds.has(id) && isNeverUpdated(logged);
       if (lacksLastUpdate || isAsImported(logged) || isAsLastUndoFoundIt(context, logged)) {

@@ -1,5 +1,6 @@
 import type { Deletion } from '../load/delete/deletion.ts';
 import { explore } from '../load/delete/explore.ts';
+import { namesOf } from '../schema/describe.ts';
 import { addAutomationChildren, markPlatformRecords } from './byProducts.ts';
 import type { UndoContext } from './context.ts';
 
@@ -40,20 +41,10 @@ function keepChildrenOfKeptParents({ journal, stage: { deletes } }: UndoContext,
 }
 
 /** A record that stays must keep the parents that it has now, because deleting them would clear its lookups. */
-async function linkKeptRecords({ org, undoPlan }: UndoContext, { list, isMoved }: Deletion): Promise<void> {
+async function linkKeptRecords({ org, undoPlan }: UndoContext, deletion: Deletion): Promise<void> {
   for (const { object, ids } of undoPlan.keptByObject()) {
     const { fields = [] } = (await org.catalog.describe(object)) ?? {};
-    const lookups = fields
-      .filter(({ type, createable, updateable }) => type === 'reference' && (createable || updateable))
-      .map(({ name }) => name);
-    await org.read.byIds({ object, fields: ['Id', ...lookups] }, ids, (records) => {
-      for (const record of records) {
-        for (const field of lookups) {
-          const parent = record[field];
-          if (parent && !isMoved(record.Id!, field))
-            list.link({ kind: 'lookup', object, child: record.Id!, field, parent });
-        }
-      }
-    });
+    const lookups = fields.filter((field) => field.type === 'reference' && (field.createable || field.updateable));
+    await deletion.linkLookups(object, namesOf(lookups), ids);
   }
 }

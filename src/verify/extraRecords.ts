@@ -2,7 +2,7 @@ import type { Row } from '../core/row.ts';
 import { findLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import { copiesFiles } from '../plan/files.ts';
 import { fieldOf } from '../schema/describe.ts';
-import { isAutoCreated, ruleOf } from '../schema/rules.ts';
+import { isAutoCreated, isUndeletable, ruleOf } from '../schema/rules.ts';
 import { deletesByFile, deleteQueryOf } from '../load/delete/deleteEntry.ts';
 import { readMissingIds } from '../load/delete/missingRecords.ts';
 import type { CheckContext } from '../load/target/context.ts';
@@ -42,9 +42,9 @@ export async function reportExtraRecords(
     );
     const isLoadedAgain = (id: string): boolean =>
       stage.matches.rowsOf(id).some((row) => refills.includes(stage.tableOf(row)));
-    const { undeletableIf, alwaysExported = [] } = ruleOf(describe.name);
+    const { alwaysExported = [] } = ruleOf(describe.name);
     const isPlatformRecord = (record: Row): boolean =>
-      (undeletableIf && record[undeletableIf] === 'true') || isAutoCreated(describe, record);
+      isUndeletable(describe.name, record) || isAutoCreated(describe, record);
     const fields = ['Id', ...alwaysExported.filter((name) => fieldOf(describe, name))];
     await org.read.each({ object: describe.name, fields, where }, (records) => {
       for (const record of records) {

@@ -1,9 +1,11 @@
 import type { Row } from '../../core/row.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
-import type { DeleteScope } from '../model/deletes.ts';
+import type { DeleteReason, DeleteScope } from '../model/deletes.ts';
 import type { RecordId } from '../model/recordId.ts';
 import type { DeleteList } from '../store/deletes/deleteList.ts';
 import type { CheckContext } from '../target/context.ts';
+
+type Query = { object: string; fields?: string[]; where?: string };
 
 /** One delete: the list of its records, and the org that holds them. */
 export class Deletion {
@@ -30,25 +32,30 @@ export class Deletion {
     return describes.filter((describe) => describe !== undefined);
   }
 
-  /** Reads the `Id` and `fields` of the list's own records of an object. */
-  readListed(
-    { object, fields = [], where }: { object: string; fields?: string[]; where?: string },
-    scope: DeleteScope,
-    onRecord: (record: Row) => void,
-  ): Promise<void> {
-    return this.read({ object, fields: ['Id', ...fields], where }, 'Id', { object, scope }, onRecord);
+  /** Adds those of the records that the org still has. */
+  addExisting(object: string, ids: Iterable<string>, reason: DeleteReason): Promise<void> {
+    return this.readUnder({ object }, 'Id', ids, ({ Id }) => this.list.add(object, Id!, reason));
   }
 
-  /** Reads the records whose `field` holds the id of one of the list's records of `of.object`. */
-  read(
-    query: { object: string; fields: string[]; where?: string },
-    field: string,
-    of: { object: string; scope?: DeleteScope },
-    onRecord: (record: Row) => void,
-  ): Promise<void> {
-    const ids = this.list.ids(of.object, of.scope ?? 'all');
-    return this.context.org.read.byValues(query, field, ids, (records) =>
-      this.list.transaction(() => records.filter(({ Id }) => !this.isMoved(Id!, field)).forEach(onRecord)),
+  /** Links records to the parents in their `lookups`. The records are those whose field `by` holds one of the `ids`. */
+  async linkLookups(object: string, lookups: string[], ids: Iterable<string>, by = 'Id'): Promise<void> {
+    if (lookups.length === 0) return;
+    await this.readUnder({ object, fields: lookups }, by, ids, (record) => {
+      for (const field of lookups.filter((name) => record[name] && !this.isMoved(record.Id!, name)))
+        this.list.link({ kind: 'lookup', object, child: record.Id!, field, parent: record[field]! });
+    });
+  }
+
+  /** Reads the `Id` and `fields` of the list's own records of an object. */
+  readListed(query: Query, scope: DeleteScope, onRecord: (record: Row) => void): Promise<void> {
+    return this.readUnder(query, 'Id', this.list.ids(query.object, scope), onRecord);
+  }
+
+  /** Reads the `Id` and `fields` of the records whose `lookup` points at one of the parents, and will go on doing so. */
+  readUnder(query: Query, lookup: string, parentIds: Iterable<string>, onRecord: (record: Row) => void): Promise<void> {
+    const fields = ['Id', ...(query.fields ?? [])];
+    return this.context.org.read.byValues({ ...query, fields }, lookup, parentIds, (records) =>
+      this.list.transaction(() => records.filter(({ Id }) => !this.isMoved(Id!, lookup)).forEach(onRecord)),
     );
   }
 }

@@ -4,7 +4,7 @@ import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { RequestFailedError } from '../../org/errors.ts';
 import { fieldOf } from '../../schema/describe.ts';
-import { ruleOf } from '../../schema/rules.ts';
+import { isUndeletable, ruleOf } from '../../schema/rules.ts';
 import { withNearest } from '../../source/nearestField.ts';
 import type { CheckContext } from '../target/context.ts';
 import { deleteQueryOf, deletesByFile, type DeleteEntry } from './deleteEntry.ts';
@@ -18,8 +18,9 @@ type OnId = (id: string) => void;
 export async function readSelectedIds(context: CheckContext, deleteEntry: DeleteEntry, onId: OnId): Promise<void> {
   const { stage, org } = context;
   const { entry } = deleteEntry;
-  const { query, onRecord } = deletableRecords(deleteEntry, onId);
-  const onRecords = (records: Row[]): void => records.forEach(onRecord);
+  const query = queryOf(deleteEntry);
+  const onRecords = (records: Row[]): void =>
+    records.filter((record) => mayDelete(deleteEntry, record)).forEach(({ Id }) => onId(Id!));
   if (deletesByFile(entry)) {
     const table = stage.tables.find((candidate) => candidate.entry?.place === entry.place);
     if (!table) return;
@@ -35,18 +36,6 @@ export async function readSelectedIds(context: CheckContext, deleteEntry: Delete
     .catch((error: unknown) => reportRejectedQuery(context, deleteEntry, error));
 }
 
-/** The records that an interrupted run selected for the entry, and that the org still has. */
-export function readSavedIds(
-  { journal, org }: CheckContext,
-  { describe, reason }: DeleteEntry,
-  onId: OnId,
-): Promise<void> {
-  const ids = journal.savedDeletes.idsFor(reason);
-  return org.read.byIds({ object: describe.name, fields: ['Id'] }, ids, (records) =>
-    records.forEach(({ Id }) => onId(Id!)),
-  );
-}
-
 /** The entry's records whose `lookup` points at one of the `parent` records that are being explored. */
 export function readChildIds(
   deletion: Deletion,
@@ -54,33 +43,23 @@ export function readChildIds(
   { parent, lookup, where }: { parent: string; lookup: string; where?: string },
   onId: OnId,
 ): Promise<void> {
-  const { query, onRecord } = deletableRecords(deleteEntry, onId);
+  const onRecord = (record: Row): void => {
+    if (mayDelete(deleteEntry, record)) onId(record.Id!);
+  };
   return deletion
-    .read({ ...query, where }, lookup, { object: parent, scope: 'exploring' }, onRecord)
+    .readUnder({ ...queryOf(deleteEntry), where }, lookup, deletion.list.ids(parent, 'exploring'), onRecord)
     .catch((error: unknown) => reportRejectedQuery(deletion.context, deleteEntry, error));
 }
 
-/** Passes over the records that cannot be deleted by themselves, such as the contact of a person account. */
-function deletableRecords(
-  { describe }: DeleteEntry,
-  onId: OnId,
-): { query: { object: string; fields: string[] }; onRecord: (record: Row) => void } {
-  if (describe.name === 'ContentDocument') {
-    // The job's own list of paused automation must outlast the job's deletes.
-    const onRecord = ({ Id, Title }: Row): void => {
-      if (!isListFileTitle(Title)) onId(Id!);
-    };
-    return { query: { object: describe.name, fields: ['Id', 'Title'] }, onRecord };
-  }
-  const { undeletableIf } = ruleOf(describe.name);
-  const flag = undeletableIf && fieldOf(describe, undeletableIf)?.name;
-  return {
-    query: { object: describe.name, fields: flag ? ['Id', flag] : ['Id'] },
-    onRecord(record) {
-      if (!flag || record[flag] !== 'true') onId(record.Id!);
-    },
-  };
+/** Selects the fields that `mayDelete` reads. */
+function queryOf({ describe }: DeleteEntry): { object: string; fields: string[] } {
+  const field = describe.name === 'ContentDocument' ? 'Title' : ruleOf(describe.name).undeletableIf;
+  return { object: describe.name, fields: field && fieldOf(describe, field) ? ['Id', field] : ['Id'] };
 }
+
+/** The job's own list of paused automation must outlast the job's deletes. */
+const mayDelete = ({ describe }: DeleteEntry, record: Row): boolean =>
+  !isUndeletable(describe.name, record) && !isListFileTitle(record.Title);
 
 /** A query that the org rejects is a mistake in the plan, and is reported with the entry's place. */
 async function reportRejectedQuery(

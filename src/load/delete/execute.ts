@@ -1,17 +1,20 @@
+// Sends the deletes of a list in waves, so that children go before their parents.
 import { cutCycles, depths, type Digraph } from '../../schema/cycles.ts';
+import type { ObjectDescribe } from '../../schema/describe.ts';
+import { lockingLookups } from '../../schema/locks.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
 import type { ApiSettings } from '../../plan/plan.ts';
 import { AT_ONCE, bulkSizes, type BulkSizes } from '../target/batchSizes.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { DeleteGroup, DeleteWaves } from '../store/deletes/deleteWaves.ts';
+import type { WriteQueue } from '../store/writeQueue.ts';
 import { Dispatcher } from '../target/dispatcher.ts';
 import { errorText } from '../target/errorText.ts';
 import type { OnResults } from '../target/batchSender.ts';
 import type { TargetWriter } from '../target/writer.ts';
 import type { Deletion } from './deletion.ts';
 import { changesToPrepare } from './prepare.ts';
-import { queueGroup } from './queue.ts';
 
 const messages = bundle('load.delete');
 
@@ -29,7 +32,7 @@ const DELETES_AT_ONCE = 5;
 export async function executeDeletion(
   deletion: Deletion,
   writer: TargetWriter,
-  optionsFor: OptionsFor,
+  optionsFor: OptionsFor = () => ({ api: deletion.context.plan.api }),
 ): Promise<number> {
   await writer.temporarily(await changesToPrepare(deletion), () => deleteWaves(deletion, writer, optionsFor));
   deletion.list.waves.markCascadesDeleted();
@@ -93,6 +96,33 @@ async function deleteGroup(
   };
   const atOnce = sizes ? AT_ONCE.bulk : DELETES_AT_ONCE;
   await new Dispatcher(isSerial ? 1 : atOnce).sendAll(() => [lane]);
+}
+
+/**
+ * Queues a group's records. For batches that run in `parallel`, it first reads the parents that each delete locks, so
+ * that no two batches wait for the same parent. Otherwise the records keep the order in which they were selected.
+ */
+async function queueGroup(
+  deletion: Deletion,
+  group: DeleteGroup,
+  describe: ObjectDescribe,
+  { parallel }: { parallel: boolean },
+): Promise<WriteQueue> {
+  const { context, list } = deletion;
+  const lookups = parallel ? lockingLookups(describe).map(({ name }) => name) : [];
+  if (lookups.length > 0) {
+    const ids = list.waves.recordsOf(group).map(({ id }) => id);
+    const query = { object: group.object, fields: lookups };
+    await deletion.readUnder(query, 'Id', ids, ({ Id, ...parents }) => list.waves.setLockedParents(Id!, parents));
+  }
+  const groupBy = lookups.length > 0 ? list.waves.mostSharedLookup(group) : undefined;
+  const queue = context.stage.writeQueues.create();
+  for (const { n, id, lockedParents } of list.waves.recordsOf(group)) {
+    const parents = Object.values(lockedParents).filter((parent) => parent !== null);
+    const parent = (groupBy && lockedParents[groupBy]) ?? parents[0] ?? null;
+    queue.add({ n, parent, locks: [id, ...parents], bytes: 0 });
+  }
+  return queue;
 }
 
 function bulkSizesFor({ total }: DeleteGroup, { api, hard, oneByOne }: DeleteOptions): BulkSizes | undefined {

@@ -1,10 +1,12 @@
+// Works out all that the delete of some records entails: cascades, blockers, and the order that the org demands.
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { hasPermission } from '../../org/permissions.ts';
-import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { fieldOf, namesOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import { readChildren, relationshipsUnder, type ChildLookup } from './children.ts';
+import { followChildren } from './children.ts';
 import type { Deletion } from './deletion.ts';
+import { activatedCondition } from './prepare.ts';
 
 const messages = bundle('load.delete');
 
@@ -12,23 +14,14 @@ const messages = bundle('load.delete');
  * Finds what the org will delete along with the list's records, and what would block them, until nothing is new.
  * `addChildren` adds the records of `master: false` entries under the parents in the scope `exploring`.
  */
-export async function explore(
-  deletion: Deletion,
-  addChildren?: (parent: ObjectDescribe) => Promise<void>,
-): Promise<void> {
-  while (deletion.list.startExploring()) {
-    const parents = await deletion.objects('exploring');
-    await Promise.all([
-      ...parents.map((parent) => followChildren(deletion, parent)),
-      ...(addChildren ? parents.map(addChildren) : []),
-    ]);
-  }
+export async function explore(deletion: Deletion, addChildren?: () => Promise<unknown>): Promise<void> {
+  while (deletion.list.startExploring()) await Promise.all([followChildren(deletion), addChildren?.()]);
   const [named, cascaded] = await Promise.all([deletion.objects('named'), deletion.objects('cascaded')]);
   await Promise.all([
     ...named.flatMap((object) => [
       linkNamedRecords(deletion, object, named),
       linkCompanions(deletion, object),
-      findActivated(deletion, object),
+      findActivatedForGood(deletion, object),
     ]),
     ...cascaded.map((object) => findParentBlockers(deletion, object)),
   ]);
@@ -36,37 +29,12 @@ export async function explore(
   if (uncounted) deletion.context.diagnostics.info(messages.getMessage('note.uncountedObjects', [uncounted]));
 }
 
-async function followChildren(deletion: Deletion, parent: ObjectDescribe): Promise<void> {
-  const follow = (relationship: ChildLookup): Promise<void> => {
-    const { childSObject: object, field, restrictedDelete } = relationship;
-    const kind = restrictedDelete ? 'restrict' : 'cascade';
-    return readChildren(deletion, relationship, 'exploring', (child) => {
-      if (kind === 'cascade') deletion.list.add(object, child.Id!, { kind });
-      deletion.list.link({ kind, object, child: child.Id!, field, parent: child[field]! });
-    });
-  };
-  const relationships = await relationshipsUnder(deletion, parent);
-  await Promise.all(
-    relationships.filter(({ cascadeDelete, restrictedDelete }) => cascadeDelete || restrictedDelete).map(follow),
-  );
-}
-
 /** Notes the plain lookups among the named records, so that children are deleted first. */
-async function linkNamedRecords(
-  deletion: Deletion,
-  { name: object, fields }: ObjectDescribe,
-  named: ObjectDescribe[],
-): Promise<void> {
-  const lookups = fields
-    .filter(({ createable, referenceTo }) => createable && named.some(({ name }) => referenceTo.includes(name)))
-    .map(({ name }) => name);
-  if (lookups.length === 0) return;
-  await deletion.readListed({ object, fields: lookups }, 'named', (record) => {
-    for (const field of lookups) {
-      const parent = record[field];
-      if (parent) deletion.list.link({ kind: 'lookup', object, child: record.Id!, field, parent });
-    }
-  });
+function linkNamedRecords(deletion: Deletion, describe: ObjectDescribe, named: ObjectDescribe[]): Promise<void> {
+  const lookups = describe.fields.filter(
+    ({ createable, referenceTo }) => createable && named.some(({ name }) => referenceTo.includes(name)),
+  );
+  return deletion.linkLookups(describe.name, namesOf(lookups), deletion.list.ids(describe.name, 'named'));
 }
 
 /** Links each record to the one that must outlast it: a product's standard price goes after its other prices. */
@@ -88,18 +56,12 @@ async function linkCompanions(deletion: Deletion, describe: ObjectDescribe): Pro
   });
 }
 
-/** An activated order must be made a draft first. An activated contract cannot be, and needs a permission. */
-async function findActivated(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
-  const object = describe.name;
-  const { activation } = ruleOf(object);
-  if (!activation) return;
-  const where = `${fieldOf(describe, 'StatusCode') ? 'StatusCode' : 'Status'} = 'Activated'`;
-  const { deletePermission } = activation;
-  if (deletePermission && (await hasPermission(deletion.context.org, deletePermission))) return;
-  await deletion.readListed({ object, where }, 'all', ({ Id }) => {
-    if (activation.reversible) deletion.list.markActivated(Id!);
-    else deletion.list.markUndeletable(Id!);
-  });
+/** An activated contract cannot go back to draft, and only a user with a special permission can delete it. */
+async function findActivatedForGood(deletion: Deletion, describe: ObjectDescribe): Promise<void> {
+  const { deletePermission } = ruleOf(describe.name).activation ?? {};
+  if (!deletePermission || (await hasPermission(deletion.context.org, deletePermission))) return;
+  const query = { object: describe.name, where: activatedCondition(describe) };
+  await deletion.readListed(query, 'all', ({ Id }) => deletion.list.markUndeletable(Id!));
 }
 
 /** A Closed Won opportunity blocks its account's delete, although the describe shows a cascade. */

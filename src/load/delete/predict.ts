@@ -4,6 +4,7 @@ import { deletesAfter } from '../model/plannedSteps.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import { fieldsOpenToUpdate, valueToWrite } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
+import { linkKindOf } from './children.ts';
 import type { Deletion } from './deletion.ts';
 import { deletesByFile, deletesOnlyChildren, isUnfiltered, lookupsToParent, type DeleteEntry } from './deleteEntry.ts';
 
@@ -25,12 +26,11 @@ export function movedBy({ stage }: CheckContext, earlier: Table[]): Deletion['is
  * block it. Only the org can tell which of them a WHERE clause selects, so those are counted when the step comes.
  */
 export async function addPlaceholders(
-  context: CheckContext,
   deletion: Deletion,
   deleteEntries: DeleteEntry[],
   earlier: Table[],
 ): Promise<void> {
-  const { stage } = context;
+  const { stage } = deletion.context;
   const writing = earlier.filter(isWritten);
   if (writing.length === 0) return;
   for (const { entry, describe, reason } of deleteEntries) {
@@ -50,20 +50,15 @@ export async function addPlaceholders(
   while (deletion.list.size > sizeBefore) {
     sizeBefore = deletion.list.size;
     for (const parent of await deletion.objects()) {
-      for (const table of writing) addChildren(context, deletion, deleteEntries, table, parent);
+      for (const table of writing) addChildren(deletion, deleteEntries, table, parent);
     }
   }
 }
 
 /** Handles the records that `table` will put under those of the deleted records that are of the object `parent`. */
-function addChildren(
-  { stage, plan }: CheckContext,
-  deletion: Deletion,
-  deleteEntries: DeleteEntry[],
-  table: Table,
-  parent: ObjectDescribe,
-): void {
+function addChildren(deletion: Deletion, deleteEntries: DeleteEntry[], table: Table, parent: ObjectDescribe): void {
   const { list } = deletion;
+  const { stage, plan } = deletion.context;
   const object = table.describe.name;
   const childEntries = deleteEntries.filter(
     ({ describe, entry }) => describe === table.describe && deletesOnlyChildren(entry) && isUnfiltered(entry),
@@ -78,14 +73,14 @@ function addChildren(
     const childEntry = childEntries.find((deleteEntry) =>
       lookupsToParent(deleteEntry, parent, deleteEntries).includes(field),
     );
-    const { cascadeDelete, restrictedDelete } = relationship ?? {};
-    const isDeletedToo = childEntry !== undefined || (cascadeDelete && !restrictedDelete);
+    const kind = relationship && linkKindOf(relationship);
+    const isDeletedToo = childEntry !== undefined || kind === 'cascade';
     for (const write of stage.earlierRows.writesUnderDeleted(table, field.name, list.step, parent.name)) {
       const link = { object, field: field.name, child: write.child, parent: write.parent };
       // An update that leaves the lookup as it is was seen in the org. An insert may be moved on by a later set.
       const isNewLink = deletion.isMoved(write.child, field.name) === (write.action === 'update');
       if (!isNewLink) continue;
-      if (!isDeletedToo && !restrictedDelete) list.addClearedLookup(link);
+      if (!isDeletedToo && kind !== 'restrict') list.addClearedLookup(link);
       else if (write.action === 'update') continue;
       else if (isDeletedToo) list.add(object, write.child, childEntry?.reason ?? { kind: 'cascade' });
       else if (!mayBeDeletedAlready) list.link({ kind: 'restrict', ...link });

@@ -5,11 +5,12 @@ import { ruleOf } from '../../schema/rules.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
-import { findClearedLookups } from './clearedLookups.ts';
+import { findClearedLookups } from './children.ts';
 import { deleteQueryOf, deletesOnlyChildren, isUnfiltered, lookupsToParent, type DeleteEntry } from './deleteEntry.ts';
 import { Deletion } from './deletion.ts';
-import { readChildIds, readSavedIds, readSelectedIds } from './entryRecords.ts';
+import { readChildIds, readSelectedIds } from './entryRecords.ts';
 import { explore, refuseIfBlocked } from './explore.ts';
+import { addFileDeletes } from './files.ts';
 import { readMissingIds, refuseIfRowsAreLost } from './missingRecords.ts';
 import { addPlaceholders, movedBy } from './predict.ts';
 
@@ -22,24 +23,23 @@ export type SelectOptions = {
   isAfterLoad: boolean;
   /** The tables that are not loaded yet, but will be when the step runs. */
   earlier: Table[];
-  /** Adds the files of the records that are listed by then. */
-  addFiles: (deletion: Deletion) => Promise<void>;
 };
 
 /** Works out what a step deletes from the target: its entries' records, their children and their files. */
 export async function selectFromTarget(
   context: CheckContext,
   step: PlannedDelete,
-  { resumed, isAfterLoad, earlier, addFiles }: SelectOptions,
+  { resumed, isAfterLoad, earlier }: SelectOptions,
 ): Promise<Deletion> {
   const deletion = new Deletion(context, context.stage.deletes.ofStep(step.position));
   deletion.isMoved = movedBy(context, earlier);
   const entries = await deleteEntriesOf(context, step);
   const startingEntries = entries.filter(({ entry }) => resumed || !deletesOnlyChildren(entry));
   const addRecordsOf = (deleteEntry: DeleteEntry): Promise<void> => {
-    const add = (id: string): void => deletion.list.add(deleteEntry.describe.name, id, deleteEntry.reason);
-    if (resumed) return readSavedIds(context, deleteEntry, add);
-    if (!deleteEntry.entry.deleteMissing) return readSelectedIds(context, deleteEntry, add);
+    const { entry, describe, reason } = deleteEntry;
+    if (resumed) return deletion.addExisting(describe.name, context.journal.savedDeletes.idsFor(reason), reason);
+    const add = (id: string): void => deletion.list.add(describe.name, id, reason);
+    if (!entry.deleteMissing) return readSelectedIds(context, deleteEntry, add);
     return readMissingIds(context, deleteEntry, (id) => {
       if (!isAfterLoad || context.stage.deletes.isConfirmed(id)) add(id);
     });
@@ -47,8 +47,8 @@ export async function selectFromTarget(
   await Promise.all(startingEntries.map(addRecordsOf));
   const childEntries = entries.filter(({ entry }) => deletesOnlyChildren(entry) && (!resumed || isUnfiltered(entry)));
   await exploreWithChildEntries(deletion, childEntries, entries);
-  await addFiles(deletion);
-  await addPlaceholders(context, deletion, entries, earlier);
+  await addFileDeletes(deletion, step, resumed);
+  await addPlaceholders(deletion, entries, earlier);
   if (entries.some(({ entry }) => entry.deleteMissing)) refuseIfRowsAreLost(deletion, step.set);
   await findClearedLookups(deletion);
   const operation = step.phase === 'prune' ? 'DeleteHierarchy' : 'Delete';
@@ -92,11 +92,9 @@ async function exploreWithChildEntries(
       if (!ids || ids.has(id)) deletion.list.add(child.describe.name, id, child.reason);
     });
   };
-  await explore(deletion, async (parent) => {
-    await Promise.all(
-      childEntries.flatMap((child) =>
-        lookupsToParent(child, parent, allEntries).map(({ name }) => addChildren(child, parent, name)),
-      ),
+  const addChildrenOf = (parent: ObjectDescribe): Array<Promise<void>> =>
+    childEntries.flatMap((child) =>
+      lookupsToParent(child, parent, allEntries).map(({ name }) => addChildren(child, parent, name)),
     );
-  });
+  await explore(deletion, async () => Promise.all((await deletion.objects('exploring')).flatMap(addChildrenOf)));
 }

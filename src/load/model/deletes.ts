@@ -16,9 +16,9 @@ export type DeleteReason =
 /**
  * A part of a delete's records.
  * `exploring`: those whose children are being looked for.
- * `parents`: the named records that can change as the delete goes on, because they have children or are activated.
+ * `parents`: the named records that have children.
  */
-export type DeleteScope = 'all' | 'named' | 'cascaded' | 'exploring' | 'activated' | 'parents';
+export type DeleteScope = 'all' | 'named' | 'cascaded' | 'exploring' | 'parents';
 
 /** What ties a child record to a parent that is to be deleted. */
 export type DeleteLink = {

@@ -5,7 +5,7 @@
 import { SfError } from '@salesforce/core';
 import { bundle } from '../../core/messages.ts';
 import { fieldOf } from '../../schema/describe.ts';
-import { findClearedLookups } from '../delete/clearedLookups.ts';
+import { findClearedLookups } from '../delete/children.ts';
 import { Deletion } from '../delete/deletion.ts';
 import { executeDeletion } from '../delete/execute.ts';
 import { explore } from '../delete/explore.ts';
@@ -47,16 +47,16 @@ function triggersOnError({ field, records }: CreatedByCpq, { sentence }: CleanUp
 }
 
 async function cleanUp(context: WriteContext, created: CreatedByCpq, confirm: Runner['confirm']): Promise<CleanUp> {
-  const { journal, writer, plan } = context;
+  const { journal, writer } = context;
   const deletes = new PendingDeletes();
   try {
     const deletion = new Deletion(context, deletes.only());
-    const left = await selectUntouched(context, deletion, created);
+    const left = await selectUntouched(deletion, created);
     const toDelete = [...deletion.list.namedRecords()].map(({ id }) => id);
     const reply = await ask(confirm, deletion);
     if (reply === 'cannotAsk')
       return { isComplete: false, sentence: messages.getMessage('notConfirmed', [listOf(created, toDelete)]) };
-    if (reply === 'agreed') await executeDeletion(deletion, writer, () => ({ api: plan.api }));
+    if (reply === 'agreed') await executeDeletion(deletion, writer);
     left.push(...toDelete.filter((id) => deletion.list.isLeftToDelete(id)));
     journal.update({ createdByCpq: undefined });
     if (left.length === 0) return { isComplete: true, sentence: messages.getMessage('deleted') };
@@ -81,38 +81,32 @@ async function ask(confirm: Runner['confirm'], deletion: Deletion): Promise<'agr
 }
 
 /** Lists the records that still exist. Returns the ids of those that stay, because they or their children were edited. */
-async function selectUntouched(context: WriteContext, deletion: Deletion, created: CreatedByCpq): Promise<string[]> {
-  const { list } = deletion;
+async function selectUntouched(deletion: Deletion, created: CreatedByCpq): Promise<string[]> {
   for (const [object, records] of Map.groupBy(created.records, (record) => record.object)) {
     const ids = records.map(({ id }) => id);
-    await context.org.read.byIds({ object, fields: ['Id'] }, ids, (found) => {
-      for (const { Id } of found) list.add(object, Id!, { kind: 'cpq' });
-    });
+    await deletion.addExisting(object, ids, { kind: 'cpq' });
   }
   await explore(deletion);
-  await keepEdited(context, deletion, created);
+  await keepEdited(deletion, created);
   const kept: string[] = [];
-  list.dropKept(({ id }) => kept.push(id));
+  deletion.list.dropKept(({ id }) => kept.push(id));
   await findClearedLookups(deletion);
   return kept;
 }
 
 /** A record counts as edited if another user saved it last, or if it was saved after the import first saw it. */
-async function keepEdited({ org, journal }: WriteContext, deletion: Deletion, created: CreatedByCpq): Promise<void> {
+async function keepEdited(deletion: Deletion, created: CreatedByCpq): Promise<void> {
+  const { org, journal } = deletion.context;
   const { userId } = await org.identity();
   const fields = ['LastModifiedById', 'LastModifiedDate'];
   const saveTimes: string[] = [];
   for (const describe of await deletion.objects()) {
     if (!fields.every((name) => fieldOf(describe, name))) continue;
-    await deletion.readListed(
-      { object: describe.name, fields },
-      'all',
-      ({ Id, LastModifiedById, LastModifiedDate }) => {
-        saveTimes.push(LastModifiedDate!);
-        const isSavedSince = created.lastSaved !== undefined && LastModifiedDate! > created.lastSaved;
-        if (isSavedSince || LastModifiedById !== userId) deletion.list.keep(Id!);
-      },
-    );
+    await deletion.readListed({ object: describe.name, fields }, 'all', (record) => {
+      saveTimes.push(record.LastModifiedDate!);
+      const isSavedSince = created.lastSaved !== undefined && record.LastModifiedDate! > created.lastSaved;
+      if (isSavedSince || record.LastModifiedById !== userId) deletion.list.keep(record.Id!);
+    });
   }
   journal.update({ createdByCpq: { ...created, lastSaved: created.lastSaved ?? saveTimes.sort().at(-1) } });
 }

@@ -4,8 +4,7 @@ import { storageBytes } from '../../schema/rules.ts';
 import { deletesOnlyChildren } from '../delete/deleteEntry.ts';
 import type { Deletion } from '../delete/deletion.ts';
 import { executeDeletion, type DeleteOptions } from '../delete/execute.ts';
-import { selectFromTarget, type SelectOptions } from '../delete/select.ts';
-import { addFileDeletes } from '../files/fileDeletes.ts';
+import { selectFromTarget } from '../delete/select.ts';
 import { saveClearedLookups } from '../match/clearedLookups.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
 import type { Table } from '../model/table.ts';
@@ -39,7 +38,7 @@ export class DeleteRecords implements Step {
 
   async check(context: CheckContext, earlier: Table[]): Promise<Forecast> {
     const resumed = this.id === this.#interruptedStepId;
-    const deletion = await this.#select(context, { resumed, isAfterLoad: false, earlier });
+    const deletion = await selectFromTarget(context, this.#planned, { resumed, isAfterLoad: false, earlier });
     this.#checked = deletion;
     const freed = deletion.list.counts().reduce((sum, { object, rows }) => sum + rows * storageBytes(object, {}), 0);
     return { deletion, storageBytes: -freed };
@@ -85,17 +84,12 @@ export class DeleteRecords implements Step {
     if (!this.#onlyDeletesMissing) journal.update({ deleting: { step: this.id, finished } });
   }
 
-  #select(context: CheckContext, options: Omit<SelectOptions, 'addFiles'>): Promise<Deletion> {
-    const addFiles = (deletion: Deletion): Promise<void> =>
-      addFileDeletes(context, this.#planned, deletion, options.resumed);
-    return selectFromTarget(context, this.#planned, { ...options, addFiles });
-  }
-
   /** Asks the user again only if the step now takes records that the first question did not count. */
   async #selectAgain(context: WriteContext, runner: Runner): Promise<Deletion> {
     const { deletes } = context.stage;
     deletes.forgetFrom(this.#planned.position);
-    const deletion = await this.#select(context, { resumed: false, isAfterLoad: true, earlier: [] });
+    const options = { resumed: false, isAfterLoad: true, earlier: [] };
+    const deletion = await selectFromTarget(context, this.#planned, options);
     await runner.stopIfRefused();
     deletes.confirmInsertedRows();
     if (deletion.list.needsConfirmation) await runner.confirm([deletion]);

@@ -24,14 +24,14 @@ export class DeleteSource implements Step {
   }
 
   async run(context: WriteContext, runner: Runner): Promise<StepResult> {
-    const { stage, plan, journal, writer } = context;
+    const { stage, journal, writer } = context;
     if (stage.totals.hasFailedRows) return { changedOrg: false };
     // The source may have changed since the check, so the records are selected again.
     stage.sourceDeletes.markConfirmed();
     const deletion = await selectFromSource(context, this.#source);
     if (deletion.list.needsConfirmation) await runner.confirm([deletion]);
     if (deletion.list.size > 0) journal.update({ hasDeleted: true });
-    await executeDeletion(deletion, writer.forOrg(this.#source), () => ({ api: plan.api }));
+    await executeDeletion(deletion, writer.forOrg(this.#source));
     return { changedOrg: false };
   }
 }

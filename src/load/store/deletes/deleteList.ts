@@ -12,8 +12,7 @@ const SELECT_REAL_IDS = "SELECT n, id FROM pendingDeletes WHERE typeof(id) = 'te
 /** Takes the step and a `DeleteScope` as the first two parameters. */
 const IN_SCOPE = `step = ?1 AND CASE ?2 WHEN 'named' THEN named WHEN 'cascaded' THEN NOT named
   WHEN 'exploring' THEN search = 'running'
-  WHEN 'parents' THEN named AND (activated OR id IN (SELECT parent FROM deleteLinks))
-  WHEN 'activated' THEN activated ELSE true END`;
+  WHEN 'parents' THEN named AND id IN (SELECT parent FROM deleteLinks) ELSE true END`;
 
 /** The records that one step deletes, and the links between them. `PendingDeletes` makes the tables. */
 export class DeleteList {
@@ -64,11 +63,6 @@ export class DeleteList {
     return (
       this.#db.run("UPDATE pendingDeletes SET search = 'running' WHERE step = ? AND search = 'waiting'", this.step) > 0
     );
-  }
-
-  /** The record must go back to draft before it can be deleted. */
-  markActivated(id: string): void {
-    this.#db.run('UPDATE pendingDeletes SET activated = 1 WHERE id = ?', id);
   }
 
   /** The record is activated for good, and the user may not delete such records. */

@@ -7,7 +7,7 @@ import { DeleteList, reasonText } from './deleteList.ts';
 const SCHEMA = `
   CREATE TABLE pendingDeletes (n INTEGER PRIMARY KEY, id UNIQUE, object TEXT, step INT,
     reason TEXT, named INT, search TEXT DEFAULT 'waiting',
-    activated INT, undeletable INT, byProduct INT, blocksParent INT, wave INT, lockedParents TEXT DEFAULT '{}',
+    undeletable INT, byProduct INT, blocksParent INT, wave INT, lockedParents TEXT DEFAULT '{}',
     state TEXT DEFAULT 'pending', error TEXT);
   CREATE INDEX deletesByObject ON pendingDeletes (step, object);
   CREATE INDEX deletesByWave ON pendingDeletes (step, wave) WHERE wave IS NOT NULL;

@@ -1,11 +1,10 @@
 import { ATTACHMENT, deletesFiles, NOTE, VERSION } from '../../plan/files.ts';
 import { deletesFromTarget, type Entry } from '../../plan/plan.ts';
-import type { Deletion } from '../delete/deletion.ts';
+import { isInScope, queryTargetFiles } from '../files/queryTargetFiles.ts';
 import { matchTables } from '../match/index.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 import type { PlannedDelete } from '../model/plannedSteps.ts';
-import type { CheckContext } from '../target/context.ts';
-import { isInScope, queryTargetFiles } from './queryTargetFiles.ts';
+import type { Deletion } from './deletion.ts';
 
 /** Deleting a document deletes its links. */
 const DELETED_KINDS = [VERSION, ATTACHMENT, NOTE];
@@ -14,17 +13,13 @@ const DELETED_KINDS = [VERSION, ATTACHMENT, NOTE];
  * Adds to a delete step the files that `core:ExportFiles` removes: those of the records that the step deletes and,
  * before a load, those of the records that the entry matches.
  */
-export async function addFileDeletes(
-  context: CheckContext,
-  step: PlannedDelete,
-  { list }: Deletion,
-  resumed: boolean,
-): Promise<void> {
+export async function addFileDeletes(deletion: Deletion, step: PlannedDelete, resumed: boolean): Promise<void> {
+  const { context, list } = deletion;
   const { stage } = context;
   const { set, phase, position } = step;
   if (!set.entries.some(deletesFiles)) return;
   const reason = { kind: 'files', set: set.number } as const;
-  if (resumed) return addSavedDeletes(context, list, reason);
+  if (resumed) return addSavedDeletes(deletion, reason);
 
   const refillsFiles = (entry: Entry): boolean => phase === 'clear' && deletesFiles(entry) && !deletesFromTarget(entry);
   if (set.entries.some(refillsFiles))
@@ -48,16 +43,11 @@ export async function addFileDeletes(
 }
 
 /** An interrupted step keeps the files that it chose, because the records that they belonged to may be gone by now. */
-async function addSavedDeletes(
-  { journal, org }: CheckContext,
-  list: Deletion['list'],
-  reason: DeleteReason,
-): Promise<void> {
+async function addSavedDeletes(deletion: Deletion, reason: DeleteReason): Promise<void> {
+  const { journal, org } = deletion.context;
   for (const { fileObject: object } of DELETED_KINDS) {
     const prefix = (await org.catalog.describe(object))?.keyPrefix;
     const ids = journal.savedDeletes.idsFor(reason).filter((id) => id.slice(0, 3) === prefix);
-    await org.read.byIds({ object, fields: ['Id'] }, ids, (records) =>
-      records.forEach(({ Id }) => list.add(object, Id!, reason)),
-    );
+    await deletion.addExisting(object, ids, reason);
   }
 }
