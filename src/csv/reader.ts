@@ -6,6 +6,7 @@ import { withoutFooter } from './footer.ts';
 import { findHeader, type Header } from './header.ts';
 import { readLines, type CsvLine } from './records.ts';
 import { readCsvText } from './text.ts';
+import { ValueReader } from './values.ts';
 
 /** Hears of the rows that are left out. */
 export type RowListener = {
@@ -20,14 +21,14 @@ export class CsvReader {
   /** Undefined for a blank file. */
   readonly header?: Header;
   readonly #file: FileToRead;
-  readonly #encoding: string;
+  readonly #settings: CsvSettings;
 
   /** `isKnown` says whether a cell names a column, which tells the header from a title above it. */
   constructor(file: FileToRead, settings: CsvSettings, isKnown: (name: string) => boolean) {
     const { encoding, readDelimiter, writeDelimiter } = settings;
     this.path = nameOfFile(file);
     this.#file = file;
-    this.#encoding = encoding;
+    this.#settings = settings;
     const [start = ''] = readCsvText(file, encoding);
     this.header = findHeader(this.path, start, isKnown, [readDelimiter ?? writeDelimiter, writeDelimiter]);
   }
@@ -36,6 +37,19 @@ export class CsvReader {
   column(name: string): (row: CsvLine) => string | undefined {
     const index = this.header?.names.findIndex((written) => sameName(written, name)) ?? -1;
     return ({ cells }) => cells[index];
+  }
+
+  /** Reads cells as this file spells its numbers and dates. `typeAt` gives the type of a column's field, if it has one. */
+  valueReader(typeAt: (index: number) => string | undefined): ValueReader {
+    const { names, delimiter, crlf } = this.header!;
+    const types = names.map((_name, index) => typeAt(index) ?? 'string');
+    return new ValueReader({
+      dayFirst: this.#settings.dayFirstDates,
+      // A spreadsheet turns to semicolons where the comma is the decimal mark. Export writes points, and never CRLF.
+      expectsPoint: delimiter === ',' || (delimiter === this.#settings.writeDelimiter && !crlf),
+      typedCells: () =>
+        this.rows().flatMap(({ cells }) => cells.map((cell, index) => ({ text: cell.trim(), type: types[index]! }))),
+    });
   }
 
   rows(listener?: RowListener): IteratorObject<CsvLine> {
@@ -55,7 +69,7 @@ export class CsvReader {
     };
     let count = 0;
     let last: CsvLine | undefined;
-    const lines = readLines(this.#file, this.#encoding, header);
+    const lines = readLines(this.#file, this.#settings.encoding, header);
     for (const page of withoutFooter(lines, (line) => listener?.footer?.(line))) {
       const rows = page.filter(isData);
       count += rows.length;

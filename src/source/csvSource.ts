@@ -25,6 +25,17 @@ const BYTES_FOLDERS: Record<string, string> = {
   [VERSION.object]: 'ContentVersion',
 };
 
+/** Parents of which a Data Export has no file, however complete it is. */
+const NEVER_IN_DATA_EXPORT = [
+  'Group',
+  'BusinessHours',
+  'Profile',
+  'SlaProcess',
+  'CallCenter',
+  'EmailTemplate',
+  'Folder',
+];
+
 type ValueOf = (record: FolderRecord) => string | null;
 
 /** CSV files as the source of records: an earlier export, or Salesforce's Data Export. The org gives only the describes. */
@@ -140,8 +151,10 @@ export class CsvSource implements RecordSource {
   #reportNoFile(name: string, within?: ValueFilter): void {
     const [firstValue] = within?.values ?? [];
     if (within && firstValue === undefined) return;
-    if (!fileKindOf(name)) throw noFile(name);
-    this.#diagnostics.warn(messages.getMessage('warning.noFilesOfKind', [name, name]));
+    if (fileKindOf(name)) this.#diagnostics.warn(messages.getMessage('warning.noFilesOfKind', [name, name]));
+    else if (within && NEVER_IN_DATA_EXPORT.includes(name))
+      this.#diagnostics.info(messages.getMessage('note.parentsKnownById', [name, name]));
+    else throw noFile(name);
   }
 
   async #readerOf(object: FolderObject, path: string): Promise<ValueOf> {

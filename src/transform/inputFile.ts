@@ -8,11 +8,10 @@ import { CsvReader } from '../csv/reader.ts';
 import type { CsvLine } from '../csv/records.ts';
 import { FileReport } from '../csv/report.ts';
 import { findCsv } from '../csv/text.ts';
-import { ValueReader } from '../csv/values.ts';
 import type { Context } from '../org/context.ts';
-import type { CsvSettings, ObjectSet } from '../plan/plan.ts';
+import type { ObjectSet } from '../plan/plan.ts';
 import { CellReader, type FileRow } from './cellReader.ts';
-import { bindColumns, isKnownColumn, SETS_COLUMN, typeColumnOf, type Column, type Subject } from './columns.ts';
+import { bindColumns, isKnownColumn, SETS_COLUMN, typeColumnOf, type Subject } from './columns.ts';
 import { ExportHistory } from './exportHistory.ts';
 import type { ImportStep, ImportTransform, OpenedFile } from './rowTransform.ts';
 
@@ -86,7 +85,8 @@ async function inputFileOf(
     const report = new FileReport(path, diagnostics);
     const rawColumns = steps.flatMap((step) => step.rawColumns ?? []);
     const inspecting = steps.filter((step) => 'inspect' in step);
-    const cells = new CellReader(columns, rawColumns, plan.csv, valueReader(reader, columns, plan.csv), report);
+    const values = reader.valueReader((index) => columns.find((column) => column.index === index)?.field?.type);
+    const cells = new CellReader(columns, rawColumns, plan.csv, values, report);
     try {
       for (const lines of reader.pages(report)) {
         const rows = lines.filter(belongs).map((line) => cells.rowOf(line));
@@ -130,16 +130,4 @@ function membership(reader: CsvReader, set: ObjectSet, idPrefix?: string): (line
     const id = idPrefix && idOf(line)?.trim();
     return !id || !fullId(id) || id.startsWith(idPrefix);
   };
-}
-
-function valueReader(reader: CsvReader, columns: Column[], csv: CsvSettings): ValueReader {
-  const { delimiter, crlf } = reader.header!;
-  const typed = columns.flatMap(({ index, field }) => (field ? [{ index, type: field.type }] : []));
-  return new ValueReader({
-    dayFirst: csv.dayFirstDates,
-    // A spreadsheet turns to semicolons where the comma is the decimal mark. Export writes points, and never CRLF.
-    expectsPoint: delimiter === ',' || (delimiter === csv.writeDelimiter && !crlf),
-    typedCells: () =>
-      reader.rows().flatMap(({ cells }) => typed.map(({ index, type }) => ({ text: cells[index]!.trim(), type }))),
-  });
 }

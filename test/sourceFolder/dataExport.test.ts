@@ -48,6 +48,20 @@ describe('a Data Export as the source', () => {
     expect(org.rows('Account').map(({ Name }) => Name)).to.deep.equal(['Härbor']);
   });
 
+  it('reads files that a spreadsheet has saved as import reads them', async () => {
+    const saved = [
+      'Id;IsDeleted;Name;Industry;AnnualRevenue;LastActivityDate',
+      `${HARBOR};FALSCH; Harbor; Energy;1.500;01/02/2024`,
+      `${BIRCH};FALSCH;Birch;Energy;2,5;25/02/2024`,
+      `${GONE};WAHR;Gone;Energy;;`,
+    ];
+    const backup = folderOf({ ...FILES, 'Account.csv': saved.join('\r\n') });
+    const { folder } = await exportFrom(await startOrg(), backup, planOf());
+    expect(column(folder, 'Account.csv', 'Name')).to.deep.equal(['Harbor', 'Birch']);
+    expect(column(folder, 'Account.csv', 'AnnualRevenue')).to.deep.equal(['1500', '2.5']);
+    expect(column(folder, 'Account.csv', 'LastActivityDate')).to.deep.equal(['2024-02-01', '2024-02-25']);
+  });
+
   it('explains a record with --why', async () => {
     const flags = ['--source-folder', folderOf(FILES), '--why', '003Dn00000AbCd1'];
     const { result } = await run('estimate', await startOrg(), planOf(), ...flags);

@@ -9,14 +9,15 @@ function dataExportCell(name: string, value) {
   if (typeof value === 'boolean') return value ? '1' : '0';
   if (value === null || value === undefined) return name === 'ParentId' ? '000000000000000AAA' : '';
   if (name === 'Id') return value.slice(0, 15);
+  if (/^\d{4}-\d\d-\d\d$/.test(value)) return `${value} 00:00:00`;
   return /^\d{4}-\d\d-\d\dT/.test(value) ? value.slice(0, 19).replace('T', ' ') : String(value);
 }
 
 /** The org's records as Salesforce's Data Export spells them, by file name. */
-export function dataExportOf(org, objects: string[]): Record<string, string> {
+export function dataExportOf(org, objects: string[], leftOut: Record<string, string[]> = {}): Record<string, string> {
   const fileOf = (object: string) => {
     const records = org.rows(object);
-    const names = [...new Set<string>(records.flatMap(Object.keys))];
+    const names = [...new Set<string>(records.flatMap(Object.keys))].filter((name) => !leftOut[object]?.includes(name));
     const lines = records.map((record) => names.map((name) => dataExportCell(name, record[name])));
     return stringify([names.map((name) => name.toUpperCase()), ...lines], { quoted: true });
   };

@@ -89,7 +89,7 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
 const isLookup = ({ type, referenceTo }: FieldDescribe): boolean => type === 'reference' && referenceTo.length > 0;
 
 async function bindKey(
-  { source, diagnostics }: SourceContext,
+  { plan, source, diagnostics }: SourceContext,
   entry: Entry,
   describe: ObjectDescribe,
 ): Promise<string[]> {
@@ -98,7 +98,10 @@ async function bindKey(
     if (!resolved && entry.externalId) diagnostics.error(unknownField(`${entry.place}.externalId`, describe, part));
     return resolved?.path ?? [];
   });
-  return (await Promise.all(parts)).flat();
+  const key = (await Promise.all(parts)).flat();
+  if (entry.externalId ?? plan.csv.excludeIds) return key;
+  // A Data Export has no column for a name that the org computes, such as a line item's. Such rows are known by their ids.
+  return (await source.missing(describe, key)).size > 0 ? [] : key;
 }
 
 /** Reports the names in an entry that would otherwise do nothing, and so quietly change what is exported. */

@@ -42,8 +42,7 @@ export async function folderField(tables: FolderTables, object: FolderObject, pa
     return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
   }
   await tables.load(table);
-  const prefixes = new Set(table.records().flatMap((record) => [parentIdOf(record)?.slice(0, 3)]));
-  const parentField = await fieldOfAnyParent(tables, start, prefixes, rest.join('.'));
+  const parentField = await fieldOfAnyParent(tables, start, table.prefixesIn(start.name), rest.join('.'));
   return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
 }
 

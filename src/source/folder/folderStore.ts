@@ -1,10 +1,15 @@
 import { Database } from '../../core/database.ts';
 
-/** A row of a file. `cells` is a JSON array in the order of the table's columns, and `part` says which file it is from. */
-export type FolderRow = { n: number; id: string; part: number; line: number; isDeleted: number; cells: string };
+/** Which of a table's files a row is from, and which line of that. */
+export type Place = { part: number; line: number };
+
+/** A row of a file. `cells` is a JSON array in the order of the table's columns. */
+export type FolderRow = Place & { n: number; id: string; isDeleted: number; cells: string };
 
 /** The rows of one table are numbered from `first` to `last`, with no other table's among them. */
 export type RowRange = { table: number; first: number; last: number };
+
+type IndexValue = (cell: string | null, place: Place) => string | null;
 
 /**
  * A source folder's rows, in scratch space that vanishes with the process. An *index* lists rows by a value, and a
@@ -14,7 +19,7 @@ export class FolderStore {
   readonly #db = new Database();
   #lastNumber = 0;
   /** What the SQL function `index_value` does for the index that is being built. */
-  #indexValueOf: (cell: string | null) => string | null = () => null;
+  #indexValueOf: IndexValue = () => null;
 
   constructor() {
     this.#db.exec(`
@@ -22,7 +27,9 @@ export class FolderStore {
       CREATE TABLE rows (n INTEGER PRIMARY KEY, tbl INT, id TEXT, part INT, line INT, isDeleted INT, cells TEXT, UNIQUE (tbl, id));
       CREATE TABLE indexed (idx INT, value TEXT, n INT, PRIMARY KEY (idx, value, n)) WITHOUT ROWID;
       CREATE TABLE results (result INT, sortKey BLOB, n INT, PRIMARY KEY (result, sortKey)) WITHOUT ROWID`);
-    this.#db.sqlite.function('index_value', (cell) => this.#indexValueOf(cell as string | null));
+    this.#db.sqlite.function('index_value', (cell, part, line) =>
+      this.#indexValueOf(cell as string | null, { part, line } as Place),
+    );
   }
 
   /** A number for a new table, index or result. */
@@ -69,12 +76,12 @@ export class FolderStore {
   }
 
   /** Indexes a column by what `valueIn` makes of its cells, and returns the index's number. */
-  indexColumn({ first, last }: RowRange, column: number, valueIn: (cell: string | null) => string | null): number {
+  indexColumn({ first, last }: RowRange, column: number, valueIn: IndexValue): number {
     const index = this.newNumber();
     this.#indexValueOf = valueIn;
     // OR IGNORE leaves out the rows with no value.
     this.#db.run(
-      'INSERT OR IGNORE INTO indexed SELECT ?, index_value(cells ->> ?), n FROM rows WHERE n BETWEEN ? AND ? ORDER BY 2, 3',
+      'INSERT OR IGNORE INTO indexed SELECT ?, index_value(cells ->> ?, part, line), n FROM rows WHERE n BETWEEN ? AND ? ORDER BY 2, 3',
       index,
       `$[${column}]`,
       first,

@@ -7,29 +7,36 @@ import { NULL_CELL, unescapeCell } from '../../csv/cells.ts';
 import { CsvReader } from '../../csv/reader.ts';
 import type { CsvLine } from '../../csv/records.ts';
 import { refuseBadRows } from '../../csv/table.ts';
-import { isText, ValueReader } from '../../csv/values.ts';
+import { isText, type ValueReader } from '../../csv/values.ts';
 import type { CsvSettings } from '../../plan/plan.ts';
-import { fieldAt, type ObjectDescribe } from '../../schema/describe.ts';
+import { fieldAt, fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { comparableForm, type ValueKind } from '../conditions/ordering.ts';
-import type { FolderStore, RowRange, FolderRow } from './folderStore.ts';
+import type { FolderStore, FolderRow, Place, RowRange } from './folderStore.ts';
 import type { SourceFile } from './sourceFiles.ts';
 
 const messages = bundle('sourceFolder');
 
 /** What Data Export writes in some lookups that are empty. */
 const EMPTY_ID = /^0{15}(?:AAA)?$/;
-const TRUE_CELL = /^\s*(?:1|true)\s*$/i;
+const ID_COLUMN = { name: 'Id', type: 'id' };
+const SPACES_AROUND = /^ +|(?<! ) +$/g;
 
 export type FolderRecord = Omit<FolderRow, 'cells'> & { cells: Array<string | null> };
 
 /** One file of a table. `columns` are in lower case, and undefined where the table does not take the column. */
-export type TablePart = { reader: CsvReader; columns: Array<string | undefined> };
+export type TablePart = { reader: CsvReader; values: ValueReader; columns: Array<string | undefined> };
 
-export async function openPart(file: SourceFile, describe: ObjectDescribe, csv: CsvSettings): Promise<TablePart> {
+/** Undefined for a blank file. */
+export async function openPart(
+  file: SourceFile,
+  describe: ObjectDescribe,
+  csv: CsvSettings,
+): Promise<TablePart | undefined> {
   const reader = new CsvReader(await file.open(), csv, (name) => fieldAt(describe, name) !== undefined);
-  const columns = reader.header?.names.map((name) => name.toLowerCase()) ?? [];
-  if (reader.header && !columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [reader.path]);
-  return { reader, columns };
+  if (!reader.header) return undefined;
+  const columns = reader.header.names.map((name) => name.toLowerCase());
+  if (!columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [reader.path]);
+  return { reader, columns, values: reader.valueReader((index) => fieldOf(describe, columns[index]!)?.type) };
 }
 
 const pagesOf = ({ reader }: TablePart): Generator<CsvLine[]> => reader.pages(refuseBadRows(reader.path));
@@ -41,22 +48,21 @@ export class FolderTable {
   readonly #csv: CsvSettings;
   /** The columns that every file has. An empty cell and a missing column must not be confused. */
   readonly #columns: string[];
-  readonly #values: ValueReader;
   readonly #indexes = new Map<string, number>();
+  readonly #prefixes = new Map<string, Set<string | undefined>>();
   /** The `_masked` cells that list their masks, by the code that the other rows have. */
   readonly #maskLists = new Map<string, string>();
   #range?: RowRange;
   #idPrefix?: string;
 
   constructor(parts: TablePart[], store: FolderStore, csv: CsvSettings) {
-    this.parts = parts.filter(({ reader }) => reader.header);
+    this.parts = parts;
     this.#store = store;
     this.#csv = csv;
     const named = new Set(this.parts.flatMap(({ columns }) => columns).filter((name) => name !== undefined));
     this.#columns = [...named].filter(
       (name) => name === '_masked' || this.parts.every(({ columns }) => columns.includes(name)),
     );
-    this.#values = new ValueReader({ expectsPoint: true, dayFirst: csv.dayFirstDates, typedCells: () => [] });
   }
 
   /** A blank file has no rows, and so lacks nothing. */
@@ -97,12 +103,15 @@ export class FolderTable {
   /** Gives a function that reads a column's canonical value. */
   columnReader(column: string, type: string): (record: FolderRecord) => string | null {
     const position = this.#columns.indexOf(column.toLowerCase());
-    return ({ cells, part, line }) => {
-      const cell = cells[position] ?? null;
-      const value = this.#canonical(cell, type);
-      if (value !== undefined) return value;
-      throw messages.createError('error.badSourceCell', [this.parts[part]?.reader.path, line, column, cell, type]);
-    };
+    return (record) => this.#valueOf(record.cells[position], { name: column, type }, record);
+  }
+
+  /** The first three characters of the ids in a lookup's column. Each level of a hierarchy asks, so the answer is kept. */
+  prefixesIn(column: string): Set<string | undefined> {
+    return cached(this.#prefixes, column, () => {
+      const ids = this.records().map(this.columnReader(column, 'reference'));
+      return new Set(ids.map((id) => id?.slice(0, 3)));
+    });
   }
 
   /** The record's `_masked` cell with the whole list of masks. Undefined if the record has been through none. */
@@ -138,24 +147,31 @@ export class FolderTable {
     const name = column.toLowerCase();
     return cached(this.#indexes, name, () => {
       const formOf = comparableForm(kind);
-      return this.#store.indexColumn(this.#range!, Math.max(0, this.#columns.indexOf(name)), (cell) => {
-        const value = this.#canonical(cell, kind.type);
-        // Passing over the cell would silently leave a child out.
-        if (value === undefined)
-          throw messages.createError('error.badSourceColumn', [this.parts[0]?.reader.path, column, cell, kind.type]);
+      return this.#store.indexColumn(this.#range!, Math.max(0, this.#columns.indexOf(name)), (cell, place) => {
+        const value = this.#valueOf(cell, { name: column, type: kind.type }, place);
         return value && formOf(value);
       });
     });
   }
 
-  /** Undefined for a cell that is no value of the type. */
-  #canonical(cell: string | null, type: string): string | null | undefined {
+  /** A cell's canonical value. Passing over one that is no value of its type could silently leave a record out, so that throws. */
+  #valueOf(
+    cell: string | null | undefined,
+    { name, type }: { name: string; type: string },
+    { part, line }: Place,
+  ): string | null {
     const trimmed = cell?.trim();
     if (!cell || !trimmed || cell === NULL_CELL) return type === 'boolean' ? 'false' : null;
-    if (isText(type)) return this.#csv.escapeFormulas ? unescapeCell(cell) : cell;
+    if (isText(type)) {
+      // An org holds no spaces around a name or a picklist value.
+      const text = type === 'textarea' ? cell : cell.replace(SPACES_AROUND, '');
+      return this.#csv.escapeFormulas ? unescapeCell(text) : text;
+    }
     if (type === 'reference' && EMPTY_ID.test(trimmed)) return null;
-    const value = this.#values.read(trimmed, type);
-    return typeof value === 'string' ? value : undefined;
+    const { reader, values } = this.parts[part]!;
+    const value = values.read(trimmed, type);
+    if (typeof value === 'string') return value;
+    throw messages.createError('error.badSourceCell', [reader.path, line, name, cell, type]);
   }
 
   #rowMaker({ reader: { path }, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
@@ -163,16 +179,17 @@ export class FolderTable {
     const idAt = columns.indexOf('id');
     const maskedAt = columns.indexOf('_masked');
     // Only queryAll finds an archived task or event, just as it does a deleted record.
-    const hiddenBy = /[\\/](?:task|event)\.csv$/i.test(path) ? ['isdeleted', 'isarchived'] : ['isdeleted'];
-    const deletedAt = hiddenBy.map((column) => columns.indexOf(column)).filter((position) => position >= 0);
+    const hiddenBy = /[\\/](?:task|event)\.csv$/i.test(path) ? ['IsDeleted', 'IsArchived'] : ['IsDeleted'];
+    const flags = hiddenBy.map((name) => ({ name, type: 'boolean', position: columns.indexOf(name.toLowerCase()) }));
     return ({ line, cells }) => {
-      const written = cells[idAt]!.trim();
-      const id = fullId(written) ?? this.#canonical(written, 'id');
+      const place = { part, line };
+      const written = cells[idAt]!;
+      const id = this.#valueOf(written, ID_COLUMN, place);
       if (!id || fullId(id) !== id)
         throw messages.createError('error.badSourceCell', [path, line, 'Id', written, 'id']);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
       if (masks?.includes(' ')) this.#maskLists.set(masks.slice(0, masks.indexOf(' ')), masks);
-      const isDeleted = Number(deletedAt.some((position) => TRUE_CELL.test(cells[position]!)));
+      const isDeleted = Number(flags.some((flag) => this.#valueOf(cells[flag.position], flag, place) === 'true'));
       return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };
     };
   }

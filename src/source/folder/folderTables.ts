@@ -61,8 +61,9 @@ export class FolderTables {
   open(describe: ObjectDescribe): Promise<FolderTable | undefined> {
     return cached(this.#tables, describe, async () => {
       const files = this.#files.csvFilesOf(describe.name);
-      const parts = await Promise.all(files.map((file) => openPart(file, describe, this.#csv)));
-      return parts.length > 0 ? new FolderTable(parts, this.store, this.#csv) : undefined;
+      const opened = await Promise.all(files.map((file) => openPart(file, describe, this.#csv)));
+      const parts = opened.filter((part) => part !== undefined);
+      return files.length > 0 ? new FolderTable(parts, this.store, this.#csv) : undefined;
     });
   }
 
