@@ -113,8 +113,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   public showTable({ title, ...table }: TableSpec & { title?: string }): void {
     // The renderer would fold a title to the table's width.
     if (title) this.log(title);
-    // With no terminal to ask, the renderer would start `tput` eight times a table, only to arrive at this width.
-    if (!process.stdout.isTTY) for (const name of ['COLUMNS', 'LINES']) process.env[name] ??= '80';
+    // A pipe gets the plain table that sf prints in CI. The one with borders takes a fifth of a second to draw.
+    if (!process.stdout.isTTY) process.env.OCLIF_TABLE_LIMIT ??= '0';
     this.table(layOut(table, process.stdout.columns || undefined));
   }
 

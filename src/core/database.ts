@@ -1,4 +1,5 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import { cached } from './cached.ts';
 import { PAGE_BYTES, PAGE_ROWS } from './chunks.ts';
 
 /** Wide rows are slow to work through, and V8 frees a page much later once it has lived that long. So their pages are small. */
@@ -58,7 +59,7 @@ export class Database {
   /** With no path, the database is scratch space on disk that vanishes with the process, even after a kill. */
   constructor(path = '') {
     this.sqlite = new (loadSqlite().DatabaseSync)(path);
-    if (!path) this.sqlite.exec('PRAGMA synchronous = OFF; PRAGMA cache_size = -12000');
+    if (!path) this.sqlite.exec('PRAGMA synchronous = OFF; PRAGMA cache_size = -24000');
   }
 
   exec(sql: string): void {
@@ -160,8 +161,7 @@ export class Database {
   }
 
   #prepared(sql: string): Statement {
-    if (!this.#statements.has(sql)) this.#statements.set(sql, new Statement(this.sqlite, sql));
-    return this.#statements.get(sql)!;
+    return cached(this.#statements, sql, () => new Statement(this.sqlite, sql));
   }
 }
 

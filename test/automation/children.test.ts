@@ -194,6 +194,31 @@ describe('a trigger that gives only some accounts a checklist', () => {
   }
 });
 
+describe('a listed trigger that acts on only the last of thousands of accounts', () => {
+  it('is noticed', async () => {
+    const org = await startOrg({ schema });
+    const run = ({ Id, Name }) =>
+      Name === 'Branch' && org.insert('Checklist__c', { Name: 'Welcome', Account__c: Id, Origin__c: 'trigger' });
+    org.addTrigger({ object: 'Account', name: 'AddChecklist', timing: 'after', on: ['insert'], run });
+    const numbers = Array.from({ length: 1200 }, (_, index) => index);
+    // "Branch" waits for its parent, so the first search comes before it exists.
+    const folder = workspace(
+      { objects: [entry('SELECT Name, ParentId FROM Account'), entries('Insert')[1]] },
+      {
+        'Account.csv': lines('Id,Name,ParentId', ...numbers.map((n) => `a${n},A${n},`), 'b,Branch,a0'),
+        'Checklist__c.csv': lines(
+          'Name,Note__c,Account__c',
+          ...numbers.map((n) => `Welcome,${n},a${n}`),
+          'Welcome,b,b',
+        ),
+      },
+    );
+    succeeded(await importInto(org, folder));
+    expect(org.count('Checklist__c')).to.equal(1201);
+    expect(org.rows('Checklist__c').find(({ Origin__c }) => Origin__c).Note__c).to.equal('b');
+  });
+});
+
 describe("the row that gets a trigger's record", () => {
   async function load(checklist, rows) {
     const query = 'SELECT Name, Key__c, Note__c, Account__c FROM Checklist__c';

@@ -15,7 +15,7 @@ Object.assign(process.env, scratchEnvironment(home), {
   // Child processes share their compiled code, and so start sooner.
   NODE_COMPILE_CACHE: join(home, 'compile-cache'),
 });
-// In a pipeline sf draws its tables without borders, and the tests must see the same output everywhere.
+// In a pipeline sf draws a terminal's tables without borders too, and the tests must see the same output everywhere.
 const MACHINES_OWN = /^(https?_proxy|SF_TARGET_ORG|SF_ORG_API_VERSION|CI|CI_.*|CONTINUOUS_INTEGRATION)$/i;
 for (const name of Object.keys(process.env)) if (MACHINES_OWN.test(name)) delete process.env[name];
 process.on('exit', () => rmSync(home, { recursive: true, force: true }));

@@ -32,8 +32,10 @@ describe('what import prints', () => {
     const { stdout } = await spawnSubset('import', ['--target-org', org.username, '--dir', dir, '--no-prompt']).done;
 
     expect(stdout).to.include(`To be deleted from ${org.username}\n`);
-    expect(stdout).to.match(/│ Lead +│ DeleteHierarchy │/);
-    expect(stdout).to.include('No rows to delete: Case, Asset.').and.not.to.include('│ Case');
+    expect(stdout).to.match(/^ Lead +DeleteHierarchy /m);
+    expect(stdout)
+      .to.include('No rows to delete: Case, Asset.')
+      .and.not.to.match(/^ Case/m);
   });
 
   it('does not call a folder with no files done', async () => {
@@ -90,8 +92,8 @@ describe('what verify prints', () => {
     const { status, stdout } = await spawnSubset('verify', ['--target-org', org.username, '--dir', dir]).done;
 
     expect(status).to.equal(1);
-    expect(stdout.match(/│ missing │/g)).to.have.length(49);
-    expect(stdout).to.match(/│ Contact +│ Okafor +│ link +│ AccountId +│ \(a missing record\) │/);
+    expect(stdout.match(/ {2}missing {2}/g)).to.have.length(49);
+    expect(stdout).to.match(/ Contact +Okafor +link +AccountId +\(a missing record\) /);
     expect(stdout).to.include('Found 61 differences.\nOnly 50 are shown');
   });
 });

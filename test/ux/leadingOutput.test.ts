@@ -29,8 +29,8 @@ describe('output leads with what was asked for', () => {
     const { joins } = result.sets[0];
     expect(joins.length).to.be.at.least(40);
     expect(stdout).to.include('Starting rows: Account (20).').and.include(`The ${joins.length} joins that select`);
-    expect(/│ Account +│.*/.exec(stdout)![0]).to.match(/│ +20 │ +40 KB │/);
-    expect(stdout).to.match(/│ Contact\.AccountId +│ ↓ down +│ +20 │ +33% │/);
+    expect(/^ Account {2}.*/m.exec(stdout)![0]).to.match(/ 20 +40 KB /);
+    expect(stdout).to.match(/ Contact\.AccountId +↓ down +20 +33% /);
     expect(stdout.split('\n').length).to.be.below(35);
   });
 

@@ -14,9 +14,9 @@ describe('what commands print without a terminal', () => {
 
     const [{ objects, joins }] = JSON.parse(json.stdout).result.sets;
     for (const { name, totalRows, uniqueRows } of objects) {
-      expect(human.stdout).to.match(new RegExp(`│ ${name} +│ +${totalRows} │ +${uniqueRows} │`));
+      expect(human.stdout).to.match(new RegExp(` ${name} +${totalRows} +${uniqueRows} `));
     }
-    expect(human.stdout).to.match(new RegExp(`│ +1 │ ${joins[0].relationship} +│ ↓ down +│ +${joins[0].rows} │`));
+    expect(human.stdout).to.match(new RegExp(` 1 +${joins[0].relationship} +↓ down +${joins[0].rows} `));
     expect(human.stdout + human.stderr).not.to.include('Selecting rows');
     expect(json.stderr).to.equal('');
   });

@@ -1,5 +1,6 @@
 import { checkStorage } from '../check/limits.ts';
 import { checkTextIds } from '../check/textIds.ts';
+import { findEmptyObjects } from '../match/emptyObjects.ts';
 import { findFallbackOwner } from '../match/users.ts';
 import type { Table } from '../model/table.ts';
 import { stageSets, type StagingOptions } from '../read/index.ts';
@@ -18,7 +19,7 @@ export async function checkSteps(
 ): Promise<CheckedStep[]> {
   const { stage, plan, diagnostics } = context;
   // A set that an interrupted run has finished is read too, because later sets link to its rows.
-  await stageSets(context, staging);
+  await Promise.all([findEmptyObjects(context), stageSets(context, staging)]);
   for (const set of plan.sets) {
     const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
     if (!isFinished) continue;
@@ -31,6 +32,7 @@ export async function checkSteps(
   diagnostics.muteIfRefused();
 
   const [checked] = await Promise.all([checkInOrder(context, steps), findFallbackOwner(context)]);
+  stage.emptiness.clear();
   checkTextIds(context);
   if (!skipStorageCheck) await checkStorage(context, peakStorage(checked));
   return checked;

@@ -19,7 +19,7 @@ import type { JobScope } from './jobScope.ts';
 
 const messages = bundle('automation');
 
-const CREATING_KINDS: AutomationKind[] = ['flow', 'trigger', 'handler'];
+const CREATING_KINDS: AutomationKind[] = ['flow', 'workflowRule', 'trigger', 'handler'];
 
 /** A rule, flow, trigger or handler that is active on an object which the job saves records of. */
 export type AutomationResult = { kind: AutomationKind; object: string; name: string; state: AutomationState };

@@ -15,7 +15,8 @@ import { TemporaryChangeLog } from './journal/temporaryChangeLog.ts';
 import { UndoLog } from './journal/undoLog.ts';
 
 /** Exclusive locking spares SQLite a shared-memory file, which on a full disk fails with an error that does not say so. */
-const SETTINGS = 'PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL';
+const SETTINGS = `PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+  PRAGMA cache_size = -16000`;
 
 /** What `.subset/` remembers of one target org. Its own methods are the changes that span several of its stores. */
 export class Journal {

@@ -51,9 +51,11 @@ export class Stage {
   readonly toWrite = new RowsToWrite(this.#db, this.staged);
   readonly waits = new RowWaits(this.#db);
   readonly writeQueues = new WriteQueues(this.#db);
+  /** During the check: whether the target has no record of an object, for the objects that were asked about. */
+  readonly emptiness = new Map<string, { isEmpty: boolean; askedAt: number }>();
   /** The user who owns the records whose own owner the target lacks, if the plan names one. */
   fallbackOwner?: string;
-  /** Whether the object has a trigger or flow that stays on, or may have one that the org does not list. */
+  /** Whether the object has a trigger, flow or workflow rule that stays on, or may have one that the org does not list. */
   mayCreateRecords?: (object: string) => boolean;
 
   constructor() {

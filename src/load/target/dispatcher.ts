@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import type { WriteQueue } from '../store/writeQueue.ts';
 import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, FEWEST_SPREAD_ROWS, type BulkSizes } from './batchSizes.ts';
 import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
@@ -37,6 +38,8 @@ export class Dispatcher<L extends Lane = Lane> {
   /** While batches are being started: the ids of the records that an earlier lane is waiting to lock. */
   readonly #reserved = new Set<string>();
   readonly #errors: unknown[] = [];
+  /** Each batch is prepared in a turn of its own, so that the first request is on its way before the last is ready. */
+  #latestTurn = Promise.resolve();
 
   /** While `spreadsRows` says so, rows that are too few to fill every connection go in smaller batches. */
   constructor(mostAtOnce: number, spreadsRows = () => false) {
@@ -99,8 +102,9 @@ export class Dispatcher<L extends Lane = Lane> {
     const locks = writes.flatMap((write) => write.locks);
     for (const id of locks) this.#locked.add(id);
     const numbers = writes.map(({ n }) => n);
-    const done = lane
-      .send(numbers, bulk)
+    this.#latestTurn = this.#latestTurn.then(() => setImmediate());
+    const done = this.#latestTurn
+      .then(() => lane.send(numbers, bulk))
       .catch((error: unknown) => {
         this.#errors.push(error);
       })

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { cached } from '../../core/cached.ts';
 import type { Row } from '../../core/row.ts';
 import { matchesByKey, type Table } from '../model/table.ts';
 import type { LogRange } from '../store/journal/automationChildren.ts';
@@ -10,11 +11,14 @@ import { parentIdsOf } from '../target/recover/values.ts';
 /** Batches that started together end within about this time of each other, and one search then serves them all. */
 const WAIT_FOR_PARENTS_MS = 250;
 
+/** An org that lists no automation for an object, and has created nothing under so many of its records, has none. */
+const ENOUGH_PARENTS = 1000;
+
 /** Salesforce's limit for a composite request. */
 const QUERIES_A_CALL = 5;
 
 /** A batch that waits for a search. `readAlong` asks for what else the batch needs, so that it shares the API call. */
-type WaitingBatch = { table: Table; readAlong: () => Promise<unknown> };
+type WaitingBatch = { table: Table; parentObjects: string[]; readAlong: () => Promise<unknown> };
 
 /**
  * Decides when a set looks for the records that automation has created under its new parents. No row is inserted before
@@ -22,14 +26,14 @@ type WaitingBatch = { table: Table; readAlong: () => Promise<unknown> };
  * for all the tables that wait, so a plain import pays about one API call for each level of parents.
  */
 export class ChildSearches {
-  /** The tables that have rows to insert whose parents all exist. */
-  readyTables = (): Table[] => [];
+  /** The tables that still have rows to insert, those whose rows are ready first. */
+  tablesToInsert = (): Table[] => [];
   readonly #context: CheckContext;
   readonly #baselines: Map<string, Baseline>;
   /** For each table, the last change in the undo log that its searches have covered. */
   readonly #searchedUpTo = new Map<Table, number>();
-  /** The tables that have been searched under parents of their own object. */
-  readonly #searchedHierarchies = new Set<Table>();
+  /** For each table, how many parents of each object its searches have covered. */
+  readonly #searchedParents = new Map<Table, Map<string, number>>();
   readonly #runningInserts = new Map<Promise<void>, string>();
   readonly #waiting: WaitingBatch[] = [];
   #search?: Promise<void>;
@@ -58,8 +62,10 @@ export class ChildSearches {
   async beforeInsert(table: Table, records: Row[], readAlong: WaitingBatch['readAlong']): Promise<void> {
     if (!this.#isSearched(table)) return;
     const parents = parentIdsOf(table.describe, records);
-    while (this.#needsSearch(table, parents)) {
-      this.#waiting.push({ table, readAlong });
+    for (;;) {
+      const parentObjects = this.#objectsToSearch(table, parents);
+      if (parentObjects.length === 0) return;
+      this.#waiting.push({ table, parentObjects, readAlong });
       this.#search ??= this.#searchForWaiting().finally(() => (this.#search = undefined));
       await this.#search;
     }
@@ -94,29 +100,47 @@ export class ChildSearches {
   }
 
   /**
-   * A search for each level of a deep hierarchy would slow every import down. So below the first level, a parent of the
-   * row's own object counts only if the object has automation, or a search has found any record.
+   * Where the parents' object has automation, or a search has found any record, every parent is searched. Elsewhere the
+   * first parents are, in case the org does not list all that it runs. Of the table's own object those are only the
+   * first level, since a search for each level of a deep hierarchy would slow every import down.
    */
-  #needsSearch(table: Table, parents: string[]): boolean {
-    const { automationChildren } = this.#context.journal.undoLog;
-    const isAutomated = this.#hasFoundAny || this.#context.stage.mayCreateRecords?.(table.describe.name);
-    const skipsHierarchy = this.#searchedHierarchies.has(table) && !isAutomated;
-    return automationChildren
+  #mayHaveChildren(table: Table, parentObject: string): boolean {
+    if (this.#hasFoundAny || this.#context.stage.mayCreateRecords?.(parentObject)) return true;
+    const searched = this.#searchedParents.get(table)?.get(parentObject) ?? 0;
+    return searched < (parentObject === table.describe.name ? 1 : ENOUGH_PARENTS);
+  }
+
+  /** The objects of those among the parents that must be searched under. */
+  #objectsToSearch(table: Table, parents: string[]): string[] {
+    return this.#context.journal.undoLog.automationChildren
       .objectsInserted(this.#notSearched(table), parents)
-      .some((object) => !(skipsHierarchy && object === table.describe.name));
+      .filter((object) => this.#mayHaveChildren(table, object));
+  }
+
+  /** For each of the table's parent objects, how many records the run has inserted within the range. */
+  #newParents(table: Table, range = this.#notSearched(table)): Array<{ object: string; count: number }> {
+    const { automationChildren } = this.#context.journal.undoLog;
+    const objects = new Set(parentLookupsOf(table).flatMap(({ referenceTo }) => referenceTo));
+    return [...objects].map((object) => ({ object, count: automationChildren.countInserted(range, [object]) }));
+  }
+
+  #willNeedSearch(table: Table): boolean {
+    return (
+      this.#isSearched(table) &&
+      this.#newParents(table).some(({ object, count }) => count > 0 && this.#mayHaveChildren(table, object))
+    );
   }
 
   async #searchForWaiting(): Promise<void> {
-    const lookups = parentLookupsOf(this.#waiting[0]!.table);
-    const parents = this.#insertsOf(lookups.flatMap(({ referenceTo }) => referenceTo));
+    const parents = this.#insertsOf(this.#waiting[0]!.parentObjects);
     await Promise.race([Promise.allSettled(parents), this.#context.org.http.pause(WAIT_FOR_PARENTS_MS)]);
     // The batches that those parents have released join this search.
     await setImmediate();
     const batches = this.#waiting.splice(0);
     const tables = new Set(batches.map(({ table }) => table));
-    // A table whose rows are ready will need a search soon, and here it costs no call.
-    for (const table of this.readyTables())
-      if (tables.size < QUERIES_A_CALL && this.#isSearched(table)) tables.add(table);
+    // A table that will need a search later costs no call here.
+    for (const table of this.tablesToInsert())
+      if (tables.size % QUERIES_A_CALL !== 0 && this.#willNeedSearch(table)) tables.add(table);
     await Promise.all([
       ...tables.values().map((table) => this.#searchTable(table)),
       ...batches.map(({ readAlong }) => readAlong()),
@@ -124,14 +148,17 @@ export class ChildSearches {
   }
 
   async #searchTable(table: Table, range = this.#notSearched(table)): Promise<boolean> {
-    const { automationChildren } = this.#context.journal.undoLog;
     const object = table.describe.name;
     const found = await findChildrenOfNewParents(this.#context, table, this.#baselines.get(object)!, range);
-    // The job's own record looks like a trigger's until the response to its insert has come.
-    if (found) await Promise.all(this.#insertsOf([object]));
-    this.#hasFoundAny ||= found;
+    if (found) {
+      // The job's own record looks like a trigger's until the response to its insert has come.
+      await Promise.all(this.#insertsOf([object]));
+      this.#hasFoundAny ||= this.#context.journal.undoLog.automationChildren.unmatchedIds([object]).length > 0;
+    }
     this.#searchedUpTo.set(table, range.upTo);
-    if (automationChildren.countInserted(range, [object]) > 0) this.#searchedHierarchies.add(table);
+    const searched = cached(this.#searchedParents, table, () => new Map<string, number>());
+    for (const { object, count } of this.#newParents(table, range))
+      searched.set(object, (searched.get(object) ?? 0) + count);
     return found;
   }
 

@@ -67,6 +67,9 @@ export async function setDeferredFields(context: WriteContext, parentsFirst: Tab
   }
 }
 
+/** Whether the table defers only lookups on a cycle, which can be set as soon as their parents exist. */
+export const defersOnlyLookups = ({ deferrals, textLinks }: Table): boolean => deferrals.length === 0 && !textLinks;
+
 /** Sets `SyncedQuoteId` ahead of the other deferred fields. */
 export async function startSyncs(context: WriteContext, tables: Table[]): Promise<void> {
   const synced = tables.filter(({ rule }) => rule.syncedBy);
@@ -91,7 +94,7 @@ function dueInSet({ stage, plan }: CheckContext, { set, describe }: Table, { reo
 }
 
 /** Queues the table's rows that have a value to set in a deferred field that is due. */
-function laneFor(
+export function laneFor(
   context: WriteContext,
   table: Table,
   isDue: (field: string) => boolean,

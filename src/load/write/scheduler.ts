@@ -1,3 +1,4 @@
+import { cached } from '../../core/cached.ts';
 import { closure } from '../../schema/relationships.ts';
 import type { Dependency } from '../match/cycles.ts';
 import { apiOf, type Table } from '../model/table.ts';
@@ -5,6 +6,7 @@ import type { WriteContext } from '../target/context.ts';
 import { bulkSizes } from '../target/batchSizes.ts';
 import type { Dispatcher, Lane } from '../target/dispatcher.ts';
 import { ChildSearches } from './childSearches.ts';
+import { defersOnlyLookups, laneFor } from './deferredFields.ts';
 import { rowDispatcher } from './rowDispatcher.ts';
 import { RowQueues, type RowGroup } from './rowQueues.ts';
 import { RowSender } from './rowSender.ts';
@@ -14,10 +16,12 @@ type TableLane = Lane & { table: Table };
 /** Writes a set's rows, each as soon as its parents exist. Independent objects do not wait for each other. */
 export class Scheduler {
   readonly #context: WriteContext;
-  readonly #parentsFirst: Table[];
+  /** The tables that the most others wait for come first. */
+  readonly #byUrgency: Table[];
   /** For each table, its parent tables, their parents, and so on. A table on a cycle is its own ancestor. */
   readonly #ancestors: Map<Table, Set<Table>>;
   readonly #queues: RowQueues;
+  readonly #cycleLanes = new Map<Table, TableLane>();
   readonly #sender: RowSender;
   readonly #dispatcher: Dispatcher<TableLane>;
 
@@ -28,11 +32,15 @@ export class Scheduler {
     searches = new ChildSearches(context),
   ) {
     this.#context = context;
-    this.#parentsFirst = parentsFirst;
     this.#ancestors = new Map(parentsFirst.map((table) => [table, ancestorsOf(table, dependencies)]));
+    const dependants = (table: Table): number => parentsFirst.filter((other) => this.#isAncestor(table, other)).length;
+    this.#byUrgency = parentsFirst.toSorted((a, b) => dependants(b) - dependants(a));
     this.#queues = new RowQueues(context.stage, parentsFirst);
-    searches.readyTables = () =>
-      this.groups.filter(({ action, queue }) => action === 'insert' && queue.length > 0).map(({ table }) => table);
+    searches.tablesToInsert = () =>
+      this.groups
+        .filter((group) => group.action === 'insert' && hasUnsentRows(group))
+        .sort((a, b) => b.queue.length - a.queue.length)
+        .map(({ table }) => table);
     this.#sender = new RowSender(context, this.#queues, searches);
     this.#dispatcher = rowDispatcher(context);
   }
@@ -48,7 +56,7 @@ export class Scheduler {
     this.#sender.reportAutomationMatches();
   }
 
-  /** The lanes that may start a batch now, parents first. */
+  /** The lanes that may start a batch now, the most urgent first. */
   #openLanes(except: RowGroup[]): TableLane[] {
     let ready = this.groups.filter((group) => group.queue.length > 0 && !except.includes(group));
     if (this.#context.plan.keepObjectOrder) {
@@ -56,8 +64,21 @@ export class Scheduler {
       const currentTableId = running?.table.id ?? Math.min(...ready.map(({ table }) => table.id));
       ready = ready.filter(({ table }) => table.id === currentTableId);
     }
-    const position = ({ table }: RowGroup): number => this.#parentsFirst.indexOf(table);
-    return ready.sort((a, b) => position(a) - position(b)).map((group) => this.#laneOf(group));
+    const position = ({ table }: RowGroup): number => this.#byUrgency.indexOf(table);
+    const lanes = ready.sort((a, b) => position(a) - position(b)).map((group) => this.#laneOf(group));
+    return this.#context.plan.keepObjectOrder ? lanes : [...lanes, ...this.#lanesToCloseCycles()];
+  }
+
+  /** Once a table and all that it depends on are written, its deferred lookups are set beside the other tables' rows. */
+  #lanesToCloseCycles(): TableLane[] {
+    const unfinished = new Set(
+      [...this.groups.filter(hasUnsentRows), ...this.#dispatcher.runningLanes].map(({ table }) => table),
+    );
+    for (const [table, ancestors] of this.#ancestors) {
+      const isDue = ancestors.has(table) && defersOnlyLookups(table) && ancestors.isDisjointFrom(unfinished);
+      if (isDue) cached(this.#cycleLanes, table, () => ({ table, ...laneFor(this.#context, table, () => true) }));
+    }
+    return [...this.#cycleLanes.values()];
   }
 
   #laneOf(group: RowGroup): TableLane {
@@ -89,6 +110,8 @@ export class Scheduler {
     return this.#ancestors.get(of)!.has(ancestor);
   }
 }
+
+const hasUnsentRows = ({ queue, waiting }: RowGroup): boolean => queue.length + waiting > 0;
 
 function ancestorsOf(table: Table, dependencies: Dependency[]): Set<Table> {
   const parentsOf = (of: Table): Table[] =>

@@ -12,6 +12,7 @@ import type { Key } from '../../read/keys.ts';
 import { realId } from '../../read/referenceOnly.ts';
 import type { CheckContext } from '../../target/context.ts';
 import type { FoundRecords } from '../../store/foundRecords.ts';
+import { isEmptyInOrg } from '../emptyObjects.ts';
 import { identifiersToCheck } from '../identifiers.ts';
 import { keyQueries } from './keyQueries.ts';
 import type { FieldFilter, OnRecords, TargetView } from './targetView.ts';
@@ -19,7 +20,8 @@ import type { FieldFilter, OnRecords, TargetView } from './targetView.ts';
 /** The target's records of one table's object, as the org has them. */
 export class LiveTarget implements TargetView {
   readonly hasPendingWrites = false;
-  isEmpty = false;
+  isEmpty: boolean;
+  readonly #wasAskedIfEmpty: boolean;
   readonly #org: OrgClient;
   readonly #found: FoundRecords;
   readonly #table: Table;
@@ -28,6 +30,9 @@ export class LiveTarget implements TargetView {
   readonly #scans = new Map<string, Promise<number>>();
 
   constructor({ org, stage }: CheckContext, table: Table) {
+    const known = stage.emptiness.get(table.describe.name);
+    this.isEmpty = known?.isEmpty ?? false;
+    this.#wasAskedIfEmpty = known !== undefined;
     this.#org = org;
     this.#found = stage.found;
     this.#table = table;
@@ -35,10 +40,8 @@ export class LiveTarget implements TargetView {
   }
 
   async checkIfEmpty(): Promise<void> {
-    if (this.#found.hasAny(this.#table)) return;
-    // Some objects cannot be queried without a filter. Any other failure will meet the searches too.
-    const first = await this.#org.read.all({ object: this.#read.object, fields: ['Id'], limit: 1 }).catch(() => {});
-    this.isEmpty = first?.length === 0;
+    if (!this.#wasAskedIfEmpty && !this.#found.hasAny(this.#table))
+      this.isEmpty = await isEmptyInOrg(this.#org, this.#read.object);
   }
 
   async byIds(ids: RecordId[], onRecords: OnRecords, keyPaths: string[] = []): Promise<void> {

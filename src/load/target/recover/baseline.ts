@@ -104,6 +104,8 @@ async function readBaseline({ org, stage }: CheckContext, describe: ObjectDescri
     takenAt: Date.now(),
   });
   const object = describe.name;
+  const known = stage.emptiness.get(object);
+  if (known?.isEmpty) return { ...baselineOf(byThisUser, []), takenAt: known.askedAt };
   const readIds = async (where?: string): Promise<string[]> =>
     idsIn(await org.read.all({ object, fields: ['Id'], where }));
   if (!timeField) return baselineOf(byThisUser, await readIds(byThisUser));

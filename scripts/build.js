@@ -1,0 +1,35 @@
+// Builds lib/ and oclif.manifest.json.
+import { rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Plugin } from '@oclif/core';
+import { build } from 'esbuild';
+
+const root = dirname(import.meta.dirname);
+
+// Node takes longer to find and link hundreds of small modules than to run them, so the source is joined into a few files.
+// The libraries stay in node_modules.
+rmSync(join(root, 'lib'), { recursive: true, force: true });
+await build({
+  absWorkingDir: root,
+  entryPoints: ['src/commands/subset/*.ts', 'src/cli/initHook.ts'],
+  outdir: 'lib',
+  // Shared code lies two folders deep, as in src/, so that its paths to messages/ and package.json hold.
+  chunkNames: 'shared/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'esm',
+});
+
+// Without the manifest, every sf command would first load all of this plugin's. It is part of the build, since a git
+// install runs no prepack. Defaults such as the default org belong to whoever builds, and must not be cached.
+const plugin = new Plugin({
+  root,
+  type: 'core',
+  ignoreManifest: true,
+  errorOnManifestCreate: true,
+  respectNoCacheDefault: true,
+});
+await plugin.load();
+writeFileSync(join(root, 'oclif.manifest.json'), JSON.stringify(plugin.manifest));
