@@ -38,19 +38,18 @@ export function checkEntriesShareFile({ name, entries }: SourceObject, diagnosti
  * A user without View Encrypted Data gets a mask, such as `*****6789`, in place of classic encrypted text. The whole
  * column goes, because an empty cell would clear the target's value.
  */
-export async function dropMaskedColumns({ reader, columns }: ExportedSet): Promise<void> {
+export async function dropMaskedColumns({ reader, columns }: ExportedSet, object: SourceObject): Promise<void> {
   const { source, diagnostics } = reader.context;
-  for (const [object, names] of columns) {
-    const encrypted = object.describe.fields.filter((field) => isEncryptedText(field) && names.includes(field.name));
-    if (encrypted.length === 0) continue;
-    const masked = new Set<string>();
-    for (const record of reader.cache.records.all(object)) {
-      for (const field of encrypted) if (looksMasked(field, record[field.name])) masked.add(field.name);
-    }
-    if (masked.size === 0 || (await source.hasPermission('ViewEncryptedData'))) continue;
-    for (const name of masked) diagnostics.warn(messages.getMessage('warning.maskedText', [`${object.name}.${name}`]));
-    columns.set(object, [...new Set(names).difference(masked)]);
+  const names = columns.get(object)!;
+  const encrypted = object.describe.fields.filter((field) => isEncryptedText(field) && names.includes(field.name));
+  if (encrypted.length === 0) return;
+  const masked = new Set<string>();
+  for (const record of reader.cache.records.all(object)) {
+    for (const field of encrypted) if (looksMasked(field, record[field.name])) masked.add(field.name);
   }
+  if (masked.size === 0 || (await source.hasPermission('ViewEncryptedData'))) return;
+  for (const name of masked) diagnostics.warn(messages.getMessage('warning.maskedText', [`${object.name}.${name}`]));
+  columns.set(object, [...new Set(names).difference(masked)]);
 }
 
 /** For files without ids: import could not find a parent whose key is empty or repeated. */

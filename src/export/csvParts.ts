@@ -1,11 +1,11 @@
-import { rowMaker, type Row } from '../core/row.ts';
+import type { Row } from '../core/row.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import type { RecordStore } from '../select/cache/recordStore.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
 import type { SetReader } from '../select/run/setReader.ts';
 import type { ExportTransform } from '../transform/rowTransform.ts';
-import { parentObjectOf, type ParentLookup, type ParentObject } from './parentObjects.ts';
+import { hasKeyColumns, parentObjectOf, type ParentLookup, type ParentObject } from './parentObjects.ts';
 import type { ParentRecords } from './parentRecords.ts';
 
 /** What one set puts into one object's CSV file. Several sets may share a file. */
@@ -31,9 +31,6 @@ export type ExportedSet = {
   columns: Map<SourceObject, string[]>;
 };
 
-/** The most parents whose key cells are kept in memory for one lookup. */
-const CACHED_PARENTS = 2000;
-
 const holdsIds = (object: ObjectDescribe, path: string): boolean =>
   /\.\w*Id$/.test(path) || fieldOf(object, path)?.type === 'reference';
 
@@ -53,29 +50,32 @@ export const needsIds = (records: RecordStore, { child, field }: ParentLookup): 
 export const shownKey = ({ describe, key, listed }: ParentObject, excludeIds: boolean): string[] =>
   key.filter((part) => (excludeIds ? staysWithoutIds(describe, listed, part) : part !== 'Id'));
 
-/** The parts for a set's entries, and for the parents outside the set that some record points at. */
-export function csvPartsOf(exported: ExportedSet): Promise<CsvPart[]> {
+/** The part for an object that the set lists. */
+export function listedPart(exported: ExportedSet, object: SourceObject): Promise<CsvPart> {
   const { reader, parents, columns } = exported;
   const { excludeIds } = reader.context.plan.csv;
-  const listed = [...columns].map(([object, ownColumns]) => {
-    const keys = parents.lookups
-      .filter(({ child }) => child === object)
-      .flatMap((lookup) => parentKeyColumns(parents, lookup, excludeIds) ?? []);
-    const rows = function* (): Generator<Row> {
-      for (const record of reader.cache.records.all(object)) {
-        for (const { fill } of keys) fill(record);
-        yield record;
-      }
-    };
-    return csvPart(exported, object.describe, [...ownColumns, ...keys.flatMap((key) => key.columns)], rows);
-  });
-  const outside = parents.objects.flatMap((parent) => {
+  const keys = parents.lookups
+    .filter((lookup) => lookup.child === object && hasKeyColumns(lookup, excludeIds))
+    .map((lookup) => parentKeyColumns(parents, lookup, excludeIds));
+  function* rows(): Generator<Row> {
+    for (const record of reader.cache.records.all(object)) {
+      for (const { fill } of keys) fill(record);
+      yield record;
+    }
+  }
+  return csvPart(exported, object.describe, [...columns.get(object)!, ...keys.flatMap((key) => key.columns)], rows);
+}
+
+/** The parts for the objects that the set does not list, and that some record points at. */
+export function outsideParts(exported: ExportedSet): Promise<CsvPart[]> {
+  const { parents } = exported;
+  const parts = parents.objects.flatMap((parent) => {
     const [first] = parents.outside(parent);
     return parent.columns && first
       ? csvPart(exported, parent.describe, parent.columns, () => parents.outside(parent))
       : [];
   });
-  return Promise.all([...listed, ...outside]);
+  return Promise.all(parts);
 }
 
 /** Gives the row's cells their final text, in place. */
@@ -140,36 +140,25 @@ function parentKeyColumns(
   parents: ParentRecords,
   lookup: ParentLookup,
   excludeIds: boolean,
-): { columns: string[]; fill: (row: Row) => void } | undefined {
+): { columns: string[]; fill: (row: Row) => void } {
   const { name, relationshipName } = lookup.field;
-  const isPolymorphic = lookup.parents.length > 1;
-  if (!relationshipName || (isPolymorphic && !excludeIds)) return undefined;
   const columnOf = (part: string): string => `${relationshipName}.${part}`;
-  const typeParts = isPolymorphic ? ['_type'] : [];
-  const partsOf = (parent: ParentObject): string[] => [...typeParts, ...shownKey(parent, excludeIds)];
-
-  const cellFinder = (parent: ParentObject): ((id: string) => Row | undefined) => {
-    const parts = partsOf(parent);
-    const findKey = parents.keyFinder(parent);
-    const toCells = rowMaker(parts.map(columnOf));
-    return (id) => {
-      const key = findKey(id);
-      return key && toCells((index) => (parts[index] === '_type' ? parent.describe.name : key[parts[index]!]));
-    };
-  };
-  const finders = new Map(lookup.parentObjects.map((parent) => [parent, cellFinder(parent)]));
-  const cellsById = new Map<string, Row | undefined>();
+  const typeColumns = lookup.parents.length > 1 ? [columnOf('_type')] : [];
+  const keyColumns = new Map(
+    lookup.parentObjects.map((parent) => [
+      parent,
+      shownKey(parent, excludeIds).map((part) => ({ part, column: columnOf(part) })),
+    ]),
+  );
   return {
-    columns: [...typeParts, ...lookup.parentObjects.flatMap(partsOf)].map(columnOf),
+    columns: [...typeColumns, ...[...keyColumns.values()].flat().map(({ column }) => column)],
     fill(row) {
       const id = row[name];
-      if (!id) return;
-      if (!cellsById.has(id)) {
-        if (cellsById.size === CACHED_PARENTS) cellsById.clear();
-        const parent = parentObjectOf(lookup, id);
-        cellsById.set(id, parent && finders.get(parent)?.(id));
-      }
-      Object.assign(row, cellsById.get(id));
+      const parent = id && parentObjectOf(lookup, id);
+      const key = parent && parents.keyOf(parent, id);
+      if (!key) return;
+      for (const column of typeColumns) row[column] = parent.describe.name;
+      for (const { part, column } of keyColumns.get(parent)!) row[column] = key[part] ?? null;
     },
   };
 }

@@ -27,6 +27,10 @@ export type ParentLookup = SourceLookup & { child: SourceObject; parentObjects: 
 export const parentObjectOf = ({ field, parentObjects }: ParentLookup, id: string): ParentObject | undefined =>
   parentObjects.find(({ describe }) => id.startsWith(idPrefixIn(field, describe)));
 
+/** Whether the child's file repeats the parent's key. A polymorphic lookup does so only in a file without ids. */
+export const hasKeyColumns = ({ field, parents }: SourceLookup, excludeIds: boolean): boolean =>
+  Boolean(field.relationshipName) && (parents.length === 1 || excludeIds);
+
 /** An audit field is read-only in most orgs, but a target that allows audit fields takes it. */
 export const isLoadableField = (describe: ObjectDescribe, field: FieldDescribe): boolean =>
   field.createable ||
@@ -34,41 +38,40 @@ export const isLoadableField = (describe: ObjectDescribe, field: FieldDescribe):
   isAuditField(field) ||
   (ruleOf(describe.name).alwaysExported?.includes(field.name) ?? false);
 
-const isLoadable = ({ describe, key }: SourceObject, field: FieldDescribe): boolean =>
-  isLoadableField(describe, field) || key.some((part) => fieldAt(describe, part) === field);
+export const loadableLookups = ({ describe, key, lookups }: SourceObject): SourceLookup[] =>
+  lookups.filter(
+    ({ field }) => isLoadableField(describe, field) || key.some((part) => fieldAt(describe, part) === field),
+  );
 
 /** Works out which objects a set's lookups point at, and by which keys their records are known in another org. */
 export class ParentObjects {
   readonly #context: SourceContext;
   readonly #bound: BoundSet;
-  readonly #lookups: Array<SourceLookup & { child: SourceObject }>;
   readonly #byName = new Map<string, Promise<ParentObject | undefined>>();
 
   constructor(context: SourceContext, bound: BoundSet) {
     this.#context = context;
     this.#bound = bound;
-    this.#lookups = bound.objects.flatMap((child) =>
-      child.lookups.filter(({ field }) => isLoadable(child, field)).map((lookup) => ({ ...lookup, child })),
-    );
   }
 
   /** Describes the parents that are certain or likely. This needs no records, so it can run during selection. */
   async describeLikely(): Promise<ParentObject[]> {
-    const names = this.#lookups.flatMap(({ parents }) => (parents.length > FEW_PARENTS ? [] : parents));
+    const lookups = this.#bound.objects.flatMap(loadableLookups);
+    const names = lookups.flatMap(({ parents }) => (parents.length > FEW_PARENTS ? [] : parents));
     const parents = await Promise.all([...new Set(names)].map((name) => this.#parentNamed(name)));
     return parents.filter((parent) => parent !== undefined);
   }
 
   /** A polymorphic lookup gets only the objects that the selected records really point at. */
-  lookupsOf(records: RecordStore): Promise<ParentLookup[]> {
-    const withParents = this.#lookups.map(async (lookup) => {
-      const { child, field, parents } = lookup;
+  lookupsOf(child: SourceObject, records: RecordStore): Promise<ParentLookup[]> {
+    const withParents = loadableLookups(child).map(async (lookup) => {
+      const { field, parents } = lookup;
       const isPolymorphic = field.referenceTo.length > 1;
       const names = isPolymorphic
         ? await this.#withPrefixes(parents, records.parentPrefixes(child, field.name))
         : parents;
       const parentObjects = await Promise.all(names.map((name) => this.#parentNamed(name)));
-      return { ...lookup, parentObjects: parentObjects.filter((parent) => parent !== undefined) };
+      return { ...lookup, child, parentObjects: parentObjects.filter((parent) => parent !== undefined) };
     });
     return Promise.all(withParents);
   }

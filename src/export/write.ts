@@ -18,32 +18,70 @@ const messages = bundle('exportFolder');
 /** The folder that a set's files are written to. */
 export type FolderOf = (set: ObjectSet) => string;
 
-/** The parts of each CSV file, by its path. */
-export function partsByPath({ sets }: Plan, parts: CsvPart[], folderOf: FolderOf): Map<string, CsvPart[]> {
-  const pathOf = ({ set, object }: CsvPart): string =>
-    findCsv(folderOf(set), object) ?? join(folderOf(set), `${object}.csv`);
-  const hasUsersFile = ({ set, object }: CsvPart): boolean =>
-    sets
-      .filter(({ folder }) => folder === set.folder)
-      .some(({ entries }) => entries.some((entry) => entry.useSourceCsvFile && sameName(entry.object, object)));
-  // Children carry their parent's key themselves, so a file of keys can give way to the user's own file.
-  const written = parts.filter((part) => part.isLoaded || !hasUsersFile(part));
-  return new Map([...Map.groupBy(written, pathOf)].sort(([a], [b]) => (a < b ? -1 : 1)));
-}
+type CsvDraft = Draft & { rows: number };
 
-export async function draftCsvFiles(
-  { plan, progress }: SourceContext,
-  workspace: ExportWorkspace,
-  files: Map<string, CsvPart[]>,
-): Promise<Array<Draft & { rows: number }>> {
-  const drafts = [];
-  for (const [to, parts] of files) {
-    const from = workspace.newDraft();
-    const report = (rows: number): void =>
-      progress.detail(messages.getMessage('progress.written', [relative(plan.dir, to), rows]));
-    drafts.push({ from, to, rows: await writeCsv(from, { place: to, ...mergeParts(parts) }, plan.csv, report) });
+/** Writes the CSV files, one after the other. */
+export class CsvDrafts {
+  readonly #context: SourceContext;
+  readonly #workspace: ExportWorkspace;
+  readonly #folderOf: FolderOf;
+  readonly #begun = new Map<CsvPart, Promise<CsvDraft>>();
+  readonly #closing = new AbortController();
+  #lastWrite: Promise<unknown> = Promise.resolve();
+
+  constructor(context: SourceContext, workspace: ExportWorkspace, folderOf: FolderOf) {
+    this.#context = context;
+    this.#workspace = workspace;
+    this.#folderOf = folderOf;
   }
-  return drafts;
+
+  /** The parts of each CSV file, by its path. */
+  filesOf(parts: CsvPart[]): Map<string, CsvPart[]> {
+    const hasUsersFile = ({ set, object }: CsvPart): boolean =>
+      this.#context.plan.sets
+        .filter(({ folder }) => folder === set.folder)
+        .some(({ entries }) => entries.some((entry) => entry.useSourceCsvFile && sameName(entry.object, object)));
+    // Children carry their parent's key themselves, so a file of keys can give way to the user's own file.
+    const written = parts.filter((part) => part.isLoaded || !hasUsersFile(part));
+    return new Map([...Map.groupBy(written, (part) => this.#pathOf(part))].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+
+  /** Starts on the file of a part that shares it with no other. */
+  begin(part: CsvPart): void {
+    this.#begun.set(part, this.#writeInTurn(this.#pathOf(part), [part]));
+  }
+
+  finish(files: Map<string, CsvPart[]>): Promise<CsvDraft[]> {
+    return Promise.all([...files].map(([to, parts]) => this.#begun.get(parts[0]!) ?? this.#writeInTurn(to, parts)));
+  }
+
+  /** Stops writing, so that the workspace can be closed. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#lastWrite;
+  }
+
+  #pathOf({ set, object }: CsvPart): string {
+    const folder = this.#folderOf(set);
+    return findCsv(folder, object) ?? join(folder, `${object}.csv`);
+  }
+
+  #writeInTurn(to: string, parts: CsvPart[]): Promise<CsvDraft> {
+    const draft = this.#lastWrite.then(() => this.#write(to, parts));
+    this.#lastWrite = draft.catch(() => {});
+    return draft;
+  }
+
+  async #write(to: string, parts: CsvPart[]): Promise<CsvDraft> {
+    const { plan, progress } = this.#context;
+    const report = (rows: number): void => {
+      this.#closing.signal.throwIfAborted();
+      progress.detail(messages.getMessage('progress.written', [relative(plan.dir, to), rows]));
+    };
+    this.#closing.signal.throwIfAborted();
+    const from = this.#workspace.newDraft();
+    return { from, to, rows: await writeCsv(from, { place: to, ...mergeParts(parts) }, plan.csv, report) };
+  }
 }
 
 /** Copies of the files that entries read through `useSourceCSVFile`, for an export into another folder. */

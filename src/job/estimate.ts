@@ -1,9 +1,9 @@
+import { Database } from '../core/database.ts';
 import type { OrgClient } from '../org/client.ts';
-import { SelectionCache } from '../select/cache/selectionCache.ts';
 import { bindSets } from '../select/plan/bindSet.ts';
 import { extraCallsOfExport } from '../select/report/apiCalls.ts';
-import { uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
-import { selectSets, type Narrowing } from '../select/selectSets.ts';
+import { storageOf, uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
+import { planSets, selectSets, type Narrowing } from '../select/selectSets.ts';
 import { explain, recordId, type Explanation } from '../select/report/why.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import { bundle } from '../core/messages.ts';
@@ -45,12 +45,12 @@ async function estimateFrom(
   progress.stage(ESTIMATE_STAGES[0]);
   const [boundSets, room] = await Promise.all([bindSets(context), against && freeStorage(against)]);
   progress.stage(ESTIMATE_STAGES[1]);
-  const cache = new SelectionCache();
+  const cache = new Database();
   try {
-    const selected = await selectSets(context, cache, boundSets, narrowing);
-    const sets = selected.map(({ summary }) => summary);
-    const storageBytes = sets.flatMap(({ objects }) => objects).reduce((sum, object) => sum + object.storageBytes, 0);
-    const callsForRecords = sourceFolders ? [] : selected.map(({ reader }) => extraCallsOfExport(reader));
+    const readers = planSets(context, cache, boundSets, narrowing);
+    const sets = await selectSets(context, readers, narrowing);
+    const storageBytes = sets.reduce((sum, set) => sum + storageOf(set), 0);
+    const callsForRecords = sourceFolders ? [] : readers.map(extraCallsOfExport);
     return {
       sets,
       uncovered: uncoveredOf(sets),
@@ -58,7 +58,7 @@ async function estimateFrom(
       apiCalls: callsForRecords.reduce((sum, calls) => sum + calls, org.apiCalls),
       ownApiCalls: org.apiCalls,
       ...(room && { against: { ...room, fits: storageBytes <= room.freeBytes } }),
-      ...(id && { why: explain(id, selected) }),
+      ...(id && { why: explain(id, readers) }),
     };
   } finally {
     cache.close();

@@ -12,7 +12,7 @@ import { OverwriteGuard } from '../export/overwriteGuard.ts';
 import { ExportPrivacy } from '../export/privacy.ts';
 import { readSets } from '../export/read.ts';
 import { ExportWorkspace } from '../export/store/workspace.ts';
-import { draftCsvFiles, draftSourceFiles, partsByPath, type FolderOf } from '../export/write.ts';
+import { CsvDrafts, draftSourceFiles, type FolderOf } from '../export/write.ts';
 import type { Context } from '../org/context.ts';
 import { isInterruption } from '../org/faults.ts';
 import { exportJobOf, selectionFingerprint } from '../plan/selectionFingerprint.ts';
@@ -108,15 +108,13 @@ async function exportFrom(
   const terms = [job, plan.fingerprint, identity, org.apiVersion, narrowing, transform.fingerprint];
   if (sourceFolder) terms.push(sourceFolder.signature);
   const workspace = new ExportWorkspace(state, terms, { restart, isPrivate: plan.privacy !== undefined }, diagnostics);
+  const csvDrafts = new CsvDrafts(context, workspace, folderOf);
   let keep = false;
   try {
     progress.stage(EXPORT_STAGES[1]);
-    const { parts, summaries } = await readSets(
-      { context, workspace, transform: privacy.transform, fileExport, privacy },
-      boundSets,
-      narrowing,
-    );
-    const files = partsByPath(plan, parts, folderOf);
+    const run = { workspace, transform: privacy.transform, fileExport, privacy, drafts: csvDrafts };
+    const { parts, summaries } = await readSets(context, run, boundSets, narrowing);
+    const files = csvDrafts.filesOf(parts);
     for (const [path, partsOfFile] of files) guard.checkCsv(path, partsOfFile);
     diagnostics.refuseIfAny();
     const hasSummary = alwaysSummarizePrivacy || hasMasks(context);
@@ -128,7 +126,7 @@ async function exportFrom(
     const downloads = await fileExport.download(workspace);
     for (const { to } of downloads) await guard.checkDownloadFolder(to);
     diagnostics.refuseIfAny();
-    const written = await draftCsvFiles(context, workspace, files);
+    const written = await csvDrafts.finish(files);
     const drafts = [...written, ...downloads, ...(into ? draftSourceFiles(plan, workspace, folderOf) : [])];
     if (plan.shiftDates) drafts.push(draftExportDay(workspace.newDraft(), root, await sourceFolder?.exportDay()));
     for (const draft of written) noteTransforms(context, draft, files.get(draft.to) ?? [], note);
@@ -154,6 +152,7 @@ async function exportFrom(
     if (keep && plan.privacy) diagnostics.info(bundle('privacyScan').getMessage('note.startsOver'));
     throw error;
   } finally {
+    await csvDrafts.close();
     privacy.close();
     workspace.close({ keep });
   }

@@ -1,18 +1,19 @@
+import type { Database } from '../core/database.ts';
 import { bundle } from '../core/messages.ts';
 import type { SourceContext } from '../source/recordSource.ts';
-import type { SelectionCache } from './cache/selectionCache.ts';
+import { openSetCache } from './cache/setCache.ts';
 import { findUncovered } from './cover/cover.ts';
 import type { BoundSet } from './plan/boundSet.ts';
 import { planSubset } from './plan/integrity.ts';
 import { planPlainSet } from './plan/plainSet.ts';
-import type { TraversalPlan } from './plan/traversalPlan.ts';
-import type { SetSelection } from './report/result.ts';
+import { storageOf, type SetSelection } from './report/result.ts';
 import { hierarchyKeys, summarize } from './report/summary.ts';
 import { warnOfEmptyCriteria, warnOfExclusions, warnOfMissingParents, warnOfPlan } from './report/warnings.ts';
 import { assertEnoughCalls } from './run/allowance.ts';
 import { selectRecords } from './run/selectRecords.ts';
 import { SetReader, type ExportReading } from './run/setReader.ts';
-import { SizeLimiter, type RecordLimit } from './run/sizeLimiter.ts';
+import { SizeLimiter } from './run/sizeLimiter.ts';
+import type { OnComplete } from './run/traversal.ts';
 
 // Selection decides which records a set holds, for estimate and export alike.
 //   plan/    binds the set to the source's describes, and plans the traversal. It reads no record.
@@ -26,69 +27,64 @@ const messages = bundle('select');
 /** The flags that narrow a run. `fit` is in bytes. Both it and `maxRows` bound all sets together. */
 export type Narrowing = { logic?: string; fit?: number; maxRows?: number };
 
-/** A set whose records are in `reader.cache`. */
-export type SelectedSet = { plan: TraversalPlan; reader: SetReader; summary: SetSelection };
-
-/** Refuses the run if any set has an error. Then selects the records of each set, and returns the sets in plan order. */
-export async function selectSets(
+/** Refuses the run if any set has an error. Then plans each set's traversal, and gives the reader for it. */
+export function planSets(
   context: SourceContext,
-  cache: SelectionCache,
+  db: Database,
   boundSets: BoundSet[],
   { logic, fit, maxRows = Infinity }: Narrowing,
   forExport?: ExportReading,
-): Promise<SelectedSet[]> {
+): SetReader[] {
   const { diagnostics } = context;
   diagnostics.refuseIfAny();
   if ((logic !== undefined || fit !== undefined) && !boundSets.some(({ block }) => block))
     throw messages.createError('error.needsSubset', [logic === undefined ? '--fit' : '--logic']);
 
   const limit = { max: maxRows, taken: 0 };
-  const planned = boundSets.map((bound) => {
+  return boundSets.map((bound) => {
     const plan = bound.block ? planSubset(bound, bound.block, diagnostics, logic) : planPlainSet(bound);
     warnOfPlan(diagnostics, plan);
-    const limiter = new SizeLimiter(context.progress, limit);
-    return { plan, reader: new SetReader(context, bound, cache.forSet(plan), limiter, forExport) };
+    return new SetReader(context, plan, openSetCache(db, plan), new SizeLimiter(context.progress, limit), forExport);
   });
-  await assertEnoughCalls(context.source, planned, { isFitted: fit !== undefined });
+}
+
+/** Selects the records of each set into its reader's cache, and counts them, in plan order. */
+export async function selectSets(
+  { source, diagnostics }: SourceContext,
+  readers: SetReader[],
+  { fit }: Narrowing,
+  onComplete?: OnComplete,
+): Promise<SetSelection[]> {
+  await assertEnoughCalls(source, readers, { isFitted: fit !== undefined });
 
   // Only a set with a `subset` block can shrink to fit, so the others take their room first.
-  const plainSets = planned.filter(({ plan }) => !plan.bound.block);
-  const subsets = planned.filter(({ plan }) => plan.bound.block);
-  const selected: SelectedSet[] = [];
+  const plainSets = readers.filter(({ bound }) => !bound.block);
+  const subsets = readers.filter(({ bound }) => bound.block);
+  const summaries: SetSelection[] = [];
   let room = fit;
-  for (const { plan, reader } of [...plainSets, ...subsets]) {
-    const summary = await selectSet(reader, plan, limit, plan.bound.block && room);
-    for (const { uniqueRows, storageBytes } of summary.objects) {
-      limit.taken += uniqueRows;
-      if (room !== undefined) room -= storageBytes;
-    }
-    selected.push({ plan, reader, summary });
+  for (const reader of [...plainSets, ...subsets]) {
+    const summary = await selectSet(reader, reader.bound.block && room, onComplete);
+    if (room !== undefined) room -= storageOf(summary);
+    summaries.push(summary);
   }
 
-  const summaries = selected.map(({ summary }) => summary);
   const withoutRoom = summaries.filter((summary) => summary.fit?.startingRows === 0 && !summary.fit.complete);
   if (withoutRoom.length > 0 && !summaries.some((summary) => summary.fit?.startingRows))
     throw messages.createError('error.nothingFits');
   for (const { set } of withoutRoom) diagnostics.warn(messages.getMessage('warning.noRoom', [set]));
-  return selected.sort((a, b) => a.summary.set - b.summary.set);
+  return summaries.sort((a, b) => a.set - b.set);
 }
 
-async function selectSet(
-  reader: SetReader,
-  plan: TraversalPlan,
-  limit: RecordLimit,
-  room?: number,
-): Promise<SetSelection> {
-  const starts = await selectRecords(reader, plan, limit, room);
-  const summary = summarize(reader, plan, starts);
-  const total = summary.objects.reduce((sum, { uniqueRows }) => sum + uniqueRows, 0);
-  if (limit.taken + total > limit.max) throw reader.limiter.tooManyRecords(total, summary.largest);
+async function selectSet(reader: SetReader, room?: number, onComplete?: OnComplete): Promise<SetSelection> {
+  const starts = await selectRecords(reader, room, onComplete);
+  const summary = summarize(reader, starts);
+  reader.limiter.take(summary);
 
-  warnOfEmptyCriteria(reader, plan, starts);
-  warnOfMissingParents(reader, plan);
+  warnOfEmptyCriteria(reader, starts);
+  warnOfMissingParents(reader);
   summary.excluded = warnOfExclusions(reader);
-  if (plan.covers.length > 0) summary.uncovered = await findUncovered(reader);
-  summary.hierarchies = await hierarchyKeys(reader, plan);
+  if (reader.covers.size > 0) summary.uncovered = await findUncovered(reader);
+  summary.hierarchies = await hierarchyKeys(reader);
   if (room !== undefined) {
     const startingRows = starts.listsOfCriteria.reduce((sum, list) => sum + starts.countSelected(list), 0);
     summary.fit = { startingRows, complete: starts.takesAll };

@@ -9,7 +9,7 @@ import { hasPermission } from '../org/permissions.ts';
 import type { OnRows, Read } from '../org/reader.ts';
 import { allOf, literal, quote } from '../org/soql.ts';
 import { withNearest } from './nearestField.ts';
-import type { QueryCondition, QuerySpec, ReadRequest, RecordSource } from './recordSource.ts';
+import type { QueryCondition, QuerySpec, ReadRequest, RecordSource, ValueFilter } from './recordSource.ts';
 
 const messages = bundle('select');
 
@@ -74,18 +74,18 @@ export class OrgSource implements RecordSource {
       const literals = Iterator.from(values)
         .map((value) => literal(value, type))
         .filter((text) => text !== undefined);
-      await this.#org.read.eachIn({ ...read, listLength: this.#listLengthFor(values) }, field, literals, onPage);
+      await this.#org.read.eachIn({ ...read, listLength: this.#listLengthFor(within) }, field, literals, onPage);
     } catch (error) {
       throw await this.#withPlanLocation(query, error);
     }
   }
 
   /**
-   * The org reads the records of one query in turn, page after page. So some thousand values are spread over a few queries
-   * that run at once, unless the org is short of API calls.
+   * The org reads the records of one query in turn, page after page. So the children of some thousand parents are read
+   * by a few queries at once, unless the org is short of API calls.
    */
-  #listLengthFor(values: Iterable<string>): number | undefined {
-    if (!Array.isArray(values) || this.#org.http.callsLeftToday < AMPLE_CALLS) return undefined;
+  #listLengthFor({ field, values }: ValueFilter): number | undefined {
+    if (field === 'Id' || !Array.isArray(values) || this.#org.http.callsLeftToday < AMPLE_CALLS) return undefined;
     const lists = Math.min(MAX_SPREAD, Math.ceil(values.length / SPREAD_LIST_LENGTH));
     return lists > 1 ? Math.ceil(values.length / lists) : undefined;
   }

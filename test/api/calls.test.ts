@@ -10,14 +10,14 @@ describe('a subset of 500 accounts', () => {
     return org;
   }
 
-  // Half and a quarter of the 66 and 307 calls that SFDMU 5.8 takes when tuned.
-  it('is exported in 33 API calls and imported in 76', async () => {
+  // Under a fifth, and a quarter, of the 66 and 307 calls that SFDMU 5.8 takes when tuned.
+  it('is exported in 12 API calls and imported in 76', async () => {
     const [source, target] = [await benchmarkOrg(500), await benchmarkOrg(0)];
     const exported = await exportWith(source, benchmarkPlan({ subset: true }));
     const imported = await subset('import', '-o', target.username, '-d', exported.files.dir);
     expect([exported.status, imported.status]).to.deep.equal([0, 0]);
     expect(target.count('Account')).to.equal(exported.files.csv('Account.csv').length).and.be.at.least(50);
-    expect(source.apiCalls).to.be.within(exported.result.apiCalls, 33);
+    expect(source.apiCalls).to.be.within(exported.result.apiCalls, 12);
     expect(target.apiCalls).to.be.within(imported.result.apiCalls, 76);
   });
 });

@@ -113,7 +113,8 @@ describe('export: interruptions', () => {
   it('reads no row again, unless the flags differ or --restart is given', async () => {
     const org = await startOrg({ schema: benchmarkSchema });
     fillBenchmark(org, 50);
-    const killed = workspace(benchmarkPlan({ subset: true }));
+    // For files without ids, the owners are read last.
+    const killed = workspace({ ...benchmarkPlan({ subset: true }), excludeIdsFromCSVFiles: true });
     await killAt(org, killed, readsOwners);
     const readBy = async (...flags: string[]) => {
       const folder = workspace();

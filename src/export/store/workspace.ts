@@ -4,7 +4,6 @@ import { Database } from '../../core/database.ts';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
 import type { State } from '../../core/state.ts';
-import { SelectionCache } from '../../select/cache/selectionCache.ts';
 import { FileStore } from './fileStore.ts';
 import { ParentStore } from './parentStore.ts';
 
@@ -15,6 +14,8 @@ const FOLDER = 'export';
 const BEGUN = 'begun';
 /** Long enough to outwait the daily API limit. */
 const MAX_AGE_MS = 25 * 3_600_000;
+/** 64 MB. Each checkpoint waits for the disk, and most subsets are read before the first is due. */
+const CHECKPOINT_PAGES = 8000;
 
 type WorkspaceOptions = {
   restart: boolean;
@@ -27,9 +28,9 @@ type WorkspaceOptions = {
 
 /** An export's unfinished work, in `.subset/export/`: the records read so far, downloads, and files not yet in place. */
 export class ExportWorkspace {
-  readonly selection: SelectionCache;
+  /** Selection's cache, and the tables of this folder's stores. */
+  readonly db: Database;
   readonly files: FileStore;
-  readonly #db: Database;
   readonly #state: State;
   readonly #isPrivate: boolean;
   #draftCount = 0;
@@ -46,16 +47,16 @@ export class ExportWorkspace {
     for (const name of ['drafts', 'downloads']) mkdirSync(this.#path(name), { recursive: true, mode: 0o700 });
     if (!begunAt) writeFileSync(this.#path(BEGUN), `${signature} ${Date.now()}`, { mode: 0o600 });
 
-    this.#db = isPrivate ? new Database() : state.open(`${FOLDER}/rows.db`);
-    this.#db.exec('PRAGMA page_size = 8192; PRAGMA cache_size = -12000');
+    this.db = isPrivate ? new Database() : state.open(`${FOLDER}/rows.db`);
+    this.db.exec('PRAGMA page_size = 8192; PRAGMA cache_size = -12000');
     if (!isPrivate)
-      this.#db.exec('PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
-    this.selection = new SelectionCache(this.#db);
-    this.files = new FileStore(this.#db);
+      this.db.exec(`PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+        PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+    this.files = new FileStore(this.db);
   }
 
   parentsOf(set: number): ParentStore {
-    return new ParentStore(this.#db, set);
+    return new ParentStore(this.db, set);
   }
 
   /** A path for a file that will be moved into place. */
@@ -72,8 +73,14 @@ export class ExportWorkspace {
   }
 
   close({ keep }: { keep: boolean }): void {
-    this.#db.close();
-    if (!keep || this.#isPrivate) this.#erase();
+    const isErased = !keep || this.#isPrivate;
+    // Closing waits until the database is on disk, which one that is to be erased does not need.
+    if (isErased) {
+      rmSync(this.#path(BEGUN), { force: true });
+      this.db.exec('PRAGMA synchronous = OFF');
+    }
+    this.db.close();
+    if (isErased) this.#erase();
   }
 
   #resumableSince(signature: string): Date | undefined {

@@ -1,3 +1,4 @@
+import { cached } from '../../core/cached.ts';
 import type { Database } from '../../core/database.ts';
 import { rowMaker, type Row } from '../../core/row.ts';
 import { storageBytes } from '../../schema/rules.ts';
@@ -21,6 +22,7 @@ export class RecordStore {
   readonly #db: Database;
   readonly #tables: SetTables;
   readonly #rejections: Rejections;
+  readonly #keyFinders = new Map<SourceObject, (id: string) => Row | undefined>();
 
   constructor(db: Database, tables: SetTables, objects: SourceObject[], rejections: Rejections) {
     this.#db = db;
@@ -79,8 +81,44 @@ export class RecordStore {
     for (const stored of this.#db.iterate<StoredRecord>(sql)) yield decode(stored);
   }
 
-  /** Gives a function that finds a record's Id and key by its id. */
-  keyFinder(object: SourceObject): (id: string) => Row | undefined {
+  /** A record's Id and key. */
+  keyOf(object: SourceObject, id: string): Row | undefined {
+    return cached(this.#keyFinders, object, () => this.#keyFinder(object))(id);
+  }
+
+  /** The first three characters of the ids in a lookup, which tell the parents' objects. */
+  parentPrefixes(child: SourceObject, lookup: string): string[] {
+    const sql = `SELECT DISTINCT substr(r."${lookup}", 1, 3) AS prefix
+      FROM ${this.#tables.selectedRecords(child)} AND r."${lookup}" IS NOT NULL`;
+    return this.#db.column(sql);
+  }
+
+  /** Adds to `list` the ids in a lookup that begin with `prefix`, and whose records are neither selected nor left out. */
+  listOutsideParents(list: IdList, child: SourceObject, lookup: string, prefix = ''): void {
+    const sql = `INSERT OR IGNORE INTO ${this.#tables.lists} (query, id) SELECT ?, id FROM (${this.#outsideParents(child, lookup)})`;
+    this.#db.run(sql, list.queryId, `${prefix}*`);
+  }
+
+  /** Whether `listOutsideParents` would find any. */
+  hasOutsideParents(child: SourceObject, lookup: string, prefix: string): boolean {
+    return this.#db.has(this.#outsideParents(child, lookup), `${prefix}*`);
+  }
+
+  /** Counts the children whose lookup points at one of the parents, and names one of those parents. */
+  countChildren(child: SourceObject, lookup: string, parents: IdList): { children: number; parentId: string | null } {
+    const sql = `SELECT count(*) AS children, min(r."${lookup}") AS parentId FROM ${this.#tables.selectedRecords(child)}
+      AND r."${lookup}" IN (SELECT id FROM ${this.#tables.lists} WHERE query = ?)`;
+    return this.#db.get(sql, parents.queryId)!;
+  }
+
+  countChildrenOfLeftOut(child: SourceObject, lookup: string): number {
+    const tables = this.#tables;
+    return this.#db.number(
+      `SELECT count(*) FROM ${tables.selectedRecords(child)} AND ${tables.isLeftOut(`r."${lookup}"`)}`,
+    );
+  }
+
+  #keyFinder(object: SourceObject): (id: string) => Row | undefined {
     const columns = ['Id', ...object.key];
     const cells = columns.map((column) => `(_data -> ${object.columns.indexOf(column)})`);
     const key = `'[' || ${cells.join(" || ',' || ")} || ']'`;
@@ -96,34 +134,10 @@ export class RecordStore {
     };
   }
 
-  /** The first three characters of the ids in a lookup, which tell the parents' objects. */
-  parentPrefixes(child: SourceObject, lookup: string): string[] {
-    const sql = `SELECT DISTINCT substr(r."${lookup}", 1, 3) AS prefix
-      FROM ${this.#tables.selectedRecords(child)} AND r."${lookup}" IS NOT NULL`;
-    return this.#db.column(sql);
-  }
-
-  /** Adds to `list` the ids in a lookup that begin with `prefix`, and whose records are neither selected nor left out. */
-  listOutsideParents(list: IdList, child: SourceObject, lookup: string, prefix = ''): void {
+  #outsideParents(child: SourceObject, lookup: string): string {
     const tables = this.#tables;
     const parents = `SELECT DISTINCT r."${lookup}" AS id FROM ${tables.selectedRecords(child)} AND r."${lookup}" GLOB ?`;
-    const sql = `INSERT OR IGNORE INTO ${tables.lists} (query, id) SELECT ?, id FROM (${parents}) AS parent
-      WHERE NOT ${tables.isSelected('parent.id')} AND NOT ${tables.isLeftOut('parent.id')}`;
-    this.#db.run(sql, list.queryId, `${prefix}*`);
-  }
-
-  /** Counts the children whose lookup points at one of the parents, and names one of those parents. */
-  countChildren(child: SourceObject, lookup: string, parents: IdList): { children: number; parentId: string | null } {
-    const sql = `SELECT count(*) AS children, min(r."${lookup}") AS parentId FROM ${this.#tables.selectedRecords(child)}
-      AND r."${lookup}" IN (SELECT id FROM ${this.#tables.lists} WHERE query = ?)`;
-    return this.#db.get(sql, parents.queryId)!;
-  }
-
-  countChildrenOfLeftOut(child: SourceObject, lookup: string): number {
-    const tables = this.#tables;
-    return this.#db.number(
-      `SELECT count(*) FROM ${tables.selectedRecords(child)} AND ${tables.isLeftOut(`r."${lookup}"`)}`,
-    );
+    return `SELECT id FROM (${parents}) AS parent WHERE NOT ${tables.isSelected('parent.id')} AND NOT ${tables.isLeftOut('parent.id')}`;
   }
 
   #decoder({ derivedColumns }: SourceObject, columns: string[]): (stored: StoredRecord) => Row {

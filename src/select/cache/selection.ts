@@ -40,7 +40,6 @@ export class Selection {
     this.#tables = tables;
     const columns = 'object INTEGER, id TEXT, pass INTEGER, step INTEGER, previous INTEGER, startingPoint INTEGER';
     db.exec(`
-      PRAGMA temp.cache_size = -16000;
       CREATE TEMP TABLE ${tables.selected} (n INTEGER PRIMARY KEY, ${columns}, UNIQUE (id, pass));
       CREATE INDEX ${tables.selected}_byObject ON ${tables.selected} (object);
       CREATE TEMP TABLE ${tables.toFetch} (${columns}, PRIMARY KEY (object, id, pass)) WITHOUT ROWID`);
@@ -106,6 +105,11 @@ export class Selection {
   queued(object: SourceObject): Array<Pick<Arrival, 'id' | 'step'>> {
     const sql = `SELECT id, step FROM ${this.#tables.toFetch} WHERE object = ? GROUP BY id LIMIT ${MAX_IDS}`;
     return this.#db.all(sql, this.#tables.numberOf(object));
+  }
+
+  /** For each object with queued records, by its number, the passes that they are queued for. */
+  queuedPasses(): Array<{ object: number; pass: number }> {
+    return this.#db.all(`SELECT DISTINCT object, pass FROM ${this.#tables.toFetch} WHERE pass <> ${NO_PASS}`);
   }
 
   /** Adds all queued ids to `list`. */

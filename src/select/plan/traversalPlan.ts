@@ -27,6 +27,9 @@ export type TraversalStep = {
   pass: number;
 };
 
+export const startsFromPass = (step: TraversalStep, pass: number): boolean =>
+  step.firstPass <= pass && pass <= step.pass;
+
 /** Where starting records come from: an entry's query, or ANDed criteria that are joined by `routes`. */
 export type StartingPoint = { pass: number; objects: SourceObject[] } & (
   | { kind: 'entry'; object: SourceObject; entry: Entry }

@@ -51,6 +51,9 @@ export type SetSelection = {
   uncovered?: Uncovered[];
 };
 
+export const storageOf = ({ objects }: SetSelection): number =>
+  objects.reduce((sum, { storageBytes }) => sum + storageBytes, 0);
+
 /** Of all sets together. Undefined if no criterion has `cover`. */
 export const uncoveredOf = (sets: SetSelection[]): Uncovered[] | undefined =>
   sets.some(({ uncovered }) => uncovered) ? sets.flatMap(({ uncovered = [] }) => uncovered) : undefined;

@@ -1,5 +1,4 @@
 import type { SourceObject } from '../plan/boundSet.ts';
-import type { TraversalPlan, TraversalStep } from '../plan/traversalPlan.ts';
 import { childLinksOf } from '../run/fetch.ts';
 import { HierarchyReader } from '../run/hierarchy.ts';
 import type { SetReader } from '../run/setReader.ts';
@@ -7,9 +6,9 @@ import type { StartingRecords } from '../run/startingRecords.ts';
 import type { GraphRelationship, Join, SetSelection } from './result.ts';
 
 /** Counts what a set has selected. */
-export function summarize(reader: SetReader, plan: TraversalPlan, starts: StartingRecords): SetSelection {
+export function summarize(reader: SetReader, starts: StartingRecords): SetSelection {
   const { selection, records } = reader.cache;
-  const { steps, bound, integrity, fallback } = plan;
+  const { steps, bound, integrity, fallback } = reader.plan;
 
   const startingRows = new Map<SourceObject, number>();
   for (const list of starts.lists) {
@@ -39,7 +38,7 @@ export function summarize(reader: SetReader, plan: TraversalPlan, starts: Starti
       const { records: uniqueRows, bytes: storageBytes } = records.totals(object);
       return { name: object.name, totalRows: totalRows.get(object) ?? 0, uniqueRows, storageBytes };
     }),
-    largest: largestJoins(reader, steps),
+    largest: largestJoins(reader),
     graph: {
       starts: [...startingRows].map(([{ name }, rows]) => ({ object: name, rows })),
       relationships: bound.relationships.map(({ name, child, field, parents }): GraphRelationship => {
@@ -51,10 +50,10 @@ export function summarize(reader: SetReader, plan: TraversalPlan, starts: Starti
   };
 }
 
-function largestJoins({ cache }: SetReader, steps: TraversalStep[]): SetSelection['largest'] {
+function largestJoins({ cache, plan }: SetReader): SetSelection['largest'] {
   const byJoin = new Map<string, SetSelection['largest'][number]>();
   for (const { step, records } of cache.selection.countFirstArrivals()) {
-    const { name, direction } = steps[step]!;
+    const { name, direction } = plan.steps[step]!;
     const key = `${name} ${direction}`;
     byJoin.set(key, { relationship: name, direction, newRows: records + (byJoin.get(key)?.newRows ?? 0) });
   }
@@ -62,8 +61,9 @@ function largestJoins({ cache }: SetReader, steps: TraversalStep[]): SetSelectio
 }
 
 /** The initial and final keys of each hierarchy in use. Undefined if there is none. */
-export async function hierarchyKeys(reader: SetReader, plan: TraversalPlan): Promise<SetSelection['hierarchies']> {
-  const used = new Set(plan.startingPoints.flatMap((point) => (point.kind === 'criteria' ? point.criteria : [])));
+export async function hierarchyKeys(reader: SetReader): Promise<SetSelection['hierarchies']> {
+  const { startingPoints } = reader.plan;
+  const used = new Set(startingPoints.flatMap((point) => (point.kind === 'criteria' ? point.criteria : [])));
   const reads = [...used]
     .sort((a, b) => a.position - b.position)
     .flatMap((criterion) =>

@@ -26,7 +26,7 @@ export function warnOfPlan(diagnostics: Diagnostics, plan: TraversalPlan): void 
   }
 }
 
-export function warnOfEmptyCriteria({ context, bound }: SetReader, plan: TraversalPlan, starts: StartingRecords): void {
+export function warnOfEmptyCriteria({ context, bound, plan }: SetReader, starts: StartingRecords): void {
   for (const point of plan.startingPoints) {
     const isEmpty = starts.lists.filter((list) => list.point === point).every(({ ids }) => ids?.length === 0);
     if (point.kind !== 'criteria' || !isEmpty) continue;
@@ -41,11 +41,11 @@ export function warnOfEmptyCriteria({ context, bound }: SetReader, plan: Travers
 }
 
 /** Warns of the lookups into the set that point at no selected record, unless `exclude` is the cause. */
-export function warnOfMissingParents(reader: SetReader, { startingPoints }: TraversalPlan): void {
-  const { bound, cache } = reader;
+export function warnOfMissingParents(reader: SetReader): void {
+  const { bound, plan, cache } = reader;
   // A subset has every parent that the source returned.
   if (bound.block && !cache.rejections.hasAbsent) return;
-  const readInFull = startingPoints.flatMap((point) => {
+  const readInFull = plan.startingPoints.flatMap((point) => {
     if (bound.block || point.kind !== 'entry') return [];
     const { where, order } = entryRecords(point.object, point.entry);
     return where.length === 0 && !order ? point.object.name : [];

@@ -1,7 +1,7 @@
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import type { StartingPoint } from '../plan/traversalPlan.ts';
-import type { SelectedSet } from '../selectSets.ts';
+import type { SetReader } from '../run/setReader.ts';
 import type { ChainLink } from './result.ts';
 
 const messages = bundle('select');
@@ -25,21 +25,21 @@ export function recordId(text: string): string {
 }
 
 /** Answers `estimate --why`. */
-export function explain(id: string, sets: SelectedSet[]): Explanation {
-  for (const set of sets) {
-    const chain = chainTo(id, set);
-    if (chain.length > 0) return { id, set: set.summary.set, chain };
+export function explain(id: string, readers: SetReader[]): Explanation {
+  for (const reader of readers) {
+    const chain = chainTo(id, reader);
+    if (chain.length > 0) return { id, set: reader.bound.set.number, chain };
   }
-  const object = sets
-    .flatMap(({ plan }) => plan.bound.objects)
+  const object = readers
+    .flatMap(({ bound }) => bound.objects)
     .find(({ describe }) => describe.keyPrefix === id.slice(0, 3));
   if (!object) return { id, chain: [], reason: messages.getMessage('why.unlisted') };
-  const rejection = sets.map(({ reader }) => reader.cache.rejections.reasonFor(id)).find(Boolean);
+  const rejection = readers.map(({ cache }) => cache.rejections.reasonFor(id)).find(Boolean);
   return { id, chain: [], reason: messages.getMessage(`why.${rejection ?? 'unreached'}`, [object.name]) };
 }
 
-function chainTo(id: string, { plan, reader }: SelectedSet): ChainLink[] {
-  const { selection, records } = reader.cache;
+function chainTo(id: string, { plan, cache }: SetReader): ChainLink[] {
+  const { selection, records } = cache;
   const { objects } = plan.bound;
   const whole = objects.find((object) => selection.isWhole(object) && records.has(object, id));
   if (whole) return [{ object: whole.name, id, origin: whole.entries[0].place }];

@@ -1,28 +1,27 @@
 import { chooseCover } from '../cover/cover.ts';
-import type { TraversalPlan } from '../plan/traversalPlan.ts';
 import { dropOrphans, rejectExcludedSources } from './exclusion.ts';
 import { fitStartingRecords } from './fit.ts';
 import type { SetReader } from './setReader.ts';
-import type { RecordLimit } from './sizeLimiter.ts';
 import { StartingRecords } from './startingRecords.ts';
-import { Traversal } from './traversal.ts';
+import { Traversal, type OnComplete } from './traversal.ts';
 
 /** Selects one set's records into its cache. `room` is the storage that `--fit` leaves for the set. */
 export async function selectRecords(
   reader: SetReader,
-  plan: TraversalPlan,
-  limit: RecordLimit,
   room?: number,
+  onComplete?: OnComplete,
 ): Promise<StartingRecords> {
-  const { bound, limiter } = reader;
+  const { bound, plan, limiter } = reader;
   const { selection, rejections, records } = reader.cache;
   const hasExclusions = Boolean(bound.block?.exclusions.length);
-  const starts = new StartingRecords(reader, plan.startingPoints, room !== undefined);
+  // `exclude` and `--fit` take back records that were selected.
+  const isFinal = !hasExclusions && room === undefined;
+  const starts = new StartingRecords(reader, room !== undefined);
 
   async function traverse(): Promise<void> {
     const before = selection.lastArrival;
     limiter.restart();
-    await new Traversal(reader, plan).run(starts.startReads());
+    await new Traversal(reader).run(starts.startReads(), isFinal ? onComplete : undefined);
     if (!hasExclusions || !dropOrphans(reader)) return;
     // A dropped record must bring nothing, but which are dropped shows only once their parents are known. So start over.
     selection.rewind(before);
@@ -33,7 +32,7 @@ export async function selectRecords(
   for (const cover of plan.covers) reader.covers.set(cover.criterion, await chooseCover(reader, cover));
   if (room === undefined) {
     // Records that are read and then dropped are not in the subset, so under `exclude` the reads get some slack.
-    limiter.maxRecords = (limit.max - limit.taken) * (hasExclusions ? 2 : 1);
+    limiter.maxRecords = limiter.recordsLeft * (hasExclusions ? 2 : 1);
     await traverse();
   } else {
     await fitStartingRecords(reader, starts, room, traverse);

@@ -3,7 +3,7 @@ import type { OnRows } from '../../org/reader.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { type ReadRequest, type SourceContext } from '../../source/recordSource.ts';
-import type { SetCache } from '../cache/selectionCache.ts';
+import type { SetCache } from '../cache/setCache.ts';
 import type { Cover } from '../cover/cover.ts';
 import {
   linkColumns,
@@ -14,6 +14,7 @@ import {
 } from '../plan/boundSet.ts';
 import { inBothLengths, withPlainIds } from '../plan/idLookups.ts';
 import { withCondition } from '../plan/queries.ts';
+import type { TraversalPlan } from '../plan/traversalPlan.ts';
 import { ArticleVersions } from './articleVersions.ts';
 import type { SizeLimiter } from './sizeLimiter.ts';
 
@@ -30,6 +31,7 @@ type RecordsRequest = Omit<ReadRequest, 'fields'> & {
 /** Reads from the source into one set's cache. Each page is handled in one transaction. */
 export class SetReader {
   readonly context: SourceContext;
+  readonly plan: TraversalPlan;
   readonly bound: BoundSet;
   readonly cache: SetCache;
   readonly limiter: SizeLimiter;
@@ -41,14 +43,15 @@ export class SetReader {
 
   constructor(
     context: SourceContext,
-    bound: BoundSet,
+    plan: TraversalPlan,
     cache: SetCache,
     limiter: SizeLimiter,
     forExport?: ExportReading,
   ) {
     this.context = context;
-    this.bound = bound;
-    this.#source = new ArticleVersions(context.source, bound);
+    this.plan = plan;
+    this.bound = plan.bound;
+    this.#source = new ArticleVersions(context.source, plan.bound);
     this.cache = cache;
     this.limiter = limiter;
     this.forExport = forExport;

@@ -3,6 +3,7 @@ import { bundle } from '../../core/messages.ts';
 import type { Progress } from '../../org/context.ts';
 import type { RecordTotals } from '../cache/recordStore.ts';
 import type { SourceObject } from '../plan/boundSet.ts';
+import type { SetSelection } from '../report/result.ts';
 
 const messages = bundle('select');
 
@@ -10,7 +11,7 @@ const messages = bundle('select');
 export class TrialTooLargeError extends Error {}
 
 /** `--max-rows`, and how many of those records the sets before this one have taken. */
-export type RecordLimit = { max: number; taken: number };
+type RecordLimit = { max: number; taken: number };
 
 /** Counts records as they arrive, and stops a traversal that has grown too large or in which a read has failed. */
 export class SizeLimiter {
@@ -30,6 +31,18 @@ export class SizeLimiter {
     this.#limit = limit;
   }
 
+  /** What `--max-rows` leaves for this set. */
+  get recordsLeft(): number {
+    return this.#limit.max - this.#limit.taken;
+  }
+
+  /** Counts the set's selected records against `--max-rows`, and throws if they are too many. */
+  take({ objects, largest }: SetSelection): void {
+    const total = objects.reduce((sum, { uniqueRows }) => sum + uniqueRows, 0);
+    if (total > this.recordsLeft) throw this.#tooManyRecords(total, largest);
+    this.#limit.taken += total;
+  }
+
   /** Throws if that makes too many. `cause` is the relationship that brought the records. */
   add(object: SourceObject, added: RecordTotals, cause?: string): void {
     this.#records += added.records;
@@ -39,11 +52,11 @@ export class SizeLimiter {
     if (this.#bytes > this.maxBytes) throw new TrialTooLargeError();
     if (this.#records <= this.maxRecords) return;
     const causes = [...this.#recordsByCause].map(([relationship, newRows]) => ({ relationship, newRows }));
-    throw this.tooManyRecords(this.#records, causes);
+    throw this.#tooManyRecords(this.#records, causes);
   }
 
   /** Names the relationship that brought the most records, unless the starting records alone are too many. */
-  tooManyRecords(total: number, causes: Array<{ relationship: string; newRows: number }>): SfError {
+  #tooManyRecords(total: number, causes: Array<{ relationship: string; newRows: number }>): SfError {
     const { max, taken } = this.#limit;
     const [largest] = causes.toSorted((a, b) => b.newRows - a.newRows);
     const starting = taken + causes.reduce((left, { newRows }) => left - newRows, total);
@@ -55,10 +68,6 @@ export class SizeLimiter {
   /** Makes the reads that are still running end at their next page. A real failure outranks a trial that was too large. */
   stop(error: unknown): void {
     if (!this.#failure || this.#failure.error instanceof TrialTooLargeError) this.#failure = { error };
-  }
-
-  get isStopped(): boolean {
-    return this.#failure !== undefined;
   }
 
   throwIfStopped(): void {

@@ -17,16 +17,16 @@ type StartingList = { point: StartingPoint; object: SourceObject; ids?: IdList; 
 export class StartingRecords {
   readonly lists: StartingList[];
   readonly #reader: SetReader;
-  readonly #points: StartingPoint[];
   readonly #isOrdered: boolean;
   readonly #criterionIds = new Map<BoundCriterion, Promise<IdList>>();
 
   /** With `isOrdered`, every list has the same order in every run, so that `--fit` can take its first part. */
-  constructor(reader: SetReader, points: StartingPoint[], isOrdered: boolean) {
+  constructor(reader: SetReader, isOrdered: boolean) {
     this.#reader = reader;
-    this.#points = points;
     this.#isOrdered = isOrdered;
-    this.lists = points.flatMap((point) => point.objects.map((object) => ({ point, object, quota: Infinity })));
+    this.lists = reader.plan.startingPoints.flatMap((point) =>
+      point.objects.map((object) => ({ point, object, quota: Infinity })),
+    );
   }
 
   get listsOfCriteria(): StartingList[] {
@@ -51,7 +51,7 @@ export class StartingRecords {
   /** Starts to read every list as far as its quota, and to queue those records. */
   startReads(): StartingRead[] {
     const { selection } = this.#reader.cache;
-    return this.#points.flatMap((point, index) => {
+    return this.#reader.plan.startingPoints.flatMap((point, index) => {
       const lists = this.lists.filter((list) => list.point === point);
       const needed = Math.max(...lists.map(({ quota }) => quota));
       if (needed === 0) return [];
@@ -61,7 +61,7 @@ export class StartingRecords {
           selection.queueStartingRecords(list.object, list.ids, list.quota, point.pass, index);
         }
       });
-      return { objects: point.objects, done };
+      return { into: point.objects, pass: point.pass, done };
     });
   }
 

@@ -1,16 +1,22 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { namesOf } from '../../schema/describe.ts';
-import { atOrBelow, type Relationship } from '../../schema/relationships.ts';
+import { atOrBelow, closure, type Relationship } from '../../schema/relationships.ts';
 import type { ChildLinks } from '../cache/childLinks.ts';
 import type { ArrivalRange } from '../cache/selection.ts';
 import type { SourceObject } from '../plan/boundSet.ts';
 import { relatedLimit } from '../plan/plainSet.ts';
-import type { TraversalPlan, TraversalStep } from '../plan/traversalPlan.ts';
+import { startsFromPass, type TraversalStep } from '../plan/traversalPlan.ts';
 import { childLinksOf, fetchByIds, fetchChildren, fetchWithinLimit } from './fetch.ts';
 import type { SetReader } from './setReader.ts';
 
+/** Records of some objects that are yet to be selected in a pass. */
+type Inflow = Pick<TraversalStep, 'into' | 'pass'>;
+
+/** Told, while reads are under way, of the objects whose selected records are final. */
+export type OnComplete = (reader: SetReader, objects: SourceObject[]) => void;
+
 /** A read, already under way, that queues starting records of some objects. */
-export type StartingRead = { objects: SourceObject[]; done: Promise<void> };
+export type StartingRead = Inflow & { done: Promise<void> };
 
 /** How far a step has come: `range` holds the arrivals that it follows next, and is empty when it has caught up. */
 type Cursor = { step: TraversalStep; links?: ChildLinks; range: ArrivalRange };
@@ -30,7 +36,8 @@ export class Traversal {
   readonly #reads = new Map<Purpose, Set<string>>();
   #onReadEnded = (): void => {};
 
-  constructor(reader: SetReader, { steps }: TraversalPlan) {
+  constructor(reader: SetReader) {
+    const { steps } = reader.plan;
     const last = reader.cache.selection.lastArrival;
     this.#reader = reader;
     this.#cursors = steps.map((step) => ({
@@ -43,14 +50,17 @@ export class Traversal {
       .flatMap(({ relationship }) => relationship ?? []);
   }
 
-  async run(startingReads: StartingRead[]): Promise<void> {
+  async run(startingReads: StartingRead[], onComplete?: OnComplete): Promise<void> {
     const { limiter, cache } = this.#reader;
-    for (const read of startingReads) this.#track(read, read.done, read.objects);
+    for (const read of startingReads) this.#track(read, read.done, read.into);
     for (;;) {
       // Waiting a tick lets all responses of one composite request arrive, so that the next round sees them together.
       await nextTick();
       try {
-        if (!limiter.isStopped) cache.transaction(() => this.#runRound());
+        limiter.throwIfStopped();
+        const waitingSteps = cache.transaction(() => this.#runRound());
+        const starting = startingReads.filter((read) => this.#reads.has(read));
+        if (this.#reads.size > 0) onComplete?.(this.#reader, this.#completeObjects([...starting, ...waitingSteps]));
       } catch (error) {
         limiter.stop(error);
       }
@@ -72,7 +82,8 @@ export class Traversal {
       });
   }
 
-  #runRound(): void {
+  /** Returns the steps that wait for children from the source. */
+  #runRound(): TraversalStep[] {
     const { selection } = this.#reader.cache;
     const waiting = new Set<Cursor>();
     let hasMoved;
@@ -88,6 +99,17 @@ export class Traversal {
     } while (hasMoved);
     for (const cursor of waiting) this.#startChildrenRead(cursor);
     this.#startQueuedReads();
+    return [...waiting].map(({ step }) => step);
+  }
+
+  /** The objects that get no record from the reads, from the queue, or from the steps that would follow on those. */
+  #completeObjects(reads: Inflow[]): SourceObject[] {
+    const { bound, cache, plan } = this.#reader;
+    const queued = cache.selection.queuedPasses().map(({ object, pass }) => ({ into: [bound.objects[object]!], pass }));
+    const stepsAfter = ({ into, pass }: Inflow): Inflow[] =>
+      plan.steps.filter((step) => startsFromPass(step, pass) && step.from.some((object) => into.includes(object)));
+    const inflows = [...closure([...reads, ...queued], stepsAfter)];
+    return bound.objects.filter((object) => !inflows.some(({ into }) => into.includes(object)));
   }
 
   /** Takes a step from the arrivals that it has not seen, if the cache has all that this needs. */

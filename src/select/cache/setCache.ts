@@ -1,0 +1,33 @@
+import type { Database } from '../../core/database.ts';
+import type { TraversalPlan } from '../plan/traversalPlan.ts';
+import { QueryCache } from './queryCache.ts';
+import { RecordStore } from './recordStore.ts';
+import { Rejections } from './rejections.ts';
+import { Selection } from './selection.ts';
+import { SetTables } from './setTables.ts';
+
+/** The stores of one set. All but `selection` outlast an interrupted export, so that its rerun reads nothing twice. */
+export type SetCache = {
+  queries: QueryCache;
+  records: RecordStore;
+  rejections: Rejections;
+  selection: Selection;
+  transaction: <T>(work: () => T) => T;
+};
+
+/** All sets of a plan share the database. */
+export function openSetCache(db: Database, plan: TraversalPlan): SetCache {
+  const tables = new SetTables(plan);
+  // The temporary tables need no rollback, since any failure ends the selection.
+  db.exec('PRAGMA temp.cache_size = -16000; PRAGMA temp.journal_mode = OFF');
+  return db.transaction(() => {
+    const rejections = new Rejections(db, tables);
+    return {
+      queries: new QueryCache(db, tables),
+      records: new RecordStore(db, tables, plan.bound.objects, rejections),
+      rejections,
+      selection: new Selection(db, tables),
+      transaction: (work) => db.transaction(work),
+    };
+  });
+}
