@@ -1,3 +1,4 @@
+// What the listing, the pause and the restore need of each kind of automation.
 import type { SetupApi } from '../org/setup/setupApi.ts';
 import type { RowError } from '../org/writer.ts';
 import type { AutomationKind } from '../plan/plan.ts';
@@ -12,8 +13,8 @@ export type Listed = {
   /** Absent until a read of the item itself has told. */
   object?: string;
   isActive: boolean;
+  /** Of a trigger or a handler. */
   namespace?: string;
-  isManaged: boolean;
   /** What a failed row's error calls a flow or a trigger. */
   label?: string;
   /** A validation rule's message. */
@@ -37,8 +38,8 @@ export type Automation = Listed & { object: string; state: AutomationState };
 /** `original`: as before the pause. `changed`: someone has deleted it, or has set it to something else. */
 export type SwitchState = 'original' | 'paused' | 'changed';
 
-/** For each switch, in order, the org's error or undefined. */
-export type SwitchErrors = Array<RowError | undefined>;
+/** The org's error for each switch that has one. */
+export type SwitchErrors = Map<Switch, RowError | undefined>;
 
 /** How one kind of automation or bypass is switched. `pause` and `restore` throw `UnansweredError` if a response is lost. */
 export type Switcher<S extends Switch = Switch> = {

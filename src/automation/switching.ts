@@ -2,7 +2,7 @@
 import { bundle } from '../core/messages.ts';
 import { RequestFailedError, UnansweredError } from '../org/errors.ts';
 import { isRefusal } from '../org/faults.ts';
-import type { SetupApi } from '../org/setup/setupApi.ts';
+import { rowErrorOf, type SetupApi } from '../org/setup/setupApi.ts';
 import type { RowError } from '../org/writer.ts';
 import type { SwitchErrors, Switcher, SwitchState } from './model.ts';
 import type { Switch } from './pauseList.ts';
@@ -28,18 +28,15 @@ export async function thoseIn(
 }
 
 /** The error of each item that `request` reports one for. A refusal of the whole request is an error of every item. */
-export async function errorsBySwitch(
+export function errorsBySwitch(
   items: Switch[],
   request: Promise<SwitchErrors>,
-): Promise<Map<Switch, RowError> | UnansweredError> {
-  try {
-    const errors = await request;
-    return new Map(items.flatMap((item, index) => (errors[index] ? [[item, errors[index]]] : [])));
-  } catch (error) {
+): Promise<SwitchErrors | UnansweredError> {
+  return request.catch((error: unknown) => {
     if (error instanceof UnansweredError) return error;
     if (!isRefusal(error)) throw error;
-    return new Map(items.map((item) => [item, { code: error.errorCode, message: error.detail, fields: [] }]));
-  }
+    return new Map(items.map((item) => [item, rowErrorOf(error)]));
+  });
 }
 
 export const isWorthRetrying = (error?: RowError): boolean => !error || PASSING_ERRORS.includes(error.code);

@@ -21,7 +21,8 @@ export async function readOrgClassification(org: OrgClient, objects: string[]): 
     };
     // Both APIs have the object, and a user may be refused by one of them.
     const definitions =
-      (await setup.query(select).catch(ignoreRefusal)) ?? (await setup.queryTooling(select).catch(ignoreRefusal));
+      (await setup.query(select).catch(ignoreRefusal)) ??
+      (await setup.query({ ...select, tooling: true }).catch(ignoreRefusal));
     return definitions ? [[object, classifiedFields(definitions)] as const] : [];
   });
   return new Map((await Promise.all(reads)).flat());

@@ -4,7 +4,7 @@ import type { Http, Request } from './http.ts';
 import { fromJson } from './json.ts';
 
 type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
-export type PartResponse = { referenceId: string; httpStatusCode: number; body: unknown };
+type PartResponse = { referenceId: string; httpStatusCode: number; body: unknown };
 
 export const MAX_PARTS = 25;
 /** Salesforce allows 16,384 bytes for the URI and the headers together, and a token can take thousands. */
@@ -37,6 +37,13 @@ export class Batcher {
       this.#parts.push(part);
       if (this.#parts.length === 1) setImmediate(() => this.#flush());
     });
+  }
+
+  /** Sends up to `MAX_PARTS` updates, once, and gives the failure of each. Throws `UnansweredError` if the response is lost. */
+  patch(parts: Array<{ path: string; body: object }>): Promise<Array<RequestFailedError | undefined>> {
+    return this.#composite(parts, (responses) =>
+      responses.map((response) => (response.httpStatusCode < 300 ? undefined : this.#failureOf(response))),
+    );
   }
 
   #flush(): void {
@@ -80,13 +87,19 @@ export class Batcher {
     });
   }
 
-  #composite<T>(parts: Array<Pick<Part, 'path'>>, read: (responses: PartResponse[]) => T): Promise<T> {
-    const compositeRequest = parts.map(({ path }, index) => ({ method: 'GET', url: path, referenceId: `r${index}` }));
+  /** A part with a `body` is an update. */
+  #composite<T>(parts: Array<{ path: string; body?: object }>, read: (responses: PartResponse[]) => T): Promise<T> {
+    const compositeRequest = parts.map(({ path, body }, index) => {
+      return { method: body ? 'PATCH' : 'GET', url: path, referenceId: `r${index}`, body };
+    });
+    const writes = parts.some(({ body }) => body);
     const request: Request = {
       method: 'POST',
       path: `${this.#root}/composite`,
       body: JSON.stringify({ allOrNone: false, compositeRequest }),
       optional: this.#optional,
+      once: writes,
+      writes,
     };
     return this.#http.send(request, async ({ body }) => {
       const whole = (await body.json()) as { compositeResponse?: PartResponse[] } | null;

@@ -25,14 +25,15 @@ export const permissionSets: Switcher<Assignment> = {
     const describe = await api.catalog.describe(ASSIGNMENT);
     if (!describe) throw messages.createError('error.objectHidden', [ASSIGNMENT]);
     const records = switches.map(({ id, userId }) => ({ PermissionSetId: id, AssigneeId: userId }));
-    return (await api.insertRecords(describe, records)).map(({ error }) => error);
+    const results = await api.insertRecords(describe, records);
+    return new Map(switches.map((assignment, index) => [assignment, results[index]?.error]));
   },
 
   async restore(api, switches) {
-    const errors: SwitchErrors = [];
+    const errors: SwitchErrors = new Map();
     for (const assignment of switches) {
       const record = await find(api, assignment);
-      errors.push(record && (await api.deleteRecord(record.Id!)).error);
+      if (record) errors.set(assignment, (await api.deleteRecord(record.Id!)).error);
     }
     return errors;
   },

@@ -160,7 +160,7 @@ async function inTurn(
   switches: Setting[],
   write: (setting: Setting) => Promise<RowError | undefined>,
 ): Promise<SwitchErrors> {
-  const errors: SwitchErrors = [];
-  for (const setting of switches) errors.push(await write(setting));
+  const errors: SwitchErrors = new Map();
+  for (const setting of switches) errors.set(setting, await write(setting));
   return errors;
 }

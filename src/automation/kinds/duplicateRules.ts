@@ -1,3 +1,4 @@
+// Duplicate rules, which can be switched only through the SOAP Metadata API.
 import { bundle } from '../../core/messages.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
 import { readMetadata, updateMetadata } from '../../org/setup/soap.ts';
@@ -6,17 +7,17 @@ import { namesOf } from '../../schema/describe.ts';
 import type { AutomationType, Listed, SwitchErrors } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
 import { causeOfError } from '../switching.ts';
-import { recordsOf, stateOf, withNamespace } from './common.ts';
+import { stateOf, withNamespace } from './common.ts';
 
 const messages = bundle('automation');
 
-type Rule = SwitchOf<'duplicateRule'>;
+type DuplicateRule = SwitchOf<'duplicateRule'>;
 
 const TYPE = 'DuplicateRule';
 /** The org gives this error no code of its own. */
 const SORT_ORDER_ERROR = /SortOrder/i;
 
-export const duplicateRules: AutomationType<Rule> = {
+export const duplicateRules: AutomationType<DuplicateRule> = {
   list: ({ api }) => listRules(api),
 
   // Only a rule's metadata says whether it blocks. That takes a call of its own, which a plain import is spared.
@@ -35,7 +36,7 @@ export const duplicateRules: AutomationType<Rule> = {
   },
 
   async read(api, rules) {
-    const records = await recordsOf(rules, (where) => api.query({ object: TYPE, fields: ['Id', 'IsActive'], where }));
+    const records = await api.recordsOf(rules, { object: TYPE, fields: ['Id', 'IsActive'] });
     return records.map((record) => stateOf(record?.IsActive));
   },
 
@@ -51,15 +52,13 @@ async function listRules(api: SetupApi): Promise<Listed[]> {
     name: `${rule.SobjectSubtype === 'PersonAccount' ? 'PersonAccount' : rule.SobjectType}.${withNamespace(rule, 'DeveloperName')}`,
     object: rule.SobjectType!,
     isActive: rule.IsActive === 'true',
-    namespace: rule.NamespacePrefix ?? undefined,
-    isManaged: false,
   }));
 }
 
-async function setActive(api: SetupApi, switches: Rule[], isActive: boolean): Promise<SwitchErrors> {
+async function setActive(api: SetupApi, switches: DuplicateRule[], isActive: boolean): Promise<SwitchErrors> {
   // Metadata is found by name, and someone may have renamed a rule during the pause.
   const all = await listRules(api);
-  const rules = switches.map(({ id }) => all.find((rule) => rule.id === id)).filter((rule) => rule !== undefined);
+  const rules = all.filter((rule) => switches.some(({ id }) => id === rule.id));
   const errors = new Map<string, RowError | undefined>();
   for (const [object, ofObject] of Map.groupBy(rules, (rule) => rule.object)) {
     let errorsByName = await save(api, ofObject, ofObject, isActive);
@@ -70,7 +69,7 @@ async function setActive(api: SetupApi, switches: Rule[], isActive: boolean): Pr
     }
     for (const { id, name } of ofObject) errors.set(id, errorsByName.get(name));
   }
-  return switches.map(({ id }) => errors.get(id));
+  return new Map(switches.map((item) => [item, errors.get(item.id)]));
 }
 
 /** Saves `rules` as the org has them, apart from the `isActive` of those that are `switched`. */

@@ -2,16 +2,15 @@
 import { bundle } from '../../core/messages.ts';
 import { ignoreRefusal } from '../../org/faults.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
-import type { AutomationType, Listed, ListingContext, SwitchErrors } from '../model.ts';
+import type { AutomationType, Listed, ListingContext } from '../model.ts';
 import { nameOf, type SwitchOf } from '../pauseList.ts';
-import { PACKAGE_FIELDS, packageOf, recordsOf, withNamespace } from './common.ts';
+import { withNamespace } from './common.ts';
 
 const messages = bundle('automation');
 
-type Flow = SwitchOf<'flow'>;
 type ProcessMetadata = { processMetadataValues?: Array<{ name: string; value?: { stringValue?: string } }> | null };
 
-const DEFINITION = 'FlowDefinition';
+const DEFINITION = { type: 'FlowDefinition', takesKeysAlone: true };
 const OBJECT = 'TriggerObjectOrEvent.QualifiedApiName';
 const ACTIVE_VERSION = 'ActiveVersion.VersionNumber';
 const NO_ACTIVE_VERSION = 0;
@@ -19,9 +18,9 @@ const NO_ACTIVE_VERSION = 0;
 const RECORD_TRIGGERED = "TriggerType IN ('RecordBeforeSave', 'RecordAfterSave', 'RecordBeforeDelete')";
 const PROCESSES = "ProcessType = 'Workflow'";
 
-export const flows: AutomationType<Flow> = {
+export const flows: AutomationType<SwitchOf<'flow'>> = {
   async list({ api }) {
-    const fields = ['DurableId', 'ApiName', 'Label', 'ActiveVersionId', OBJECT, ...PACKAGE_FIELDS];
+    const fields = ['DurableId', 'ApiName', 'Label', 'ActiveVersionId', OBJECT, 'NamespacePrefix'];
     // Setup's views may refuse an OR, so there are two queries.
     const queries = [RECORD_TRIGGERED, PROCESSES].map((where) =>
       api.query({ object: 'FlowDefinitionView', fields, where }),
@@ -35,7 +34,6 @@ export const flows: AutomationType<Flow> = {
       isActive: Boolean(flow.ActiveVersionId),
       label: flow.Label ?? undefined,
       versionId: flow.ActiveVersionId ?? undefined,
-      ...packageOf(flow),
     }));
   },
 
@@ -58,8 +56,10 @@ export const flows: AutomationType<Flow> = {
     });
   },
 
-  pause: (api, switches) => activate(api, switches, () => NO_ACTIVE_VERSION),
-  restore: (api, switches) => activate(api, switches, ({ version }) => version),
+  pause: (api, switches) =>
+    api.changeMetadata(DEFINITION, switches, () => ({ activeVersionNumber: NO_ACTIVE_VERSION })),
+  restore: (api, switches) =>
+    api.changeMetadata(DEFINITION, switches, (flow) => ({ activeVersionNumber: flow.version })),
 };
 
 /** Only a process's own metadata names its object. */
@@ -74,12 +74,10 @@ async function withObject({ api, warn }: ListingContext, flow: Listed): Promise<
 
 /** Undefined for a flow that has been deleted. */
 async function activeVersionsOf(api: SetupApi, items: Array<{ id: string }>): Promise<Array<number | undefined>> {
-  const fields = ['Id', ACTIVE_VERSION];
-  const definitions = await recordsOf(items, (where) => api.queryTooling({ object: DEFINITION, fields, where }));
+  const definitions = await api.recordsOf(items, {
+    tooling: true,
+    object: DEFINITION.type,
+    fields: ['Id', ACTIVE_VERSION],
+  });
   return definitions.map((definition) => definition && Number(definition[ACTIVE_VERSION] ?? NO_ACTIVE_VERSION));
-}
-
-function activate(api: SetupApi, switches: Flow[], versionOf: (flow: Flow) => number): Promise<SwitchErrors> {
-  const changes = switches.map((flow) => ({ id: flow.id, keys: { activeVersionNumber: versionOf(flow) } }));
-  return api.changeMetadata(DEFINITION, changes, { takesKeysAlone: true });
 }

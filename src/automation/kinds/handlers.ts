@@ -6,7 +6,7 @@ import { MAX_REST_ROWS } from '../../org/writer.ts';
 import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import type { AutomationType, Listed, ListingContext, SwitchErrors, SwitchState } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
-import { recordsOf, stateOf } from './common.ts';
+import { stateOf } from './common.ts';
 
 const messages = bundle('automation');
 
@@ -31,8 +31,7 @@ export const handlers: AutomationType<Handler> = {
   async read(api, switches) {
     const states = new Map<Handler, SwitchState>();
     for (const [{ describe, active }, ofObject] of await byHandlerObject(api, switches)) {
-      const fields = ['Id', active];
-      const records = await recordsOf(ofObject, (where) => api.query({ object: describe.name, fields, where }));
+      const records = await api.recordsOf(ofObject, { object: describe.name, fields: ['Id', active] });
       ofObject.forEach((handler, index) => states.set(handler, stateOf(records[index]?.[active])));
     }
     return switches.map((handler) => states.get(handler)!);
@@ -64,7 +63,6 @@ async function listHandlers({ api, warn }: ListingContext, handlerObject: Handle
     object: record[object] ?? undefined,
     isActive: record[active] === 'true',
     namespace,
-    isManaged: false,
   }));
 }
 
@@ -79,7 +77,7 @@ async function byHandlerObject(api: SetupApi, switches: Handler[]): Promise<Map<
 }
 
 async function setActive(api: SetupApi, switches: Handler[], isActive: boolean): Promise<SwitchErrors> {
-  const errors = new Map<Handler, SwitchErrors[number]>();
+  const errors: SwitchErrors = new Map();
   for (const [{ describe, active }, ofObject] of await byHandlerObject(api, switches)) {
     for (const batch of chunks(ofObject, MAX_REST_ROWS)) {
       const records = batch.map(({ id }) => ({ Id: id, [active]: String(isActive) }));
@@ -87,5 +85,5 @@ async function setActive(api: SetupApi, switches: Handler[], isActive: boolean):
       batch.forEach((handler, index) => errors.set(handler, results[index]?.error));
     }
   }
-  return switches.map((handler) => errors.get(handler));
+  return errors;
 }

@@ -4,46 +4,50 @@ import type { Row } from '../../core/row.ts';
 import { ignoreUnanswered, UnansweredError } from '../../org/errors.ts';
 import { isRefusal, ignoreRefusal } from '../../org/faults.ts';
 import { startDeploy, waitForDeploy } from '../../org/setup/deploy.ts';
-import { METADATA_NAMESPACE, metadataXmlWriter } from '../../org/setup/metadataXml.ts';
 import type { SetupApi } from '../../org/setup/setupApi.ts';
 import { quote } from '../../org/soql.ts';
-import type { RowError } from '../../org/writer.ts';
+import { METADATA_NAMESPACE, xmlWriter } from '../../org/xml.ts';
 import type { AutomationType, SwitchErrors } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
-import { objectNameIn, PACKAGE_FIELDS, packageOf, recordsOf, stateOf, withNamespace } from './common.ts';
+import { objectNameIn, stateOf, withNamespace } from './common.ts';
 
 const messages = bundle('automation');
 
 type Trigger = SwitchOf<'trigger'>;
 type Status = 'Active' | 'Inactive';
 type PackageVersion = { majorNumber: number; minorNumber: number; namespace: string };
+type TriggerMetadata = { packageVersions?: PackageVersion[] | null };
 /** A trigger as a deploy must give it. */
-type Source = { id: string; name: string; body: string; apiVersion: string; packageVersions: PackageVersion[] };
+type Source = { item: Trigger; name: string; body: string; apiVersion: string; packageVersions: PackageVersion[] };
 
 const TYPE = 'ApexTrigger';
 const OBJECT = 'EntityDefinition.QualifiedApiName';
+const PACKAGE_FIELDS = ['NamespacePrefix', 'ManageableState'];
+
+/** A namespace alone means nothing: in a namespaced scratch org, the project's own triggers have one. */
+const isManaged = (trigger: Row): boolean => ['installed', 'deprecated'].includes(trigger.ManageableState!);
 
 export const triggers: AutomationType<Trigger> = {
   async list({ api }) {
     const fields = ['Id', 'Name', 'Status', 'TableEnumOrId', OBJECT, ...PACKAGE_FIELDS];
-    return (await api.queryTooling({ object: TYPE, fields })).map((trigger) => ({
+    return (await api.query({ tooling: true, object: TYPE, fields })).map((trigger) => ({
       kind: 'trigger',
       id: trigger.Id!,
       name: withNamespace(trigger, 'Name'),
       object: trigger[OBJECT] ?? objectNameIn(trigger.TableEnumOrId),
       isActive: trigger.Status === 'Active',
       label: [trigger.NamespacePrefix, trigger.Name].filter(Boolean).join('.'),
-      cannotPause: packageOf(trigger).isManaged ? messages.getMessage('managedTrigger') : undefined,
-      ...packageOf(trigger),
+      cannotPause: isManaged(trigger) ? messages.getMessage('managedTrigger') : undefined,
+      namespace: trigger.NamespacePrefix ?? undefined,
     }));
   },
 
   async read(api, switches) {
     const fields = ['Id', 'Status', ...PACKAGE_FIELDS];
-    const records = await recordsOf(switches, (where) => api.queryTooling({ object: TYPE, fields, where }));
+    const records = await api.recordsOf(switches, { tooling: true, object: TYPE, fields });
     // A deploy under a managed trigger's name would create a second trigger.
     return records.map((record) =>
-      !record || packageOf(record).isManaged ? 'changed' : stateOf(record.Status, { on: 'Active', off: 'Inactive' }),
+      !record || isManaged(record) ? 'changed' : stateOf(record.Status, { on: 'Active', off: 'Inactive' }),
     );
   },
 
@@ -54,7 +58,8 @@ export const triggers: AutomationType<Trigger> = {
   async awaitQueued(api, switches, { userId, deployId }) {
     if (deployId) await waitForDeploy(api, deployId).catch(ignoreRefusal);
     const where = `CreatedById = ${quote(userId)} AND Status IN ('Pending', 'InProgress', 'FinalizingDeploy')`;
-    const queued = await api.queryTooling({ object: 'DeployRequest', fields: ['Id'], where }).catch(ignoreRefusal);
+    const deploys = { tooling: true, object: 'DeployRequest', fields: ['Id'], where };
+    const queued = await api.query(deploys).catch(ignoreRefusal);
     if (!queued) return passThroughQueue(api, switches);
     for (const { Id } of queued) await waitForDeploy(api, Id!);
   },
@@ -79,7 +84,7 @@ async function deploy(
   status: Status,
   onDeploy?: (id: string) => Promise<void>,
 ): Promise<SwitchErrors> {
-  const errors = new Map<string, RowError>();
+  const errors: SwitchErrors = new Map();
   let remaining = switches;
   while (remaining.length > 0) {
     const sources = await sourcesOf(api, remaining);
@@ -92,38 +97,35 @@ async function deploy(
     if (result.status === 'Succeeded') break;
 
     const failures = result.details?.componentFailures ?? [];
-    const fail = (id: string, message: string): unknown =>
-      errors.set(id, { code: 'DEPLOY_FAILED', message, fields: [] });
-    for (const { id, name } of sources) {
+    const fail = (item: Trigger, message: string): unknown =>
+      errors.set(item, { code: 'DEPLOY_FAILED', message, fields: [] });
+    for (const { item, name } of sources) {
       const failure = failures.find(({ fullName }) => fullName === name);
-      if (failure) fail(id, failure.problem);
+      if (failure) fail(item, failure.problem);
     }
-    const others = remaining.filter(({ id }) => !errors.has(id));
+    const others = remaining.filter((item) => !errors.has(item));
     const isTriggerToBlame = others.length < remaining.length;
     const cause = result.errorMessage ?? failures[0]?.problem ?? result.status;
-    if (!isTriggerToBlame) for (const { id } of others) fail(id, cause);
+    if (!isTriggerToBlame) for (const item of others) fail(item, cause);
     remaining = isTriggerToBlame ? others : [];
   }
-  return switches.map(({ id }) => errors.get(id));
+  return errors;
 }
 
 /** Read just before each deploy, so that the deploy keeps an edit that someone has made during the pause. */
 async function sourcesOf(api: SetupApi, switches: Trigger[]): Promise<Source[]> {
   const fields = ['Id', 'Name', 'Body', 'ApiVersion', ...PACKAGE_FIELDS];
+  const readMetadata = ({ id }: Trigger) => api.retrieve<TriggerMetadata>(TYPE, id).catch(ignoreRefusal);
   const [records, details] = await Promise.all([
-    recordsOf(switches, (where) => api.queryTooling({ object: TYPE, fields, where })),
-    Promise.all(
-      switches.map(({ id }) =>
-        api.retrieve<{ packageVersions?: PackageVersion[] | null }>(TYPE, id).catch(ignoreRefusal),
-      ),
-    ),
+    api.recordsOf(switches, { tooling: true, object: TYPE, fields }),
+    Promise.all(switches.map(readMetadata)),
   ]);
-  return switches.flatMap(({ id }, index) => {
+  return switches.flatMap((item, index) => {
     const record = records[index];
     if (!record) return [];
     const packageVersions = details[index]?.Metadata?.packageVersions ?? [];
     const apiVersion = Number(record.ApiVersion).toFixed(1);
-    return { id, name: deployNameOf(record), body: record.Body!, apiVersion, packageVersions };
+    return { item, name: deployNameOf(record), body: record.Body!, apiVersion, packageVersions };
   });
 }
 
@@ -132,7 +134,7 @@ const deployNameOf = (trigger: Row): string =>
   trigger.ManageableState?.endsWith('Editable') ? withNamespace(trigger, 'Name') : trigger.Name!;
 
 async function packageFiles({ version }: SetupApi, sources: Source[], status: Status): Promise<Map<string, string>> {
-  const toXml = await metadataXmlWriter();
+  const toXml = await xmlWriter();
   const namespace = { '@_xmlns': METADATA_NAMESPACE };
   const types = { members: sources.map(({ name }) => name), name: TYPE };
   const files = new Map([['package.xml', toXml({ Package: { ...namespace, types, version } })]]);

@@ -1,17 +1,16 @@
+// Validation rules, which are switched in their Tooling metadata.
 import type { AutomationType } from '../model.ts';
 import type { SwitchOf } from '../pauseList.ts';
-import { PACKAGE_FIELDS, packageOf, recordsOf, stateOf, withActive, withNamespace } from './common.ts';
-
-type Rule = SwitchOf<'validationRule'>;
+import { stateOf, withNamespace } from './common.ts';
 
 const TYPE = 'ValidationRule';
 const OBJECT = 'EntityDefinition.QualifiedApiName';
 
-export const validationRules: AutomationType<Rule> = {
+export const validationRules: AutomationType<SwitchOf<'validationRule'>> = {
   // Some orgs fail a query that filters by object, so it has no filter.
   async list({ api }) {
-    const fields = ['Id', 'ValidationName', 'Active', 'ErrorMessage', OBJECT, ...PACKAGE_FIELDS];
-    const rules = await api.queryTooling({ object: TYPE, fields });
+    const fields = ['Id', 'ValidationName', 'Active', 'ErrorMessage', OBJECT, 'NamespacePrefix'];
+    const rules = await api.query({ tooling: true, object: TYPE, fields });
     return rules
       .filter((rule) => rule[OBJECT])
       .map((rule) => ({
@@ -21,17 +20,14 @@ export const validationRules: AutomationType<Rule> = {
         object: rule[OBJECT]!,
         isActive: rule.Active === 'true',
         errorMessage: rule.ErrorMessage ?? undefined,
-        ...packageOf(rule),
       }));
   },
 
   async read(api, rules) {
-    const records = await recordsOf(rules, (where) =>
-      api.queryTooling({ object: TYPE, fields: ['Id', 'Active'], where }),
-    );
+    const records = await api.recordsOf(rules, { tooling: true, object: TYPE, fields: ['Id', 'Active'] });
     return records.map((record) => stateOf(record?.Active));
   },
 
-  pause: (api, rules) => api.changeMetadata(TYPE, withActive(rules, false)),
-  restore: (api, rules) => api.changeMetadata(TYPE, withActive(rules, true)),
+  pause: (api, rules) => api.changeMetadata({ type: TYPE }, rules, () => ({ active: false })),
+  restore: (api, rules) => api.changeMetadata({ type: TYPE }, rules, () => ({ active: true })),
 };

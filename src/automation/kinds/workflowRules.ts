@@ -1,28 +1,27 @@
+// Workflow rules. Only a rule's own Tooling metadata says whether it is active, and it is switched there.
 import { bundle } from '../../core/messages.ts';
 import { ignoreRefusal } from '../../org/faults.ts';
 import type { AutomationType, Listed, ListingContext } from '../model.ts';
 import { nameOf, type SwitchOf } from '../pauseList.ts';
-import { objectNameIn, PACKAGE_FIELDS, packageOf, stateOf, withActive, withNamespace } from './common.ts';
+import { objectNameIn, stateOf, withNamespace } from './common.ts';
 
 const messages = bundle('automation');
 
-type Rule = SwitchOf<'workflowRule'>;
 type WithActions = { actions?: Array<{ type: string }> | null };
 type Metadata = WithActions & { active: boolean; workflowTimeTriggers?: WithActions[] | null };
 
 const TYPE = 'WorkflowRule';
 
-export const workflowRules: AutomationType<Rule> = {
+export const workflowRules: AutomationType<SwitchOf<'workflowRule'>> = {
   // The query cannot tell whether a rule is active, so each counts as active until it has been inspected.
   async list({ api }) {
-    const rules = await api.queryTooling({ object: TYPE, fields: ['Id', 'Name', 'TableEnumOrId', ...PACKAGE_FIELDS] });
-    return rules.map((rule) => ({
+    const fields = ['Id', 'Name', 'TableEnumOrId', 'NamespacePrefix'];
+    return (await api.query({ tooling: true, object: TYPE, fields })).map((rule) => ({
       kind: 'workflowRule',
       id: rule.Id!,
       name: `${rule.TableEnumOrId}.${withNamespace(rule, 'Name')}`,
       object: objectNameIn(rule.TableEnumOrId),
       isActive: true,
-      ...packageOf(rule),
     }));
   },
 
@@ -33,8 +32,8 @@ export const workflowRules: AutomationType<Rule> = {
     return records.map((record) => stateOf(record?.Metadata?.active));
   },
 
-  pause: (api, rules) => api.changeMetadata(TYPE, withActive(rules, false)),
-  restore: (api, rules) => api.changeMetadata(TYPE, withActive(rules, true)),
+  pause: (api, rules) => api.changeMetadata({ type: TYPE }, rules, () => ({ active: false })),
+  restore: (api, rules) => api.changeMetadata({ type: TYPE }, rules, () => ({ active: true })),
 };
 
 async function inspect({ api, warn }: ListingContext, rule: Listed): Promise<Listed> {

@@ -1,15 +1,16 @@
 import { chunks } from '../../core/chunks.ts';
+import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
-import { Batcher, MAX_PARTS, SLOTS, type PartResponse } from '../batcher.ts';
+import { Batcher, MAX_PARTS, SLOTS } from '../batcher.ts';
 import { Catalog } from '../catalog.ts';
 import type { OrgClient } from '../client.ts';
-import { failureOf, unreadableResponse, RequestFailedError } from '../errors.ts';
+import { RequestFailedError } from '../errors.ts';
 import { ignoreRefusal } from '../faults.ts';
 import { loadRecord, RestQuery, type Page } from '../restQuery.ts';
 import { atLeast } from '../session.ts';
-import type { Select } from '../soql.ts';
+import { quote, type Select } from '../soql.ts';
 import { rowReader } from '../values.ts';
 import { Writer, type RowError, type WriteResult } from '../writer.ts';
 
@@ -17,7 +18,11 @@ const messages = bundle('automation');
 
 /** In older versions, FlowDefinitionView does not name a flow's object. */
 const OLDEST_VERSION = '54.0';
+const IDS_A_QUERY = 200;
 const WRITE_OPTIONS = { passDuplicateAlerts: true, allOrNone: false };
+
+/** With `tooling`, the query goes to the Tooling API. */
+type SetupSelect = Select & { tooling?: boolean };
 
 /** A Tooling record, whose `Metadata` is null where a managed package hides it. */
 export type ToolingRecord<Metadata> = { FullName?: string; Metadata?: Metadata | null };
@@ -46,12 +51,27 @@ export class SetupApi {
     this.#writer = new Writer(org.http, this.version);
   }
 
-  query(select: Select): Promise<Row[]> {
-    return queryAllPages(this.#data, this.root, select);
+  /** `Reader` will not do here: it tells rows apart by `Id`, and the rows of a view such as FlowDefinitionView share one. */
+  async query(select: SetupSelect): Promise<Row[]> {
+    const batcher = select.tooling ? this.#tooling : this.#data;
+    const root = select.tooling ? `${this.root}/tooling` : this.root;
+    const toRow = rowReader(select.fields);
+    const rows: Row[] = [];
+    let page = await new RestQuery(batcher, root).firstPage(select, SLOTS.shortQuery);
+    for (;;) {
+      rows.push(...page.records.map((record) => toRow(loadRecord(record))));
+      if (page.done || !page.nextRecordsUrl) return rows;
+      page = await batcher.get<Page>(page.nextRecordsUrl, SLOTS.alone);
+    }
   }
 
-  queryTooling(select: Select): Promise<Row[]> {
-    return queryAllPages(this.#tooling, `${this.root}/tooling`, select);
+  /** The record of each item, in order, or undefined if it has been deleted. `select` must have `Id`. */
+  async recordsOf(items: Array<{ id: string }>, select: SetupSelect): Promise<Array<Row | undefined>> {
+    const queries = chunks(items, IDS_A_QUERY).map((batch) =>
+      this.query({ ...select, where: `Id IN (${batch.map(({ id }) => quote(id)).join()})` }),
+    );
+    const byId = new Map((await Promise.all(queries)).flat().map((record) => [fullId(record.Id!), record]));
+    return items.map(({ id }) => byId.get(fullId(id)));
   }
 
   /** A query can give the `Metadata` of one record only, so each is read by its id. Undefined if it has been deleted. */
@@ -66,43 +86,29 @@ export class SetupApi {
 
   /**
    * Changes some keys of each record's `Metadata`. The org replaces `Metadata` whole, so the other keys are read just
-   * before, and a record that cannot be read is left alone, unless the type `takesKeysAlone`. Returns an error or
-   * undefined for each record, and throws `UnansweredError` if a response is lost.
+   * before, and a record that cannot be read is left alone, unless the type `takesKeysAlone`. Throws `UnansweredError`
+   * if a response is lost.
    */
-  async changeMetadata(
-    type: string,
-    changes: Array<{ id: string; keys: object }>,
-    { takesKeysAlone = false } = {},
-  ): Promise<Array<RowError | undefined>> {
-    const errors = new Map<string, RowError | undefined>();
-    for (const batch of chunks(changes, MAX_PARTS)) {
+  async changeMetadata<Item extends { id: string }>(
+    { type, takesKeysAlone }: { type: string; takesKeysAlone?: boolean },
+    items: Item[],
+    keysOf: (item: Item) => object,
+  ): Promise<Map<Item, RowError | undefined>> {
+    const errors = new Map<Item, RowError | undefined>();
+    for (const batch of chunks(items, MAX_PARTS)) {
       // One record that cannot be read must not hold up the others.
       const records = await Promise.all(batch.map(({ id }) => this.retrieve<object>(type, id).catch(ignoreRefusal)));
-      const patches = batch.flatMap(({ id, keys }, index) => {
+      const patches = batch.flatMap((item, index) => {
         const metadata = records[index]?.Metadata;
-        if (metadata || takesKeysAlone) return [{ id, metadata: { ...metadata, ...keys } }];
-        errors.set(id, { code: 'METADATA_NOT_READABLE', message: messages.getMessage('noMetadata'), fields: [] });
+        const body = { Metadata: { ...metadata, ...keysOf(item) } };
+        if (metadata || takesKeysAlone) return [{ item, path: this.#pathOf(type, item.id), body }];
+        errors.set(item, { code: 'METADATA_NOT_READABLE', message: messages.getMessage('noMetadata'), fields: [] });
         return [];
       });
-      const results = patches.length > 0 ? await this.#patchMetadata(type, patches) : [];
-      patches.forEach(({ id }, index) => errors.set(id, results[index]));
+      const failures = patches.length > 0 ? await this.#tooling.patch(patches) : [];
+      failures.forEach((failure, index) => errors.set(patches[index]!.item, failure && rowErrorOf(failure)));
     }
-    return changes.map(({ id }) => errors.get(id));
-  }
-
-  #patchMetadata(type: string, patches: Array<{ id: string; metadata: object }>): Promise<Array<RowError | undefined>> {
-    const compositeRequest = patches.map(({ id, metadata }, index) => ({
-      method: 'PATCH',
-      url: this.#pathOf(type, id),
-      referenceId: `r${index}`,
-      body: { Metadata: metadata },
-    }));
-    const path = `${this.root}/tooling/composite`;
-    const body = JSON.stringify({ allOrNone: false, compositeRequest });
-    return this.org.http.send({ method: 'POST', path, body, once: true, writes: true }, async (sent) => {
-      const response = (await sent.body.json()) as { compositeResponse?: PartResponse[] } | null;
-      return compositeRequest.map(({ referenceId }) => this.#errorOf(response?.compositeResponse, referenceId));
-    });
+    return errors;
   }
 
   /** This and the next methods write the setup that is kept in ordinary records, such as a custom setting. */
@@ -126,27 +132,12 @@ export class SetupApi {
     return (await this.#writer.delete([id]))[0]!;
   }
 
-  #errorOf(parts: PartResponse[] | undefined, referenceId: string): RowError | undefined {
-    const part = parts?.find((candidate) => candidate.referenceId === referenceId);
-    if (!part) throw unreadableResponse();
-    if (part.httpStatusCode < 300) return undefined;
-    const { errorCode, detail } = failureOf(part.httpStatusCode, part.body);
-    return { code: errorCode, message: this.org.http.session.redact(detail), fields: [] };
-  }
-
   #pathOf(type: string, id: string): string {
     return `${this.root}/tooling/sobjects/${type}/${encodeURIComponent(id)}`;
   }
 }
 
-/** `Reader` will not do here: it tells rows apart by `Id`, and the rows of a view such as FlowDefinitionView share one. */
-async function queryAllPages(batcher: Batcher, root: string, select: Select): Promise<Row[]> {
-  const toRow = rowReader(select.fields);
-  const rows: Row[] = [];
-  let page = await new RestQuery(batcher, root).firstPage(select, SLOTS.shortQuery);
-  for (;;) {
-    rows.push(...page.records.map((record) => toRow(loadRecord(record))));
-    if (page.done || !page.nextRecordsUrl) return rows;
-    page = await batcher.get<Page>(page.nextRecordsUrl, SLOTS.alone);
-  }
+/** A refused request, as the error of a record that it was to change. */
+export function rowErrorOf({ errorCode, detail }: RequestFailedError): RowError {
+  return { code: errorCode, message: detail, fields: [] };
 }

@@ -3,12 +3,12 @@ import { chunks } from '../../core/chunks.ts';
 import { unreadableResponse } from '../errors.ts';
 import type { Request } from '../http.ts';
 import type { RowError } from '../writer.ts';
-import { childrenOf, METADATA_NAMESPACE, metadataXmlWriter, parseMetadataXml, type XmlElement } from './metadataXml.ts';
+import { fromXml, METADATA_NAMESPACE, xmlWriter, type XmlChildren } from '../xml.ts';
 import type { SetupApi } from './setupApi.ts';
 
 const COMPONENTS_A_CALL = 10;
 
-export type Component = XmlElement & { fullName: string };
+export type Component = XmlChildren & { fullName: string };
 
 type SaveResult = { fullName?: string; success?: string };
 type SaveError = { statusCode?: string; message?: string };
@@ -45,10 +45,10 @@ export async function updateMetadata(
 async function call(
   { org, version }: SetupApi,
   operation: string,
-  parameters: XmlElement,
+  parameters: object,
   options: Pick<Request, 'once' | 'writes' | 'optional'>,
-): Promise<XmlElement[]> {
-  const toXml = await metadataXmlWriter();
+): Promise<XmlChildren[]> {
+  const toXml = await xmlWriter();
   const envelope = (sessionId: string): string =>
     toXml({
       'soapenv:Envelope': {
@@ -67,10 +67,13 @@ async function call(
     headers: { 'content-type': 'text/xml; charset=utf-8', soapaction: '""' },
   };
   return org.http.send(request, async ({ body }) => {
-    const document = await parseMetadataXml(await body.text());
-    const [soapBody] = childrenOf(childrenOf(document, 'Envelope')[0], 'Body');
+    const [soapBody] = childrenOf(await fromXml(await body.text(), { keepsNil: true }), 'Body');
     const [response] = childrenOf(soapBody, `${operation}Response`);
     if (!response) throw unreadableResponse();
     return childrenOf(response, 'result');
   });
 }
+
+/** The children of that name, however many there are. */
+const childrenOf = (element: XmlChildren | undefined, name: string): XmlChildren[] =>
+  [element?.[name] ?? []].flat() as XmlChildren[];
