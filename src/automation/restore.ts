@@ -45,12 +45,8 @@ export async function restorePause({ api, record, save }: Pause): Promise<Restor
   const { list, documentId, switched, inFlight, inDoubt, deployId } = record;
   // Without its File, the record is kept only for what is in doubt, and the wait for that has been made.
   const unsettled = documentId ? [...inFlight, ...inDoubt] : [];
-  const { restored, failures } = await restoreAll(api, {
-    switches: switched,
-    unsettled,
-    userId: list.userId,
-    deployId,
-  });
+  const restoration = await restoreAll(api, { switches: switched, unsettled, userId: list.userId, deployId });
+  const { restored, failures } = restoration;
   // A request that was sent once, and has had its effect, cannot take effect again.
   record.inDoubt = documentId
     ? [...inDoubt, ...without(inFlight, [...restored, ...inDoubt])]
@@ -59,13 +55,13 @@ export async function restorePause({ api, record, save }: Pause): Promise<Restor
   const failed = failures.map(({ item }) => item);
   record.switched = [...failed, ...without(record.inDoubt, failed)];
   save();
-  if (failures.length > 0) return { restored, failures };
+  if (failures.length > 0) return restoration;
 
   const files = (await findListFiles(api)).filter(({ runId }) => runId === list.runId);
   for (const file of files) await deleteListFile(api, file.documentId);
   record.documentId = undefined;
   save();
-  return { restored, failures };
+  return restoration;
 }
 
 /**

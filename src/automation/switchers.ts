@@ -1,3 +1,4 @@
+// Lists the kinds of automation and of bypass. A new kind needs a line here.
 import type { AutomationKind } from '../plan/plan.ts';
 import { permissionSets } from './bypasses/permissionSets.ts';
 import { settings } from './bypasses/settings.ts';

@@ -75,12 +75,12 @@ async function verify(context: CheckContext): Promise<VerifyResult> {
   for (const step of plannedDeletes(plan)) await reportExtraRecords(context, step, report);
   await reportLateDuplicates(context, report);
   for (const set of plan.sets.filter(copiesFiles)) await compareFiles(context, set, report);
-  const sets = plan.sets.map((set) => setResult(context, set, differences));
+  const sets = plan.sets.map((set) => comparedSet(context, set, differences));
   const { total, changedByOrg, listed } = differences;
   return { sets, total, changedByOrg, differences: listed, apiCalls: org.apiCalls };
 }
 
-function setResult({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {
+function comparedSet({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {
   const objectResult = (name: string, table?: Table): ComparedObject => {
     const read = table ? stage.staged.count(table) : 0;
     return { name, read, differences: differences.countOf(set.number, name) };

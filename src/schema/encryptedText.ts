@@ -1,3 +1,4 @@
+// Classic encrypted text, which most users see only as a mask.
 import type { FieldDescribe } from './describe.ts';
 
 export const isEncryptedText = ({ type }: FieldDescribe): boolean => type === 'encryptedstring';

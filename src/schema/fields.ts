@@ -1,3 +1,4 @@
+// Turns the SELECT list of a plan's entry, with its keywords, into the object's fields.
 import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from './describe.ts';
 import { ruleOf } from './rules.ts';
 

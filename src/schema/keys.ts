@@ -1,3 +1,4 @@
+// The fields by which records are known across orgs, where the plan names none.
 import { fieldOf, type ObjectDescribe } from './describe.ts';
 import { ruleOf } from './rules.ts';
 

@@ -1,3 +1,4 @@
+// Ranks the lookups between objects by how closely the child belongs to the parent.
 import type { ChildRelationship, FieldDescribe, ObjectDescribe } from './describe.ts';
 import { isRequired } from './fields.ts';
 

@@ -1,3 +1,4 @@
+// The relationships among a set's objects, and the ways to filter and follow them.
 import type { FieldDescribe, ObjectDescribe } from './describe.ts';
 import { byRank, cascades, type Edge } from './rank.ts';
 

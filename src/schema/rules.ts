@@ -1,3 +1,4 @@
+// Finds an object's rule, and has the rules that hold for every object.
 import type { Row } from '../core/row.ts';
 import { KB, type Rule } from './rule.ts';
 import { ACTIVITY_RULES } from './rules/activities.ts';

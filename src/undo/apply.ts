@@ -1,3 +1,4 @@
+// Undo's writes, apart from its deletes and the bytes of files.
 import type { Deletion } from '../load/delete/deletion.ts';
 import { saveFingerprints } from '../load/target/fingerprints.ts';
 import { errorText } from '../load/target/errorText.ts';

@@ -1,3 +1,4 @@
+// Gives back their earlier bytes to the files that the import replaced.
 import { createReadStream } from 'node:fs';
 import { checksumOf } from '../load/files/contents.ts';
 import { deleteUnneededCopies, pathOfCopy } from '../load/files/replacedFiles.ts';

@@ -1,3 +1,4 @@
+// Compares the undo log with the org, to decide what undo deletes, restores and leaves alone.
 import type { Row } from '../core/row.ts';
 import { sameValue } from '../load/model/storedValues.ts';
 import { Deletion } from '../load/delete/deletion.ts';
@@ -39,31 +40,27 @@ export async function planUndo(
 
   let forcibleCount = 0;
   let importEnded = context.journal.undoLog.lastSaved;
-  await readLoggedRecords(
-    context,
-    'all',
-    ['CreatedById', 'CreatedDate', 'LastModifiedById'],
-    (change, record, describe) => {
-      const { object, id, before, after } = change;
-      const logged = { change, record, describe };
-      if (before) return planRestore(context, logged, before);
-      // Such a record, a person account's contact for one, is deleted with the record that it is part of.
-      if (isUndeletable(object, record)) return;
+  const extraFields = ['CreatedById', 'CreatedDate', 'LastModifiedById'];
+  await readLoggedRecords(context, 'all', extraFields, (change, record, describe) => {
+    const { object, id, before, after } = change;
+    const logged = { change, record, describe };
+    if (before) return planRestore(context, logged, before);
+    // Such a record, a person account's contact for one, is deleted with the record that it is part of.
+    if (isUndeletable(object, record)) return;
 
-      const lacksLastUpdate = unansweredIds.has(id) && isNeverUpdated(logged);
-      if (lacksLastUpdate || isAsImported(logged) || isAsLastUndoFoundIt(context, logged)) {
-        // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
-        const saved = after.LastModifiedDate && record.SystemModstamp;
-        if (importEnded && saved && saved > importEnded) importEnded = saved;
-      } else if (force) {
-        undoPlan.markForced(id);
-      } else {
-        forcibleCount++;
-        return undoPlan.keep({ object, id, cause: 'changed' });
-      }
-      deletion.list.add(object, id, { kind: 'undo' });
-    },
-  );
+    const lacksLastUpdate = unansweredIds.has(id) && isNeverUpdated(logged);
+    if (lacksLastUpdate || isAsImported(logged) || isAsLastUndoFoundIt(context, logged)) {
+      // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
+      const saved = after.LastModifiedDate && record.SystemModstamp;
+      if (importEnded && saved && saved > importEnded) importEnded = saved;
+    } else if (force) {
+      undoPlan.markForced(id);
+    } else {
+      forcibleCount++;
+      return undoPlan.keep({ object, id, cause: 'changed' });
+    }
+    deletion.list.add(object, id, { kind: 'undo' });
+  });
   await dropDeletedParents(context);
   await keepReferencedRecords(context, deletion, importEnded);
   return { deletion, forcibleCount };

@@ -1,3 +1,4 @@
+// Finds the records that the org should not have.
 import type { Row } from '../core/row.ts';
 import { findLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import { copiesFiles } from '../plan/files.ts';
@@ -17,7 +18,7 @@ export async function reportExtraRecords(
   report: Report,
 ): Promise<void> {
   const { stage, org, journal, diagnostics } = context;
-  for (const { entry, index } of entries) {
+  for (const { entry } of entries) {
     const { where, limit, offset } = deleteQueryOf(entry);
     const describe = await org.catalog.describe(entry.object);
     if (!describe) continue;
@@ -26,11 +27,7 @@ export async function reportExtraRecords(
       report({ set: set.number, object: describe.name, kind: 'extra', row: id, targetId: id });
     };
     if (entry.deleteMissing) {
-      await readMissingIds(
-        context,
-        { entry, describe, reason: { kind: 'entry', set: set.number, index } },
-        reportRecord,
-      );
+      await readMissingIds(context, { entry, describe }, reportRecord);
       diagnostics.refuseIfAny();
       continue;
     }

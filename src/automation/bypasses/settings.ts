@@ -80,10 +80,11 @@ function fieldChange(
   return { name: field.name, original: current[field.name] ?? null, temporary };
 }
 
-async function describeSetting(api: SetupApi, name: string): Promise<ObjectDescribe> {
-  const describe = await api.catalog.describe(name);
-  if (!describe || !isSetting(describe)) throw messages.createError('error.objectHidden', [name]);
-  return describe;
+/** The setting's describe, and the user's own record of it. */
+async function readSetting(api: SetupApi, setting: Setting): Promise<{ describe: ObjectDescribe; record?: Row }> {
+  const describe = await api.catalog.describe(setting.name);
+  if (!describe || !isSetting(describe)) throw messages.createError('error.objectHidden', [setting.name]);
+  return { describe, record: await recordOf(api, describe, setting.userId) };
 }
 
 /** The record of one user or profile, or the org's default. */
@@ -118,30 +119,25 @@ const valuesOf = (fields: FieldChange[], value: 'original' | 'temporary'): Row =
   Object.fromEntries(fields.map((field) => [field.name, field[value]]));
 
 async function readState(api: SetupApi, setting: Setting): Promise<SwitchState> {
-  const record = await recordOf(api, await describeSetting(api, setting.name), setting.userId);
+  const { record } = await readSetting(api, setting);
   if (!record) return setting.createdWith ? 'original' : 'changed';
   if (stillTemporary(record, setting).length > 0) return 'paused';
   const hasOriginalValues = setting.fields.every(({ name, original }) => record[name] === original);
   return hasOriginalValues && !setting.createdWith ? 'original' : 'changed';
 }
 
-async function setValues(api: SetupApi, { name, userId, fields }: Setting): Promise<RowError | undefined> {
-  const describe = await describeSetting(api, name);
-  const record = await recordOf(api, describe, userId);
-  const values = valuesOf(fields, 'temporary');
+async function setValues(api: SetupApi, setting: Setting): Promise<RowError | undefined> {
+  const { describe, record } = await readSetting(api, setting);
+  const values = valuesOf(setting.fields, 'temporary');
+  if (record) return (await api.updateRecords(describe, [{ Id: record.Id!, ...values }]))[0]?.error;
   // A new record's checkboxes would be false whatever the org's default is, so it starts with the inherited values.
-  const [result] = record
-    ? await api.updateRecords(describe, [{ Id: record.Id!, ...values }])
-    : await api.insertRecords(describe, [
-        { ...(await inheritedValues(api, describe, userId)), ...values, [OWNER]: userId },
-      ]);
-  return result?.error;
+  const inherited = await inheritedValues(api, describe, setting.userId);
+  return (await api.insertRecords(describe, [{ ...inherited, ...values, [OWNER]: setting.userId }]))[0]?.error;
 }
 
 /** Deletes a record that the pause created, unless someone has edited it. Any other gets its original values back. */
 async function restoreValues(api: SetupApi, setting: Setting): Promise<RowError | undefined> {
-  const describe = await describeSetting(api, setting.name);
-  const record = await recordOf(api, describe, setting.userId);
+  const { describe, record } = await readSetting(api, setting);
   if (!record) return undefined;
   // Anyone can upload a list. This keeps a user from having an admin's restore set values that the user may not set.
   const isOwnPause = (await api.org.identity()).userId === setting.userId;

@@ -1,11 +1,14 @@
+// What a plan entry's keys say about the records that it deletes.
 import { allOf } from '../../org/soql.ts';
 import { deletesByQuery, deletesFromTarget, type Entry } from '../../plan/plan.ts';
 import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { byRank, cascades, restricts, type Edge } from '../../schema/rank.ts';
 import type { DeleteReason } from '../model/deletes.ts';
 
+export type DescribedEntry = { entry: Entry; describe: ObjectDescribe };
+
 /** A plan entry that deletes from the target, and the reason that its records are listed under. */
-export type DeleteEntry = { entry: Entry; describe: ObjectDescribe; reason: DeleteReason };
+export type DeleteEntry = DescribedEntry & { reason: DeleteReason };
 
 export function deleteQueryOf({ deleteQuery, query, deleteMissing, sourceRecordsFilter }: Entry): Entry['query'] {
   if (deleteQuery) return deleteQuery;

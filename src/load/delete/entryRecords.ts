@@ -7,7 +7,7 @@ import { fieldOf } from '../../schema/describe.ts';
 import { isUndeletable, ruleOf } from '../../schema/rules.ts';
 import { withNearest } from '../../source/nearestField.ts';
 import type { CheckContext } from '../target/context.ts';
-import { deleteQueryOf, deletesByFile, type DeleteEntry } from './deleteEntry.ts';
+import { deleteQueryOf, deletesByFile, type DescribedEntry } from './deleteEntry.ts';
 import type { Deletion } from './deletion.ts';
 
 const messages = bundle('load.delete');
@@ -15,7 +15,7 @@ const messages = bundle('load.delete');
 type OnId = (id: string) => void;
 
 /** The records that the entry's query selects, or that match its file's rows. */
-export async function readSelectedIds(context: CheckContext, deleteEntry: DeleteEntry, onId: OnId): Promise<void> {
+export async function readSelectedIds(context: CheckContext, deleteEntry: DescribedEntry, onId: OnId): Promise<void> {
   const { stage, org } = context;
   const { entry } = deleteEntry;
   const query = queryOf(deleteEntry);
@@ -39,7 +39,7 @@ export async function readSelectedIds(context: CheckContext, deleteEntry: Delete
 /** The entry's records whose `lookup` points at one of the `parent` records that are being explored. */
 export function readChildIds(
   deletion: Deletion,
-  deleteEntry: DeleteEntry,
+  deleteEntry: DescribedEntry,
   { parent, lookup, where }: { parent: string; lookup: string; where?: string },
   onId: OnId,
 ): Promise<void> {
@@ -52,19 +52,19 @@ export function readChildIds(
 }
 
 /** Selects the fields that `mayDelete` reads. */
-function queryOf({ describe }: DeleteEntry): { object: string; fields: string[] } {
+function queryOf({ describe }: DescribedEntry): { object: string; fields: string[] } {
   const field = describe.name === 'ContentDocument' ? 'Title' : ruleOf(describe.name).undeletableIf;
   return { object: describe.name, fields: field && fieldOf(describe, field) ? ['Id', field] : ['Id'] };
 }
 
 /** The job's own list of paused automation must outlast the job's deletes. */
-const mayDelete = ({ describe }: DeleteEntry, record: Row): boolean =>
+const mayDelete = ({ describe }: DescribedEntry, record: Row): boolean =>
   !isUndeletable(describe.name, record) && !isListFileTitle(record.Title);
 
 /** A query that the org rejects is a mistake in the plan, and is reported with the entry's place. */
 async function reportRejectedQuery(
   { diagnostics, org }: CheckContext,
-  { entry }: DeleteEntry,
+  { entry }: DescribedEntry,
   error: unknown,
 ): Promise<void> {
   if (!(error instanceof RequestFailedError && error.status === 400)) throw error;

@@ -4,7 +4,7 @@ import type { ObjectSet } from '../../plan/plan.ts';
 import { isPlaceholder, type RecordId } from '../model/recordId.ts';
 import { isWritten, placeOf, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
-import type { DeleteEntry } from './deleteEntry.ts';
+import type { DescribedEntry } from './deleteEntry.ts';
 import type { Deletion } from './deletion.ts';
 import { readSelectedIds } from './entryRecords.ts';
 
@@ -16,7 +16,7 @@ const messages = bundle('load.delete');
  */
 export async function readMissingIds(
   context: CheckContext,
-  deleteEntry: DeleteEntry,
+  deleteEntry: DescribedEntry,
   onId: (id: string) => void,
 ): Promise<void> {
   const { stage, journal, diagnostics } = context;

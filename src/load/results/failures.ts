@@ -1,3 +1,4 @@
+// Groups an import's failed rows and deletes by their cause.
 import type { CheckContext } from '../target/context.ts';
 import { causeOf } from './causes.ts';
 import { detailsOf, valuesInError, type RowDetails } from './rowDetails.ts';

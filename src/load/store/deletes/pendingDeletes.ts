@@ -133,11 +133,11 @@ export class PendingDeletes {
     return this.#db.number('SELECT count(*) FROM keptDeletes WHERE reason = ?', reasonText(reason));
   }
 
-  /** Counts, for each object, the named records or the cascaded ones of these steps. */
-  totalsByObject(steps: number[], scope: 'named' | 'cascaded'): Array<DeleteTotals & { object: string }> {
+  /** Counts, for each object, the records of these steps. */
+  totalsByObject(steps: number[], scope: 'all' | 'cascaded'): Array<DeleteTotals & { object: string }> {
     return this.#db.all(
       `SELECT object, count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
-       FROM pendingDeletes WHERE step IN (SELECT value FROM json_each(?)) AND named = (? = 'named') GROUP BY 1`,
+       FROM pendingDeletes WHERE step IN (SELECT value FROM json_each(?)) AND (? = 'all' OR NOT named) GROUP BY 1`,
       JSON.stringify(steps),
       scope,
     );
