@@ -8,6 +8,7 @@ const messages = bundle('csv');
 
 const MAX_ROW_MEGABYTES = 16;
 const MAX_ROW_LENGTH = MAX_ROW_MEGABYTES * 2 ** 20;
+const QUOTE_OR_LINE_BREAK = /["\r\n]/;
 
 /** The cells of one row of a file. `line` is where the row begins. */
 export type CsvLine = { line: number; cells: string[] };
@@ -28,11 +29,11 @@ export function* readLines(file: FileToRead, encoding: string, header: Header): 
     const firstLine = line;
     const { records, endsInQuote } = parseRows(text, header.delimiter);
     const rows = records.map((cells) => {
-      if (cells.some((cell) => hasStrayQuote(cell, text))) throw messages.createError('error.strayQuote', [path, line]);
       const row = { line, cells };
       line++;
       cells.forEach((cell, index) => {
-        if (!cell) return;
+        if (!QUOTE_OR_LINE_BREAK.test(cell)) return;
+        if (hasStrayQuote(cell, text)) throw messages.createError('error.strayQuote', [path, row.line]);
         line += countLineBreaks(cell);
         // The program that turned the file's line endings into CRLF did the same within its cells.
         if (header.crlf) cells[index] = cell.replaceAll('\r\n', '\n');
@@ -75,7 +76,7 @@ function parseRows(text: string, delimiter: string): { records: string[][]; ends
 
 /** Relaxed quotes let `5" disk` through, but also a quote left open, which swallows rows and stays in its cell. */
 const hasStrayQuote = (cell: string, text: string): boolean =>
-  cell !== '' && /^\s*"/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
+  /^\s*"/.test(cell) && !text.includes(`"${cell.replaceAll('"', '""')}"`);
 
 function offsetAfterLines(text: string, count: number): number {
   if (count === 0) return 0;

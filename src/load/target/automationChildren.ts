@@ -47,12 +47,16 @@ export async function findChildrenOfNewParents(
   table: Table,
   baseline: Baseline,
   range: LogRange,
+  isSearchedObject: (parentObject: string) => boolean,
 ): Promise<boolean> {
   const { org } = context;
   const { undoLog } = context.journal;
   const { automationChildren } = undoLog;
   const object = table.describe.name;
-  const lookups = parentLookupsOf(table);
+  const lookups = parentLookupsOf(table).map(({ name, referenceTo }) => ({
+    name,
+    referenceTo: referenceTo.filter(isSearchedObject),
+  }));
   const parentObjects = lookups.flatMap(({ referenceTo }) => referenceTo);
   const createdByLookup = new Map(
     lookups.map(({ name, referenceTo }) => [name, automationChildren.unmatchedIds(referenceTo)]),

@@ -149,7 +149,10 @@ export class ChildSearches {
 
   async #searchTable(table: Table, range = this.#notSearched(table)): Promise<boolean> {
     const object = table.describe.name;
-    const found = await findChildrenOfNewParents(this.#context, table, this.#baselines.get(object)!, range);
+    const baseline = this.#baselines.get(object)!;
+    const found = await findChildrenOfNewParents(this.#context, table, baseline, range, (parentObject) =>
+      this.#mayHaveChildren(table, parentObject),
+    );
     if (found) {
       // The job's own record looks like a trigger's until the response to its insert has come.
       await Promise.all(this.#insertsOf([object]));

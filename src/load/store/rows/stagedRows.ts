@@ -11,7 +11,7 @@ const SCHEMA = `
     autoCreated INT DEFAULT 0, parentOnly INT DEFAULT 0, target TEXT, placeholder INT, round INT, ambiguous TEXT, action TEXT, outcome TEXT, deferredFields TEXT, waiting INT, error TEXT,
     errorFields TEXT, failedParent INT);
   CREATE INDEX rowsByTable ON rows (tableId);
-  CREATE INDEX rowsBySourceId ON rows (sourceId) WHERE sourceId IS NOT NULL;
+  CREATE INDEX rowsBySourceId ON rows (sourceId, tableId, filtered) WHERE sourceId IS NOT NULL;
   CREATE INDEX rowsByTarget ON rows (target) WHERE target IS NOT NULL;
   CREATE INDEX rowsByPlaceholder ON rows (placeholder) WHERE placeholder IS NOT NULL;
   CREATE TABLE content (n INTEGER PRIMARY KEY, data TEXT);
