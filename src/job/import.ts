@@ -19,6 +19,7 @@ import { isInterruption } from '../org/faults.ts';
 import { reopenSnapshot, snapshotAfterLoad } from '../load/target/snapshot.ts';
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
+import type { PrivacySummary } from '../privacy/summary.ts';
 import { checkImport, type CheckedImport, type CheckOptions } from './checkImport.ts';
 
 const messages = bundle('load');
@@ -38,7 +39,7 @@ export type ImportResult = Partial<ChangeReport> & {
   /** Set for `sf subset copy`. */
   records?: CopiedRecord[];
   /** Set if this run read a source org under masks. A resumed run reads nothing from it. */
-  privacy?: Transfer['privacy'];
+  privacy?: PrivacySummary;
   apiCalls: number;
 };
 

@@ -7,13 +7,10 @@ import {
   type ApiSettings,
   type Entry,
   type FieldMappingRow,
-  type FilesAddOn,
-  type Mask,
   type Operation,
 } from './plan.ts';
 import { isFilesAddOn } from './schema/addOns.ts';
 import type { EntryJson } from './schema/entry.ts';
-import { overridesOf } from './schema/overrides.ts';
 import { namesIn } from './schema/values.ts';
 import { apiSettings } from './settings.ts';
 import { parseQuery } from './soql.ts';
@@ -51,12 +48,12 @@ export function readEntry(json: EntryJson, position: string, context: EntryConte
     followLookups: { only: namesIn(json.includedInClauseFields), except: namesIn(json.excludedFromInClauseFields) },
     useQueryAll: json.useQueryAll ?? false,
     useSourceCsvFile: json.useSourceCSVFile ?? false,
-    sourceRecordsFilter: json.sourceRecordsFilter || undefined,
-    targetRecordsFilter: json.targetRecordsFilter || undefined,
-    masks: json.updateWithMockData ? masksOf(json) : [],
+    sourceRecordsFilter: json.sourceRecordsFilter,
+    targetRecordsFilter: json.targetRecordsFilter,
+    masks: json.updateWithMockData ? (json.mockFields ?? []) : [],
     fieldMapping: { fields: {} },
     useValuesMapping: json.useValuesMapping ?? false,
-    overrides: overridesOf(json.set),
+    overrides: json.set?.length ? json.set : undefined,
     setAfterChildren: deferredFields(json),
     keepIds: json.keepIds === undefined ? undefined : namesIn(json.keepIds),
     idFields: json.idFields,
@@ -83,18 +80,6 @@ function operationOf({
   return hardDelete ? 'HardDelete' : operation;
 }
 
-const masksOf = ({ mockFields = [] }: EntryJson): Mask[] =>
-  mockFields.map(({ name, pattern, locale, includedRegex, excludedRegex, excludeNames, unique, why }) => ({
-    name,
-    pattern,
-    locale: locale || undefined,
-    includedRegex: includedRegex || undefined,
-    excludedRegex: excludedRegex || undefined,
-    excludeNames: namesIn(excludeNames),
-    unique: unique || undefined,
-    why: why || undefined,
-  }));
-
 const deferredFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['setAfterChildren'] =>
   Object.fromEntries(
     Array.isArray(fields)
@@ -102,7 +87,7 @@ const deferredFields = ({ setAfterChildren: fields = [] }: EntryJson): Entry['se
       : Object.entries(fields).map(([field, value]) => [field, value === null ? null : String(value)]),
   );
 
-function filesOf(json: EntryJson, place: string, { diagnostics }: EntryContext): FilesAddOn | undefined {
+function filesOf(json: EntryJson, place: string, { diagnostics }: EntryContext): Entry['files'] {
   const [addOn, ...others] = [
     json.beforeAddons,
     json.beforeUpdateAddons,
@@ -112,18 +97,8 @@ function filesOf(json: EntryJson, place: string, { diagnostics }: EntryContext):
   ]
     .flatMap((addOns) => addOns ?? [])
     .filter((candidate) => !candidate.excluded && isFilesAddOn(candidate));
-  if (!addOn) return undefined;
   if (others.length > 0) diagnostics.error(messages.createError('error.filesTwice', [place]));
-  const { args } = addOn;
-  return {
-    operation: args?.operation,
-    deleteOldData: args?.deleteOldData,
-    externalId: args?.externalId || undefined,
-    sourceWhere: args?.sourceWhere || undefined,
-    targetWhere: args?.targetWhere || undefined,
-    maxFileSize: args?.maxFileSize || undefined,
-    folder: args?.baseBinaryFilePath || 'files',
-  };
+  return addOn?.args;
 }
 
 function mappingOf(

@@ -1,3 +1,12 @@
+import type { FilesAddOn } from './schema/addOns.ts';
+import type { AutomationBlock, PrivacyBlock, ShiftDatesBlock } from './schema/blocks.ts';
+import type { Mask, Override } from './schema/entry.ts';
+import type { Criterion, Hierarchy, SubsetJson } from './schema/subset.ts';
+import type { ApiSettings, CsvSettings } from './settings.ts';
+
+// These parts of a plan are defined, with their defaults, where they are read.
+export type { ApiSettings, AutomationBlock, Criterion, CsvSettings, FilesAddOn, Hierarchy, Mask, Override };
+
 /** A validated `export.json`, with SFDMU's aliases and defaults resolved. Names are spelt as the user wrote them. */
 export type Plan = {
   /** The plan file and the working directory, both absolute. */
@@ -31,12 +40,6 @@ export type Plan = {
   shiftDates?: ShiftDatesBlock;
 };
 
-/** `from` is a day such as `2025-01-31`, and unset for the day of the export. Each item of `except` is `Object.Field`. */
-export type ShiftDatesBlock = { from?: string; except: string[] };
-
-/** Each item is `Object.Field`. */
-export type PrivacyBlock = { clear: string[]; accept: string[] };
-
 export const AUTOMATION_KINDS = [
   'validationRule',
   'flow',
@@ -47,50 +50,6 @@ export const AUTOMATION_KINDS = [
 ] as const;
 
 export type AutomationKind = (typeof AUTOMATION_KINDS)[number];
-
-export type AutomationBlock = {
-  /** The kinds to switch off for the whole org while the job writes. */
-  pause: readonly AutomationKind[];
-  except: string[];
-  permissionSets: string[];
-  /** The running user's values of hierarchy custom settings, by setting and field. */
-  settings: Record<string, Record<string, string>>;
-};
-
-export type CsvSettings = {
-  excludeIds: boolean;
-  escapeFormulas: boolean;
-  /** Unset when the plan names none. */
-  readDelimiter?: string;
-  writeDelimiter: string;
-  /** The standard name, as `TextDecoder` gives it: `utf-8`, `utf-16le`, `windows-1252`. */
-  encoding: string;
-  bom: boolean;
-  alwaysQuoted: boolean;
-  /** Whether an empty cell clears the field. */
-  insertNulls: boolean;
-  /** Unset when the plan does not say, and each file must show it. */
-  dayFirstDates?: boolean;
-  upperCaseHeaders: boolean;
-};
-
-/** How rows travel. None of this changes a result; what is unset is chosen by size. */
-export type ApiSettings = {
-  queryApi?: 'rest' | 'bulk';
-  writeApi?: 'rest' | 'bulk';
-  bulkQueryThreshold?: number;
-  bulkWriteThreshold?: number;
-  bulkApiVersion?: '1.0' | '2.0';
-  restBatchSize?: number;
-  bulkBatchSize?: number;
-  serial?: boolean;
-  pkChunking?: boolean;
-  pkChunkSize?: number;
-  subsetSize?: number;
-  timeoutMinutes?: number;
-  lineEnding?: 'LF' | 'CRLF';
-  disableBatchRetry?: boolean;
-};
 
 export type ObjectSet = {
   /** From 1, the top-level `objects` first. */
@@ -155,9 +114,6 @@ export type Entry = {
   api: ApiSettings;
 };
 
-/** An item of an entry's `set`. An empty `value` empties the field. */
-export type Override = { field: string; value: string; where?: string };
-
 /** A row of `FieldMapping.csv`. An empty `FieldName` renames the object. */
 export type FieldMappingRow = Record<'ObjectName' | 'FieldName' | 'Target', string>;
 
@@ -173,64 +129,15 @@ export type Query = {
   offset?: number;
 };
 
-export type Mask = {
-  name: string;
-  pattern: string;
-  locale?: string;
-  includedRegex?: string;
-  excludedRegex?: string;
-  excludeNames: string[];
-  /** Every row gets a different value, even where the real values are equal. */
-  unique?: boolean;
-  /** Why the field is masked, for the reader. */
-  why?: string;
-};
-
-export type FilesAddOn = {
-  operation?: Operation;
-  deleteOldData?: boolean;
-  externalId?: string;
-  sourceWhere?: string;
-  targetWhere?: string;
-  maxFileSize?: number;
-  folder: string;
-};
-
 export type Integrity = 'path' | 'referential' | 'transactional' | 'two-way' | 'one-way';
 
-export type SubsetBlock = {
+export type SubsetBlock = SubsetJson & {
   place: string;
-  criteria: Criterion[];
-  logic?: string;
-  integrity: Integrity;
-  /** `relationship` is `Child.Field` or `Child.Field$Parent`. */
-  children?: Array<{ relationship: string; orderBy?: string; limit?: number }>;
-  exclude: Array<{ object: string; where: string }>;
   /**
    * Set by `sf subset copy`, and by no plan key: the ids that the criteria select. The criteria then start together, so
    * that none brings the other children of another's parents. Import updates only these records and their children.
    */
   namedRecords?: string[];
-};
-
-export type Criterion = {
-  object: string;
-  where?: string;
-  orderBy?: string;
-  limit?: number;
-  hierarchy?: Hierarchy;
-  /** The fields whose every value the `limit` records are chosen to have. */
-  cover?: string[];
-};
-
-export type Hierarchy = {
-  select: 'EntityID' | 'EntityComposite' | 'EntityList';
-  values: string[];
-  key: string;
-  traverse: boolean;
-  link: string | { object: string; parent: string; child: string };
-  composite?: string;
-  list?: string;
 };
 
 /** Whether the entry removes target rows in place of loading any. Export skips these, unless they delete by key. */

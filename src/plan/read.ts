@@ -1,3 +1,4 @@
+/** Turns `export.json` into a `Plan`, and checks what the schema cannot: how its entries go together. */
 import { hash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { basename, join, relative, resolve } from 'node:path';
@@ -10,14 +11,11 @@ import { errorsOf } from './issues.ts';
 import { readJson, readPlanText } from './json.ts';
 import { deletesByQuery, type CsvSettings, type FieldMappingRow, type ObjectSet, type Plan } from './plan.ts';
 import { planSchema, type PlanJson } from './schema.ts';
-import { automationOf } from './schema/automation.ts';
 import type { EntryJson } from './schema/entry.ts';
-import { shiftDatesOf } from './schema/shiftDates.ts';
 import type { SubsetJson } from './schema/subset.ts';
 import { namesIn } from './schema/values.ts';
 import { apiSettings, csvSettings } from './settings.ts';
 import { objectOf } from './soql.ts';
-import { subsetOf } from './subset.ts';
 
 const messages = bundle('plan');
 
@@ -101,17 +99,17 @@ function planOf(
     allOrNone: json.allOrNone ?? false,
     allowFieldTruncation: json.allowFieldTruncation ?? false,
     passDuplicateAlerts: json.passDuplicateAlerts ?? true,
-    fallbackOwner: json.fallbackOwner || undefined,
+    fallbackOwner: json.fallbackOwner,
     // The default is left out, so that the fingerprints in stored journals stay valid.
     matching: json.matching === 'full' ? json.matching : undefined,
-    privacy: json.privacy && { clear: json.privacy.clear ?? [], accept: json.privacy.accept ?? [] },
-    shiftDates: shiftDatesOf(json.shiftDates),
+    privacy: json.privacy,
+    shiftDates: json.shiftDates,
   };
   return {
     ...meaning,
     matching: json.matching ?? 'key',
     // Not in the fingerprint, so that an interrupted job can be resumed with automation paused.
-    automation: automationOf(json.automation),
+    automation: json.automation,
     acceptWarnings: json.acceptWarnings ?? [],
     path,
     dir,
@@ -159,7 +157,7 @@ function contentsOf(
   return {
     entries,
     excludedObjects: [...new Set([...excludedByPlan, ...excluded])],
-    subset: subset && subsetOf(subset, `${prefix}subset`),
+    subset: subset && { place: `${prefix}subset`, ...subset },
   };
 }
 

@@ -1,12 +1,10 @@
+/** The keys of `export.json`, with the descriptions that editors show. */
 import { z } from 'zod';
-import { acceptWarningsSchema } from './schema/acceptWarnings.ts';
 import { addOns } from './schema/addOns.ts';
 import { accepted, apiKeys, withMinorVersion } from './schema/api.ts';
-import { automationSchema } from './schema/automation.ts';
+import { acceptWarningsSchema, automationSchema, privacySchema, shiftDatesSchema } from './schema/blocks.ts';
 import { entryKeys, entrySchema } from './schema/entry.ts';
 import { keyed } from './schema/keys.ts';
-import { privacySchema } from './schema/privacy.ts';
-import { shiftDatesSchema } from './schema/shiftDates.ts';
 import { subsetKeys, subsetSchema } from './schema/subset.ts';
 import { flag, list, names, refuse, text, word } from './schema/values.ts';
 
@@ -41,7 +39,7 @@ const settings = {
     .optional()
     .describe('"full" also matches rows by their own id, unique fields, parents and values. Default: "key".'),
   privacy: privacySchema.optional(),
-  automation: automationSchema.optional(),
+  automation: automationSchema.prefault({}),
   shiftDates: shiftDatesSchema.optional(),
   acceptWarnings: acceptWarningsSchema.optional(),
   simulationMode: flag('Make every import a dry run.'),

@@ -1,19 +1,28 @@
-import type { ApiSettings, CsvSettings } from './plan.ts';
+/** The plan's settings for files and for the API, with SFDMU's aliases and defaults resolved. */
 import type { PlanJson } from './schema.ts';
 import type { ApiJson } from './schema/api.ts';
 
 const MAX_REST_BATCH = 200;
 const MAX_BULK_BATCH = 10_000;
 
-export const csvSettings = (json: PlanJson): CsvSettings => ({
+export type CsvSettings = ReturnType<typeof csvSettings>;
+
+/** How rows travel. None of this changes a result; what is unset is chosen by size. */
+export type ApiSettings = ReturnType<typeof apiSettings>;
+
+export const csvSettings = (json: PlanJson) => ({
   excludeIds: json.excludeIdsFromCSVFiles ?? false,
   escapeFormulas: json.csvEscapeFormulas ?? true,
+  /** Unset when the plan names none. */
   readDelimiter: json.csvFileDelimiter || json.csvReadFileDelimiter || undefined,
   writeDelimiter: json.csvFileDelimiter || json.csvWriteFileDelimiter || ',',
+  /** The standard name, as `TextDecoder` gives it: `utf-8`, `utf-16le`, `windows-1252`. */
   encoding: json.csvFileEncoding ?? 'utf-8',
   bom: json.csvUseUtf8Bom ?? json.useUtf8Bom ?? true,
   alwaysQuoted: json.csvAlwaysQuoted ?? false,
+  /** Whether an empty cell clears the field. */
   insertNulls: json.csvInsertNulls ?? true,
+  /** Unset when the plan does not say, and each file must show it. */
   dayFirstDates: json.csvUseEuropeanDateFormat,
   upperCaseHeaders: json.csvWriteUpperCaseHeaders ?? false,
 });
@@ -27,9 +36,9 @@ const batchSize = (size: number | undefined, most: number): number | undefined =
   size ? Math.min(size, most) : undefined;
 
 /** Only the settings that are written out, so that an entry's can be laid over the plan's. */
-export function apiSettings(json: ApiJson): ApiSettings {
+export function apiSettings(json: ApiJson) {
   const queryApi = chosenApi(json.alwaysUseRestApi, json.alwaysUseBulkApi);
-  const settings: ApiSettings = {
+  const settings = {
     queryApi,
     writeApi: chosenApi(json.alwaysUseRestApiToUpdateRecords, json.alwaysUseBulkApiToUpdateRecords) ?? queryApi,
     bulkQueryThreshold: json.queryBulkApiThreshold,
@@ -45,5 +54,7 @@ export function apiSettings(json: ApiJson): ApiSettings {
     lineEnding: json.bulk?.lineEnding,
     disableBatchRetry: json.bulk?.disableBatchRetry,
   };
-  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) as Partial<
+    typeof settings
+  >;
 }

@@ -1,22 +1,40 @@
+/** The keys of an item of `objects`. */
 import { z } from 'zod';
 import { sameName } from '../../schema/describe.ts';
 import { objectOf, parseQuery } from '../soql.ts';
 import { addOns, operation } from './addOns.ts';
 import { accepted, apiKeys } from './api.ts';
-import { despiteErrors, keyed } from './keys.ts';
-import { overridesSchema } from './overrides.ts';
-import { checkSoql, flag, list, name, names, refuse, statement, text } from './values.ts';
+import { despiteErrors, keyed, planPart } from './keys.ts';
+import { checkSoql, flag, list, name, names, namesIn, refuse, statement, text, unlessEmpty } from './values.ts';
 
-const mask = keyed({
+const mask = planPart({
   name: name('A field, or all.'),
   pattern: z.string({ error: 'a pattern such as email' }).trim().min(1).describe('What replaces the value.'),
   locale: text('The locale of the made-up values.'),
   includedRegex: text('Mask only the values that match.'),
   excludedRegex: text('Leave the values that match.'),
-  excludeNames: names('With the name all: the fields to leave.'),
-  unique: flag('Give every row a different value, so that a duplicate rule passes.'),
+  excludeNames: names('With the name all: the fields to leave.').transform(namesIn),
+  unique: flag('Give every row a different value, so that a duplicate rule passes.').transform(unlessEmpty).optional(),
   why: text('Why the field is masked. It is only shown.'),
 });
+
+/** Elsewhere in a plan a null counts as an absent key. Here it empties the field, as an empty text does. */
+function withNullAsEmpty(item: unknown): unknown {
+  const override = item as { value?: unknown } | null;
+  return override?.value === null ? { ...override, value: '' } : item;
+}
+
+const override = planPart(
+  {
+    field: name('The field to set. It needs no column in the file.'),
+    value: z
+      .union([z.string(), z.number(), z.boolean(), z.null()], { error: 'text, a number, true, false or null' })
+      .transform(String)
+      .describe('The value. ${name} comes from --var name=value, an owner is a username, and null empties the field.'),
+    where: text("A record filter on the file's values. Default: every row."),
+  },
+  { strict: true, prune: withNullAsEmpty },
+);
 
 const optionalName = (description: string) => name(description).or(z.literal('')).optional();
 
@@ -65,7 +83,7 @@ export const entryKeys = {
   fieldMapping: list(mapping).optional().describe('Names that differ in the target.'),
   useValuesMapping: flag('Apply ValueMapping.csv.'),
   useCSVValuesMapping: flag('Accepted for SFDMU, and has no effect: see useValuesMapping.'),
-  set: overridesSchema.optional(),
+  set: list(override).describe("Values that replace the file's at import.").optional(),
   setAfterChildren: z
     .union([z.array(name('A field.')), z.record(name('A field.'), interimValue)], {
       error: 'a list of fields, or an object of fields and their values until then',
@@ -112,3 +130,6 @@ export const entrySchema = (misplaced: () => string[]) =>
   }, despiteErrors);
 
 export type EntryJson = z.output<ReturnType<typeof entrySchema>>;
+export type Mask = z.output<typeof mask>;
+/** An item of an entry's `set`. An empty `value` empties the field. */
+export type Override = z.output<typeof override>;

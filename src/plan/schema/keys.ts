@@ -47,3 +47,13 @@ export function keyed<Shape extends z.ZodRawShape>(
   const closed = { patternProperties: { '^[$_/]': {} }, additionalProperties: false };
   return z.preprocess((value) => withoutNulls(prune(value)), strict ? object.meta(closed) : object);
 }
+
+/**
+ * An object that goes into the plan as it is, without comments and other tools' keys. The plan's fingerprint is a hash of
+ * it, and interrupted jobs are stored under that: keep the order of its keys, and give a new key no default.
+ */
+export const planPart = <Shape extends z.ZodRawShape>(shape: Shape, rules?: Rules) =>
+  keyed(shape, rules).transform((value) => {
+    const known = Object.entries(value).filter(([key]) => Object.hasOwn(shape, key));
+    return Object.fromEntries(known) as z.output<z.ZodObject<Shape>>;
+  });

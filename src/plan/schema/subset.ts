@@ -1,10 +1,11 @@
+/** A set's `subset` block. */
 import { z } from 'zod';
-import { keyed } from './keys.ts';
-import { condition, wholeNumber, list, name, names, order, text, word } from './values.ts';
+import { planPart } from './keys.ts';
+import { condition, wholeNumber, list, name, names, namesIn, order, requiredCondition, text, word } from './values.ts';
 
 const strict = { strict: true };
 
-const junction = keyed(
+const junction = planPart(
   {
     object: name('The junction object.'),
     parent: name('Its lookup to the composite or list.'),
@@ -13,7 +14,7 @@ const junction = keyed(
   strict,
 );
 
-const hierarchy = keyed(
+const hierarchy = planPart(
   {
     select: word(['EntityID', 'EntityComposite', 'EntityList']).describe(
       'The named rows themselves, or the direct members of the named composites or lists.',
@@ -22,30 +23,35 @@ const hierarchy = keyed(
       .union([z.array(z.union([z.string(), z.int()], { error: 'text' })).min(1), z.string().regex(/[^\s,]/)], {
         error: 'a list of names, or one comma-separated string',
       })
+      .transform((values) => (typeof values === 'string' ? values.split(',') : values))
+      .transform((values) => values.map((value) => String(value).trim()).filter(Boolean))
       .describe('The names.'),
-    key: name('The field that holds the names. Default: Id.').optional(),
+    key: name('The field that holds the names. Default: Id.').default('Id'),
     traverse: z
       .union([z.boolean(), z.stringbool({ truthy: ['true', 'Y'], falsy: ['false', 'N'] })], { error: 'true or false' })
-      .optional()
+      .default(false)
       .describe('Add the members of every composite, recursively.'),
     link: z
       .union([name('A self lookup.'), junction], { error: 'a self lookup, or { "object", "parent", "child" }' })
       .describe('How membership is stored.'),
-    composite: condition.optional().describe('Which rows are composites. Default: all.'),
-    list: condition.optional().describe('Which rows are lists.'),
+    composite: condition('Which rows are composites. Default: all.'),
+    list: condition('Which rows are lists.'),
   },
   strict,
 );
 
 const criterion = {
   object: name('The object that the subset starts from.'),
-  where: condition.optional().describe('A SOQL condition, without WHERE.'),
-  orderBy: order.optional().describe('Which rows a limit keeps, without ORDER BY.'),
+  where: condition('A SOQL condition, without WHERE.'),
+  orderBy: order('Which rows a limit keeps, without ORDER BY.'),
   limit: wholeNumber('The most starting rows.'),
   hierarchy: hierarchy.optional().describe('Pick the starting rows from a tree.'),
   cover: names(
     'Fields, such as Industry or Opportunity.StageName. The rows under the limit are chosen to have every value of each.',
-  ),
+  )
+    .transform(namesIn)
+    .transform((fields) => (fields.length > 0 ? fields : undefined))
+    .optional(),
 };
 
 const relationship = z
@@ -54,37 +60,43 @@ const relationship = z
   .regex(/^\w+\.\w+(\$\w+)?$/)
   .describe('Child.Field, or Child.Field$Parent for one parent of a polymorphic lookup.');
 
-const cappedChildren = keyed(
+const cappedChildren = planPart(
   {
     relationship,
-    orderBy: order.optional().describe('Which children the cap keeps.'),
+    orderBy: order('Which children the cap keeps.'),
     limit: wholeNumber('The most children of each parent.'),
   },
   strict,
 );
 
-const exclusion = keyed(
-  { object: name('The object.'), where: condition.min(1).describe('A SOQL condition, without WHERE.') },
+const children = z
+  .union([relationship, cappedChildren], { error: 'a relationship such as Contact.AccountId' })
+  .transform((item): z.output<typeof cappedChildren> => (typeof item === 'string' ? { relationship: item } : item));
+
+const exclusion = planPart(
+  { object: name('The object.'), where: requiredCondition.describe('A SOQL condition, without WHERE.') },
   strict,
 );
 
 const block = {
   criteria: z
-    .array(keyed(criterion, strict), { error: 'a list of one or more criteria' })
+    .array(planPart(criterion, strict), { error: 'a list of one or more criteria' })
     .min(1)
     .describe('Where the subset starts.'),
   logic: text('Filter logic over the positions of the criteria, such as (1 AND 2) OR 3. Default: all ANDed.'),
   integrity: word(['path', 'referential', 'transactional', 'two-way', 'one-way'])
-    .optional()
+    .default('path')
     .describe('How far the subset spreads. Default: path.'),
-  children: list(z.union([relationship, cappedChildren], { error: 'a relationship such as Contact.AccountId' }))
+  children: list(children)
     .optional()
     .describe('The relationships to follow from parent to child, in place of the default path.'),
-  exclude: list(exclusion).optional().describe('Rows that never leave the org.'),
+  exclude: list(exclusion).default([]).describe('Rows that never leave the org.'),
 };
 
 export const subsetKeys = Object.keys({ ...block, ...criterion });
 
-export const subsetSchema = keyed(block, strict).describe('Makes the set a referentially intact subset.');
+export const subsetSchema = planPart(block, strict).describe('Makes the set a referentially intact subset.');
 
 export type SubsetJson = z.output<typeof subsetSchema>;
+export type Criterion = SubsetJson['criteria'][number];
+export type Hierarchy = z.output<typeof hierarchy>;

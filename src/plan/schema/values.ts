@@ -23,7 +23,11 @@ export function wholeNumber(description: string, least = 0, most = Number.MAX_SA
   return z.preprocess(fromDigits, z.int({ error }).min(least).max(most)).optional().describe(description);
 }
 
-export const text = (description: string) => z.string({ error: 'text' }).trim().optional().describe(description);
+/** In a plan, an empty text means the same as no key. */
+export const unlessEmpty = <Value>(value: Value): NonNullable<Value> | undefined => value || undefined;
+
+export const text = (description: string) =>
+  z.string({ error: 'text' }).trim().transform(unlessEmpty).optional().describe(description);
 
 export const name = (description: string) =>
   z
@@ -72,8 +76,10 @@ const soql = (check: (text: string) => unknown) =>
     .superRefine((value, context) => checkSoql(context, [], () => value && check(value)));
 
 export const statement = soql(parseQuery);
-export const condition = soql(checkCondition);
-export const order = soql(checkOrder);
+export const requiredCondition = soql(checkCondition).min(1);
+export const condition = (description: string) =>
+  soql(checkCondition).transform(unlessEmpty).optional().describe(description);
+export const order = (description: string) => soql(checkOrder).transform(unlessEmpty).optional().describe(description);
 
 /** A list of fields, each as Object.Field. */
 export const qualifiedFields = (example: string, description: string) =>
@@ -83,5 +89,5 @@ export const qualifiedFields = (example: string, description: string) =>
       .trim()
       .regex(/^[A-Za-z]\w*\.[A-Za-z]\w*$/),
   )
-    .optional()
+    .default([])
     .describe(description);
