@@ -88,6 +88,11 @@ export function fieldAt(object: ObjectDescribe, column: string): FieldDescribe |
   return dot < 0 ? fieldOf(object, column) : lookupOf(object, column.slice(0, dot));
 }
 
+const TEXT_TYPES = new Set(['string', 'textarea', 'email', 'phone', 'url', 'combobox']);
+
+/** Whether the field holds plain text, and so not encrypted text. A task's Subject is of the type `combobox`. */
+export const holdsText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
+
 export const namesOf = (things: Array<{ name: string }>): string[] => things.map(({ name }) => name);
 
 /** The custom fields that can be written. */

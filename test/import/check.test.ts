@@ -18,6 +18,17 @@ describe('the check before an import', () => {
     expect(stderr.match(/Grade__c/g)).to.have.length(1);
   });
 
+  it("warns of a task's subject that is too long, as of any other text", async () => {
+    const org = await startOrg();
+    const folder = workspace(
+      { objects: [entry('SELECT Subject FROM Task')] },
+      { 'Task.csv': lines('Subject', 'x'.repeat(256)) },
+    );
+    const { warnings, result } = succeeded(await importInto(org, folder), 68);
+    expect(result.failures[0].error).to.include('STRING_TOO_LONG');
+    expect(warnings.join()).to.include('[tooLong]');
+  });
+
   it('does not warn of the links that an unreadable file seems to lack', async () => {
     const folder = workspace(
       { objects: [entry('SELECT Name FROM Account'), entry('SELECT LastName, AccountId FROM Contact')] },

@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { entry, importInto, lines, succeeded, valuesOf } from '../import/imports.ts';
+import { deal } from '../init/support.ts';
 import { startOrg, subset, workspace } from '../support/index.ts';
 
 const SOME_ROWS_FAILED = 68;
@@ -34,6 +35,49 @@ describe('undo after failed rows and a rerun', () => {
     succeeded(await importInto(org, folder));
     expect((await undo(org, folder)).result.leftAlone).to.deep.equal([]);
     expect([valuesOf(org, 'Account', 'Phone'), org.count('Contact')]).to.deep.equal([['old'], 0]);
+  });
+
+  it('takes back a parent whose total the rerun has changed, and the files of a row that had failed', async () => {
+    const [source, target, folder] = [await startOrg(), await startOrg({ kind: 'sandbox' }), workspace()];
+    const Pricebook2Id = source.standardPricebookId;
+    const Product2Id = source.insert('Product2', { Name: 'Pump', IsActive: true });
+    const PricebookEntryId = source.insert('PricebookEntry', {
+      Product2Id,
+      Pricebook2Id,
+      UnitPrice: 5,
+      IsActive: true,
+    });
+    const AccountId = source.insert('Account', { Name: 'Harbor' });
+    const OpportunityId = source.insert('Opportunity', { ...deal, AccountId, Pricebook2Id });
+    const line = { OpportunityId, PricebookEntryId, UnitPrice: 5 };
+    source.insert('OpportunityLineItem', [
+      { ...line, Quantity: 1 },
+      { ...line, Quantity: 2 },
+    ]);
+    const ParentId = source.insert('Contact', { LastName: 'Bo', AccountId });
+    source.insert('Note', { Title: 'About Bo', ParentId });
+    source.insert('ContentVersion', { PathOnClient: 'bo.txt', VersionData: 'Qm8=', FirstPublishLocationId: ParentId });
+    target.addValidationRule({ object: 'OpportunityLineItem', name: 'One', when: (row) => Number(row.Quantity) > 1 });
+    target.addValidationRule({ object: 'Contact', name: 'None', when: () => true });
+    const files = { afterAddons: [{ module: 'core:ExportFiles' }] };
+    const objects = [
+      entry('SELECT Name FROM Account'),
+      entry('SELECT LastName, AccountId FROM Contact', 'Insert', files),
+      entry('SELECT Name, IsActive FROM Product2'),
+      entry('SELECT Product2Id, Pricebook2Id, UnitPrice, IsActive FROM PricebookEntry'),
+      entry('SELECT Name, StageName, CloseDate, AccountId, Pricebook2Id FROM Opportunity'),
+      entry('SELECT OpportunityId, PricebookEntryId, Quantity, UnitPrice FROM OpportunityLineItem'),
+    ];
+    folder.write('export.json', JSON.stringify({ objects }));
+    succeeded(await importInto(target, folder, '-s', source.username), SOME_ROWS_FAILED);
+    target.data.clockOffset += 2000;
+    succeeded(await importInto(target, folder, '-s', source.username, '--pause-automation'));
+
+    const counts = () =>
+      ['Account', 'OpportunityLineItem', 'ContentDocument', 'Note'].map((name) => target.count(name));
+    expect(counts()).to.deep.equal([1, 2, 1, 1]);
+    expect((await undo(target, folder)).result.leftAlone).to.deep.equal([]);
+    expect(counts()).to.deep.equal([0, 0, 0, 0]);
   });
 
   it('keeps a record that someone has edited between the runs', async () => {

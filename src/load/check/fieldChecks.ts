@@ -1,12 +1,11 @@
 // Tests for the values that the target's describe shows it will reject or ignore.
 import { isNumeric } from '../../core/numbers.ts';
 import { selectedInTarget } from '../../plan/bind.ts';
-import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { fieldOf, holdsText, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { isEncryptedText } from '../../schema/encryptedText.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { codeFieldOf } from '../../schema/rules.ts';
 import type { Table } from '../model/table.ts';
-
-const TEXT_TYPES = new Set(['string', 'textarea', 'email', 'phone', 'url', 'encryptedstring']);
 
 export type FieldCheck = {
   /** The key of the warning. */
@@ -35,7 +34,7 @@ function requiredCheck(describe: ObjectDescribe, field: FieldDescribe): FieldChe
 }
 
 function lengthCheck(field: FieldDescribe): FieldCheck | undefined {
-  if (!TEXT_TYPES.has(field.type) || field.length === 0) return undefined;
+  if (!(holdsText(field) || isEncryptedText(field)) || field.length === 0) return undefined;
   // Salesforce counts characters after trimming. The first test only spares most values that work.
   const fails = (value: string | null): boolean =>
     value !== null && value.length > field.length && [...value.trim()].length > field.length;

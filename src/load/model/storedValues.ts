@@ -1,4 +1,4 @@
-import type { FieldDescribe } from '../../schema/describe.ts';
+import { holdsText, type FieldDescribe } from '../../schema/describe.ts';
 import { isNumeric, plainNumber } from '../../core/numbers.ts';
 import type { RecordId } from './recordId.ts';
 
@@ -25,9 +25,7 @@ export function asStored({ type }: FieldDescribe, value: Value): string | null {
 export const sameValue = (field: FieldDescribe, a: Value, b: Value): boolean =>
   a === b || asStored(field, a) === asStored(field, b);
 
-const TEXT_TYPES = new Set(['string', 'email', 'phone', 'url', 'textarea', 'combobox']);
-
-export const holdsText = ({ type }: FieldDescribe): boolean => TEXT_TYPES.has(type);
+export { holdsText };
 
 /**
  * Whether the record's value is the one sent, or is that text after a trigger has added words or changed the letter

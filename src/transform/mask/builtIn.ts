@@ -1,6 +1,7 @@
 /** The masks that a privacy block brings by itself: digests for users, and placeholders for files, attachments and notes. */
 import type { Plan } from '../../plan/plan.ts';
-import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { holdsText, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { isEncryptedText } from '../../schema/encryptedText.ts';
 import { DEAD_DOMAIN, loadFaker } from './generators.ts';
 import type { Pattern } from './pattern.ts';
 import type { Cells } from './row.ts';
@@ -12,8 +13,6 @@ export type BuiltInKind = 'userDigest' | 'placeholder';
 
 /** Undefined for a field that has no built-in mask. */
 export type BuiltInMasks = (object: ObjectDescribe, field: FieldDescribe) => FieldMask | undefined;
-
-const TEXT_TYPES = new Set(['string', 'textarea', 'email', 'phone', 'url', 'encryptedstring', 'combobox']);
 
 /** For each object that holds files, the word that its placeholders begin with. */
 const FILE_LABELS: Record<string, string> = {
@@ -38,7 +37,7 @@ export const copiesBytes = (plan: Plan, object: string): boolean =>
 export function builtInKindOf(plan: Plan, object: ObjectDescribe, field: FieldDescribe): BuiltInKind | undefined {
   if (!plan.privacy || isListedClear(plan, object.name, field.name)) return undefined;
   if (field.name === BYTES_FIELDS[object.name]) return 'placeholder';
-  if (!TEXT_TYPES.has(field.type) || field.autoNumber) return undefined;
+  if (!(holdsText(field) || isEncryptedText(field)) || field.autoNumber) return undefined;
   if (object.name === 'User' || (object.name === 'Group' && field.type === 'email')) return 'userDigest';
   return Object.hasOwn(FILE_LABELS, object.name) ? 'placeholder' : undefined;
 }
