@@ -115,7 +115,9 @@ export class ParentObjects {
     );
     const allKeys = keysInOrg.filter((part) => !missing.has(part));
     // Without ids, a child's file needs all keys to tell two users of one name apart.
-    const key = plan.csv.excludeIds ? allKeys : defaultKey(describe).filter((part) => allKeys.includes(part));
+    // So it does if a part of the usual key is missing, as a record type's developer name is in a Data Export.
+    const needsAllKeys = plan.csv.excludeIds || defaultKey(describe).some((part) => missing.has(part));
+    const key = needsAllKeys ? allKeys : defaultKey(describe).filter((part) => allKeys.includes(part));
     const carried = alwaysExported.filter((field) => fieldOf(describe, field) && !missing.has(field));
     return { describe, key, columns: [...new Set(['Id', ...allKeys, ...carried])] };
   }
