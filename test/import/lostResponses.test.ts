@@ -86,6 +86,49 @@ describe('another pipeline that loads the same files as the same user', () => {
     expect([fault.fired, target.count('Account')]).to.deep.equal([1, 3]);
   });
 
+  it('is not adopted, although it has no relatives, if it ran minutes after our request was sent', async () => {
+    const target = await startOrg();
+    const ours = families([accounts]);
+    await stopAtInsert(target, ours, 'Account');
+    target.data.clockOffset += 2 * 60_000;
+    succeeded(await importInto(target, families([accounts])));
+    const theirs = idsOf(target, 'Account');
+
+    for (const command of [undo, importInto]) {
+      const outcome = await command(target, ours);
+      refused(outcome, 'UnknownRowsError');
+      expect(outcome.error.data.ids).to.have.members(theirs);
+    }
+    expect(countsOf(succeeded(await importInto(target, ours, '--resend-unknown')), 'Account').inserted).to.equal(3);
+    succeeded(await undo(target, ours));
+    expect(idsOf(target, 'Account')).to.deep.equal(theirs);
+  });
+
+  it('is not adopted for a watched request either, whose rows had yet to go again', async () => {
+    const target = await startOrg();
+    const lost = target.fault({ kind: 'drop-before-commit', when: insertOf('Account') });
+    const when = (request) => lost.fired && request.isWrite && !lost.requests.includes(request);
+    const limit = target.fault({ kind: 'daily-limit', when });
+    const ours = families([accounts]);
+    refused(await importInto(target, ours), 'DailyLimitError');
+    target.data.clockOffset += 2 * 60_000;
+    succeeded(await importInto(target, families([accounts])));
+    const theirs = idsOf(target, 'Account');
+
+    succeeded(await importInto(target, ours, '--resend-unknown'));
+    succeeded(await undo(target, ours));
+    expect([lost.fired, limit.fired, idsOf(target, 'Account')]).to.deep.equal([1, 1, theirs]);
+  });
+
+  it('is not suspected if our own request was saved, however much later the run resumes', async () => {
+    const target = await startOrg();
+    const ours = families([accounts]);
+    await stopAtInsert(target, ours, 'Account', 'drop-after-commit');
+    target.data.clockOffset += 5 * 60_000;
+    succeeded(await importInto(target, ours));
+    expect(target.count('Account')).to.equal(3);
+  });
+
   it('is passed over if it ran after the request could be saved', async () => {
     const target = await startOrg();
     const ours = families([accounts]);

@@ -20,7 +20,7 @@ describe("the SQL of the loader's stores", () => {
       const singles = statements.flatMap(({ place, method, sql }) =>
         (method === 'exec' ? sql.replace(/--.*/g, '').split(';') : [sql]).map((one) => ({ place, sql: one.trim() })),
       );
-      const createsTable = ({ sql }) => /^CREATE (TEMP )?TABLE/.test(sql);
+      const createsTable = ({ sql }) => /^CREATE (TEMP |VIRTUAL )?TABLE/.test(sql);
       const tables = singles.filter(createsTable);
       // A table that is made from a query needs the others to be there.
       const isFromQuery = ({ sql }) => Number(/ AS\s+(SELECT|WITH)/.test(sql));

@@ -6,6 +6,7 @@ import { isWritten, type Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { ChildSamples } from './childSamples.ts';
 import { PendingDeletes } from './deletes/pendingDeletes.ts';
+import { IndexedRecords } from './indexedRecords.ts';
 import { Links } from './links.ts';
 import { RowOutcomes } from './rows/rowOutcomes.ts';
 import { EarlierRows } from './earlierRows.ts';
@@ -40,6 +41,7 @@ export class Stage {
   readonly candidates = new MatchCandidates(this.#db);
   readonly earlierRows = new EarlierRows(this.#db);
   readonly found = new FoundRecords(this.#db);
+  readonly indexedRecords = new IndexedRecords(this.#db);
   readonly files = new FileRows(this.#db, this.staged);
   readonly targetFiles = new TargetFiles(this.#db);
   readonly userForms = new UserForms(this.#db);

@@ -7,8 +7,8 @@ import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.t
 import { nameOfSentRow, type LateDuplicate } from './errors.ts';
 import { hasAnotherLoadsParent, haveLoadedChildren } from './otherLoads.ts';
 import { identicalRows } from './pairing.ts';
-import { isEqual, RecordIndex } from './recordIndex.ts';
-import { allCandidates, readRecords, searchFor, type RequestSearch } from './unaccounted.ts';
+import { isEqual } from './recordIndex.ts';
+import { selectSentFields, UnaccountedRecords } from './unaccounted.ts';
 import { asUserSees, filledFields, isLookup, isParentLookup } from './values.ts';
 
 /** Changes nothing, in the org or in the journal. */
@@ -17,19 +17,24 @@ export async function findDuplicateRecords(
   describe: ObjectDescribe,
   watched: PendingInsert[],
 ): Promise<LateDuplicate[]> {
-  const searches = await searchFor(context, describe, watched);
-  const free = new Set(allCandidates(searches));
+  const records = new UnaccountedRecords(context, describe, watched);
+  await records.search();
+  const free = records.candidatesOf();
   if (free.size === 0) return [];
-  const index = new RecordIndex([...free]);
   const duplicates: LateDuplicate[] = [];
-  for (const search of searches) {
-    const ours = await recordsOfRows(context, describe, search.request);
-    const takeNext = (): Map<SentRow, Row> => takeSuspects(context, describe, { search, ours, index, free });
-    let suspects = takeNext();
+  for (const request of watched) {
+    const ours = await recordsOfRows(records, request);
+    const areOfAnotherLoad = (suspects: Map<SentRow, string>): Promise<boolean> => {
+      const pairs = [...suspects].flatMap(([row, id]) =>
+        ours.has(row) ? { ours: ours.get(row)!.Id!, suspect: id } : [],
+      );
+      return haveLoadedChildren(context, request.children, pairs);
+    };
+    let suspects = takeSuspects(records, request, ours, free);
     // Other pipelines may have loaded the same rows any number of times, and a true duplicate may come after them.
-    while (await areOfAnotherLoad(context, search.request, ours, suspects)) suspects = takeNext();
-    for (const [row, record] of suspects) {
-      const suspect = asUserSees(describe.name, record);
+    while (await areOfAnotherLoad(suspects)) suspects = takeSuspects(records, request, ours, free);
+    for (const [row, id] of suspects) {
+      const suspect = asUserSees(describe.name, records.index.get(id));
       const duplicateOf = ours.has(row) ? asUserSees(describe.name, ours.get(row)!).id : undefined;
       // A repeated version of one document cannot be deleted, and does no harm.
       if (suspect.id !== duplicateOf)
@@ -39,20 +44,9 @@ export async function findDuplicateRecords(
   return duplicates.sort((a, b) => a.line - b.line);
 }
 
-function areOfAnotherLoad(
-  context: CheckContext,
-  { children }: PendingInsert,
-  ours: Map<SentRow, Row>,
-  suspects: Map<SentRow, Row>,
-): Promise<boolean> {
-  const pairs = [...suspects].flatMap(([row, suspect]) => (ours.has(row) ? { ours: ours.get(row)!, suspect } : []));
-  return haveLoadedChildren(context, children, pairs);
-}
-
 /** The record that each row got when it was sent again. It shows what the org's triggers make of the row. */
 async function recordsOfRows(
-  context: CheckContext,
-  describe: ObjectDescribe,
+  { context, describe }: UnaccountedRecords,
   request: PendingInsert,
 ): Promise<Map<SentRow, Row>> {
   const rowsById = new Map<string, SentRow>();
@@ -60,27 +54,31 @@ async function recordsOfRows(
     const id = context.journal.idMap.get(describe.name, row.identity)?.target;
     if (id) rowsById.set(id, row);
   }
-  const records = await readRecords(context, describe, [request], rowsById.keys());
-  return new Map(records.map((record) => [rowsById.get(record.Id!)!, record]));
+  const records = await context.org.read.allByValues(selectSentFields(describe, [request]), 'Id', rowsById.keys());
+  return new Map([...records].map(([id, record]) => [rowsById.get(id)!, record]));
 }
 
 /** Takes, out of `free`, at most one record for each row of the request. The surest signs are tried first. */
 function takeSuspects(
-  context: CheckContext,
-  describe: ObjectDescribe,
-  { search, ours, index, free }: { search: RequestSearch; ours: Map<SentRow, Row>; index: RecordIndex; free: Set<Row> },
-): Map<SentRow, Row> {
+  records: UnaccountedRecords,
+  request: PendingInsert,
+  ours: Map<SentRow, Row>,
+  free: Set<string>,
+): Map<SentRow, string> {
+  const { context, describe, index } = records;
   const rewritten = new Set<FieldDescribe>();
   for (const [{ record }, own] of ours) {
-    for (const field of filledFields(describe, record)) if (!isEqual(field, record, own)) rewritten.add(field);
+    for (const field of filledFields(describe, record)) {
+      if (!isEqual(field, record[field.name], own[field.name])) rewritten.add(field);
+    }
   }
   const keptLookups = describe.fields.filter((field) => isParentLookup(field) && !rewritten.has(field));
 
-  const copiesOfRow = ({ record }: SentRow): Iterable<Row> => index.equalTo(record, filledFields(describe, record));
-  const copiesOfOurRecord = (row: SentRow): Iterable<Row> =>
+  const copiesOfRow = ({ record }: SentRow): Iterable<string> => index.equalTo(record, filledFields(describe, record));
+  const copiesOfOurRecord = (row: SentRow): Iterable<string> =>
     ours.has(row) ? index.equalTo(ours.get(row)!, filledFields(describe, row.record)) : [];
   // A trigger may give each record another serial number or another parent, so only the other values count.
-  const withKeptValues = (row: SentRow): Iterable<Row> => {
+  const withKeptValues = (row: SentRow): Iterable<string> => {
     if (!ours.has(row)) return [];
     const kept = filledFields(describe, row.record).filter((field) => !rewritten.has(field));
     const fields = kept.some(holdsText) ? kept.filter((field) => !isLookup(field)) : kept;
@@ -91,19 +89,18 @@ function takeSuspects(
         row.record[field.name] &&
         containsValue(field, row.record[field.name], ours.get(row)![field.name]),
     );
-    return index
-      .containing(row.record, [...extended, ...fields])
-      .filter((record) => fields.every((field) => isEqual(field, row.record, record)))
-      .filter((record) => !hasAnotherLoadsParent(context, keptLookups, row, record));
+    return index.containing(row.record, [...extended, ...fields]).filter((id) => {
+      const record = index.get(id);
+      const hasKeptValues = fields.every((field) => isEqual(field, row.record[field.name], record[field.name]));
+      return hasKeptValues && !hasAnotherLoadsParent(context, keptLookups, row, record);
+    });
   };
 
-  const suspects = new Map<SentRow, Row>();
-  const rows = identicalRows(search.request.rows).flat();
+  const suspects = new Map<SentRow, string>();
+  const rows = identicalRows(request.rows).flat();
   for (const recordsLike of [copiesOfRow, copiesOfOurRecord, withKeptValues]) {
     for (const row of rows.filter((one) => !suspects.has(one))) {
-      const suspect = Iterator.from(recordsLike(row)).find(
-        (record) => free.has(record) && search.candidates.has(record),
-      );
+      const suspect = Iterator.from(recordsLike(row)).find((id) => free.has(id) && records.isCandidate(request, id));
       if (!suspect) continue;
       suspects.set(row, suspect);
       free.delete(suspect);

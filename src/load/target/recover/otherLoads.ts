@@ -1,12 +1,15 @@
-// Another pipeline may load the same files as the same user. Its records equal ours, but their relatives give them away:
-// a load goes on to add children, which a request that got no response never does.
-import { idsIn, type Row } from '../../../core/row.ts';
+// Another pipeline may load the same files as the same user. Its records equal ours, but they may be too new, or their
+// relatives give them away: a load goes on to add children, which a request that got no response never does.
+import type { Row } from '../../../core/row.ts';
 import { ignoreRefusal } from '../../../org/faults.ts';
+import { LONGEST_CALL_MS } from '../../../org/retryTiming.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import { holdsText } from '../../model/storedValues.ts';
 import type { CheckContext } from '../context.ts';
-import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
-import { filledFields } from './values.ts';
+import type { ChildSample, PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
+import type { UnaccountedRecords } from './unaccounted.ts';
+import { filledFields, isParentLookup } from './values.ts';
+import { plausibleDuration } from './wait.ts';
 
 const PARENTS_CONSIDERED = 20;
 const PARENTS_SAMPLED = 3;
@@ -41,23 +44,42 @@ const byLookup = (samples: ChildSample[]): ChildSample[][] => [
   ...Map.groupBy(samples, ({ object, lookup }) => `${object}.${lookup}`).values(),
 ];
 
-/** Whether the records' children have all the sampled text already, although our job has not loaded those. */
-export async function haveSampledChildren(
-  context: CheckContext,
-  samples: ChildSample[],
-  records: Row[],
-): Promise<boolean> {
-  if (samples.length === 0 || records.length === 0) return false;
-  const found = byLookup(samples).map(async (ofLookup) => {
-    const { object, lookup } = ofLookup[0]!;
-    const fields = ofLookup.map(({ field }) => field);
-    const children = await readChildren(context, object, lookup, records, fields);
-    // A trigger may have added to the text, or changed its letter case.
-    return ofLookup.every(({ field, value }) =>
-      children.some((child) => child[field]?.toLowerCase().includes(value.trim().toLowerCase())),
-    );
+/** The paired rows whose records look like those of another load. `pairs` has the id of each row's record. */
+export async function rowsOfAnotherLoad(records: UnaccountedRecords, pairs: Map<SentRow, string>): Promise<SentRow[]> {
+  const { context, describe, index } = records;
+  const lookups = describe.fields.filter(isParentLookup);
+  const rowsByRequest = records.requests.map(async (request) => {
+    const paired = request.rows.filter((row) => pairs.has(row));
+    const looksForeign = (row: SentRow): boolean => {
+      const record = index.get(pairs.get(row)!);
+      return isTooNew(context, request, record) || hasAnotherLoadsParent(context, lookups, row, record);
+    };
+    const ids = paired.map((row) => pairs.get(row)!);
+    return paired.some(looksForeign) || (await haveSampledChildren(context, request.children, ids)) ? paired : [];
   });
-  return (await Promise.all(found)).every(Boolean);
+  return (await Promise.all(rowsByRequest)).flat();
+}
+
+/** Whether the record was created when the request, although it could still have been saved, had most likely ended. */
+function isTooNew(context: CheckContext, { object, baselineId, deadline }: PendingInsert, record: Row): boolean {
+  if (!context.journal.pendingWrites.baseline(baselineId).trustsCreatedDate) return false;
+  const latestStart = deadline - LONGEST_CALL_MS;
+  return Date.parse(record.CreatedDate!) > latestStart + plausibleDuration(context, object);
+}
+
+/** Whether the records' children have all the sampled text already, although our job has not loaded those. */
+async function haveSampledChildren(context: CheckContext, samples: ChildSample[], ids: string[]): Promise<boolean> {
+  const missing = new Set(samples);
+  const searches = byLookup(samples).map((ofLookup) =>
+    forEachChild(context, ofLookup, ids, (child) => {
+      for (const sample of ofLookup) {
+        // A trigger may have added to the text, or changed its letter case.
+        if (child[sample.field]?.toLowerCase().includes(sample.value.trim().toLowerCase())) missing.delete(sample);
+      }
+    }),
+  );
+  await Promise.all(searches);
+  return samples.length > 0 && missing.size === 0;
 }
 
 /** Whether the row was sent under a parent that our job loaded, and the record is under one that it does not know. */
@@ -81,30 +103,31 @@ export function hasAnotherLoadsParent(
 export async function haveLoadedChildren(
   context: CheckContext,
   samples: ChildSample[],
-  pairs: Array<{ ours: Row; suspect: Row }>,
+  pairs: Array<{ ours: string; suspect: string }>,
 ): Promise<boolean> {
-  const records = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
+  const ids = pairs.flatMap(({ ours, suspect }) => [ours, suspect]);
   const suspects = pairs.map(({ suspect }) => suspect);
   const found = byLookup(samples).map(async (ofLookup) => {
-    const { object, lookup } = ofLookup[0]!;
-    const children = Map.groupBy(await readChildren(context, object, lookup, records), (child) => child[lookup]);
-    const childrenOf = ({ Id }: Row): Row[] => children.get(Id) ?? [];
-    const loaded = pairs.filter(({ ours }) => childrenOf(ours).some(({ Id }) => context.journal.accountsFor(Id!)));
+    const { lookup } = ofLookup[0]!;
+    const childIds = new Map(ids.map((id) => [id, new Set<string>()]));
+    await forEachChild(context, ofLookup, ids, (child) => childIds.get(child[lookup]!)?.add(child.Id!));
+    const childrenOf = (id: string): string[] => [...childIds.get(id)!];
+    const loaded = pairs.filter(({ ours }) => childrenOf(ours).some((id) => context.journal.accountsFor(id)));
     const haveAsMany = loaded.every(({ ours, suspect }) => childrenOf(suspect).length >= childrenOf(ours).length);
     return loaded.length > 0 && haveAsMany && haveSampledChildren(context, ofLookup, suspects);
   });
   return (await Promise.all(found)).includes(true);
 }
 
-async function readChildren(
+/** Reads the sampled fields of the parents' children. The samples are all of one lookup. */
+async function forEachChild(
   { org }: CheckContext,
-  object: string,
-  lookup: string,
-  parents: Row[],
-  fields: string[] = [],
-): Promise<Row[]> {
-  const read = { object, fields: ['Id', lookup, ...fields] };
+  samples: ChildSample[],
+  parentIds: string[],
+  onChild: (child: Row) => void,
+): Promise<void> {
+  const { object, lookup } = samples[0]!;
+  const read = { object, fields: ['Id', lookup, ...samples.map(({ field }) => field)] };
   // Some lookups cannot be filtered by. Their children then prove nothing.
-  const children = await org.read.allByValues(read, lookup, idsIn(parents)).catch(ignoreRefusal);
-  return [...(children?.values() ?? [])];
+  await org.read.byValues(read, lookup, parentIds, (children) => children.forEach(onChild)).catch(ignoreRefusal);
 }

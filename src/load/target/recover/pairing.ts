@@ -2,28 +2,33 @@ import { sizeOfRow } from '../../../core/chunks.ts';
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
 import { holdsText } from '../../model/storedValues.ts';
-import type { SentRow } from '../../store/journal/pendingWrites.ts';
+import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { RecordIndex } from './recordIndex.ts';
-import { allCandidates, type RequestSearch } from './unaccounted.ts';
+import type { UnaccountedRecords } from './unaccounted.ts';
 import { filledFields, isLookup, isParentLookup, uniqueKeysOf } from './values.ts';
 
 /** Pairs the rows of requests that got no response with the records that they became, one to one. */
 export class RequestPairing {
-  readonly pairs = new Map<SentRow, Row>();
+  /** The id of each paired row's record. */
+  readonly pairs = new Map<SentRow, string>();
+  readonly #records: UnaccountedRecords;
   readonly #describe: ObjectDescribe;
-  readonly #searches: RequestSearch[];
-  readonly #searchOf = new Map<SentRow, RequestSearch>();
   readonly #index: RecordIndex;
-  readonly #taken = new Set<Row>();
+  readonly #requestOf = new Map<SentRow, PendingInsert>();
+  /** The candidates that no row has. */
+  readonly #leftOver: Set<string>;
+  /** A record that was in doubt is not paired when its rival has been deleted, because the user may have deleted ours. */
+  readonly #uncertain: Set<string>;
   /** The fields by which each row without a unique key was paired. */
   readonly #pairedBy = new Map<SentRow, FieldDescribe[]>();
 
-  /** No record that fails `mayAdopt` is paired. */
-  constructor(describe: ObjectDescribe, searches: RequestSearch[], mayAdopt: (record: Row) => boolean) {
-    this.#describe = describe;
-    this.#searches = searches;
-    for (const search of searches) for (const row of search.request.rows) this.#searchOf.set(row, search);
-    this.#index = new RecordIndex(allCandidates(searches).filter(mayAdopt));
+  constructor(records: UnaccountedRecords) {
+    this.#records = records;
+    this.#describe = records.describe;
+    this.#index = records.index;
+    for (const request of records.requests) for (const row of request.rows) this.#requestOf.set(row, request);
+    this.#leftOver = records.candidatesOf();
+    this.#uncertain = new Set(this.#leftOver.values().filter((id) => records.verdictOn(id) === 'uncertain'));
     this.#pairByUniqueKey();
     this.#pairCopies();
     this.#pairRewritten(() => true);
@@ -32,27 +37,27 @@ export class RequestPairing {
   }
 
   unpairedRows(): SentRow[] {
-    return [...this.#searchOf.keys()].filter((row) => !this.pairs.has(row));
+    return [...this.#requestOf.keys()].filter((row) => !this.pairs.has(row));
   }
 
   /** The records that fit a paired row as well as its own record does, so that either may be someone else's. */
-  rivals(): Map<SentRow, Row[]> {
-    const index = new RecordIndex(this.leftovers([...this.#searchOf.keys()]));
-    const rivals = new Map<SentRow, Row[]>();
+  rivals(): Map<SentRow, string[]> {
+    const rivals = new Map<SentRow, string[]>();
     for (const rows of identicalRows([...this.#pairedBy.keys()])) {
-      const own = this.pairs.get(rows[0]!)!;
-      const records = index
+      const own = this.#index.get(this.pairs.get(rows[0]!)!);
+      const ids = this.#index
         .equalTo(own, this.#pairedBy.get(rows[0]!)!)
-        .filter((record) => rows.some((row) => this.#isCandidate(row, record)))
+        .filter((id) => rows.some((row) => this.#isLeftOverFor(row, id)))
         .toArray();
-      if (records.length > 0) for (const row of rows) rivals.set(row, records);
+      if (ids.length > 0) for (const row of rows) rivals.set(row, ids);
     }
     return rivals;
   }
 
   /** The candidates of these rows that no row was paired with. */
-  leftovers(rows: SentRow[]): Row[] {
-    return allCandidates(rows.map((row) => this.#searchOf.get(row)!)).filter((record) => !this.#taken.has(record));
+  leftovers(rows: SentRow[]): string[] {
+    const candidates = this.#records.candidatesOf(rows.map((row) => this.#requestOf.get(row)!));
+    return [...candidates].filter((id) => this.#leftOver.has(id));
   }
 
   #pairByUniqueKey(): void {
@@ -73,40 +78,40 @@ export class RequestPairing {
 
   /** Ignores the fields that the org rewrote. That is weaker proof, so it counts only if it pairs a whole request. */
   #pairRewritten(isUsable: (field: FieldDescribe) => boolean): void {
+    if (this.#leftOver.size === 0) return;
     const unpaired = this.unpairedRows();
-    const keptFields = new Map<RequestSearch, Set<FieldDescribe>>();
-    for (const [search, rows] of Map.groupBy(unpaired, (row) => this.#searchOf.get(row)!)) {
+    const rowsByRequest = Map.groupBy(unpaired, (row) => this.#requestOf.get(row)!);
+    const keptFields = new Map<PendingInsert, Set<FieldDescribe>>();
+    for (const [request, rows] of rowsByRequest) {
       const kept = this.#describe.fields.filter((field) => isUsable(field) && this.#wasKept(field, rows));
-      keptFields.set(search, new Set(kept));
+      keptFields.set(request, new Set(kept));
     }
 
-    const waiting = new Set(unpaired.map(({ record }) => record));
-    const sentIndex = new RecordIndex([...waiting]);
+    // The rows have no ids, so the index knows them by their positions.
+    const sentIndex = new RecordIndex(this.#records.context, this.#describe);
+    unpaired.forEach(({ record }, position) => sentIndex.add(String(position), record));
     for (const rows of identicalRows(unpaired)) {
       const { record } = rows[0]!;
-      const kept = keptFields.get(this.#searchOf.get(rows[0]!)!)!;
+      const kept = keptFields.get(this.#requestOf.get(rows[0]!)!)!;
       const fields = filledFields(this.#describe, record).filter((field) => kept.has(field));
       if (!this.#canIdentify(fields, record)) continue;
-      const own = new Set(rows.map((row) => row.record));
       // If another row has the same remaining values, nothing says which of the two a record came from.
-      if (sentIndex.containing(record, fields).some((other) => waiting.has(other) && !own.has(other))) continue;
-      for (const row of this.#take(rows, this.#index.containing(record, fields))) {
-        this.#pairedBy.set(row, fields);
-        waiting.delete(row.record);
-      }
+      const rowsWithValues = sentIndex.containing(record, fields).map((position) => unpaired[Number(position)]!);
+      if (rowsWithValues.some((other) => !this.pairs.has(other) && !rows.includes(other))) continue;
+      for (const row of this.#take(rows, this.#index.containing(record, fields))) this.#pairedBy.set(row, fields);
     }
 
-    const incomplete = new Set(
-      this.#searches.filter(({ request }) => !request.rows.every((row) => this.pairs.has(row))),
-    );
-    for (const row of unpaired) if (incomplete.has(this.#searchOf.get(row)!)) this.#release(row);
+    for (const rows of rowsByRequest.values()) {
+      const paired = rows.filter((row) => this.pairs.has(row));
+      if (paired.length < rows.length) paired.forEach((row) => this.#release(row));
+    }
   }
 
   /** Whether each value that the rows sent in the field is in some free record. */
   #wasKept(field: FieldDescribe, rows: SentRow[]): boolean {
     const oneForEachValue = new Map(rows.map((row) => [row.record[field.name], row]));
     return oneForEachValue.entries().every(([value, row]) => {
-      return !value || this.#index.containing(row.record, [field]).some((record) => this.#isFree(row, record));
+      return !value || this.#index.containing(row.record, [field]).some((id) => this.#mayTake(row, id));
     });
   }
 
@@ -118,34 +123,34 @@ export class RequestPairing {
   }
 
   /** Gives the records to the rows, which are interchangeable, and returns the rows that got one. */
-  #take(rows: SentRow[], records: Iterable<Row>): SentRow[] {
+  #take(rows: SentRow[], ids: Iterable<string>): SentRow[] {
     // A later request has fewer candidates, so its rows choose first.
     const waiting = rows.filter((row) => !this.pairs.has(row)).reverse();
     const served: SentRow[] = [];
-    for (const record of records) {
+    for (const id of ids) {
       if (waiting.length === 0) break;
-      const position = waiting.findIndex((row) => this.#isFree(row, record));
+      const position = waiting.findIndex((row) => this.#mayTake(row, id));
       if (position < 0) continue;
       const [row] = waiting.splice(position, 1);
-      this.pairs.set(row!, record);
-      this.#taken.add(record);
+      this.pairs.set(row!, id);
+      this.#leftOver.delete(id);
       served.push(row!);
     }
     return served;
   }
 
   #release(row: SentRow): void {
-    this.#taken.delete(this.pairs.get(row)!);
+    this.#leftOver.add(this.pairs.get(row)!);
     this.pairs.delete(row);
     this.#pairedBy.delete(row);
   }
 
-  #isFree(row: SentRow, record: Row): boolean {
-    return !this.#taken.has(record) && this.#isCandidate(row, record);
+  #mayTake(row: SentRow, id: string): boolean {
+    return this.#isLeftOverFor(row, id) && !this.#uncertain.has(id);
   }
 
-  #isCandidate(row: SentRow, record: Row): boolean {
-    return this.#searchOf.get(row)!.candidates.has(record);
+  #isLeftOverFor(row: SentRow, id: string): boolean {
+    return this.#leftOver.has(id) && this.#records.isCandidate(this.#requestOf.get(row)!, id);
   }
 }
 

@@ -1,20 +1,18 @@
 // Finds out what the inserts that got no response did. The same code serves within a run and after a kill.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../../../core/messages.ts';
-import type { Row } from '../../../core/row.ts';
 import type { BulkWriter } from '../../../org/bulkWriter.ts';
 import { quietTime } from '../../../org/retryTiming.ts';
 import type { WriteResult } from '../../../org/writer.ts';
-import type { ObjectDescribe } from '../../../schema/describe.ts';
 import { isAutoCreated } from '../../../schema/rules.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { ignoreUnanswered } from '../../../org/errors.ts';
 import { unknownOutcomeError } from './errors.ts';
-import { hasAnotherLoadsParent, haveSampledChildren } from './otherLoads.ts';
+import { rowsOfAnotherLoad } from './otherLoads.ts';
 import { RequestPairing } from './pairing.ts';
-import { allCandidates, searchFor, verdictOn, type RequestSearch } from './unaccounted.ts';
-import { asUserSees, isParentLookup, hasUniqueKey } from './values.ts';
+import { UnaccountedRecords } from './unaccounted.ts';
+import { asUserSees, hasUniqueKey } from './values.ts';
 import { remainingWait } from './wait.ts';
 
 const messages = bundle('load.recover');
@@ -61,12 +59,12 @@ export async function reconcilePendingInserts(
   for (const [object, requests] of Map.groupBy(toSearch, (request) => request.object)) {
     const describe = await org.catalog.describe(object);
     const searchedAt = org.http.orgTime();
-    const pairs = describe ? await findRecords(context, describe, requests, options) : new Map<SentRow, Row>();
+    const pairs = describe && (await findRecords(new UnaccountedRecords(context, describe, requests), options));
     journal.transaction(() => {
       for (const request of requests) {
-        const ids = request.rows.map((row) => pairs.get(row)?.Id ?? undefined);
+        const ids = request.rows.map((row) => pairs?.get(row));
         journal.closeInsert(request, ids);
-        const absent = request.rows.filter((row) => !pairs.has(row));
+        const absent = request.rows.filter((row) => !pairs?.has(row));
         if (absent.length > 0 && searchedAt <= request.deadline) journal.watchInsert(request, absent);
       }
     });
@@ -80,105 +78,69 @@ export async function reconcilePendingInserts(
 export async function adoptLateRecords(context: CheckContext, watched: PendingInsert[]): Promise<Map<string, string>> {
   const { journal, org } = context;
   const adopted = new Map<string, string>();
-  for (const [object, requests] of Map.groupBy(watched, (request) => request.object)) {
+  for (const request of watched) {
+    const { object } = request;
     const describe = await org.catalog.describe(object);
-    if (!describe) continue;
-    for (const request of requests) {
-      const lacksRecord = ({ identity }: SentRow): boolean => !journal.idMap.get(object, identity);
-      const waiting = { ...request, rows: request.rows.filter(lacksRecord) };
-      if (waiting.rows.length === 0) continue;
-      const pairing = pair(context, describe, await searchFor(context, describe, [waiting]));
-      const unsure = new Set([
-        ...pairing.rivals().keys(),
-        ...(await rowsOfAnotherLoad(context, describe, [waiting], pairing)),
-      ]);
-      for (const [row, { Id }] of pairing.pairs) {
-        if (unsure.has(row)) continue;
-        // Another batch of this run may have adopted the record while this search was under way.
-        if (lacksRecord(row)) journal.noteInserted(object, row, Id!);
-        adopted.set(row.identity, Id!);
-      }
+    const lacksRecord = ({ identity }: SentRow): boolean => !journal.idMap.get(object, identity);
+    const rows = request.rows.filter(lacksRecord);
+    if (!describe || rows.length === 0) continue;
+    const records = new UnaccountedRecords(context, describe, [{ ...request, rows }]);
+    await records.search();
+    const pairing = new RequestPairing(records);
+    const unsure = new Set([...pairing.rivals().keys(), ...(await rowsOfAnotherLoad(records, pairing.pairs))]);
+    for (const [row, id] of pairing.pairs) {
+      if (unsure.has(row)) continue;
+      // Another batch of this run may have adopted the record while this search was under way.
+      if (lacksRecord(row)) journal.noteInserted(object, row, id);
+      adopted.set(row.identity, id);
     }
   }
   return adopted;
 }
 
-/** A record that was in doubt stays so when its rival is deleted, because the user may have deleted ours. */
-function pair(context: CheckContext, describe: ObjectDescribe, searches: RequestSearch[]): RequestPairing {
-  return new RequestPairing(describe, searches, (record) => verdictOn(context, describe, record) !== 'uncertain');
-}
-
+/** Returns the id of each saved row's record. */
 async function findRecords(
-  context: CheckContext,
-  describe: ObjectDescribe,
-  requests: PendingInsert[],
+  records: UnaccountedRecords,
   { resuming, resendUnknown }: ReconcileOptions,
-): Promise<Map<SentRow, Row>> {
-  const pairing = await waitAndPair(context, describe, requests);
+): Promise<Map<SentRow, string>> {
+  const { context, describe, index } = records;
+  const pairing = await waitAndPair(records);
   const { pairs } = pairing;
   const rivals = pairing.rivals();
-  const contested = [
-    ...rivals.keys(),
-    ...(resuming ? await rowsOfAnotherLoad(context, describe, requests, pairing) : []),
-  ];
+  const contested = [...rivals.keys(), ...(resuming ? await rowsOfAnotherLoad(records, pairs) : [])];
 
   // A row with a unique key is never in doubt. It is safe to send again, since the org refuses a second record.
   const lacksKey = (row: SentRow): boolean => !hasUniqueKey(describe, row);
   const absent = pairing.unpairedRows().filter(lacksKey);
-  const unexplained = pairing.leftovers(absent).filter((record) => !isAutoCreated(describe, record));
+  const unexplained = pairing.leftovers(absent).filter((id) => !isAutoCreated(describe, index.get(id)));
   const rowsInDoubt = new Set([...contested.filter(lacksKey), ...(unexplained.length > 0 ? absent : [])]);
   const recordsInDoubt = new Set([
     ...unexplained,
-    ...new Set(rivals.values()).values().flatMap((records) => records),
-    ...rowsInDoubt.values().flatMap((row) => (pairs.has(row) ? [pairs.get(row)!] : [])),
+    ...new Set(rivals.values()).values().flatMap((ids) => ids),
+    ...[...rowsInDoubt].flatMap((row) => pairs.get(row) ?? []),
   ]);
   for (const row of contested) pairs.delete(row);
   if (rowsInDoubt.size === 0) return pairs;
 
-  const ids = [...recordsInDoubt].map((record) => asUserSees(describe.name, record).id);
+  const ids = [...recordsInDoubt].map((id) => asUserSees(describe.name, index.get(id)).id);
   context.journal.pendingWrites.noteVerdict(resendUnknown ? 'notOurs' : 'uncertain', ids);
   if (!resendUnknown) throw unknownOutcomeError(describe.name, [...rowsInDoubt], ids);
   return pairs;
 }
 
 /** Looks again and again while a request may still be running. Rows with a unique key need no wait. */
-async function waitAndPair(
-  context: CheckContext,
-  describe: ObjectDescribe,
-  requests: PendingInsert[],
-): Promise<RequestPairing> {
+async function waitAndPair(records: UnaccountedRecords): Promise<RequestPairing> {
   let seenBefore: number | undefined;
   let extraLooks = 0;
   for (;;) {
-    const wait = remainingWait(context, requests);
-    const searches = await searchFor(context, describe, requests);
-    const pairing = pair(context, describe, searches);
-    if (pairing.unpairedRows().every((row) => hasUniqueKey(describe, row))) return pairing;
-    const seen = allCandidates(searches).length;
+    const wait = remainingWait(records.context, records.requests);
+    await records.search();
+    const pairing = new RequestPairing(records);
+    if (pairing.unpairedRows().every((row) => hasUniqueKey(records.describe, row))) return pairing;
+    const seen = records.candidatesOf().size;
     if (wait === 0 && (seen === seenBefore || extraLooks === MAX_EXTRA_LOOKS)) return pairing;
     if (wait === 0) extraLooks++;
     seenBefore = seen;
     await sleep(Math.max(quietTime(), wait / 2));
   }
-}
-
-/** The paired rows whose records look like those of another pipeline that loaded the same files. */
-async function rowsOfAnotherLoad(
-  context: CheckContext,
-  describe: ObjectDescribe,
-  requests: PendingInsert[],
-  { pairs }: RequestPairing,
-): Promise<SentRow[]> {
-  const lookups = describe.fields.filter(isParentLookup);
-  const rowsByRequest = await Promise.all(
-    requests.map(async ({ rows, children }) => {
-      const paired = rows.filter((row) => pairs.has(row));
-      const records = paired.map((row) => pairs.get(row)!);
-      const isAnotherLoad =
-        paired.some((row) => hasAnotherLoadsParent(context, lookups, row, pairs.get(row)!)) ||
-        (await haveSampledChildren(context, children, records));
-      return isAnotherLoad ? paired : [];
-    }),
-  );
-  return rowsByRequest.flat();
 }

@@ -5,13 +5,14 @@ import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
 /** A request may be this many times slower than the slowest recent one, since it may wait for locks too. */
 const SLOWDOWN = 3;
 
-/** How many more milliseconds to wait for the records of these requests. The slower an object's writes are, the longer. */
-export function remainingWait(
-  context: CheckContext,
-  requests: Array<Pick<PendingInsert, 'object' | 'waitingSince' | 'deadline'>>,
-): number {
+/** For how many milliseconds a request may plausibly run. The slower an object's writes are, the longer. */
+export const plausibleDuration = ({ journal }: CheckContext, object: string): number =>
+  Math.max(quietTime(), SLOWDOWN * journal.pendingWrites.writeTime(object));
+
+/** How many more milliseconds to wait for the records of these requests. */
+export function remainingWait(context: CheckContext, requests: PendingInsert[]): number {
   const waits = requests.map(({ object, waitingSince, deadline }) => {
-    const wait = Math.max(quietTime(), SLOWDOWN * context.journal.pendingWrites.writeTime(object));
+    const wait = plausibleDuration(context, object);
     return Math.min(waitingSince + wait - Date.now(), wait, deadline - context.org.http.orgTime());
   });
   return Math.max(0, ...waits);
