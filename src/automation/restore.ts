@@ -38,7 +38,7 @@ export function callsToRestore(switches: Switch[]): number {
 export type Restoration = { restored: Switch[]; failures: SwitchFailure[] };
 
 /** `unsettled`: those of the switches that a request of `userId` may still switch off. */
-type Restore = { switches: Switch[]; unsettled: Switch[]; userId: string; deployId?: string };
+type RestoreRequest = { switches: Switch[]; unsettled: Switch[]; userId: string; deployId?: string };
 
 /** Restores what the journal says this folder has paused, and deletes the File if nothing has failed. */
 export async function restorePause({ api, record, save }: Pause): Promise<Restoration> {
@@ -91,7 +91,7 @@ export async function restoreFromFile(api: SetupApi, file: ListFile): Promise<Re
 export const describeFailures = (failures: SwitchFailure[]): string[] =>
   failures.map(({ item, cause }) => messages.getMessage('notRestored', [instructionFor(item), cause]));
 
-async function restoreAll(api: SetupApi, restore: Restore): Promise<Restoration> {
+async function restoreAll(api: SetupApi, restore: RestoreRequest): Promise<Restoration> {
   if (restore.unsettled.length > 0) await api.org.http.pause(quietTime());
   const all: Restoration = { restored: [], failures: [] };
   let outage: unknown;
@@ -109,7 +109,7 @@ async function restoreAll(api: SetupApi, restore: Restore): Promise<Restoration>
   return all;
 }
 
-async function switchOn(api: SetupApi, switcher: Switcher, restore: Restore): Promise<Restoration> {
+async function switchOn(api: SetupApi, switcher: Switcher, restore: RestoreRequest): Promise<Restoration> {
   const { switches, unsettled, userId, deployId } = restore;
   const stillPaused = (items: Switch[]): Promise<Switch[]> => thoseIn('paused', api, switcher, items);
   let paused = await stillPaused(switches);

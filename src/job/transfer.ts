@@ -116,15 +116,8 @@ async function exportInto(
 ): Promise<ExportResult> {
   const showDetail = (text: string): void => context.progress.detail(text);
   remove(into);
-  const result = await exportSubset(
-    { ...context, org: source.org, progress: { stage: showDetail, detail: showDetail } },
-    context.state,
-    {
-      into,
-      restart,
-      sourceFolders: source.folders,
-    },
-  );
+  const ofSource = { ...context, org: source.org, progress: { stage: showDetail, detail: showDetail } };
+  const result = await exportSubset(ofSource, context.state, { into, restart, sourceFolders: source.folders });
   mkdirSync(into, { recursive: true });
   return result;
 }

@@ -106,7 +106,7 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   if (objects.length > 0) {
     await options.confirm({
       counts,
-      forcedCount: undoPlan.forcedCount,
+      forcedCount: context.stage.deletes.totals({ kind: 'forced' }).selected,
       ignoredChildren: [...deletion.uncountedObjects].filter((object) =>
         options.ignoredChildren.some((name) => sameName(name, object)),
       ),

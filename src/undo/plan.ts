@@ -53,13 +53,13 @@ export async function planUndo(
       // Where the import set audit fields, LastModifiedDate is the source's, and only SystemModstamp is the import's.
       const saved = after.LastModifiedDate && record.SystemModstamp;
       if (importEnded && saved && saved > importEnded) importEnded = saved;
+      deletion.list.add(object, id, { kind: 'undo' });
     } else if (force) {
-      undoPlan.markForced(id);
+      deletion.list.add(object, id, { kind: 'forced' });
     } else {
       forcibleCount++;
-      return undoPlan.keep({ object, id, cause: 'changed' });
+      undoPlan.keep({ object, id, cause: 'changed' });
     }
-    deletion.list.add(object, id, { kind: 'undo' });
   });
   await dropDeletedParents(context);
   await keepReferencedRecords(context, deletion, importEnded);

@@ -8,6 +8,8 @@ export type DeleteReason =
   | { kind: 'files'; set: number }
   /** The import that is being undone inserted it. */
   | { kind: 'undo' }
+  /** The same, but it has changed since, and undo has `--force`. */
+  | { kind: 'forced' }
   /** CPQ's triggers created it, and the files hold such a record too. */
   | { kind: 'cpq' }
   /** The org deletes it along with its parent. */

@@ -5,8 +5,7 @@ import type { KeptBecause } from '../model/undo.ts';
 const SCHEMA = `
   CREATE TABLE restores (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, record TEXT, state TEXT DEFAULT 'pending', error TEXT);
   CREATE TABLE kept (n INTEGER PRIMARY KEY, id TEXT UNIQUE, object TEXT, cause TEXT, dependents TEXT);
-  CREATE TABLE fingerprintChecks (id TEXT PRIMARY KEY, isUnchanged INT) WITHOUT ROWID;
-  CREATE TABLE forced (id TEXT PRIMARY KEY) WITHOUT ROWID;`;
+  CREATE TABLE fingerprintChecks (id TEXT PRIMARY KEY, isUnchanged INT) WITHOUT ROWID;`;
 
 /** The old values to write back to a record. A file that only gets its old bytes back has none. */
 export type Restore = { object: string; id: string; values: Row };
@@ -117,15 +116,6 @@ export class UndoPlan {
     const check = this.#db.get<{ isUnchanged: number }>('SELECT isUnchanged FROM fingerprintChecks WHERE id = ?', id);
     if (!check) return 'unknown';
     return check.isUnchanged ? 'unchanged' : 'changed';
-  }
-
-  /** The record has changed since the import, and is to be deleted all the same. */
-  markForced(id: string): void {
-    this.#db.run('INSERT OR IGNORE INTO forced VALUES (?)', id);
-  }
-
-  get forcedCount(): number {
-    return this.#db.number('SELECT count(*) FROM forced WHERE id NOT IN (SELECT id FROM kept)');
   }
 
   totalsByObject(): Array<{ object: string; toRestore: number; restored: number; failed: number; kept: number }> {
