@@ -16,7 +16,7 @@ import { UndoLog } from './journal/undoLog.ts';
 
 /** Exclusive locking spares SQLite a shared-memory file, which on a full disk fails with an error that does not say so. */
 const SETTINGS = `PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
-  PRAGMA cache_size = -16000`;
+  PRAGMA cache_size = -8000`;
 
 /** What `.subset/` remembers of one target org. Its own methods are the changes that span several of its stores. */
 export class Journal {
