@@ -25,8 +25,6 @@ export function asStored({ type }: FieldDescribe, value: Value): string | null {
 export const sameValue = (field: FieldDescribe, a: Value, b: Value): boolean =>
   a === b || asStored(field, a) === asStored(field, b);
 
-export { holdsText };
-
 /**
  * Whether the record's value is the one sent, or is that text after a trigger has added words or changed the letter
  * case. `ACME 1 (new)` contains `Acme 1`, but `Acme 12` does not.

@@ -1,7 +1,7 @@
 // A watched request may create its records after its rows have been sent again. This finds such duplicates.
 import type { Row } from '../../../core/row.ts';
-import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
-import { containsValue, holdsText } from '../../model/storedValues.ts';
+import { holdsText, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
+import { containsValue } from '../../model/storedValues.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { nameOfSentRow, type LateDuplicate } from './errors.ts';

@@ -3,8 +3,7 @@
 import type { Row } from '../../../core/row.ts';
 import { ignoreRefusal } from '../../../org/faults.ts';
 import { LONGEST_CALL_MS } from '../../../org/retryTiming.ts';
-import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
-import { holdsText } from '../../model/storedValues.ts';
+import { fieldOf, holdsText, type FieldDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
 import type { ChildSample, PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import type { UnaccountedRecords } from './unaccounted.ts';

@@ -1,7 +1,6 @@
 import { sizeOfRow } from '../../../core/chunks.ts';
 import type { Row } from '../../../core/row.ts';
-import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
-import { holdsText } from '../../model/storedValues.ts';
+import { holdsText, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { RecordIndex } from './recordIndex.ts';
 import type { UnaccountedRecords } from './unaccounted.ts';

@@ -1,6 +1,6 @@
 import type { Row } from '../../../core/row.ts';
-import type { FieldDescribe, ObjectDescribe } from '../../../schema/describe.ts';
-import { asStored, containsValue, holdsText, sameValue, type Value } from '../../model/storedValues.ts';
+import { holdsText, type FieldDescribe, type ObjectDescribe } from '../../../schema/describe.ts';
+import { asStored, containsValue, sameValue, type Value } from '../../model/storedValues.ts';
 import type { IndexedRecords } from '../../store/indexedRecords.ts';
 import type { CheckContext } from '../context.ts';
 import { filledFields } from './values.ts';

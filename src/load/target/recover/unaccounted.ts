@@ -1,8 +1,7 @@
 import type { Row } from '../../../core/row.ts';
 import { allOf, type Select } from '../../../org/soql.ts';
-import type { ObjectDescribe } from '../../../schema/describe.ts';
+import { holdsText, type ObjectDescribe } from '../../../schema/describe.ts';
 import { ruleOf } from '../../../schema/rules.ts';
-import { holdsText } from '../../model/storedValues.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert, Verdict } from '../../store/journal/pendingWrites.ts';
 import { timeLiteral } from './baseline.ts';
