@@ -5,16 +5,9 @@ import { ruleOf } from '../schema/rules.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
 import { idFieldsOf } from '../schema/textIds.ts';
 import { isPersonName } from '../transform/mask/masksByField.ts';
+import { describeKind, traitsOf, type PersonalKind } from './kinds.ts';
 import { hasCodeField, patternFor } from './patterns.ts';
-import {
-  CATALOGUE_OBJECTS,
-  describeKind,
-  holdsTypedText,
-  PEOPLE,
-  personalKindOf,
-  wordsOf,
-  type PersonalKind,
-} from './personalFields.ts';
+import { CATALOGUE_OBJECTS, holdsTypedText, PEOPLE, personalKindOf, wordsOf } from './personalFields.ts';
 import type { SampleVerdict } from './sampledValues.ts';
 
 const messages = bundle('privacy');
@@ -50,11 +43,6 @@ const PERSON_OBJECT =
 /** Only a person has these. A region's `Manager_Last_Name__c` does not make the region one. */
 const PERSON_FIELD = /^(first ?name|last ?name|surname|ssn|dob|date of birth|birth ?date)$|^(social security|passport)/;
 
-/** On reference data these describe a place, a product or a rule: a tax rule's city, or an email template's subject. */
-const HARMLESS_IN_REFERENCE_DATA = new Set<PersonalKind>([
-  ...(['street', 'city', 'postalCode', 'latitude', 'longitude'] as const),
-  ...(['company', 'jobTitle', 'age', 'income', 'sensitive', 'freeText'] as const),
-]);
 const REMARKS = /\b(notes?|comments?|remarks?)$/;
 const CODE_NAME = /\b(code|sku|(external|erp|legacy) (id|key))$/;
 const LABEL_NAME = /\b(status|stage|type|category|tier|level|segment|currency|locale|language|region|state|country)$/;
@@ -78,7 +66,7 @@ export function needsSample(object: ObjectDescribe, field: FieldDescribe, isRefe
   if (!isEnteredByUsers(field)) return false;
   const kind = personalKindOf(object, field);
   if (!holdsTypedText(field)) return !kind && field.custom && /^(double|int|long|date)$/.test(field.type);
-  if (isReferenceData) return !kind || HARMLESS_IN_REFERENCE_DATA.has(kind);
+  if (isReferenceData) return !kind || traitsOf(kind).isHarmlessInReferenceData === true;
   return !kind && field.type === 'string';
 }
 
@@ -117,7 +105,7 @@ function kindThatCounts({ object, field, holds, sample }: Subject): PersonalKind
   if (object.custom && field.nameField && holds === 'people' && !sample?.areCodes) return 'fullName';
   const kind = personalKindOf(object, field);
   if (!kind || holds !== 'reference' || REMARKS.test(wordsOf(field.name))) return kind;
-  return HARMLESS_IN_REFERENCE_DATA.has(kind) ? undefined : kind;
+  return traitsOf(kind).isHarmlessInReferenceData ? undefined : kind;
 }
 
 /** Any compliance group counts, and any sensitivity but these two, since an org can add levels of its own. */

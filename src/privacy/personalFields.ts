@@ -1,43 +1,7 @@
 /** Tells from a field's type, name and label what personal data it holds. No value is looked at here. */
-import { bundle } from '../core/messages.ts';
 import { isNumeric } from '../core/numbers.ts';
 import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
-
-const messages = bundle('privacy');
-
-/** Each kind has a description under `kind.<kind>` in messages/privacy.md. */
-export type PersonalKind =
-  | 'firstName'
-  | 'lastName'
-  | 'fullName'
-  | 'nameSuffix'
-  | 'username'
-  | 'jobTitle'
-  | 'company'
-  | 'email'
-  | 'phone'
-  | 'street'
-  | 'city'
-  | 'postalCode'
-  | 'latitude'
-  | 'longitude'
-  | 'ipAddress'
-  | 'birthDate'
-  | 'birthYear'
-  | 'birthDay'
-  | 'age'
-  | 'income'
-  | 'nationalId'
-  | 'passport'
-  | 'iban'
-  | 'bankAccount'
-  | 'card'
-  | 'identifier'
-  | 'secret'
-  | 'sensitive'
-  | 'freeText';
-
-export const describeKind = (kind: PersonalKind): string => messages.getMessage(`kind.${kind}`);
+import type { PersonalKind } from './kinds.ts';
 
 /** The standard objects that hold people. An account can be a person too. */
 export const PEOPLE = ['Account', 'Contact', 'Individual', 'Lead'];

@@ -5,8 +5,9 @@ import { deletesByQuery, type Entry, type Plan } from '../plan/plan.ts';
 import { NAME_PARTS, sameName } from '../schema/describe.ts';
 import { defaultKey } from '../schema/keys.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
+import type { PersonalKind } from './kinds.ts';
 import { patternFor } from './patterns.ts';
-import { CATALOGUE_OBJECTS, personalKindOf, type PersonalKind } from './personalFields.ts';
+import { CATALOGUE_OBJECTS, personalKindOf } from './personalFields.ts';
 import { isListed, type FieldTreatment } from './treatments.ts';
 
 const messages = bundle('privacy');

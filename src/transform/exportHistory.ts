@@ -6,8 +6,9 @@ import type { Applied, ExportedFile } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';
 import type { CsvSettings, ObjectSet } from '../plan/plan.ts';
 
-export const fingerprintInNote = (transform: string, set: ObjectSet, fingerprint: string): string =>
-  `${transform}:${set.number}:${hash('sha256', fingerprint).slice(0, 16)}`;
+/** This is stored in users' `.subset/` folders. */
+export const fingerprintOfFilter = (set: ObjectSet, filter: string): string =>
+  `sourceRecordsFilter:${set.number}:${hash('sha256', filter).slice(0, 16)}`;
 
 /** Ties the fingerprints to the content of the file at `path`. */
 export const appliedTo = (path: string, csv: CsvSettings, fingerprints: string[]): Applied => ({
@@ -26,11 +27,11 @@ export class ExportHistory {
     this.#exported = exported;
   }
 
-  /** Whether export applied the transform, with these settings, to the set's rows. */
-  wasApplied(transform: string, set: ObjectSet, fingerprint: string): boolean {
+  /** Whether export applied this `sourceRecordsFilter` to the set's rows. */
+  wasFilteredBy(set: ObjectSet, filter: string): boolean {
     const { applied, filters } = this.#exported ?? {};
-    if (applied) return applied.fingerprints.includes(fingerprintInNote(transform, set, fingerprint));
-    return filters?.includes(fingerprint) ?? false;
+    if (applied) return applied.fingerprints.includes(fingerprintOfFilter(set, filter));
+    return filters?.includes(filter) ?? false;
   }
 
   /** Compares the file with the one that export wrote. A file with corrected cells still has the `sameRecords`. */

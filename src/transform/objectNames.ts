@@ -13,13 +13,11 @@ import { typeColumnOf, type Column } from './columns.ts';
 import type { ImportFile, ImportStep, RowTransform } from './rowTransform.ts';
 
 export const objectNames: RowTransform = {
-  id: 'objectNames',
   prepareImport: () => ({ bind: bindObjectNames }),
 };
 
 /** A package's record types have its namespace too, which is part of their key. */
 export const recordTypeNamespaces: RowTransform = {
-  id: 'recordTypeNamespaces',
   prepareImport: ({ org }) => ({ bind: (file) => bindRecordTypeNamespaces(org, file) }),
 };
 

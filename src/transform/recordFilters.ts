@@ -7,6 +7,7 @@ import type { Operand, Test } from '../source/conditions/comparison.ts';
 import { compileCondition } from '../source/conditions/evaluator.ts';
 import { parseCondition } from '../source/conditions/syntax.ts';
 import { MASKED_COLUMN, type Column } from './columns.ts';
+import { fingerprintOfFilter } from './exportHistory.ts';
 import type { ImportFile, ImportStep, ImportTransform, RowTransform } from './rowTransform.ts';
 
 const messages = bundle('transform');
@@ -17,18 +18,16 @@ type FilterKey = 'sourceRecordsFilter' | 'targetRecordsFilter';
 
 /** On export the org applies this filter, as SOQL. Import applies it to a file that has not been through it. */
 export const sourceRecordsFilter: RowTransform = {
-  id: 'sourceRecordsFilter',
   prepareImport: () => ({ bind: bindSourceFilter }),
   exportFingerprint(set, object) {
     // Two entries of one object share a file, so a filter holds for all its rows only if both have it.
     const entries = set.entries.filter((entry) => sameName(entry.object, object) && !entry.useSourceCsvFile);
-    const filters = new Set(entries.map((entry) => entry.sourceRecordsFilter));
-    return filters.size === 1 ? entries[0]?.sourceRecordsFilter : undefined;
+    const [filter, ...others] = new Set(entries.map((entry) => entry.sourceRecordsFilter));
+    return filter && others.length === 0 ? fingerprintOfFilter(set, filter) : undefined;
   },
 };
 
 export const targetRecordsFilter: RowTransform = {
-  id: 'targetRecordsFilter',
   prepareImport: () => ({ bind: (file) => bindFilter(file, 'targetRecordsFilter') }),
 };
 
@@ -42,7 +41,7 @@ async function bindSourceFilter(file: ImportFile): Promise<ImportStep | undefine
   const { set, entry, history, columns } = file;
   if (!entry?.sourceRecordsFilter || entry.useSourceCsvFile) return bindFilter(file, 'sourceRecordsFilter');
   const likeness = history.compare();
-  const wasApplied = history.wasApplied(sourceRecordsFilter.id, set, entry.sourceRecordsFilter);
+  const wasApplied = history.wasFilteredBy(set, entry.sourceRecordsFilter);
   if (wasApplied && likeness === 'unchanged') return undefined;
   try {
     return await bindFilter(file, 'sourceRecordsFilter');

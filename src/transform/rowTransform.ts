@@ -26,7 +26,6 @@ export type TransformContext = {
 export type ImportContext = TransformContext & { org: OrgClient; shiftDays?: number };
 
 export type RowTransform = {
-  id: string;
   /** Both run once for a job. They check the plan's settings, and give undefined if the plan does not use the transform. */
   prepareImport(context: ImportContext): ImportTransform | undefined | Promise<ImportTransform | undefined>;
   prepareExport?(context: TransformContext): Promise<ExportTransform | undefined>;

@@ -1,5 +1,4 @@
 import type { ObjectSet } from '../plan/plan.ts';
-import { fingerprintInNote } from './exportHistory.ts';
 import { masking } from './mask/masking.ts';
 import { objectNames, recordTypeNamespaces } from './objectNames.ts';
 import { overrides } from './overrides/overrides.ts';
@@ -55,7 +54,4 @@ export async function prepareExportTransform(context: TransformContext): Promise
 
 /** What export notes of the file that holds a set's rows of an object. */
 export const exportFingerprints = (set: ObjectSet, object: string): string[] =>
-  TRANSFORMS.flatMap((transform) => {
-    const fingerprint = transform.exportFingerprint?.(set, object);
-    return fingerprint ? [fingerprintInNote(transform.id, set, fingerprint)] : [];
-  });
+  TRANSFORMS.flatMap((transform) => transform.exportFingerprint?.(set, object) ?? []);

@@ -3,7 +3,6 @@ import type { ImportFile, ImportStep, RowTransform } from './rowTransform.ts';
 
 /** `allowFieldTruncation`: cuts text to the length of the target's field. */
 export const truncation: RowTransform = {
-  id: 'allowFieldTruncation',
   prepareImport: ({ plan }) => (plan.allowFieldTruncation ? { bind } : undefined),
 };
 

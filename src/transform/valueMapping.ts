@@ -16,7 +16,6 @@ const messages = bundle('transform');
 
 /** `useValuesMapping`: replaces values as `ValueMapping.csv` says. */
 export const valueMapping: RowTransform = {
-  id: 'useValuesMapping',
   prepareImport(context) {
     const { plan, diagnostics } = context;
     if (!plan.sets.some(({ entries }) => entries.some((entry) => entry.useValuesMapping))) return undefined;

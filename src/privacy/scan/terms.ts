@@ -4,7 +4,8 @@
  */
 import type { FieldMask } from '../../transform/mask/rules.ts';
 import { usesSecret } from '../../transform/mask/pattern.ts';
-import { holdsTypedText, personalKindOf, type PersonalKind } from '../personalFields.ts';
+import { traitsOf } from '../kinds.ts';
+import { holdsTypedText, personalKindOf } from '../personalFields.ts';
 
 /** What a masked field holds, as far as the scan cares. A `code` is an identifier of no known kind. */
 export type TermKind = 'firstName' | 'lastName' | 'fullName' | 'company' | 'identifier' | 'code';
@@ -26,29 +27,24 @@ const MIN_UNSPACED_LENGTH = 3;
 /** The digits of a phone number without its country code. */
 const PHONE_DIGITS = 10;
 
-const IDENTIFYING_KINDS = 'email phone street nationalId passport iban bankAccount card secret username ipAddress';
 const IDENTIFYING_PATTERNS =
   'email person_email phone street address address1 national_id passport iban bank_account card_number password username ip';
 
-/** By a field's `PersonalKind`, or by the name of its pattern. */
-const VALUE_KINDS = new Map<string, TermKind>([
-  ['firstName', 'firstName'],
+/** For a field whose name does not tell what it holds. */
+const KINDS_BY_PATTERN = new Map<string, TermKind>([
   ['first_name', 'firstName'],
-  ['lastName', 'lastName'],
   ['last_name', 'lastName'],
-  ['fullName', 'fullName'],
   ['full_name', 'fullName'],
   ['name', 'fullName'],
-  ['company', 'company'],
   ['company_name', 'company'],
-  ...`${IDENTIFYING_KINDS} ${IDENTIFYING_PATTERNS}`.split(' ').map((name) => [name, 'identifier'] as const),
+  ...IDENTIFYING_PATTERNS.split(' ').map((name) => [name, 'identifier'] as const),
 ]);
 
 /** Undefined for what is no name or identifier, such as a city, a date or a description. */
 export function valueKindOf({ object, field, pattern }: FieldMask): TermKind | undefined {
   if (pattern.type === 'builtIn' && pattern.kind === 'placeholder') return undefined;
-  const personal: PersonalKind | undefined = personalKindOf(object, field);
-  const known = VALUE_KINDS.get(personal ?? '') ?? (usesSecret(pattern) ? VALUE_KINDS.get(pattern.name) : undefined);
+  const personal = personalKindOf(object, field);
+  const known = traitsOf(personal).searchedAs ?? (usesSecret(pattern) ? KINDS_BY_PATTERN.get(pattern.name) : undefined);
   if (known || personal) return known;
   return holdsTypedText(field) || field.unique || field.externalId ? 'code' : undefined;
 }

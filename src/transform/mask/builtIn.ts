@@ -2,9 +2,8 @@
 import type { Plan } from '../../plan/plan.ts';
 import { holdsText, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { isEncryptedText } from '../../schema/encryptedText.ts';
-import { DEAD_DOMAIN, loadFaker } from './generators.ts';
-import type { Pattern } from './pattern.ts';
-import type { Cells } from './row.ts';
+import { DEAD_DOMAIN, fakerFor } from './generators.ts';
+import type { Cells, Pattern } from './pattern.ts';
 import type { FieldMask } from './rules.ts';
 import type { Secret } from './secret.ts';
 import { userDigest } from './userDigests.ts';
@@ -42,22 +41,18 @@ export function builtInKindOf(plan: Plan, object: ObjectDescribe, field: FieldDe
   return Object.hasOwn(FILE_LABELS, object.name) ? 'placeholder' : undefined;
 }
 
-export async function builtInMasks(plan: Plan, secret: Secret): Promise<BuiltInMasks> {
-  const faker = (await loadFaker())!;
+export function builtInMasks(plan: Plan, secret: Secret): BuiltInMasks {
+  const faker = fakerFor()!;
   // The salt is no secret. It follows from one only so that it stays the same from export to export.
   const salt = secret.digest('\0user salt').toString('hex', 0, 4);
   return (object, field) => {
     const kind = builtInKindOf(plan, object, field);
     if (!kind) return undefined;
-    const pattern: Pattern =
+    const make = (value: string, cells: Cells): string =>
       kind === 'userDigest'
-        ? { type: 'builtIn', kind, needs: [], make: (value) => userDigest(salt, field.name, value) }
-        : {
-            type: 'builtIn',
-            kind,
-            needs: idColumnsOf(object),
-            make: (value, cells) => placeholderFor(plan, { object, field }, value, cells),
-          };
+        ? userDigest(salt, field.name, value)
+        : placeholderFor(plan, { object, field }, value, cells);
+    const pattern: Pattern = { type: 'builtIn', kind, needs: kind === 'userDigest' ? [] : idColumnsOf(object), make };
     return { object, field, pattern, faker, fingerprint: 'privacy', sequence: kind, fillsEmpty: false };
   };
 }

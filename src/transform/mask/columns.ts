@@ -1,10 +1,10 @@
+import type { Row } from '../../core/row.ts';
+import type { OrgSchema } from '../../plan/namespaces.ts';
 import { fieldOf, lookupOf, NAME_PARTS, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { isPersonName, qualifiedName, type MasksByField } from './masksByField.ts';
 import { OBJECTS_WITH_BUILT_IN_MASKS, type BuiltInMasks } from './builtIn.ts';
-import type { DescribeCache } from './describeCache.ts';
 import { copiedPath, hidesItsFormula, masksInReach, sourcePaths } from './derivedFields.ts';
-import { usesSecret } from './pattern.ts';
-import type { Cells } from './row.ts';
+import { usesSecret, type Cells } from './pattern.ts';
 import type { FieldMask } from './rules.ts';
 import { rowIdColumnsOf, type ValueMask } from './value.ts';
 
@@ -26,7 +26,7 @@ const MAX_DEPTH = 12;
 /** Works out, for any column, whether it holds or repeats a masked value, and what to write in its place. */
 export class ColumnMaskers {
   readonly #byField: MasksByField;
-  readonly #describes: DescribeCache;
+  readonly #catalog: OrgSchema;
   readonly #builtIn?: BuiltInMasks;
   readonly #valueMask: (mask: FieldMask) => ValueMask;
   readonly #valueMasks: Map<FieldMask, ValueMask>;
@@ -34,30 +34,30 @@ export class ColumnMaskers {
 
   constructor(
     byField: MasksByField,
-    describes: DescribeCache,
+    catalog: OrgSchema,
     valueMask: (mask: FieldMask) => ValueMask,
     builtIn?: BuiltInMasks,
   ) {
     this.#builtIn = builtIn;
     this.#valueMask = valueMask;
     this.#byField = byField;
-    this.#describes = describes;
+    this.#catalog = catalog;
     this.#valueMasks = new Map([...byField.values()].map((mask) => [mask, valueMask(mask)]));
     this.#byObject = Map.groupBy(byField.values(), ({ object }) => object.name);
   }
 
   /** The maskers of those columns that need one. */
-  forColumns(object: ObjectDescribe, columns: string[]): Map<string, ColumnMasker> {
-    const maskers = new Map<string, ColumnMasker>();
-    for (const column of columns) {
-      const masker = this.#of(object, column);
-      if (masker) maskers.set(column, masker);
-    }
-    return maskers;
+  async forColumns(object: ObjectDescribe, columns: string[]): Promise<Map<string, ColumnMasker>> {
+    const maskers = await this.#ofEach(object, columns, 0);
+    return new Map(maskers.flatMap((masker, index) => (masker ? [[columns[index]!, masker]] : [])));
+  }
+
+  #ofEach(object: ObjectDescribe, columns: string[], depth: number): Promise<Array<ColumnMasker | undefined>> {
+    return Promise.all(columns.map((column) => this.#of(object, column, depth)));
   }
 
   /** `column` is a field, a path through lookups, or a composite key such as `Parent__r.$$A$B`. */
-  #of(object: ObjectDescribe, column: string, depth = 0): ColumnMasker | undefined {
+  async #of(object: ObjectDescribe, column: string, depth: number): Promise<ColumnMasker | undefined> {
     if (depth > MAX_DEPTH) return undefined;
     if (column.startsWith('$$')) return this.#ofComposite(object, column.slice(2).split('$'), depth);
     const [step = '', ...rest] = column.split('.');
@@ -115,16 +115,15 @@ export class ColumnMaskers {
     return parts.flatMap((part) => (part ? { column: part.field.name, masker: this.#ofMask(part)! } : []));
   }
 
-  #throughLookup(lookup: FieldDescribe, path: string, depth: number): ColumnMasker | undefined {
+  async #throughLookup(lookup: FieldDescribe, path: string, depth: number): Promise<ColumnMasker | undefined> {
     const { referenceTo, relationshipName } = lookup;
     const hasMasks = (name: string): boolean =>
       this.#byObject.has(name) || (this.#builtIn !== undefined && OBJECTS_WITH_BUILT_IN_MASKS.includes(name));
     const parents = referenceTo.length > FEW_PARENTS ? referenceTo.filter(hasMasks) : referenceTo;
     const byParent = new Map<string | null | undefined, ColumnMasker>();
-    for (const name of parents) {
-      const parent = this.#describes.get(name);
-      const masker = parent && this.#of(parent, path, depth + 1);
-      if (masker) byParent.set(name, masker);
+    for (const parent of await Promise.all(parents.map((name) => this.#catalog.describe(name)))) {
+      const masker = parent && (await this.#of(parent, path, depth + 1));
+      if (masker) byParent.set(parent.name, masker);
     }
     const [first] = byParent.values();
     if (!first) return undefined;
@@ -174,19 +173,24 @@ export class ColumnMaskers {
   }
 
   /** A field that copies a masked one gets the same masked value. One that is computed from it is emptied. */
-  #ofDerivedField(object: ObjectDescribe, field: FieldDescribe, depth: number): ColumnMasker | undefined {
+  async #ofDerivedField(
+    object: ObjectDescribe,
+    field: FieldDescribe,
+    depth: number,
+  ): Promise<ColumnMasker | undefined> {
     const path = copiedPath(object, field);
-    const copy = path && this.#of(object, path, depth + 1);
+    const copy = path && (await this.#of(object, path, depth + 1));
     if (copy && copy.masks.some(dependsOnRow)) return copy;
     if (copy) return { ...copy, needs: [], apply: (value, _cells, done) => value && copy.apply(value, asPerson, done) };
+    const sources = await this.#ofEach(object, [...new Set(sourcePaths(object, field))], depth + 1);
     const masks = hidesItsFormula(field)
       ? masksInReach(object, field, (name) => this.#byObject.get(name) ?? [])
-      : [...new Set(sourcePaths(object, field))].flatMap((source) => this.#of(object, source, depth + 1)?.masks ?? []);
+      : sources.flatMap((source) => source?.masks ?? []);
     return masks.length > 0 ? { masks: [...new Set(masks)], needs: [], empties: true, apply: () => null } : undefined;
   }
 
-  #ofComposite(object: ObjectDescribe, names: string[], depth: number): ColumnMasker | undefined {
-    const parts = names.map((name) => this.#of(object, name, depth + 1));
+  async #ofComposite(object: ObjectDescribe, names: string[], depth: number): Promise<ColumnMasker | undefined> {
+    const parts = await this.#ofEach(object, names, depth + 1);
     if (!parts.some(Boolean)) return undefined;
     return {
       masks: parts.flatMap((part) => part?.masks ?? []),
@@ -204,6 +208,16 @@ export class ColumnMaskers {
       },
     };
   }
+}
+
+/** Applies the masks that are not `done`. Every masker sees the real row, since one column's mask may depend on another's real value. */
+export function maskRow(row: Row, maskers: Map<string, ColumnMasker>, done: Set<string>): Row {
+  const masked = { ...row };
+  for (const [column, masker] of maskers) {
+    const isDue = done.size === 0 || masker.masks.some(({ fingerprint }) => !done.has(fingerprint));
+    if (isDue && row[column] !== undefined) masked[column] = masker.apply(row[column], (path) => row[path], done);
+  }
+  return masked;
 }
 
 /** For a value whose own row is out of sight: it may be a person account's. */

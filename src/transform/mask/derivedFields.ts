@@ -1,3 +1,4 @@
+/** The fields that the org fills from other fields, and that would give a masked value away. */
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
 import { kindOf } from './pattern.ts';
 import type { FieldMask } from './rules.ts';

@@ -1,4 +1,6 @@
+/** The patterns whose values come from faker, and follow from a seed alone. */
 import { readdirSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { basename } from 'node:path';
 import type { Faker, LocaleDefinition } from '@faker-js/faker';
 
@@ -107,11 +109,12 @@ const withoutGaps = (locale: LocaleDefinition): LocaleDefinition =>
     ]),
   );
 
-const fakerOf = async (locale: string): Promise<Faker> =>
-  ((await import(`@faker-js/faker/locale/${locale}`)) as { faker: Faker }).faker;
+/** Faker is slow to load, so a locale is loaded only when it is needed. */
+export const fakerOf = (locale: string): Faker =>
+  (createRequire(import.meta.url)(`@faker-js/faker/locale/${locale}`) as { faker: Faker }).faker;
 
-/** Undefined for a locale that faker lacks. `de_DE` falls back to `de`. */
-export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined> {
+/** Undefined for a locale that faker lacks. `de_DE` falls back to `de`. Nothing is loaded until a value is made. */
+export function fakerFor(locale = 'en'): SeededFaker | undefined {
   // The package's main entry loads all of its locales, which take some 30 MB.
   const files = readdirSync(new URL('.', import.meta.resolve('@faker-js/faker/locale/en')));
   const wanted = locale.replace('-', '_').toLowerCase();
@@ -119,7 +122,12 @@ export async function loadFaker(locale = 'en'): Promise<SeededFaker | undefined>
     .map((name) => files.find((known) => known.toLowerCase() === `${name}.js`))
     .find(Boolean);
   if (!file) return undefined;
-  const [local, english] = await Promise.all([fakerOf(basename(file, '.js')), fakerOf('en')]);
+  let seeded: SeededFaker | undefined;
+  return (seed) => (seeded ??= loadSeededFaker(basename(file, '.js')))(seed);
+}
+
+function loadSeededFaker(locale: string): SeededFaker {
+  const [local, english] = [fakerOf(locale), fakerOf('en')];
   // Seeding faker's own Mersenne Twister for every cell would take most of an export's time, so this is sfc32,
   // a small generator whose state is four 32-bit numbers.
   let [a, b, c, d] = [0, 0, 0, 0];

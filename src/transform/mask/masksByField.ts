@@ -1,6 +1,6 @@
 /** Completes the masks that a plan names with those that they imply, and indexes them by field. */
+import type { OrgSchema } from '../../plan/namespaces.ts';
 import { fieldOf, NAME_PARTS, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import type { DescribeCache } from './describeCache.ts';
 import { knownPattern, type FieldMask } from './rules.ts';
 
 /** A person account shares these with its contact, while a business account has its own. */
@@ -14,11 +14,12 @@ export const qualifiedName = ({ object, field }: Pick<FieldMask, 'object' | 'fie
   `${object.name}.${field.name}`;
 
 /** Of two masks for one field the first counts, and either beats one that is only implied. */
-export function masksByField(named: FieldMask[], describes: DescribeCache): MasksByField {
+export async function masksByField(named: FieldMask[], catalog: OrgSchema): Promise<MasksByField> {
   const withParts = [...named, ...named.flatMap(masksOnNameParts)];
+  const onOtherHalves = await Promise.all(withParts.map((own) => maskOnOtherHalf(own, catalog)));
   const masks: MasksByField = new Map();
-  for (const mask of [...withParts, ...withParts.flatMap((own) => maskOnOtherHalf(own, describes) ?? [])]) {
-    if (!masks.has(qualifiedName(mask))) masks.set(qualifiedName(mask), { ...mask });
+  for (const mask of [...withParts, ...onOtherHalves]) {
+    if (mask && !masks.has(qualifiedName(mask))) masks.set(qualifiedName(mask), { ...mask });
   }
   return masks;
 }
@@ -40,10 +41,10 @@ function masksOnNameParts({ object, field: name, faker, fingerprint, isUniquePer
 }
 
 /** A person account and its contact are one record under two sets of names, so a mask on one holds for the other. */
-function maskOnOtherHalf(mask: FieldMask, describes: DescribeCache): FieldMask | undefined {
+async function maskOnOtherHalf(mask: FieldMask, catalog: OrgSchema): Promise<FieldMask | undefined> {
   const isOnAccount = mask.object.name === 'Account';
   if (!(isOnAccount || mask.object.name === 'Contact') || !fieldOf(mask.object, 'IsPersonAccount')) return undefined;
-  const object = describes.get(isOnAccount ? 'Contact' : 'Account');
+  const object = await catalog.describe(isOnAccount ? 'Contact' : 'Account');
   const { name } = mask.field;
   const otherName = isOnAccount ? nameOnContact(name) : nameOnAccount(name);
   const field = object && otherName && fieldOf(object, otherName);

@@ -1,9 +1,12 @@
+/** Reads a mask's `pattern`, and tells which fields it can fill. */
 import type { FieldDescribe } from '../../schema/describe.ts';
 import { isNumeric, plainNumber } from '../../core/numbers.ts';
 import type { BuiltInKind } from './builtIn.ts';
 import { FORMATS, type Format } from './formats.ts';
 import { GENERATORS, type Generator, type Kind } from './generators.ts';
-import type { Cells } from './row.ts';
+
+/** Another cell of the row that owns the value. Undefined if it was not read. */
+export type Cells = (path: string) => string | null | undefined;
 
 export type Pattern =
   | { type: 'generator'; name: string; generator: Generator; numbers: number[]; ignoresArguments: boolean }

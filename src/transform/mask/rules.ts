@@ -8,7 +8,7 @@ import { codeFieldOf } from '../../schema/rules.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Entry, Mask, Plan } from '../../plan/plan.ts';
 import { withTimeLimit } from '../timeLimit.ts';
-import { loadFaker, type SeededFaker } from './generators.ts';
+import { fakerFor, type SeededFaker } from './generators.ts';
 import { canFill, kindOf, parsePattern, PATTERN_NAMES, usesSecret, type Pattern } from './pattern.ts';
 
 const messages = bundle('masks');
@@ -43,12 +43,11 @@ export type FieldMask = {
   isKey?: boolean;
 };
 
-/** How an entry's names read in the org at hand: the source on export, the target on import. */
-export type OrgNames = {
-  entry: Entry;
-  /** Hears of a masked field that the org lacks. */
-  onUnknown(name: string, error: SfError): void;
-};
+/** An entry, and how it reads in the org at hand: the source on export, the target on import. */
+export type DescribedEntry = { entry: Entry; inOrg: Entry; object: ObjectDescribe };
+
+/** A masked field that the org lacks. */
+export type UnknownField = { entry: Entry; name: string; error: SfError };
 
 const ALL = 'all';
 const EMPTY = '^*';
@@ -97,13 +96,12 @@ function patternForAll(pattern: Pattern, object: ObjectDescribe, field: FieldDes
   return canFill(pattern, field) && !needsOwnShape ? pattern : knownPattern(byType ?? 'words');
 }
 
-/** The masks that an entry asks for, named ones before `all`. Mistakes go to the diagnostics. */
-export async function masksOf(
-  entry: Entry,
-  object: ObjectDescribe,
-  names: OrgNames,
+/** The masks that an entry asks for, named ones before `all`. Unknown fields are added to the list, and other mistakes go to the diagnostics. */
+export function masksOf(
+  { entry, inOrg, object }: DescribedEntry,
   { plan, diagnostics }: { plan: Plan; diagnostics: Diagnostics },
-): Promise<FieldMask[]> {
+  unknownFields: UnknownField[],
+): FieldMask[] {
   const masks: FieldMask[] = [];
   const refuse = (key: string, ...tokens: string[]): void =>
     diagnostics.error(messages.createError(key, [entry.place, ...tokens]));
@@ -111,12 +109,13 @@ export async function masksOf(
     const field = fieldOf(object, name);
     if (field) return field;
     const nearest = nearestNames(name, namesOf(object.fields));
-    names.onUnknown(name, messages.createError('error.maskUnknownField', [entry.place, name], [nearest.join(', ')]));
+    const error = messages.createError('error.maskUnknownField', [entry.place, name], [nearest.join(', ')]);
+    unknownFields.push({ entry, name, error });
     return undefined;
   };
   const isAll = ({ name }: Mask): boolean => sameName(name, ALL);
 
-  const items = names.entry.masks.map((mask, index) => ({
+  const items = inOrg.masks.map((mask, index) => ({
     mask,
     fingerprint: fingerprintOfMask(entry, entry.masks[index] ?? mask),
   }));
@@ -124,7 +123,7 @@ export async function masksOf(
     const named = isAll(mask) ? undefined : find(mask.name);
     const preferFormat = Boolean(plan.privacy ?? mask.unique ?? (named && kindOf(named)));
     const pattern = parsePattern(mask.pattern, { preferFormat });
-    const faker = await loadFaker(mask.locale || undefined);
+    const faker = fakerFor(mask.locale);
     if (!pattern)
       refuse('error.maskUnknownPattern', mask.name, mask.pattern, nearestNames(mask.pattern, PATTERN_NAMES).join(', '));
     if (pattern && usesSecret(pattern) && pattern.ignoresArguments)

@@ -19,7 +19,6 @@ export const targetParentColumn = (lookup: FieldDescribe): string => `_targetPar
 
 /** An entry's `set`: replaces a field's value in the rows that meet a condition. */
 export const overrides: RowTransform = {
-  id: 'set',
   async prepareImport(context) {
     const entries = context.plan.sets
       .flatMap((set) => set.entries)

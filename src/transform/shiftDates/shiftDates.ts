@@ -17,7 +17,6 @@ const BIRTH_DATE = /birth|(?<![a-z])(dob|born)(?![a-z])/i;
 
 /** `shiftDates`: moves dates and times by the days since the export. */
 export const shiftDates: RowTransform = {
-  id: 'shiftDates',
   async prepareImport(context) {
     const { plan, shiftDays = 0 } = context;
     if (!plan.shiftDates) return undefined;
