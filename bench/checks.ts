@@ -55,7 +55,7 @@ function holds(cell: string | undefined, value: unknown) {
 }
 
 /** The files hold every row that the job asks for and not many more, with its values and with its parents. */
-export async function checkExport({ source, dir, subset, contender }) {
+async function checkExport({ source, dir, subset, contender }) {
   const names = await namesOfRows(source);
   const exported = await idsInFiles(dir);
   const wanted = new Set<string>();
@@ -90,7 +90,7 @@ export async function checkExport({ source, dir, subset, contender }) {
 }
 
 /** The target holds the files' rows once each, with the source's values and links. */
-export async function checkImport({ source, target, dir, contender }) {
+async function checkImport({ source, target, dir, contender }) {
   const [sourceNames, targetNames] = await Promise.all([namesOfRows(source), namesOfRows(target)]);
   const exported = await idsInFiles(dir);
   for (const object of OBJECTS) {
@@ -113,3 +113,18 @@ export async function checkImport({ source, target, dir, contender }) {
   }
   return { rows: exported.size };
 }
+
+/** Verify's exit code says that it found no difference. */
+const checkVerify = async ({ dir }) => ({ rows: (await idsInFiles(dir)).size });
+
+/** The target holds nothing but the standard price book, which it had before. */
+async function checkUndo({ target, dir }) {
+  for (const object of OBJECTS) {
+    const left = await target.count(object);
+    assert(left === Number(object === 'Pricebook2'), `${object}: ${left} rows are left`);
+  }
+  return { rows: (await idsInFiles(dir)).size };
+}
+
+/** By the name of the command. */
+export const CHECKS = { export: checkExport, import: checkImport, verify: checkVerify, undo: checkUndo };

@@ -62,6 +62,8 @@ export const contenders = {
     plan: benchmarkPlan,
     export: (username: string) => [...plugin, 'export', '--target-org', username],
     import: (username: string) => [...plugin, 'import', '--target-org', username, '--no-prompt'],
+    verify: (username: string) => [...plugin, 'verify', '--target-org', username],
+    undo: (username: string) => [...plugin, 'undo', '--target-org', username, '--no-prompt'],
     isExcused: () => false,
   },
   sfdmu: sfdmu(),

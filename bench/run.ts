@@ -5,13 +5,15 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { benchmarkBusy } from '../test/org/options.ts';
 import { widePlan } from '../test/org/wideData.ts';
-import { checkExport, checkImport } from './checks.ts';
+import { CHECKS } from './checks.ts';
 import { contenders } from './contenders.ts';
 import { FOLDER_JOBS, runFolderJob } from './folder.ts';
 import { MASKED_JOBS, runMaskedJob } from './masked.ts';
 import { measure } from './measure.ts';
 import { startOrg } from './org.ts';
 import { runWideJob, WIDE_JOBS } from './wideRows.ts';
+
+const EVERY_STEP = ['export', 'import', 'import again', 'verify', 'undo'];
 
 /** An account brings 20 rows. SFDMU runs the jobs `withPeers` too. */
 const JOBS = {
@@ -23,8 +25,8 @@ const JOBS = {
     withPeers: true,
   },
   all: { accounts: 10_000, subset: false, steps: ['export'], withPeers: true },
-  '100k': { accounts: 5000, subset: false, steps: ['export', 'import'], withPeers: false },
-  '1m': { accounts: 50_000, subset: false, steps: ['export', 'import'], withPeers: false },
+  '100k': { accounts: 5000, subset: false, steps: EVERY_STEP, withPeers: false },
+  '1m': { accounts: 50_000, subset: false, steps: EVERY_STEP, withPeers: false },
 };
 
 const ALL_JOBS = { ...JOBS, ...WIDE_JOBS, ...MASKED_JOBS, ...FOLDER_JOBS };
@@ -34,6 +36,7 @@ const USAGE = `npm run bench -- [options]
   --jobs <list>        of ${Object.keys(ALL_JOBS).join(', ')}; all of them by default
   --contenders <list>  of ${Object.keys(contenders).join(', ')}; SFDMU's only if SFDMU_COMMAND is set
   --accounts <number>  the size of the source org, in place of each job's own
+  --runs <number>      how often to run the jobs that SFDMU runs too; the run of median time counts
   --export-only        leave out the imports
   --keep               keep the working directories and logs, as after a failure
 
@@ -48,7 +51,15 @@ function readOptions() {
   const [text, flag] = [{ type: 'string' }, { type: 'boolean' }] as const;
   try {
     return parseArgs({
-      options: { jobs: text, contenders: text, accounts: text, 'export-only': flag, keep: flag, help: flag },
+      options: {
+        jobs: text,
+        contenders: text,
+        accounts: text,
+        runs: text,
+        'export-only': flag,
+        keep: flag,
+        help: flag,
+      },
     }).values;
   } catch (error) {
     stop(error.message);
@@ -64,6 +75,7 @@ function chosen(list: string | undefined, known: object, fallback = Object.keys(
 const options = readOptions();
 if (options.help) stop();
 if (options.accounts && !/^[1-9]\d+$/.test(options.accounts)) stop('--accounts takes a whole number from 10 up.');
+if (options.runs && !/^[1-9]$/.test(options.runs)) stop('--runs takes a number from 1 to 9.');
 const jobNames = chosen(options.jobs, ALL_JOBS);
 const contenderNames = chosen(options.contenders, contenders, process.env.SFDMU_COMMAND ? undefined : ['subset']);
 if (contenderNames.some((name) => contenders[name].isPeer) && !process.env.SFDMU_COMMAND)
@@ -85,7 +97,8 @@ const warmUp = (source, dir: string) =>
   measure(contenders.subset.export(source.username), { home, dir, log: join(dir, 'export.log') });
 
 async function runStep(step: string, { job, contender, source, org, dir }) {
-  const [command, check] = step === 'export' ? [contender.export, checkExport] : [contender.import, checkImport];
+  const [commandName] = step.split(' ');
+  const [command, check] = [contender[commandName], CHECKS[commandName]];
   const log = join(dir, `${step}.log`);
   const before = await org.counters();
   const { status, ...measured } = await measure(command(org.username), { home, dir, log });
@@ -104,7 +117,7 @@ async function runStep(step: string, { job, contender, source, org, dir }) {
   }
 }
 
-/** Each import gets an empty org, except "import again", which repeats the import before it with nothing changed. */
+/** "import" and "import busy" get an empty org. The other steps work on what the step before them has left. */
 async function* runSteps(steps: string[], { job, contender, source, dir }) {
   let target;
   for (const step of steps) {
@@ -117,23 +130,39 @@ async function* runSteps(steps: string[], { job, contender, source, dir }) {
   await target?.stop();
 }
 
-function record(result: object) {
+function logged(result: object) {
   console.error(JSON.stringify(result));
-  results.push(result);
+  return result;
 }
+
+const record = (result: object) => results.push(logged(result));
+
+/** One wrong run makes the job wrong. */
+const medianRun = (runs) =>
+  runs.find(({ wrong }) => wrong) ?? runs.toSorted((a, b) => a.seconds - b.seconds)[Math.floor(runs.length / 2)];
 
 for (const jobName of jobNames.filter((name) => name in JOBS)) {
   const job = JOBS[jobName];
   const source = await startOrg(home, Number(options.accounts ?? job.accounts));
   if (job.withPeers) await warmUp(source, folderWithPlan(`${jobName}-warm-up`, contenders.subset.plan(job)));
-  for (const name of contenderNames) {
-    const contender = contenders[name];
-    if (contender.isPeer && !job.withPeers) continue;
-    const dir = folderWithPlan(`${jobName}-${name}`, contender.plan(job));
-    const steps = options['export-only'] ? ['export'] : job.steps;
-    for await (const { step, ...figures } of runSteps(steps, { job, contender, source, dir }))
-      record({ job: `${jobName} ${step}`, contender: name, ...figures });
+  const runs = job.withPeers ? Number(options.runs ?? 1) : 1;
+  const allRuns = [];
+  // The contenders take turns, so that a slow spell of the machine meets them alike.
+  for (let run = 1; run <= runs; run++) {
+    for (const name of contenderNames) {
+      const contender = contenders[name];
+      if (contender.isPeer && !job.withPeers) continue;
+      const dir = folderWithPlan(`${jobName}-${name}-${run}`, contender.plan(job));
+      const steps = options['export-only'] ? ['export'] : job.steps;
+      for await (const { step, ...figures } of runSteps(steps, { job, contender, source, dir }))
+        allRuns.push(logged({ job: `${jobName} ${step}`, contender: name, ...figures }));
+    }
   }
+  results.push(
+    ...Map.groupBy(allRuns, ({ job, contender }) => `${job} ${contender}`)
+      .values()
+      .map(medianRun),
+  );
   await source.stop();
 }
 
