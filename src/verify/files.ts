@@ -15,7 +15,7 @@ export async function compareFiles(context: CheckContext, set: ObjectSet, report
 
 function compareTable({ stage }: CheckContext, table: FileTable, report: Report): void {
   const { fileKind, set, describe } = table;
-  for (const row of stage.files.of(table)) {
+  for (const row of stage.staged.unfiltered(table)) {
     const where = { set: set.number, object: describe.name, row: row.data[fileKind.name] ?? '', line: row.line };
     const match = matchOf(stage, table, row);
     if (!match) {

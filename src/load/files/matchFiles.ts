@@ -50,7 +50,7 @@ export async function matchFiles(context: CheckContext, set: ObjectSet, only?: F
   await queryTargetFiles(context, {
     entries: set.entries,
     parentIds: () => stage.files.parentRecordIds(tables),
-    documentIds: versions && stage.files.of(versions).flatMap((row) => mappedIds(context, versions, row)),
+    documentIds: versions && stage.staged.unfiltered(versions).flatMap((row) => mappedIds(context, versions, row)),
   });
   const errors: SfError[] = [];
   for (const table of only ? [only] : tables) {
@@ -95,12 +95,15 @@ class FileMatcher {
 
   #undecided(): IteratorObject<FileRow> {
     const { stage } = this.#context;
-    return stage.files.of(this.#table, 'undecided').map((row) => ({
-      row: this.#withoutFailedLookups(row),
-      entry: entryOf(stage, this.#table, row),
-      checksum: stage.files.contentOf(row.n).checksum,
-      parents: parentRowsOf(stage, this.#table, row).filter(({ filtered }) => !filtered),
-    }));
+    return stage.staged
+      .unfiltered(this.#table)
+      .filter(({ action }) => !action)
+      .map((row) => ({
+        row: this.#withoutFailedLookups(row),
+        entry: entryOf(stage, this.#table, row),
+        checksum: stage.files.contentOf(row.n).checksum,
+        parents: parentRowsOf(stage, this.#table, row).filter(({ filtered }) => !filtered),
+      }));
   }
 
   /** A file is loaded even if the row that one of its custom lookups points at has failed. */

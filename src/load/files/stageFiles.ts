@@ -52,7 +52,7 @@ export async function stageFileRows(context: CheckContext, set: ObjectSet): Prom
     diagnostics.warn(messages.getMessage('warning.noFiles', tokens));
   }
   const [links, versions] = [LINK, VERSION].map((kind) => fileTableOf(stage, set, kind));
-  for (const link of links ? stage.files.of(links) : []) {
+  for (const link of links ? stage.staged.unfiltered(links) : []) {
     if (!versions || !stage.files.versionOf(link.links[DOCUMENT_ID]!.parent, versions)) unattached++;
   }
   if (unattached > 0) diagnostics.warn(messages.getMessage('warning.unattached', [set.number, unattached]));

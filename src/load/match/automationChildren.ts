@@ -29,7 +29,7 @@ type Identifier = (cells: Row) => string | undefined;
 export function isMatchedByParent({ context, table }: Matching, id: RecordId, n: number): boolean {
   const { journal, stage } = context;
   const isJobUnderWay = journal.job?.ended === false && !journal.idMap.isIgnored;
-  if (!inserts(table) || !isJobUnderWay || !journal.undoLog.unmatchedChildren.has(String(id))) return false;
+  if (!inserts(table) || !isJobUnderWay || !journal.undoLog.automationChildren.isUnmatched(String(id))) return false;
   const { autoCreated, links } = stage.staged.get(n);
   return !autoCreated && parentLookupsOf(table).some(({ name }) => links[name]);
 }
@@ -54,7 +54,7 @@ export function pairWithAutomationChildren(
   const { journal, stage } = context;
   // Another batch, or another entry's key, may have taken a record meanwhile.
   const isFree = ({ Id }: Row): boolean =>
-    journal.undoLog.unmatchedChildren.has(Id!) && stage.matches.rowsOf(Id!).length === 0;
+    journal.undoLog.automationChildren.isUnmatched(Id!) && stage.matches.rowsOf(Id!).length === 0;
   return new ChildPairing(context, table, rows, records.filter(isFree)).pairAll();
 }
 

@@ -66,7 +66,7 @@ export class LoadFiles implements Step {
 async function write(context: WriteContext, tables: FileTable[]): Promise<void> {
   const { stage } = context;
   for (const table of tables) {
-    for (const row of stage.files.of(table)) {
+    for (const row of stage.staged.unfiltered(table)) {
       const replaced = stage.files.uploadOf(row.n, table) && matchOf(stage, table, row);
       if (replaced) await keepEarlierBytes(context, table.fileKind, replaced, stage.files.contentOf(row.n).checksum);
     }
@@ -77,7 +77,7 @@ async function write(context: WriteContext, tables: FileTable[]): Promise<void> 
 
 /** The id map knows a file by the record that stands for all of it, which for a version is its document. */
 function addToIdMap({ stage, journal }: WriteContext, table: FileTable): void {
-  for (const row of stage.files.of(table)) {
+  for (const row of stage.staged.unfiltered(table)) {
     const id = table.fileKind === VERSION ? row.links[DOCUMENT_ID]!.target : row.target;
     if (id && row.identity) journal.idMap.set(table.fileKind.fileObject, row.identity, id, []);
   }

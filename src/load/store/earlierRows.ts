@@ -4,10 +4,8 @@ import type { StagedRow } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
 import { idList } from './rows/stagedRows.ts';
 
-// A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
-  CREATE TABLE earlierIdentities (tableId INT, identity TEXT, n INT, PRIMARY KEY (tableId, identity, n)) WITHOUT ROWID;
-  CREATE TABLE earlierKeys (list INT, key TEXT, id, PRIMARY KEY (list, key, id)) WITHOUT ROWID;`;
+  CREATE TABLE earlierIdentities (tableId INT, identity TEXT, n INT, PRIMARY KEY (tableId, identity, n)) WITHOUT ROWID;`;
 
 export type EarlierRow = Pick<StagedRow, 'n' | 'target' | 'placeholder' | 'action'> & { filtered: number };
 
@@ -17,7 +15,6 @@ export type WriteUnderParent = { action: 'insert' | 'update'; child: RecordId; p
 export class EarlierRows {
   readonly #db: Database;
   readonly #indexedTables = new Set<Table>();
-  #keyIndexes = 0;
 
   constructor(db: Database) {
     this.#db = db;
@@ -39,18 +36,6 @@ export class EarlierRows {
       table.id,
       identity,
     );
-  }
-
-  beginKeyIndex(): number {
-    return ++this.#keyIndexes;
-  }
-
-  addKey(index: number, key: string, id: RecordId): void {
-    this.#db.run('INSERT OR IGNORE INTO earlierKeys VALUES (?, ?, ?)', index, key, id);
-  }
-
-  idsWithKey(index: number, key: string): RecordId[] {
-    return this.#db.column<RecordId>('SELECT id FROM earlierKeys WHERE list = ? AND key = ?', index, key);
   }
 
   /** The rows of these tables that update the record or one of its parents, in the order in which they will. */

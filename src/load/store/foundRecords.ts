@@ -5,12 +5,15 @@ import type { Table } from '../model/table.ts';
 // A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
   CREATE TABLE found (tableId INT, id, data TEXT, PRIMARY KEY (tableId, id));
-  CREATE TABLE scannedValues (scan INT, value TEXT, id TEXT, PRIMARY KEY (scan, value, id)) WITHOUT ROWID;`;
+  CREATE TABLE indexedIds (list INT, text TEXT, id, PRIMARY KEY (list, text, id)) WITHOUT ROWID;`;
+
+/** Finds the ids of records by some text of theirs, such as a key. It is kept on disk. */
+export type IdIndex<Id = RecordId> = { add(text: string, id: Id): void; idsWith(text: string): Id[] };
 
 /** The target records that searches have found for each table's rows. */
 export class FoundRecords {
   readonly #db: Database;
-  #scans = 0;
+  #indexes = 0;
 
   constructor(db: Database) {
     this.#db = db;
@@ -30,16 +33,11 @@ export class FoundRecords {
     return this.#db.has('SELECT 1 FROM found WHERE tableId = ?', table.id);
   }
 
-  /** Numbers a scan: a local copy of one field of all the records of an object. */
-  beginScan(): number {
-    return ++this.#scans;
-  }
-
-  addScanned(scan: number, value: string, id: string): void {
-    this.#db.run('INSERT OR IGNORE INTO scannedValues VALUES (?, ?, ?)', scan, value, id);
-  }
-
-  scannedIds(scan: number, value: string): string[] {
-    return this.#db.column('SELECT id FROM scannedValues WHERE scan = ? AND value = ?', scan, value);
+  newIndex<Id extends RecordId>(): IdIndex<Id> {
+    const list = ++this.#indexes;
+    return {
+      add: (text, id) => this.#db.run('INSERT OR IGNORE INTO indexedIds VALUES (?, ?, ?)', list, text, id),
+      idsWith: (text) => this.#db.column<Id>('SELECT id FROM indexedIds WHERE list = ? AND text = ?', list, text),
+    };
   }
 }

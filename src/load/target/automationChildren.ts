@@ -36,7 +36,7 @@ export const parentLookupsOf = ({ fields }: Table): FieldDescribe[] => fields.fi
 
 /** Whether the job inserted the record, or its automation did. */
 export const isNewRecord = ({ journal: { undoLog } }: CheckContext, id: string): boolean =>
-  undoLog.wasInserted(id) || undoLog.unmatchedChildren.has(id);
+  undoLog.wasInserted(id) || undoLog.automationChildren.isUnmatched(id);
 
 /**
  * Notes the records of the table's object that have appeared under the parents which the run inserted within `range`.
@@ -117,7 +117,7 @@ function noteUnmatched(context: CheckContext, object: string, record: Row, looku
   const { undoLog } = context.journal;
   if (undoLog.has(record.Id!)) return false;
   const parents = lookups.flatMap((lookup) => record[lookup] ?? []).filter((id) => isNewRecord(context, id));
-  return undoLog.unmatchedChildren.add(object, record.Id!, parents);
+  return undoLog.automationChildren.addUnmatched(object, record.Id!, parents);
 }
 
 /** When a run inserted its records, by the org's clock, and how many of each object. */

@@ -81,7 +81,7 @@ export class ChildSearches {
   /** The ids of the records that automation has created under these records' parents. */
   async childrenFor(table: Table, records: Row[]): Promise<string[]> {
     if (!this.#isSearched(table)) return [];
-    const ids = this.#context.journal.undoLog.unmatchedChildren.under(
+    const ids = this.#context.journal.undoLog.automationChildren.unmatchedUnder(
       table.describe.name,
       parentIdsOf(table.describe, records),
     );

@@ -1,5 +1,6 @@
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import { isRequired } from '../../../schema/fields.ts';
+import type { Value } from '../../model/storedValues.ts';
 import { isShifted, type Table } from '../../model/table.ts';
 import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
 import {
@@ -15,6 +16,8 @@ import type { Pair, Relatives } from './relatives.ts';
 /** Rows, and the free records that have the same key, or the same name and closest parent. */
 export type Contest = { rows: RowProfile[]; records: RecordProfile[]; sharing: 'key' | 'name' | 'nothing' };
 type ClosestRecords = { equalRows: RowProfile[]; closest: RecordProfile[]; isContested: boolean };
+/** `lead` is the values that agree less those that differ. `parents` counts the shared parents, unless any differs. */
+type Evidence = { lead: number; parents: number; isUnchanged: boolean };
 
 /**
  * By how many values agreement must outweigh difference before a row may overwrite a record. The index is the number of
@@ -98,7 +101,8 @@ export class Pairing {
       const isClearChoice = !isContested && free.length <= equalRows.length;
       for (const pair of this.#relatives.pair(table, equalRows, free)) {
         const children = this.#relatives.sharedChildren(table, pair);
-        const { lead, identifiers, isUnchanged } = this.#weigh(pair, sharing);
+        const { lead, parents, isUnchanged } = this.#weigh(pair);
+        const identifiers = parents + { key: 2, name: 1, nothing: 0 }[sharing];
         const needed = leadNeeded[isOneEach ? Math.min(identifiers, 2) : 0]!;
         if (!isUnchanged && (lead + children < needed || !(isClearChoice || children > 0))) continue;
         pairs.push(pair);
@@ -170,35 +174,23 @@ export class Pairing {
     );
   }
 
-  /** `lead` is the values that agree less those that differ. `identifiers` counts the name and the shared parents. */
-  #weigh(
-    [row, record]: Pair,
-    sharing: Contest['sharing'],
-  ): { lead: number; identifiers: number; isUnchanged: boolean } {
-    const count = { agreeing: 0, differing: 0, filledIn: 0, sameParents: 0, otherParents: 0 };
-    let sharesRareValue = false;
-    for (const at of this.#telling) {
-      const field = this.#profiler.fields[at]!;
-      const value = row.values[at];
-      if (value === undefined) continue;
-      const isSame = value === record.values[at];
-      const isParent = row.parentFields.includes(field.name);
-      if (isParent) count[isSame ? 'sameParents' : 'otherParents']++;
-      if (!isSame) count[value === null ? 'filledIn' : 'differing']++;
-      const weight = isSame && !isParent ? weightOf(this.#profiler.table, field, value) : 0;
-      count.agreeing += weight;
-      sharesRareValue ||= weight === 1;
-    }
+  #weigh([row, record]: Pair): Evidence {
+    const { table, fields } = this.#profiler;
+    const written = this.#telling.filter((at) => row.values[at] !== undefined);
+    const { same = [], other = [] } = Object.groupBy(written, (at) =>
+      row.values[at] === record.values[at] ? 'same' : 'other',
+    );
+    const isParent = (at: number): boolean => row.parentFields.includes(fields[at]!.name);
+    const parents = other.some(isParent) ? 0 : same.filter(isParent).length;
+    const weights = same.filter((at) => !isParent(at)).map((at) => weightOf(table, fields[at]!, row.values[at]));
     // By itself, a longer text proves nothing: a colleague's "New York" contains the row's "York".
-    const isTriggersText = sharesRareValue && this.#differsOnlyByAddedText([row, record]);
-    const parents = count.otherParents > 0 ? 0 : count.sameParents;
-    // Under the row's own parent, a value that only the record has was most likely filled in by automation.
-    const filledIn = parents > 0 ? 0 : count.filledIn;
-    return {
-      lead: count.agreeing + (isTriggersText ? count.differing : -count.differing) - filledIn,
-      identifiers: parents + { key: 2, name: 1, nothing: 0 }[sharing],
-      isUnchanged: count.differing + count.filledIn === 0,
-    };
+    const isTriggersText = weights.includes(1) && this.#differsOnlyByAddedText([row, record]);
+    for (const at of other) {
+      if (row.values[at] !== null) weights.push(isTriggersText ? 1 : -1);
+      // Under the row's own parent, a value that only the record has was most likely filled in by automation.
+      else if (parents === 0) weights.push(-1);
+    }
+    return { lead: weights.reduce((sum, weight) => sum + weight, 0), parents, isUnchanged: other.length === 0 };
   }
 
   #positions(test: (field: FieldDescribe) => boolean): number[] {
@@ -209,7 +201,7 @@ export class Pairing {
 const textOf = ({ values }: Profile): string => JSON.stringify(values);
 
 /** What it is worth that a row and a record share this value. Strangers share defaults, and often a picklist's value. */
-function weightOf(table: Table, field: FieldDescribe, value: string | null): number {
+function weightOf(table: Table, field: FieldDescribe, value: Value): number {
   if (value === null || value === defaultValueOf(field)) return 0;
   // Of a shifted date, only the time of day is compared, or merely that there is a date.
   if (isShifted(table, field)) return 0.5;

@@ -1,4 +1,5 @@
 import pMap from 'p-map';
+import { cached } from '../../../core/cached.ts';
 import { fullId } from '../../../core/ids.ts';
 import type { OrgClient } from '../../../org/client.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
@@ -11,7 +12,7 @@ import type { Table } from '../../model/table.ts';
 import type { Key } from '../../read/keys.ts';
 import { realId } from '../../read/referenceOnly.ts';
 import type { CheckContext } from '../../target/context.ts';
-import type { FoundRecords } from '../../store/foundRecords.ts';
+import type { FoundRecords, IdIndex } from '../../store/foundRecords.ts';
 import { isEmptyInOrg } from '../emptyObjects.ts';
 import { identifiersToCheck } from '../identifiers.ts';
 import { keyQueries } from './keyQueries.ts';
@@ -26,8 +27,8 @@ export class LiveTarget implements TargetView {
   readonly #found: FoundRecords;
   readonly #table: Table;
   readonly #read: { object: string; fields: string[]; where?: string };
-  /** For each field whose search has timed out, the number of its local copy. */
-  readonly #scans = new Map<string, Promise<number>>();
+  /** For each field whose search has timed out, its local copy. */
+  readonly #scans = new Map<string, Promise<IdIndex<string>>>();
 
   constructor({ org, stage }: CheckContext, table: Table) {
     const known = stage.emptiness.get(table.describe.name);
@@ -83,9 +84,8 @@ export class LiveTarget implements TargetView {
       }
     }
     // Another search may have begun the scan meanwhile.
-    if (!this.#scans.has(path)) this.#scans.set(path, this.#scan(filter));
-    const scan = await this.#scans.get(path)!;
-    const ids = values.values().flatMap((value) => this.#found.scannedIds(scan, folded(field, value)));
+    const scan = await cached(this.#scans, path, () => this.#scan(filter));
+    const ids = values.values().flatMap((value) => scan.idsWith(folded(field, value)));
     await this.#org.read.byIds(read, ids, onRecords);
   }
 
@@ -108,11 +108,11 @@ export class LiveTarget implements TargetView {
     return [...new Set(values.filter(isPossible).flatMap((value) => literal(value, field.type) ?? []))];
   }
 
-  async #scan({ path, field }: FieldFilter): Promise<number> {
-    const scan = this.#found.beginScan();
+  async #scan({ path, field }: FieldFilter): Promise<IdIndex<string>> {
+    const scan = this.#found.newIndex<string>();
     await this.#org.read.each({ object: this.#read.object, fields: ['Id', path] }, (records) => {
       for (const { Id, [path]: value } of records) {
-        if (value) this.#found.addScanned(scan, folded(field, value), Id!);
+        if (value) scan.add(folded(field, value), Id!);
       }
     });
     return scan;

@@ -1,3 +1,4 @@
+import { cached } from '../../../core/cached.ts';
 import type { Row } from '../../../core/row.ts';
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import {
@@ -13,6 +14,7 @@ import { isWritten, type Table } from '../../model/table.ts';
 import { columnsOf, hasColumn, keyIn, type Key } from '../../read/keys.ts';
 import { fieldsOpenToUpdate, valueToWrite } from '../../model/rowChanges.ts';
 import type { CheckContext } from '../../target/context.ts';
+import type { IdIndex } from '../../store/foundRecords.ts';
 import type { Stage } from '../../store/stage.ts';
 import { LiveTarget } from './liveTarget.ts';
 import { cellsOf, type FieldFilter, type OnRecords, type TargetView } from './targetView.ts';
@@ -38,8 +40,8 @@ export class ProjectedTarget implements TargetView {
   readonly #hasDeletes: boolean;
   /** The lookups whose parent an earlier step may delete. */
   readonly #clearable: FieldDescribe[];
-  /** The number of each writer's index of keys, by the writer and the key's paths. */
-  readonly #keyIndexes = new Map<string, number>();
+  /** Each writer's index of keys, by the writer and the key's paths. */
+  readonly #keyIndexes = new Map<string, IdIndex>();
 
   constructor(context: CheckContext, table: Table, earlier: EarlierSteps) {
     const losesRecords = (object: string): boolean => context.stage.deletes.deletesObjectBefore(object, earlier.before);
@@ -111,21 +113,17 @@ export class ProjectedTarget implements TargetView {
     for (const writer of this.#writers) {
       const written = [...writer.fields, ...this.#table.fields].map(({ name }) => name);
       const paths = keys[0]!.paths.filter((path) => hasColumn(writer.columns, path) || written.includes(path));
-      const index = this.#keyIndex(writer, paths);
+      const index = cached(this.#keyIndexes, `${writer.id} ${paths.join()}`, () => this.#indexKeys(writer, paths));
       for (const key of distinct.values()) {
         const known = keyIn(columnsOf(key), paths);
-        for (const id of known ? this.#stage.earlierRows.idsWithKey(index, known.joined.toLowerCase()) : [])
-          records.set(id, key);
+        for (const id of known ? index.idsWith(known.joined.toLowerCase()) : []) records.set(id, key);
       }
     }
     return records;
   }
 
-  #keyIndex(writer: Table, paths: string[]): number {
-    const name = `${writer.id} ${paths.join()}`;
-    if (this.#keyIndexes.has(name)) return this.#keyIndexes.get(name)!;
-    const index = this.#stage.earlierRows.beginKeyIndex();
-    this.#keyIndexes.set(name, index);
+  #indexKeys(writer: Table, paths: string[]): IdIndex {
+    const index = this.#stage.found.newIndex();
     // A key such as `Account.Name` changes with the parent, even if the row itself is not written.
     const followsParent = paths.some((path) => path.includes('.'));
     const actions: Action[] = followsParent ? ['insert', 'update', 'keep'] : ['insert', 'update'];
@@ -135,7 +133,7 @@ export class ProjectedTarget implements TargetView {
           ? this.#inserted(placeholderFor(row.n), row)
           : this.#write({ ...row.data }, row, writer.fields);
       const key = keyIn(cellsOf(record), paths);
-      if (key) this.#stage.earlierRows.addKey(index, key.joined.toLowerCase(), idAfterLoad(row));
+      if (key) index.add(key.joined.toLowerCase(), idAfterLoad(row));
     }
     return index;
   }

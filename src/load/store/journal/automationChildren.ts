@@ -2,14 +2,21 @@ import { PAGE_ROWS } from '../../../core/chunks.ts';
 import type { Database } from '../../../core/database.ts';
 import type { AutomationChild } from '../../model/undo.ts';
 
-/** `searchedChanges` has one row: the number of the last change in the undo log whose children have been looked for. */
+/**
+ * `searchedChanges` has one row: the number of the last change in the undo log whose children have been looked for.
+ * `unmatchedChildren` has one row for each of a record's new parents.
+ */
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS automationChildren (n INTEGER PRIMARY KEY, object TEXT, id TEXT UNIQUE, parent TEXT, field TEXT, cascades INT);
   CREATE INDEX IF NOT EXISTS automationChildrenByParent ON automationChildren (parent);
-  CREATE TABLE IF NOT EXISTS searchedChanges (n INTEGER PRIMARY KEY, upTo INT);`;
+  CREATE TABLE IF NOT EXISTS searchedChanges (n INTEGER PRIMARY KEY, upTo INT);
+  CREATE TABLE IF NOT EXISTS unmatchedChildren (object TEXT, parent TEXT, id TEXT, PRIMARY KEY (object, parent, id)) WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS unmatchedChildrenById ON unmatchedChildren (id);`;
 
 const INSERTED_IN_RANGE =
   'FROM changes WHERE object IN (SELECT value FROM json_each(?1)) AND n > ?2 AND n <= ?3 AND before IS NULL';
+
+const IS_UNMATCHED = 'NOT EXISTS (SELECT 1 FROM changes WHERE changes.id = unmatchedChildren.id)';
 
 const NOT_SEARCHED = 'before IS NULL AND n > (SELECT total(upTo) FROM searchedChanges)';
 
@@ -65,15 +72,6 @@ export class AutomationChildren {
     }
   }
 
-  /** The records of these objects that automation has created, and that no row has been matched to. */
-  unmatchedIds(objects: string[]): string[] {
-    return this.#db.column(
-      `SELECT DISTINCT id FROM unmatchedChildren
-       WHERE object IN (SELECT value FROM json_each(?)) AND id NOT IN (SELECT id FROM changes)`,
-      JSON.stringify(objects),
-    );
-  }
-
   /** No later search looks under the records that the undo log holds now. */
   markSearched(): void {
     this.#db.run('INSERT OR REPLACE INTO searchedChanges SELECT 1, max(n) FROM changes');
@@ -112,5 +110,46 @@ export class AutomationChildren {
          UNION SELECT child.id FROM needed JOIN automationChildren child ON child.parent = needed.id)
        DELETE FROM automationChildren WHERE id NOT IN needed`,
     );
+  }
+
+  // The children of the job's new records that a row may still be matched to. A record that is matched enters the undo
+  // log, and from then on does not count here.
+
+  /** False if all of this is known already. */
+  addUnmatched(object: string, id: string, parents: string[]): boolean {
+    const added = this.#db.run(
+      'INSERT OR IGNORE INTO unmatchedChildren SELECT ?, value, ? FROM json_each(?)',
+      object,
+      id,
+      JSON.stringify(parents),
+    );
+    return added > 0;
+  }
+
+  isUnmatched(id: string): boolean {
+    return this.#db.has(`SELECT 1 FROM unmatchedChildren WHERE id = ? AND ${IS_UNMATCHED}`, id);
+  }
+
+  /** The records of the object that are under any of these parents. */
+  unmatchedUnder(object: string, parents: string[]): string[] {
+    return this.#db.column(
+      `SELECT DISTINCT id FROM unmatchedChildren
+       WHERE object = ? AND parent IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
+      object,
+      JSON.stringify(parents),
+    );
+  }
+
+  /** The records of these objects that automation has created, and that no row has been matched to. */
+  unmatchedIds(objects: string[]): string[] {
+    return this.#db.column(
+      `SELECT DISTINCT id FROM unmatchedChildren
+       WHERE object IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
+      JSON.stringify(objects),
+    );
+  }
+
+  forgetUnmatched(): void {
+    this.#db.run('DELETE FROM unmatchedChildren');
   }
 }

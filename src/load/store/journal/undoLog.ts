@@ -3,7 +3,6 @@ import type { Row } from '../../../core/row.ts';
 import type { RecordChange, ReplacedFile } from '../../model/undo.ts';
 import { AutomationChildren } from './automationChildren.ts';
 import { PendingUpdates } from './pendingUpdates.ts';
-import { UnmatchedChildren } from './unmatchedChildren.ts';
 
 /** `before` is NULL for an insert. `stamp` is NULL until the snapshot, and then empty if the record has no time stamp. */
 type StoredChange = {
@@ -39,14 +38,12 @@ export type ChangeScope = 'all' | 'withoutSnapshot' | 'insertsWithSnapshot';
 /** What the last import changed in one target org, so that undo can take it back. The tables are in the journal's file. */
 export class UndoLog {
   readonly automationChildren: AutomationChildren;
-  readonly unmatchedChildren: UnmatchedChildren;
   readonly pendingUpdates: PendingUpdates;
   readonly #db: Database;
 
   constructor(db: Database) {
     this.#db = db;
     this.#db.exec(SCHEMA);
-    this.unmatchedChildren = new UnmatchedChildren(db);
     this.automationChildren = new AutomationChildren(db);
     this.pendingUpdates = new PendingUpdates(db);
   }
@@ -66,7 +63,7 @@ export class UndoLog {
       this.#db.run('INSERT INTO earlierChanges SELECT * FROM changes');
       this.#db.run('DELETE FROM changes');
     }
-    this.unmatchedChildren.erase();
+    this.automationChildren.forgetUnmatched();
     return hasPreviousImport;
   }
 
@@ -88,7 +85,7 @@ export class UndoLog {
   noteUpdate(object: string, id: string, before: Row, after: Row): void {
     const known = this.changeTo(id);
     // A record that automation created during this import has no earlier values to go back to.
-    const wasInserted = known ? !known.before : this.unmatchedChildren.has(id);
+    const wasInserted = known ? !known.before : this.automationChildren.isUnmatched(id);
     this.#db.run(
       `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
        ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
@@ -131,7 +128,7 @@ export class UndoLog {
     this.#db.run('DELETE FROM changes');
     this.forgetPreviousImport();
     this.automationChildren.markSearched();
-    this.unmatchedChildren.erase();
+    this.automationChildren.forgetUnmatched();
     this.pendingUpdates.erase();
   }
 

@@ -3,7 +3,7 @@ import type { Row } from '../../../core/row.ts';
 import { VERSION } from '../../../plan/files.ts';
 import type { Action, Outcome, StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
-import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList } from './stagedRows.ts';
 
 const SCHEMA = `
   CREATE TABLE fileContents (n INTEGER PRIMARY KEY, checksum TEXT, size INT, path TEXT, uploads INT, predicted TEXT);
@@ -13,12 +13,7 @@ const SCHEMA = `
 export type FileContent = { checksum: string; size: number; path: string | null };
 
 /** A row that a file row is linked to. */
-export type FileParent = {
-  n: number;
-  tableId: number;
-  target: string | null;
-  action: Action;
-  outcome: Outcome;
+export type FileParent = Pick<StagedRow, 'n' | 'tableId' | 'target' | 'action' | 'outcome'> & {
   error: string | null;
   filtered: number;
 };
@@ -36,11 +31,9 @@ export type FileDecision = {
 /** The staged rows of files, attachments and notes: their contents, and what matching them by checksum decides. */
 export class FileRows {
   readonly #db: Database;
-  readonly #staged: StagedRows;
 
-  constructor(db: Database, staged: StagedRows) {
+  constructor(db: Database) {
     this.#db = db;
-    this.#staged = staged;
     this.#db.exec(SCHEMA);
   }
 
@@ -100,17 +93,6 @@ export class FileRows {
            WHERE r.tableId IN (SELECT value FROM json_each(?)) AND field IN ('ParentId', 'LinkedEntityId'))`,
       idList(tables),
     );
-  }
-
-  /** The table's rows that are not filtered out, or only those of them that have no action yet. They may be changed meanwhile. */
-  of(table: Table, scope: 'all' | 'undecided' = 'all'): IteratorObject<StagedRow> {
-    return this.#db
-      .pagedRows<StoredRow>(
-        `${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered AND (r.action IS NULL OR ? = 'all')`,
-        table.id,
-        scope,
-      )
-      .map((row) => this.#staged.revive(row));
   }
 
   forgetDecisions(table: Table): void {

@@ -20,7 +20,7 @@ const LONGEST_SAMPLED_TEXT = 255;
  * parents' children share, such as "Welcome", and what repeats the parent's name.
  */
 export function sampleChildren({ stage }: CheckContext, rows: Array<{ n: number }>): ChildSample[] {
-  const children = stage.childSamples.lastOfEachLookup(rows.slice(0, PARENTS_CONSIDERED).map(({ n }) => n));
+  const children = stage.links.lastNewChildren(rows.slice(0, PARENTS_CONSIDERED).map(({ n }) => n));
   const sameKinds = Map.groupBy(children, ({ tableId, lookup }) => `${tableId} ${lookup}`);
   const sampled = [...sameKinds.values()].flatMap((sameKind) => sameKind.slice(0, PARENTS_SAMPLED));
   const samples = sampled.flatMap(({ parent, child, lookup }) => {
