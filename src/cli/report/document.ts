@@ -1,26 +1,37 @@
 /** The parts that every HTML page shares. */
-import { markup, type Markup } from './markup.ts';
+import { count } from '../../core/format.ts';
+import { columnsOf, type TableSpec } from '../table.ts';
+import { markup, type Content, type Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
-export type HtmlTable = {
-  title?: Markup | string;
-  columns: Array<{ name: string; numeric?: boolean }>;
-  rows: Array<Array<Markup | string | number | undefined>>;
-  /** Whether the last row holds the totals. */
-  totalled?: boolean;
-};
+const contentOf = (cell: unknown): Content => (typeof cell === 'number' ? count(cell) : (cell as Content));
 
-export function drawTable({ title, columns, rows, totalled }: HtmlTable): Markup {
-  const align = (index: number): Markup | false => Boolean(columns[index]?.numeric) && markup` class="numeric"`;
+/** Nothing for a table with no rows. The title and the cells may be markup. */
+export function drawTable({ title, ...table }: Omit<TableSpec, 'title'> & { title?: Content }): Markup | false {
+  if (table.data.length === 0) return false;
+  const columns = columnsOf(table);
+  const align = (index: number): Content => columns[index]!.horizontalAlignment === 'right' && markup` class="numeric"`;
+  const rows = table.data.map((row) => columns.map(({ key }) => contentOf(row[key])));
   return markup`
-<div class="panel${totalled && ' totalled'}"><table>${title && markup`<caption>${title}</caption>`}
+<div class="panel${table.totalled && ' totalled'}"><table>${title && markup`<caption>${title}</caption>`}
 <thead><tr>${columns.map(({ name }, index) => markup`<th${align(index)}>${name}</th>`)}</tr></thead>
 <tbody>${rows.map((row) => markup`<tr>${row.map((cell, index) => markup`<td${align(index)}>${cell}</td>`)}</tr>\n`)}</tbody>
 </table></div>`;
 }
 
-export const drawFigures = (figures: Array<{ label: string; value: string }>): Markup =>
-  markup`<dl>${figures.map(({ label, value }) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
+/** The large numbers at the top of a page. */
+export function drawFigures(figures: Record<string, string | number>, labelOf: (key: string) => string): Markup {
+  const items = Object.entries(figures).map(([key, value]) => [labelOf(key), contentOf(value)]);
+  return markup`<dl>${items.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
+export const drawList = (items: string[]): Markup => markup`<ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`;
+
+export const drawVerdict = (text: string, isGood: boolean): Markup =>
+  markup`<p class="verdict${isGood && ' fits'}">${text}</p>`;
+
+/** `2030-01-31 09:05`, in UTC. */
+export const timeText = (time: Date): string => time.toISOString().slice(0, 16).replace('T', ' ');
 
 /** A page that loads nothing and runs nothing; its policy tells the browser to hold it to that. */
 export const htmlPage = (title: string, body: Markup): string =>

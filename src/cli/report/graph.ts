@@ -1,7 +1,6 @@
 import { bundle } from '../../core/messages.ts';
 import type { SetSelection } from '../../select/report/result.ts';
 import { count } from '../../core/format.ts';
-import { ARROWS } from '../selectionView.ts';
 import { cardsOf, type Card, type Line } from './cards.ts';
 import { HEAD_HEIGHT, layOutCards, lineOffset, type PlacedCard } from './layout.ts';
 import { linksOf } from './links.ts';
@@ -15,6 +14,7 @@ const PADDING = 10;
 const BADGE_WIDTH = 38;
 const MIN_WIDTH = 190;
 const MAX_WIDTH = 250;
+const ARROWS = { down: '↓', up: '↑' };
 
 const widthOf = (label: string, rows: number, indent: number): number =>
   2 * PADDING + indent + CHARACTER_WIDTH * (label.length + 2 + count(rows).length);

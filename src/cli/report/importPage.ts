@@ -1,21 +1,19 @@
 /** The page of `import --html`, for a team that wants to know how the run went without reading its log. */
-import { count } from '../../core/format.ts';
 import { bundle } from '../../core/messages.ts';
-import type { ImportResult } from '../../job/import.ts';
+import type { ImportOptions, ImportResult } from '../../job/import.ts';
 import type { Change } from '../../load/changes/predictChanges.ts';
 import type { SetResult } from '../../load/results/counts.ts';
 import type { Failure } from '../../load/results/failures.ts';
 import { fieldsText } from '../../load/results/rowDetails.ts';
-import { automationLines } from '../automationTable.ts';
-import { ACTIONS_IN_ORDER } from '../changesTable.ts';
-import { clearedLookupsSummary } from '../clearedLookups.ts';
-import { isEmptyDelete } from '../importTables.ts';
-import { drawFigures, drawTable, htmlPage, type HtmlTable } from './document.ts';
+import { ACTIONS_IN_ORDER, automationTable, clearedLookupsSummary, countsTable, OUTCOMES } from '../jobView.ts';
+import { headingOf } from '../table.ts';
+import { drawFigures, drawList, drawTable, drawVerdict, htmlPage, timeText } from './document.ts';
+import { writeReport } from './file.ts';
 import { markup, type Markup } from './markup.ts';
 
 const messages = bundle('importPage');
 
-export type ImportRun = {
+type ImportRun = {
   org: string;
   startedAt: Date;
   warnings: string[];
@@ -26,45 +24,60 @@ export type ImportRun = {
   error?: Error & { actions?: string[] };
 };
 
-const OUTCOMES = ['inserted', 'updated', 'unchanged', 'deleted', 'skipped', 'failed'] as const;
-
 type Section = Markup | false;
-
-const columnsNamed = (keys: readonly string[], numeric = false): HtmlTable['columns'] =>
-  keys.map((key) => ({ name: messages.getMessage(`column.${key}`), numeric }));
 
 const heading = (key: string): Markup => markup`<h2>${messages.getMessage(`heading.${key}`)}</h2>`;
 
-export function importPage(run: ImportRun): string {
+/** Runs an import through `start`, and writes its page to `file` however the import ends. */
+export async function withImportPage(
+  file: string,
+  { org, warnings }: { org: string; warnings: () => string[] },
+  start: (options: Partial<ImportOptions>) => Promise<ImportResult>,
+): Promise<ImportResult> {
+  const startedAt = new Date();
+  const write = (run: Pick<ImportRun, 'state' | 'result' | 'error'>): Promise<void> =>
+    writeReport(file, importPage({ org, startedAt, warnings: warnings(), ...run }));
+
+  // After Ctrl-C or a kill, the page of an earlier run must not pass for this one's. A bad path also shows before any change.
+  await write({ state: 'unfinished' });
+  let soFar: Partial<ImportResult> | undefined;
+  const options = { listChanges: true, listExamples: true, onStop: (known: typeof soFar) => (soFar = known) };
+  const result = await start(options).catch(async (error: Error) => {
+    // The error that stopped the import matters more than one in writing the page, such as a full disk.
+    await write({ state: soFar ? 'stopped' : 'refused', result: soFar, error }).catch(() => {});
+    throw error;
+  });
+  await write({ state: 'finished', result });
+  return result;
+}
+
+function importPage(run: ImportRun): string {
   const { org, startedAt, warnings, error, result = {} } = run;
-  const { sets = [], dryRun } = result;
-  const time = startedAt.toISOString().slice(0, 16).replace('T', ' ');
+  const { sets = [], automation = [], dryRun } = result;
+  const verdict = verdictOf(run);
   return htmlPage(
     messages.getMessage(dryRun ? 'title.dryRun' : 'title', [org]),
     markup`<div class="import">
-${drawVerdict(run)}
-<p>${messages.getMessage('started', [time])} ${result.resumed && messages.getMessage('resumed')}</p>
+${drawVerdict(messages.getMessage(`verdict.${verdict}`), verdict === 'finished' || verdict === 'dryRun')}
+<p>${messages.getMessage('started', [timeText(startedAt)])} ${result.resumed && messages.getMessage('resumed')}</p>
 ${error && drawError(error)}
 ${drawTotals(sets)}
 ${drawFailures(result)}
-${drawWarnings(warnings)}
+${warnings.length > 0 && markup`${heading('warnings')}<div class="panel">${drawList(warnings)}</div>`}
 ${sets.length > 0 && heading(dryRun ? 'predictedCounts' : 'counts')}
 ${sets.map(drawCounts)}
 ${drawChanges(run)}
-${drawAutomation(result)}
+${automation.length > 0 && heading('automation')}
+${drawTable({ data: automationTable(automation, { dryRun }).data })}
 </div>`,
   );
 }
 
-function drawVerdict({ state, result = {} }: ImportRun): Markup {
-  let verdict: string = state;
-  if (state === 'finished' && result.dryRun) verdict = 'dryRun';
-  else if (state === 'finished' && result.failures?.length) verdict = 'someFailed';
-  const isGood = verdict === 'finished' || verdict === 'dryRun';
-  return markup`<p class="verdict${isGood && ' fits'}">${messages.getMessage(`verdict.${verdict}`)}</p>`;
+function verdictOf({ state, result = {} }: ImportRun): string {
+  if (state !== 'finished') return state;
+  if (result.dryRun) return 'dryRun';
+  return result.failures?.length ? 'someFailed' : 'finished';
 }
-
-const drawList = (items: string[]): Markup => markup`<ul>${items.map((item) => markup`<li>${item}</li>`)}</ul>`;
 
 const drawError = ({ message, actions = [] }: NonNullable<ImportRun['error']>): Markup =>
   markup`<div class="panel error"><p>${message}</p>${actions.length > 0 && drawList(actions)}</div>`;
@@ -72,25 +85,16 @@ const drawError = ({ message, actions = [] }: NonNullable<ImportRun['error']>): 
 function drawTotals(sets: SetResult[]): Section {
   if (sets.length === 0) return false;
   const objects = sets.flatMap((set) => set.objects);
-  return drawFigures(
-    OUTCOMES.map((outcome) => ({
-      label: messages.getMessage(`column.${outcome}`),
-      value: count(objects.reduce((sum, object) => sum + object[outcome], 0)),
-    })),
-  );
+  const totals = OUTCOMES.map((key) => [key, objects.reduce((sum, object) => sum + object[key], 0)] as const);
+  return drawFigures(Object.fromEntries(totals), headingOf);
 }
 
 function drawCounts({ set, objects, cascades = [], clearedLookups = [] }: SetResult): Markup {
-  const figures = ['read', ...OUTCOMES] as const;
-  const rows = objects
-    .filter((object) => !isEmptyDelete(object))
-    .map((object) => [object.name, object.operation, ...figures.map((figure) => count(object[figure]))]);
-  const columns = [...columnsNamed(['object', 'operation']), ...columnsNamed(figures, true)];
   const sideEffects = [
     ...cascades.map((cascade) => messages.getMessage('cascade', [cascade.rows, cascade.object])),
     ...clearedLookupsSummary(clearedLookups),
   ];
-  return markup`${rows.length > 0 && drawTable({ title: messages.getMessage('set', [set]), columns, rows })}
+  return markup`${drawTable({ ...countsTable(objects), title: messages.getMessage('set', [set]) })}
 ${sideEffects.map((sentence) => markup`<p>${sentence}</p>`)}`;
 }
 
@@ -101,19 +105,16 @@ ${failedRowsFile && markup`<p>${messages.getMessage('allFailures', [failedRowsFi
 <div class="failures">${failures.map(drawFailure)}</div>`;
 }
 
-function drawFailure({ object, outcome, error, rows, examples = [] }: Failure): Markup {
+function drawFailure({ object, outcome, error, rows, examples = [] }: Failure): Section {
   const summary = messages.getMessage(`cause.${outcome}`, [rows, object]);
-  const lines = examples.map((row) => [row.name, row.line || undefined, row.failedParent ?? fieldsText(row)]);
-  if (rows > examples.length) lines.push([messages.getMessage('moreRows', [rows - examples.length]), '', '']);
-  return drawTable({
-    title: markup`<span class="${outcome}">${summary}</span> ${error}`,
-    columns: columnsNamed(['name', 'line', outcome === 'failed' ? 'fieldsAtFault' : 'failedParent']),
-    rows: lines,
-  });
+  const data: Array<Record<string, string>> = examples.map((row) => ({
+    name: row.name ?? '',
+    line: String(row.line || ''),
+    [outcome === 'failed' ? 'fieldsAtFault' : 'failedParent']: row.failedParent ?? fieldsText(row),
+  }));
+  if (rows > examples.length) data.push({ name: messages.getMessage('moreRows', [rows - examples.length]) });
+  return drawTable({ title: markup`<span class="${outcome}">${summary}</span> ${error}`, data });
 }
-
-const drawWarnings = (warnings: string[]): Section =>
-  warnings.length > 0 && markup`${heading('warnings')}<div class="panel">${drawList(warnings)}</div>`;
 
 function drawChanges({ state, result = {} }: ImportRun): Section {
   const { changes, totalChanges = 0, changesFile, dryRun, failures = [] } = result;
@@ -121,40 +122,27 @@ function drawChanges({ state, result = {} }: ImportRun): Section {
   const title = heading(dryRun ? 'predictedChanges' : 'changes');
   if (changes.length === 0) return markup`${title}<p>${messages.getMessage('noChanges')}</p>`;
   const wereAllMade = state === 'finished' && failures.length === 0;
-  const tables = ACTIONS_IN_ORDER.flatMap((action) => {
-    const byObject = Map.groupBy(
-      changes.filter((change) => change.action === action),
-      ({ object }) => object,
-    );
-    return [...byObject].map(([object, ofObject]) => drawChangesOf(object, action, ofObject));
-  });
+  const inOrder = ACTIONS_IN_ORDER.flatMap((action) => changes.filter((change) => change.action === action));
+  const groups = Map.groupBy(inOrder, ({ action, object }) => `${action} ${object}`);
   return markup`${title}
 ${!wereAllMade && markup`<p>${messages.getMessage('changesWerePlanned')}</p>`}
 <p>${messages.getMessage(changes.length < totalChanges ? 'someChanges' : 'allChanges', [totalChanges, changesFile])}</p>
-${tables}`;
+${[...groups.values()].map(drawChangeGroup)}`;
 }
 
-/** An update has a line for each field. Inserts are folded away, since a refresh has nothing else. */
-function drawChangesOf(object: string, action: Change['action'], changes: Change[]): Markup {
-  const shown = (value: string | null): string => value ?? messages.getMessage('empty');
-  const linesOf = ({ key, fields }: Change): string[][] => {
-    if (action === 'delete' || fields.length === 0) return [[key]];
-    if (action === 'insert') return [[key, fields.map(({ field, to }) => `${field} = ${shown(to)}`).join('; ')]];
-    return fields.map(({ field, from, to }) => [key, field, shown(from), shown(to)]);
-  };
-  const columns = { delete: ['key'], update: ['key', 'field', 'from', 'to'], insert: ['key', 'values'] }[action];
+/** The changes have one action and one object. Inserts are folded away, since a refresh has nothing else. */
+function drawChangeGroup(changes: Change[]): Markup {
+  const { action, object } = changes[0]!;
   return markup`<details${action !== 'insert' && markup` open`}>
 <summary>${messages.getMessage(`change.${action}`, [changes.length, object])}</summary>
-${drawTable({ columns: columnsNamed(columns), rows: changes.flatMap(linesOf) })}</details>`;
+${drawTable({ data: changes.flatMap(linesOf) })}</details>`;
 }
 
-function drawAutomation({ automation = [], dryRun }: Partial<ImportResult>): Section {
-  if (automation.length === 0) return false;
-  const rows = automationLines(automation, { dryRun }).map(({ object, kind, state, names }) => [
-    object,
-    kind,
-    state,
-    names,
-  ]);
-  return markup`${heading('automation')}${drawTable({ columns: columnsNamed(['object', 'kind', 'state', 'names']), rows })}`;
+/** An update has a line for each field. */
+function linesOf({ key, action, fields }: Change): Array<Record<string, string>> {
+  const shown = (value: string | null): string => value ?? messages.getMessage('empty');
+  if (action === 'delete' || fields.length === 0) return [{ key }];
+  if (action === 'insert')
+    return [{ key, values: fields.map(({ field, to }) => `${field} = ${shown(to)}`).join('; ') }];
+  return fields.map(({ field, from, to }) => ({ key, field, from: shown(from), to: shown(to) }));
 }

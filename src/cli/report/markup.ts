@@ -7,7 +7,7 @@ export class Markup {
   }
 }
 
-type Content = Markup | string | number | false | undefined | Content[];
+export type Content = Markup | string | number | false | undefined | Content[];
 
 function render(content: Content): string {
   if (content instanceof Markup) return content.text;

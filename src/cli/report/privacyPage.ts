@@ -1,18 +1,13 @@
 /** The page of `export --html`, for someone who decides whether the files may be shared. It holds no value of any record. */
-import { count } from '../../core/format.ts';
 import { bundle } from '../../core/messages.ts';
 import type { ExportResult } from '../../job/export.ts';
 import type { FieldExplanation, PrivacySummary } from '../../privacy/summary.ts';
-import { privacyTotals } from '../privacyTotals.ts';
-import { drawFigures, drawTable, htmlPage } from './document.ts';
+import { drawFigures, drawList, drawTable, drawVerdict, htmlPage, timeText } from './document.ts';
 import { markup, type Markup } from './markup.ts';
 
 const messages = bundle('privacyPage');
 
 type Field = PrivacySummary['fields'][number] & FieldExplanation;
-
-const columnsNamed = (...keys: string[]): Array<{ name: string }> =>
-  keys.map((key) => ({ name: messages.getMessage(`column.${key}`) }));
 
 const isPlainValue = ({ reason, looksPersonal }: Field): boolean => reason === 'notText' && !looksPersonal;
 
@@ -25,16 +20,16 @@ export function privacyPage(files: ExportResult['files'], privacy: PrivacySummar
     ...privacy.explanations[`${field.object}.${field.field}`]!,
   }));
   const rows = files.reduce((sum, file) => sum + file.rows, 0);
-  const time = exportedAt.toISOString().slice(0, 16).replace('T', ' ');
   const verdict = messages.getMessage(privacy.failsClosed ? 'verdict.failsClosed' : 'verdict.noBlock');
+  const toReview = fields.filter(needsReview).map((field) => rowOf(`${field.object}.${field.field}`, field));
   const objects = [...Map.groupBy(fields, ({ object }) => object)];
   return htmlPage(
     messages.getMessage('title'),
     markup`<div class="privacy">
-${drawTotals(privacy)}
-<p class="verdict${privacy.failsClosed && ' fits'}">${verdict}</p>
-<p>${messages.getMessage('exported', [time, rows, files.length])}</p>
-${drawReview(fields.filter(needsReview))}
+${drawFigures(privacyTotals(privacy), (key) => messages.getMessage(`figure.${key}`))}
+${drawVerdict(verdict, privacy.failsClosed)}
+<p>${messages.getMessage('exported', [timeText(exportedAt), rows, files.length])}</p>
+${drawTable({ title: messages.getMessage('heading.review'), data: toReview })}
 ${drawScan(privacy, fields)}
 <h2>${messages.getMessage('heading.fields')}</h2>
 ${objects.map(([object, ofObject]) => drawObject(object, ofObject))}
@@ -42,21 +37,11 @@ ${objects.map(([object, ofObject]) => drawObject(object, ofObject))}
   );
 }
 
-const drawTotals = (privacy: PrivacySummary): Markup =>
-  drawFigures(
-    Object.entries(privacyTotals(privacy)).map(([name, total]) => ({
-      label: messages.getMessage(`figure.${name}`),
-      value: count(total),
-    })),
-  );
-
-function drawReview(fields: Field[]): Markup | false {
-  if (fields.length === 0) return false;
-  return drawTable({
-    title: messages.getMessage('heading.review'),
-    columns: columnsNamed('field', 'treatment', 'why', 'scan'),
-    rows: fields.map((field) => rowOf(`${field.object}.${field.field}`, field)),
-  });
+/** How many fields have each treatment. The clear ones are counted in two groups, since only text is classified. */
+export function privacyTotals({ fields, explanations }: PrivacySummary) {
+  const { masked = [], dropped = [], clear = [] } = Object.groupBy(fields, ({ treatment }) => treatment);
+  const notText = Object.values(explanations).filter(({ reason }) => reason === 'notText').length;
+  return { masked: masked.length, dropped: dropped.length, clearText: clear.length - notText, notText };
 }
 
 function drawScan({ scan: summary }: PrivacySummary, fields: Field[]): Markup {
@@ -65,14 +50,14 @@ function drawScan({ scan: summary }: PrivacySummary, fields: Field[]): Markup {
     ? [messages.getMessage('scan.covered', [scanned, summary.values]), ...messages.getMessages('scan.searchedFor')]
     : [messages.getMessage('scan.none')];
   const panel = (heading: string, items: string[]): Markup =>
-    markup`<div class="panel"><h3>${messages.getMessage(heading)}</h3><ul>${items.map((item) => markup`<li>${item}</li>`)}</ul></div>`;
+    markup`<div class="panel"><h3>${messages.getMessage(heading)}</h3>${drawList(items)}</div>`;
   return markup`
 <h2>${messages.getMessage('heading.scan')}</h2>
 <div class="pair">${panel('heading.covered', covered)}${panel('heading.cannotSee', messages.getMessages('scan.cannotSee'))}</div>`;
 }
 
 /** The numbers, dates and picklists that stay as they are share one row, so that they do not bury the decisions. */
-function drawObject(object: string, fields: Field[]): Markup {
+function drawObject(object: string, fields: Field[]): Markup | false {
   const order = ['masked', 'dropped', 'clear'];
   const decided = fields
     .filter((field) => !isPlainValue(field))
@@ -81,17 +66,14 @@ function drawObject(object: string, fields: Field[]): Markup {
   const plain = fields.filter(isPlainValue).map(({ field }) => field);
   if (plain.length > 0) {
     const why = messages.getMessage('notText', [plain.join(', ')]);
-    rows.push([messages.getMessage('otherFields', [plain.length]), drawTreatment('clear'), why, undefined]);
+    rows.push(rowOf(messages.getMessage('otherFields', [plain.length]), { treatment: 'clear', why }));
   }
-  return drawTable({ title: object, columns: columnsNamed('field', 'treatment', 'why', 'scan'), rows });
+  return drawTable({ title: object, data: rows });
 }
 
-const rowOf = (name: string, { treatment, why, scan }: Field): Array<Markup | string | undefined> => [
-  name,
-  drawTreatment(treatment),
+const rowOf = (field: string, { treatment, why, scan }: Pick<Field, 'treatment' | 'why' | 'scan'>) => ({
+  field,
+  treatment: markup`<span class="tag ${treatment}">${messages.getMessage(`treatment.${treatment}`)}</span>`,
   why,
-  scan && messages.getMessage(`scan.${scan}`),
-];
-
-const drawTreatment = (treatment: Field['treatment']): Markup =>
-  markup`<span class="tag ${treatment}">${messages.getMessage(`treatment.${treatment}`)}</span>`;
+  scan: scan ? messages.getMessage(`scan.${scan}`) : '',
+});

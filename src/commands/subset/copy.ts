@@ -1,40 +1,29 @@
 import { Flags } from '@salesforce/sf-plugins-core';
-import { showCopy } from '../../cli/copySummary.ts';
-import { ImportingCommand, importingFlags } from '../../cli/importingCommand.ts';
-import { splitNames } from '../../cli/nameLists.ts';
-import { SOME_ROWS_FAILED } from '../../cli/writingCommand.ts';
+import { exitCodeHelp, flagHelp, JOB_EXIT_CODES, NO_DEFAULT_ORG, splitNames } from '../../cli/flags.ts';
+import { showCopy } from '../../cli/terminal/import.ts';
+import { importingFlags, WritingCommand } from '../../cli/writingCommand.ts';
 import { bundle } from '../../core/messages.ts';
 import { assertFolder } from '../../core/state.ts';
 import { COPY_STAGES, copyRecords, type CopyResult } from '../../job/copy.ts';
 
 const messages = bundle('subset.copy');
+const help = flagHelp(messages);
 
 const { plan, ...flagsWithoutPlan } = importingFlags;
 
-export default class Copy extends ImportingCommand<CopyResult> {
+export default class Copy extends WritingCommand<CopyResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
+  public static override readonly errorCodes = exitCodeHelp(bundle('subset.import'), JOB_EXIT_CODES);
 
   public static override readonly flags = {
-    record: Flags.string({
-      char: 'r',
-      summary: messages.getMessage('flags.record.summary'),
-      helpValue: '<id or URL>',
-      multiple: true,
-      required: true,
-    }),
-    // sf's default org is the target, so it must not stand in for the source too.
-    'source-org': Flags.requiredOrg({
-      char: 's',
-      summary: messages.getMessage('flags.source-org.summary'),
-      default: undefined,
-      defaultHelp: undefined,
-    }),
-    with: Flags.string({ summary: messages.getMessage('flags.with.summary'), multiple: true }),
-    mask: Flags.boolean({ summary: messages.getMessage('flags.mask.summary'), default: false }),
+    record: Flags.string({ char: 'r', ...help('record'), helpValue: '<id or URL>', multiple: true, required: true }),
+    'source-org': Flags.requiredOrg({ char: 's', ...help('source-org'), ...NO_DEFAULT_ORG }),
+    with: Flags.string({ ...help('with'), multiple: true }),
+    mask: Flags.boolean({ ...help('mask'), default: false }),
     ...flagsWithoutPlan,
-    dir: Flags.directory({ char: 'd', summary: messages.getMessage('flags.dir.summary'), default: '.' }),
+    dir: Flags.directory({ char: 'd', ...help('dir'), default: '.' }),
   };
 
   public async run(): Promise<CopyResult> {
@@ -48,7 +37,7 @@ export default class Copy extends ImportingCommand<CopyResult> {
       }),
     );
     showCopy(this, result);
-    if (result.failures.length > 0) process.exitCode = SOME_ROWS_FAILED;
+    if (result.failures.length > 0) process.exitCode = JOB_EXIT_CODES.someFailed;
     return result;
   }
 }

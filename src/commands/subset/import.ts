@@ -1,62 +1,62 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { Flags } from '@salesforce/sf-plugins-core';
-import { IMPORT_STAGES, importSubset, type ImportOptions, type ImportResult } from '../../job/import.ts';
+import {
+  exitCodeHelp,
+  flagHelp,
+  htmlFlag,
+  JOB_EXIT_CODES,
+  NO_DEFAULT_ORG,
+  sourceFolderFlag,
+  varFlag,
+} from '../../cli/flags.ts';
+import { withImportPage } from '../../cli/report/importPage.ts';
+import { showImport } from '../../cli/terminal/import.ts';
+import { importingFlags, WritingCommand } from '../../cli/writingCommand.ts';
 import { bundle } from '../../core/messages.ts';
-import { ImportingCommand, importingFlags, importToggle } from '../../cli/importingCommand.ts';
-import { withImportPage } from '../../cli/importReport.ts';
-import { showImport } from '../../cli/importTables.ts';
-import { varFlag, withVarFlag } from '../../cli/variables.ts';
-import { sourceFolderFlag } from '../../cli/selectionFlags.ts';
-import { SOME_ROWS_FAILED } from '../../cli/writingCommand.ts';
+import { makeReportsFolder } from '../../csv/reportsFolder.ts';
+import { IMPORT_STAGES, importSubset, type ImportOptions, type ImportResult } from '../../job/import.ts';
+import { withVariables } from '../../plan/variables.ts';
 
 const messages = bundle('subset.import');
+const help = flagHelp(messages);
 
-export default class Import extends ImportingCommand<ImportResult> {
+export default class Import extends WritingCommand<ImportResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
+  public static override readonly errorCodes = exitCodeHelp(messages, JOB_EXIT_CODES);
 
   public static override readonly flags = {
     ...importingFlags,
-    // With sf's default, a plain import would read from the default org in place of the files.
-    'source-org': Flags.optionalOrg({
-      char: 's',
-      summary: messages.getMessage('flags.source-org.summary'),
-      default: undefined,
-      defaultHelp: undefined,
-    }),
+    'source-org': Flags.optionalOrg({ char: 's', ...help('source-org'), ...NO_DEFAULT_ORG }),
     var: varFlag,
-    html: Flags.file({ summary: messages.getMessage('flags.html.summary') }),
-    'source-folder': sourceFolderFlag(['source-org', 'delete-source']),
-    'delete-source': importToggle('delete-source'),
+    html: htmlFlag(help('html')),
+    'source-folder': sourceFolderFlag({ exclusive: ['source-org', 'delete-source'] }),
+    'delete-source': Flags.boolean({ ...help('delete-source'), default: false }),
   };
 
   public async run(): Promise<ImportResult> {
     const { flags } = await this.parse(Import);
+    const { html, 'source-org': source, 'source-folder': folders, 'target-org': target } = flags;
     const start = (forPage?: Partial<ImportOptions>): Promise<ImportResult> =>
-      this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) =>
-        importSubset(withVarFlag(context, flags.var), {
+      this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) => {
+        const plan = withVariables(context.plan, flags.var ?? [], context.diagnostics);
+        const options = {
           ...this.importOptions(flags),
           ...forPage,
-          source: flags['source-org'] && this.connect(flags['source-org'], 'source', flags, context.plan),
-          sourceFolder: flags['source-folder'] && {
-            org: this.connect(flags['target-org'], 'source', flags, context.plan),
-            folders: flags['source-folder'],
-          },
+          source: source && this.connect(source, 'source', flags, plan),
+          sourceFolder: folders && { org: this.connect(target, 'source', flags, plan), folders },
           deleteSource: flags['delete-source'],
-        }),
-      );
-    const html = flags.html && resolve(flags.html);
-    const run = {
-      dir: resolve(flags.dir),
-      org: await this.nameOf(flags['target-org']),
-      warnings: () => this.warningsSoFar,
-      start,
-    };
-    const result = await (html ? withImportPage(html, run) : start());
+        };
+        return importSubset({ ...context, plan }, options);
+      });
+    // That folder gets a .gitignore, since the page shows values of records.
+    if (html && dirname(html) === resolve(flags.dir, 'reports')) makeReportsFolder(resolve(flags.dir));
+    const run = { org: await this.nameOf(target), warnings: () => this.warningsSoFar };
+    const result = await (html ? withImportPage(html, run, start) : start());
     showImport(this, result);
     if (html) this.log(messages.getMessage('pageWritten', [html]));
-    if (result.failures.length > 0) process.exitCode = SOME_ROWS_FAILED;
+    if (result.failures.length > 0) process.exitCode = JOB_EXIT_CODES.someFailed;
     return result;
   }
 }

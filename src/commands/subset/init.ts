@@ -1,20 +1,13 @@
 import { existsSync } from 'node:fs';
 import { Flags } from '@salesforce/sf-plugins-core';
-import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
-import { bundle } from '../../core/messages.ts';
-import { showInit } from '../../cli/initSummary.ts';
-import { splitNames } from '../../cli/nameLists.ts';
+import { flagHelp, splitNames } from '../../cli/flags.ts';
 import { PlanCommand, planFlags, planPath } from '../../cli/planCommand.ts';
+import { showInit } from '../../cli/terminal/init.ts';
+import { bundle } from '../../core/messages.ts';
+import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
 
 const messages = bundle('subset.init');
-
-const listFlag = (name: string, dependsOn?: string[]) =>
-  Flags.string({
-    summary: messages.getMessage(`flags.${name}.summary`),
-    description: messages.getMessage(`flags.${name}.description`),
-    multiple: true,
-    dependsOn,
-  });
+const help = flagHelp(messages);
 
 export default class Init extends PlanCommand<InitResult> {
   public static override readonly summary = messages.getMessage('summary');
@@ -23,30 +16,18 @@ export default class Init extends PlanCommand<InitResult> {
 
   public static override readonly flags = {
     ...planFlags,
-    from: Flags.string({ summary: messages.getMessage('flags.from.summary'), atLeastOne: ['from', 'whole'] }),
-    where: Flags.string({ summary: messages.getMessage('flags.where.summary'), dependsOn: ['from'] }),
-    limit: Flags.integer({ summary: messages.getMessage('flags.limit.summary'), min: 1, dependsOn: ['from'] }),
-    cover: listFlag('cover', ['limit']),
-    with: listFlag('with', ['from']),
-    add: listFlag('add', ['from']),
-    without: listFlag('without'),
-    whole: listFlag('whole'),
-    refresh: Flags.boolean({
-      summary: messages.getMessage('flags.refresh.summary'),
-      description: messages.getMessage('flags.refresh.description'),
-      dependsOn: ['from'],
-    }),
-    mask: Flags.boolean({
-      summary: messages.getMessage('flags.mask.summary'),
-      description: messages.getMessage('flags.mask.description'),
-      default: false,
-    }),
-    'shift-dates': Flags.boolean({
-      summary: messages.getMessage('flags.shift-dates.summary'),
-      description: messages.getMessage('flags.shift-dates.description'),
-      default: false,
-    }),
-    overwrite: Flags.boolean({ summary: messages.getMessage('flags.overwrite.summary') }),
+    from: Flags.string({ ...help('from'), atLeastOne: ['from', 'whole'] }),
+    where: Flags.string({ ...help('where'), dependsOn: ['from'] }),
+    limit: Flags.integer({ ...help('limit'), min: 1, dependsOn: ['from'] }),
+    cover: Flags.string({ ...help('cover'), multiple: true, dependsOn: ['limit'] }),
+    with: Flags.string({ ...help('with'), multiple: true, dependsOn: ['from'] }),
+    add: Flags.string({ ...help('add'), multiple: true, dependsOn: ['from'] }),
+    without: Flags.string({ ...help('without'), multiple: true }),
+    whole: Flags.string({ ...help('whole'), multiple: true }),
+    refresh: Flags.boolean({ ...help('refresh'), dependsOn: ['from'] }),
+    mask: Flags.boolean({ ...help('mask'), default: false }),
+    'shift-dates': Flags.boolean({ ...help('shift-dates'), default: false }),
+    overwrite: Flags.boolean(help('overwrite')),
   };
 
   protected override readonly orgRole = 'source';

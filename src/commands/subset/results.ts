@@ -1,10 +1,12 @@
-import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
-import { readResults, RESULTS_STAGES, type ResultsResult } from '../../job/results.ts';
-import { bundle } from '../../core/messages.ts';
+import { Flags } from '@salesforce/sf-plugins-core';
+import { exitCodeHelp, flagHelp } from '../../cli/flags.ts';
 import { orgFlags, PlanCommand } from '../../cli/planCommand.ts';
-import { showResults } from '../../cli/resultsSummary.ts';
+import { showResults } from '../../cli/terminal/results.ts';
+import { bundle } from '../../core/messages.ts';
+import { readResults, RESULTS_STAGES, type ResultsResult } from '../../job/results.ts';
 
 const messages = bundle('subset.results');
+const help = flagHelp(messages);
 
 const EXIT_CODES = { complete: 0, failed: 1, partial: 68, running: 69 };
 
@@ -12,31 +14,16 @@ export default class Results extends PlanCommand<ResultsResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
-  public static override readonly errorCodes = toHelpSection(
-    'EXIT CODES',
-    Object.fromEntries(Object.entries(EXIT_CODES).map(([state, code]) => [code, messages.getMessage(`exit.${state}`)])),
-  );
+  public static override readonly errorCodes = exitCodeHelp(messages, EXIT_CODES);
 
   public static override readonly flags = {
     ...orgFlags,
-    'job-id': Flags.salesforceId({
-      char: 'i',
-      summary: messages.getMessage('flags.job-id.summary'),
-      startsWith: '750',
-      length: 'both',
-      required: true,
-    }),
-    'subset-size': Flags.integer({ summary: messages.getMessage('flags.subset-size.summary'), min: 0, default: 0 }),
-    cursor: Flags.string({ summary: messages.getMessage('flags.cursor.summary') }),
-    wait: Flags.integer({ char: 'w', summary: messages.getMessage('flags.wait.summary'), min: 0, default: 5 }),
-    'output-file': Flags.file({
-      summary: messages.getMessage('flags.output-file.summary'),
-      description: messages.getMessage('flags.output-file.description'),
-    }),
-    'line-ending': Flags.option({ options: ['LF', 'CRLF'] as const })({
-      summary: messages.getMessage('flags.line-ending.summary'),
-      default: 'LF',
-    }),
+    'job-id': Flags.salesforceId({ char: 'i', ...help('job-id'), startsWith: '750', length: 'both', required: true }),
+    'subset-size': Flags.integer({ ...help('subset-size'), min: 0, default: 0 }),
+    cursor: Flags.string(help('cursor')),
+    wait: Flags.integer({ char: 'w', ...help('wait'), min: 0, default: 5 }),
+    'output-file': Flags.file(help('output-file')),
+    'line-ending': Flags.option({ options: ['LF', 'CRLF'] as const })({ ...help('line-ending'), default: 'LF' }),
   };
 
   public async run(): Promise<ResultsResult> {

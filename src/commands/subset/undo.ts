@@ -1,33 +1,23 @@
-import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
-import { UNDO_STAGES, undoImport, type DescribedRecord, type UndoResult } from '../../job/undo.ts';
+import { Flags } from '@salesforce/sf-plugins-core';
+import { exitCodeHelp, flagHelp, JOB_EXIT_CODES } from '../../cli/flags.ts';
+import { showUndo, showUndoPreview, undoSummary } from '../../cli/terminal/undo.ts';
+import { WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
 import { bundle } from '../../core/messages.ts';
-import { showUndo, showUndoPreview, undoSummary } from '../../cli/undoTables.ts';
-import { SOME_ROWS_FAILED, WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
+import { UNDO_STAGES, undoImport, type DescribedRecord, type UndoResult } from '../../job/undo.ts';
 
 const messages = bundle('subset.undo');
+const help = flagHelp(messages);
 
 export default class Undo extends WritingCommand<UndoResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
-  public static override readonly errorCodes = toHelpSection('EXIT CODES', {
-    0: messages.getMessage('exit.done'),
-    1: messages.getMessage('exit.stopped'),
-    [SOME_ROWS_FAILED]: messages.getMessage('exit.someFailed'),
-  });
+  public static override readonly errorCodes = exitCodeHelp(messages, JOB_EXIT_CODES);
 
   public static override readonly flags = {
     ...writingFlags,
-    force: Flags.boolean({
-      summary: messages.getMessage('flags.force.summary'),
-      description: messages.getMessage('flags.force.description'),
-      default: false,
-    }),
-    'ignore-children': Flags.string({
-      summary: messages.getMessage('flags.ignore-children.summary'),
-      description: messages.getMessage('flags.ignore-children.description'),
-      multiple: true,
-    }),
+    force: Flags.boolean({ ...help('force'), default: false }),
+    'ignore-children': Flags.string({ ...help('ignore-children'), multiple: true }),
   };
 
   /** A copy leaves no plan. */
@@ -50,7 +40,7 @@ export default class Undo extends WritingCommand<UndoResult> {
       }),
     );
     showUndo(this, result, kept);
-    if (result.failures.length > 0) process.exitCode = SOME_ROWS_FAILED;
+    if (result.failures.length > 0) process.exitCode = JOB_EXIT_CODES.someFailed;
     return result;
   }
 }

@@ -1,32 +1,24 @@
-import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
-import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
-import { sourceFolderFlag } from '../../cli/selectionFlags.ts';
-import { bundle } from '../../core/messages.ts';
+import { Flags } from '@salesforce/sf-plugins-core';
+import { exitCodeHelp, flagHelp, NO_DEFAULT_ORG, sourceFolderFlag, varFlag } from '../../cli/flags.ts';
 import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
-import { varFlag, withVarFlag } from '../../cli/variables.ts';
-import { showVerify } from '../../cli/verifyTables.ts';
+import { showVerify } from '../../cli/terminal/verify.ts';
+import { bundle } from '../../core/messages.ts';
+import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
+import { withVariables } from '../../plan/variables.ts';
 
 const messages = bundle('subset.verify');
+const help = flagHelp(messages);
 
 export default class Verify extends PlanCommand<VerifyResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
-  public static override readonly errorCodes = toHelpSection('EXIT CODES', {
-    0: messages.getMessage('exit.same'),
-    1: messages.getMessage('exit.different'),
-  });
+  public static override readonly errorCodes = exitCodeHelp(messages, { same: 0, different: 1 });
 
   public static override readonly flags = {
     ...planFlags,
-    // With sf's default, a plain verify would read from the default org in place of the files.
-    'source-folder': sourceFolderFlag(['source-org']),
-    'source-org': Flags.optionalOrg({
-      char: 's',
-      summary: messages.getMessage('flags.source-org.summary'),
-      default: undefined,
-      defaultHelp: undefined,
-    }),
+    'source-folder': sourceFolderFlag({ exclusive: ['source-org'] }),
+    'source-org': Flags.optionalOrg({ char: 's', ...help('source-org'), ...NO_DEFAULT_ORG }),
     var: varFlag,
   };
 
@@ -36,7 +28,7 @@ export default class Verify extends PlanCommand<VerifyResult> {
     const sourceOrg = folders ? flags['target-org'] : flags['source-org'];
     const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: VERIFY_STAGES }, (context) =>
       verifySubset(
-        withVarFlag(context, flags.var),
+        { ...context, plan: withVariables(context.plan, flags.var ?? [], context.diagnostics) },
         sourceOrg && { org: this.connect(sourceOrg, 'source', flags, context.plan), folders },
       ),
     );

@@ -1,9 +1,10 @@
-import type { ResultsRequest, ResultsResult } from '../job/results.ts';
-import { bundle } from '../core/messages.ts';
-import { count } from '../core/format.ts';
-import type { Printer } from './planCommand.ts';
-import { argument } from './printable.ts';
-import { leadingColumns } from './table.ts';
+/** What results prints. */
+import type { ResultsRequest, ResultsResult } from '../../job/results.ts';
+import { bundle } from '../../core/messages.ts';
+import { count } from '../../core/format.ts';
+import type { Printer } from '../planCommand.ts';
+import { argument } from '../printable.ts';
+import { leadingColumns } from '../table.ts';
 
 const messages = bundle('subset.results');
 

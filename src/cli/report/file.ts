@@ -1,15 +1,9 @@
-import { statSync } from 'node:fs';
+/** Writes the file of `--html`. */
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { bundle } from '../core/messages.ts';
+import { bundle } from '../../core/messages.ts';
 
 const messages = bundle('report');
-
-/** Refuses a name that would put the page in place of a file of another kind, such as the plan. */
-export function checkReportName(file: string): void {
-  if (!/\.html?$/i.test(file) && statSync(file, { throwIfNoEntry: false })?.isFile())
-    throw messages.createError('error.notAReport', [file], [], 2);
-}
 
 export async function writeReport(file: string, page: string): Promise<void> {
   try {

@@ -1,16 +1,11 @@
-import { count } from '../core/format.ts';
-import { bundle } from '../core/messages.ts';
-import {
-  RECORDS_SHOWN,
-  type DescribedRecord,
-  type UndoCounts,
-  type UndoPreview,
-  type UndoResult,
-} from '../job/undo.ts';
-import { showAutomation } from './automationTable.ts';
-import { clearedLookupsSummary, showClearedLookups } from './clearedLookups.ts';
-import type { Printer } from './planCommand.ts';
-import { printableLine } from './printable.ts';
+/** What undo prints: the counts that it asks about, and the result. */
+import { count } from '../../core/format.ts';
+import { bundle } from '../../core/messages.ts';
+import { RECORDS_SHOWN, type UndoPreview, type UndoResult } from '../../job/undo.ts';
+import type { DescribedRecord, UndoCounts } from '../../undo/results.ts';
+import { automationTable, clearedLookupsSummary, clearedLookupsTable } from '../jobView.ts';
+import type { Printer } from '../planCommand.ts';
+import { printableLine } from '../printable.ts';
 
 const messages = bundle('subset.undo');
 
@@ -18,11 +13,9 @@ const sum = (counts: UndoCounts[], key: 'deleted' | 'restored' | 'leftAlone'): s
   count(counts.reduce((records, object) => records + object[key], 0));
 
 /** What the user is asked to agree to. */
-export function undoSummary(
-  { counts, forcedCount, ignoredChildren, clearedLookups }: UndoPreview,
-  username: string,
-): string {
-  const sentences = [messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), username])];
+export function undoSummary(preview: UndoPreview, org: string): string {
+  const { counts, forcedCount, ignoredChildren, clearedLookups } = preview;
+  const sentences = [messages.getMessage('willUndo', [sum(counts, 'deleted'), sum(counts, 'restored'), org])];
   if (forcedCount > 0) sentences.push(messages.getMessage('willForce', [forcedCount]));
   if (ignoredChildren.length > 0) sentences.push(messages.getMessage('willIgnore', [ignoredChildren.join(', ')]));
   return [...sentences, ...clearedLookupsSummary(clearedLookups)].join(' ');
@@ -36,11 +29,11 @@ export function showUndoPreview(out: Printer, { counts, clearedLookups }: UndoPr
     leftAlone,
   }));
   out.showTable({ data });
-  showClearedLookups(out, clearedLookups);
+  out.showTable(clearedLookupsTable(clearedLookups));
 }
 
 export function showUndo(out: Printer, { objects, failures, automation }: UndoResult, kept: DescribedRecord[]): void {
-  showAutomation(out, automation);
+  out.showTable(automationTable(automation));
   for (const record of kept) out.log(whyKept(record));
   for (const { object, id, error } of failures.slice(0, RECORDS_SHOWN)) {
     out.log(messages.getMessage('failure', [object, id, error]));

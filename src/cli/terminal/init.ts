@@ -1,8 +1,9 @@
-import type { InitResult } from '../job/init.ts';
-import { bundle } from '../core/messages.ts';
-import { count } from '../core/format.ts';
-import type { Printer } from './planCommand.ts';
-import { argument } from './printable.ts';
+/** What init prints. */
+import type { InitResult } from '../../job/init.ts';
+import { bundle } from '../../core/messages.ts';
+import { count } from '../../core/format.ts';
+import type { Printer } from '../planCommand.ts';
+import { argument } from '../printable.ts';
 
 const messages = bundle('subset.init');
 

@@ -1,7 +1,9 @@
-import { bundle } from '../core/messages.ts';
-import type { Change } from '../load/changes/predictChanges.ts';
-import type { ChangeReport } from '../load/changes/reportChanges.ts';
-import type { Printer } from './planCommand.ts';
+/** What a dry run prints of the changes that it predicts. */
+import { bundle } from '../../core/messages.ts';
+import type { Change } from '../../load/changes/predictChanges.ts';
+import type { ChangeReport } from '../../load/changes/reportChanges.ts';
+import { ACTIONS_IN_ORDER } from '../jobView.ts';
+import type { Printer } from '../planCommand.ts';
 
 const messages = bundle('changes');
 
@@ -9,8 +11,6 @@ const MOST_LINES = 40;
 const LONGEST_CELL = 40;
 /** Of two long values, so much is shown before the first character in which they differ. */
 const LEAD_IN = 10;
-/** What destroys or overwrites data is what a reviewer needs to see. */
-export const ACTIONS_IN_ORDER = ['delete', 'update', 'insert'] as const;
 
 export function showChanges(out: Printer, { changes, totalChanges, changesFile }: Partial<ChangeReport>): void {
   if (!changes) return;
@@ -26,7 +26,7 @@ export function showChanges(out: Printer, { changes, totalChanges, changesFile }
 /** An update has a line for each field. An insert or a delete has one line. */
 function linesOf({ object, key, action, fields }: Change): Array<Record<string, string>> {
   const record = { action, object, key: excerpt(key) };
-  if (action !== 'update' || fields.length === 0) return [{ ...record, field: '', from: '', to: '' }];
+  if (action !== 'update' || fields.length === 0) return [record];
   return fields.map(({ field, from, to }) => {
     const start = from && to ? Math.max(0, firstDifference(from, to) - LEAD_IN) : 0;
     const shown = (value: string | null): string => (value ? excerpt(value, start) : messages.getMessage('empty'));
