@@ -1,3 +1,4 @@
+/** Which relationships a plan follows from parent to child. */
 import { defaultPath } from '../schema/paths.ts';
 import {
   atOrAbove,

@@ -1,3 +1,4 @@
+/** Puts a proposed plan into the form of `export.json`. */
 import type { Proposal } from './proposal.ts';
 import type { Refresh } from './refresh.ts';
 

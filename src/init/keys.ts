@@ -1,3 +1,4 @@
+/** Which fields an entry is upserted on. */
 import type { OrgClient } from '../org/client.ts';
 import type { FieldDescribe, ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';

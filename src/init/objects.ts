@@ -1,3 +1,4 @@
+/** Which objects a plan lists. */
 import type { OrgClient } from '../org/client.ts';
 import {
   fieldOf,
@@ -122,6 +123,7 @@ function activitiesInReach({ object, role }: Choice, lookup: FieldDescribe): str
   return other && comesAsChild && fieldOf(object, other) ? `${other} != null` : undefined;
 }
 
+/** The children that the chosen objects cannot be loaded without, if the org has such records. */
 async function neededChildren(
   org: OrgClient,
   chosen: Map<string, Choice>,
@@ -130,13 +132,11 @@ async function neededChildren(
   const parts = [...chosen.keys()].flatMap((parent) =>
     partsOf(parent).map((part) => ({ ...part, parent, neededBy: parent })),
   );
-  const choices = [...NEEDED_CHILDREN, ...parts].map(
-    async ({ child, field, parent: parentName, neededBy }): Promise<Choice[]> => {
-      const parent = chosen.get(parentName)?.object;
-      if (!parent || !chosen.has(neededBy) || !isCandidate(child)) return [];
-      const edges = await childEdges(org, parent, (found) => found.childSObject === child && found.field === field);
-      return (await edgesInUse(org, edges)).map((edge) => ({ object: edge.child, role: 'parent', via: neededBy }));
-    },
-  );
+  const choices = [...NEEDED_CHILDREN, ...parts].map(async ({ child, field, parent, neededBy }): Promise<Choice[]> => {
+    const object = chosen.get(parent)?.object;
+    if (!object || !chosen.has(neededBy) || !isCandidate(child)) return [];
+    const edges = await childEdges(org, object, (found) => found.childSObject === child && found.field === field);
+    return (await edgesInUse(org, edges)).map((edge) => ({ object: edge.child, role: 'parent', via: neededBy }));
+  });
   return (await Promise.all(choices)).flat();
 }

@@ -1,7 +1,7 @@
 /** What `--mask` adds to a plan: a decision for every field, and for the keys of the parents that the plan does not list. */
 import { isLoadableField, keysOfUnlisted } from '../export/parentObjects.ts';
 import type { OrgClient } from '../org/client.ts';
-import { classifyFields, needsSample, type MockField, type OrgClassification } from '../privacy/classify.ts';
+import { classifyFields, needsSample, type MockField } from '../privacy/classify.ts';
 import { CATALOGUE_OBJECTS, holdsTypedText, PEOPLE, personalKindOf } from '../privacy/personalFields.ts';
 import { judgeSample, loadFirstNames, type Vocabulary } from '../privacy/sampledValues.ts';
 import { fieldsAt, isSetupName } from '../privacy/treatments.ts';
@@ -31,42 +31,35 @@ export async function proposePrivacy(
   objects: ObjectDescribe[],
   referenceData: Set<string>,
 ): Promise<PrivacyProposal> {
-  const [classifications, firstNames, allObjects, unlisted] = await Promise.all([
+  const [orgClassifications, firstNames, allObjects, unlisted] = await Promise.all([
     readOrgClassification(org, namesOf(objects)),
     loadFirstNames(),
     org.catalog.objects(),
     classifyUnlistedParents(org, objects),
   ]);
   const vocabulary = { firstNames, idPrefixes: new Set(allObjects.flatMap(({ keyPrefix }) => keyPrefix ?? [])) };
-  const classified = objects.map(async (object): Promise<[string, ObjectPrivacy]> => {
+
+  async function classifyObject(object: ObjectDescribe): Promise<[string, ObjectPrivacy]> {
     const isReferenceData = referenceData.has(object.name) || CATALOGUE_OBJECTS.has(object.name);
-    const known = { isReferenceData, vocabulary, classifications: classifications.get(object.name) };
-    return [object.name, await classifyObject(org, object, known)];
-  });
-  const byObject = new Map(await Promise.all(classified));
+    const classifications = orgClassifications.get(object.name) ?? (new Map() as ClassifiedFields);
+    const sampled = object.fields.filter((field) => needsSample(object, field, isReferenceData));
+    const samples = await sampleValues(org, object.name, sampled, (values) => judgeSample(values, vocabulary));
+    const result: ObjectPrivacy = { mockFields: [], dropped: [], clear: [] };
+    for (const [field, decision] of classifyFields({ object, isReferenceData, samples, classifications })) {
+      if (typeof decision === 'object') result.mockFields.push(decision);
+      else if (decision !== 'unchanged') result[decision].push(field.name);
+    }
+    return [object.name, result];
+  }
+
+  const byObject = new Map(await Promise.all(objects.map(classifyObject)));
   const clear = [...byObject].flatMap(([object, fields]) => fields.clear.map((field) => `${object}.${field}`));
   return {
     byObject,
     clear: [...clear, ...unlisted.clear],
     excludedObjects: unlisted.excluded,
-    usesOrgClassification: classifications.size > 0,
+    usesOrgClassification: orgClassifications.size > 0,
   };
-}
-
-async function classifyObject(
-  org: OrgClient,
-  object: ObjectDescribe,
-  known: { isReferenceData: boolean; vocabulary: Vocabulary; classifications?: ClassifiedFields },
-): Promise<ObjectPrivacy> {
-  const { isReferenceData, vocabulary, classifications = new Map<string, OrgClassification>() } = known;
-  const sampled = object.fields.filter((field) => needsSample(object, field, isReferenceData));
-  const samples = await sampleValues(org, object.name, sampled, (values) => judgeSample(values, vocabulary));
-  const result: ObjectPrivacy = { mockFields: [], dropped: [], clear: [] };
-  for (const [field, decision] of classifyFields({ object, isReferenceData, samples, classifications })) {
-    if (typeof decision === 'object') result.mockFields.push(decision);
-    else if (decision !== 'unchanged') result[decision].push(field.name);
-  }
-  return result;
 }
 
 /**
@@ -78,17 +71,11 @@ async function classifyUnlistedParents(
   objects: ObjectDescribe[],
 ): Promise<{ clear: string[]; excluded: string[] }> {
   const listed = new Set(namesOf(objects));
-  const lookups = objects.flatMap((object) =>
-    object.fields.map((field) => ({
-      field,
-      isRequired: isRequired(object, field),
-      isExported: isLoadableField(object, field),
-    })),
-  );
-  const required = new Set(lookups.flatMap(({ field, isRequired }) => (isRequired ? field.referenceTo : [])));
+  const fields = objects.flatMap((object) => object.fields.map((field) => ({ object, field })));
+  const required = new Set(fields.flatMap(({ object, field }) => (isRequired(object, field) ? field.referenceTo : [])));
   // Of the hundreds of objects that `Task.WhatId` allows, those that records point at are in the plan already.
-  const parentNames = lookups.flatMap(({ field, isExported }) => {
-    const isFollowed = field.referenceTo.length <= FEW_PARENTS && isExported;
+  const parentNames = fields.flatMap(({ object, field }) => {
+    const isFollowed = field.referenceTo.length <= FEW_PARENTS && isLoadableField(object, field);
     return field.referenceTo.filter((name) => isFollowed || PEOPLE.includes(name));
   });
   const unlisted = [...new Set(parentNames).difference(listed)].filter((name) => name !== 'User').sort();

@@ -1,3 +1,4 @@
+/** The entries of a plan. */
 import { bundle } from '../core/messages.ts';
 import type { Context } from '../org/context.ts';
 import type { MockField } from '../privacy/classify.ts';

@@ -1,3 +1,4 @@
+/** Reads the ids and URLs of `--record`. */
 import { fullId, withLetterCase } from '../core/ids.ts';
 
 /** What `--record` gives. `host` is set if it was a URL. */

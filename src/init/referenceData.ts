@@ -1,9 +1,9 @@
 import type { OrgClient } from '../org/client.ts';
 import { PEOPLE } from '../privacy/personalFields.ts';
-import type { ObjectDescribe } from '../schema/describe.ts';
+import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import { cascades, type Edge } from '../schema/rank.ts';
-import { atOrBelow, rankedEdges, type Relationship } from '../schema/relationships.ts';
+import { atOrBelow, closure, rankedEdges, type Relationship } from '../schema/relationships.ts';
 import { isAlwaysSet } from './survey.ts';
 
 /** These are no customer's, even if each product names the account that supplies it. */
@@ -18,7 +18,7 @@ export async function findObjectsOfNoCustomer(
   objects: ObjectDescribe[],
   relationships: Relationship[],
 ): Promise<Set<string>> {
-  const customerData = new Set(objects.filter(isStandardCustomerData).map(({ name }) => name));
+  const customerData = new Set(namesOf(objects.filter(isStandardCustomerData)));
   const mayBeCustomerData = atOrBelow(relationships, customerData);
   const edges = rankedEdges(
     relationships,
@@ -27,11 +27,9 @@ export async function findObjectsOfNoCustomer(
   );
   const verdicts = await Promise.all(edges.map((edge) => belongsToParent(org, edge)));
   const belonging = edges.filter((_, index) => verdicts[index]);
-  // A Set's iterator also visits what is added meanwhile, so this reaches children at any depth.
-  for (const name of customerData) {
-    for (const { child, parent } of belonging) if (parent.name === name) customerData.add(child.name);
-  }
-  return new Set(objects.map(({ name }) => name)).difference(customerData);
+  const childrenOf = (object: string): string[] =>
+    belonging.filter(({ parent }) => parent.name === object).map(({ child }) => child.name);
+  return new Set(namesOf(objects)).difference(closure(customerData, childrenOf));
 }
 
 /** Accounts and people, and the objects with a standard lookup to them, such as Opportunity, Case and Task. */

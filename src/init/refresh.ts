@@ -1,5 +1,6 @@
+/** Which objects a plan from `--refresh` empties before it loads. */
 import type { OrgClient } from '../org/client.ts';
-import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
+import { namesOf, type ChildRelationship, type ObjectDescribe } from '../schema/describe.ts';
 import { restricts, type Edge } from '../schema/rank.ts';
 import { atOrAbove, atOrBelow, owningRelationships } from '../schema/relationships.ts';
 import { mayBeProposed } from './kinds.ts';
@@ -49,18 +50,14 @@ function objectsToReplace({ scope, choices, relationships, children }: Layout): 
 
 /** The relationships, at any depth below the objects, that cascade a delete or block one. */
 async function deleteEdgesBelow(org: OrgClient, objects: ObjectDescribe[]): Promise<Edge[]> {
-  const deletable = new Set((await org.catalog.objects()).filter(mayBeProposed).map(({ name }) => name));
-  const edgesFrom = (parent: ObjectDescribe): Promise<Edge[]> =>
-    childEdges(
-      org,
-      parent,
-      (child) => (child.cascadeDelete || child.restrictedDelete) && deletable.has(child.childSObject),
-    );
+  const deletable = new Set(namesOf((await org.catalog.objects()).filter(mayBeProposed)));
+  const affectsDelete = ({ cascadeDelete, restrictedDelete, childSObject }: ChildRelationship): boolean =>
+    (cascadeDelete || restrictedDelete) && deletable.has(childSObject);
   const edges: Edge[] = [];
   let seen = new Set(objects);
   let level = seen;
   while (level.size > 0) {
-    const found = (await Promise.all([...level].map(edgesFrom))).flat();
+    const found = (await Promise.all([...level].map((parent) => childEdges(org, parent, affectsDelete)))).flat();
     edges.push(...found);
     level = new Set(found.map(({ child }) => child)).difference(seen);
     seen = seen.union(level);

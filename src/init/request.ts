@@ -1,3 +1,4 @@
+/** Checks the flags of init and copy against the org. */
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';

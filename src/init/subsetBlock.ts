@@ -1,3 +1,4 @@
+/** The plan's `subset` block: where the subset starts, and which children it takes. */
 import type { OrgClient } from '../org/client.ts';
 import type { Context } from '../org/context.ts';
 import { fieldOf, lookupOf, type ObjectDescribe } from '../schema/describe.ts';

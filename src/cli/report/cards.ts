@@ -1,3 +1,4 @@
+/** Turns a set into the cards of its graph: one for each object, with a line for each lookup. */
 import type { Direction, GraphRelationship, SetSelection } from '../../select/report/result.ts';
 
 /** How a relationship was used: towards children, only towards parents, or for no row at all. */

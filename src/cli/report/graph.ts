@@ -1,3 +1,4 @@
+/** Draws a set's graph as SVG. */
 import { bundle } from '../../core/messages.ts';
 import type { SetSelection } from '../../select/report/result.ts';
 import { count } from '../../core/format.ts';

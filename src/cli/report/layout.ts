@@ -1,3 +1,4 @@
+/** Places the cards of a graph, and the curves between them. */
 import dagre from '@dagrejs/dagre';
 import type { Card, Line, Use } from './cards.ts';
 import type { Arrow } from './links.ts';

@@ -1,3 +1,4 @@
+/** Chooses the links that a graph draws. */
 import type { Card, Line } from './cards.ts';
 
 /** From a parent to the first line of a relationship on the child's card. */

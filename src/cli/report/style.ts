@@ -1,3 +1,4 @@
+/** The style sheet of every page. */
 import { Markup } from './markup.ts';
 
 export const STYLE = new Markup(`

@@ -1,23 +1,22 @@
-import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
+import { Flags } from '@salesforce/sf-plugins-core';
+import { exitCodeHelp, flagHelp } from '../../cli/flags.ts';
 import { orgFlags, PlanCommand } from '../../cli/planCommand.ts';
 import { bundle } from '../../core/messages.ts';
 import { RESTORE_STAGES, restoreAutomation, type RestoreResult } from '../../job/restore.ts';
 
 const messages = bundle('subset.restore');
+const help = flagHelp(messages);
 
 export default class Restore extends PlanCommand<RestoreResult> {
   public static override readonly summary = messages.getMessage('summary');
   public static override readonly description = messages.getMessage('description');
   public static override readonly examples = messages.getMessages('examples');
-  public static override readonly errorCodes = toHelpSection('EXIT CODES', {
-    0: messages.getMessage('exit.done'),
-    1: messages.getMessage('exit.stopped'),
-  });
+  public static override readonly errorCodes = exitCodeHelp(messages, { done: 0, stopped: 1 });
 
   public static override readonly flags = {
     ...orgFlags,
-    'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
-    dir: Flags.directory({ char: 'd', summary: messages.getMessage('flags.dir.summary'), default: '.' }),
+    'target-org': Flags.requiredOrg(help('target-org')),
+    dir: Flags.directory({ char: 'd', ...help('dir'), default: '.' }),
   };
 
   public async run(): Promise<RestoreResult> {
@@ -25,7 +24,7 @@ export default class Restore extends PlanCommand<RestoreResult> {
     const stages = { title: messages.getMessage('title'), stages: RESTORE_STAGES };
     const result = await this.runOnOrg(flags, stages, (context) => restoreAutomation(context, flags.dir));
     const { restored } = result;
-    if (restored.length > 0) this.showTable({ data: restored });
+    this.showTable({ data: restored });
     this.log(restored.length > 0 ? messages.getMessage('done', [restored.length]) : messages.getMessage('nothing'));
     return result;
   }
