@@ -12,31 +12,29 @@ import { explainSetUp, Session } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readFieldMappings } from '../csv/table.ts';
 import { planInMemory, readPlan } from '../plan/read.ts';
+import { flagHelp } from './flags.ts';
 import { skipUnwantedLogFile } from './logFile.ts';
-import { printable } from './printable.ts';
+import { argument, printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
 import { layOut, type TableSpec } from './table.ts';
 
 const messages = bundle('command');
+const help = flagHelp(messages);
 
 export const orgFlags = {
-  'target-org': Flags.requiredOrg({ summary: messages.getMessage('flags.target-org.summary') }),
+  'target-org': Flags.requiredOrg(help('target-org')),
   // The flag's own default is sf's configured version, which would override the plan's. The connection still falls back to it.
   'api-version': Flags.orgApiVersion({ default: undefined }),
 };
 
 export const planFlags = {
   ...orgFlags,
-  dir: Flags.directory({ char: 'd', summary: messages.getMessage('flags.dir.summary'), default: '.' }),
-  plan: Flags.file({
-    char: 'p',
-    summary: messages.getMessage('flags.plan.summary'),
-    description: messages.getMessage('flags.plan.description'),
-  }),
+  dir: Flags.directory({ char: 'd', ...help('dir'), default: '.' }),
+  plan: Flags.file({ char: 'p', ...help('plan') }),
 };
 
 /** The part of a command that prints. */
-export type Printer = Pick<PlanCommand<unknown>, 'log' | 'showTable'>;
+export type Printer = Pick<PlanCommand<unknown>, 'log' | 'warn' | 'showTable'>;
 
 type OrgFlags = { 'target-org': Org; 'source-org'?: Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
@@ -83,6 +81,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   protected readonly needsPlan: boolean = true;
   readonly #diagnostics = new Diagnostics();
   readonly #clients: OrgClient[] = [];
+  #aliases?: StateAggregator['aliases'];
   #display: Display = silentDisplay;
   #warningsShown = 0;
   /** What must be done before Ctrl-C ends the process. */
@@ -96,6 +95,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   public override async init(): Promise<void> {
     routeSfRequests();
     await super.init();
+    this.#aliases = (await StateAggregator.getInstance()).aliases;
   }
 
   public override log(message = ''): void {
@@ -110,7 +110,9 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return super.warn(typeof input === 'string' ? printable(input) : input);
   }
 
-  public showTable({ title, ...table }: TableSpec & { title?: string }): void {
+  /** Prints nothing for a table with no rows. */
+  public showTable({ title, ...table }: TableSpec): void {
+    if (table.data.length === 0) return;
     // The renderer would fold a title to the table's width.
     if (title) this.log(title);
     // A pipe gets the plain table that sf prints in CI. The one with borders takes a fifth of a second to draw.
@@ -141,16 +143,25 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   /** What the output calls the org: its alias, if it has one. */
-  protected async nameOf(org: Org): Promise<string> {
-    const { username, name } = new Session(org.getConnection());
-    return (await this.#aliasOf(username)) ?? name;
+  protected nameOf(org: Org): string {
+    return this.#aliasOf(org) ?? new Session(org.getConnection()).name;
+  }
+
+  /** The org as an argument of a command that the user may copy. A login by bare token has no name to give. */
+  protected argumentFor(org: Org): string {
+    const name = this.#aliasOf(org) ?? new Session(org.getConnection()).username;
+    return name ? argument(name) : '<org>';
   }
 
   protected get canAsk(): boolean {
     return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !this.jsonEnabled();
   }
 
-  protected runJob<R>(flags: OrgFlags & PlanFlags, stages: Stages, job: (context: Context) => Promise<R>): Promise<R> {
+  protected async runJob<R>(
+    flags: OrgFlags & PlanFlags,
+    stages: Stages,
+    job: (context: Context) => Promise<R>,
+  ): Promise<R> {
     let plan: Plan;
     try {
       plan = this.#readPlan(flags);
@@ -158,11 +169,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       this.#showWarnings();
       throw error;
     }
-    return this.runOnOrg(
-      { ...flags, 'api-version': flags['api-version'] ?? plannedVersion(flags['target-org'], plan) },
-      stages,
-      (context) => job({ ...context, plan }),
-    );
+    const version = flags['api-version'] ?? plannedVersion(flags['target-org'], plan);
+    return this.runOnOrg({ ...flags, 'api-version': version }, stages, (context) => job({ ...context, plan }));
   }
 
   /** For a job that has no plan. */
@@ -172,8 +180,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     job: (context: Omit<Context, 'plan'>) => Promise<R>,
   ): Promise<R> {
     const org = this.connect(flags['target-org'], this.orgRole, flags);
-    org.alias = await this.#aliasOf(org.http.session.username);
-    await this.#showOrgNames(flags);
+    this.#showOrgNames(flags);
     this.#display = await this.#openDisplay(stages);
     const progress: Progress = {
       // A check's warnings are shown before the work that follows the check.
@@ -205,6 +212,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   /** The client is closed when the job ends. */
   protected connect(org: Org, role: OrgRole, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
     const client = new OrgClient(org.getConnection(flags['api-version'] ?? plannedVersion(org, plan)), role);
+    client.alias = this.#aliasOf(org);
     this.#clients.push(client);
     return client;
   }
@@ -245,20 +253,20 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
-  async #showOrgNames({ 'source-org': source, 'target-org': target }: OrgFlags): Promise<void> {
-    const show = async (key: string, org: Org): Promise<void> => {
-      const { username, name } = new Session(org.getConnection());
-      const alias = await this.#aliasOf(username);
+  #showOrgNames({ 'source-org': source, 'target-org': target }: OrgFlags): void {
+    const show = (key: string, org: Org): void => {
+      const { name } = new Session(org.getConnection());
+      const alias = this.#aliasOf(org);
       this.logToStderr(printable(messages.getMessage(key, [alias ? `${alias} (${name})` : name])));
     };
-    if (source) await show('sourceOrg', source);
-    await show(source ? 'targetOrg' : 'org', target);
+    if (source) show('sourceOrg', source);
+    show(source ? 'targetOrg' : 'org', target);
   }
 
   /** Of several aliases, the one that the user typed. */
-  async #aliasOf(username?: string): Promise<string | undefined> {
-    if (!username) return undefined;
-    const aliases = (await StateAggregator.getInstance()).aliases.getAll(username);
+  #aliasOf(org: Org): string | undefined {
+    const { username } = new Session(org.getConnection());
+    const aliases = username ? this.#aliases!.getAll(username) : [];
     const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
     return aliases.find((alias) => typed.includes(alias)) ?? aliases[0];
   }

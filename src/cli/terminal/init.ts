@@ -7,7 +7,7 @@ import { argument } from '../printable.ts';
 
 const messages = bundle('subset.init');
 
-type InitFlags = { username?: string; dir: string; plan?: string; mask: boolean };
+type InitFlags = { org: string; dir: string; plan?: string; mask: boolean };
 
 /** The half of a relationship that is not the object's own name. For `Contact.AccountId`: `AccountId` on Contact's line, `Contact` on Account's. */
 function cause(object: string, via: string): string {
@@ -38,7 +38,7 @@ export function showInit(out: Printer, result: InitResult, flags: InitFlags): vo
   if (flags.mask) out.log(messages.getMessage('info.mask'));
   if (result.usesOrgClassification === false) out.log(messages.getMessage('info.noOrgClassification'));
   const next = [
-    `--target-org ${flags.username ? argument(flags.username) : '<org>'}`,
+    `--target-org ${flags.org}`,
     ...(flags.dir === '.' ? [] : [`--dir ${argument(flags.dir)}`]),
     ...(flags.plan ? [`--plan ${argument(flags.plan)}`] : []),
   ];

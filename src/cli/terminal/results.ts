@@ -10,16 +10,12 @@ const messages = bundle('subset.results');
 
 const ROWS_SHOWN = 50;
 
-/** The rows or their file, and the command that goes on. `username` may be an alias, and is unset for a login by bare token. */
-export function showResults(
-  out: Printer & { warn(text: string): unknown },
-  { jobId, state, cursor, records = [], rowCount, filePath }: ResultsResult,
-  request: ResultsRequest,
-  username = '<org>',
-): void {
+/** The rows or their file, and the command that goes on. */
+export function showResults(out: Printer, result: ResultsResult, request: ResultsRequest, org: string): void {
+  const { jobId, state, cursor, records = [], rowCount, filePath } = result;
   const command = (outputFile?: string): string =>
     [
-      `sf subset results --target-org ${argument(username)} --job-id ${jobId}`,
+      `sf subset results --target-org ${org} --job-id ${jobId}`,
       request.subsetSize && `--subset-size ${request.subsetSize}`,
       cursor && `--cursor ${cursor}`,
       outputFile && `--output-file ${argument(outputFile)} --line-ending ${request.lineEnding}`,

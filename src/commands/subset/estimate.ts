@@ -35,7 +35,7 @@ export default class Estimate extends PlanCommand<EstimateResult> {
       }),
     );
     // People know the org by its alias. The JSON result keeps the username.
-    const against = result.against && flags.against && { ...result.against, org: await this.nameOf(flags.against) };
+    const against = result.against && flags.against && { ...result.against, org: this.nameOf(flags.against) };
     const shown = { ...result, against };
     showEstimate(this, shown);
     if (flags.html) {

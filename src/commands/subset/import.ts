@@ -52,7 +52,7 @@ export default class Import extends WritingCommand<ImportResult> {
       });
     // That folder gets a .gitignore, since the page shows values of records.
     if (html && dirname(html) === resolve(flags.dir, 'reports')) makeReportsFolder(resolve(flags.dir));
-    const run = { org: await this.nameOf(target), warnings: () => this.warningsSoFar };
+    const run = { org: this.nameOf(target), warnings: () => this.warningsSoFar };
     const result = await (html ? withImportPage(html, run, start) : start());
     showImport(this, result);
     if (html) this.log(messages.getMessage('pageWritten', [html]));

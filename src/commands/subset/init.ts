@@ -50,13 +50,8 @@ export default class Init extends PlanCommand<InitResult> {
       whole: splitNames(flags.whole),
     };
     const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
-    const [result, username] = await this.runOnOrg(
-      flags,
-      stages,
-      async (context) =>
-        [await initPlan(context, request, path), context.org.alias ?? context.org.http.session.username] as const,
-    );
-    showInit(this, result, { ...flags, username });
+    const result = await this.runOnOrg(flags, stages, (context) => initPlan(context, request, path));
+    showInit(this, result, { ...flags, org: this.argumentFor(flags['target-org']) });
     return result;
   }
 }

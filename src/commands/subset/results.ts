@@ -37,13 +37,8 @@ export default class Results extends PlanCommand<ResultsResult> {
       lineEnding: flags['line-ending'],
     };
     const stages = { title: messages.getMessage('title', [request.jobId]), stages: RESULTS_STAGES };
-    const [result, username] = await this.runOnOrg(
-      flags,
-      stages,
-      async (context) =>
-        [await readResults(context, request), context.org.alias ?? context.org.http.session.username] as const,
-    );
-    showResults(this, result, request, username);
+    const result = await this.runOnOrg(flags, stages, (context) => readResults(context, request));
+    showResults(this, result, request, this.argumentFor(flags['target-org']));
     process.exitCode = EXIT_CODES[result.state];
     return result;
   }
