@@ -1,3 +1,4 @@
+/** Turns an item of the plan's `objects` into an `Entry`. */
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { sameName } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';

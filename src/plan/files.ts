@@ -1,3 +1,4 @@
+/** The objects that `core:ExportFiles` moves, and what an entry's add-on does with them. */
 import { writesRows, type ApiSettings, type Entry, type FilesAddOn, type ObjectSet, type Operation } from './plan.ts';
 
 /** One of the objects that `core:ExportFiles` moves. Its CSV file has the same name and SFDMU's columns. */

@@ -1,3 +1,4 @@
+/** Turns what zod finds wrong with a plan into errors for the user. */
 import type { SfError } from '@salesforce/core';
 import type { z } from 'zod';
 import { bundle } from '../core/messages.ts';

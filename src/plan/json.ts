@@ -1,3 +1,4 @@
+/** Reads a plan file as strict JSON. */
 import { statSync } from 'node:fs';
 import { visit } from 'jsonc-parser';
 import type { Diagnostics } from '../core/diagnostics.ts';

@@ -1,3 +1,4 @@
+/** The plan as the rest of the program sees it. `read.ts` makes it from `export.json`. */
 import type { FilesAddOn } from './schema/addOns.ts';
 import type { AutomationBlock, PrivacyBlock, ShiftDatesBlock } from './schema/blocks.ts';
 import type { Mask, Override } from './schema/entry.ts';

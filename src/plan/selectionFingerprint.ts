@@ -1,3 +1,4 @@
+/** What export notes of a plan, so that import can tell when the criteria have changed since. */
 import { hash } from 'node:crypto';
 import { relative } from 'node:path';
 import type { Plan } from './plan.ts';

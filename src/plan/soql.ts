@@ -120,8 +120,12 @@ function countOf(clause: string, text?: string): number | undefined {
   return Number(text);
 }
 
-const COMPARISON = String.raw`[a-z][\w.]*\s*(?:[<>!]?=|[<>]|\sLIKE\s)\s*(?:'[^'\\\r\n]*'|-?\d+|true|false|null)`;
-const PLAIN_CONDITION = new RegExp(String.raw`^${COMPARISON}(?:\s+AND\s+${COMPARISON})*$`, 'i');
+const DATE = String.raw`\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?|TODAY|(?:THIS|LAST)_(?:WEEK|MONTH|YEAR)|LAST_N_(?:DAYS|MONTHS):\d+`;
+const VALUE = String.raw`(?:'[^'\\\r\n]*'|-?\d+(?:\.\d+)?|true|false|null|${DATE})`;
+const IN_LIST = String.raw`\s+(?:NOT )?IN\s*\(\s*${VALUE}(?:\s*,\s*${VALUE})*\s*\)`;
+/** With any brackets around it. `outline` checks that those are balanced. */
+const COMPARISON = String.raw`[(\s]*[a-z][\w.]*(?:(?:\s*(?:[<>!]?=|[<>])|\s+LIKE\s)\s*${VALUE}|${IN_LIST})[)\s]*`;
+const PLAIN_CONDITION = new RegExp(String.raw`^${COMPARISON}(?:\b(?:AND|OR)\b${COMPARISON})*$`, 'i');
 const PLAIN_ORDER = /^[a-z][\w.]*(?:\s+(?:ASC|DESC))?(?:\s+NULLS\s+(?:FIRST|LAST))?$/i;
 
 /** Throws unless the text is one whole condition, and so safe to put in brackets beside others. */

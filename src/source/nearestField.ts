@@ -1,3 +1,4 @@
+/** Suggests the names that a misspelt field or relationship may have meant. */
 import { bundle } from '../core/messages.ts';
 import type { Catalog } from '../org/catalog.ts';
 import { lookupOf, namesOf } from '../schema/describe.ts';

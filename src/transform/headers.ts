@@ -1,3 +1,4 @@
+/** Reads a CSV file's header cells, which may be API names, labels, or Data Loader's spelling of a parent's key. */
 import { fieldOf, lookupOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
 import type { Entry } from '../plan/plan.ts';
 import { targetField, targetStep } from '../plan/fieldMapping.ts';

@@ -1,3 +1,4 @@
+/** The plan's keys for REST and Bulk. */
 import { z } from 'zod';
 import { keyed } from './keys.ts';
 import { wholeNumber, flag, word } from './values.ts';

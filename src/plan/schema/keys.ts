@@ -1,3 +1,4 @@
+/** Builds the schemas of the plan's objects, which refuse a misspelt or misplaced key. */
 import { distance } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { nearestNames } from '../../schema/nearest.ts';

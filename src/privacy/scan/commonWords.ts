@@ -1,3 +1,4 @@
+/** The words that are too common for the scan to take them for someone's name. */
 import { createRequire } from 'node:module';
 import { fakerOf } from '../../transform/mask/generators.ts';
 import { wordsIn } from './terms.ts';

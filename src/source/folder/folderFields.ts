@@ -22,6 +22,14 @@ export class NotInFolder extends UnsupportedCondition {}
 
 export const noFile = (object: string): NotInFolder => new NotInFolder('noFile', object);
 
+/** The object that a path or a subquery leads to. Throws `NotInFolder` if it has no file. */
+export async function folderObject(tables: FolderTables, name: string): Promise<FolderObject> {
+  const describe = await tables.describe(name);
+  const table = describe && (await tables.open(describe));
+  if (!describe || !table) throw noFile(name);
+  return { describe, table };
+}
+
 /** Throws `NotInFolder` if a file or a column on the way is missing. */
 export async function folderField(tables: FolderTables, object: FolderObject, path: string): Promise<FolderField> {
   const { describe, table } = object;
@@ -37,12 +45,9 @@ export async function folderField(tables: FolderTables, object: FolderObject, pa
   if (end) return column(table, path, end.field);
 
   const parentIdOf = ownField(object, start).valueIn;
-  if (start.referenceTo.length === 1) {
-    const parentField = await fieldOfParent(tables, start.referenceTo[0]!, rest.join('.'));
-    return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
-  }
-  await tables.load(table);
-  const parentField = await fieldOfAnyParent(tables, start, table.prefixesIn(start.name), rest.join('.'));
+  const parentField = await (start.referenceTo.length === 1
+    ? fieldOfParent(tables, start.referenceTo[0]!, rest.join('.'))
+    : fieldOfAnyParent(tables, table, start, rest.join('.')));
   return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
 }
 
@@ -70,9 +75,7 @@ type ParentField = Operand<string | null>;
 
 async function fieldOfParent(tables: FolderTables, name: string, path: string): Promise<ParentField> {
   if (sameName(path, 'Id')) return { name: path, type: 'id', ignoreCase: false, valueIn: (id) => id };
-  const describe = await tables.describe(name);
-  const table = describe && (await tables.open(describe));
-  if (!describe || !table) throw noFile(name);
+  const { describe, table } = await folderObject(tables, name);
   const field = await folderField(tables, { describe, table }, path);
   await tables.load(table);
   return {
@@ -87,10 +90,12 @@ async function fieldOfParent(tables: FolderTables, name: string, path: string): 
 /** Through a lookup such as `What`. Only the files of the objects that some record points at are needed. */
 async function fieldOfAnyParent(
   tables: FolderTables,
+  children: FolderTable,
   lookup: FieldDescribe,
-  prefixes: Set<string | undefined>,
   path: string,
 ): Promise<ParentField> {
+  await tables.load(children);
+  const prefixes = children.prefixesIn(lookup.name);
   const parents = (await tables.objects()).filter(
     ({ name, keyPrefix }) => keyPrefix && prefixes.has(keyPrefix) && lookup.referenceTo.includes(name),
   );

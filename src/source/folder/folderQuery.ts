@@ -9,9 +9,9 @@ import { compileCondition } from '../conditions/evaluator.ts';
 import { comparableForm, parseOrder, sortKeyMaker } from '../conditions/ordering.ts';
 import { parseCondition, UnsupportedCondition, type Expression, type Subquery } from '../conditions/syntax.ts';
 import type { QueryCondition, QuerySpec, ValueFilter } from '../recordSource.ts';
-import { folderField, noFile, type FolderField, type FolderObject } from './folderFields.ts';
+import { folderField, folderObject, type FolderField, type FolderObject } from './folderFields.ts';
 import { recordOf, type FolderRecord } from './folderTable.ts';
-import { type FolderTables } from './folderTables.ts';
+import type { FolderTables } from './folderTables.ts';
 
 const messages = bundle('sourceFolder');
 
@@ -120,9 +120,7 @@ export class FolderQuery {
   /** Puts the ids that a subquery selects into an index of the store, and gives a function that looks for one there. */
   async #idsOf({ object: name, field, where }: Subquery): Promise<Test<string>> {
     const tables = this.#tables;
-    const describe = await tables.describe(name);
-    const table = describe && (await tables.open(describe));
-    if (!describe || !table) throw noFile(name);
+    const { describe, table } = await folderObject(tables, name);
     const { valueIn } = await folderField(tables, { describe, table }, field);
     const passes = where ? await this.#compile({ describe, table }, where) : () => true;
     await tables.load(table);

@@ -1,3 +1,4 @@
+/** All the SQL of a source folder. */
 import { Database } from '../../core/database.ts';
 
 /** Which of a table's files a row is from, and which line of that. */

@@ -1,3 +1,4 @@
+/** Loads one object's CSV files from a source folder, and finds its records by id or by a column's value. */
 import { setImmediate } from 'node:timers/promises';
 import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';

@@ -1,3 +1,4 @@
+/** Keeps the custom fields of files, attachments and notes from giving masked values away. */
 import { bundle } from '../../core/messages.ts';
 import type { Context } from '../../org/context.ts';
 import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';

@@ -40,7 +40,7 @@ export const hasMasks = ({ plan }: { plan: Plan }): boolean =>
 
 /** Mistakes in the masks go to the diagnostics. */
 export async function planMasks(context: TransformContext, side: 'export' | 'import'): Promise<PlanMasks> {
-  const { plan, catalog, diagnostics, state } = context;
+  const { plan, catalog, state } = context;
   const describeEntry = async (set: ObjectSet, entry: Entry): Promise<Array<DescribedEntry & { set: ObjectSet }>> => {
     if (deletesByQuery(entry) && entry.masks.length === 0) return [];
     const inOrg = side === 'import' ? inTarget(entry) : entry;
