@@ -89,11 +89,7 @@ export const filesOfOtherRuns = (files: ListFile[], orgId: string, ownRunIds: st
   files.filter((file) => file.orgId === orgId && !ownRunIds.includes(file.runId));
 
 export const alreadyPausedError = ({ org }: SetupApi, file: ListFile): SfError =>
-  messages.createError(
-    'error.automationPaused',
-    [org.username, titleOf(file), org.alias ?? org.username],
-    [org.alias ?? org.username],
-  );
+  messages.createError('error.automationPaused', [org.name, titleOf(file), org.name], [org.name]);
 
 async function publishList({ api, record, save }: Pause): Promise<void> {
   const { orgId, runId } = record.list;

@@ -33,6 +33,12 @@ export const planFlags = {
   plan: Flags.file({ char: 'p', ...help('plan') }),
 };
 
+/** For init, estimate and export. Import and copy call the org that is read --source-org, so people type that here too. */
+export const readingFlags = {
+  ...planFlags,
+  'target-org': Flags.requiredOrg({ ...help('org-to-read'), aliases: ['source-org'], charAliases: ['s'] }),
+};
+
 /** The part of a command that prints. */
 export type Printer = Pick<PlanCommand<unknown>, 'log' | 'warn' | 'showTable'>;
 
@@ -211,8 +217,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   /** The client is closed when the job ends. */
   protected connect(org: Org, role: OrgRole, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
-    const client = new OrgClient(org.getConnection(flags['api-version'] ?? plannedVersion(org, plan)), role);
-    client.alias = this.#aliasOf(org);
+    const connection = org.getConnection(flags['api-version'] ?? plannedVersion(org, plan));
+    const client = new OrgClient(connection, role, this.#aliasOf(org));
     this.#clients.push(client);
     return client;
   }
@@ -241,6 +247,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       error.actions &&= error.actions.map(printable);
     }
     if (MALFORMED_FLAG_ERRORS.includes(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
+    if (error.name === 'NoDefaultEnvError' && this.argv.some((word) => word.startsWith('--source-folder')))
+      error.actions = [messages.getMessage('remedy.orgForFolder')];
     return super.catch(explainSetUp(error));
   }
 

@@ -7,5 +7,10 @@ export const printable = (text: string): string =>
 
 export const printableLine = (text: string): string => printable(text).replace(/\n/g, ' ');
 
+/** The flags that lead the next command to the same plan. */
+export function planArguments({ dir, plan }: { dir: string; plan?: string }): string {
+  return (dir === '.' ? '' : ` --dir ${argument(dir)}`) + (plan ? ` --plan ${argument(plan)}` : '');
+}
+
 /** Text as one argument of a command line that the user may copy. */
 export const argument = (text: string): string => (/^[\w@./:\\-]+$/.test(text) ? text : `"${text}"`);

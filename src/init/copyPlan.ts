@@ -5,13 +5,14 @@ import type { OrgClient } from '../org/client.ts';
 import { quote } from '../org/soql.ts';
 import type { Plan } from '../plan/plan.ts';
 import { planInMemory } from '../plan/read.ts';
-import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
+import { namesOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
 import { atOrBelow, splitByParent, type Relationship } from '../schema/relationships.ts';
+import { nearestList } from '../source/nearestField.ts';
 import { childName, chooseChildren, relationshipsOf, routesToNamed } from './children.ts';
 import { planJson } from './draft.ts';
 import { exclusionOf } from './kinds.ts';
 import { chooseObjects, type Choice } from './objects.ts';
-import { proposeEntries } from './proposal.ts';
+import { proposeEntries, type Proposal } from './proposal.ts';
 import { isSameOrgHost, parseRecordAddress } from './recordAddress.ts';
 import { scopeOf, type Scope } from './request.ts';
 
@@ -19,7 +20,7 @@ const messages = bundle('subset.copy');
 const initMessages = bundle('subset.init');
 
 /** `records` are ids and URLs, as the user gave them. `dir` is the working directory. */
-export type CopyRequest = { records: string[]; with: string[]; mask: boolean; dir: string };
+export type CopyRequest = { records: string[]; with: string[]; mask?: boolean; accept: string[]; dir: string };
 
 type NamedRecord = { id: string; object: ObjectDescribe };
 
@@ -40,10 +41,21 @@ export async function planCopy(org: OrgClient, request: CopyRequest, diagnostics
     object: object.name,
     where: `Id IN (${ofObject.map(({ id }) => quote(id)).join(', ')})`,
   }));
-  const json = planJson(proposal, { subset: { criteria, children: children.map(childName) } });
+  const accept = acceptedFields(request.accept, proposal);
+  const json = planJson(proposal, { subset: { criteria, children: children.map(childName) }, accept });
   const plan = planInMemory(json, request.dir, diagnostics);
   plan.sets[0]!.subset!.namedRecords = records.map(({ id }) => id);
   return plan;
+}
+
+/** The fields of `--accept`, spelt and ordered as the org has them, so that the same fields give the same plan. */
+function acceptedFields(given: string[], { objects, privacy }: Proposal): string[] {
+  const ofObjects = objects.flatMap(({ object }) => object.fields.map(({ name }) => `${object.name}.${name}`));
+  // The clear fields also hold the keys of parents that the plan does not list.
+  const known = [...new Set([...ofObjects, ...(privacy?.clear ?? [])])];
+  const unknown = given.find((name) => !known.some((field) => sameName(field, name)));
+  if (unknown) throw messages.createError('error.unknownField', [unknown], [nearestList(unknown, known)]);
+  return known.filter((field) => given.some((name) => sameName(field, name)));
 }
 
 /** The records in the order given, each once. Any that the org does not have is reported as an error. */
@@ -59,7 +71,7 @@ async function findRecords(org: OrgClient, given: string[], diagnostics: Diagnos
   });
   await Promise.all(reads);
   for (const id of absent)
-    diagnostics.error(messages.createError('error.recordNotFound', [org.username, byId.get(id)!.object.name, id]));
+    diagnostics.error(messages.createError('error.recordNotFound', [org.name, byId.get(id)!.object.name, id]));
   return [...byId.values()];
 }
 
@@ -73,10 +85,10 @@ async function identify(org: OrgClient, text: string, diagnostics: Diagnostics):
   const { id, host } = address;
   // A sandbox shares ids with production, so the id alone would quietly copy another org's version of the record.
   const orgHost = new URL(org.http.session.origin).host;
-  if (host && !isSameOrgHost(host, orgHost)) return refuse('error.otherOrg', id, host, org.username, orgHost);
+  if (host && !isSameOrgHost(host, orgHost)) return refuse('error.otherOrg', id, host, org.name, orgHost);
   const summary = (await org.catalog.objects()).find(({ keyPrefix }) => keyPrefix === id.slice(0, 3));
   const object = summary && (await org.catalog.describe(summary.name));
-  if (!object) return refuse('error.unknownPrefix', org.username, id);
+  if (!object) return refuse('error.unknownPrefix', org.name, id);
   const exclusion = exclusionOf(object);
   if (exclusion) return refuse('error.cannotCopy', object.name, id, initMessages.getMessage(`why.${exclusion}`));
   return { id, object };

@@ -3,10 +3,10 @@ import type { Proposal } from './proposal.ts';
 import type { Refresh } from './refresh.ts';
 
 /** What a plan holds besides its entries. `subset` is spelt as in `export.json`. */
-type PlanExtras = { subset?: object; refresh?: Refresh; shiftDates?: boolean };
+type PlanExtras = { subset?: object; refresh?: Refresh; shiftDates?: boolean; accept?: string[] };
 
 /** The contents of `export.json`. */
-export function planJson({ objects, privacy }: Proposal, { subset, refresh, shiftDates }: PlanExtras): object {
+export function planJson({ objects, privacy }: Proposal, { subset, refresh, shiftDates, accept }: PlanExtras): object {
   const loadSet = { objects: objects.map(({ entry }) => entry), ...(subset && { subset }) };
   const deletes = refresh ? deleteEntries(refresh) : [];
   const excludedObjects = privacy?.excludedObjects ?? [];
@@ -15,7 +15,7 @@ export function planJson({ objects, privacy }: Proposal, { subset, refresh, shif
     ...(shiftDates && { shiftDates }),
     ...(excludedObjects.length > 0 && { excludedObjects }),
     ...(deletes.length > 0 ? { objectSets: [{ objects: deletes }, loadSet] } : loadSet),
-    ...(privacy && { privacy: { clear: privacy.clear } }),
+    ...(privacy && { privacy: { clear: privacy.clear, accept } }),
   };
 }
 

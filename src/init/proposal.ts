@@ -41,7 +41,7 @@ export type Proposal = {
 export async function proposeEntries(
   { org, diagnostics }: Pick<Context, 'org' | 'diagnostics'>,
   layout: Layout,
-  { mask }: { mask: boolean },
+  { mask }: { mask?: boolean },
 ): Promise<Proposal> {
   const { scope, choices, relationships, children } = layout;
   const objects = choices.map(({ object }) => object);

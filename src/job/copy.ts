@@ -27,8 +27,8 @@ export async function copyRecords(
 /** The scan's own remedies are changes to the plan, and copy has no plan that the user could change. */
 function withRemedyForCopy(error: unknown): never {
   if (error instanceof SfError && error.name === 'PersonalDataFoundError') {
-    const fields = (error.data as Array<{ field: string }>).map(({ field }) => JSON.stringify(field));
-    error.actions = [messages.getMessage('remedy.personalData', [fields.join(', ')])];
+    const fields = (error.data as Array<{ field: string }>).map(({ field }) => field);
+    error.actions = [messages.getMessage('remedy.personalData', [fields.join(',')])];
   }
   throw error;
 }

@@ -44,7 +44,7 @@ export type ImportResult = Partial<ChangeReport> & {
 };
 
 /** The rows about to be deleted from one org. */
-export type DeletePreview = { username: string; counts: DeleteCount[]; clearedLookups: LookupCount[] };
+export type DeletePreview = { org: string; counts: DeleteCount[]; clearedLookups: LookupCount[] };
 
 export type ImportOptions = CheckOptions & {
   /** Give each cause of failure the first of its rows. */
@@ -179,7 +179,7 @@ async function endJob(context: WriteContext, hasFailedRows: boolean, transfer?: 
 async function confirmDeletes(deletions: Deletion[], { confirm }: ImportOptions): Promise<void> {
   const previews = deletions
     .map(({ context, list }) => ({
-      username: context.org.username,
+      org: context.org.name,
       counts: list.counts(),
       clearedLookups: list.clearedLookups(),
     }))

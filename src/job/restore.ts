@@ -52,7 +52,7 @@ export async function restoreAutomation(context: Omit<Context, 'plan'>, dir: str
   const result = { restored, apiCalls: org.apiCalls };
   if (problems.length === 0) return result;
   const lines = problems.map((problem) => `- ${problem}`).join('\n');
-  throw messages.createError('error.notRestored', [org.username, lines]).setData(result);
+  throw messages.createError('error.notRestored', [org.name, lines]).setData(result);
 }
 
 /**

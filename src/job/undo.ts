@@ -83,7 +83,7 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
     // A user whose folder was lost with a killed run needs to hear of `restore` first.
     await automation.check({ objects: [], hasWork: false });
     diagnostics.refuseIfAny();
-    throw messages.createError('error.noImport', [org.username, plan.dir]);
+    throw messages.createError('error.noImport', [org.name, plan.dir]);
   }
   await assertOrgIsAllowed(context, options);
   await completeUndoLog(context);

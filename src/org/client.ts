@@ -22,20 +22,21 @@ export class OrgClient {
   readonly http: Http;
   readonly catalog: Catalog;
   readonly read: Reader;
-  /** What the user calls the org, for the commands that hints give. */
-  alias?: string;
+  /** What the user calls the org, and messages too: its alias, or else the username. */
+  readonly name: string;
   readonly #connection: Connection;
   readonly #role: OrgRole;
   #identity?: Promise<OrgIdentity>;
   #limits?: Promise<OrgLimits>;
 
-  constructor(connection: Connection, role: OrgRole = 'target') {
+  constructor(connection: Connection, role: OrgRole = 'target', alias?: string) {
     this.#connection = connection;
     this.#role = role;
     this.apiVersion = apiVersionOf(connection);
     this.root = `/services/data/v${this.apiVersion}`;
     this.http = new Http(connection);
     this.username = this.http.session.name;
+    this.name = alias ?? this.username;
     const batcher = new Batcher(this.http, this.root);
     this.catalog = new Catalog(batcher, this.root, role);
     this.read = new Reader(
@@ -67,7 +68,7 @@ export class OrgClient {
 
   /** Another client of the same org, for cleaning up after this one has been closed. */
   reopen(): OrgClient {
-    return new OrgClient(this.#connection, this.#role);
+    return new OrgClient(this.#connection, this.#role, this.name);
   }
 
   close(): Promise<void> {

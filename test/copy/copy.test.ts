@@ -207,6 +207,24 @@ describe('copy', () => {
     expect(result.privacy.fields).to.not.deep.equal([]);
   });
 
+  it('lets a field pass the scan with --accept, which the refusal gives', async () => {
+    const { source, target, harbor, tryCopy, copy } = await twoOrgs();
+    source.update('Region__c', { Id: source.rows('Region__c')[0].Id, Name: 'Quarrington' });
+    source.update('Contact', { Id: harbor.contact, LastName: 'Quarrington' });
+    const { error } = await tryCopy(harbor.leak, '--mask');
+    expect(error.name).to.equal('PersonalDataFoundError');
+    expect(error.actions.join()).to.match(/--accept Region__c\.Name$/);
+
+    const misspelt = await tryCopy(harbor.leak, '--mask', '--accept', 'Region__c.Nme');
+    expect(misspelt.error.actions.join()).to.include('The nearest are: Region__c.Name');
+    expect((await tryCopy(harbor.leak, '--accept', 'Region__c.Name')).status).to.equal(2);
+    expect(countsOf(target)).to.deep.equal({});
+
+    await copy(harbor.leak, '--mask', '--accept', 'region__c.name');
+    expect(valuesOf(target, 'Region__c', 'Name')).to.deep.equal(['Quarrington']);
+    expect(valuesOf(target, 'Contact', 'LastName')).to.not.include('Quarrington');
+  });
+
   it('resumes after an interruption, and is undone with no plan', async () => {
     const { target, harbor, folder, copy, tryCopy } = await twoOrgs();
     const fault = target.fault({

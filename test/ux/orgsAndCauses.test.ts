@@ -41,6 +41,7 @@ describe('what a job between two orgs prints', () => {
 
     expect(status).to.equal(1);
     expect(stderr.match(/the flow Welcome/g)).to.have.length(1);
+    expect(stderr).to.include('In trial, automation that sends email');
   });
 
   it('starts with the verdict of --against, and calls that org by its alias', async () => {

@@ -62,7 +62,7 @@ export async function permissionSetSwitches(
       sets.find((candidate) => sameName(withNamespace(candidate, 'Name'), name)) ??
       sets.find((candidate) => sameName(candidate.Name!, name));
     if (set) switches.set(set.Id!, { kind: 'permissionSet', id: set.Id!, name, userId });
-    else diagnostics.error(messages.createError('error.unknownPermissionSet', [name, api.org.username]));
+    else diagnostics.error(messages.createError('error.unknownPermissionSet', [name, api.org.name]));
   }
   return [...switches.values()];
 }

@@ -37,7 +37,7 @@ export async function settingSwitches(
   const switches = Object.entries(wanted).map(async ([name, values]): Promise<Setting[]> => {
     const describe = await api.catalog.describe(name);
     if (!describe || !isSetting(describe)) {
-      diagnostics.error(messages.createError('error.unknownSetting', [name, api.org.username]));
+      diagnostics.error(messages.createError('error.unknownSetting', [name, api.org.name]));
       return [];
     }
     const own = await recordOf(api, describe, userId);

@@ -20,20 +20,20 @@ const rowList = (counts: Array<{ object: string; rows: number; cascade?: boolean
 /** What the user is asked to agree to. */
 export const deleteSummary = (previews: DeletePreview[]): string =>
   previews
-    .flatMap(({ username, counts, clearedLookups }) => [
-      messages.getMessage('willDelete', [rowList(counts), username]),
+    .flatMap(({ org, counts, clearedLookups }) => [
+      messages.getMessage('willDelete', [rowList(counts), org]),
       ...clearedLookupsSummary(clearedLookups),
     ])
     .join(' ');
 
 export function showDeletes(out: Printer, previews: DeletePreview[]): void {
-  for (const { username, counts, clearedLookups } of previews) {
+  for (const { org, counts, clearedLookups } of previews) {
     const data = counts.map(({ object, rows, cascade }) => ({
       object,
       rows,
       because: messages.getMessage(cascade ? 'byCascade' : 'byPlan'),
     }));
-    out.showTable({ title: messages.getMessage('deletesTitle', [username]), data });
+    out.showTable({ title: messages.getMessage('deletesTitle', [org]), data });
     out.showTable(clearedLookupsTable(clearedLookups));
   }
 }

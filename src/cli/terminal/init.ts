@@ -3,7 +3,7 @@ import type { InitResult } from '../../job/init.ts';
 import { bundle } from '../../core/messages.ts';
 import { count } from '../../core/format.ts';
 import type { Printer } from '../planCommand.ts';
-import { argument } from '../printable.ts';
+import { planArguments } from '../printable.ts';
 
 const messages = bundle('subset.init');
 
@@ -28,19 +28,15 @@ export function showInit(out: Printer, result: InitResult, flags: InitFlags): vo
     data: objects.map((object) => ({
       object: object.name,
       why: why(object, startingRows),
-      import: messages.getMessage(object.referenceData ? 'import.referenceData' : 'import.upsert'),
       key: object.externalId,
       ...(flags.mask && { masked: object.masked.length, clear: object.clear.length }),
     })),
   });
+  const referenceData = objects.filter((object) => object.referenceData).map(({ name }) => name);
+  if (referenceData.length > 0) out.log(messages.getMessage('info.referenceData', [referenceData.join(', ')]));
   if (wiped.length > 0) out.log(messages.getMessage('info.refresh', [wiped.join(', ')]));
   if (blockers.length > 0) out.log(messages.getMessage('info.blockers', [blockers.join(', ')]));
   if (flags.mask) out.log(messages.getMessage('info.mask'));
   if (result.usesOrgClassification === false) out.log(messages.getMessage('info.noOrgClassification'));
-  const next = [
-    `--target-org ${flags.org}`,
-    ...(flags.dir === '.' ? [] : [`--dir ${argument(flags.dir)}`]),
-    ...(flags.plan ? [`--plan ${argument(flags.plan)}`] : []),
-  ];
-  out.log(messages.getMessage('info.written', [path, next.join(' ')]));
+  out.log(messages.getMessage('info.written', [path, `--target-org ${flags.org}${planArguments(flags)}`]));
 }

@@ -21,7 +21,8 @@ export default class Copy extends WritingCommand<CopyResult> {
     record: Flags.string({ char: 'r', ...help('record'), helpValue: '<id or URL>', multiple: true, required: true }),
     'source-org': Flags.requiredOrg({ char: 's', ...help('source-org'), ...NO_DEFAULT_ORG }),
     with: Flags.string({ ...help('with'), multiple: true }),
-    mask: Flags.boolean({ ...help('mask'), default: false }),
+    mask: Flags.boolean(help('mask')),
+    accept: Flags.string({ ...help('accept'), helpValue: '<Object.Field>', multiple: true, dependsOn: ['mask'] }),
     ...flagsWithoutPlan,
     dir: Flags.directory({ char: 'd', ...help('dir'), default: '.' }),
   };
@@ -29,7 +30,7 @@ export default class Copy extends WritingCommand<CopyResult> {
   public async run(): Promise<CopyResult> {
     const { flags } = await this.parse(Copy);
     assertFolder(flags.dir);
-    const request = { records: flags.record, with: splitNames(flags.with), mask: flags.mask, dir: flags.dir };
+    const request = { ...flags, records: flags.record, with: splitNames(flags.with), accept: splitNames(flags.accept) };
     const result = await this.runOnOrg(flags, { title: messages.getMessage('title'), stages: COPY_STAGES }, (context) =>
       copyRecords(context, request, {
         ...this.importOptions(flags),

@@ -1,6 +1,6 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { flagHelp, htmlFlag, NO_DEFAULT_ORG, selectionFlags, selectionOptions } from '../../cli/flags.ts';
-import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { PlanCommand, readingFlags } from '../../cli/planCommand.ts';
 import { writeReport } from '../../cli/report/file.ts';
 import { showEstimate } from '../../cli/terminal/selection.ts';
 import { bundle } from '../../core/messages.ts';
@@ -15,7 +15,7 @@ export default class Estimate extends PlanCommand<EstimateResult> {
   public static override readonly examples = messages.getMessages('examples');
 
   public static override readonly flags = {
-    ...planFlags,
+    ...readingFlags,
     ...selectionFlags,
     why: Flags.string({ ...help('why'), helpValue: '<record id>' }),
     html: htmlFlag(help('html')),

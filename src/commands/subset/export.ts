@@ -1,6 +1,7 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { flagHelp, htmlFlag, selectionFlags, selectionOptions } from '../../cli/flags.ts';
-import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { PlanCommand, readingFlags } from '../../cli/planCommand.ts';
+import { planArguments } from '../../cli/printable.ts';
 import { writeReport } from '../../cli/report/file.ts';
 import { privacyPage } from '../../cli/report/privacyPage.ts';
 import { showExport } from '../../cli/terminal/selection.ts';
@@ -18,7 +19,7 @@ export default class Export extends PlanCommand<ExportResult> {
   public static override readonly examples = messages.getMessages('examples');
 
   public static override readonly flags = {
-    ...planFlags,
+    ...readingFlags,
     ...selectionFlags,
     html: htmlFlag(help('html')),
     restart: Flags.boolean({ ...help('restart'), default: false }),
@@ -45,6 +46,7 @@ export default class Export extends PlanCommand<ExportResult> {
       await writeReport(html, privacyPage(result.files, result.privacy, new Date()));
       this.log(messages.getMessage('pageWritten', [html]));
     }
+    this.log(messages.getMessage('next', [planArguments(flags)]));
     return result;
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { Flags } from '@salesforce/sf-plugins-core';
 import { flagHelp, splitNames } from '../../cli/flags.ts';
-import { PlanCommand, planFlags, planPath } from '../../cli/planCommand.ts';
+import { PlanCommand, planPath, readingFlags } from '../../cli/planCommand.ts';
 import { showInit } from '../../cli/terminal/init.ts';
 import { bundle } from '../../core/messages.ts';
 import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
@@ -15,7 +15,7 @@ export default class Init extends PlanCommand<InitResult> {
   public static override readonly examples = messages.getMessages('examples');
 
   public static override readonly flags = {
-    ...planFlags,
+    ...readingFlags,
     from: Flags.string({ ...help('from'), atLeastOne: ['from', 'whole'] }),
     where: Flags.string({ ...help('where'), dependsOn: ['from'] }),
     limit: Flags.integer({ ...help('limit'), min: 1, dependsOn: ['from'] }),

@@ -33,9 +33,7 @@ export default class Undo extends WritingCommand<UndoResult> {
         force: flags.force,
         ignoredChildren: flags['ignore-children'] ?? [],
         confirm: (preview) =>
-          this.agree(flags['no-prompt'], undoSummary(preview, context.org.username), () =>
-            showUndoPreview(this, preview),
-          ),
+          this.agree(flags['no-prompt'], undoSummary(preview, context.org.name), () => showUndoPreview(this, preview)),
         onKept: this.jsonEnabled() ? undefined : (records) => kept.push(...records),
       }),
     );

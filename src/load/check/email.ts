@@ -57,11 +57,7 @@ export class EmailCheck {
 
     this.#orgMaySend ??= orgMaySendEmail(this.#api);
     if (!(await this.#orgMaySend)) return undefined;
-    return messages.getMessage('risk', [
-      this.#context.org.username,
-      senders.map(nameOf).join(', '),
-      addresses.join(', '),
-    ]);
+    return messages.getMessage('risk', [this.#context.org.name, senders.map(nameOf).join(', '), addresses.join(', ')]);
   }
 
   /** Rows that are in the org already count too, because a new case's alert can go to its contact. */

@@ -167,7 +167,7 @@ function notRestoredError(log: TemporaryChangeLog, writers: Writers): SfError | 
     count++;
     if (named.length < MOST_NAMED)
       named.push(
-        messages.getMessage('notRestored', [HANDLERS[change.kind].describe(change), org?.username ?? orgId, cause]),
+        messages.getMessage('notRestored', [HANDLERS[change.kind].describe(change), org?.name ?? orgId, cause]),
       );
   }
   return count > 0 ? messages.createError('error.notRestored', [count, named.join('\n')]) : undefined;
