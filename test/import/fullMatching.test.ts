@@ -283,7 +283,9 @@ describe('full matching', () => {
   });
 
   it('makes one search for each object, and none for the children of new parents', async () => {
-    const { target, folder, load } = await twoOrgs(fullPlan('Account', 'Contact'), (source) => {
+    const { target, folder, load } = await twoOrgs(fullPlan('Account', 'Contact'), (source, sandbox) => {
+      // An object that has no records is not searched at all.
+      sandbox.insert('Contact', { LastName: 'Other', AccountId: sandbox.insert('Account', { Name: 'Other' }) });
       for (let n = 0; n < 60; n++)
         source.insert('Contact', { LastName: `C${n}`, AccountId: source.insert('Account', { Name: `A${n}` }) });
     });

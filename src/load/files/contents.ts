@@ -1,3 +1,4 @@
+// Finds the bytes that a file's row names, and gives their checksum.
 import { createHash, hash } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { isAbsolute, relative, resolve, sep } from 'node:path';

@@ -1,3 +1,4 @@
+// How long to wait for the records of a request that got no response.
 import { quietTime } from '../../../org/retryTiming.ts';
 import type { CheckContext } from '../context.ts';
 import type { PendingInsert } from '../../store/journal/pendingWrites.ts';
