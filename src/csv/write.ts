@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { TextDecoder } from '@exodus/bytes/encoding.js';
+import { createMultibyteEncoder } from '@exodus/bytes/multi-byte.js';
+import { createSinglebyteEncoder } from '@exodus/bytes/single-byte.js';
 import { stringify } from 'csv-stringify/sync';
 import { chunks, sizeOfRow } from '../core/chunks.ts';
 import { bundle } from '../core/messages.ts';
@@ -13,21 +14,29 @@ const messages = bundle('exportFolder');
 const CHUNK_BYTES = 256 * 1024;
 const BOM = '\uFEFF';
 
-type Encode = (text: string) => Buffer;
+const MULTI_BYTE_ENCODING = /^(?:big5|euc-|gb|iso-2022-jp|shift_jis)/;
 
-/** Node decodes many encodings and encodes few, so a code page is encoded by reversing its decoder. */
+type Encode = (text: string) => Uint8Array;
+
 function encoderOf(encoding: string, file: string): Encode {
   if (encoding === 'utf-8' || encoding === 'utf-16le') return (text) => Buffer.from(text, encoding);
   if (encoding === 'utf-16be') return (text) => Buffer.from(text, 'utf-16le').swap16();
-  const decoder = new TextDecoder(encoding);
-  const bytes = new Map(Array.from({ length: 256 }, (_, byte) => [decoder.decode(Uint8Array.of(byte)), byte]));
-  bytes.delete('\uFFFD');
-  const byteOf = (character: string): number => {
-    const byte = bytes.get(character);
-    if (byte === undefined) throw messages.createError('error.notInEncoding', [file, character, encoding]);
-    return byte;
+  const encode = (MULTI_BYTE_ENCODING.test(encoding) ? createMultibyteEncoder : createSinglebyteEncoder)(encoding);
+  const encodeCharacter = (character: string): Uint8Array => {
+    try {
+      return encode(character);
+    } catch {
+      throw messages.createError('error.notInEncoding', [file, character, encoding]);
+    }
   };
-  return (text) => Buffer.from(Array.from(text, byteOf));
+  return (text) => {
+    try {
+      return encode(text);
+    } catch {
+      // The library does not say which character the encoding lacks.
+      return Buffer.concat(Array.from(text, encodeCharacter));
+    }
+  };
 }
 
 /** Import refuses a last row that looks like a total, so such a record goes ahead of the one before it. */

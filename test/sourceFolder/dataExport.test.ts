@@ -48,6 +48,25 @@ describe('a Data Export as the source', () => {
     expect(org.rows('Account').map(({ Name }) => Name)).to.deep.equal(['Härbor']);
   });
 
+  it('reads and writes Shift-JIS, and reads UTF-16 that has no byte order mark', async () => {
+    const [before, after] = `Id,Name,Industry\n${HARBOR},港,Energy\n`.split('港');
+    const files = {
+      shift_jis: Buffer.from(`${before}\x8D\x60${after}`, 'latin1'),
+      'utf-16be': Buffer.from(`${before}港${after}`, 'utf-16le').swap16(),
+    };
+    for (const [csvFileEncoding, bytes] of Object.entries(files)) {
+      const org = await startOrg();
+      const plan = workspace({
+        objects: [{ query: 'SELECT Name FROM Account', operation: 'Insert' }],
+        csvFileEncoding,
+      });
+      const backup = folderOf({ 'Account.csv': bytes });
+      const { error } = await subset('import', '-o', org.username, '-d', plan.dir, '--source-folder', backup);
+      expect(error?.message).to.equal(undefined);
+      expect(org.rows('Account').map(({ Name }) => Name)).to.deep.equal(['港']);
+    }
+  });
+
   it('reads files that a spreadsheet has saved as import reads them', async () => {
     const saved = [
       'Id;IsDeleted;Name;Industry;AnnualRevenue;LastActivityDate',
