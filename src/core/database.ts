@@ -165,6 +165,18 @@ export class Database {
   }
 }
 
+/** Owns some tables of a database that it shares with other stores. Other code calls its named methods, and writes no SQL. */
+export abstract class Store {
+  /** The statements that create the store's tables, if it has any of its own. */
+  static readonly schema: string = '';
+  protected readonly db: Database;
+
+  constructor(db: Database) {
+    this.db = db;
+    db.exec(new.target.schema);
+  }
+}
+
 function firstPage<T extends Record<string, unknown>>(rows: Iterable<T>): T[] {
   const page: T[] = [];
   let size = 0;

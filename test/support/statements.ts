@@ -53,11 +53,12 @@ export function statementsIn(folder: string) {
   for (const name of readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.ts'))) {
     const file = parse(join(folder, name));
     const visit = (node: ts.Node) => {
-      if (isDatabaseCall(node)) {
+      const add = (method: string, sql: ts.Node) => {
         const line = file.getLineAndCharacterOfPosition(node.getStart()).line + 1;
-        const place = `${relative(folder, file.fileName)}:${line}`;
-        statements.push({ place, method: node.expression.name.text, sql: staticText(node.arguments[0]) });
-      }
+        statements.push({ place: `${relative(folder, file.fileName)}:${line}`, method, sql: staticText(sql) });
+      };
+      if (isDatabaseCall(node)) add(node.expression.name.text, node.arguments[0]);
+      if (ts.isPropertyDeclaration(node) && node.name.getText() === 'schema') add('exec', node.initializer);
       ts.forEachChild(node, visit);
     };
     visit(file);

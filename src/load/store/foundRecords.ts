@@ -1,4 +1,4 @@
-import type { Database } from '../../core/database.ts';
+import { Store } from '../../core/database.ts';
 import type { RecordId, TargetRecord } from '../model/recordId.ts';
 import type { Table } from '../model/table.ts';
 
@@ -11,33 +11,28 @@ const SCHEMA = `
 export type IdIndex<Id = RecordId> = { add(text: string, id: Id): void; idsWith(text: string): Id[] };
 
 /** The target records that searches have found for each table's rows. */
-export class FoundRecords {
-  readonly #db: Database;
+export class FoundRecords extends Store {
+  static override readonly schema = SCHEMA;
   #indexes = 0;
 
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
-
   save(table: Table, record: TargetRecord): void {
-    this.#db.run('INSERT OR REPLACE INTO found VALUES (?, ?, ?)', table.id, record.Id!, JSON.stringify(record));
+    this.db.run('INSERT OR REPLACE INTO found VALUES (?, ?, ?)', table.id, record.Id!, JSON.stringify(record));
   }
 
   get(table: Table, id: RecordId): TargetRecord | undefined {
-    const found = this.#db.get<{ data: string }>('SELECT data FROM found WHERE tableId = ? AND id = ?', table.id, id);
+    const found = this.db.get<{ data: string }>('SELECT data FROM found WHERE tableId = ? AND id = ?', table.id, id);
     return found && (JSON.parse(found.data) as TargetRecord);
   }
 
   hasAny(table: Table): boolean {
-    return this.#db.has('SELECT 1 FROM found WHERE tableId = ?', table.id);
+    return this.db.has('SELECT 1 FROM found WHERE tableId = ?', table.id);
   }
 
   newIndex<Id extends RecordId>(): IdIndex<Id> {
     const list = ++this.#indexes;
     return {
-      add: (text, id) => this.#db.run('INSERT OR IGNORE INTO indexedIds VALUES (?, ?, ?)', list, text, id),
-      idsWith: (text) => this.#db.column<Id>('SELECT id FROM indexedIds WHERE list = ? AND text = ?', list, text),
+      add: (text, id) => this.db.run('INSERT OR IGNORE INTO indexedIds VALUES (?, ?, ?)', list, text, id),
+      idsWith: (text) => this.db.column<Id>('SELECT id FROM indexedIds WHERE list = ? AND text = ?', list, text),
     };
   }
 }

@@ -1,4 +1,4 @@
-import type { Database } from '../../core/database.ts';
+import { Store } from '../../core/database.ts';
 import type { Row } from '../../core/row.ts';
 
 /** The full-text table keeps no text, only the `n` of each record that has a word. */
@@ -10,14 +10,9 @@ const SCHEMA = `
 const VALUES = 'indexedRecords JOIN indexedValues USING (n)';
 
 /** Lists of records that can be searched by word. A word consists of letters, digits and underscores. */
-export class IndexedRecords {
-  readonly #db: Database;
+export class IndexedRecords extends Store {
+  static override readonly schema = SCHEMA;
   #lists = 0;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
 
   /** Returns the new list's number. */
   beginList(): number {
@@ -26,18 +21,18 @@ export class IndexedRecords {
 
   /** Does nothing if the list has the id already. */
   add(list: number, id: string, record: Row, words: string[]): void {
-    const n = this.#db.number('INSERT OR IGNORE INTO indexedRecords VALUES (NULL, ?, ?) RETURNING n', list, id);
+    const n = this.db.number('INSERT OR IGNORE INTO indexedRecords VALUES (NULL, ?, ?) RETURNING n', list, id);
     if (n === 0) return;
-    for (const field in record) this.#db.run('INSERT INTO indexedValues VALUES (?, ?, ?)', n, field, record[field]!);
-    this.#db.run('INSERT INTO indexedWords (rowid, words) VALUES (?, ?)', n, words.join(' '));
+    for (const field in record) this.db.run('INSERT INTO indexedValues VALUES (?, ?, ?)', n, field, record[field]!);
+    this.db.run('INSERT INTO indexedWords (rowid, words) VALUES (?, ?)', n, words.join(' '));
   }
 
   has(list: number, id: string): boolean {
-    return this.#db.has('SELECT 1 FROM indexedRecords WHERE list = ? AND id = ?', list, id);
+    return this.db.has('SELECT 1 FROM indexedRecords WHERE list = ? AND id = ?', list, id);
   }
 
   get(list: number, id: string): Row {
-    const values = this.#db.all<{ field: string; value: string | null }>(
+    const values = this.db.all<{ field: string; value: string | null }>(
       `SELECT field, value FROM ${VALUES} WHERE list = ? AND id = ?`,
       list,
       id,
@@ -46,13 +41,13 @@ export class IndexedRecords {
   }
 
   valueIn(list: number, id: string, field: string): string | null | undefined {
-    return this.#db.value(`SELECT value FROM ${VALUES} WHERE list = ? AND id = ? AND field = ?`, list, id, field);
+    return this.db.value(`SELECT value FROM ${VALUES} WHERE list = ? AND id = ? AND field = ?`, list, id, field);
   }
 
   /** The ids of the records that have all of the words, in ascending order. */
   idsWith(list: number, words: string[]): string[] {
-    if (words.length === 0) return this.#db.column('SELECT id FROM indexedRecords WHERE list = ? ORDER BY id', list);
-    return this.#db.column(
+    if (words.length === 0) return this.db.column('SELECT id FROM indexedRecords WHERE list = ? ORDER BY id', list);
+    return this.db.column(
       `SELECT id FROM indexedWords CROSS JOIN indexedRecords ON n = indexedWords.rowid
        WHERE indexedWords MATCH ? AND +list = ? ORDER BY id`,
       words.map((word) => `"${word}"`).join(' '),

@@ -1,4 +1,4 @@
-import type { Database } from '../../core/database.ts';
+import { Store } from '../../core/database.ts';
 import type { LinkKind } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
 import { idList } from './rows/stagedRows.ts';
@@ -13,26 +13,21 @@ const SCHEMA = `
  * The links from each staged row to the rows that it depends on.
  * A `+` before `tableId` keeps SQLite off that column's index, so that it searches by the far more selective id.
  */
-export class Links {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
+export class Links extends Store {
+  static override readonly schema = SCHEMA;
 
   /** A lookup as the file gives it. Its parent row is found afterwards. */
   addLookup(child: number, field: string, sourceId: string | null): void {
-    this.#db.run('INSERT INTO links (child, field, sourceId) VALUES (?, ?, ?)', child, field, sourceId);
+    this.db.run('INSERT INTO links (child, field, sourceId) VALUES (?, ?, ?)', child, field, sourceId);
   }
 
   /** Adds a lookup whose parent row is known already. */
   addLookupTo(child: number, field: string, parent: number): void {
-    this.#db.run('INSERT INTO links (child, field, parent) VALUES (?, ?, ?)', child, field, parent);
+    this.db.run('INSERT INTO links (child, field, parent) VALUES (?, ?, ?)', child, field, parent);
   }
 
   setParent(child: number, field: string, parent: number): void {
-    this.#db.run('UPDATE links SET parent = ? WHERE child = ? AND field = ?', parent, child, field);
+    this.db.run('UPDATE links SET parent = ? WHERE child = ? AND field = ?', parent, child, field);
   }
 
   /**
@@ -45,7 +40,7 @@ export class Links {
     parents: Table[],
     options: { preferred: Table[]; onlyFullIds: boolean },
   ): void {
-    this.#db.run(
+    this.db.run(
       `UPDATE links SET parent = (
          SELECT n FROM rows p WHERE p.sourceId = links.sourceId AND +p.tableId IN (SELECT value FROM json_each(?1))
          ORDER BY p.filtered, p.tableId NOT IN (SELECT value FROM json_each(?2)), p.n LIMIT 1)
@@ -61,11 +56,11 @@ export class Links {
 
   /** Call once the lookups have their parents: indexing them all at once is the faster way. */
   indexByParent(): void {
-    this.#db.exec('CREATE INDEX IF NOT EXISTS linksByParent ON links (parent)');
+    this.db.exec('CREATE INDEX IF NOT EXISTS linksByParent ON links (parent)');
   }
 
   addText({ child, field, id }: { child: number; field: string; id: string }, parent: number): void {
-    this.#db.run(
+    this.db.run(
       "INSERT INTO links (child, field, kind, sourceId, position, parent) VALUES (?1, ?2, 'text', ?3, ?4, ?4)",
       child,
       field,
@@ -76,7 +71,7 @@ export class Links {
 
   /** Adds a link that no field holds. */
   add(kind: Exclude<LinkKind, 'lookup' | 'text'>, child: number, parent: number): void {
-    this.#db.run(
+    this.db.run(
       'INSERT OR IGNORE INTO links (child, field, kind, position, parent) VALUES (?1, ?2, ?2, ?3, ?4)',
       child,
       kind,
@@ -87,7 +82,7 @@ export class Links {
 
   /** Links each row of `table` to the first loaded row of the `earlier` tables that has the same identity. */
   addSameRecords(table: Table, earlier: Table[]): void {
-    this.#db.run(
+    this.db.run(
       `INSERT OR IGNORE INTO links (child, field, kind, parent)
        SELECT r.n, 'sameRecord', 'sameRecord', p.n FROM rows r
        JOIN (SELECT min(n) AS n, identity FROM rows
@@ -99,12 +94,12 @@ export class Links {
   }
 
   hasChildren(parent: number): boolean {
-    return this.#db.has('SELECT 1 FROM links WHERE parent = ?', parent);
+    return this.db.has('SELECT 1 FROM links WHERE parent = ?', parent);
   }
 
   /** The rows of a table whose lookup points at this parent. */
   childrenOf(parent: number, table: Table, field: string): number[] {
-    return this.#db.column<number>(
+    return this.db.column<number>(
       'SELECT n FROM links JOIN rows ON n = child WHERE parent = ? AND field = ? AND tableId = ?',
       parent,
       field,
@@ -115,7 +110,7 @@ export class Links {
   /** For each of these parents, and each table and lookup, the last child that is to be inserted. */
   lastNewChildren(parents: number[]): Array<{ parent: number; child: number; tableId: number; lookup: string }> {
     // CROSS JOIN makes SQLite start from the few parents.
-    return this.#db.all(
+    return this.db.all(
       `SELECT l.parent, max(l.child) AS child, r.tableId, l.field AS lookup
        FROM json_each(?) wanted CROSS JOIN links l ON l.parent = wanted.value CROSS JOIN rows r ON r.n = l.child
        WHERE r.action = 'insert' AND l.state IS NULL AND l.kind <> 'text' GROUP BY l.parent, r.tableId, l.field`,
@@ -124,16 +119,16 @@ export class Links {
   }
 
   remove(child: number, field: string): void {
-    this.#db.run('DELETE FROM links WHERE child = ? AND field = ?', child, field);
+    this.db.run('DELETE FROM links WHERE child = ? AND field = ?', child, field);
   }
 
   removeAllOf(child: number): void {
-    this.#db.run('DELETE FROM links WHERE child = ?', child);
+    this.db.run('DELETE FROM links WHERE child = ?', child);
   }
 
   /** Removes a lookup from those rows of the table that Salesforce creates by itself, or from the others. */
   removeLookup(table: Table, field: string, { autoCreated }: { autoCreated: boolean }): void {
-    this.#db.run(
+    this.db.run(
       'DELETE FROM links WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ? AND autoCreated = ?)',
       field,
       table.id,

@@ -1,4 +1,4 @@
-import type { Database } from '../../core/database.ts';
+import { Store } from '../../core/database.ts';
 import type { Row } from '../../core/row.ts';
 
 const SCHEMA = `
@@ -19,23 +19,18 @@ type StoredFile = Omit<TargetFile, 'record'> & { n: number; record: string };
 const revive = (file: StoredFile): TargetFile => ({ ...file, record: JSON.parse(file.record) as Row });
 
 /** What the latest query found of the target's files. */
-export class TargetFiles {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
+export class TargetFiles extends Store {
+  static override readonly schema = SCHEMA;
 
   /** Keeps only the checksums that took a download. */
   forget(): void {
-    this.#db.run('DELETE FROM targetFiles');
-    this.#db.run('DELETE FROM targetFileParents');
-    this.#db.run('DELETE FROM targetFileConditions');
+    this.db.run('DELETE FROM targetFiles');
+    this.db.run('DELETE FROM targetFileParents');
+    this.db.run('DELETE FROM targetFileConditions');
   }
 
   add({ object, id, checksum, record }: TargetFile): void {
-    this.#db.run(
+    this.db.run(
       'INSERT OR IGNORE INTO targetFiles VALUES (NULL, ?, ?, ?, ?)',
       object,
       id,
@@ -45,30 +40,30 @@ export class TargetFiles {
   }
 
   addParent(id: string, parent: string): void {
-    this.#db.run('INSERT OR IGNORE INTO targetFileParents VALUES (?, ?)', parent, id);
+    this.db.run('INSERT OR IGNORE INTO targetFileParents VALUES (?, ?)', parent, id);
   }
 
   /** The document meets an entry's `targetWhere`. */
   markMeets(id: string, condition: string): void {
-    this.#db.run('INSERT OR IGNORE INTO targetFileConditions VALUES (?, ?)', condition, id);
+    this.db.run('INSERT OR IGNORE INTO targetFileConditions VALUES (?, ?)', condition, id);
   }
 
   setDownloadedChecksum(id: string, checksum: string): void {
-    this.#db.run('INSERT OR REPLACE INTO downloadedChecksums VALUES (?, ?)', id, checksum);
+    this.db.run('INSERT OR REPLACE INTO downloadedChecksums VALUES (?, ?)', id, checksum);
   }
 
   get(id: string | null | undefined): TargetFile | undefined {
-    const file = this.#db.get<StoredFile>(`${SELECT_FILES} WHERE f.id = ?`, id ?? null);
+    const file = this.db.get<StoredFile>(`${SELECT_FILES} WHERE f.id = ?`, id ?? null);
     return file && revive(file);
   }
 
   all(object: string): IteratorObject<TargetFile> {
-    return this.#db.pagedRows<StoredFile>(`${SELECT_FILES} WHERE object = ?`, object).map(revive);
+    return this.db.pagedRows<StoredFile>(`${SELECT_FILES} WHERE object = ?`, object).map(revive);
   }
 
   /** Oldest first. */
   onParent(object: string, parent: string): TargetFile[] {
-    return this.#db
+    return this.db
       .all<StoredFile>(
         `${SELECT_FILES} WHERE object = ? AND f.id IN (SELECT id FROM targetFileParents WHERE parent = ?) ORDER BY f.id`,
         object,
@@ -78,6 +73,6 @@ export class TargetFiles {
   }
 
   meets(id: string, condition: string): boolean {
-    return this.#db.has('SELECT 1 FROM targetFileConditions WHERE condition = ? AND id = ?', condition, id);
+    return this.db.has('SELECT 1 FROM targetFileConditions WHERE condition = ? AND id = ?', condition, id);
   }
 }

@@ -1,4 +1,4 @@
-import type { Database } from '../../core/database.ts';
+import { Store, type Database } from '../../core/database.ts';
 import type { Table } from '../model/table.ts';
 
 /** Something that is ready to be written, such as a staged row or a record to delete. */
@@ -36,13 +36,12 @@ const ADD_STAGED_ROWS = `
     LEFT JOIN found f ON f.tableId = r.tableId AND f.id = r.target`;
 
 /** The writes of one kind that wait for a batch, sorted by parent. */
-export class WriteQueue {
-  readonly #db: Database;
+export class WriteQueue extends Store {
   readonly #id: number;
   #length = 0;
 
   constructor(db: Database, id: number) {
-    this.#db = db;
+    super(db);
     this.#id = id;
   }
 
@@ -51,7 +50,7 @@ export class WriteQueue {
   }
 
   add({ n, parent, locks, bytes }: QueuedWrite): void {
-    this.#length += this.#db.run(
+    this.#length += this.db.run(
       "INSERT INTO writeQueue VALUES (?, coalesce(?, ''), ?, ?, ?)",
       this.#id,
       parent,
@@ -64,12 +63,12 @@ export class WriteQueue {
   /** Adds staged rows, with the locks and the size that the stage shows for them. A row that is queued already stays as it is. */
   addStagedRows(rows: Array<{ n: number }>, { groupBy, locking }: BatchLookups): void {
     const numbers = JSON.stringify(rows.map(({ n }) => n));
-    this.#length += this.#db.run(ADD_STAGED_ROWS, this.#id, numbers, groupBy ?? null, JSON.stringify(locking));
+    this.#length += this.db.run(ADD_STAGED_ROWS, this.#id, numbers, groupBy ?? null, JSON.stringify(locking));
   }
 
   /** The next `count` writes after this one, or from the start. With `n` infinite, all of the parent's are passed over. */
   after(write: Pick<QueuedWrite, 'parent' | 'n'> | undefined, count: number): QueuedWrite[] {
-    return this.#db
+    return this.db
       .all<{ n: number; parent: string; locks: string; bytes: number }>(
         "SELECT n, parent, locks, bytes FROM writeQueue WHERE queue = ? AND (parent, n) > (coalesce(?, ''), ?) ORDER BY parent, n LIMIT ?",
         this.#id,
@@ -87,7 +86,7 @@ export class WriteQueue {
 
   remove(writes: QueuedWrite[]): void {
     for (const { parent, n } of writes) {
-      this.#length -= this.#db.run(
+      this.#length -= this.db.run(
         "DELETE FROM writeQueue WHERE queue = ? AND parent = coalesce(?, '') AND n = ?",
         this.#id,
         parent,
@@ -98,23 +97,18 @@ export class WriteQueue {
 }
 
 /** Keeps a job's write queues on disk, since a million rows may be ready at once. */
-export class WriteQueues {
-  readonly #db: Database;
+export class WriteQueues extends Store {
+  static override readonly schema = SCHEMA;
   #created = 0;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
 
   create(): WriteQueue {
     this.#created++;
-    return new WriteQueue(this.#db, this.#created);
+    return new WriteQueue(this.db, this.#created);
   }
 
   /** Of these lookups, the one in which the table's rows most often have the same parent. */
   mostSharedLookup(table: Table, lookups: string[]): string | undefined {
-    return this.#db.value(
+    return this.db.value(
       `SELECT l.field FROM rows r CROSS JOIN links l ON l.child = r.n
        WHERE r.tableId = ? AND +l.field IN (SELECT value FROM json_each(?))
        GROUP BY l.field ORDER BY count(*) - count(DISTINCT l.parent) DESC LIMIT 1`,

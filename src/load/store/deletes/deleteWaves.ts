@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store, type Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { DeleteLink, DeleteReason } from '../../model/deletes.ts';
 
@@ -12,47 +12,46 @@ export type NumberedLink = Pick<DeleteLink, 'kind' | 'object' | 'field'> & { chi
 const IN_GROUP = `step = ?1 AND wave = ?2 ->> 'wave' AND object = ?2 ->> 'object' AND reason = ?2 -> 'reason' AND state <> 'deleted'`;
 
 /** The progress of one step's deletes. Records are sent in waves, and a record's wave comes after those of its children. */
-export class DeleteWaves {
-  readonly #db: Database;
+export class DeleteWaves extends Store {
   readonly #step: number;
 
   constructor(db: Database, step: number) {
-    this.#db = db;
+    super(db);
     this.#step = step;
   }
 
   /** The links among the list's records, and a number that is higher than any record's. */
   graph(): { size: number; links: Iterable<NumberedLink> } {
-    const links = this.#db.iterate<NumberedLink>(
+    const links = this.db.iterate<NumberedLink>(
       `SELECT c.n AS child, p.n AS parent, l.kind, l.object, l.field
        FROM deleteLinks l JOIN pendingDeletes c ON c.id = l.child JOIN pendingDeletes p ON p.id = l.parent
        WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`,
       this.#step,
     );
-    return { size: this.#db.number('SELECT max(n) + 1 FROM pendingDeletes'), links };
+    return { size: this.db.number('SELECT max(n) + 1 FROM pendingDeletes'), links };
   }
 
   /** Gives a wave to each record that must be sent: the named ones, and those that would block a parent's cascade. */
   assign(waveOf: (recordNumber: number) => number): void {
-    const toSend = this.#db.pages<{ n: number }>(
+    const toSend = this.db.pages<{ n: number }>(
       `SELECT n FROM pendingDeletes WHERE step = ?1 AND (named OR blocksParent
          OR EXISTS (SELECT 1 FROM deleteLinks WHERE step = ?1 AND child = id AND kind = 'restrict'))`,
       this.#step,
     );
     for (const page of toSend) {
-      this.#db.transaction(() =>
-        page.forEach(({ n }) => this.#db.run('UPDATE pendingDeletes SET wave = ? WHERE n = ?', waveOf(n), n)),
+      this.db.transaction(() =>
+        page.forEach(({ n }) => this.db.run('UPDATE pendingDeletes SET wave = ? WHERE n = ?', waveOf(n), n)),
       );
     }
   }
 
   get last(): number {
-    return this.#db.number('SELECT max(wave) FROM pendingDeletes WHERE step = ?', this.#step);
+    return this.db.number('SELECT max(wave) FROM pendingDeletes WHERE step = ?', this.#step);
   }
 
   /** The wave's records that are not deleted yet. */
   groupsOf(wave: number): DeleteGroup[] {
-    return this.#db
+    return this.db
       .all<{ object: string; reason: string; total: number }>(
         `SELECT object, reason, count(*) AS total FROM pendingDeletes
          WHERE step = ? AND wave = ? AND state <> 'deleted' GROUP BY 1, 2`,
@@ -63,7 +62,7 @@ export class DeleteWaves {
   }
 
   recordsOf(group: DeleteGroup): IteratorObject<{ n: number; id: string; lockedParents: Row }> {
-    return this.#db
+    return this.db
       .pagedRows<{ n: number; id: string; lockedParents: string }>(
         `SELECT n, id, lockedParents FROM pendingDeletes WHERE ${IN_GROUP}`,
         this.#step,
@@ -74,12 +73,12 @@ export class DeleteWaves {
 
   /** Notes the ids, by lookup, of the parents that the record's delete locks. */
   setLockedParents(id: string, parents: Row): void {
-    this.#db.run('UPDATE pendingDeletes SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
+    this.db.run('UPDATE pendingDeletes SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
   }
 
   /** The locking lookup in which the group's records most often have the same parent. */
   mostSharedLookup(group: DeleteGroup): string | undefined {
-    return this.#db.value(
+    return this.db.value(
       `SELECT key FROM pendingDeletes, json_each(lockedParents) WHERE ${IN_GROUP}
        GROUP BY key ORDER BY count(value) - count(DISTINCT value) DESC LIMIT 1`,
       this.#step,
@@ -88,32 +87,32 @@ export class DeleteWaves {
   }
 
   idsByNumber(numbers: number[]): string[] {
-    return this.#db.column(
+    return this.db.column(
       'SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))',
       JSON.stringify(numbers),
     );
   }
 
   markDeleted(id: string): void {
-    this.#db.run("UPDATE pendingDeletes SET state = 'deleted', error = NULL WHERE id = ?", id);
+    this.db.run("UPDATE pendingDeletes SET state = 'deleted', error = NULL WHERE id = ?", id);
   }
 
   markFailed(id: string, error: string): void {
-    this.#db.run("UPDATE pendingDeletes SET state = 'failed', error = ? WHERE id = ?", error, id);
+    this.db.run("UPDATE pendingDeletes SET state = 'failed', error = ? WHERE id = ?", error, id);
   }
 
   get failedCount(): number {
-    return this.#db.number("SELECT count(*) FROM pendingDeletes WHERE step = ? AND state = 'failed'", this.#step);
+    return this.db.number("SELECT count(*) FROM pendingDeletes WHERE step = ? AND state = 'failed'", this.#step);
   }
 
   /** Marks the records that went along with deleted ones. */
   markCascadesDeleted(): void {
     if (this.failedCount === 0) {
-      this.#db.run("UPDATE pendingDeletes SET state = 'deleted' WHERE step = ? AND NOT named", this.#step);
+      this.db.run("UPDATE pendingDeletes SET state = 'deleted' WHERE step = ? AND NOT named", this.#step);
       return;
     }
     // Without INDEXED BY, SQLite reads all the links for each record.
-    this.#db.run(
+    this.db.run(
       `WITH RECURSIVE gone (id) AS (SELECT id FROM pendingDeletes WHERE step = ?1 AND state = 'deleted'
          UNION SELECT child FROM gone CROSS JOIN deleteLinks INDEXED BY deleteLinksByParent
            ON parent = gone.id WHERE step = ?1 AND kind = 'cascade')

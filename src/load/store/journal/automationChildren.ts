@@ -1,5 +1,5 @@
 import { PAGE_ROWS } from '../../../core/chunks.ts';
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 import type { AutomationChild } from '../../model/undo.ts';
 
 /**
@@ -24,26 +24,21 @@ const NOT_SEARCHED = 'before IS NULL AND n > (SELECT total(upTo) FROM searchedCh
 export type LogRange = { after: number; upTo: number };
 
 /** The records that automation created under the import's records. Each was added after its parent. */
-export class AutomationChildren {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
+export class AutomationChildren extends Store {
+  static override readonly schema = SCHEMA;
 
   /** Whether the import inserted the record after the last search for children. */
   isNewParent(id: string): boolean {
-    return this.#db.has(`SELECT 1 FROM changes WHERE id = ? AND ${NOT_SEARCHED}`, id);
+    return this.db.has(`SELECT 1 FROM changes WHERE id = ? AND ${NOT_SEARCHED}`, id);
   }
 
   newParentObjects(): string[] {
-    return this.#db.column(`SELECT DISTINCT object FROM changes WHERE ${NOT_SEARCHED}`);
+    return this.db.column(`SELECT DISTINCT object FROM changes WHERE ${NOT_SEARCHED}`);
   }
 
   /** The changes that this run has made so far. */
   get notSearched(): LogRange {
-    return this.#db.get(
+    return this.db.get(
       'SELECT (SELECT total(upTo) FROM searchedChanges) AS after, coalesce(max(n), 0) AS upTo FROM changes',
     )!;
   }
@@ -51,7 +46,7 @@ export class AutomationChildren {
   /** The objects of those among the records that were inserted within the range. */
   objectsInserted({ after, upTo }: LogRange, ids: string[]): string[] {
     // CROSS JOIN makes SQLite start from the list, and not from the range.
-    return this.#db.column(
+    return this.db.column(
       `SELECT DISTINCT object FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value
        WHERE before IS NULL AND +n > ? AND +n <= ?`,
       JSON.stringify(ids),
@@ -61,25 +56,25 @@ export class AutomationChildren {
   }
 
   countInserted({ after, upTo }: LogRange, objects: string[]): number {
-    return this.#db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, JSON.stringify(objects), after, upTo);
+    return this.db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, JSON.stringify(objects), after, upTo);
   }
 
   /** Streams the records of these objects that were inserted within the range, since there may be a million. */
   *idsInserted({ after, upTo }: LogRange, objects: string[]): Generator<string> {
     for (let start = after; start < upTo; start += PAGE_ROWS) {
       const end = Math.min(start + PAGE_ROWS, upTo);
-      yield* this.#db.column(`SELECT id ${INSERTED_IN_RANGE}`, JSON.stringify(objects), start, end);
+      yield* this.db.column(`SELECT id ${INSERTED_IN_RANGE}`, JSON.stringify(objects), start, end);
     }
   }
 
   /** No later search looks under the records that the undo log holds now. */
   markSearched(): void {
-    this.#db.run('INSERT OR REPLACE INTO searchedChanges SELECT 1, max(n) FROM changes');
+    this.db.run('INSERT OR REPLACE INTO searchedChanges SELECT 1, max(n) FROM changes');
   }
 
   /** False if the child is known already. */
   add({ object, id, parent, field, cascades }: AutomationChild): boolean {
-    const added = this.#db.run(
+    const added = this.db.run(
       'INSERT OR IGNORE INTO automationChildren VALUES (NULL, ?, ?, ?, ?, ?)',
       object,
       id,
@@ -91,12 +86,12 @@ export class AutomationChildren {
   }
 
   has(id: string): boolean {
-    return this.#db.has('SELECT 1 FROM automationChildren WHERE id = ?', id);
+    return this.db.has('SELECT 1 FROM automationChildren WHERE id = ?', id);
   }
 
   /** Parents come before their children. A record that has since turned out to be the import's own is left out. */
   all(): IteratorObject<AutomationChild> {
-    return this.#db
+    return this.db
       .pagedRows<Omit<AutomationChild, 'cascades'> & { cascades: number }>(
         'SELECT * FROM automationChildren WHERE id NOT IN (SELECT id FROM changes)',
       )
@@ -105,7 +100,7 @@ export class AutomationChildren {
 
   /** Drops the children of records that have left the undo log. */
   forgetOrphans(): void {
-    this.#db.run(
+    this.db.run(
       `WITH RECURSIVE needed (id) AS (SELECT id FROM automationChildren WHERE parent IN (SELECT id FROM changes)
          UNION SELECT child.id FROM needed JOIN automationChildren child ON child.parent = needed.id)
        DELETE FROM automationChildren WHERE id NOT IN needed`,
@@ -117,7 +112,7 @@ export class AutomationChildren {
 
   /** False if all of this is known already. */
   addUnmatched(object: string, id: string, parents: string[]): boolean {
-    const added = this.#db.run(
+    const added = this.db.run(
       'INSERT OR IGNORE INTO unmatchedChildren SELECT ?, value, ? FROM json_each(?)',
       object,
       id,
@@ -127,12 +122,12 @@ export class AutomationChildren {
   }
 
   isUnmatched(id: string): boolean {
-    return this.#db.has(`SELECT 1 FROM unmatchedChildren WHERE id = ? AND ${IS_UNMATCHED}`, id);
+    return this.db.has(`SELECT 1 FROM unmatchedChildren WHERE id = ? AND ${IS_UNMATCHED}`, id);
   }
 
   /** The records of the object that are under any of these parents. */
   unmatchedUnder(object: string, parents: string[]): string[] {
-    return this.#db.column(
+    return this.db.column(
       `SELECT DISTINCT id FROM unmatchedChildren
        WHERE object = ? AND parent IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
       object,
@@ -142,7 +137,7 @@ export class AutomationChildren {
 
   /** The records of these objects that automation has created, and that no row has been matched to. */
   unmatchedIds(objects: string[]): string[] {
-    return this.#db.column(
+    return this.db.column(
       `SELECT DISTINCT id FROM unmatchedChildren
        WHERE object IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
       JSON.stringify(objects),
@@ -150,6 +145,6 @@ export class AutomationChildren {
   }
 
   forgetUnmatched(): void {
-    this.#db.run('DELETE FROM unmatchedChildren');
+    this.db.run('DELETE FROM unmatchedChildren');
   }
 }

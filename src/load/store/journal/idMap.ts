@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 
 const SCHEMA =
   'CREATE TABLE IF NOT EXISTS map (object TEXT, identity TEXT, target TEXT, deferredFields TEXT, PRIMARY KEY (object, identity)) WITHOUT ROWID';
@@ -7,23 +7,18 @@ const SCHEMA =
 export type MappedRecord = { target: string; deferredFields: string | null };
 
 /** Which record of the target org each row became. A row is known by its object and its identity. */
-export class IdMap {
+export class IdMap extends Store {
+  static override readonly schema = SCHEMA;
   /** Set by `--restart`. The map then seems empty, but is erased only when the job begins, so that a refusal changes nothing. */
   isIgnored = false;
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
 
   hasObject(object: string): boolean {
-    return !this.isIgnored && this.#db.has('SELECT 1 FROM map WHERE object = ? LIMIT 1', object);
+    return !this.isIgnored && this.db.has('SELECT 1 FROM map WHERE object = ? LIMIT 1', object);
   }
 
   objects(): string[] {
     // Each step jumps to the next object in the primary key, where DISTINCT would read every row.
-    return this.#db.column(
+    return this.db.column(
       `WITH RECURSIVE objects(name) AS (SELECT min(object) FROM map
          UNION ALL SELECT (SELECT min(object) FROM map WHERE object > name) FROM objects WHERE name IS NOT NULL)
        SELECT name FROM objects WHERE name IS NOT NULL`,
@@ -37,24 +32,24 @@ export class IdMap {
   /** The rows that became this record. */
   rowsOf(id: string): Array<{ object: string; identity: string }> {
     // Few runs need this index, and every insert would pay for it.
-    this.#db.run('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
-    return this.#db.all('SELECT object, identity FROM map WHERE target = ?', id);
+    this.db.run('CREATE INDEX IF NOT EXISTS mapByTarget ON map (target)');
+    return this.db.all('SELECT object, identity FROM map WHERE target = ?', id);
   }
 
   get(object: string, identity: string): MappedRecord | undefined {
     if (this.isIgnored) return undefined;
-    return this.#db.get('SELECT target, deferredFields FROM map WHERE object = ? AND identity = ?', object, identity);
+    return this.db.get('SELECT target, deferredFields FROM map WHERE object = ? AND identity = ?', object, identity);
   }
 
   set(object: string, identity: string, id: string, deferredFields: string[]): void {
-    this.#db.run('INSERT OR REPLACE INTO map VALUES (?, ?, ?, ?)', object, identity, id, deferredFields.join() || null);
+    this.db.run('INSERT OR REPLACE INTO map VALUES (?, ?, ?, ?)', object, identity, id, deferredFields.join() || null);
   }
 
   forget(object: string, identity: string): void {
-    this.#db.run('DELETE FROM map WHERE object = ? AND identity = ?', object, identity);
+    this.db.run('DELETE FROM map WHERE object = ? AND identity = ?', object, identity);
   }
 
   erase(): void {
-    this.#db.run('DELETE FROM map');
+    this.db.run('DELETE FROM map');
   }
 }

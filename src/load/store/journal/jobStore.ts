@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 import type { CreatedByCpq } from '../../model/deletes.ts';
 
 /** How far the last import into this org came. */
@@ -34,25 +34,22 @@ type Values = {
   dateShifts: Record<string, number[]>;
 };
 
-/** The journal's few single values. */
-export class JobStore {
-  readonly #db: Database;
+const SCHEMA = 'CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT)';
 
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec('CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT)');
-  }
+/** The journal's few single values. */
+export class JobStore extends Store {
+  static override readonly schema = SCHEMA;
 
   get<Key extends keyof Values>(key: Key): Values[Key] | undefined {
-    const stored = this.#db.get<{ value: string }>('SELECT value FROM meta WHERE key = ?', key);
+    const stored = this.db.get<{ value: string }>('SELECT value FROM meta WHERE key = ?', key);
     return stored && (JSON.parse(stored.value) as Values[Key]);
   }
 
   set<Key extends keyof Values>(key: Key, value: Values[Key]): void {
-    this.#db.run('INSERT OR REPLACE INTO meta VALUES (?, ?)', key, JSON.stringify(value));
+    this.db.run('INSERT OR REPLACE INTO meta VALUES (?, ?)', key, JSON.stringify(value));
   }
 
   erase(): void {
-    this.#db.run('DELETE FROM meta');
+    this.db.run('DELETE FROM meta');
   }
 }

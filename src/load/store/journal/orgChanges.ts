@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 
 /** `pair` is a hash of the two values, which may be long or personal. */
 const SCHEMA =
@@ -11,23 +11,18 @@ export type OrgChange = { id: string; field: string; inFile: string | null; inOr
 const pairOf = ({ inFile, inOrg }: OrgChange): string => hash('sha256', JSON.stringify([inFile, inOrg]), 'base64url');
 
 /** The values that the org's automation changed while they were loaded. Like the id map, they outlast the import. */
-export class OrgChanges {
+export class OrgChanges extends Store {
+  static override readonly schema = SCHEMA;
   /** Set for an import that pauses or bypasses automation. It sends again what was changed while nothing was paused. */
   isPausing = false;
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
 
   get isEmpty(): boolean {
-    return !this.#db.has('SELECT 1 FROM orgChanges');
+    return !this.db.has('SELECT 1 FROM orgChanges');
   }
 
   add(change: OrgChange): void {
     const { id, field } = change;
-    this.#db.run(
+    this.db.run(
       'INSERT OR REPLACE INTO orgChanges VALUES (?, ?, ?, ?)',
       id,
       field,
@@ -38,7 +33,7 @@ export class OrgChanges {
 
   has(change: OrgChange): boolean {
     const { id, field } = change;
-    return this.#db.has(
+    return this.db.has(
       'SELECT 1 FROM orgChanges WHERE id = ? AND field = ? AND pair = ? AND despitePause >= ?',
       id,
       field,
@@ -49,10 +44,10 @@ export class OrgChanges {
 
   /** Drops the values of records that no row has any longer, such as those that a refresh has replaced. */
   forgetUnmapped(): void {
-    this.#db.run('DELETE FROM orgChanges WHERE id NOT IN (SELECT target FROM map)');
+    this.db.run('DELETE FROM orgChanges WHERE id NOT IN (SELECT target FROM map)');
   }
 
   erase(): void {
-    this.#db.run('DELETE FROM orgChanges');
+    this.db.run('DELETE FROM orgChanges');
   }
 }

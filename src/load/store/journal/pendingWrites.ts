@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 
 /** A row as it was sent for insert. `deferredFields` are the fields that it still lacks. */
@@ -56,23 +56,18 @@ const FADING = 0.95;
 type StoredInsert = Omit<PendingInsert, 'children' | 'rows'> & { children: string; rows: string };
 
 /** The inserts that have no recorded response, and what it takes to find out from the org what they did. */
-export class PendingWrites {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    db.exec(SCHEMA);
-  }
+export class PendingWrites extends Store {
+  static override readonly schema = SCHEMA;
 
   /** Call before sending. */
   open(request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
     // Only this must outlast a power cut: a lost response is found again in the org, but a forgotten request is not.
-    return this.#db.durableTransaction(() => this.add('open', request));
+    return this.db.durableTransaction(() => this.add('open', request));
   }
 
   add(state: PendingState, request: Omit<PendingInsert, 'id' | 'waitingSince'>): PendingInsert {
     const waitingSince = Date.now();
-    const id = this.#db.number(
+    const id = this.db.number(
       `INSERT INTO pendingWrites (object, state, bulkJob, baselineId, waitingSince, deadline, children, rows)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
       request.object,
@@ -88,21 +83,21 @@ export class PendingWrites {
   }
 
   extendDeadline({ id }: PendingInsert, deadline: number): void {
-    this.#db.run('UPDATE pendingWrites SET deadline = max(deadline, ?) WHERE id = ?', deadline, id);
+    this.db.run('UPDATE pendingWrites SET deadline = max(deadline, ?) WHERE id = ?', deadline, id);
   }
 
   remove({ id }: Pick<PendingInsert, 'id'>): void {
-    this.#db.run('DELETE FROM pendingWrites WHERE id = ?', id);
+    this.db.run('DELETE FROM pendingWrites WHERE id = ?', id);
   }
 
   /** Ends the watch on the requests whose deadline is before this time of the org. */
   forgetWatched(before: number): void {
-    this.#db.run("DELETE FROM pendingWrites WHERE state = 'watched' AND deadline < ?", before);
+    this.db.run("DELETE FROM pendingWrites WHERE state = 'watched' AND deadline < ?", before);
   }
 
   /** Oldest first. */
   inserts(state: PendingState): PendingInsert[] {
-    return this.#db
+    return this.db
       .all<StoredInsert>('SELECT * FROM pendingWrites WHERE state = ? ORDER BY id', state)
       .map((stored) => ({
         ...stored,
@@ -112,12 +107,12 @@ export class PendingWrites {
   }
 
   logPosition(): number {
-    return this.#db.number('SELECT max(n) FROM changes');
+    return this.db.number('SELECT max(n) FROM changes');
   }
 
   /** Whether the job wrote any of these records after the baseline was taken. */
   wroteSince({ logPosition }: SavedBaseline, ids: string[]): boolean {
-    return this.#db.has(
+    return this.db.has(
       'SELECT 1 FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value WHERE c.n > ?',
       JSON.stringify(ids),
       logPosition,
@@ -126,7 +121,7 @@ export class PendingWrites {
 
   /** Returns the baseline's id. */
   saveBaseline(object: string, baseline: Baseline, logPosition = this.logPosition()): number {
-    return this.#db.number(
+    return this.db.number(
       'INSERT INTO insertBaselines (object, logPosition, baseline) VALUES (?, ?, ?) RETURNING id',
       object,
       logPosition,
@@ -135,7 +130,7 @@ export class PendingWrites {
   }
 
   baseline(id: number): SavedBaseline {
-    const stored = this.#db.get<{ logPosition: number | null; baseline: string }>(
+    const stored = this.db.get<{ logPosition: number | null; baseline: string }>(
       'SELECT logPosition, baseline FROM insertBaselines WHERE id = ?',
       id,
     )!;
@@ -143,7 +138,7 @@ export class PendingWrites {
   }
 
   latestBaseline(object: string): SavedBaseline | undefined {
-    const id = this.#db.number(
+    const id = this.db.number(
       'SELECT max(id) FROM insertBaselines WHERE object = ? AND logPosition IS NOT NULL',
       object,
     );
@@ -151,21 +146,21 @@ export class PendingWrites {
   }
 
   verdictOn(id: string): Verdict | undefined {
-    return this.#db.value<Verdict>('SELECT verdict FROM verdicts WHERE id = ?', id);
+    return this.db.value<Verdict>('SELECT verdict FROM verdicts WHERE id = ?', id);
   }
 
   noteVerdict(verdict: Verdict, ids: string[]): void {
     if (ids.length === 0) return;
-    this.#db.run('INSERT OR REPLACE INTO verdicts SELECT value, ? FROM json_each(?)', verdict, JSON.stringify(ids));
+    this.db.run('INSERT OR REPLACE INTO verdicts SELECT value, ? FROM json_each(?)', verdict, JSON.stringify(ids));
   }
 
   /** The user has looked at the uncertain records, and says that those which remain are someone else's. */
   disownUncertainRecords(): void {
-    this.#db.run("UPDATE verdicts SET verdict = 'notOurs'");
+    this.db.run("UPDATE verdicts SET verdict = 'notOurs'");
   }
 
   noteWriteTime(object: string, milliseconds: number): void {
-    this.#db.run(
+    this.db.run(
       'INSERT INTO writeTimes VALUES (?1, ?2) ON CONFLICT DO UPDATE SET milliseconds = max(?2, milliseconds * ?3)',
       object,
       milliseconds,
@@ -175,20 +170,20 @@ export class PendingWrites {
 
   /** How long the slowest recent insert request of the object took, in milliseconds. */
   writeTime(object: string): number {
-    return this.#db.number('SELECT milliseconds FROM writeTimes WHERE object = ?', object);
+    return this.db.number('SELECT milliseconds FROM writeTimes WHERE object = ?', object);
   }
 
   /** Call when the undo log starts anew. */
   forgetLogPositions(): void {
-    this.#db.run('UPDATE insertBaselines SET logPosition = NULL');
+    this.db.run('UPDATE insertBaselines SET logPosition = NULL');
   }
 
   forgetUnusedBaselines(): void {
-    this.#db.run('DELETE FROM insertBaselines WHERE id NOT IN (SELECT baselineId FROM pendingWrites)');
+    this.db.run('DELETE FROM insertBaselines WHERE id NOT IN (SELECT baselineId FROM pendingWrites)');
   }
 
   erase(): void {
-    this.#db.run('DELETE FROM pendingWrites');
+    this.db.run('DELETE FROM pendingWrites');
     this.forgetUnusedBaselines();
   }
 }

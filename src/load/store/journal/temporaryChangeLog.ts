@@ -1,5 +1,5 @@
 import type { PauseRecord } from '../../../automation/pause.ts';
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 
 /** One field of one record has another value for a while, as an activated order is a draft while it is deleted. */
 export type FieldValueChange = {
@@ -38,19 +38,14 @@ const revive = (stored: StoredChange): LoggedChange => ({
 });
 
 /** The temporary changes that have not been taken back. `orgId` is the target's or, for DeleteSource, the source's. */
-export class TemporaryChangeLog {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
+export class TemporaryChangeLog extends Store {
+  static override readonly schema = SCHEMA;
 
   /** Call before making the changes. Returns their numbers once they are on the disk, where they outlast a power cut. */
   add(orgId: string, changes: TemporaryChange[]): number[] {
-    return this.#db.durableTransaction(() =>
+    return this.db.durableTransaction(() =>
       changes.map((change) =>
-        this.#db.number(
+        this.db.number(
           'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unconfirmedSince) VALUES (?, ?, ?) RETURNING n',
           orgId,
           JSON.stringify(change),
@@ -62,44 +57,44 @@ export class TemporaryChangeLog {
 
   /** For a change that takes several requests: call before each. */
   update(n: number, change: TemporaryChange): void {
-    this.#db.durableTransaction(() =>
-      this.#db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', JSON.stringify(change), n),
+    this.db.durableTransaction(() =>
+      this.db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', JSON.stringify(change), n),
     );
   }
 
   markConfirmed(n: number): void {
-    this.#db.run('UPDATE temporaryChanges SET unconfirmedSince = NULL WHERE n = ?', n);
+    this.db.run('UPDATE temporaryChanges SET unconfirmedSince = NULL WHERE n = ?', n);
   }
 
   setError(n: number, error: string | null): void {
-    this.#db.run('UPDATE temporaryChanges SET error = ? WHERE n = ?', error, n);
+    this.db.run('UPDATE temporaryChanges SET error = ? WHERE n = ?', error, n);
   }
 
   remove(n: number): void {
-    this.#db.run('DELETE FROM temporaryChanges WHERE n = ?', n);
+    this.db.run('DELETE FROM temporaryChanges WHERE n = ?', n);
   }
 
   get count(): number {
-    return this.#db.number('SELECT count(*) FROM temporaryChanges');
+    return this.db.number('SELECT count(*) FROM temporaryChanges');
   }
 
   /** Every change that is added later has a higher number. */
   get lastNumber(): number {
-    return this.#db.number('SELECT max(n) FROM temporaryChanges');
+    return this.db.number('SELECT max(n) FROM temporaryChanges');
   }
 
   pagesOf(orgId: string, kind: string, after: number): IteratorObject<LoggedChange[]> {
-    return this.#db
+    return this.db
       .pages<StoredChange>('SELECT * FROM temporaryChanges WHERE +orgId = ? AND n > ?', orgId, after)
       .map((page) => page.map(revive).filter(({ change }) => change.kind === kind));
   }
 
   all(): IteratorObject<LoggedChange> {
-    return this.#db.pagedRows<StoredChange>('SELECT * FROM temporaryChanges').map(revive);
+    return this.db.pagedRows<StoredChange>('SELECT * FROM temporaryChanges').map(revive);
   }
 
   /** For an org that has been recreated under the same id. */
   erase(orgId: string): void {
-    this.#db.run('DELETE FROM temporaryChanges WHERE orgId = ?', orgId);
+    this.db.run('DELETE FROM temporaryChanges WHERE orgId = ?', orgId);
   }
 }

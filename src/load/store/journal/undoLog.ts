@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store, type Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { RecordChange, ReplacedFile } from '../../model/undo.ts';
 import { AutomationChildren } from './automationChildren.ts';
@@ -36,21 +36,20 @@ const changeOf = ({ object, id, before, after, stamp }: StoredChange): RecordCha
 export type ChangeScope = 'all' | 'withoutSnapshot' | 'insertsWithSnapshot';
 
 /** What the last import changed in one target org, so that undo can take it back. The tables are in the journal's file. */
-export class UndoLog {
+export class UndoLog extends Store {
+  static override readonly schema = SCHEMA;
   readonly automationChildren: AutomationChildren;
   readonly pendingUpdates: PendingUpdates;
-  readonly #db: Database;
 
   constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
+    super(db);
     this.automationChildren = new AutomationChildren(db);
     this.pendingUpdates = new PendingUpdates(db);
   }
 
   /** Makes many changes to the log at once, which is also faster. */
   transaction(work: () => void): void {
-    this.#db.transaction(work);
+    this.db.transaction(work);
   }
 
   // While an import runs.
@@ -60,15 +59,15 @@ export class UndoLog {
     const hasPreviousImport = !this.isEmpty;
     if (hasPreviousImport) {
       this.forgetPreviousImport();
-      this.#db.run('INSERT INTO earlierChanges SELECT * FROM changes');
-      this.#db.run('DELETE FROM changes');
+      this.db.run('INSERT INTO earlierChanges SELECT * FROM changes');
+      this.db.run('DELETE FROM changes');
     }
     this.automationChildren.forgetUnmatched();
     return hasPreviousImport;
   }
 
   noteInsert(object: string, id: string, record: Row): void {
-    this.#db.run(
+    this.db.run(
       'INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)',
       object,
       id,
@@ -78,7 +77,7 @@ export class UndoLog {
 
   /** Notes a record that the org created as part of an inserted one, such as a person account's contact. */
   noteCreatedByOrg(object: string, id: string): void {
-    this.#db.run("INSERT OR IGNORE INTO changes (object, id, after, stamp) VALUES (?, ?, '{}', '')", object, id);
+    this.db.run("INSERT OR IGNORE INTO changes (object, id, after, stamp) VALUES (?, ?, '{}', '')", object, id);
   }
 
   /** Call before sending. Of several updates to a field, the value from before the first is kept. */
@@ -86,7 +85,7 @@ export class UndoLog {
     const known = this.changeTo(id);
     // A record that automation created during this import has no earlier values to go back to.
     const wasInserted = known ? !known.before : this.automationChildren.isUnmatched(id);
-    this.#db.run(
+    this.db.run(
       `INSERT INTO changes (object, id, before, after) VALUES (?1, ?2, ?3, ?4)
        ON CONFLICT (id) DO UPDATE SET before = ?3, after = ?4, stamp = NULL`,
       object,
@@ -97,27 +96,27 @@ export class UndoLog {
   }
 
   saveSnapshot(id: string, values: Row, lastSaved: string | undefined): void {
-    this.#db.run('UPDATE changes SET after = ?, stamp = ? WHERE id = ?', JSON.stringify(values), lastSaved ?? '', id);
+    this.db.run('UPDATE changes SET after = ?, stamp = ? WHERE id = ?', JSON.stringify(values), lastSaved ?? '', id);
   }
 
   /** The record's snapshot is taken again at the end of this run. */
   reopenSnapshot(id: string): void {
-    this.#db.run('UPDATE changes SET stamp = NULL WHERE id = ?', id);
+    this.db.run('UPDATE changes SET stamp = NULL WHERE id = ?', id);
   }
 
   forgetPreviousImport(): void {
-    this.#db.run('DELETE FROM earlierChanges');
+    this.db.run('DELETE FROM earlierChanges');
   }
 
   /** An import that has changed nothing leaves the previous import as the one to undo. The result says if that is so. */
   finalize(): boolean {
     // An update is noted before it is sent, and the org may have rejected it.
-    this.#db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
+    this.db.run(`DELETE FROM changes WHERE before <> '{}' AND stamp IS NOT NULL AND NOT EXISTS
       (SELECT 1 FROM json_each(before) WHERE before -> fullkey IS NOT after -> fullkey)`);
-    const isPreviousBack = this.isEmpty && this.#db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0;
+    const isPreviousBack = this.isEmpty && this.db.run('INSERT INTO changes SELECT * FROM earlierChanges') > 0;
     this.forgetPreviousImport();
     this.automationChildren.forgetOrphans();
-    this.#db.run(
+    this.db.run(
       'DELETE FROM fingerprints WHERE id NOT IN (SELECT id FROM changes) AND id NOT IN (SELECT id FROM automationChildren)',
     );
     return isPreviousBack;
@@ -125,7 +124,7 @@ export class UndoLog {
 
   /** For an org that has been recreated under the same id. */
   erase(): void {
-    this.#db.run('DELETE FROM changes');
+    this.db.run('DELETE FROM changes');
     this.forgetPreviousImport();
     this.automationChildren.markSearched();
     this.automationChildren.forgetUnmatched();
@@ -135,28 +134,28 @@ export class UndoLog {
   // Reading the changes.
 
   get isEmpty(): boolean {
-    return !this.#db.has('SELECT 1 FROM changes');
+    return !this.db.has('SELECT 1 FROM changes');
   }
 
   /** Whether the job, in this run or an interrupted one, inserted or updated the record. */
   has(id: string): boolean {
-    return this.#db.has('SELECT 1 FROM changes WHERE id = ?', id);
+    return this.db.has('SELECT 1 FROM changes WHERE id = ?', id);
   }
 
   /** Whether the job, in this run or an interrupted one, inserted the record or made the org create it. */
   wasInserted(id: string): boolean {
-    return this.#db.has('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id);
+    return this.db.has('SELECT 1 FROM changes WHERE id = ? AND before IS NULL', id);
   }
 
   changeTo(id: string): RecordChange | undefined {
-    const stored = this.#db.get<StoredChange>('SELECT * FROM changes WHERE id = ?', id);
+    const stored = this.db.get<StoredChange>('SELECT * FROM changes WHERE id = ?', id);
     return stored && changeOf(stored);
   }
 
   /** Each page holds changes of one object, which are parsed one at a time. The log may be changed meanwhile. */
   *pages(scope: ChangeScope): Generator<{ object: string; changes: Iterable<RecordChange> }> {
-    for (const object of this.#db.column('SELECT DISTINCT object FROM changes')) {
-      const pages = this.#db.pages<StoredChange>(
+    for (const object of this.db.column('SELECT DISTINCT object FROM changes')) {
+      const pages = this.db.pages<StoredChange>(
         `SELECT * FROM changes WHERE object = ? AND CASE ? WHEN 'withoutSnapshot' THEN stamp IS NULL
            WHEN 'insertsWithSnapshot' THEN before IS NULL AND stamp <> '' ELSE true END`,
         object,
@@ -168,28 +167,28 @@ export class UndoLog {
 
   /** The log may be changed meanwhile. */
   insertsOf(object: string): IteratorObject<RecordChange[]> {
-    return this.#db
+    return this.db
       .pages<StoredChange>('SELECT * FROM changes WHERE object = ? AND before IS NULL', object)
       .map((page) => page.map(changeOf));
   }
 
   /** The records of the object that the job updated, and did not insert. */
   updatedIds(object: string): IteratorObject<string> {
-    return this.#db.pagedIds('SELECT n, id FROM changes WHERE object = ? AND before IS NOT NULL', object);
+    return this.db.pagedIds('SELECT n, id FROM changes WHERE object = ? AND before IS NOT NULL', object);
   }
 
   forget(id: string): void {
-    this.#db.run('DELETE FROM changes WHERE id = ?', id);
+    this.db.run('DELETE FROM changes WHERE id = ?', id);
   }
 
   /** The latest time at which the import saved a record, if it got as far as its snapshot. */
   get lastSaved(): string | undefined {
-    return this.#db.value<string | null>('SELECT max(stamp) AS stamp FROM changes') || undefined;
+    return this.db.value<string | null>('SELECT max(stamp) AS stamp FROM changes') || undefined;
   }
 
   /** Drops the changes that undo has taken back. */
   forgetUndone(isLeft: (id: string) => boolean): void {
-    for (const page of this.#db.pages<{ n: number; id: string }>('SELECT n, id FROM changes')) {
+    for (const page of this.db.pages<{ n: number; id: string }>('SELECT n, id FROM changes')) {
       this.transaction(() => {
         for (const { id } of page) if (!isLeft(id)) this.forget(id);
       });
@@ -199,17 +198,17 @@ export class UndoLog {
   // Fingerprints of records, by which undo sees an edit where the snapshot cannot show it. See load/target/fingerprints.ts.
 
   saveFingerprint(object: string, id: string, fingerprint: string): void {
-    this.#db.run('INSERT OR REPLACE INTO fingerprints VALUES (NULL, ?, ?, ?)', object, id, fingerprint);
+    this.db.run('INSERT OR REPLACE INTO fingerprints VALUES (NULL, ?, ?, ?)', object, id, fingerprint);
   }
 
   hasFingerprint(id: string, fingerprint: string): boolean {
-    return this.#db.has('SELECT 1 FROM fingerprints WHERE id = ? AND fingerprint = ?', id, fingerprint);
+    return this.db.has('SELECT 1 FROM fingerprints WHERE id = ? AND fingerprint = ?', id, fingerprint);
   }
 
   fingerprintedRecords(): Array<{ object: string; ids: Iterable<string> }> {
-    return this.#db.column('SELECT DISTINCT object FROM fingerprints').map((object) => ({
+    return this.db.column('SELECT DISTINCT object FROM fingerprints').map((object) => ({
       object,
-      ids: this.#db.pagedIds('SELECT n, id FROM fingerprints WHERE object = ?', object),
+      ids: this.db.pagedIds('SELECT n, id FROM fingerprints WHERE object = ?', object),
     }));
   }
 
@@ -218,22 +217,22 @@ export class UndoLog {
   noteReplacedFile({ object, id, checksum, record }: ReplacedFile): void {
     this.transaction(() => {
       this.noteUpdate(object, id, {}, {});
-      this.#db.run('INSERT INTO replacedFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, JSON.stringify(record));
+      this.db.run('INSERT INTO replacedFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, JSON.stringify(record));
     });
   }
 
   /** False if the import has not replaced the file's bytes before. */
   noteReplacedAgain(id: string, checksum: string): boolean {
-    return this.#db.run('UPDATE replacedFiles SET checksum = ? WHERE id = ?', checksum, id) > 0;
+    return this.db.run('UPDATE replacedFiles SET checksum = ? WHERE id = ?', checksum, id) > 0;
   }
 
   replacedFiles(): IteratorObject<ReplacedFile> {
-    return this.#db
+    return this.db
       .pagedRows<Omit<ReplacedFile, 'record'> & { record: string }>('SELECT * FROM replacedFiles')
       .map((file) => ({ ...file, record: parse(file.record) }));
   }
 
   forgetReplacedFile(id: string): void {
-    this.#db.run('DELETE FROM replacedFiles WHERE id = ?', id);
+    this.db.run('DELETE FROM replacedFiles WHERE id = ?', id);
   }
 }

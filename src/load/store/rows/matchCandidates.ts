@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 import type { RecordId } from '../../model/recordId.ts';
 import { isWritten, type Table } from '../../model/table.ts';
 
@@ -18,14 +18,9 @@ const IS_FREE = `NOT EXISTS (SELECT 1 FROM rows o WHERE o.target = c.id AND +o.t
 export type Search = { id: number; table: Table };
 
 /** The records that a search has found for each row, until each row is given one of them. */
-export class MatchCandidates {
-  readonly #db: Database;
+export class MatchCandidates extends Store {
+  static override readonly schema = SCHEMA;
   #searches = 0;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
 
   beginSearch(table: Table): Search {
     return { id: ++this.#searches, table };
@@ -33,7 +28,7 @@ export class MatchCandidates {
 
   /** A lower `rank` is a better candidate. Returns false if the record is taken, or the row has enough candidates. */
   add(search: Search, n: number, id: RecordId, { key, rank }: { key: string; rank: number }): boolean {
-    const added = this.#db.run(
+    const added = this.db.run(
       `INSERT OR IGNORE INTO candidates SELECT ?2, ?3, ?4, c.id, ?6 FROM (SELECT ?5 AS id) c
        WHERE ${IS_FREE} AND (SELECT count(*) FROM candidates WHERE search = ?2 AND rank = ?3 AND n = ?4) < ${MAX_CANDIDATES}`,
       exclusiveTo(search),
@@ -51,14 +46,14 @@ export class MatchCandidates {
    * ambiguous, and so are two written rows that want the same record. `anyWillDo` pairs them off instead.
    */
   assign(search: Search, { round = 0, anyWillDo = false } = {}): number {
-    const ranks = this.#db.all<{ rank: number }>(
+    const ranks = this.db.all<{ rank: number }>(
       'SELECT DISTINCT rank FROM candidates WHERE search = ? ORDER BY 1',
       search.id,
     );
     let matched = 0;
     for (const { rank } of ranks) {
       // A parent that is only linked to may try its next key, although a better one was ambiguous.
-      this.#db.run(
+      this.db.run(
         `INSERT INTO contested SELECT c.n, c.id, c.key, count(*) OVER (PARTITION BY c.n), count(*) OVER (PARTITION BY c.id),
            row_number() OVER (PARTITION BY c.n ORDER BY c.id), row_number() OVER (PARTITION BY c.id ORDER BY c.n)
          FROM candidates c JOIN rows r ON r.n = c.n
@@ -68,7 +63,7 @@ export class MatchCandidates {
         search.id,
         rank,
       );
-      matched += this.#db.run(
+      matched += this.db.run(
         `UPDATE rows SET target = iif(typeof(c.id) = 'text', c.id, NULL), placeholder = iif(typeof(c.id) = 'text', NULL, c.id),
            round = ?2, ambiguous = NULL
          FROM contested c WHERE c.n = rows.n AND iif(?3, choice = rival, choices = 1 AND (?1 IS NULL OR rivals = 1))`,
@@ -77,13 +72,13 @@ export class MatchCandidates {
         Number(anyWillDo),
       );
       if (!anyWillDo) {
-        this.#db.run(
+        this.db.run(
           'UPDATE rows SET ambiguous = c.key FROM contested c WHERE c.n = rows.n AND target IS NULL AND placeholder IS NULL',
         );
       }
-      this.#db.run('DELETE FROM contested');
+      this.db.run('DELETE FROM contested');
     }
-    this.#db.run('DELETE FROM candidates WHERE search = ?', search.id);
+    this.db.run('DELETE FROM candidates WHERE search = ?', search.id);
     return matched;
   }
 }

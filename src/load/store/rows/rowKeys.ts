@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store } from '../../../core/database.ts';
 import type { Table } from '../../model/table.ts';
 
 /** More rows than these would not make a key any more ambiguous. */
@@ -9,16 +9,11 @@ const SCHEMA = `
     PRIMARY KEY (tableId, paths, lowerCase, n)) WITHOUT ROWID`;
 
 /** An index of staged rows by the value of a key, in any letter case. */
-export class RowKeys {
-  readonly #db: Database;
-
-  constructor(db: Database) {
-    this.#db = db;
-    this.#db.exec(SCHEMA);
-  }
+export class RowKeys extends Store {
+  static override readonly schema = SCHEMA;
 
   add(table: Table, paths: string[], value: string, n: number): void {
-    this.#db.run(
+    this.db.run(
       'INSERT OR IGNORE INTO rowKeys VALUES (?, ?, ?, ?, ?)',
       table.id,
       paths.join(),
@@ -29,7 +24,7 @@ export class RowKeys {
   }
 
   find(table: Table, paths: string[], value: string): Array<{ n: number; value: string }> {
-    return this.#db.all(
+    return this.db.all(
       'SELECT n, value FROM rowKeys WHERE tableId = ? AND paths = ? AND lowerCase = ? LIMIT ?',
       table.id,
       paths.join(),

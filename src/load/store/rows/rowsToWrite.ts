@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store, type Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
@@ -8,18 +8,17 @@ const HAS_DEFERRED_FIELDS =
   'r.deferredFields IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
 
 /** Finds the rows that the check and each part of the writing look at. They may be changed while they are read. */
-export class RowsToWrite {
-  readonly #db: Database;
+export class RowsToWrite extends Store {
   readonly #staged: StagedRows;
 
   constructor(db: Database, staged: StagedRows) {
-    this.#db = db;
+    super(db);
     this.#staged = staged;
   }
 
   /** The rows that have no record in the target. Their links are not read, which is much quicker. */
   *unmatched(table: Table): Generator<{ n: number; line: number; action: Action; cells: Row }> {
-    const rows = this.#db.iterate<{ n: number; line: number; action: Action; data: string }>(
+    const rows = this.db.iterate<{ n: number; line: number; action: Action; data: string }>(
       `SELECT n, line, action, data FROM rows JOIN content USING (n)
        WHERE tableId = ? AND action IN ('insert', 'matchAfterParent', 'none') AND NOT filtered`,
       table.id,
@@ -29,7 +28,7 @@ export class RowsToWrite {
 
   insertsWithCheckbox(table: Table, checkbox: string): IteratorObject<StagedRow> {
     return this.#staged.reviveEach(
-      this.#db.pages(
+      this.db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.action = 'insert' AND c.data ->> ? = 'true'`,
         table.id,
         checkbox,
@@ -40,7 +39,7 @@ export class RowsToWrite {
   /** The matched rows that are about to get a new child from one of these tables. */
   gainingChildren(table: Table, childTables: Table[]): IteratorObject<StagedRow> {
     return this.#staged.reviveEach(
-      this.#db.pages(
+      this.db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.target IS NOT NULL AND NOT r.filtered
            AND EXISTS (SELECT 1 FROM links JOIN rows childRow ON childRow.n = child WHERE parent = r.n AND kind <> 'text'
              AND childRow.tableId IN (SELECT value FROM json_each(?)) AND childRow.action IN ('insert', 'matchAfterParent'))`,
@@ -52,12 +51,12 @@ export class RowsToWrite {
 
   withDeferredFields(table: Table): IteratorObject<StagedRow> {
     return this.#staged.reviveEach(
-      this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id),
+      this.db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id),
     );
   }
 
   countWithDeferredFields(table: Table): number {
-    return this.#db.number(`SELECT count(*) FROM rows r WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id);
+    return this.db.number(`SELECT count(*) FROM rows r WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id);
   }
 
   /**
@@ -69,7 +68,7 @@ export class RowsToWrite {
     lookup: string,
     seriesCheckbox?: string,
   ): Generator<Array<{ n: number; target: string; hasRows: number }>> {
-    return this.#db.pages(
+    return this.db.pages(
       `SELECT p.n, p.target, true AS hasRows FROM rows r JOIN links l ON l.child = r.n AND l.field = ?1 JOIN rows p ON p.n = l.parent
        WHERE r.tableId = ?2 AND p.target IS NOT NULL GROUP BY p.n HAVING min(r.error IS NULL)
        UNION ALL SELECT n, target, false FROM rows p JOIN content c USING (n)

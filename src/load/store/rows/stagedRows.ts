@@ -1,4 +1,4 @@
-import type { Database } from '../../../core/database.ts';
+import { Store, type Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
@@ -37,16 +37,15 @@ export type StoredRow = Omit<StagedRow, 'data' | 'current' | 'links' | 'deferred
 };
 
 /** Adds rows to the stage and reads them back. */
-export class StagedRows {
+export class StagedRows extends Store {
+  static override readonly schema = SCHEMA;
   readonly keys: RowKeys;
-  readonly #db: Database;
   readonly #tables: Table[];
   #total = 0;
 
   constructor(db: Database, tables: Table[]) {
-    this.#db = db;
+    super(db);
     this.#tables = tables;
-    this.#db.exec(SCHEMA);
     this.keys = new RowKeys(db);
   }
 
@@ -57,7 +56,7 @@ export class StagedRows {
   /** Returns the new row's number. */
   add(table: Table, data: Row, { line = 0, filtered = false, identity = null as string | null } = {}): number {
     const n = ++this.#total;
-    this.#db.run(
+    this.db.run(
       'INSERT INTO rows (n, tableId, line, sourceId, identity, filtered) VALUES (?, ?, ?, ?, ?, ?)',
       n,
       table.id,
@@ -67,23 +66,23 @@ export class StagedRows {
       Number(filtered),
     );
     const cells = line > 0 ? withoutBlanks(data, table.blank) : data;
-    this.#db.run('INSERT INTO content VALUES (?, ?)', n, JSON.stringify(cells));
+    this.db.run('INSERT INTO content VALUES (?, ?)', n, JSON.stringify(cells));
     return n;
   }
 
   /** The row for a parent that no file holds. Children that say the same of their parent share one. */
   addReferencedParent(table: Table, data: Row, identity: string | null): number {
     const text = JSON.stringify(data);
-    const known = this.#db.number('SELECT n FROM referencedParents WHERE tableId = ? AND data = ?', table.id, text);
+    const known = this.db.number('SELECT n FROM referencedParents WHERE tableId = ? AND data = ?', table.id, text);
     if (known) return known;
     const n = this.add(table, data, { identity });
-    this.#db.run('INSERT INTO referencedParents VALUES (?, ?, ?)', table.id, text, n);
+    this.db.run('INSERT INTO referencedParents VALUES (?, ?, ?)', table.id, text, n);
     return n;
   }
 
   /** Removes each row that repeats an earlier one whole, Id and all, and returns their numbers. */
   removeRepeats(table: Table): number[] {
-    return this.#db.column<number>(
+    return this.db.column<number>(
       `DELETE FROM rows WHERE n IN (
          SELECT n FROM (SELECT n, row_number() OVER (PARTITION BY data ORDER BY n) AS copy
            FROM rows JOIN content USING (n) WHERE tableId = ?1 AND sourceId IN (SELECT sourceId ${REPEATED_IDS}))
@@ -94,16 +93,16 @@ export class StagedRows {
   }
 
   firstRepeatedId(table: Table): { sourceId: string; firstLine: number; lastLine: number } | undefined {
-    return this.#db.get(`SELECT sourceId, min(line) AS firstLine, max(line) AS lastLine ${REPEATED_IDS}`, table.id);
+    return this.db.get(`SELECT sourceId, min(line) AS firstLine, max(line) AS lastLine ${REPEATED_IDS}`, table.id);
   }
 
   setIdentity(n: number, identity: string): void {
-    this.#db.run('UPDATE rows SET identity = ? WHERE n = ?', identity, n);
+    this.db.run('UPDATE rows SET identity = ? WHERE n = ?', identity, n);
   }
 
   /** Adds `mark` and a number to the identity of the second and later of the rows that share one. */
   numberIdenticalRows(table: Table, mark: string): void {
-    this.#db.run(
+    this.db.run(
       `UPDATE rows SET identity = identity || ? || same.position
        FROM (SELECT n, row_number() OVER (PARTITION BY identity ORDER BY n) AS position FROM rows WHERE tableId = ?) same
        WHERE same.n = rows.n AND same.position > 1`,
@@ -114,7 +113,7 @@ export class StagedRows {
 
   /** For two tables that read one file: gives each row of `to` the identity of the same line in `from`. */
   copyIdentities(from: Table, to: Table): void {
-    this.#db.run(
+    this.db.run(
       `WITH earlier AS MATERIALIZED (SELECT line, identity FROM rows WHERE tableId = ?)
        UPDATE rows SET identity = earlier.identity FROM earlier WHERE rows.tableId = ? AND rows.line = earlier.line`,
       from.id,
@@ -123,16 +122,16 @@ export class StagedRows {
   }
 
   markFiltered(n: number): void {
-    this.#db.run('UPDATE rows SET filtered = 1 WHERE n = ?', n);
+    this.db.run('UPDATE rows SET filtered = 1 WHERE n = ?', n);
   }
 
   markAutoCreated(n: number): void {
-    this.#db.run('UPDATE rows SET autoCreated = 1 WHERE n = ?', n);
+    this.db.run('UPDATE rows SET autoCreated = 1 WHERE n = ?', n);
   }
 
   /** Marks all rows but those with the source ids, and their descendants by the given lookups. */
   markParentOnlyExcept(sourceIds: string[], lookups: Array<{ table: Table; field: string }>): void {
-    this.#db.run(
+    this.db.run(
       `WITH RECURSIVE kept (n) AS (
          SELECT n FROM rows WHERE sourceId IN (SELECT value FROM json_each(?))
          UNION SELECT l.child FROM kept CROSS JOIN links l ON l.parent = kept.n CROSS JOIN rows c ON c.n = l.child
@@ -145,7 +144,7 @@ export class StagedRows {
 
   /** Copies each value of the column `from` that is one of the `codes`, in capitals, into the column `to`. */
   copyCodes(table: Table, from: string, to: string, codes: string[]): void {
-    this.#db.run(
+    this.db.run(
       `UPDATE content SET data = json_set(data, '$.' || ?1, upper(trim(data ->> ?2)))
        WHERE n IN (SELECT n FROM rows WHERE tableId = ?3) AND upper(trim(data ->> ?2)) IN (SELECT value FROM json_each(?4))`,
       to,
@@ -156,12 +155,12 @@ export class StagedRows {
   }
 
   count(table: Table): number {
-    return this.#db.number('SELECT count(*) FROM rows WHERE tableId = ?', table.id);
+    return this.db.number('SELECT count(*) FROM rows WHERE tableId = ?', table.id);
   }
 
   countWithValue(table: Table, column: string): number {
     const path = `$.${JSON.stringify(column)}`;
-    return this.#db.number(
+    return this.db.number(
       'SELECT count(data ->> ?) FROM rows JOIN content USING (n) WHERE tableId = ?',
       path,
       table.id,
@@ -169,12 +168,12 @@ export class StagedRows {
   }
 
   isFiltered(n: number): boolean {
-    return this.#db.number('SELECT filtered FROM rows WHERE n = ?', n) === 1;
+    return this.db.number('SELECT filtered FROM rows WHERE n = ?', n) === 1;
   }
 
   /** Which of the tables has real ids that begin with this key prefix. */
   tableWithIdPrefix(tables: Table[], prefix: string): Table | undefined {
-    const row = this.#db.get<{ tableId: number }>(
+    const row = this.db.get<{ tableId: number }>(
       `SELECT tableId FROM rows WHERE sourceId > ?1 AND sourceId < ?1 || '~' AND identity = sourceId
          AND +tableId IN (SELECT value FROM json_each(?2)) LIMIT 1`,
       prefix,
@@ -185,7 +184,7 @@ export class StagedRows {
 
   /** Whether a loaded row of these tables points at the parent and has this value, in any letter case. */
   hasChildWithValue(parent: number, tables: Table[], column: string, value: string): boolean {
-    return this.#db.has(
+    return this.db.has(
       `SELECT 1 FROM links l JOIN rows r ON r.n = l.child JOIN content c USING (n)
        WHERE l.parent = ? AND +r.tableId IN (SELECT value FROM json_each(?)) AND NOT r.filtered AND lower(c.data ->> ?) = lower(?)`,
       parent,
@@ -197,7 +196,7 @@ export class StagedRows {
 
   /** Under each parent of the lookup, the first loaded row for each of the column's values. */
   firstOfEachValue(table: Table, lookup: string, column: string): StagedRow[] {
-    const rows = this.#db.all<{ n: number }>(
+    const rows = this.db.all<{ n: number }>(
       `SELECT min(r.n) AS n FROM rows r JOIN content c USING (n) JOIN links l ON l.child = r.n AND l.field = ?1
        WHERE r.tableId = ?2 AND NOT r.filtered AND c.data ->> ?3 IS NOT NULL GROUP BY l.parent, lower(c.data ->> ?3)`,
       lookup,
@@ -208,44 +207,44 @@ export class StagedRows {
   }
 
   withSourceId(tables: Table[], sourceId: string): StagedRow[] {
-    const rows = this.#db.all<StoredRow>(`${SELECT_ROWS} WHERE r.sourceId = ?`, sourceId);
+    const rows = this.db.all<StoredRow>(`${SELECT_ROWS} WHERE r.sourceId = ?`, sourceId);
     return tables.flatMap(({ id }) => rows.filter(({ tableId }) => tableId === id)).map((row) => this.revive(row));
   }
 
   // The next methods read a page at a time, so the rows may be changed meanwhile.
 
   all(table: Table): IteratorObject<StagedRow> {
-    return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ?`, table.id));
+    return this.reviveEach(this.db.pages(`${SELECT_ROWS} WHERE r.tableId = ?`, table.id));
   }
 
   fromFile(table: Table): IteratorObject<StagedRow> {
-    return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0`, table.id));
+    return this.reviveEach(this.db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0`, table.id));
   }
 
   unfiltered(table: Table): IteratorObject<StagedRow> {
-    return this.reviveEach(this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered`, table.id));
+    return this.reviveEach(this.db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered`, table.id));
   }
 
   hasIdentity(table: Table, identity: string): boolean {
     // Only a resumed job needs this index.
-    this.#db.run('CREATE INDEX IF NOT EXISTS rowsByIdentityAlone ON rows (identity)');
-    return this.#db.has('SELECT 1 FROM rows WHERE identity = ? AND +tableId = ?', identity, table.id);
+    this.db.run('CREATE INDEX IF NOT EXISTS rowsByIdentityAlone ON rows (identity)');
+    return this.db.has('SELECT 1 FROM rows WHERE identity = ? AND +tableId = ?', identity, table.id);
   }
 
   hasFiltered(table: Table): boolean {
-    return this.#db.has('SELECT 1 FROM rows WHERE tableId = ? AND filtered', table.id);
+    return this.db.has('SELECT 1 FROM rows WHERE tableId = ? AND filtered', table.id);
   }
 
   withoutIdentity(table: Table): IteratorObject<StagedRow> {
     return this.reviveEach(
-      this.#db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0 AND r.identity IS NULL`, table.id),
+      this.db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND r.line > 0 AND r.identity IS NULL`, table.id),
     );
   }
 
   /** The rows that have a value or a link in this field. */
   withValue(table: Table, field: string): IteratorObject<StagedRow> {
     return this.reviveEach(
-      this.#db.pages(
+      this.db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ?
            AND (EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ?) OR c.data ->> ? IS NOT NULL)`,
         table.id,
@@ -257,7 +256,7 @@ export class StagedRows {
 
   /** Pages of the rows whose lookup has no parent row yet. */
   unlinked(table: Table, field: string): IteratorObject<StagedRow[]> {
-    return this.#db
+    return this.db
       .pages<StoredRow>(
         `${SELECT_ROWS} WHERE r.tableId = ? AND EXISTS (SELECT 1 FROM links WHERE child = r.n AND field = ? AND parent IS NULL)`,
         table.id,
@@ -273,12 +272,12 @@ export class StagedRows {
 
   get(n: number): StagedRow {
     // Without the plus, SQLite plans this query again for each value, which takes seven times as long as running it.
-    return this.revive(this.#db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = +?`, n)!);
+    return this.revive(this.db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = +?`, n)!);
   }
 
   /** The rows with these numbers, in the same order. */
   getAll(numbers: number[]): StagedRow[] {
-    return this.#db
+    return this.db
       .all<StoredRow>(
         `${SELECT_ROWS} JOIN json_each(?) wanted ON wanted.value = r.n ORDER BY wanted.key`,
         JSON.stringify(numbers),
