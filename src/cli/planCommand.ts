@@ -108,10 +108,6 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     super.log(printable(message));
   }
 
-  public override logSuccess(message: string): void {
-    this.log(message);
-  }
-
   public override warn(input: SfCommand.Warning): SfCommand.Warning {
     return super.warn(typeof input === 'string' ? printable(input) : input);
   }
@@ -168,13 +164,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     stages: Stages,
     job: (context: Context) => Promise<R>,
   ): Promise<R> {
-    let plan: Plan;
-    try {
-      plan = this.#readPlan(flags);
-    } catch (error) {
-      this.#showWarnings();
-      throw error;
-    }
+    const plan = this.#readPlan(flags);
     const version = flags['api-version'] ?? plannedVersion(flags['target-org'], plan);
     return this.runOnOrg({ ...flags, 'api-version': version }, stages, (context) => job({ ...context, plan }));
   }
@@ -242,6 +232,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   protected override catch(error: Error & { actions?: string[] }): Promise<never> {
+    this.#showWarnings();
     if (!this.jsonEnabled()) {
       error.message = printable(error.message);
       error.actions &&= error.actions.map(printable);

@@ -3,7 +3,7 @@ import { isLoadableField, keysOfUnlisted } from '../export/parentObjects.ts';
 import type { OrgClient } from '../org/client.ts';
 import { classifyFields, needsSample, type MockField } from '../privacy/classify.ts';
 import { CATALOGUE_OBJECTS, holdsTypedText, PEOPLE, personalKindOf } from '../privacy/personalFields.ts';
-import { judgeSample, loadFirstNames, type Vocabulary } from '../privacy/sampledValues.ts';
+import { judgeSample, loadFirstNames } from '../privacy/sampledValues.ts';
 import { fieldsAt, isSetupName } from '../privacy/treatments.ts';
 import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';

@@ -30,6 +30,6 @@ export async function assertAllowance(org: OrgClient, callsNeeded: number): Prom
   // The header is fresher than the limits, and comes even to a user who may not see those.
   const remaining = Math.min(daily?.Remaining ?? Infinity, org.http.callsLeftToday);
   if (callsNeeded < remaining || callsNeeded === 0) return;
-  const tokens = [Math.ceil(callsNeeded), org.name, Math.max(0, remaining)];
+  const tokens = [Math.ceil(callsNeeded), org.username, Math.max(0, remaining)];
   throw unavailable('error.notEnoughApiCalls', tokens);
 }

@@ -26,7 +26,7 @@ const LINE_HEIGHT = 21;
 export type PlacedCard = Card & { x: number; y: number; height: number };
 /** `path` is SVG path data, from the parent to the child. */
 type Curve = { name: string; use: Use; path: string };
-export type Drawing = { width: number; height: number; cards: PlacedCard[]; curves: Curve[] };
+type Drawing = { width: number; height: number; cards: PlacedCard[]; curves: Curve[] };
 
 /** dagre keeps a heavier link shorter and straighter. */
 const WEIGHTS: Record<Use, number> = { down: 12, up: 3, unused: 1 };
