@@ -1,17 +1,15 @@
 /** Counts the rows that an export adds, changes and removes, by comparing its drafts with the files that they replace. */
 import { existsSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
-import type { Draft } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';
 import type { Plan } from '../plan/plan.ts';
 import { hashOfContent } from '../transform/exportHistory.ts';
 import { readIfSound } from './earlierExport.ts';
 import { UnpairedRows, type ComparedRow, type RowChanges } from './store/unpairedRows.ts';
+import type { CsvDraft } from './write.ts';
 
 /** The totals, and the files in which any row differs. */
 export type ExportChanges = RowChanges & { files: Array<{ path: string } & RowChanges> };
-
-type CsvDraft = Draft & { rows: number };
 
 const NO_CHANGES: RowChanges = { added: 0, changed: 0, removed: 0 };
 

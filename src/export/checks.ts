@@ -5,8 +5,9 @@ import { writesRows, type Entry } from '../plan/plan.ts';
 import { fieldOf } from '../schema/describe.ts';
 import { isEncryptedText, looksMasked } from '../schema/encryptedText.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
-import { needsIds, shownKey, type ExportedSet } from './csvParts.ts';
+import { needsIds, shownKey } from './csvParts.ts';
 import { parentObjectOf, type ParentObject } from './parentObjects.ts';
+import type { SetExport } from './setExport.ts';
 
 // What a CSV file cannot carry to another org: such a column is left out with a warning, and such a plan is refused.
 
@@ -38,7 +39,7 @@ export function checkEntriesShareFile({ name, entries }: SourceObject, diagnosti
  * A user without View Encrypted Data gets a mask, such as `*****6789`, in place of classic encrypted text. The whole
  * column goes, because an empty cell would clear the target's value.
  */
-export async function dropMaskedColumns({ reader, columns }: ExportedSet, object: SourceObject): Promise<void> {
+export async function dropMaskedColumns({ reader, columns }: SetExport, object: SourceObject): Promise<void> {
   const { source, diagnostics } = reader.context;
   const names = columns.get(object)!;
   const encrypted = object.describe.fields.filter((field) => isEncryptedText(field) && names.includes(field.name));
@@ -53,7 +54,8 @@ export async function dropMaskedColumns({ reader, columns }: ExportedSet, object
 }
 
 /** For files without ids: import could not find a parent whose key is empty or repeated. */
-export function checkParentKeys({ reader, parents }: ExportedSet): void {
+export function checkParentKeys(exported: SetExport): void {
+  const { reader, parents, lookups } = exported;
   const { records, queries } = reader.cache;
   function* keysOf(parent: ParentObject): Generator<{ id: string; key: string }> {
     const parts = shownKey(parent, true);
@@ -62,12 +64,12 @@ export function checkParentKeys({ reader, parents }: ExportedSet): void {
       key: parts.flatMap((part) => record[part] ?? []).join(';'),
     });
     if (parent.listed) yield* records.all(parent.listed).map(withKey);
-    yield* parents.outside(parent).map(withKey);
+    yield* exported.recordsOf(parent).outside().map(withKey);
   }
   const unfindable = queries.scratchList();
-  for (const parent of parents.objects) unfindable.append(parents.store.idsWithoutOwnKey(keysOf(parent)));
+  for (const parent of parents) unfindable.append(exported.recordsOf(parent).store.idsWithoutOwnKey(keysOf(parent)));
 
-  for (const lookup of parents.lookups.filter((candidate) => !needsIds(records, candidate))) {
+  for (const lookup of lookups.filter((candidate) => !needsIds(records, candidate))) {
     const { child, field } = lookup;
     const { children, parentId } = records.countChildren(child, field.name, unfindable);
     const parent = parentId && parentObjectOf(lookup, parentId);

@@ -1,12 +1,12 @@
+/** Lays out a set's records as columns and rows, with the keys of their parents. */
 import type { Row } from '../core/row.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import type { RecordStore } from '../select/cache/recordStore.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
-import type { SetReader } from '../select/run/setReader.ts';
 import type { ExportTransform } from '../transform/rowTransform.ts';
 import { hasKeyColumns, parentObjectOf, type ParentLookup, type ParentObject } from './parentObjects.ts';
-import type { ParentRecords } from './parentRecords.ts';
+import type { SetExport } from './setExport.ts';
 
 /** What one set puts into one object's CSV file. Several sets may share a file. */
 export type CsvPart = {
@@ -21,14 +21,6 @@ export type CsvPart = {
   masks: string[];
   /** In Id order, each with its `Id` even if that is no column. */
   rows(): Iterable<Row>;
-};
-
-/** One set once all its records are read. `columns` are those of each object that belong in its file. */
-export type ExportedSet = {
-  reader: SetReader;
-  parents: ParentRecords;
-  transform: ExportTransform;
-  columns: Map<SourceObject, string[]>;
 };
 
 const holdsIds = (object: ObjectDescribe, path: string): boolean =>
@@ -51,12 +43,12 @@ export const shownKey = ({ describe, key, listed }: ParentObject, excludeIds: bo
   key.filter((part) => (excludeIds ? staysWithoutIds(describe, listed, part) : part !== 'Id'));
 
 /** The part for an object that the set lists. */
-export function listedPart(exported: ExportedSet, object: SourceObject): Promise<CsvPart> {
-  const { reader, parents, columns } = exported;
+export function listedPart(exported: SetExport, object: SourceObject): Promise<CsvPart> {
+  const { reader, lookups, columns } = exported;
   const { excludeIds } = reader.context.plan.csv;
-  const keys = parents.lookups
+  const keys = lookups
     .filter((lookup) => lookup.child === object && hasKeyColumns(lookup, excludeIds))
-    .map((lookup) => parentKeyColumns(parents, lookup, excludeIds));
+    .map((lookup) => parentKeyColumns(exported, lookup, excludeIds));
   function* rows(): Generator<Row> {
     for (const record of reader.cache.records.all(object)) {
       for (const { fill } of keys) fill(record);
@@ -67,13 +59,11 @@ export function listedPart(exported: ExportedSet, object: SourceObject): Promise
 }
 
 /** The parts for the objects that the set does not list, and that some record points at. */
-export function outsideParts(exported: ExportedSet): Promise<CsvPart[]> {
-  const { parents } = exported;
-  const parts = parents.objects.flatMap((parent) => {
-    const [first] = parents.outside(parent);
-    return parent.columns && first
-      ? csvPart(exported, parent.describe, parent.columns, () => parents.outside(parent))
-      : [];
+export function outsideParts(exported: SetExport): Promise<CsvPart[]> {
+  const parts = exported.parents.flatMap((parent) => {
+    const rows = (): Iterable<Row> => exported.recordsOf(parent).outside();
+    const [first] = rows();
+    return parent.columns && first ? csvPart(exported, parent.describe, parent.columns, rows) : [];
   });
   return Promise.all(parts);
 }
@@ -85,18 +75,19 @@ export function resolved(transform: ExportTransform, row: Row): Row {
 }
 
 async function csvPart(
-  exported: ExportedSet,
+  exported: SetExport,
   describe: ObjectDescribe,
   allColumns: string[],
   records: () => Iterable<Row>,
 ): Promise<CsvPart> {
-  const { reader, parents, transform } = exported;
+  const { reader, parents } = exported;
+  const { transform } = exported.run;
   const { excludeIds } = reader.context.plan.csv;
   const listed = reader.bound.objects.find((object) => object.describe === describe);
   const columns = new Set(excludeIds ? withoutIds(exported, describe, listed, allColumns) : allColumns);
 
   // With no ids, SFDMU finds a parent that has a composite key only through a column such as `$$Name$Site`.
-  const asParent = excludeIds && listed ? parents.objects.find((parent) => parent.listed === listed) : undefined;
+  const asParent = excludeIds && listed ? parents.find((parent) => parent.listed === listed) : undefined;
   const key = asParent ? shownKey(asParent, true) : [];
   const compositeColumn = key.length > 1 ? `$$${key.join('$')}` : undefined;
   if (compositeColumn) columns.add(compositeColumn);
@@ -122,12 +113,12 @@ async function csvPart(
 
 /** For `excludeIdsFromCSVFiles`. Both ends of a lookup that can link only by id keep their column. */
 function withoutIds(
-  { reader, parents }: ExportedSet,
+  { reader, lookups }: SetExport,
   describe: ObjectDescribe,
   listed: SourceObject | undefined,
   columns: string[],
 ): string[] {
-  const byIdOnly = parents.lookups.filter((lookup) => needsIds(reader.cache.records, lookup));
+  const byIdOnly = lookups.filter((lookup) => needsIds(reader.cache.records, lookup));
   const linked = byIdOnly.filter(({ child }) => child === listed).map(({ field }) => field.name);
   if (byIdOnly.some((lookup) => lookup.parents.includes(describe.name))) linked.push('Id');
   return columns.filter(
@@ -137,7 +128,7 @@ function withoutIds(
 
 /** The columns such as `Account.Name`, and a function that fills them from the record that `AccountId` points at. */
 function parentKeyColumns(
-  parents: ParentRecords,
+  exported: SetExport,
   lookup: ParentLookup,
   excludeIds: boolean,
 ): { columns: string[]; fill: (row: Row) => void } {
@@ -155,7 +146,7 @@ function parentKeyColumns(
     fill(row) {
       const id = row[name];
       const parent = id && parentObjectOf(lookup, id);
-      const key = parent && parents.keyOf(parent, id);
+      const key = parent && exported.recordsOf(parent).keyOf(id);
       if (!key) return;
       for (const column of typeColumns) row[column] = parent.describe.name;
       for (const { part, column } of keyColumns.get(parent)!) row[column] = key[part] ?? null;

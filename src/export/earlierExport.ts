@@ -1,31 +1,32 @@
 /** What an export notes of its files, and what it makes of the files that an earlier export left. */
 import { existsSync } from 'node:fs';
 import { SfError } from '@salesforce/core';
-import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
 import type { Draft, ExportNote } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';
 import { findCsv } from '../csv/text.ts';
-import type { ObjectSet, Plan } from '../plan/plan.ts';
+import type { Plan } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
+import type { SourceContext } from '../source/recordSource.ts';
 import { MASKED_COLUMN } from '../transform/columns.ts';
 import { appliedTo } from '../transform/exportHistory.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import { secretIn } from '../transform/mask/secret.ts';
 import { exportFingerprints } from '../transform/transforms.ts';
+import type { CsvPart } from './csvParts.ts';
 
 const messages = bundle('exportFolder');
-
-type Export = { plan: Plan; diagnostics: Diagnostics };
-
-/** What one set puts into a file. `masks` are the fingerprints for its `_masked` cells. */
-type Part = { set: ObjectSet; object: string; isLoaded: boolean; masks: string[] };
 
 /** The columns that export writes for the users that a set points at. */
 const USER_KEYS = /^(Id|Username|FederationIdentifier|Email|Name|_\w+)$/i;
 
 /** Notes on a draft which filters and masks its rows have been through, and warns if the masks have a new secret. */
-export function noteTransforms({ plan, diagnostics }: Export, draft: Draft, parts: Part[], note?: ExportNote): void {
+export function noteTransforms(
+  { plan, diagnostics }: SourceContext,
+  draft: Draft,
+  parts: CsvPart[],
+  note?: ExportNote,
+): void {
   const filters = parts.flatMap(({ set, object, isLoaded }) => (isLoaded ? exportFingerprints(set, object) : []));
   const masks = parts.flatMap((part) => part.masks);
   if (filters.length + masks.length === 0) return;
@@ -48,7 +49,11 @@ function masksInFile(plan: Plan, path: string): string[] | undefined {
  * The files of excluded objects that are to be removed although `.subset/` does not know them, as in a fresh clone.
  * That is only a `User.csv` of nothing but keys. Under masks, any other is named, since it may hold real values.
  */
-export function filesOfExcludedObjects({ plan, diagnostics }: Export, replaced: string[], note?: ExportNote): string[] {
+export function filesOfExcludedObjects(
+  { plan, diagnostics }: SourceContext,
+  replaced: string[],
+  note?: ExportNote,
+): string[] {
   const removable = new Set<string>();
   for (const { folder, excludedObjects } of plan.sets) {
     const entries = plan.sets.filter((set) => set.folder === folder).flatMap((set) => set.entries);

@@ -8,13 +8,12 @@ import { ATTACHMENT, FILE_KINDS, filesToCopy, LINK, NOTE, OVER_REST, VERSION, ty
 import type { Entry, ObjectSet } from '../plan/plan.ts';
 import { customFieldsOf, fieldOf, namesOf, sameName, type ObjectDescribe } from '../schema/describe.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
-import type { SetReader } from '../select/run/setReader.ts';
 import { soqlCondition, type QueryCondition, type SourceContext } from '../source/recordSource.ts';
 import { copiesBytes, placeholderContent } from '../transform/mask/builtIn.ts';
 import { withoutMaskableFields } from '../transform/mask/files.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
-import type { ExportTransform } from '../transform/rowTransform.ts';
 import { resolved, type CsvPart } from './csvParts.ts';
+import type { SetExport } from './setExport.ts';
 import type { ExportWorkspace } from './store/workspace.ts';
 import type { FolderOf } from './write.ts';
 
@@ -58,12 +57,11 @@ export class FileExport {
   }
 
   /** Reads everything but the bytes. */
-  async readRecords(reader: SetReader, workspace: ExportWorkspace, transform: ExportTransform): Promise<CsvPart[]> {
-    const { set, objects } = reader.bound;
+  async readRecords(exported: SetExport): Promise<CsvPart[]> {
+    const { set, objects } = exported.reader.bound;
+    const { workspace, transform } = exported.run;
     await Promise.all(
-      objects.flatMap((object) =>
-        object.entries.map((entry) => this.#readFor(reader, workspace, transform, object, entry)),
-      ),
+      objects.flatMap((object) => object.entries.map((entry) => this.#readFor(exported, object, entry))),
     );
     return [...(this.#columns.get(set) ?? [])].map(([{ object }, columns]) => ({
       set,
@@ -111,16 +109,12 @@ export class FileExport {
     return field && field.name !== 'Id' ? [field.name] : [];
   }
 
-  async #readFor(
-    { bound, cache }: SetReader,
-    workspace: ExportWorkspace,
-    transform: ExportTransform,
-    object: SourceObject,
-    entry: Entry,
-  ): Promise<void> {
+  async #readFor({ reader, run }: SetExport, object: SourceObject, entry: Entry): Promise<void> {
     const addOn = filesToCopy(entry);
     if (!addOn) return;
     const { plan, source, diagnostics } = this.#context;
+    const { bound, cache } = reader;
+    const { workspace, transform } = run;
     const fileEntry = { set: bound.set.number, entry: bound.set.entries.indexOf(entry) };
     const folderInCsv = posix.join(addOn.folder.replaceAll('\\', '/'), DOWNLOAD_FOLDER);
     const to = join(this.#folderOf(bound.set), folderInCsv);

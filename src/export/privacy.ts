@@ -11,8 +11,9 @@ import { findField, findObject } from '../select/plan/names.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import type { ExportTransform } from '../transform/rowTransform.ts';
-import { resolved, type CsvPart, type ExportedSet } from './csvParts.ts';
+import { resolved, type CsvPart } from './csvParts.ts';
 import { ParentObjects, type ParentObject } from './parentObjects.ts';
+import type { SetExport } from './setExport.ts';
 
 type Columns = { set: ObjectSet; describe: ObjectDescribe; columns: string[] };
 
@@ -61,15 +62,16 @@ export class ExportPrivacy {
   }
 
   /** Notes what a set has read, for the scan. A parent's key is scanned once, and not again in each child that repeats it. */
-  async noteRecords({ reader, parents, columns, transform }: ExportedSet, fileParts: CsvPart[]): Promise<void> {
+  async noteRecords(exported: SetExport, fileParts: CsvPart[]): Promise<void> {
     if (!this.#scan) return;
+    const { reader, parents, columns } = exported;
     const add = (describe: ObjectDescribe, names: string[], rows: () => Iterable<Row>): void => {
-      const finalRows = (): Iterable<Row> => Iterator.from(rows()).map((row) => resolved(transform, row));
+      const finalRows = (): Iterable<Row> => Iterator.from(rows()).map((row) => resolved(this.transform, row));
       this.#toScan.push({ set: reader.bound.set, describe, columns: names, rows: finalRows });
     };
     for (const [object, names] of columns) add(object.describe, names, () => reader.cache.records.all(object));
-    for (const parent of parents.objects)
-      add(parent.describe, parent.columns ?? parent.key, () => parents.outside(parent));
+    for (const parent of parents)
+      add(parent.describe, parent.columns ?? parent.key, () => exported.recordsOf(parent).outside());
     for (const part of fileParts)
       add((await this.#context.source.catalog.describe(part.object))!, part.columns, () => part.rows());
   }

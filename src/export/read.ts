@@ -7,7 +7,20 @@ import { planSets, selectSets, type Narrowing } from '../select/selectSets.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import type { ExportStep, ExportTransform } from '../transform/rowTransform.ts';
 import type { CsvPart } from './csvParts.ts';
-import { SetExport, type ExportRun } from './setExport.ts';
+import type { FileExport } from './files.ts';
+import type { ExportPrivacy } from './privacy.ts';
+import { SetExport } from './setExport.ts';
+import type { ExportWorkspace } from './store/workspace.ts';
+import type { CsvDrafts } from './write.ts';
+
+/** What all sets of an export share. */
+export type ExportRun = {
+  workspace: ExportWorkspace;
+  transform: ExportTransform;
+  fileExport: FileExport;
+  privacy: ExportPrivacy;
+  drafts: CsvDrafts;
+};
 
 /** Reads every set's records, their parents' keys and their files' details. Each record is masked before it is stored. */
 export async function readSets(
@@ -20,11 +33,11 @@ export async function readSets(
   const columns = boundSets.map(({ objects }) => new Map(objects.map((object) => [object, object.columns])));
   const steps = await bindTransform(run.transform, boundSets);
   const transform = (object: SourceObject, record: Row): Row => steps.get(object)!.apply(record);
-  const readers = planSets(context, run.workspace.db, boundSets, narrowing, { transform });
+  const readers = planSets(context, run.workspace.selection, boundSets, narrowing, transform);
   const sets = new Map(readers.map((reader, index) => [reader, new SetExport(run, reader, columns[index]!)]));
   const [summaries] = await Promise.all([
     selectSets(context, readers, narrowing, (reader, complete) => sets.get(reader)!.beginFiles(complete)),
-    ...sets.values().map(({ parents }) => parents.describeLikely()),
+    ...sets.values().map(({ parentObjects }) => parentObjects.describeLikely()),
   ]);
   if (run.transform.dependsOnOrder) resolveSequences(run.transform, readers, summaries);
   const parts = await Promise.all(sets.values().map((set) => set.finish()));

@@ -18,7 +18,7 @@ const messages = bundle('exportFolder');
 /** The folder that a set's files are written to. */
 export type FolderOf = (set: ObjectSet) => string;
 
-type CsvDraft = Draft & { rows: number };
+export type CsvDraft = Draft & { rows: number };
 
 /** Writes the CSV files, one after the other. */
 export class CsvDrafts {

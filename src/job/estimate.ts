@@ -1,5 +1,5 @@
-import { Database } from '../core/database.ts';
 import type { OrgClient } from '../org/client.ts';
+import { SelectionCache } from '../select/cache/selectionCache.ts';
 import { bindSets } from '../select/plan/bindSet.ts';
 import { extraCallsOfExport } from '../select/report/apiCalls.ts';
 import { storageOf, uncoveredOf, type SetSelection, type Uncovered } from '../select/report/result.ts';
@@ -45,7 +45,7 @@ async function estimateFrom(
   progress.stage(ESTIMATE_STAGES[0]);
   const [boundSets, room] = await Promise.all([bindSets(context), against && freeStorage(against)]);
   progress.stage(ESTIMATE_STAGES[1]);
-  const cache = new Database();
+  const cache = new SelectionCache();
   try {
     const readers = planSets(context, cache, boundSets, narrowing);
     const sets = await selectSets(context, readers, narrowing);

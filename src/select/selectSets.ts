@@ -1,7 +1,6 @@
-import type { Database } from '../core/database.ts';
 import { bundle } from '../core/messages.ts';
 import type { SourceContext } from '../source/recordSource.ts';
-import { openSetCache } from './cache/setCache.ts';
+import type { SelectionCache } from './cache/selectionCache.ts';
 import { findUncovered } from './cover/cover.ts';
 import type { BoundSet } from './plan/boundSet.ts';
 import { planSubset } from './plan/integrity.ts';
@@ -12,7 +11,6 @@ import { warnOfEmptyCriteria, warnOfExclusions, warnOfMissingParents, warnOfPlan
 import { assertEnoughCalls } from './run/allowance.ts';
 import { selectRecords } from './run/selectRecords.ts';
 import { SetReader, type ExportReading } from './run/setReader.ts';
-import { SizeLimiter } from './run/sizeLimiter.ts';
 import type { OnComplete } from './run/traversal.ts';
 
 // Selection decides which records a set holds, for estimate and export alike.
@@ -30,7 +28,7 @@ export type Narrowing = { logic?: string; fit?: number; maxRows?: number };
 /** Refuses the run if any set has an error. Then plans each set's traversal, and gives the reader for it. */
 export function planSets(
   context: SourceContext,
-  db: Database,
+  cache: SelectionCache,
   boundSets: BoundSet[],
   { logic, fit, maxRows = Infinity }: Narrowing,
   forExport?: ExportReading,
@@ -44,7 +42,7 @@ export function planSets(
   return boundSets.map((bound) => {
     const plan = bound.block ? planSubset(bound, bound.block, diagnostics, logic) : planPlainSet(bound);
     warnOfPlan(diagnostics, plan);
-    return new SetReader(context, plan, openSetCache(db, plan), new SizeLimiter(context.progress, limit), forExport);
+    return new SetReader(context, plan, cache, limit, forExport);
   });
 }
 

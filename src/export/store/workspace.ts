@@ -4,6 +4,7 @@ import { Database } from '../../core/database.ts';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
 import type { State } from '../../core/state.ts';
+import { SelectionCache } from '../../select/cache/selectionCache.ts';
 import { FileStore } from './fileStore.ts';
 import { ParentStore } from './parentStore.ts';
 
@@ -28,9 +29,9 @@ type WorkspaceOptions = {
 
 /** An export's unfinished work, in `.subset/export/`: the records read so far, downloads, and files not yet in place. */
 export class ExportWorkspace {
-  /** Selection's cache, and the tables of this folder's stores. */
-  readonly db: Database;
+  readonly selection: SelectionCache;
   readonly files: FileStore;
+  readonly #db: Database;
   readonly #state: State;
   readonly #isPrivate: boolean;
   #draftCount = 0;
@@ -47,16 +48,17 @@ export class ExportWorkspace {
     for (const name of ['drafts', 'downloads']) mkdirSync(this.#path(name), { recursive: true, mode: 0o700 });
     if (!begunAt) writeFileSync(this.#path(BEGUN), `${signature} ${Date.now()}`, { mode: 0o600 });
 
-    this.db = isPrivate ? new Database() : state.open(`${FOLDER}/rows.db`);
-    this.db.exec('PRAGMA page_size = 8192; PRAGMA cache_size = -12000');
+    this.#db = isPrivate ? new Database() : state.open(`${FOLDER}/rows.db`);
+    this.#db.exec('PRAGMA page_size = 8192; PRAGMA cache_size = -12000');
     if (!isPrivate)
-      this.db.exec(`PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+      this.#db.exec(`PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
         PRAGMA wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
-    this.files = new FileStore(this.db);
+    this.selection = new SelectionCache(this.#db);
+    this.files = new FileStore(this.#db);
   }
 
-  parentsOf(set: number): ParentStore {
-    return new ParentStore(this.db, set);
+  parentsOf(set: number, object: string): ParentStore {
+    return new ParentStore(this.#db, set, object);
   }
 
   /** A path for a file that will be moved into place. */
@@ -77,9 +79,9 @@ export class ExportWorkspace {
     // Closing waits until the database is on disk, which one that is to be erased does not need.
     if (isErased) {
       rmSync(this.#path(BEGUN), { force: true });
-      this.db.exec('PRAGMA synchronous = OFF');
+      this.#db.exec('PRAGMA synchronous = OFF');
     }
-    this.db.close();
+    this.#db.close();
     if (isErased) this.#erase();
   }
 

@@ -26,8 +26,4 @@ export class ChildLinks {
     const sql = `INSERT OR IGNORE INTO ${this.#tables.parentsAsked} SELECT ?, value FROM json_each(?)`;
     this.#db.run(sql, this.queryId, JSON.stringify(parents));
   }
-
-  clear(): void {
-    this.#db.run(`DELETE FROM ${this.#tables.childLinks} WHERE query = ?`, this.queryId);
-  }
 }

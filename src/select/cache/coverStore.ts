@@ -21,29 +21,22 @@ export class CoverStore {
   #lastLevel = 0;
 
   constructor() {
-    this.#db.exec(SCHEMA);
+    // Never committed: a commit for each row would be slow.
+    this.#db.exec(`${SCHEMA}; BEGIN`);
   }
 
   newLevel(): Level {
     return ++this.#lastLevel;
   }
 
-  /** Starts a walk at some records. */
-  addStarts(level: Level, starts: Array<{ id: string; origin: string }>): void {
-    this.#db.run(
-      `INSERT OR IGNORE INTO reached SELECT ?, value ->> 'id', value ->> 'origin', value ->> 'id', '' FROM json_each(?)`,
-      level,
-      JSON.stringify(starts),
-    );
+  /** Starts a walk at a record. */
+  addStart(level: Level, id: string, origin: string): void {
+    this.#db.run("INSERT OR IGNORE INTO reached VALUES (?1, ?2, ?3, ?2, '')", level, id, origin);
   }
 
   /** `near` is a record of the level before, and `far` one of this level. */
-  addLinks(level: Level, links: Array<{ near: string; far: string }>): void {
-    this.#db.run(
-      `INSERT OR IGNORE INTO links (level, near, far) SELECT ?, value ->> 'near', value ->> 'far' FROM json_each(?)`,
-      level,
-      JSON.stringify(links),
-    );
+  addLink(level: Level, near: string, far: string): void {
+    this.#db.run('INSERT OR IGNORE INTO links (level, near, far) VALUES (?, ?, ?)', level, near, far);
   }
 
   /** Fills a level by its links. Its records sort by id or, with `keepsOrder`, as their links were added. */
@@ -63,12 +56,8 @@ export class CoverStore {
     this.#db.run('DELETE FROM reached WHERE level = ? AND id = ?', level, id);
   }
 
-  addValues(level: Level, values: Array<{ id: string; value: string }>): void {
-    this.#db.run(
-      `INSERT OR IGNORE INTO recordValues SELECT ?, value ->> 'id', value ->> 'value' FROM json_each(?)`,
-      level,
-      JSON.stringify(values),
-    );
+  addValue(level: Level, id: string, value: string): void {
+    this.#db.run('INSERT OR IGNORE INTO recordValues VALUES (?, ?, ?)', level, id, value);
   }
 
   countIds(level: Level): number {

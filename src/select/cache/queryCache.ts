@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import type { Database } from '../../core/database.ts';
 import type { QuerySpec } from '../../source/recordSource.ts';
 import { ChildLinks } from './childLinks.ts';
@@ -12,7 +12,6 @@ type CacheKey = Array<QuerySpec | string | number | boolean | undefined>;
 export class QueryCache {
   readonly #db: Database;
   readonly #tables: SetTables;
-  #scratchCount = 0;
 
   constructor(db: Database, tables: SetTables) {
     this.#db = db;
@@ -34,16 +33,13 @@ export class QueryCache {
 
   /** A list for an intermediate result, which no other caller gets. */
   scratchList(ids: Iterable<string> = []): IdList {
-    const list = this.list('scratch', this.#scratchCount++);
-    list.clear();
+    const list = this.list(randomUUID());
     list.append(ids);
     return list;
   }
 
   scratchLinks(): ChildLinks {
-    const links = this.childLinks('scratch', this.#scratchCount++);
-    links.clear();
-    return links;
+    return this.childLinks(randomUUID());
   }
 
   #queryId(key: CacheKey): number {

@@ -1,12 +1,13 @@
-import { idsIn, type Row } from '../../core/row.ts';
+import type { Row } from '../../core/row.ts';
 import { REST_PAGE_RECORDS } from '../../org/callCost.ts';
-import type { OnRows } from '../../org/reader.ts';
-import { type QuerySpec } from '../../source/recordSource.ts';
+import type { QuerySpec } from '../../source/recordSource.ts';
 import type { CoverStore, Level } from '../cache/coverStore.ts';
 import { idPrefixIn, objectNamed } from '../plan/boundSet.ts';
 import { anyRecord, childRecords } from '../plan/queries.ts';
 import type { SetReader } from '../run/setReader.ts';
 import { endsOf, type CoverField, type Hop, type Route } from './fields.ts';
+
+type OnRow = (record: Row) => void;
 
 /** Up to this many ids are always sent as lists. */
 const MAX_LISTED_IDS = 5 * REST_PAGE_RECORDS;
@@ -34,14 +35,12 @@ export class Walker {
 
   /** From some starting records to the field's values. Each record that is reached has its starting record as origin. */
   async toValues(ids: string[], route: Route, field: CoverField): Promise<Level> {
-    const starts = ids.map((id) => ({ id, origin: id }));
     let level = this.#store.newLevel();
-    this.#store.addStarts(level, starts);
+    for (const id of ids) this.#store.addStart(level, id, id);
     for (const hop of route) level = await this.#follow(level, hop, 'forward');
     const query = anyRecord(objectNamed(this.#reader.bound, field.object));
-    await this.#readAmong(level, 'Id', query, ['Id', field.path], (records) => {
-      const values = records.flatMap((record) => valuesIn(record, field).map((value) => ({ id: record.Id!, value })));
-      this.#store.addValues(level, values);
+    await this.#readAmong(level, 'Id', query, ['Id', field.path], (record) => {
+      for (const value of valuesIn(record, field)) this.#store.addValue(level, record.Id!, value);
     });
     return level;
   }
@@ -54,9 +53,10 @@ export class Walker {
     const where = [...query.where, { kind: 'otherValue' as const, field: field.path, type: field.type, values }];
     const isKnown = new Set(known);
     await this.#reader.readFields({ query: { ...query, where }, fields: ['Id', field.path] }, (records) => {
-      const starts = records.flatMap((record) => valuesIn(record, field).map((origin) => ({ id: record.Id!, origin })));
-      const withOtherValue = starts.filter(({ origin }) => !isKnown.has(origin));
-      this.#store.addStarts(level, withOtherValue);
+      for (const record of records) {
+        for (const value of valuesIn(record, field))
+          if (!isKnown.has(value)) this.#store.addStart(level, record.Id!, value);
+      }
     });
     await this.#removeExcluded(level, field.object);
     return level;
@@ -67,10 +67,7 @@ export class Walker {
     let level = end;
     for (const hop of route.toReversed()) level = await this.#follow(level, hop, 'backward');
     const result = this.#store.newLevel();
-    await this.#readAmong(level, 'Id', candidates, ['Id'], (records) => {
-      const links = idsIn(records).map((id) => ({ near: id, far: id }));
-      this.#store.addLinks(result, links);
-    });
+    await this.#readAmong(level, 'Id', candidates, ['Id'], ({ Id }) => this.#store.addLink(result, Id!, Id!));
     this.#store.followLinks(level, result, false);
     return result;
   }
@@ -88,11 +85,8 @@ export class Walker {
     const prefix = idPrefixIn(relationship.field, relationship.edges[0]!.parent);
 
     const to = this.#store.newLevel();
-    await this.#readAmong(from, near, { ...query, order }, ['Id', lookup], (children) => {
-      const links = children
-        .filter((child) => child[lookup]?.startsWith(prefix))
-        .map((child) => ({ near: child[near]!, far: child[far]! }));
-      this.#store.addLinks(to, links);
+    await this.#readAmong(from, near, { ...query, order }, ['Id', lookup], (child) => {
+      if (child[lookup]?.startsWith(prefix)) this.#store.addLink(to, child[near]!, child[far]!);
     });
     this.#store.followLinks(from, to, order !== undefined);
     await this.#removeExcluded(to, way === 'forward' ? endsOf(hop).to : endsOf(hop).from);
@@ -100,12 +94,12 @@ export class Walker {
   }
 
   /** Reads the records whose `field` has an id of the level. Where that takes fewer calls, it reads the others too. */
-  async #readAmong(level: Level, field: string, query: QuerySpec, fields: string[], onPage: OnRows): Promise<void> {
+  async #readAmong(level: Level, field: string, query: QuerySpec, fields: string[], use: OnRow): Promise<void> {
     const ids = this.#store.countIds(level);
     const total = ids > MAX_LISTED_IDS && !query.order ? await this.#reader.context.source.count(query) : undefined;
     const readsAll = total !== undefined && total <= ids * BULK_ADVANTAGE;
     const within = readsAll ? undefined : { field, values: this.#store.ids(level) };
-    await this.#reader.readFields({ query, fields, within }, onPage);
+    await this.#reader.readFields({ query, fields, within }, (records) => records.forEach(use));
   }
 
   async #removeExcluded(level: Level, objectName: string): Promise<void> {

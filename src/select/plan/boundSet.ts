@@ -1,4 +1,4 @@
-import type { Entry, Hierarchy, ObjectSet, SubsetBlock } from '../../plan/plan.ts';
+import type { Criterion, Entry, Hierarchy, ObjectSet, SubsetBlock } from '../../plan/plan.ts';
 import { fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import type { SourceLookup, Relationship } from '../../schema/relationships.ts';
 import { ruleOf } from '../../schema/rules.ts';
@@ -36,14 +36,11 @@ export type BoundBlock = Pick<SubsetBlock, 'place' | 'logic' | 'integrity' | 'na
   exclusions: Array<{ place: string; object: SourceObject; where: string }>;
 };
 
-export type BoundCriterion = {
+export type BoundCriterion = Pick<Criterion, 'where' | 'orderBy' | 'limit'> & {
   place: string;
   /** From 1, as `logic` counts. */
   position: number;
   object: SourceObject;
-  where?: string;
-  orderBy?: string;
-  limit?: number;
   hierarchy?: BoundHierarchy;
   cover?: CoverField[];
 };

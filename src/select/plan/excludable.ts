@@ -1,3 +1,4 @@
+/** Works out from the schema which objects `exclude` can take records from. */
 import { isRequired } from '../../schema/fields.ts';
 import { atOrBelow, type Relationship } from '../../schema/relationships.ts';
 import { objectNamed, type BoundSet } from './boundSet.ts';

@@ -1,3 +1,4 @@
+/** What estimate and export report of a selection. `--json` shows these types. */
 import type { Integrity } from '../../plan/plan.ts';
 import type { Direction } from '../plan/traversalPlan.ts';
 

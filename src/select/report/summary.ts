@@ -1,3 +1,4 @@
+/** Builds a set's result: its counts, its joins and the keys of its hierarchies. */
 import type { SourceObject } from '../plan/boundSet.ts';
 import { childLinksOf } from '../run/fetch.ts';
 import { HierarchyReader } from '../run/hierarchy.ts';

@@ -1,3 +1,4 @@
+/** Warns of what a set's plan or its selected records lack. */
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { count } from '../../core/format.ts';
 import { bundle } from '../../core/messages.ts';

@@ -1,3 +1,4 @@
+/** What `exclude` takes besides the records that it names. */
 import type { IdList } from '../cache/idList.ts';
 import { objectNamed } from '../plan/boundSet.ts';
 import type { DerivedColumn } from '../plan/derivedColumns.ts';

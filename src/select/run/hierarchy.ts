@@ -64,8 +64,7 @@ export class HierarchyReader {
       const fields = [...new Set(['Id', key, ...(forExport ? object.columns : [])])];
       const within = { field: 'Id', values: ids };
       await this.#reader.readFields({ query: anyRecord(object), fields, within }, (records) => {
-        for (const record of records)
-          keyById.set(record.Id!, (forExport?.transform(object, record) ?? record)[key] ?? '');
+        for (const record of records) keyById.set(record.Id!, (forExport?.(object, record) ?? record)[key] ?? '');
       });
     }
     const keysOf = (list: IdList): string[] => [...list].flatMap((id) => keyById.get(id) ?? []).sort();
@@ -99,10 +98,10 @@ export class HierarchyReader {
 
   /** Refuses a named record that is not the list or the composite that `select` asks for. */
   async #checkKinds(named: Map<string, string>): Promise<IdList> {
-    const { select } = this.#hierarchy;
+    const { select, list } = this.#hierarchy;
     const ids = this.#reader.cache.queries.scratchList(named.keys());
     const kind = select === 'EntityList' ? 'list' : 'composite';
-    const ofKind = await (kind === 'list' ? this.#listsAmong(ids) : this.#compositesAmong(ids));
+    const ofKind = await (kind === 'list' ? this.#meeting(list, ids) : this.#compositesAmong(ids));
     const wrong = [...named].filter(([id]) => !ofKind.has(id)).map(([, name]) => name);
     if (wrong.length === 0) return ids;
     throw messages.createError('error.wrongEntityKind', [this.#place, select, kind, wrong.join(', ')], [kind]);
@@ -110,21 +109,18 @@ export class HierarchyReader {
 
   /** A record that meets both conditions is a list, so its members are not added. */
   async #compositesAmong(ids: IdList): Promise<IdList> {
-    const { composite } = this.#hierarchy;
+    const { composite, list } = this.#hierarchy;
     const [candidates, lists] = await Promise.all([
       composite ? this.#meeting(composite, ids) : ids,
-      this.#listsAmong(ids),
+      this.#meeting(list, ids),
     ]);
     return this.#reader.cache.queries.scratchList(Iterator.from(candidates).filter((id) => !lists.has(id)));
   }
 
-  async #listsAmong(ids: IdList): Promise<IdList> {
-    const { list } = this.#hierarchy;
-    return list ? this.#meeting(list, ids) : this.#reader.cache.queries.scratchList();
-  }
-
-  async #meeting(where: string, ids: IdList): Promise<IdList> {
+  /** Empty without a condition. */
+  async #meeting(where: string | undefined, ids: IdList): Promise<IdList> {
     const meeting = this.#reader.cache.queries.scratchList();
+    if (!where) return meeting;
     const query = withCondition(anyRecord(this.#object), { place: this.#place, where });
     const within = { field: 'Id', values: ids };
     await this.#reader.readFields({ query, fields: ['Id'], within }, (records) => meeting.append(idsIn(records)));

@@ -2,8 +2,8 @@ import { idsIn, type Row } from '../../core/row.ts';
 import type { OnRows } from '../../org/reader.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
-import { type ReadRequest, type SourceContext } from '../../source/recordSource.ts';
-import type { SetCache } from '../cache/setCache.ts';
+import type { ReadRequest, RecordSource, SourceContext } from '../../source/recordSource.ts';
+import type { SelectionCache, SetCache } from '../cache/selectionCache.ts';
 import type { Cover } from '../cover/cover.ts';
 import {
   linkColumns,
@@ -15,11 +15,11 @@ import {
 import { inBothLengths, withPlainIds } from '../plan/idLookups.ts';
 import { withCondition } from '../plan/queries.ts';
 import type { TraversalPlan } from '../plan/traversalPlan.ts';
-import { ArticleVersions } from './articleVersions.ts';
-import type { SizeLimiter } from './sizeLimiter.ts';
+import { readingOneVersion } from './articleVersions.ts';
+import { SizeLimiter, type RecordLimit } from './sizeLimiter.ts';
 
-/** What an export reads beyond an estimate: every column, passed through `transform` before it reaches the disk. */
-export type ExportReading = { transform: (object: SourceObject, record: Row) => Row };
+/** An export reads every column, and passes each record through this before it reaches the disk. */
+export type ExportReading = (object: SourceObject, record: Row) => Row;
 
 type RecordsRequest = Omit<ReadRequest, 'fields'> & {
   /** The relationship that brings these records, for the error of `--max-rows`. */
@@ -39,21 +39,21 @@ export class SetReader {
   readonly forExport?: ExportReading;
   /** What each criterion with `cover` has chosen, before the traversal starts. */
   readonly covers = new Map<BoundCriterion, Cover>();
-  readonly #source: ArticleVersions;
+  readonly #readSource: RecordSource['read'];
 
   constructor(
     context: SourceContext,
     plan: TraversalPlan,
-    cache: SetCache,
-    limiter: SizeLimiter,
+    cache: SelectionCache,
+    limit: RecordLimit,
     forExport?: ExportReading,
   ) {
     this.context = context;
     this.plan = plan;
     this.bound = plan.bound;
-    this.#source = new ArticleVersions(context.source, plan.bound);
-    this.cache = cache;
-    this.limiter = limiter;
+    this.#readSource = readingOneVersion(context.source, plan.bound);
+    this.cache = cache.forSet(plan);
+    this.limiter = new SizeLimiter(context.progress, limit);
     this.forExport = forExport;
   }
 
@@ -71,7 +71,7 @@ export class SetReader {
     const columns = this.forExport ? object.columns : ['Id'];
     const forStorageSize = ruleOf(object.name).sizedBy?.filter((field) => fieldOf(object.describe, field)) ?? [];
     const fields = [...new Set([...columns, ...linkColumns(object), ...forStorageSize])];
-    const transform = (record: Row): Row => this.forExport?.transform(object, record) ?? record;
+    const transform = (record: Row): Row => this.forExport?.(object, record) ?? record;
     return this.#read({ ...request, fields }, (records) => {
       const added = this.cache.transaction(() => {
         onPage?.(records.map((record) => withPlainIds(object, record)));
@@ -97,7 +97,7 @@ export class SetReader {
   #read(request: ReadRequest, onPage: OnRows): Promise<void> {
     const object = this.#objectOf(request);
     const within = object && request.within ? inBothLengths(object, request.within) : request.within;
-    return this.#source.read({ ...request, within }, (records) => {
+    return this.#readSource({ ...request, within }, (records) => {
       this.limiter.throwIfFailed();
       onPage(records);
     });

@@ -11,7 +11,7 @@ const messages = bundle('select');
 export class TrialTooLargeError extends Error {}
 
 /** `--max-rows`, and how many of those records the sets before this one have taken. */
-type RecordLimit = { max: number; taken: number };
+export type RecordLimit = { max: number; taken: number };
 
 /** Counts records as they arrive, and stops a traversal that has grown too large or in which a read has failed. */
 export class SizeLimiter {
