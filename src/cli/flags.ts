@@ -29,6 +29,14 @@ export function exitCodeHelp(texts: Messages<string>, codes: Record<string, numb
 /** For a second org flag. sf's default org stands in for --target-org, and must not stand in for that flag too. */
 export const NO_DEFAULT_ORG = { default: undefined, defaultHelp: undefined, noCacheDefault: false };
 
+/** For two mistakes with the org flags that sf's own error does not explain. */
+export function remedyForOrgFlags({ name, message }: Error, argv: string[]): string | undefined {
+  const hasFolder = argv.some((word) => word.startsWith('--source-folder'));
+  if (name === 'NoDefaultEnvError' && hasFolder) return bundle('command').getMessage('remedy.orgForFolder');
+  if (message.includes('--target-org can only be specified once')) return bundle('command').getMessage('remedy.oneOrg');
+  return undefined;
+}
+
 /** The names in a flag that repeats and takes commas. oclif's own delimiter makes sf warn that commas are out of date. */
 export const splitNames = (lists: string[] = []): string[] =>
   lists.flatMap((list) => list.split(/[\s,]+/)).filter(Boolean);

@@ -12,7 +12,7 @@ import { explainSetUp, Session } from '../org/session.ts';
 import type { Plan } from '../plan/plan.ts';
 import { readFieldMappings } from '../csv/table.ts';
 import { planInMemory, readPlan } from '../plan/read.ts';
-import { flagHelp } from './flags.ts';
+import { flagHelp, remedyForOrgFlags } from './flags.ts';
 import { skipUnwantedLogFile } from './logFile.ts';
 import { argument, printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
@@ -238,8 +238,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
       error.actions &&= error.actions.map(printable);
     }
     if (MALFORMED_FLAG_ERRORS.includes(error.name)) Object.assign(error, { exitCode: BAD_USAGE });
-    if (error.name === 'NoDefaultEnvError' && this.argv.some((word) => word.startsWith('--source-folder')))
-      error.actions = [messages.getMessage('remedy.orgForFolder')];
+    const remedy = remedyForOrgFlags(error, this.argv);
+    if (remedy) error.actions = [remedy];
     return super.catch(explainSetUp(error));
   }
 

@@ -25,7 +25,9 @@ describe('the first steps of a new user', () => {
     expect(read('Account.csv')).to.include('Harbor');
     expect(stdout).to.include(`sf subset import --target-org <sandbox> --dir ${dir} --dry-run`);
     expect((await subset('estimate', '-s', 'live', '-d', dir)).result.storageBytes).to.equal(2048);
-    expect((await subset('export', flags, '--target-org', 'trial')).status).to.equal(2);
+    const { status, error } = await subset('export', flags, '--target-org', 'trial');
+    expect(status).to.equal(2);
+    expect(error.actions.join()).to.include('Name one org.');
     expect(read('Account.csv')).to.include('Harbor');
   });
 
