@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { marked } from 'marked';
+import { planSchema } from '../../src/plan/schema.ts';
 
 const root = join(import.meta.dirname, '../..');
 const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)].filter((name) =>
@@ -46,13 +47,25 @@ describe('the manual', () => {
     expect(broken).to.deep.equal([]);
   });
 
+  it('shows only whole plans that the plugin accepts', () => {
+    const plans = pages.flatMap((page) =>
+      tokensOf(page, 'code')
+        .filter(({ lang, text }) => lang === 'json' && /^\{\s*"/.test(text) && /"(objects|objectSets)":/.test(text))
+        .map(({ text }) => ({ page, issues: planSchema.safeParse(JSON.parse(text)).error?.issues })),
+    );
+    expect(plans.length).to.be.above(8);
+    expect(plans.filter(({ issues }) => issues)).to.deep.equal([]);
+  });
+
   it('gives commands only the flags that they have', () => {
     const commands = JSON.parse(readFileSync(join(root, 'command-snapshot.json'), 'utf8'));
     const flagsOf = new Map(commands.map(({ command, flags, flagAliases }) => [command, [...flags, ...flagAliases]]));
     const used = pages.flatMap((page) =>
       tokensOf(page, 'code', 'codespan')
         .flatMap(({ text }) => [...text.replaceAll('\\\n', ' ').matchAll(/sf subset (\w+)([^#\n]*)/g)])
-        .flatMap(([, command, rest]) => [...rest.matchAll(/ --([\w-]+)/g)].map(([, flag]) => ({ page, command, flag }))),
+        .flatMap(([, command, rest]) =>
+          [...rest.matchAll(/ --([\w-]+)/g)].map(([, flag]) => ({ page, command, flag })),
+        ),
     );
     expect(used.length).to.be.above(100);
     expect(used.filter(({ command, flag }) => !flagsOf.get(`subset:${command}`)?.includes(flag))).to.deep.equal([]);
