@@ -43,6 +43,9 @@ export function sizeOfRow(row: Row): number {
 export const pagesOf = <T>(items: Iterable<T>, sizeOf: (item: T) => number): Generator<T[]> =>
   chunks(items, PAGE_ROWS, PAGE_BYTES, sizeOf);
 
+/** Many downloads fill their pages at once. V8 frees a row much later if it has waited long, so these pages are small. */
+const FILLED_PAGE_BYTES = 250_000;
+
 /** Collects rows that arrive one by one, and hands them over a page at a time. */
 export class PageFiller {
   rowCount = 0;
@@ -58,7 +61,7 @@ export class PageFiller {
     this.rowCount++;
     this.#rows.push(row);
     this.#size += sizeOfRow(row);
-    if (this.#rows.length >= PAGE_ROWS || this.#size >= PAGE_BYTES) this.flush();
+    if (this.#size >= FILLED_PAGE_BYTES) this.flush();
   }
 
   /** Hands over the last page, even an empty one. */

@@ -14,14 +14,14 @@ import type { ParentLookup, ParentObject } from './parentObjects.ts';
 import type { SetExport } from './setExport.ts';
 import type { ParentStore } from './store/parentStore.ts';
 
-const CACHED_KEYS = 2000;
+const CACHED_KEYS = 500;
 
 /** The keys of one object's records that a set points at. Those outside the set, such as users, are read here by id. */
 export class ParentRecords {
   readonly store: ParentStore;
   readonly #set: SetExport;
   readonly #parent: ParentObject;
-  readonly #recentKeys = new Map<string, Row | undefined>();
+  #recentKeys = new Map<string, Row | undefined>();
   #derivedColumns: DerivedColumn[] = [];
   /** The ids for the next read. The reads run in turn, so that no record is read twice. */
   #wanted?: IdList;
@@ -44,7 +44,8 @@ export class ParentRecords {
 
   /** The key of a record inside the set or outside. */
   keyOf(id: string): Row | undefined {
-    if (this.#recentKeys.size > CACHED_KEYS) this.#recentKeys.clear();
+    // Not `clear`: V8 would keep each later generation of keys until its next full collection.
+    if (this.#recentKeys.size > CACHED_KEYS) this.#recentKeys = new Map();
     return cached(this.#recentKeys, id, () => {
       const { listed } = this.#parent;
       const selected = listed && this.#set.reader.cache.records.keyOf(listed, id);

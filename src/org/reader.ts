@@ -135,18 +135,24 @@ export class Reader {
     if (soqlOf(select).length > MAX_STATEMENT && (await this.#runInHalves(query, 'length'))) return;
 
     let wasBulkTried = false;
+    const mayUseBulk = (): boolean => !wasBulkTried && bulkSink !== undefined && this.#bulk.allows(read);
     const readOverBulk = async (): Promise<boolean> => {
-      if (wasBulkTried || !bulkSink || !this.#bulk.allows(read)) return false;
+      if (!mayUseBulk()) return false;
       wasBulkTried = true;
-      return this.#bulk.read(read, bulkSink);
+      return this.#bulk.read(read, bulkSink!);
     };
     const { queryApi, pkChunking, bulkQueryThreshold } = read.api ?? {};
     if ((queryApi === 'bulk' || pkChunking || this.#bulk.wasBegun(read)) && (await readOverBulk())) return;
 
     try {
-      const first = await this.#firstPage(select, query.slots);
+      let first = await this.#firstPage(select, query.slots);
       const threshold = bulkQueryThreshold ?? Math.max(MIN_BULK_RECORDS, first.records.length * MAX_REST_PAGES + 1);
-      if (first.totalSize > 0 && first.totalSize >= threshold && (await readOverBulk())) return;
+      if (first.totalSize > 0 && first.totalSize >= threshold && mayUseBulk()) {
+        // The page would otherwise stay in memory for as long as the job takes.
+        first.records = [];
+        if (await readOverBulk()) return;
+        first = await this.#firstPage(select, SLOTS.alone);
+      }
       await this.#rest.readAllPages(select, first, read.fields, query.sink);
     } catch (error) {
       const cause = isRefusal(error) && overloadCauseOf(error);
