@@ -20,9 +20,9 @@ export async function measure([program, ...args]: string[], { home, dir, log, he
   const [status] = await once(spawn(program, args, { cwd: dir, env, stdio: ['ignore', output, output] }), 'close');
   const seconds = (performance.now() - started) / 1000;
   closeSync(output);
-  // A launcher may start the real process, and then both leave a line.
+  // A launcher may start the real process, and then both leave lines.
   const lines = readFileSync(probeFile, 'utf8').match(/.+/g) ?? [];
-  const most = (key: string) => Math.max(0, ...lines.map((line) => JSON.parse(line)[key]));
+  const most = (key: string) => Math.max(0, ...lines.map((line) => JSON.parse(line)[key] ?? 0));
   return {
     status,
     seconds: Number(seconds.toFixed(1)),

@@ -11,7 +11,7 @@ const root = dirname(import.meta.dirname);
 rmSync(join(root, 'lib'), { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: ['src/commands/subset/*.ts', 'src/cli/initHook.ts'],
+  entryPoints: ['src/commands/subset/*.ts', 'src/cli/initHook.ts', 'src/job/thread/main.ts'],
   outdir: 'lib',
   // Shared code lies two folders deep, as in src/, so that its paths to messages/ and package.json hold.
   chunkNames: 'shared/[name]-[hash]',

@@ -1,6 +1,6 @@
 // Switches a list off. Every step is saved in the pause's record before it is taken, so that a kill can come at any moment.
 import { randomUUID } from 'node:crypto';
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
 import { ignoreUnanswered, UnansweredError } from '../org/errors.ts';
 import { isRefusal } from '../org/faults.ts';

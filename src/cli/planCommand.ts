@@ -2,18 +2,14 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { StateAggregator, type Org } from '@salesforce/core';
 import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
-import { Diagnostics } from '../core/diagnostics.ts';
-import type { Context, Progress } from '../org/context.ts';
 import { bundle } from '../core/messages.ts';
 import { assertFolder } from '../core/state.ts';
-import { OrgClient, type OrgRole } from '../org/client.ts';
-import { routeSfRequests } from '../org/network.ts';
-import { explainSetUp, Session } from '../org/session.ts';
-import type { Plan } from '../plan/plan.ts';
-import { readFieldMappings } from '../csv/table.ts';
-import { planInMemory, readPlan } from '../plan/read.ts';
+import type { JobArguments, JobName, JobResult, PlanSource } from '../job/thread/protocol.ts';
+import { nameOfLogin, type Login, type OrgRole } from '../org/login.ts';
 import { flagHelp, remedyForOrgFlags } from './flags.ts';
+import { RunningJob } from './runningJob.ts';
 import { skipUnwantedLogFile } from './logFile.ts';
+import { explainSetUp, loginOf, routeSfRequests } from './logins.ts';
 import { argument, printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
 import { layOut, type TableSpec } from './table.ts';
@@ -45,8 +41,6 @@ export type Printer = Pick<PlanCommand<unknown>, 'log' | 'warn' | 'showTable'>;
 type OrgFlags = { 'target-org': Org; 'source-org'?: Org; 'api-version'?: string };
 type PlanFlags = { dir: string; plan?: string };
 
-/** Most runs have nothing to clean up, and exit before this. */
-const CLEAN_UP_NOTICE_MS = 200;
 const FAILED = 1;
 const BAD_USAGE = 2;
 /** sf's own flags throw these with the exit code of a failed run, although they are bad usage. */
@@ -58,7 +52,6 @@ const MALFORMED_FLAG_ERRORS = [
   'RetiredApiVersionError',
 ];
 const INTERRUPTED = 130;
-const SQLITE_FULL = 13;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The absolute path of the plan that the flags name. */
@@ -67,31 +60,24 @@ export function planPath({ dir, plan }: PlanFlags): string {
   return plan && existsSync(plan) ? resolve(plan) : resolve(dir, plan ?? 'export.json');
 }
 
-/** A plan is shared between orgs on different releases, so its version gives way to an org's newest. */
-function plannedVersion(org: Org, plan?: Plan): string | undefined {
-  const newest = org.getConnection().getAuthInfoFields().instanceApiVersion;
-  return Number(plan?.apiVersion) > Number(newest) ? newest : plan?.apiVersion;
+/** Where the job finds the plan that the flags name. With `mayBeAbsent`, a folder that has only `.subset/` will do. */
+export function planOf(flags: PlanFlags, { mayBeAbsent = false } = {}): PlanSource {
+  const dir = resolve(flags.dir);
+  const file = planPath(flags);
+  const hasOnlyState = !flags.plan && !existsSync(file) && existsSync(resolve(dir, '.subset'));
+  return mayBeAbsent && hasOnlyState ? { dir } : { dir, file };
 }
 
-function isDiskFull(error: unknown): boolean {
-  if (!(error instanceof Error)) return false;
-  const { code, errcode, cause } = error as NodeJS.ErrnoException & { errcode?: number };
-  return code === 'ENOSPC' || code === 'EDQUOT' || errcode === SQLITE_FULL || isDiskFull(cause);
-}
-
-/** What every command does around its job: the plan, the connection, progress, warnings and safe output. */
+/** What every command does around its job: the logins, progress, warnings and safe output. */
 export abstract class PlanCommand<T> extends SfCommand<T> {
   /** What the org of --target-org is to this command. */
   protected readonly orgRole: OrgRole = 'target';
-  /** False for a command that can do its job from `.subset/` alone. */
-  protected readonly needsPlan: boolean = true;
-  readonly #diagnostics = new Diagnostics();
-  readonly #clients: OrgClient[] = [];
+  /** The job's warnings so far. */
+  protected readonly jobWarnings: string[] = [];
   #aliases?: StateAggregator['aliases'];
   #display: Display = silentDisplay;
   #warningsShown = 0;
-  /** What must be done before Ctrl-C ends the process. */
-  readonly #cleanUps: Array<() => Promise<void>> = [];
+  #job?: RunningJob;
 
   public constructor(...args: ConstructorParameters<typeof SfCommand>) {
     super(...args);
@@ -125,11 +111,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   /** SfCommand calls this on Ctrl-C. Its own version throws from the signal handler, which ends in a stack trace and exit 1. */
   public override exit(code = 0): never {
     this.#display.stop('failed');
-    // A second Ctrl-C finds no clean-up left, and exits at once.
-    const cleanUps = this.#cleanUps.splice(0);
-    if (cleanUps.length === 0) this.#endProcess(code);
-    setTimeout(() => this.logToStderr(messages.getMessage('cleaningUp')), CLEAN_UP_NOTICE_MS);
-    Promise.all(cleanUps.map((cleanUp) => cleanUp())).then(
+    if (!this.#job) this.#endProcess(code);
+    this.#job.interrupt().then(
       () => this.#endProcess(code),
       ({ message, actions = [] }: Error & { actions?: string[] }) => {
         this.logToStderr(printable([message, ...actions].join('\n')));
@@ -140,18 +123,16 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return undefined as never;
   }
 
-  protected get warningsSoFar(): string[] {
-    return this.#diagnostics.warnings;
-  }
-
   /** What the output calls the org: its alias, if it has one. */
   protected nameOf(org: Org): string {
-    return this.#aliasOf(org) ?? new Session(org.getConnection()).name;
+    const login = this.login(org);
+    return login.alias ?? nameOfLogin(login);
   }
 
   /** The org as an argument of a command that the user may copy. A login by bare token has no name to give. */
   protected argumentFor(org: Org): string {
-    const name = this.#aliasOf(org) ?? new Session(org.getConnection()).username;
+    const { alias, username } = this.login(org);
+    const name = alias ?? username;
     return name ? argument(name) : '<org>';
   }
 
@@ -159,58 +140,50 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return Boolean(process.stdin.isTTY && process.stdout.isTTY) && !this.jsonEnabled();
   }
 
-  protected async runJob<R>(
-    flags: OrgFlags & PlanFlags,
-    stages: Stages,
-    job: (context: Context) => Promise<R>,
-  ): Promise<R> {
-    const plan = this.#readPlan(flags);
-    const version = flags['api-version'] ?? plannedVersion(flags['target-org'], plan);
-    return this.runOnOrg({ ...flags, 'api-version': version }, stages, (context) => job({ ...context, plan }));
-  }
-
-  /** For a job that has no plan. */
-  protected async runOnOrg<R>(
-    flags: OrgFlags,
-    stages: Stages,
-    job: (context: Omit<Context, 'plan'>) => Promise<R>,
-  ): Promise<R> {
-    const org = this.connect(flags['target-org'], this.orgRole, flags);
-    this.#showOrgNames(flags);
-    this.#display = await this.#openDisplay(stages);
-    const progress: Progress = {
-      // A check's warnings are shown before the work that follows the check.
-      stage: (name) => {
-        if (this.#diagnostics.warnings.length > this.#warningsShown) this.#pauseProgress();
-        this.#display.stage(name);
+  /** Runs the job on the org of --target-org, and shows its progress under `title`. */
+  protected async runJob<Name extends JobName>(
+    name: Name,
+    { flags, title, plan }: { flags: OrgFlags; title: string; plan?: PlanSource },
+    ...args: JobArguments<Name>
+  ): Promise<JobResult<Name>> {
+    this.#job = new RunningJob({
+      begin: async (stages) => {
+        this.#showOrgNames(flags);
+        this.#display = await this.#openDisplay({ title, stages });
+      },
+      stage: (stage) => {
+        // A check's warnings are shown before the work that follows the check.
+        if (this.jobWarnings.length > this.#warningsShown) this.#pauseProgress();
+        this.#display.stage(stage);
       },
       detail: (text) => this.#display.detail(text),
-    };
+      warn: (text) => this.jobWarnings.push(text),
+      cleaningUp: () => this.logToStderr(messages.getMessage('cleaningUp')),
+    });
     try {
-      const result = await job({
-        org,
-        diagnostics: this.#diagnostics,
-        progress,
-        onInterrupt: (cleanUp) => this.#cleanUps.push(cleanUp),
+      const result = await this.#job.run({
+        name,
+        org: this.login(flags['target-org'], this.orgRole, flags),
+        plan,
+        args,
       });
       this.#display.stop('completed');
-      return result;
+      return result as JobResult<Name>;
     } catch (error) {
       this.#display.stop('failed');
-      throw isDiskFull(error) ? messages.createError('error.diskFull', [(error as Error).message]) : error;
+      throw error;
     } finally {
-      this.#cleanUps.length = 0;
+      this.#job = undefined;
       this.#showWarnings();
-      await Promise.all(this.#clients.splice(0).map((client) => client.close()));
     }
   }
 
-  /** The client is closed when the job ends. */
-  protected connect(org: Org, role: OrgRole, flags: Pick<OrgFlags, 'api-version'>, plan?: Plan): OrgClient {
-    const connection = org.getConnection(flags['api-version'] ?? plannedVersion(org, plan));
-    const client = new OrgClient(connection, role, this.#aliasOf(org));
-    this.#clients.push(client);
-    return client;
+  /** The org as an argument of a job, which gets a client in its place. Of several aliases, it has the one that the user typed. */
+  protected login(org: Org, role: OrgRole = 'target', flags?: Pick<OrgFlags, 'api-version'>): Login {
+    const login = loginOf(org.getConnection(), role, flags?.['api-version']);
+    const aliases = login.username ? this.#aliases!.getAll(login.username) : [];
+    const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
+    return { ...login, alias: aliases.find((alias) => typed.includes(alias)) ?? aliases[0] };
   }
 
   /** Waits for the answer, however long it takes. The warnings so far come first, since they may change it. */
@@ -243,31 +216,15 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return super.catch(explainSetUp(error));
   }
 
-  #readPlan(flags: PlanFlags): Plan {
-    const dir = resolve(flags.dir);
-    const file = planPath(flags);
-    const hasOnlyState = !flags.plan && !existsSync(file) && existsSync(resolve(dir, '.subset'));
-    if (hasOnlyState && !this.needsPlan) return planInMemory({}, dir, this.#diagnostics);
-    return readPlan({ dir, file }, this.#diagnostics, readFieldMappings);
-  }
-
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
   #showOrgNames({ 'source-org': source, 'target-org': target }: OrgFlags): void {
     const show = (key: string, org: Org): void => {
-      const { name } = new Session(org.getConnection());
-      const alias = this.#aliasOf(org);
-      this.logToStderr(printable(messages.getMessage(key, [alias ? `${alias} (${name})` : name])));
+      const login = this.login(org);
+      const name = login.alias ? `${login.alias} (${nameOfLogin(login)})` : nameOfLogin(login);
+      this.logToStderr(printable(messages.getMessage(key, [name])));
     };
     if (source) show('sourceOrg', source);
     show(source ? 'targetOrg' : 'org', target);
-  }
-
-  /** Of several aliases, the one that the user typed. */
-  #aliasOf(org: Org): string | undefined {
-    const { username } = new Session(org.getConnection());
-    const aliases = username ? this.#aliases!.getAll(username) : [];
-    const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
-    return aliases.find((alias) => typed.includes(alias)) ?? aliases[0];
   }
 
   #endProcess(code: number): never {
@@ -281,9 +238,8 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
   }
 
   #showWarnings(): void {
-    const { warnings } = this.#diagnostics;
-    for (const warning of warnings.slice(this.#warningsShown)) this.warn(warning);
-    this.#warningsShown = warnings.length;
+    for (const warning of this.jobWarnings.slice(this.#warningsShown)) this.warn(warning);
+    this.#warningsShown = this.jobWarnings.length;
   }
 
   async #openDisplay(stages: Stages): Promise<Display> {

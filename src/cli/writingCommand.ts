@@ -41,7 +41,9 @@ export abstract class WritingCommand<T> extends PlanCommand<T> {
     if (!noPrompt) await this.#requireYes(summary, messages);
   }
 
-  protected importOptions(flags: Omit<Interfaces.InferredFlags<typeof importingFlags>, 'plan'>): ImportOptions {
+  protected importOptions(
+    flags: Omit<Interfaces.InferredFlags<typeof importingFlags>, 'plan'>,
+  ): Omit<ImportOptions, 'source' | 'sourceFolder'> {
     return {
       dryRun: flags['dry-run'],
       strict: flags.strict,

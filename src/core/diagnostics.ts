@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from './messages.ts';
 
 const messages = bundle('diagnostics');
@@ -8,7 +8,13 @@ export class Diagnostics {
   readonly #warnings = new Set<string>();
   readonly #errors = new Map<string, SfError>();
   readonly #losses = new Set<string>();
+  readonly #onWarning: (text: string) => void;
   #isMuted = false;
+
+  /** `onWarning` hears of each warning once. */
+  constructor(onWarning: (text: string) => void = () => {}) {
+    this.#onWarning = onWarning;
+  }
 
   get warnings(): string[] {
     return [...this.#warnings];
@@ -33,6 +39,7 @@ export class Diagnostics {
 
   /** A warning about the run and not about its result, which `--strict` lets pass. */
   info(text: string): void {
+    if (!this.#warnings.has(text)) this.#onWarning(text);
     this.#warnings.add(text);
   }
 

@@ -1,5 +1,5 @@
 import { format } from 'node:util';
-import { Messages } from '@salesforce/core';
+import { Messages } from '@salesforce/core/messages';
 import { count } from './format.ts';
 
 Messages.importMessagesDirectoryFromMetaUrl(import.meta.url);

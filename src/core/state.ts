@@ -15,7 +15,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import type { z } from 'zod';
 import { writeFileAtomically } from './atomicFile.ts';
 import { Database } from './database.ts';

@@ -1,6 +1,6 @@
 /** What an export notes of its files, and what it makes of the files that an earlier export left. */
 import { existsSync } from 'node:fs';
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
 import type { Draft, ExportNote } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';

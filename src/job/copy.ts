@@ -1,4 +1,4 @@
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
 import { planCopy, type CopyRequest } from '../init/copyPlan.ts';
 import type { CopiedRecord } from '../load/results/copiedRecords.ts';

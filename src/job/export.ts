@@ -1,7 +1,7 @@
 import { join, relative } from 'node:path';
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
-import type { State } from '../core/state.ts';
+import { State } from '../core/state.ts';
 import { draftExportDay } from '../csv/exportDay.ts';
 import { publish, recoverInterruptedExport } from '../csv/publish.ts';
 import { changedRows, type ExportChanges } from '../export/changedRows.ts';
@@ -24,7 +24,7 @@ import type { CsvSource } from '../source/csvSource.ts';
 import type { RecordSource } from '../source/recordSource.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import { prepareExportTransform } from '../transform/transforms.ts';
-import { withRecordSource } from './recordSource.ts';
+import { refuseExportOverSource, withRecordSource } from './recordSource.ts';
 
 const messages = bundle('subset.export');
 
@@ -57,6 +57,13 @@ export const EXPORT_STAGES = [
 
 /** After a refusal that is no interruption, the user may change the org's data, and the next run must see that. */
 const mayResumeAfter = (error: unknown): boolean => !(error instanceof SfError) || isInterruption(error);
+
+/** What `sf subset export` runs. An import from an org or a folder calls `exportSubset` with the state that it holds. */
+export async function exportToFolder(context: Context, options: ExportOptions): Promise<ExportResult> {
+  refuseExportOverSource(context.plan, options.sourceFolders);
+  const state = new State(context.plan.dir);
+  return exportSubset(context, state, options).finally(state.close);
+}
 
 /** Reads every set into the workspace, writes its files there, and only then puts them all in place. */
 export function exportSubset(

@@ -1,4 +1,4 @@
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import type { ChangeReport } from '../load/changes/reportChanges.ts';
 import type { Deletion } from '../load/delete/deletion.ts';

@@ -5,9 +5,7 @@ import { judgedByStructure } from '../schema/structure.ts';
 import { SLOTS, type Batcher } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { ignoreRefusal, isHidden } from './faults.ts';
-
-/** Records are read from a source org, and written to a target org. */
-export type OrgRole = 'source' | 'target';
+import type { OrgRole } from './login.ts';
 
 /** An org's describes, each fetched once. Those asked for together travel in one request. */
 export class Catalog {

@@ -1,15 +1,15 @@
-import type { Connection } from '@salesforce/core';
 import { Batcher } from './batcher.ts';
 import { BulkQuery } from './bulk/query.ts';
-import { Catalog, type OrgRole } from './catalog.ts';
+import { Catalog } from './catalog.ts';
 import { ignoreRefusal } from './faults.ts';
 import { Http } from './http.ts';
 import { identify, type OrgIdentity } from './identity.ts';
+import type { Login } from './login.ts';
 import { Reader } from './reader.ts';
 import { RestQuery } from './restQuery.ts';
 import { apiVersionOf } from './session.ts';
 
-export type { OrgIdentity, OrgRole };
+export type { OrgIdentity };
 export type OrgLimits = Partial<Record<string, { Max: number; Remaining: number }>>;
 
 /** One org, as the rest of the product sees it. */
@@ -24,21 +24,20 @@ export class OrgClient {
   readonly read: Reader;
   /** What the user calls the org, and messages too: its alias, or else the username. */
   readonly name: string;
-  readonly #connection: Connection;
-  readonly #role: OrgRole;
+  readonly #login: Login;
   #identity?: Promise<OrgIdentity>;
   #limits?: Promise<OrgLimits>;
 
-  constructor(connection: Connection, role: OrgRole = 'target', alias?: string) {
-    this.#connection = connection;
-    this.#role = role;
-    this.apiVersion = apiVersionOf(connection);
+  /** `versionInPlan` is the plan's `apiVersion`. */
+  constructor(login: Login, versionInPlan?: string) {
+    this.#login = login;
+    this.apiVersion = apiVersionOf(login, versionInPlan);
     this.root = `/services/data/v${this.apiVersion}`;
-    this.http = new Http(connection);
+    this.http = new Http(login, this.apiVersion);
     this.username = this.http.session.name;
-    this.name = alias ?? this.username;
+    this.name = login.alias ?? this.username;
     const batcher = new Batcher(this.http, this.root);
-    this.catalog = new Catalog(batcher, this.root, role);
+    this.catalog = new Catalog(batcher, this.root, login.role);
     this.read = new Reader(
       new RestQuery(batcher, this.root),
       new BulkQuery(this.http, this.catalog, this.apiVersion),
@@ -68,7 +67,7 @@ export class OrgClient {
 
   /** Another client of the same org, for cleaning up after this one has been closed. */
   reopen(): OrgClient {
-    return new OrgClient(this.#connection, this.#role, this.name);
+    return new OrgClient(this.#login, this.apiVersion);
   }
 
   close(): Promise<void> {

@@ -1,4 +1,4 @@
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
 
 const messages = bundle('org');

@@ -1,4 +1,4 @@
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { OrgUnavailableError, RequestFailedError, TOKEN_REFUSED } from './errors.ts';
 
 /** What a failed request means for the next try. */

@@ -1,7 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Connection } from '@salesforce/core';
 import { request as undiciRequest, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 import { BodyReader, fromJsonOrXml, type Body } from './body.ts';
@@ -16,9 +15,10 @@ import {
   type Fault,
 } from './faults.ts';
 import { ConcurrencyLimiter } from './concurrencyLimiter.ts';
+import type { Login } from './login.ts';
 import { newAgent, USER_AGENT } from './network.ts';
 import { retryDelay } from './retryTiming.ts';
-import { apiVersionOf, Session } from './session.ts';
+import { Session } from './session.ts';
 
 const messages = bundle('org');
 
@@ -66,9 +66,9 @@ export class Http {
   #fatal?: Error;
   #newestVersion?: Promise<number>;
 
-  constructor(connection: Connection) {
-    this.session = new Session(connection);
-    this.#apiVersion = apiVersionOf(connection);
+  constructor(login: Login, apiVersion: string) {
+    this.session = new Session(login);
+    this.#apiVersion = apiVersion;
     setMaxListeners(0, this.#closing.signal);
   }
 

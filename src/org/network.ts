@@ -1,6 +1,5 @@
 // How requests leave this machine: the proxy, the version of HTTP and the time limits.
 import { createRequire } from 'node:module';
-import { setDefaults, setDispatcher } from '@jsforce/jsforce-node/lib/request.js';
 import { EnvHttpProxyAgent, type Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 
@@ -31,27 +30,3 @@ function proxyAddress(lowerCase: string): string | undefined {
   // The address may hold a password, so the error does not repeat it.
   throw messages.createError('error.proxyAddress', [variable], [variable]);
 }
-
-/**
- * sf makes a few requests of its own, to set up a connection and to renew its token. Its library, jsforce, crashes the
- * process when a response is cut short, and ignores NO_PROXY. This gives jsforce an agent that has neither fault.
- */
-export function routeSfRequests(): void {
-  setDefaults({ followRedirect: true });
-  setDispatcher(newAgent().compose(wholeResponsesOnly));
-}
-
-/** Holds a response back until all of it has arrived, so that a cut one fails like a request with no response. */
-const wholeResponsesOnly: Dispatcher.DispatcherComposeInterceptor = (dispatch) => (options, handler) => {
-  const heldEvents: Array<() => void> = [];
-  return dispatch(options, {
-    onRequestStart: (...event) => handler.onRequestStart?.(...event),
-    onResponseStart: (...event) => heldEvents.push(() => handler.onResponseStart?.(...event)),
-    onResponseData: (...event) => heldEvents.push(() => handler.onResponseData?.(...event)),
-    onResponseEnd: (...event) => {
-      for (const replay of heldEvents) replay();
-      handler.onResponseEnd?.(...event);
-    },
-    onResponseError: (...event) => handler.onResponseError?.(...event),
-  });
-};

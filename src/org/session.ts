@@ -1,38 +1,32 @@
-import { matchesJwtAccessToken, matchesOpaqueAccessToken, type Connection, type SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
 import { failureOf, unavailable } from './errors.ts';
-import { faultOf, networkCode } from './faults.ts';
+import { faultOf } from './faults.ts';
+import { nameOfLogin, type Login } from './login.ts';
 
 const messages = bundle('org');
 
 /** The OAuth errors that say nothing about the login. A response with no OAuth error gives an empty name. */
 const ENDPOINT_DOWN = /^(|ERROR_HTTP_5\d\d|server_error|temporarily_unavailable|unknown_error)$/;
-/** API versions. */
-const LIBRARY_DEFAULT = '50.0';
-const EVERY_ORG_HAS = '62.0';
-const OLDEST_USABLE = '47.0';
+const OLDEST_USABLE_VERSION = '47.0';
 
 /** sf's login to one org: its token, which no text may repeat, and the renewal of it. */
 export class Session {
   readonly origin: string;
-  /** Unset when sf was given the token itself in place of a username. */
   readonly username?: string;
   /** What messages call the login. */
   readonly name: string;
-  readonly #connection: Connection;
-  readonly #secrets = new Set<string>();
+  readonly #login: Login;
+  readonly #secrets: Set<string>;
   #renewal?: Promise<void>;
   #state: 'valid' | 'expired' | 'renewing' | 'loginFailed' = 'valid';
 
-  constructor(connection: Connection) {
-    const username = connection.getUsername() ?? '';
-    this.#connection = connection;
-    this.origin = new URL(connection.instanceUrl).origin;
-    const isToken = username === connection.accessToken || matchesOpaqueAccessToken(username);
-    if (!isToken && !matchesJwtAccessToken(username)) this.username = username;
-    this.name = this.username ?? this.origin;
-    const { refreshToken, clientSecret } = connection.getAuthInfo().getFields(true);
-    for (const secret of [refreshToken, clientSecret]) if (secret) this.#secrets.add(secret);
+  constructor(login: Login) {
+    this.#login = login;
+    this.origin = new URL(login.instanceUrl).origin;
+    this.username = login.username;
+    this.name = nameOfLogin(login);
+    this.#secrets = new Set(login.secrets.filter(Boolean));
   }
 
   async token(): Promise<string> {
@@ -49,14 +43,14 @@ export class Session {
       );
     }
     await this.#renewal;
-    const token = this.#connection.accessToken ?? '';
+    const token = this.#login.accessToken;
     if (token) this.#secrets.add(token);
     return token;
   }
 
   /** Requests that were refused together share one renewal, which the next `token()` makes. */
   expire(token: string | undefined): void {
-    if (this.#state === 'valid' && token === (this.#connection.accessToken ?? '')) this.#state = 'expired';
+    if (this.#state === 'valid' && token === this.#login.accessToken) this.#state = 'expired';
   }
 
   /** Takes every token out of a text that users may see. */
@@ -68,17 +62,10 @@ export class Session {
     return unavailable('error.loginFailed', [this.name, this.redact(detail)], [this.origin]);
   }
 
-  /** Calls sf's own refresh directly: `Connection.refreshAuth` would loop for as long as the org responds with 401. */
   async #renew(): Promise<void> {
-    const { refreshFn } = this.#connection.getAuthInfo().getConnectionOptions();
-    if (!refreshFn) throw unavailable('error.sessionExpired', [this.name]);
-    this.#connection.accessToken = await new Promise<string | undefined>((resolve, reject) => {
-      void refreshFn(this.#connection, (error, token) => {
-        if (error) reject(this.#renewalFailure(error));
-        else resolve(token);
-        return Promise.resolve();
-      });
-    });
+    const login = this.#login;
+    if (!login.renew) throw unavailable('error.sessionExpired', [this.name]);
+    login.accessToken = await login.renew().catch((error: Error) => Promise.reject(this.#renewalFailure(error)));
   }
 
   /** A token endpoint that is down or out of reach is worth another try, and says nothing about the login. */
@@ -91,28 +78,14 @@ export class Session {
   }
 }
 
-/** The version that was asked for, unless it is older than composite requests, collections and Bulk 2.0 queries. */
-export const apiVersionOf = (connection: Connection): string => atLeast(OLDEST_USABLE, askedVersion(connection));
+/**
+ * The version that was asked for, unless it is older than composite requests, collections and Bulk 2.0 queries. A plan
+ * is shared between orgs on different releases, so its version gives way to an org's newest.
+ */
+export function apiVersionOf({ apiVersions: { given, configured, newest } }: Login, inPlan?: string): string {
+  const planned = Number(inPlan) > Number(newest) ? newest : inPlan;
+  return atLeast(OLDEST_USABLE_VERSION, given ?? planned ?? configured);
+}
 
 export const atLeast = (oldest: string, version: string): string =>
   Number(version) < Number(oldest) ? oldest : version;
-
-/** When sf fails to learn the org's newest version, it silently takes one so old that describes would lack fields. */
-function askedVersion(connection: Connection): string {
-  const setUp = connection as unknown as {
-    maxApiVersion?: string;
-    options: { connectionOptions?: { version?: string } };
-  };
-  const version = connection.getApiVersion();
-  if (version !== LIBRARY_DEFAULT || setUp.maxApiVersion || setUp.options.connectionOptions?.version) return version;
-  return connection.getAuthInfoFields().instanceApiVersion ?? EVERY_ORG_HAS;
-}
-
-/** sf looks the org's host up while it parses flags. This gives a failure there the name that it would have later. */
-export function explainSetUp<E extends Error>(error: E): E | SfError {
-  if (error.name !== 'DomainNotFoundError') return error;
-  return messages.createError('error.noConnection', [
-    messages.getMessage('itsAddress'),
-    networkCode(error) || error.name,
-  ]);
-}

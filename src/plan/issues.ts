@@ -1,5 +1,5 @@
 /** Turns what zod finds wrong with a plan into errors for the user. */
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import type { z } from 'zod';
 import { bundle } from '../core/messages.ts';
 import type { Refusal } from './schema/values.ts';

@@ -1,6 +1,6 @@
 /** Opens an object's CSV file for import, and runs its rows through the transforms. */
 import { setImmediate } from 'node:timers/promises';
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { fullId } from '../core/ids.ts';
 import type { ExportNote } from '../csv/publish.ts';

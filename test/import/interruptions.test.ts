@@ -1,6 +1,5 @@
 import { expect } from 'chai';
-import { Database } from '../../src/core/database.ts';
-import { afterwards, startOrg, subset, workspace } from '../support/index.ts';
+import { startOrg, subset, workspace, subsetOnFullDisk } from '../support/index.ts';
 import { countsOf, entry, importInto, lines, linksOf, refused, succeeded, valuesOf, wipe } from './imports.ts';
 
 const accounts = entry('SELECT Name FROM Account');
@@ -66,36 +65,20 @@ describe('a job that stopped', () => {
 });
 
 describe('a disk that fills up', () => {
-  /** Fails each write to the journal from the `at`-th on, as SQLite does on a full disk. */
-  function fillDisk(at) {
-    const originals = { run: Database.prototype.run, get: Database.prototype.get };
-    const disk = { full: false, free: () => Object.assign(Database.prototype, originals) };
-    let writes = 0;
-    for (const [name, original] of Object.entries(originals)) {
-      Database.prototype[name] = function (sql, ...values) {
-        const isJournalWrite = /^(INSERT|UPDATE|DELETE)/.test(sql) && this.sqlite.location()?.includes('target-');
-        if (isJournalWrite && (disk.full ||= ++writes >= at))
-          throw Object.assign(new Error('database or disk is full'), { errcode: 13 });
-        return original.call(this, sql, ...values);
-      };
-    }
-    afterwards(disk.free);
-    return disk;
-  }
-
   it('at any write stops the job, which the same command then finishes', async () => {
     const target = await startOrg();
+    let stops = 0;
     for (let at = 1, full = true; full; at += 3) {
       const folder = workspace({ objectSets: [[wipe('Account')], [accounts, contacts]] }, files);
-      const disk = fillDisk(at);
-      const outcome = await importInto(target, folder, '--no-prompt');
-      disk.free();
-      if ((full = disk.full)) {
+      const outcome = await subsetOnFullDisk(at, 'import', '-o', target.username, '-d', folder.dir, '--no-prompt');
+      if ((full = outcome.status !== 0)) {
+        stops++;
         refused(outcome, 'DiskFullError');
         succeeded(await importInto(target, folder, '--no-prompt'));
       }
       expect([target.count('Account'), linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([2, ['a>A', 'b>B']]);
     }
+    expect(stops).to.be.above(5);
   });
 });
 

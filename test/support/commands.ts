@@ -67,3 +67,9 @@ export function spawnProgram(program: string, args: string[], { env = {}, stdin 
 /** Runs a command from the sources in a child process. */
 export const spawnSubset = (command: string, args: string[] = [], options = {}) =>
   spawnProgram(process.execPath, [join(import.meta.dirname, 'runCommand.ts'), command, ...args], options);
+
+/** Runs a command with --json on a disk that fills up. `fullDisk.ts` explains `fillsUp`. */
+export async function subsetOnFullDisk(fillsUp: 'at once' | number, command: string, ...args: string[]) {
+  const env = { NODE_OPTIONS: `--import ${import.meta.resolve('./fullDisk.ts')}`, SUBSET_TEST_DISK_FILLS: fillsUp };
+  return outcome(JSON.parse((await spawnSubset(command, [...args, '--json'], { env }).done).stdout));
+}

@@ -13,6 +13,9 @@ import { markup, type Markup } from './markup.ts';
 
 const messages = bundle('importPage');
 
+/** What an import must note for its page. */
+export type PageOptions = Pick<ImportOptions, 'listChanges' | 'listExamples' | 'onStop'>;
+
 type ImportRun = {
   org: string;
   startedAt: Date;
@@ -32,7 +35,7 @@ const heading = (key: string): Markup => markup`<h2>${messages.getMessage(`headi
 export async function withImportPage(
   file: string,
   { org, warnings }: { org: string; warnings: () => string[] },
-  start: (options: Partial<ImportOptions>) => Promise<ImportResult>,
+  start: (options: PageOptions) => Promise<ImportResult>,
 ): Promise<ImportResult> {
   const startedAt = new Date();
   const write = (run: Pick<ImportRun, 'state' | 'result' | 'error'>): Promise<void> =>

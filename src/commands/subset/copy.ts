@@ -4,7 +4,7 @@ import { showCopy } from '../../cli/terminal/import.ts';
 import { importingFlags, WritingCommand } from '../../cli/writingCommand.ts';
 import { bundle } from '../../core/messages.ts';
 import { assertFolder } from '../../core/state.ts';
-import { COPY_STAGES, copyRecords, type CopyResult } from '../../job/copy.ts';
+import type { CopyResult } from '../../job/copy.ts';
 
 const messages = bundle('subset.copy');
 const help = flagHelp(messages);
@@ -30,13 +30,10 @@ export default class Copy extends WritingCommand<CopyResult> {
   public async run(): Promise<CopyResult> {
     const { flags } = await this.parse(Copy);
     assertFolder(flags.dir);
-    const request = { ...flags, records: flags.record, with: splitNames(flags.with), accept: splitNames(flags.accept) };
-    const result = await this.runOnOrg(flags, { title: messages.getMessage('title'), stages: COPY_STAGES }, (context) =>
-      copyRecords(context, request, {
-        ...this.importOptions(flags),
-        source: this.connect(flags['source-org'], 'source', flags),
-      }),
-    );
+    const { record: records, mask, dir } = flags;
+    const request = { records, with: splitNames(flags.with), mask, accept: splitNames(flags.accept), dir };
+    const options = { ...this.importOptions(flags), source: this.login(flags['source-org'], 'source', flags) };
+    const result = await this.runJob('copy', { flags, title: messages.getMessage('title') }, request, options);
     showCopy(this, result);
     if (result.failures.length > 0) process.exitCode = JOB_EXIT_CODES.someFailed;
     return result;

@@ -1,10 +1,10 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { flagHelp, htmlFlag, NO_DEFAULT_ORG, selectionFlags, selectionOptions } from '../../cli/flags.ts';
-import { PlanCommand, readingFlags } from '../../cli/planCommand.ts';
+import { PlanCommand, readingFlags, planOf } from '../../cli/planCommand.ts';
 import { writeReport } from '../../cli/report/file.ts';
 import { showEstimate } from '../../cli/terminal/selection.ts';
 import { bundle } from '../../core/messages.ts';
-import { ESTIMATE_STAGES, estimateSubset, type EstimateResult } from '../../job/estimate.ts';
+import type { EstimateResult } from '../../job/estimate.ts';
 
 const messages = bundle('subset.estimate');
 const help = flagHelp(messages);
@@ -26,14 +26,12 @@ export default class Estimate extends PlanCommand<EstimateResult> {
 
   public async run(): Promise<EstimateResult> {
     const { flags } = await this.parse(Estimate);
-    const stages = { title: messages.getMessage('title'), stages: ESTIMATE_STAGES };
-    const result = await this.runJob(flags, stages, (context) =>
-      estimateSubset(context, {
-        ...selectionOptions(flags),
-        why: flags.why,
-        against: flags.against && this.connect(flags.against, 'target', flags, context.plan),
-      }),
-    );
+    const job = { flags, title: messages.getMessage('title'), plan: planOf(flags) };
+    const result = await this.runJob('estimate', job, {
+      ...selectionOptions(flags),
+      why: flags.why,
+      against: flags.against && this.login(flags.against, 'target', flags),
+    });
     // People know the org by its alias. The JSON result keeps the username.
     const against = result.against && flags.against && { ...result.against, org: this.nameOf(flags.against) };
     const shown = { ...result, against };

@@ -9,13 +9,13 @@ import {
   sourceFolderFlag,
   varFlag,
 } from '../../cli/flags.ts';
-import { withImportPage } from '../../cli/report/importPage.ts';
+import { withImportPage, type PageOptions } from '../../cli/report/importPage.ts';
 import { showImport } from '../../cli/terminal/import.ts';
 import { importingFlags, WritingCommand } from '../../cli/writingCommand.ts';
+import { planOf } from '../../cli/planCommand.ts';
 import { bundle } from '../../core/messages.ts';
 import { makeReportsFolder } from '../../csv/reportsFolder.ts';
-import { IMPORT_STAGES, importSubset, type ImportOptions, type ImportResult } from '../../job/import.ts';
-import { withVariables } from '../../plan/variables.ts';
+import type { ImportResult } from '../../job/import.ts';
 
 const messages = bundle('subset.import');
 const help = flagHelp(messages);
@@ -38,21 +38,20 @@ export default class Import extends WritingCommand<ImportResult> {
   public async run(): Promise<ImportResult> {
     const { flags } = await this.parse(Import);
     const { html, 'source-org': source, 'source-folder': folders, 'target-org': target } = flags;
-    const start = (forPage?: Partial<ImportOptions>): Promise<ImportResult> =>
-      this.runJob(flags, { title: messages.getMessage('title'), stages: IMPORT_STAGES }, (context) => {
-        const plan = withVariables(context.plan, flags.var ?? [], context.diagnostics);
-        const options = {
-          ...this.importOptions(flags),
-          ...forPage,
-          source: source && this.connect(source, 'source', flags, plan),
-          sourceFolder: folders && { org: this.connect(target, 'source', flags, plan), folders },
-          deleteSource: flags['delete-source'],
-        };
-        return importSubset({ ...context, plan }, options);
-      });
+    const start = (forPage?: PageOptions): Promise<ImportResult> => {
+      const plan = { ...planOf(flags), variables: flags.var ?? [] };
+      const options = {
+        ...this.importOptions(flags),
+        ...forPage,
+        source: source && this.login(source, 'source', flags),
+        sourceFolder: folders && { org: this.login(target, 'source', flags), folders },
+        deleteSource: flags['delete-source'],
+      };
+      return this.runJob('import', { flags, title: messages.getMessage('title'), plan }, options);
+    };
     // That folder gets a .gitignore, since the page shows values of records.
     if (html && dirname(html) === resolve(flags.dir, 'reports')) makeReportsFolder(resolve(flags.dir));
-    const run = { org: this.nameOf(target), warnings: () => this.warningsSoFar };
+    const run = { org: this.nameOf(target), warnings: () => this.jobWarnings };
     const result = await (html ? withImportPage(html, run, start) : start());
     showImport(this, result);
     if (html) this.log(messages.getMessage('pageWritten', [html]));

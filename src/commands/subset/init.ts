@@ -4,7 +4,7 @@ import { flagHelp, splitNames } from '../../cli/flags.ts';
 import { PlanCommand, planPath, readingFlags } from '../../cli/planCommand.ts';
 import { showInit } from '../../cli/terminal/init.ts';
 import { bundle } from '../../core/messages.ts';
-import { INIT_STAGES, initPlan, type InitResult } from '../../job/init.ts';
+import type { InitResult } from '../../job/init.ts';
 
 const messages = bundle('subset.init');
 const help = flagHelp(messages);
@@ -40,7 +40,10 @@ export default class Init extends PlanCommand<InitResult> {
       if (!agreed) throw messages.createError('error.planExists', [path]);
     }
     const request = {
-      ...flags,
+      from: flags.from,
+      limit: flags.limit,
+      refresh: flags.refresh,
+      mask: flags.mask,
       where: flags.where?.trim() || undefined,
       cover: splitNames(flags.cover),
       shiftDates: flags['shift-dates'],
@@ -49,8 +52,7 @@ export default class Init extends PlanCommand<InitResult> {
       without: splitNames(flags.without),
       whole: splitNames(flags.whole),
     };
-    const stages = { title: messages.getMessage('title'), stages: INIT_STAGES };
-    const result = await this.runOnOrg(flags, stages, (context) => initPlan(context, request, path));
+    const result = await this.runJob('init', { flags, title: messages.getMessage('title') }, request, path);
     showInit(this, result, { ...flags, org: this.argumentFor(flags['target-org']) });
     return result;
   }

@@ -2,7 +2,7 @@ import { Flags } from '@salesforce/sf-plugins-core';
 import { exitCodeHelp, flagHelp } from '../../cli/flags.ts';
 import { orgFlags, PlanCommand } from '../../cli/planCommand.ts';
 import { bundle } from '../../core/messages.ts';
-import { RESTORE_STAGES, restoreAutomation, type RestoreResult } from '../../job/restore.ts';
+import type { RestoreResult } from '../../job/restore.ts';
 
 const messages = bundle('subset.restore');
 const help = flagHelp(messages);
@@ -21,8 +21,7 @@ export default class Restore extends PlanCommand<RestoreResult> {
 
   public async run(): Promise<RestoreResult> {
     const { flags } = await this.parse(Restore);
-    const stages = { title: messages.getMessage('title'), stages: RESTORE_STAGES };
-    const result = await this.runOnOrg(flags, stages, (context) => restoreAutomation(context, flags.dir));
+    const result = await this.runJob('restore', { flags, title: messages.getMessage('title') }, flags.dir);
     const { restored } = result;
     this.showTable({ data: restored });
     this.log(restored.length > 0 ? messages.getMessage('done', [restored.length]) : messages.getMessage('nothing'));

@@ -3,7 +3,7 @@ import { exitCodeHelp, flagHelp } from '../../cli/flags.ts';
 import { orgFlags, PlanCommand } from '../../cli/planCommand.ts';
 import { showResults } from '../../cli/terminal/results.ts';
 import { bundle } from '../../core/messages.ts';
-import { readResults, RESULTS_STAGES, type ResultsResult } from '../../job/results.ts';
+import type { ResultsResult } from '../../job/results.ts';
 
 const messages = bundle('subset.results');
 const help = flagHelp(messages);
@@ -36,8 +36,8 @@ export default class Results extends PlanCommand<ResultsResult> {
       outputFile: flags['output-file'],
       lineEnding: flags['line-ending'],
     };
-    const stages = { title: messages.getMessage('title', [request.jobId]), stages: RESULTS_STAGES };
-    const result = await this.runOnOrg(flags, stages, (context) => readResults(context, request));
+    const title = messages.getMessage('title', [request.jobId]);
+    const result = await this.runJob('results', { flags, title }, request);
     showResults(this, result, request, this.argumentFor(flags['target-org']));
     process.exitCode = EXIT_CODES[result.state];
     return result;

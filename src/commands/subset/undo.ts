@@ -2,8 +2,9 @@ import { Flags } from '@salesforce/sf-plugins-core';
 import { exitCodeHelp, flagHelp, JOB_EXIT_CODES } from '../../cli/flags.ts';
 import { showUndo, showUndoPreview, undoSummary } from '../../cli/terminal/undo.ts';
 import { WritingCommand, writingFlags } from '../../cli/writingCommand.ts';
+import { planOf } from '../../cli/planCommand.ts';
 import { bundle } from '../../core/messages.ts';
-import { UNDO_STAGES, undoImport, type DescribedRecord, type UndoResult } from '../../job/undo.ts';
+import type { DescribedRecord, UndoResult } from '../../job/undo.ts';
 
 const messages = bundle('subset.undo');
 const help = flagHelp(messages);
@@ -20,23 +21,21 @@ export default class Undo extends WritingCommand<UndoResult> {
     'ignore-children': Flags.string({ ...help('ignore-children'), multiple: true }),
   };
 
-  /** A copy leaves no plan. */
-  protected override readonly needsPlan = false;
-
   public async run(): Promise<UndoResult> {
     const { flags } = await this.parse(Undo);
     const kept: DescribedRecord[] = [];
-    const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: UNDO_STAGES }, (context) =>
-      undoImport(context, {
-        pauseAutomation: flags['pause-automation'],
-        allowedOrgs: flags['allow-org'] ?? [],
-        force: flags.force,
-        ignoredChildren: flags['ignore-children'] ?? [],
-        confirm: (preview) =>
-          this.agree(flags['no-prompt'], undoSummary(preview, context.org.name), () => showUndoPreview(this, preview)),
-        onKept: this.jsonEnabled() ? undefined : (records) => kept.push(...records),
-      }),
-    );
+    // A copy leaves no plan.
+    const job = { flags, title: messages.getMessage('title'), plan: planOf(flags, { mayBeAbsent: true }) };
+    const org = this.nameOf(flags['target-org']);
+    const result = await this.runJob('undo', job, {
+      pauseAutomation: flags['pause-automation'],
+      allowedOrgs: flags['allow-org'] ?? [],
+      force: flags.force,
+      ignoredChildren: flags['ignore-children'] ?? [],
+      confirm: (preview) =>
+        this.agree(flags['no-prompt'], undoSummary(preview, org), () => showUndoPreview(this, preview)),
+      onKept: this.jsonEnabled() ? undefined : (records) => kept.push(...records),
+    });
     showUndo(this, result, kept);
     if (result.failures.length > 0) process.exitCode = JOB_EXIT_CODES.someFailed;
     return result;

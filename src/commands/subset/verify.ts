@@ -1,10 +1,9 @@
 import { Flags } from '@salesforce/sf-plugins-core';
 import { exitCodeHelp, flagHelp, NO_DEFAULT_ORG, sourceFolderFlag, varFlag } from '../../cli/flags.ts';
-import { PlanCommand, planFlags } from '../../cli/planCommand.ts';
+import { PlanCommand, planFlags, planOf } from '../../cli/planCommand.ts';
 import { showVerify } from '../../cli/terminal/verify.ts';
 import { bundle } from '../../core/messages.ts';
-import { VERIFY_STAGES, verifySubset, type VerifyResult } from '../../job/verify.ts';
-import { withVariables } from '../../plan/variables.ts';
+import type { VerifyResult } from '../../job/verify.ts';
 
 const messages = bundle('subset.verify');
 const help = flagHelp(messages);
@@ -26,12 +25,9 @@ export default class Verify extends PlanCommand<VerifyResult> {
     const { flags } = await this.parse(Verify);
     const folders = flags['source-folder'];
     const sourceOrg = folders ? flags['target-org'] : flags['source-org'];
-    const result = await this.runJob(flags, { title: messages.getMessage('title'), stages: VERIFY_STAGES }, (context) =>
-      verifySubset(
-        { ...context, plan: withVariables(context.plan, flags.var ?? [], context.diagnostics) },
-        sourceOrg && { org: this.connect(sourceOrg, 'source', flags, context.plan), folders },
-      ),
-    );
+    const plan = { ...planOf(flags), variables: flags.var ?? [] };
+    const source = sourceOrg && { org: this.login(sourceOrg, 'source', flags), folders };
+    const result = await this.runJob('verify', { flags, title: messages.getMessage('title'), plan }, source);
     showVerify(this, result, flags['source-org'] ? 'sourceOrg' : 'files');
     if (result.total > 0) process.exitCode = 1;
     return result;

@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
 import type { OrgIdentity } from '../../org/client.ts';

@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';

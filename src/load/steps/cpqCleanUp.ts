@@ -2,7 +2,7 @@
  * Deletes the duplicates that CPQ's triggers created during an import. The import only infers whose they are, so they
  * are counted and confirmed like any other delete, and one that someone has worked on stays.
  */
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../core/messages.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { findClearedLookups } from '../delete/children.ts';

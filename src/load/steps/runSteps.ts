@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../core/messages.ts';
 import { isWritten } from '../model/table.ts';
 import { writeFailedRows } from '../results/failedRowsFile.ts';

@@ -1,7 +1,7 @@
 // A temporary change is written to the journal before it is made, and is taken back however the work ends: on success,
 // on failure, on Ctrl-C, and after a kill by the next import or undo.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SfError } from '@salesforce/core';
+import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../core/messages.ts';
 import type { OrgClient } from '../../org/client.ts';
 import { LONGEST_CALL_MS, quietTime } from '../../org/retryTiming.ts';

@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../core/messages.ts';
 
 const messages = bundle('privacyScan');

@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../core/messages.ts';
 import { fieldOf, namesOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { nearestList } from '../../source/nearestField.ts';

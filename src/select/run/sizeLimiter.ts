@@ -1,4 +1,4 @@
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../core/messages.ts';
 import type { Progress } from '../../org/context.ts';
 import type { RecordTotals } from '../cache/recordStore.ts';

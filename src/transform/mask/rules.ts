@@ -1,6 +1,6 @@
 /** Turns an entry's `mockFields` into a mask for each field, checked against the org. */
 import { hash } from 'node:crypto';
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { fieldOf, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { nearestNames } from '../../schema/nearest.ts';

@@ -1,5 +1,5 @@
 /** Makes the masked value for a real one. A change here changes what users have stored under their secret. */
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { fieldOf, type FieldDescribe } from '../../schema/describe.ts';
 import { bundle } from '../../core/messages.ts';
 import { plainNumber } from '../../core/numbers.ts';

@@ -1,5 +1,5 @@
 // The errors that ask the user to look at records which may or may not be the import's.
-import type { SfError } from '@salesforce/core';
+import type { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../../../core/messages.ts';
 import type { SentRow } from '../../store/journal/pendingWrites.ts';
 
