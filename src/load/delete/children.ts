@@ -1,4 +1,5 @@
 // Reads the children of the records that a delete removes. A child object that cannot be read is named to the user.
+import pMap from 'p-map';
 import { PAGE_ROWS } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
@@ -27,23 +28,26 @@ export async function followChildren(deletion: Deletion): Promise<void> {
     });
   };
   const relationships = await relationshipsUnder(deletion, 'exploring');
-  await Promise.all(relationships.filter(({ kind }) => kind !== 'lookup').map(follow));
+  const followed = relationships.filter(({ kind }) => kind !== 'lookup');
+  await pMap(followed, follow, { concurrency: relationshipsAtOnce(deletion) });
 }
 
 /** Finds the records that stay, and whose lookup the org will empty. Call once the list of records to delete is final. */
 export async function findClearedLookups(deletion: Deletion): Promise<void> {
   const lookups = (await relationshipsUnder(deletion, 'all')).filter(({ kind }) => kind === 'lookup');
   const isLarge = deletion.list.size > PAGE_ROWS;
-  await Promise.all(
-    lookups.map(async (lookup) => {
-      if (isLarge && (await isEmpty(deletion, lookup))) return;
-      const { childSObject: object, field } = lookup;
-      await readChildren(deletion, lookup, 'all', (child) =>
-        deletion.list.addClearedLookup({ object, child: child.Id!, field, parent: child[field]! }),
-      );
-    }),
-  );
+  const read = async (lookup: ChildLookup): Promise<void> => {
+    if (isLarge && (await isEmpty(deletion, lookup))) return;
+    const { childSObject: object, field } = lookup;
+    await readChildren(deletion, lookup, 'all', (child) =>
+      deletion.list.addClearedLookup({ object, child: child.Id!, field, parent: child[field]! }),
+    );
+  };
+  await pMap(lookups, read, { concurrency: relationshipsAtOnce(deletion) });
 }
+
+/** A small delete reads all relationships at once, so that they share API calls. In a large one, each holds thousands of ids. */
+const relationshipsAtOnce = ({ list }: Deletion): number => Math.max(4, Math.ceil(200_000 / (list.size + 1)));
 
 /** Most child objects have no records. One query shows that, where a large delete would need one for each page of ids. */
 async function isEmpty({ context }: Deletion, { child }: ChildLookup): Promise<boolean> {
