@@ -80,4 +80,14 @@ export default defineConfig(
     plugins: { structure: { rules: { layers } } },
     rules: { 'structure/layers': 'error' },
   },
+  {
+    files: ['src/**/*.ts'],
+    ignores: ['src/cli/**', 'src/commands/**'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        { name: '@salesforce/core', message: 'The job thread would start later. Import from one of its subpaths.' },
+      ],
+    },
+  },
 );

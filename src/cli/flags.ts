@@ -1,7 +1,7 @@
 /** The flags that several commands share, and the help of flags and exit codes. */
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Messages } from '@salesforce/core';
+import type { Messages } from '@salesforce/core/messages';
 import { Flags, toHelpSection } from '@salesforce/sf-plugins-core';
 import { bundle } from '../core/messages.ts';
 
