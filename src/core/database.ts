@@ -8,6 +8,15 @@ const WIDE_PAGE_BYTES = 1_000_000;
 
 type Cells = unknown[];
 
+/** A statement gets a boolean as 0 or 1, undefined as NULL, and a list or an object as JSON. `json_each(?)` reads a list. */
+type SqlValue = string | number | boolean | null | undefined | object;
+
+function bound(value: SqlValue): SQLInputValue {
+  if (typeof value === 'boolean') return Number(value);
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return value ?? null;
+  return JSON.stringify(value);
+}
+
 function loadSqlite(): typeof import('node:sqlite') {
   // Node 22 warns, as it loads the module, that it is experimental. Users can do nothing about that.
   const emitWarning = process.emitWarning.bind(process);
@@ -30,16 +39,16 @@ class Statement {
     this.native.setReturnArrays(true);
   }
 
-  first(values: SQLInputValue[]): Cells | undefined {
-    return this.native.get(...values) as Cells | undefined;
+  first(values: SqlValue[]): Cells | undefined {
+    return this.native.get(...values.map(bound)) as Cells | undefined;
   }
 
-  all(values: SQLInputValue[]): Cells[] {
-    return this.native.all(...values) as unknown as Cells[];
+  all(values: SqlValue[]): Cells[] {
+    return this.native.all(...values.map(bound)) as unknown as Cells[];
   }
 
-  *rows<T>(values: SQLInputValue[]): Generator<T> {
-    for (const cells of this.native.iterate(...values)) yield this.rowOf<T>(cells as unknown as Cells);
+  *rows<T>(values: SqlValue[]): Generator<T> {
+    for (const cells of this.native.iterate(...values.map(bound))) yield this.rowOf<T>(cells as unknown as Cells);
   }
 
   rowOf<T>(cells: Cells): T {
@@ -67,45 +76,45 @@ export class Database {
   }
 
   /** Returns the number of rows changed. */
-  run(sql: string, ...values: SQLInputValue[]): number {
-    return Number(this.#prepared(sql).native.run(...values).changes);
+  run(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#prepared(sql).native.run(...values.map(bound)).changes);
   }
 
-  get<T>(sql: string, ...values: SQLInputValue[]): T | undefined {
+  get<T>(sql: string, ...values: SqlValue[]): T | undefined {
     const statement = this.#prepared(sql);
     const cells = statement.first(values);
     return cells && statement.rowOf<T>(cells);
   }
 
-  all<T>(sql: string, ...values: SQLInputValue[]): T[] {
+  all<T>(sql: string, ...values: SqlValue[]): T[] {
     const statement = this.#prepared(sql);
     return statement.all(values).map((cells) => statement.rowOf<T>(cells));
   }
 
   /** Whether the query gives any row. */
-  has(sql: string, ...values: SQLInputValue[]): boolean {
+  has(sql: string, ...values: SqlValue[]): boolean {
     return this.#prepared(sql).first(values) !== undefined;
   }
 
   /** The first column of every row. */
-  column<T = string>(sql: string, ...values: SQLInputValue[]): T[] {
+  column<T = string>(sql: string, ...values: SqlValue[]): T[] {
     return this.#prepared(sql)
       .all(values)
       .map((cells) => cells[0] as T);
   }
 
   /** The first column of the first row. */
-  value<T = string>(sql: string, ...values: SQLInputValue[]): T | undefined {
+  value<T = string>(sql: string, ...values: SqlValue[]): T | undefined {
     return this.#prepared(sql).first(values)?.[0] as T | undefined;
   }
 
   /** A value such as a count. No row, or NULL, gives 0. */
-  number(sql: string, ...values: SQLInputValue[]): number {
+  number(sql: string, ...values: SqlValue[]): number {
     return Number(this.value(sql, ...values) ?? 0);
   }
 
   /** Streams a result. Do not change the rows that it selects until it ends: `pages` is for that. */
-  *iterate<T>(sql: string, ...values: SQLInputValue[]): Generator<T> {
+  *iterate<T>(sql: string, ...values: SqlValue[]): Generator<T> {
     yield* new Statement(this.sqlite, sql).rows<T>(values);
   }
 
@@ -113,7 +122,7 @@ export class Database {
    * Streams a `SELECT n, … WHERE …` in pages of bounded rows and bytes, by its positive integer column `n`. Rows may be
    * changed meanwhile. An index must give the rows in the order of `n`, or every page sorts them all again.
    */
-  *pages<T extends { n: number }>(sql: string, ...values: SQLInputValue[]): Generator<T[]> {
+  *pages<T extends { n: number }>(sql: string, ...values: SqlValue[]): Generator<T[]> {
     const statement = this.#prepared(`SELECT * FROM (${sql}) WHERE n > ? ORDER BY n LIMIT ${PAGE_ROWS}`);
     let after = 0;
     for (;;) {
@@ -125,12 +134,12 @@ export class Database {
   }
 
   /** The rows of `pages`, one by one. */
-  pagedRows<T>(sql: string, ...values: SQLInputValue[]): IteratorObject<T> {
+  pagedRows<T>(sql: string, ...values: SqlValue[]): IteratorObject<T> {
     return this.pages<T & { n: number }>(sql, ...values).flatMap((page) => page);
   }
 
   /** Like `pagedRows`, for the ids of a `SELECT n, id …`. */
-  pagedIds<Id = string>(sql: string, ...values: SQLInputValue[]): IteratorObject<Id> {
+  pagedIds<Id = string>(sql: string, ...values: SqlValue[]): IteratorObject<Id> {
     return this.pagedRows<{ id: Id }>(sql, ...values).map(({ id }) => id);
   }
 
@@ -174,6 +183,19 @@ export abstract class Store {
   constructor(db: Database) {
     this.db = db;
     db.exec(new.target.schema);
+  }
+}
+
+/** A store with a database of its own, which vanishes when it is closed. */
+export abstract class ScratchStore extends Store {
+  constructor() {
+    super(new Database());
+    // Never committed: scratch space needs no commit, and each one would write its pages out.
+    this.db.exec('BEGIN');
+  }
+
+  close(): void {
+    this.db.close();
   }
 }
 

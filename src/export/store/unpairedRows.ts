@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { Database } from '../../core/database.ts';
+import { ScratchStore } from '../../core/database.ts';
 
 export type RowChanges = { added: number; changed: number; removed: number };
 
@@ -7,29 +7,21 @@ export type RowChanges = { added: number; changed: number; removed: number };
 export type ComparedRow = { key: string; content: string };
 
 /** The rows that had no partner at the same place in the other version of a file. It keeps only their hashes. */
-export class UnpairedRows {
-  readonly #db = new Database();
-
-  constructor() {
-    this.#db.exec('CREATE TABLE unpaired (key BLOB, content BLOB, isNew INT); BEGIN');
-  }
+export class UnpairedRows extends ScratchStore {
+  static override readonly schema = 'CREATE TABLE unpaired (key BLOB, content BLOB, isNew INT)';
 
   add({ key, content }: ComparedRow, version: 'old' | 'new'): void {
-    this.#db.run('INSERT INTO unpaired VALUES (?, ?, ?)', digest(key), digest(content), Number(version === 'new'));
+    this.db.run('INSERT INTO unpaired VALUES (?, ?, ?)', digest(key), digest(content), version === 'new');
   }
 
   /** Pairs the rows by key, since a row may only have moved. */
   changes(): RowChanges {
-    return this.#db.get(
+    return this.db.get(
       `SELECT total(max(newRows - oldRows, 0)) AS added, total(max(oldRows - newRows, 0)) AS removed,
          total(newRows > 0 AND oldRows > 0 AND differs) AS changed
        FROM (SELECT sum(isNew) AS newRows, sum(NOT isNew) AS oldRows, min(content) <> max(content) AS differs
          FROM unpaired GROUP BY key)`,
     )!;
-  }
-
-  close(): void {
-    this.#db.close();
   }
 }
 

@@ -50,7 +50,7 @@ export class Links extends Store {
       idList(options.preferred),
       field,
       table.id,
-      Number(options.onlyFullIds),
+      options.onlyFullIds,
     );
   }
 
@@ -114,7 +114,7 @@ export class Links extends Store {
       `SELECT l.parent, max(l.child) AS child, r.tableId, l.field AS lookup
        FROM json_each(?) wanted CROSS JOIN links l ON l.parent = wanted.value CROSS JOIN rows r ON r.n = l.child
        WHERE r.action = 'insert' AND l.state IS NULL AND l.kind <> 'text' GROUP BY l.parent, r.tableId, l.field`,
-      JSON.stringify(parents),
+      parents,
     );
   }
 
@@ -132,7 +132,7 @@ export class Links extends Store {
       'DELETE FROM links WHERE field = ? AND child IN (SELECT n FROM rows WHERE tableId = ? AND autoCreated = ?)',
       field,
       table.id,
-      Number(autoCreated),
+      autoCreated,
     );
   }
 }

@@ -30,13 +30,7 @@ export class TargetFiles extends Store {
   }
 
   add({ object, id, checksum, record }: TargetFile): void {
-    this.db.run(
-      'INSERT OR IGNORE INTO targetFiles VALUES (NULL, ?, ?, ?, ?)',
-      object,
-      id,
-      checksum,
-      JSON.stringify(record),
-    );
+    this.db.run('INSERT OR IGNORE INTO targetFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, record);
   }
 
   addParent(id: string, parent: string): void {
@@ -53,7 +47,7 @@ export class TargetFiles extends Store {
   }
 
   get(id: string | null | undefined): TargetFile | undefined {
-    const file = this.db.get<StoredFile>(`${SELECT_FILES} WHERE f.id = ?`, id ?? null);
+    const file = this.db.get<StoredFile>(`${SELECT_FILES} WHERE f.id = ?`, id);
     return file && revive(file);
   }
 

@@ -23,7 +23,7 @@ export class TextIds extends Store {
   static override readonly schema = SCHEMA;
 
   add(child: number, field: string, id: string, { isShort }: { isShort: boolean }): void {
-    this.db.run('INSERT OR IGNORE INTO textIds VALUES (NULL, ?, ?, ?, ?)', child, field, id, Number(isShort));
+    this.db.run('INSERT OR IGNORE INTO textIds VALUES (NULL, ?, ?, ?, ?)', child, field, id, isShort);
   }
 
   addImages(child: number, field: string, images: number): void {
@@ -72,8 +72,8 @@ export class TextIds extends Store {
          OR l.state = 'deferred' AND t.field IN (SELECT value FROM json_each(?3)))
        GROUP BY t.field`,
       table.id,
-      Number(withUnchanged),
-      JSON.stringify(setOnce),
+      withUnchanged,
+      setOnce,
     );
   }
 
@@ -82,7 +82,7 @@ export class TextIds extends Store {
       `SELECT t.field, sum(t.images) AS count, min(r.line) AS line
        FROM textImages t CROSS JOIN rows r ON r.n = t.child WHERE ${IS_LOADED} GROUP BY t.field`,
       table.id,
-      Number(withUnchanged),
+      withUnchanged,
     );
   }
 }

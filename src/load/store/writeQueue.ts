@@ -62,8 +62,8 @@ export class WriteQueue extends Store {
 
   /** Adds staged rows, with the locks and the size that the stage shows for them. A row that is queued already stays as it is. */
   addStagedRows(rows: Array<{ n: number }>, { groupBy, locking }: BatchLookups): void {
-    const numbers = JSON.stringify(rows.map(({ n }) => n));
-    this.#length += this.db.run(ADD_STAGED_ROWS, this.#id, numbers, groupBy ?? null, JSON.stringify(locking));
+    const numbers = rows.map(({ n }) => n);
+    this.#length += this.db.run(ADD_STAGED_ROWS, this.#id, numbers, groupBy, locking);
   }
 
   /** The next `count` writes after this one, or from the start. With `n` infinite, all of the parent's are passed over. */
@@ -72,7 +72,7 @@ export class WriteQueue extends Store {
       .all<{ n: number; parent: string; locks: string; bytes: number }>(
         "SELECT n, parent, locks, bytes FROM writeQueue WHERE queue = ? AND (parent, n) > (coalesce(?, ''), ?) ORDER BY parent, n LIMIT ?",
         this.#id,
-        write?.parent ?? null,
+        write?.parent,
         write?.n ?? -Infinity,
         count,
       )
@@ -113,7 +113,7 @@ export class WriteQueues extends Store {
        WHERE r.tableId = ? AND +l.field IN (SELECT value FROM json_each(?))
        GROUP BY l.field ORDER BY count(*) - count(DISTINCT l.parent) DESC LIMIT 1`,
       table.id,
-      JSON.stringify(lookups),
+      lookups,
     );
   }
 }

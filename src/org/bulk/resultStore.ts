@@ -1,27 +1,22 @@
 import type { Receiver } from './csv.ts';
 import type { Row } from '../../core/row.ts';
-import { Database } from '../../core/database.ts';
+import { ScratchStore } from '../../core/database.ts';
 
 /** The rows of a Bulk job's result files, held on disk until all have arrived whole and their columns are known. */
-export class ResultStore {
-  readonly #db = new Database();
+export class ResultStore extends ScratchStore {
+  static override readonly schema =
+    'CREATE TABLE rows (part INTEGER, file TEXT, json TEXT); CREATE INDEX by_part ON rows (part)';
   /** The columns of each file, by the number of its part and then in the order of the download. */
   readonly #parts: Array<Map<string, string[]>> = [];
-
-  constructor() {
-    this.#db.exec('CREATE TABLE rows (part INTEGER, file TEXT, json TEXT); CREATE INDEX by_part ON rows (part)');
-  }
 
   receiver(part: number, file: string): Receiver {
     const files = this.#parts[part] ?? new Map<string, string[]>();
     this.#parts[part] = files;
     return {
-      begin: () => this.#db.run('DELETE FROM rows WHERE part = ? AND file = ?', part, file),
+      begin: () => this.db.run('DELETE FROM rows WHERE part = ? AND file = ?', part, file),
       rows: (rows, columns) => {
         files.set(file, columns);
-        this.#db.transaction(() => {
-          for (const row of rows) this.#db.run('INSERT INTO rows VALUES (?, ?, ?)', part, file, JSON.stringify(row));
-        });
+        for (const row of rows) this.db.run('INSERT INTO rows VALUES (?, ?, ?)', part, file, row);
       },
     };
   }
@@ -33,19 +28,15 @@ export class ResultStore {
   }
 
   get count(): number {
-    return this.#db.number('SELECT count(*) FROM rows');
+    return this.db.number('SELECT count(*) FROM rows');
   }
 
   get size(): number {
-    return this.#db.number('SELECT total(length(json)) FROM rows');
+    return this.db.number('SELECT total(length(json)) FROM rows');
   }
 
   *rows(): Generator<{ file: string; row: Row }> {
-    const stored = this.#db.iterate<{ file: string; json: string }>('SELECT file, json FROM rows ORDER BY part, rowid');
+    const stored = this.db.iterate<{ file: string; json: string }>('SELECT file, json FROM rows ORDER BY part, rowid');
     for (const { file, json } of stored) yield { file, row: JSON.parse(json) as Row };
-  }
-
-  close(): void {
-    this.#db.close();
   }
 }

@@ -1,5 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
-import { Database } from '../../core/database.ts';
+import { ScratchStore } from '../../core/database.ts';
 
 /** Never committed: each commit would write its pages out. */
 const SCHEMA = `
@@ -14,16 +14,12 @@ const HASHES_PER_INSERT = 2000;
  * The terms that the scan searches for, each with the number of its source. Only a term's hash is kept, under a key that
  * never leaves this process, in scratch space that vanishes with it.
  */
-export class TermStore {
-  readonly #db = new Database();
+export class TermStore extends ScratchStore {
+  static override readonly schema = SCHEMA;
   readonly #key = randomBytes(16).toString('hex');
   /** For each source, the hashes that are not in the table yet. */
   readonly #waiting = new Map<number, number[]>();
   #isIndexed = false;
-
-  constructor() {
-    this.#db.exec(SCHEMA);
-  }
 
   add(term: string, source: number): void {
     const hashes = this.#waiting.get(source) ?? [];
@@ -36,29 +32,25 @@ export class TermStore {
   sourcesOf(term: string): number[] {
     if (!this.#isIndexed) {
       for (const [source, hashes] of this.#waiting) this.#insert(source, hashes);
-      this.#db.exec('CREATE INDEX termsByHash ON terms (hash, source)');
+      this.db.exec('CREATE INDEX termsByHash ON terms (hash, source)');
       this.#isIndexed = true;
     }
-    return this.#db.column<number>('SELECT DISTINCT source FROM terms WHERE hash = ?', this.#hashOf(term));
+    return this.db.column<number>('SELECT DISTINCT source FROM terms WHERE hash = ?', this.#hashOf(term));
   }
 
   /** Notes a masked value in a field that holds real ones too. */
   addMadeUp(text: string): void {
-    this.#db.run('INSERT OR IGNORE INTO madeUp VALUES (?)', text);
+    this.db.run('INSERT OR IGNORE INTO madeUp VALUES (?)', text);
   }
 
   isMadeUp(text: string): boolean {
-    return this.#db.has('SELECT 1 FROM madeUp WHERE text = ?', text);
+    return this.db.has('SELECT 1 FROM madeUp WHERE text = ?', text);
   }
 
   /** Gives the masked values that were still open when they were noted, as a counter's is, their final text. */
   resolveMadeUp(resolve: (text: string) => string): void {
-    this.#db.sqlite.function('resolve', (text) => resolve(String(text)));
-    this.#db.exec('UPDATE OR IGNORE madeUp SET text = resolve(text)');
-  }
-
-  close(): void {
-    this.#db.close();
+    this.db.sqlite.function('resolve', (text) => resolve(String(text)));
+    this.db.exec('UPDATE OR IGNORE madeUp SET text = resolve(text)');
   }
 
   /** 52 bits, which a number holds exactly. */
@@ -67,7 +59,7 @@ export class TermStore {
   }
 
   #insert(source: number, hashes: number[]): void {
-    this.#db.run('INSERT INTO terms SELECT value, ? FROM json_each(?)', source, JSON.stringify(hashes));
+    this.db.run('INSERT INTO terms SELECT value, ? FROM json_each(?)', source, hashes);
     hashes.length = 0;
   }
 }

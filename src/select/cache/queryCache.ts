@@ -3,19 +3,15 @@ import type { Database } from '../../core/database.ts';
 import type { QuerySpec } from '../../source/recordSource.ts';
 import { ChildLinks } from './childLinks.ts';
 import { IdList } from './idList.ts';
-import type { SetTables } from './setTables.ts';
+import { SetStore, type SetTables } from './setTables.ts';
 
 /** What tells one query's result from another's: the query, and words for what is kept of it. */
 type CacheKey = Array<QuerySpec | string | number | boolean | undefined>;
 
 /** The results of the source's queries, as ids. The same key gives the same result in a resumed run. */
-export class QueryCache {
-  readonly #db: Database;
-  readonly #tables: SetTables;
-
+export class QueryCache extends SetStore {
   constructor(db: Database, tables: SetTables) {
-    this.#db = db;
-    this.#tables = tables;
+    super(db, tables);
     db.exec(`
       CREATE TABLE IF NOT EXISTS ${tables.queries} (query INTEGER PRIMARY KEY, key TEXT UNIQUE, known REAL DEFAULT 0, checkpoint TEXT);
       CREATE TABLE IF NOT EXISTS ${tables.lists} (n INTEGER PRIMARY KEY, query INTEGER, id TEXT, UNIQUE (query, id));
@@ -24,11 +20,11 @@ export class QueryCache {
   }
 
   list(...key: CacheKey): IdList {
-    return new IdList(this.#db, this.#tables, this.#queryId(key));
+    return new IdList(this.db, this.tables, this.#queryId(key));
   }
 
   childLinks(...key: CacheKey): ChildLinks {
-    return new ChildLinks(this.#db, this.#tables, this.#queryId(key));
+    return new ChildLinks(this.db, this.tables, this.#queryId(key));
   }
 
   /** A list for an intermediate result, which no other caller gets. */
@@ -46,7 +42,7 @@ export class QueryCache {
     // The API settings do not change a result. The key is hashed because a condition may quote a value that is masked.
     const withoutApi = key.map((part) => (typeof part === 'object' ? { ...part, api: undefined } : part));
     const digest = hash('sha256', JSON.stringify(withoutApi));
-    this.#db.run(`INSERT OR IGNORE INTO ${this.#tables.queries} (key) VALUES (?)`, digest);
-    return this.#db.number(`SELECT query FROM ${this.#tables.queries} WHERE key = ?`, digest);
+    this.db.run(`INSERT OR IGNORE INTO ${this.tables.queries} (key) VALUES (?)`, digest);
+    return this.db.number(`SELECT query FROM ${this.tables.queries} WHERE key = ?`, digest);
   }
 }

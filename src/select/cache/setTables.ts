@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { Store, type Database } from '../../core/database.ts';
 import type { BoundSet, SourceObject } from '../plan/boundSet.ts';
 import type { TraversalPlan } from '../plan/traversalPlan.ts';
 
@@ -69,5 +70,15 @@ export class SetTables {
 
   #isListed(id: string): string {
     return `EXISTS (SELECT 1 FROM ${this.selected} AS listed WHERE listed.id = ${id})`;
+  }
+}
+
+/** A store whose tables belong to one set. */
+export abstract class SetStore extends Store {
+  protected readonly tables: SetTables;
+
+  constructor(db: Database, tables: SetTables) {
+    super(db);
+    this.tables = tables;
   }
 }

@@ -1,5 +1,5 @@
 /** All the SQL of a source folder. */
-import { Database } from '../../core/database.ts';
+import { ScratchStore } from '../../core/database.ts';
 
 /** Which of a table's files a row is from, and which line of that. */
 export type Place = { part: number; line: number };
@@ -16,19 +16,19 @@ type IndexValue = (cell: string | null, place: Place) => string | null;
  * A source folder's rows, in scratch space that vanishes with the process. An *index* lists rows by a value, and a
  * *result* lists the rows that one read has found, by their sort key.
  */
-export class FolderStore {
-  readonly #db = new Database();
+export class FolderStore extends ScratchStore {
+  static override readonly schema = `
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE rows (n INTEGER PRIMARY KEY, tbl INT, id TEXT, part INT, line INT, isDeleted INT, cells TEXT, UNIQUE (tbl, id));
+    CREATE TABLE indexed (idx INT, value TEXT, n INT, PRIMARY KEY (idx, value, n)) WITHOUT ROWID;
+    CREATE TABLE results (result INT, sortKey BLOB, n INT, PRIMARY KEY (result, sortKey)) WITHOUT ROWID`;
   #lastNumber = 0;
   /** What the SQL function `index_value` does for the index that is being built. */
   #indexValueOf: IndexValue = () => null;
 
   constructor() {
-    this.#db.exec(`
-      PRAGMA journal_mode = OFF;
-      CREATE TABLE rows (n INTEGER PRIMARY KEY, tbl INT, id TEXT, part INT, line INT, isDeleted INT, cells TEXT, UNIQUE (tbl, id));
-      CREATE TABLE indexed (idx INT, value TEXT, n INT, PRIMARY KEY (idx, value, n)) WITHOUT ROWID;
-      CREATE TABLE results (result INT, sortKey BLOB, n INT, PRIMARY KEY (result, sortKey)) WITHOUT ROWID`);
-    this.#db.sqlite.function('index_value', (cell, part, line) =>
+    super();
+    this.db.sqlite.function('index_value', (cell, part, line) =>
       this.#indexValueOf(cell as string | null, { part, line } as Place),
     );
   }
@@ -40,38 +40,36 @@ export class FolderStore {
   }
 
   get lastRow(): number {
-    return this.#db.number('SELECT max(n) FROM rows');
+    return this.db.number('SELECT max(n) FROM rows');
   }
 
   /** Of two rows with one id, the first stays. */
   addRows(table: number, rows: Array<Omit<FolderRow, 'n'>>): void {
-    this.#db.transaction(() => {
-      for (const { id, part, line, isDeleted, cells } of rows)
-        this.#db.run(
-          'INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?)',
-          table,
-          id,
-          part,
-          line,
-          isDeleted,
-          cells,
-        );
-    });
+    for (const { id, part, line, isDeleted, cells } of rows)
+      this.db.run(
+        'INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?)',
+        table,
+        id,
+        part,
+        line,
+        isDeleted,
+        cells,
+      );
   }
 
   row(table: number, id: string): FolderRow | undefined {
-    return this.#db.get('SELECT * FROM rows WHERE tbl = ? AND id = ?', table, id);
+    return this.db.get('SELECT * FROM rows WHERE tbl = ? AND id = ?', table, id);
   }
 
   allRows({ first, last }: RowRange): IteratorObject<FolderRow> {
-    return this.#db.iterate<FolderRow>('SELECT * FROM rows WHERE n BETWEEN ? AND ?', first, last);
+    return this.db.iterate<FolderRow>('SELECT * FROM rows WHERE n BETWEEN ? AND ?', first, last);
   }
 
   /** CROSS JOIN, here and below, makes SQLite start from the short list. */
   rowsWithIds(table: number, ids: string[]): IteratorObject<FolderRow> {
-    return this.#db.iterate<FolderRow>(
+    return this.db.iterate<FolderRow>(
       'SELECT rows.* FROM json_each(?) AS wanted CROSS JOIN rows ON tbl = ? AND rows.id = wanted.value',
-      JSON.stringify(ids),
+      ids,
       table,
     );
   }
@@ -81,7 +79,7 @@ export class FolderStore {
     const index = this.newNumber();
     this.#indexValueOf = valueIn;
     // OR IGNORE leaves out the rows with no value.
-    this.#db.run(
+    this.db.run(
       'INSERT OR IGNORE INTO indexed SELECT ?, index_value(cells ->> ?, part, line), n FROM rows WHERE n BETWEEN ? AND ? ORDER BY 2, 3',
       index,
       `$[${column}]`,
@@ -92,42 +90,36 @@ export class FolderStore {
   }
 
   addToIndex(index: number, values: string[]): void {
-    this.#db.run('INSERT OR IGNORE INTO indexed SELECT ?, value, 0 FROM json_each(?)', index, JSON.stringify(values));
+    this.db.run('INSERT OR IGNORE INTO indexed SELECT ?, value, 0 FROM json_each(?)', index, values);
   }
 
   isInIndex(index: number, value: string): boolean {
-    return this.#db.has('SELECT 1 FROM indexed WHERE idx = ? AND value = ?', index, value);
+    return this.db.has('SELECT 1 FROM indexed WHERE idx = ? AND value = ?', index, value);
   }
 
   rowsWithValues(index: number, values: string[]): IteratorObject<FolderRow> {
-    return this.#db.iterate<FolderRow>(
+    return this.db.iterate<FolderRow>(
       `SELECT rows.* FROM json_each(?) AS wanted
        CROSS JOIN indexed ON idx = ? AND indexed.value = wanted.value CROSS JOIN rows ON rows.n = indexed.n`,
-      JSON.stringify(values),
+      values,
       index,
     );
   }
 
   addToResult(result: number, rows: Array<{ n: number; sortKey: Uint8Array }>): void {
-    this.#db.transaction(() => {
-      for (const { n, sortKey } of rows)
-        this.#db.run('INSERT OR IGNORE INTO results VALUES (?, ?, ?)', result, sortKey, n);
-    });
+    for (const { n, sortKey } of rows)
+      this.db.run('INSERT OR IGNORE INTO results VALUES (?, ?, ?)', result, sortKey, n);
   }
 
   /** The rows in the order of their sort keys. The result is then gone. */
   *takeResult(result: number): Generator<FolderRow> {
     try {
-      yield* this.#db.iterate<FolderRow>(
+      yield* this.db.iterate<FolderRow>(
         'SELECT rows.* FROM results CROSS JOIN rows USING (n) WHERE result = ? ORDER BY sortKey',
         result,
       );
     } finally {
-      this.#db.run('DELETE FROM results WHERE result = ?', result);
+      this.db.run('DELETE FROM results WHERE result = ?', result);
     }
-  }
-
-  close(): void {
-    this.#db.close();
   }
 }

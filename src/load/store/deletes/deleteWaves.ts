@@ -66,14 +66,14 @@ export class DeleteWaves extends Store {
       .pagedRows<{ n: number; id: string; lockedParents: string }>(
         `SELECT n, id, lockedParents FROM pendingDeletes WHERE ${IN_GROUP}`,
         this.#step,
-        JSON.stringify(group),
+        group,
       )
       .map(({ n, id, lockedParents }) => ({ n, id, lockedParents: JSON.parse(lockedParents) as Row }));
   }
 
   /** Notes the ids, by lookup, of the parents that the record's delete locks. */
   setLockedParents(id: string, parents: Row): void {
-    this.db.run('UPDATE pendingDeletes SET lockedParents = ? WHERE id = ?', JSON.stringify(parents), id);
+    this.db.run('UPDATE pendingDeletes SET lockedParents = ? WHERE id = ?', parents, id);
   }
 
   /** The locking lookup in which the group's records most often have the same parent. */
@@ -82,15 +82,12 @@ export class DeleteWaves extends Store {
       `SELECT key FROM pendingDeletes, json_each(lockedParents) WHERE ${IN_GROUP}
        GROUP BY key ORDER BY count(value) - count(DISTINCT value) DESC LIMIT 1`,
       this.#step,
-      JSON.stringify(group),
+      group,
     );
   }
 
   idsByNumber(numbers: number[]): string[] {
-    return this.db.column(
-      'SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))',
-      JSON.stringify(numbers),
-    );
+    return this.db.column('SELECT id FROM pendingDeletes WHERE n IN (SELECT value FROM json_each(?))', numbers);
   }
 
   markDeleted(id: string): void {

@@ -94,7 +94,7 @@ export class PendingDeletes extends Store {
       `SELECT tableId, sourceId, action IS NOT NULL AS isMatched FROM rows
        WHERE sourceId IN (SELECT value FROM json_each(?)) AND NOT filtered AND outcome IN ('inserted', 'updated', 'unchanged')
          AND coalesce(target, placeholder, n) NOT IN (SELECT id FROM pendingDeletes)`,
-      JSON.stringify(sourceIds),
+      sourceIds,
     );
   }
 
@@ -123,7 +123,7 @@ export class PendingDeletes extends Store {
       `SELECT count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
        FROM pendingDeletes WHERE reason = ?1 AND (?2 IS NULL OR object = ?2)`,
       reasonText(reason),
-      object ?? null,
+      object,
     )!;
   }
 
@@ -137,7 +137,7 @@ export class PendingDeletes extends Store {
     return this.db.all(
       `SELECT object, count(*) AS selected, total(state = 'deleted') AS deleted, total(state = 'failed') AS failed
        FROM pendingDeletes WHERE step IN (SELECT value FROM json_each(?)) AND (? = 'all' OR NOT named) GROUP BY 1`,
-      JSON.stringify(steps),
+      steps,
       scope,
     );
   }

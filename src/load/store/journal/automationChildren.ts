@@ -49,21 +49,21 @@ export class AutomationChildren extends Store {
     return this.db.column(
       `SELECT DISTINCT object FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value
        WHERE before IS NULL AND +n > ? AND +n <= ?`,
-      JSON.stringify(ids),
+      ids,
       after,
       upTo,
     );
   }
 
   countInserted({ after, upTo }: LogRange, objects: string[]): number {
-    return this.db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, JSON.stringify(objects), after, upTo);
+    return this.db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, objects, after, upTo);
   }
 
   /** Streams the records of these objects that were inserted within the range, since there may be a million. */
   *idsInserted({ after, upTo }: LogRange, objects: string[]): Generator<string> {
     for (let start = after; start < upTo; start += PAGE_ROWS) {
       const end = Math.min(start + PAGE_ROWS, upTo);
-      yield* this.db.column(`SELECT id ${INSERTED_IN_RANGE}`, JSON.stringify(objects), start, end);
+      yield* this.db.column(`SELECT id ${INSERTED_IN_RANGE}`, objects, start, end);
     }
   }
 
@@ -80,7 +80,7 @@ export class AutomationChildren extends Store {
       id,
       parent,
       field,
-      Number(cascades),
+      cascades,
     );
     return added > 0;
   }
@@ -116,7 +116,7 @@ export class AutomationChildren extends Store {
       'INSERT OR IGNORE INTO unmatchedChildren SELECT ?, value, ? FROM json_each(?)',
       object,
       id,
-      JSON.stringify(parents),
+      parents,
     );
     return added > 0;
   }
@@ -131,7 +131,7 @@ export class AutomationChildren extends Store {
       `SELECT DISTINCT id FROM unmatchedChildren
        WHERE object = ? AND parent IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
       object,
-      JSON.stringify(parents),
+      parents,
     );
   }
 
@@ -140,7 +140,7 @@ export class AutomationChildren extends Store {
     return this.db.column(
       `SELECT DISTINCT id FROM unmatchedChildren
        WHERE object IN (SELECT value FROM json_each(?)) AND ${IS_UNMATCHED}`,
-      JSON.stringify(objects),
+      objects,
     );
   }
 

@@ -36,7 +36,7 @@ export function openJournalFile<T>(state: State, orgId: string, openStores: (db:
     if (damage) throw damaged(damage);
     const stores = openStores(db);
     db.exec(SCHEMA);
-    db.run('INSERT OR REPLACE INTO journalInfo VALUES (?, ?)', orgId, JSON.stringify(tablesIn(db)));
+    db.run('INSERT OR REPLACE INTO journalInfo VALUES (?, ?)', orgId, tablesIn(db));
     return stores;
   } catch (error) {
     db.close();

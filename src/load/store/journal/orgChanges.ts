@@ -22,13 +22,7 @@ export class OrgChanges extends Store {
 
   add(change: OrgChange): void {
     const { id, field } = change;
-    this.db.run(
-      'INSERT OR REPLACE INTO orgChanges VALUES (?, ?, ?, ?)',
-      id,
-      field,
-      pairOf(change),
-      Number(this.isPausing),
-    );
+    this.db.run('INSERT OR REPLACE INTO orgChanges VALUES (?, ?, ?, ?)', id, field, pairOf(change), this.isPausing);
   }
 
   has(change: OrgChange): boolean {
@@ -38,7 +32,7 @@ export class OrgChanges extends Store {
       id,
       field,
       pairOf(change),
-      Number(this.isPausing),
+      this.isPausing,
     );
   }
 

@@ -11,12 +11,7 @@ export class PendingUpdates extends Store {
 
   /** Call before sending. Returns the request's number. */
   open(ids: string[], bulkJob?: string): number {
-    return this.db.number(
-      'INSERT INTO pendingUpdates VALUES (NULL, ?, ?, ?) RETURNING n',
-      bulkJob ?? null,
-      Date.now(),
-      JSON.stringify(ids),
-    );
+    return this.db.number('INSERT INTO pendingUpdates VALUES (NULL, ?, ?, ?) RETURNING n', bulkJob, Date.now(), ids);
   }
 
   /** The org can no longer save the request. */

@@ -76,8 +76,8 @@ export class PendingWrites extends Store {
       request.baselineId,
       waitingSince,
       request.deadline,
-      JSON.stringify(request.children),
-      JSON.stringify(request.rows),
+      request.children,
+      request.rows,
     );
     return { ...request, id, waitingSince };
   }
@@ -114,7 +114,7 @@ export class PendingWrites extends Store {
   wroteSince({ logPosition }: SavedBaseline, ids: string[]): boolean {
     return this.db.has(
       'SELECT 1 FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value WHERE c.n > ?',
-      JSON.stringify(ids),
+      ids,
       logPosition,
     );
   }
@@ -125,7 +125,7 @@ export class PendingWrites extends Store {
       'INSERT INTO insertBaselines (object, logPosition, baseline) VALUES (?, ?, ?) RETURNING id',
       object,
       logPosition,
-      JSON.stringify(baseline),
+      baseline,
     );
   }
 
@@ -151,7 +151,7 @@ export class PendingWrites extends Store {
 
   noteVerdict(verdict: Verdict, ids: string[]): void {
     if (ids.length === 0) return;
-    this.db.run('INSERT OR REPLACE INTO verdicts SELECT value, ? FROM json_each(?)', verdict, JSON.stringify(ids));
+    this.db.run('INSERT OR REPLACE INTO verdicts SELECT value, ? FROM json_each(?)', verdict, ids);
   }
 
   /** The user has looked at the uncertain records, and says that those which remain are someone else's. */

@@ -48,7 +48,7 @@ export class TemporaryChangeLog extends Store {
         this.db.number(
           'INSERT OR REPLACE INTO temporaryChanges (orgId, change, unconfirmedSince) VALUES (?, ?, ?) RETURNING n',
           orgId,
-          JSON.stringify(change),
+          change,
           Date.now(),
         ),
       ),
@@ -57,9 +57,7 @@ export class TemporaryChangeLog extends Store {
 
   /** For a change that takes several requests: call before each. */
   update(n: number, change: TemporaryChange): void {
-    this.db.durableTransaction(() =>
-      this.db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', JSON.stringify(change), n),
-    );
+    this.db.durableTransaction(() => this.db.run('UPDATE temporaryChanges SET change = ? WHERE n = ?', change, n));
   }
 
   markConfirmed(n: number): void {

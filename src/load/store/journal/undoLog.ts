@@ -67,12 +67,7 @@ export class UndoLog extends Store {
   }
 
   noteInsert(object: string, id: string, record: Row): void {
-    this.db.run(
-      'INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)',
-      object,
-      id,
-      JSON.stringify(record),
-    );
+    this.db.run('INSERT OR IGNORE INTO changes (object, id, after) VALUES (?, ?, ?)', object, id, record);
   }
 
   /** Notes a record that the org created as part of an inserted one, such as a person account's contact. */
@@ -91,12 +86,12 @@ export class UndoLog extends Store {
       object,
       id,
       wasInserted ? null : JSON.stringify({ ...before, ...known?.before }),
-      JSON.stringify({ ...known?.after, ...after }),
+      { ...known?.after, ...after },
     );
   }
 
   saveSnapshot(id: string, values: Row, lastSaved: string | undefined): void {
-    this.db.run('UPDATE changes SET after = ?, stamp = ? WHERE id = ?', JSON.stringify(values), lastSaved ?? '', id);
+    this.db.run('UPDATE changes SET after = ?, stamp = ? WHERE id = ?', values, lastSaved ?? '', id);
   }
 
   /** The record's snapshot is taken again at the end of this run. */
@@ -217,7 +212,7 @@ export class UndoLog extends Store {
   noteReplacedFile({ object, id, checksum, record }: ReplacedFile): void {
     this.transaction(() => {
       this.noteUpdate(object, id, {}, {});
-      this.db.run('INSERT INTO replacedFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, JSON.stringify(record));
+      this.db.run('INSERT INTO replacedFiles VALUES (NULL, ?, ?, ?, ?)', object, id, checksum, record);
     });
   }
 

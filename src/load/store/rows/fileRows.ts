@@ -52,7 +52,7 @@ export class FileRows extends Store {
   findBySourceId(tables: Table[], sourceId: string | null | undefined): FileParent | undefined {
     return this.db.get(
       'SELECT * FROM rows WHERE sourceId = ? AND +tableId IN (SELECT value FROM json_each(?)) ORDER BY filtered, n',
-      sourceId ?? null,
+      sourceId,
       idList(tables),
     );
   }
@@ -98,14 +98,14 @@ export class FileRows extends Store {
   }
 
   decide(n: number, { action, outcome, target, error, failedParent, uploads = false }: FileDecision): void {
-    this.db.run('UPDATE fileContents SET uploads = ?, predicted = ? WHERE n = ?', Number(uploads), outcome, n);
+    this.db.run('UPDATE fileContents SET uploads = ?, predicted = ? WHERE n = ?', uploads, outcome, n);
     this.db.run(
       'UPDATE rows SET action = ?, outcome = ?, target = ?, error = ?, failedParent = ? WHERE n = ?',
       action,
       outcome,
-      target ?? null,
-      error ?? null,
-      failedParent ?? null,
+      target,
+      error,
+      failedParent,
       n,
     );
   }

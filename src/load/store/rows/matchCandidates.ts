@@ -69,7 +69,7 @@ export class MatchCandidates extends Store {
          FROM contested c WHERE c.n = rows.n AND iif(?3, choice = rival, choices = 1 AND (?1 IS NULL OR rivals = 1))`,
         exclusiveTo(search),
         round,
-        Number(anyWillDo),
+        anyWillDo,
       );
       if (!anyWillDo) {
         this.db.run(

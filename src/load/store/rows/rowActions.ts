@@ -1,7 +1,6 @@
-import { Store, type Database } from '../../../core/database.ts';
 import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import { inserts, type Table } from '../../model/table.ts';
-import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList, SELECT_ROWS, RowStore, type StoredRow } from './stagedRows.ts';
 
 const SCHEMA = 'CREATE TABLE leftOutRows (n INTEGER PRIMARY KEY)';
 
@@ -16,14 +15,8 @@ const LINKS_AMONG_NEW_ROWS = `FROM rows r JOIN links l ON l.child = r.n JOIN row
 export type UnsetLookups = { field: string; rows: number; newRows: number; ambiguous: number; parent: number };
 
 /** What is planned for each row and link. A row's `outcome` is the predicted one until the row is written. */
-export class RowActions extends Store {
+export class RowActions extends RowStore {
   static override readonly schema = SCHEMA;
-  readonly #staged: StagedRows;
-
-  constructor(db: Database, staged: StagedRows) {
-    super(db);
-    this.#staged = staged;
-  }
 
   /** A matched row is kept. An unmatched one is inserted, left to the org to create, or skipped. */
   planByMatch(table: Table): void {
@@ -35,7 +28,7 @@ export class RowActions extends Store {
            WHEN autoCreated THEN 'unchanged' ELSE 'inserted' END
        WHERE tableId = ?1`,
       table.id,
-      Number(inserts(table)),
+      inserts(table),
     );
   }
 
@@ -82,9 +75,9 @@ export class RowActions extends Store {
     const pages = this.db.pages<StoredRow>(
       `${SELECT_ROWS} WHERE r.tableId = ? AND NOT r.filtered AND r.action IN (SELECT value FROM json_each(?))`,
       table.id,
-      JSON.stringify(actions),
+      actions,
     );
-    return this.#staged.reviveEach(pages);
+    return this.staged.reviveEach(pages);
   }
 
   // Rows that are left out for want of a parent.
@@ -180,9 +173,9 @@ export class RowActions extends Store {
            l.field IN (SELECT value FROM json_each(?3)), l.field IN (SELECT value FROM json_each(?4)))
        GROUP BY 1`,
       table.id,
-      JSON.stringify(sent.newActions),
-      JSON.stringify(sent.onInsert),
-      JSON.stringify(sent.onUpdate),
+      sent.newActions,
+      sent.onInsert,
+      sent.onUpdate,
     );
   }
 }

@@ -1,8 +1,7 @@
-import { Store, type Database } from '../../../core/database.ts';
 import { isPlaceholder, type RecordId } from '../../model/recordId.ts';
 import type { StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
-import { idList, SELECT_ROWS, type StagedRows, type StoredRow } from './stagedRows.ts';
+import { idList, SELECT_ROWS, RowStore, type StoredRow } from './stagedRows.ts';
 
 const UNMATCHED = 'r.target IS NULL AND r.placeholder IS NULL';
 
@@ -27,14 +26,7 @@ export type KeySearchScope = {
 };
 
 /** Which record of the target each row matches. */
-export class RowMatches extends Store {
-  readonly #staged: StagedRows;
-
-  constructor(db: Database, staged: StagedRows) {
-    super(db);
-    this.#staged = staged;
-  }
-
+export class RowMatches extends RowStore {
   /** Forgets the matches and the plan of a table that has both, so that it can be matched again. */
   reset(table: Table): void {
     if (!this.db.has('SELECT 1 FROM rows WHERE tableId = ? AND action IS NOT NULL', table.id)) return;
@@ -93,29 +85,29 @@ export class RowMatches extends Store {
          AND (NOT ? OR EXISTS (SELECT 1 FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n
            AND p.round = ? AND (? OR p.target IS NOT NULL) AND +l.field IN (SELECT value FROM json_each(?))))`,
       table.id,
-      Number(onlyAutoCreated),
-      Number(table.entry !== undefined),
-      Number(parent !== undefined),
-      parent?.round ?? null,
-      Number(parent?.mayBePlaceholder ?? false),
-      JSON.stringify(parent?.links ?? []),
+      onlyAutoCreated,
+      table.entry !== undefined,
+      parent !== undefined,
+      parent?.round,
+      parent?.mayBePlaceholder ?? false,
+      parent?.links ?? [],
     );
-    return pages.map((page) => page.map((row) => this.#staged.revive(row)));
+    return pages.map((page) => page.map((row) => this.staged.revive(row)));
   }
 
   unmatched(table: Table, { onlyAmbiguous = false } = {}): IteratorObject<StagedRow> {
     const pages = this.db.pages<StoredRow>(
       `${SELECT_ROWS} WHERE r.tableId = ? AND ${UNMATCHED} AND (r.ambiguous IS NOT NULL OR NOT ?)`,
       table.id,
-      Number(onlyAmbiguous),
+      onlyAmbiguous,
     );
-    return this.#staged.reviveEach(pages);
+    return this.staged.reviveEach(pages);
   }
 
   /** The rows that have a match. */
   matched(table: Table): IteratorObject<StagedRow> {
     const pages = this.db.pages<StoredRow>(`${SELECT_ROWS} WHERE r.tableId = ? AND NOT (${UNMATCHED})`, table.id);
-    return this.#staged.reviveEach(pages);
+    return this.staged.reviveEach(pages);
   }
 
   /** The unmatched rows of `table` that `earlier` holds too and has matched. */
@@ -186,7 +178,7 @@ export class RowMatches extends Store {
       `SELECT l.field, p.n, p.tableId, coalesce(p.target, p.placeholder) AS id, p.filtered, p.autoCreated
        FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = ? AND (? OR l.kind <> 'text')`,
       n,
-      Number(inText),
+      inText,
     );
   }
 

@@ -12,7 +12,7 @@ export class RowTotals extends Store {
     return this.db.number(
       'SELECT count(*) FROM rows WHERE tableId = ? AND action IN (SELECT value FROM json_each(?))',
       table.id,
-      JSON.stringify(actions),
+      actions,
     );
   }
 

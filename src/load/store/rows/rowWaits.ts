@@ -38,8 +38,8 @@ export class RowWaits extends Store {
        FROM (SELECT child, count(*) AS parents FROM json_each(?) CROSS JOIN links ON links.parent = value
          WHERE state IS NULL AND (kind = 'text' OR NOT ?) GROUP BY child) saved
        WHERE n = saved.child AND waiting > 0 RETURNING n, tableId, action, target, waiting`,
-      JSON.stringify(parents),
-      Number(onlyInText),
+      parents,
+      onlyInText,
     );
     return children.filter(({ waiting }) => waiting === 0);
   }

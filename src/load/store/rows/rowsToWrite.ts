@@ -1,21 +1,13 @@
-import { Store, type Database } from '../../../core/database.ts';
 import type { Row } from '../../../core/row.ts';
 import type { Action, StagedRow } from '../../model/stagedRow.ts';
 import type { Table } from '../../model/table.ts';
-import { idList, SELECT_ROWS, type StagedRows } from './stagedRows.ts';
+import { idList, SELECT_ROWS, RowStore } from './stagedRows.ts';
 
 const HAS_DEFERRED_FIELDS =
   'r.deferredFields IS NOT NULL AND r.target IS NOT NULL AND r.error IS NULL AND NOT r.filtered';
 
 /** Finds the rows that the check and each part of the writing look at. They may be changed while they are read. */
-export class RowsToWrite extends Store {
-  readonly #staged: StagedRows;
-
-  constructor(db: Database, staged: StagedRows) {
-    super(db);
-    this.#staged = staged;
-  }
-
+export class RowsToWrite extends RowStore {
   /** The rows that have no record in the target. Their links are not read, which is much quicker. */
   *unmatched(table: Table): Generator<{ n: number; line: number; action: Action; cells: Row }> {
     const rows = this.db.iterate<{ n: number; line: number; action: Action; data: string }>(
@@ -23,11 +15,11 @@ export class RowsToWrite extends Store {
        WHERE tableId = ? AND action IN ('insert', 'matchAfterParent', 'none') AND NOT filtered`,
       table.id,
     );
-    for (const row of rows) yield { ...row, cells: this.#staged.cellsOf(table, row) };
+    for (const row of rows) yield { ...row, cells: this.staged.cellsOf(table, row) };
   }
 
   insertsWithCheckbox(table: Table, checkbox: string): IteratorObject<StagedRow> {
-    return this.#staged.reviveEach(
+    return this.staged.reviveEach(
       this.db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.action = 'insert' AND c.data ->> ? = 'true'`,
         table.id,
@@ -38,7 +30,7 @@ export class RowsToWrite extends Store {
 
   /** The matched rows that are about to get a new child from one of these tables. */
   gainingChildren(table: Table, childTables: Table[]): IteratorObject<StagedRow> {
-    return this.#staged.reviveEach(
+    return this.staged.reviveEach(
       this.db.pages(
         `${SELECT_ROWS} WHERE r.tableId = ? AND r.target IS NOT NULL AND NOT r.filtered
            AND EXISTS (SELECT 1 FROM links JOIN rows childRow ON childRow.n = child WHERE parent = r.n AND kind <> 'text'
@@ -50,7 +42,7 @@ export class RowsToWrite extends Store {
   }
 
   withDeferredFields(table: Table): IteratorObject<StagedRow> {
-    return this.#staged.reviveEach(
+    return this.staged.reviveEach(
       this.db.pages(`${SELECT_ROWS} WHERE r.tableId = ? AND ${HAS_DEFERRED_FIELDS}`, table.id),
     );
   }
@@ -76,7 +68,7 @@ export class RowsToWrite extends Store {
          AND NOT EXISTS (SELECT 1 FROM links WHERE parent = p.n AND field = ?1)`,
       lookup,
       table.id,
-      seriesCheckbox ?? null,
+      seriesCheckbox,
     );
   }
 }

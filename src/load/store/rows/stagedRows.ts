@@ -61,12 +61,12 @@ export class StagedRows extends Store {
       n,
       table.id,
       line,
-      data.Id ?? null,
+      data.Id,
       identity,
-      Number(filtered),
+      filtered,
     );
     const cells = line > 0 ? withoutBlanks(data, table.blank) : data;
-    this.db.run('INSERT INTO content VALUES (?, ?)', n, JSON.stringify(cells));
+    this.db.run('INSERT INTO content VALUES (?, ?)', n, cells);
     return n;
   }
 
@@ -137,8 +137,8 @@ export class StagedRows extends Store {
          UNION SELECT l.child FROM kept CROSS JOIN links l ON l.parent = kept.n CROSS JOIN rows c ON c.n = l.child
          WHERE format('%d.%s', c.tableId, l.field) IN (SELECT value FROM json_each(?)))
        UPDATE rows SET parentOnly = 1 WHERE n NOT IN kept`,
-      JSON.stringify(sourceIds),
-      JSON.stringify(lookups.map(({ table, field }) => `${table.id}.${field}`)),
+      sourceIds,
+      lookups.map(({ table, field }) => `${table.id}.${field}`),
     );
   }
 
@@ -150,7 +150,7 @@ export class StagedRows extends Store {
       to,
       from,
       table.id,
-      JSON.stringify(codes),
+      codes,
     );
   }
 
@@ -278,10 +278,7 @@ export class StagedRows extends Store {
   /** The rows with these numbers, in the same order. */
   getAll(numbers: number[]): StagedRow[] {
     return this.db
-      .all<StoredRow>(
-        `${SELECT_ROWS} JOIN json_each(?) wanted ON wanted.value = r.n ORDER BY wanted.key`,
-        JSON.stringify(numbers),
-      )
+      .all<StoredRow>(`${SELECT_ROWS} JOIN json_each(?) wanted ON wanted.value = r.n ORDER BY wanted.key`, numbers)
       .map((row) => this.revive(row));
   }
 
@@ -318,8 +315,18 @@ export class StagedRows extends Store {
   }
 }
 
+/** A store that owns some columns of `rows`, and reads whole rows through `staged`. */
+export abstract class RowStore extends Store {
+  protected readonly staged: StagedRows;
+
+  constructor(db: Database, staged: StagedRows) {
+    super(db);
+    this.staged = staged;
+  }
+}
+
 /** Tables as a parameter for `IN (SELECT value FROM json_each(?))`. */
-export const idList = (tables: Table[]): string => JSON.stringify(tables.map(({ id }) => id));
+export const idList = (tables: Table[]): number[] => tables.map(({ id }) => id);
 
 function withoutBlanks(data: Row, blank?: Row): Row {
   if (!blank) return data;
