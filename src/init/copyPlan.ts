@@ -10,7 +10,7 @@ import { atOrBelow, splitByParent, type Relationship } from '../schema/relations
 import { nearestList } from '../source/nearestField.ts';
 import { childName, chooseChildren, relationshipsOf, routesToNamed } from './children.ts';
 import { planJson } from './draft.ts';
-import { exclusionOf } from './kinds.ts';
+import { exclusionOf } from './eligibleObjects.ts';
 import { chooseObjects, type Choice } from './objects.ts';
 import { proposeEntries, type Proposal } from './proposal.ts';
 import { isSameOrgHost, parseRecordAddress } from './recordAddress.ts';

@@ -12,7 +12,7 @@ import { byRank, type Edge } from '../schema/rank.ts';
 import { partsOf } from '../schema/rules.ts';
 import { isEnteredByUsers } from '../schema/structure.ts';
 import { fieldsWithIdLookups } from '../schema/textIds.ts';
-import { mayBeProposed } from './kinds.ts';
+import { mayBeProposed } from './eligibleObjects.ts';
 import type { Scope } from './request.ts';
 import { edgesInUse, lookupsInUse, parentsInUse } from './survey.ts';
 

@@ -9,7 +9,7 @@ import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
 import { FEW_PARENTS } from '../transform/mask/columns.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
-import { exclusionOf } from './kinds.ts';
+import { exclusionOf } from './eligibleObjects.ts';
 import { readOrgClassification, type ClassifiedFields } from './orgClassification.ts';
 import { sampleValues } from './survey.ts';
 

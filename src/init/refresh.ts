@@ -3,7 +3,7 @@ import type { OrgClient } from '../org/client.ts';
 import { namesOf, type ChildRelationship, type ObjectDescribe } from '../schema/describe.ts';
 import { restricts, type Edge } from '../schema/rank.ts';
 import { atOrAbove, atOrBelow, owningRelationships } from '../schema/relationships.ts';
-import { mayBeProposed } from './kinds.ts';
+import { mayBeProposed } from './eligibleObjects.ts';
 import { childEdges } from './objects.ts';
 import type { Layout } from './proposal.ts';
 

@@ -6,7 +6,7 @@ import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
 import { checkCondition, SoqlFault } from '../plan/soql.ts';
 import { nearestList, nearestTo } from '../source/nearestField.ts';
-import { exclusionOf } from './kinds.ts';
+import { exclusionOf } from './eligibleObjects.ts';
 
 const messages = bundle('subset.init');
 const planMessages = bundle('plan');

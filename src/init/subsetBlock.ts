@@ -6,7 +6,7 @@ import type { Relationship } from '../schema/relationships.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { findCoverField, withRoutes } from '../select/cover/fields.ts';
 import { childName } from './children.ts';
-import { exclusionOf } from './kinds.ts';
+import { exclusionOf } from './eligibleObjects.ts';
 import type { Choice } from './objects.ts';
 import type { Layout } from './proposal.ts';
 import type { PlanRequest, Scope } from './request.ts';

@@ -10,13 +10,13 @@ const messages = bundle('subset.init');
 type InitFlags = { org: string; dir: string; plan?: string; mask: boolean };
 
 /** The half of a relationship that is not the object's own name. For `Contact.AccountId`: `AccountId` on Contact's line, `Contact` on Account's. */
-function cause(object: string, via: string): string {
+function otherHalfOf(object: string, via: string): string {
   const [child = via, field = via] = via.split('.');
   return child === object ? field : child;
 }
 
-function why({ name, role, via }: InitResult['objects'][number], startingRows: number | undefined): string {
-  if (role !== 'start') return messages.getMessage(`role.${role}`, via ? [cause(name, via)] : []);
+function reasonText({ name, role, via }: InitResult['objects'][number], startingRows: number | undefined): string {
+  if (role !== 'start') return messages.getMessage(`role.${role}`, via ? [otherHalfOf(name, via)] : []);
   if (startingRows === undefined) return messages.getMessage('role.startUncounted');
   return messages.getMessage('role.start', [count(startingRows)]);
 }
@@ -27,7 +27,7 @@ export function showInit(out: Printer, result: InitResult, flags: InitFlags): vo
   out.showTable({
     data: objects.map((object) => ({
       object: object.name,
-      why: why(object, startingRows),
+      why: reasonText(object, startingRows),
       key: object.externalId,
       ...(flags.mask && { masked: object.masked.length, clear: object.clear.length }),
     })),

@@ -1,3 +1,4 @@
+/** Keeps a job from changing the wrong org: production, or the org that its rows came from. */
 import type { SfError } from '@salesforce/core/sfError';
 import type { Diagnostics } from '../../core/diagnostics.ts';
 import { bundle } from '../../core/messages.ts';
@@ -10,7 +11,7 @@ export const isSameOrg = (a: string, b: string): boolean => a.slice(0, 15) === b
 
 /**
  * Why the org must not be changed, if it must not. `isSource`: the job inserts or deletes, and its rows came from
- * this org. Only the org's own id lets a job through.
+ * this org. `allowed` holds the ids given with --allow-org.
  */
 export function refusalForOrg(org: OrgIdentity, allowed: string[], isSource = false): SfError | undefined {
   if (allowed.some((id) => isSameOrg(id, org.id))) return undefined;
