@@ -2,9 +2,9 @@
 import { bundle } from '../core/messages.ts';
 import { RequestFailedError, UnansweredError } from '../org/errors.ts';
 import { isRefusal } from '../org/faults.ts';
-import { rowErrorOf, type SetupApi } from '../org/setup/setupApi.ts';
-import type { RowError } from '../org/writer.ts';
-import type { SwitchErrors, Switcher, SwitchState } from './model.ts';
+import type { SetupApi } from '../org/setup/setupApi.ts';
+import { rowErrorOf, type RowError } from '../org/writer.ts';
+import type { Switcher, SwitchErrors, SwitchState } from './model.ts';
 import type { Switch } from './pauseList.ts';
 
 const messages = bundle('automation');

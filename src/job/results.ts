@@ -56,7 +56,7 @@ export async function readResults(context: Omit<Context, 'plan'>, request: Resul
   const filePath = request.outputFile && outputPath(request.outputFile);
 
   progress.stage(RESULTS_STAGES[0]);
-  const job = await findJob(org.http, org.apiVersion, request.jobId);
+  const job = await findJob(org.http, request.jobId);
   if (!job) throw messages.createError('error.jobNotFound', [request.jobId, org.username]);
   const outcome = await poll(org.http, request.waitMinutes, () => job.outcome());
   if (!outcome) {

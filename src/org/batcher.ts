@@ -18,8 +18,9 @@ export const SLOTS = { describe: 0, shortQuery: 3, longQuery: 5, alone: 15 };
 
 /** Sends the reads that are asked for in the same tick as one composite request, which counts as one API call. */
 export class Batcher {
+  /** `/services/data/v62.0`, or the Tooling API under it. */
+  readonly root: string;
   readonly #http: Http;
-  readonly #root: string;
   readonly #optional: boolean;
   #parts: Part[] = [];
 
@@ -27,7 +28,7 @@ export class Batcher {
   constructor(http: Http, root: string, { optional = false } = {}) {
     this.#optional = optional;
     this.#http = http;
-    this.#root = root;
+    this.root = root;
   }
 
   get<T>(path: string, slots = SLOTS.describe): Promise<T> {
@@ -95,7 +96,7 @@ export class Batcher {
     const writes = parts.some(({ body }) => body);
     const request: Request = {
       method: 'POST',
-      path: `${this.#root}/composite`,
+      path: `${this.root}/composite`,
       body: JSON.stringify({ allOrNone: false, compositeRequest }),
       optional: this.#optional,
       once: writes,

@@ -8,7 +8,7 @@ import { multipartAround } from './multipart.ts';
 import { moveFile } from '../core/atomicFile.ts';
 import type { Row } from '../core/row.ts';
 import type { ObjectDescribe } from '../schema/describe.ts';
-import { jsonValuesOf, type WriteResult } from './writer.ts';
+import { jsonValuesOf, rowErrorOf, type WriteResult } from './writer.ts';
 
 /** A field that holds bytes. They travel one record a request. */
 export type BlobField = { object: string; field: string };
@@ -67,6 +67,6 @@ export async function uploadBlob(
     return { id: Id ?? saved?.id ?? '' };
   } catch (error) {
     if (!isRefusal(error)) throw error;
-    return { error: { code: error.errorCode, message: error.detail, fields: [] } };
+    return { error: rowErrorOf(error) };
   }
 }

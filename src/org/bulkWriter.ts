@@ -1,7 +1,7 @@
 import type { ObjectDescribe } from '../schema/describe.ts';
 import { bundle } from '../core/messages.ts';
 import type { ApiSettings } from '../plan/plan.ts';
-import { Bulk1, hasEnded, type Batch } from './bulk/v1.ts';
+import { addBatch, closeJob, downloadBatch, hasEnded, openJob, readBatches, type Batch } from './bulk/v1.ts';
 import { awaitJob } from './bulk/waiting.ts';
 import { chunks } from '../core/chunks.ts';
 import { UnansweredError } from './errors.ts';
@@ -30,13 +30,11 @@ const NO_JOB = 'refused';
  */
 export class BulkWriter {
   readonly #http: Http;
-  readonly #bulk: Bulk1;
   /** Jobs whose work REST cannot do, so that a refusal is an error. */
   readonly #withoutFallback = new Set<string>();
 
-  constructor(http: Http, apiVersion: string) {
+  constructor(http: Http) {
     this.#http = http;
-    this.#bulk = new Bulk1(http, apiVersion);
   }
 
   /** False for a row that Bulk would refuse, or save otherwise than REST does. */
@@ -62,7 +60,7 @@ export class BulkWriter {
   /** Returns the job's id. If the org refuses the job or its batch, `collect` finds no row processed. */
   async open(operation: BulkOperation, object: ObjectDescribe, api: ApiSettings): Promise<string> {
     try {
-      const { id } = await this.#bulk.open(operation, object.name, api);
+      const { id } = await openJob(this.#http, operation, object.name, api);
       if (operation === 'hardDelete') this.#withoutFallback.add(id);
       return id;
     } catch (error) {
@@ -74,7 +72,7 @@ export class BulkWriter {
   /** A field that a row lacks is left alone; null clears it. Throws `UnansweredError` if the batch may have arrived. */
   async submit(jobId: string, object: ObjectDescribe, rows: Row[], { lineEnding }: ApiSettings): Promise<void> {
     if (jobId === NO_JOB) return;
-    await this.#bulk.addBatch(jobId, csvOf(object, rows, lineEnding), true).catch((error: unknown) => {
+    await addBatch(this.#http, jobId, csvOf(object, rows, lineEnding), true).catch((error: unknown) => {
       if (!isRefusal(error) || this.#withoutFallback.has(jobId)) throw error;
     });
   }
@@ -86,9 +84,9 @@ export class BulkWriter {
   async collect(jobId: string, rowCount: number, api: ApiSettings): Promise<Array<WriteResult | undefined>> {
     if (jobId === NO_JOB) return Array.from({ length: rowCount });
     try {
-      await this.#bulk.close(jobId);
+      await closeJob(this.#http, jobId);
       const [batch] = await awaitJob(this.#http, jobId, api, async () => {
-        const batches = await this.#bulk.batches(jobId);
+        const batches = await readBatches(this.#http, jobId);
         return batches.every(hasEnded) ? batches : undefined;
       });
       const processed = batch?.state === 'Completed' ? rowCount : Number(batch?.numberRecordsProcessed ?? 0);
@@ -106,8 +104,8 @@ export class BulkWriter {
   async hasEnded(jobId: string): Promise<boolean> {
     if (jobId === NO_JOB) return true;
     try {
-      await this.#bulk.close(jobId);
-      return (await this.#bulk.batches(jobId)).every(hasEnded);
+      await closeJob(this.#http, jobId);
+      return (await readBatches(this.#http, jobId)).every(hasEnded);
     } catch (error) {
       if (isRefusal(error)) return true;
       throw error;
@@ -116,7 +114,7 @@ export class BulkWriter {
 
   async #resultsOf(jobId: string, batch: Batch): Promise<WriteResult[]> {
     let results: WriteResult[] = [];
-    await this.#bulk.download({ id: jobId, operation: 'write', contentType: 'CSV' }, batch.id, () => ({
+    await downloadBatch(this.#http, { id: jobId, operation: 'write', contentType: 'CSV' }, batch.id, () => ({
       begin: () => (results = []),
       rows: (rows) => results.push(...rows.map(resultOf)),
     }));

@@ -10,14 +10,12 @@ import type { OrgRole } from './login.ts';
 /** An org's describes, each fetched once. Those asked for together travel in one request. */
 export class Catalog {
   readonly #batcher: Batcher;
-  readonly #root: string;
   readonly #role: OrgRole;
   readonly #describes = new Map<string, Promise<ObjectDescribe | undefined>>();
   #objects?: Promise<ObjectSummary[]>;
 
-  constructor(batcher: Batcher, root: string, role: OrgRole) {
+  constructor(batcher: Batcher, role: OrgRole) {
     this.#batcher = batcher;
-    this.#root = root;
     this.#role = role;
   }
 
@@ -25,7 +23,7 @@ export class Catalog {
   describe(name: string): Promise<ObjectDescribe | undefined> {
     return cached(this.#describes, name.toLowerCase(), () =>
       this.#batcher
-        .get<ObjectDescribe>(`${this.#root}/sobjects/${encodeURIComponent(name)}/describe`)
+        .get<ObjectDescribe>(`${this.#batcher.root}/sobjects/${encodeURIComponent(name)}/describe`)
         .then(withEmptyLists)
         .then(withExternalLookupsAsText)
         .then((object) => (this.#role === 'source' ? judgedByStructure(object) : withKnowledgeActions(object)))
@@ -42,7 +40,8 @@ export class Catalog {
   }
 
   objects(): Promise<ObjectSummary[]> {
-    const get = (slots: number) => this.#batcher.get<{ sobjects: ObjectSummary[] }>(`${this.#root}/sobjects`, slots);
+    const get = (slots: number) =>
+      this.#batcher.get<{ sobjects: ObjectSummary[] }>(`${this.#batcher.root}/sobjects`, slots);
     // Salesforce's list of what a composite request may hold does not name this resource outright.
     this.#objects ??= get(SLOTS.describe)
       .catch(ignoreRefusal)

@@ -37,12 +37,8 @@ export class OrgClient {
     this.username = this.http.session.name;
     this.name = login.alias ?? this.username;
     const batcher = new Batcher(this.http, this.root);
-    this.catalog = new Catalog(batcher, this.root, login.role);
-    this.read = new Reader(
-      new RestQuery(batcher, this.root),
-      new BulkQuery(this.http, this.catalog, this.apiVersion),
-      this.http.bodies.overflow,
-    );
+    this.catalog = new Catalog(batcher, login.role);
+    this.read = new Reader(new RestQuery(batcher), new BulkQuery(this.http, this.catalog), this.http.bodies.overflow);
   }
 
   get apiCalls(): number {

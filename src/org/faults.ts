@@ -1,5 +1,5 @@
 import { SfError } from '@salesforce/core/sfError';
-import { OrgUnavailableError, RequestFailedError, TOKEN_REFUSED } from './errors.ts';
+import { OrgUnavailableError, QueryTooHeavyError, RequestFailedError, TOKEN_REFUSED } from './errors.ts';
 
 /** What a failed request means for the next try. */
 export type Fault =
@@ -86,6 +86,12 @@ export const isHidden = (error: unknown): boolean =>
 /** For `.catch` on a query: an object that is hidden from the user has no records. */
 export function noneIfHidden(error: unknown): never[] {
   if (isHidden(error)) return [];
+  throw error;
+}
+
+/** Some objects can be queried only with filters or permissions of their own. Their records count as someone else's. */
+export function noneIfUnreadable(error: unknown): false {
+  if (isRefusal(error) || error instanceof QueryTooHeavyError) return false;
   throw error;
 }
 

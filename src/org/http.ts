@@ -55,9 +55,9 @@ export class Http {
   callsLeftToday = Infinity;
   readonly bodies = new BodyReader();
   readonly session: Session;
+  readonly apiVersion: string;
   readonly #limiter = new ConcurrencyLimiter();
   readonly #agent = newAgent();
-  readonly #apiVersion: string;
   readonly #closing = new AbortController();
   #reservedCalls = 0;
   #hasResponded = false;
@@ -68,7 +68,7 @@ export class Http {
 
   constructor(login: Login, apiVersion: string) {
     this.session = new Session(login);
-    this.#apiVersion = apiVersion;
+    this.apiVersion = apiVersion;
     setMaxListeners(0, this.#closing.signal);
   }
 
@@ -161,7 +161,7 @@ export class Http {
 
   /** Tries the token on REST. If REST refuses it too, that request renews it. */
   async #hasExpired(token: string | undefined): Promise<boolean> {
-    await this.json({ method: 'GET', path: `/services/data/v${this.#apiVersion}/limits` }).catch(ignoreRefusal);
+    await this.json({ method: 'GET', path: `/services/data/v${this.apiVersion}/limits` }).catch(ignoreRefusal);
     return token !== (await this.session.token());
   }
 

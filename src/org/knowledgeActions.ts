@@ -2,9 +2,7 @@
 import { chunks } from '../core/chunks.ts';
 import { RequestFailedError } from './errors.ts';
 import type { OrgClient } from './client.ts';
-import { atLeast } from './session.ts';
 
-const FIRST_WITH_ALL_ACTIONS = '45.0';
 const VERSIONS_IN_ONE_ACTION = 100;
 
 type ActionResult = {
@@ -39,12 +37,12 @@ export const createDrafts = (org: OrgClient, ids: string[], { unpublish }: { unp
 
 /** `inputsFor` gives one input for all the versions of a request, or one for each. */
 async function invoke(
-  { http, apiVersion }: OrgClient,
+  { http, root }: OrgClient,
   action: string,
   ids: string[],
   inputsFor = (some: string[]): object[] => [{ articleVersionIdList: some }],
 ): Promise<Refusals> {
-  const path = `/services/data/v${atLeast(FIRST_WITH_ALL_ACTIONS, apiVersion)}/actions/standard/${action}`;
+  const path = `${root}/actions/standard/${action}`;
   const refusals: Refusals = new Map();
   for (const some of chunks(ids, VERSIONS_IN_ONE_ACTION)) {
     const inputs = inputsFor(some);

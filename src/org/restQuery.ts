@@ -31,19 +31,17 @@ export const requestsAtOnce = (records: number, { fields }: Select): number =>
 /** A query over REST, page by page. */
 export class RestQuery {
   readonly #batcher: Batcher;
-  readonly #root: string;
   #offsetsWork = true;
 
-  constructor(batcher: Batcher, root: string) {
+  constructor(batcher: Batcher) {
     this.#batcher = batcher;
-    this.#root = root;
   }
 
   firstPage(select: Select, slots: number): Promise<Page> {
     const { resource, soql } = statementOf(select);
     // Commas and spaces stay one character each, in case the org counts a statement's length before decoding it.
     const encoded = encodeURIComponent(soql).replaceAll('%2C', ',').replaceAll('%20', '+');
-    return this.#batcher.get(`${this.#root}/${resource}?q=${encoded}`, slots);
+    return this.#batcher.get(`${this.#batcher.root}/${resource}?q=${encoded}`, slots);
   }
 
   /** Hands over the rows of `first` and of the pages after it. `select` must hold `Id`; the rows hold `fields`. */

@@ -1,4 +1,5 @@
 import type { ObjectDescribe } from '../schema/describe.ts';
+import type { RequestFailedError } from './errors.ts';
 import type { Http, Request } from './http.ts';
 import { atLeast } from './session.ts';
 import { isNumeric, jsonNumber } from '../core/numbers.ts';
@@ -7,6 +8,14 @@ import type { Row } from '../core/row.ts';
 export type RowError = { code: string; message: string; fields: string[] };
 /** One for each row sent, in the same order. */
 export type WriteResult = { id: string; error?: undefined } | { error: RowError };
+
+/** A refused request, as the error of a record that it was to change. */
+export function rowErrorOf({ errorCode, detail }: RequestFailedError): RowError {
+  return { code: errorCode, message: detail, fields: [] };
+}
+
+/** How the error of a rejected record is shown, in reports and in results. */
+export const errorText = ({ code, message }: Pick<RowError, 'code' | 'message'>): string => `${code}: ${message}`;
 
 export type WriteOptions = { passDuplicateAlerts: boolean; allOrNone: boolean } & Pick<
   Request,

@@ -1,8 +1,8 @@
 // Undo's writes, apart from its deletes and the bytes of files.
 import type { Deletion } from '../load/delete/deletion.ts';
 import { saveFingerprints } from '../load/target/fingerprints.ts';
-import { errorText } from '../load/target/errorText.ts';
 import type { Update } from '../load/target/writer.ts';
+import { errorText } from '../org/writer.ts';
 import { ruleOf } from '../schema/rules.ts';
 import type { UndoContext } from './context.ts';
 

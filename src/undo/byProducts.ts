@@ -2,7 +2,8 @@
 
 import type { Row } from '../core/row.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
-import { childLookupsOf, noneIfUnreadable } from '../load/target/automationChildren.ts';
+import { childLookupsOf } from '../load/target/automationChildren.ts';
+import { noneIfUnreadable } from '../org/faults.ts';
 import { FEED_ITEM, POST_TYPES } from '../schema/byProducts.ts';
 import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import { isUndeletable, ruleOf } from '../schema/rules.ts';

@@ -2,9 +2,9 @@
 import { createReadStream } from 'node:fs';
 import { checksumOf } from '../load/files/contents.ts';
 import { deleteUnneededCopies, pathOfCopy } from '../load/files/replacedFiles.ts';
-import { errorText } from '../load/target/errorText.ts';
 import { readBlob, type BlobField } from '../org/blobs.ts';
 import { quote } from '../org/soql.ts';
+import { errorText } from '../org/writer.ts';
 import { ATTACHMENT, VERSION } from '../plan/files.ts';
 import type { UndoContext } from './context.ts';
 

@@ -1,4 +1,5 @@
 // Sends the deletes of a list in waves, so that children go before their parents.
+import { errorText } from '../../org/writer.ts';
 import { cutCycles, depths, type Digraph } from '../../schema/cycles.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { lockingLookups } from '../../schema/locks.ts';
@@ -10,7 +11,6 @@ import type { DeleteReason } from '../model/deletes.ts';
 import type { DeleteGroup, DeleteWaves } from '../store/deletes/deleteWaves.ts';
 import type { WriteQueue } from '../store/writeQueue.ts';
 import { Dispatcher } from '../target/dispatcher.ts';
-import { errorText } from '../target/errorText.ts';
 import type { OnResults } from '../target/batchSender.ts';
 import type { TargetWriter } from '../target/writer.ts';
 import type { Deletion } from './deletion.ts';

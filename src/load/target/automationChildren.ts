@@ -5,8 +5,7 @@
 import pMap from 'p-map';
 import { chunks } from '../../core/chunks.ts';
 import type { Row } from '../../core/row.ts';
-import { QueryTooHeavyError } from '../../org/errors.ts';
-import { isRefusal } from '../../org/faults.ts';
+import { noneIfUnreadable } from '../../org/faults.ts';
 import { allOf, quote } from '../../org/soql.ts';
 import { LINK } from '../../plan/files.ts';
 import { FEED_ITEM, isBookkeeping, POST_TYPES } from '../../schema/byProducts.ts';
@@ -246,10 +245,4 @@ async function noteChildren(
   );
   if (found.length > 0) await saveFingerprints(context, object, found);
   return found.length > 0;
-}
-
-/** Some objects can be queried only with filters or permissions of their own. Their records count as someone else's. */
-export function noneIfUnreadable(error: unknown): false {
-  if (isRefusal(error) || error instanceof QueryTooHeavyError) return false;
-  throw error;
 }

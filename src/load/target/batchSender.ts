@@ -2,7 +2,7 @@ import { chunks } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
 import { RequestFailedError } from '../../org/errors.ts';
 import { pauseBefore } from '../../org/retryTiming.ts';
-import type { WriteResult } from '../../org/writer.ts';
+import { rowErrorOf, type WriteResult } from '../../org/writer.ts';
 import { mayPassOverRest, needsPause, needsSmallerBatch, UNREADABLE_VALUE, wasRolledBack } from './rowErrors.ts';
 import type { WriteLimiter } from './writeLimiter.ts';
 
@@ -117,7 +117,7 @@ export class BatchSender<Item> {
       return await this.#limiter.run(() => this.#requests.overRest(batch), { alone: attempt >= FIRST_ATTEMPT_ALONE });
     } catch (error) {
       if (!(error instanceof RequestFailedError && error.errorCode === UNREADABLE_VALUE)) throw error;
-      return batch.map(() => ({ error: { code: error.errorCode, message: error.detail, fields: [] } }));
+      return batch.map(() => ({ error: rowErrorOf(error) }));
     }
   }
 

@@ -1,7 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 import type { WriteQueue } from '../store/writeQueue.ts';
-import { AT_ONCE, BATCH_BYTES, BYTES_AT_ONCE, FEWEST_SPREAD_ROWS, type BulkSizes } from './batchSizes.ts';
+import {
+  AT_ONCE,
+  BATCH_BYTES,
+  batchesAtOnce,
+  BYTES_AT_ONCE,
+  FEWEST_SPREAD_ROWS,
+  type BulkSizes,
+} from './batchSizes.ts';
 import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
+import type { WriteContext } from './context.ts';
 
 /** Writes of one kind, such as the inserts of one table, and the way to send a batch of them. */
 export type Lane = {
@@ -144,3 +152,7 @@ export class Dispatcher<L extends Lane = Lane> {
     return isDue(batch) ? { ...batch, bulk: false } : undefined;
   }
 }
+
+/** Under `allOrNone` a batch is what fails together, so its size must not depend on how fast the org is. */
+export const rowDispatcher = <L extends Lane>({ plan, writer }: WriteContext): Dispatcher<L> =>
+  new Dispatcher<L>(batchesAtOnce(plan.api), () => writer.pace.isSlow && !plan.allOrNone);

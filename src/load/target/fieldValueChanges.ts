@@ -1,10 +1,9 @@
 // The temporary change of one field's value.
 import { bundle } from '../../core/messages.ts';
 import type { OrgClient } from '../../org/client.ts';
-import type { RowError } from '../../org/writer.ts';
+import { errorText, type RowError } from '../../org/writer.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import type { FieldValueChange } from '../store/journal/temporaryChangeLog.ts';
-import { errorText } from './errorText.ts';
 import type { ChangeHandler, RestoreOutcome } from './temporaryChanges.ts';
 import type { TargetWriter } from './writer.ts';
 

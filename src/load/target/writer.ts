@@ -69,7 +69,7 @@ export class TargetWriter {
     const { http, apiVersion } = context.org;
     this.#context = context;
     this.#rest = new Writer(http, apiVersion);
-    this.#bulk = new BulkWriter(http, apiVersion);
+    this.#bulk = new BulkWriter(http);
     this.org = context.org;
     this.articles = new ArticleWriter(context);
   }

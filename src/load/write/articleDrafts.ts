@@ -1,8 +1,8 @@
+import { errorText } from '../../org/writer.ts';
 import { isArticle, isArticleCategory } from '../../schema/rules/knowledge.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
-import { errorText } from '../target/errorText.ts';
 
 /**
  * Gives a draft to each published article that is about to change or gain a data category. A draft is another record,

@@ -6,13 +6,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
+import { noneIfUnreadable } from '../../org/faults.ts';
 import { allOf, quote } from '../../org/soql.ts';
 import { namesOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { CREATED_BY_CPQ } from '../../schema/rules/cpq.ts';
 import type { CreatedByCpq } from '../model/deletes.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import type { Table } from '../model/table.ts';
-import { noneIfUnreadable } from '../target/automationChildren.ts';
 import type { WriteContext } from '../target/context.ts';
 
 const messages = bundle('packages');

@@ -2,7 +2,7 @@
 // text that names a record which came later, or a field that must wait for the record's children, such as an order's status.
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { bundle } from '../../core/messages.ts';
-import type { WriteResult } from '../../org/writer.ts';
+import { errorText, type WriteResult } from '../../org/writer.ts';
 import type { Deferral } from '../../schema/rule.ts';
 import { CPQ_STARTING_FIELDS } from '../../schema/rules/cpq.ts';
 import { plannedSteps } from '../model/plannedSteps.ts';
@@ -14,11 +14,9 @@ import { sameValue } from '../model/storedValues.ts';
 import { hasTextLinks, namesSetAfter, textSoFar } from '../model/textIds.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
 import { bulkSizes } from '../target/batchSizes.ts';
-import type { Lane } from '../target/dispatcher.ts';
-import { errorText } from '../target/errorText.ts';
+import { rowDispatcher, type Lane } from '../target/dispatcher.ts';
 import { batchLookupsOf } from './batchLookups.ts';
 import { setWatchingCpq } from './cpqTriggers.ts';
-import { rowDispatcher } from './rowDispatcher.ts';
 import { readWrites, type RowWrite } from './rowWrite.ts';
 
 const messages = bundle('load.write');

@@ -1,6 +1,6 @@
 import { cached } from '../../core/cached.ts';
 import { bundle } from '../../core/messages.ts';
-import { MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
+import { errorText, MAX_REST_ROWS, type WriteResult } from '../../org/writer.ts';
 import { matchAfterParent } from '../match/autoCreated.ts';
 import { pairWithAutomationChildren, readAutomationChildren } from '../match/automationChildren.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
@@ -8,7 +8,6 @@ import { apiOf, inserts, type Table } from '../model/table.ts';
 import { isEmpty, toInsert, toUpdate } from '../model/rowChanges.ts';
 import type { WriteContext } from '../target/context.ts';
 import type { OnResults } from '../target/batchSender.ts';
-import { errorText } from '../target/errorText.ts';
 import type { Inserter, Sender } from '../target/writer.ts';
 import type { ChildSearches } from './childSearches.ts';
 import { RefusedOwners } from './refusedOwners.ts';

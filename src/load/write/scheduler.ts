@@ -4,10 +4,9 @@ import type { Dependency } from '../match/cycles.ts';
 import { apiOf, type Table } from '../model/table.ts';
 import type { WriteContext } from '../target/context.ts';
 import { bulkSizes } from '../target/batchSizes.ts';
-import type { Dispatcher, Lane } from '../target/dispatcher.ts';
+import { rowDispatcher, type Dispatcher, type Lane } from '../target/dispatcher.ts';
 import { ChildSearches } from './childSearches.ts';
 import { defersOnlyLookups, laneFor } from './deferredFields.ts';
-import { rowDispatcher } from './rowDispatcher.ts';
 import { RowQueues, type RowGroup } from './rowQueues.ts';
 import { RowSender } from './rowSender.ts';
 

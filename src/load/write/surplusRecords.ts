@@ -2,12 +2,13 @@
 // although someone had deleted one in the source. Such surplus records are deleted, if they are nobody's work.
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
+import { noneIfUnreadable } from '../../org/faults.ts';
 import { quote } from '../../org/soql.ts';
 import { FEED_ITEM, POST_TYPES } from '../../schema/byProducts.ts';
 import { fieldOf, namesOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { isAutoCreated } from '../../schema/rules.ts';
 import { inserts, type Table } from '../model/table.ts';
-import { childLookupsOf, noneIfUnreadable, TRIGGER_MARGIN_MS } from '../target/automationChildren.ts';
+import { childLookupsOf, TRIGGER_MARGIN_MS } from '../target/automationChildren.ts';
 import type { WriteContext } from '../target/context.ts';
 
 const messages = bundle('load.write');

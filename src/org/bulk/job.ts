@@ -1,14 +1,14 @@
 import { apiRefusedToken, isRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
-import type { Receiver } from './csv.ts';
-import { Bulk1, hasEnded, isQuery, type Job1 } from './v1.ts';
-import { Bulk2, isOver, type Job2 } from './v2.ts';
+import type { ReceiverOf } from './resultFiles.ts';
+import { downloadBatch, hasEnded, isQuery, readBatches, readJob1, type Job1 } from './v1.ts';
+import { downloadPage, isOver, listPages, readJob2, type Job2 } from './v2.ts';
 
 /** A batch of Bulk 1.0, a result page of a 2.0 query, or one of the three result files of a 2.0 ingest. */
 export type Part = {
   id: string;
   /** Returns the number of rows and, where pages are known only by locator, the next part. */
-  download(receiverOf: (file: string) => Receiver): Promise<{ count: number; next?: Part }>;
+  download(receiverOf: ReceiverOf): Promise<{ count: number; next?: Part }>;
 };
 
 /** What a job has to show once it has ended. */
@@ -38,27 +38,25 @@ export const UNPROCESSED_FILE = 'unprocessedrecords';
 const INGEST_FILES = ['successfulResults', 'failedResults', UNPROCESSED_FILE];
 
 /** Undefined if neither API knows the id. */
-export async function findJob(http: Http, apiVersion: string, id: string): Promise<BulkJob | undefined> {
-  const bulk1 = new Bulk1(http, apiVersion);
-  const bulk2 = new Bulk2(http, apiVersion);
+export async function findJob(http: Http, id: string): Promise<BulkJob | undefined> {
   const ignoreNotFound = (error: unknown): undefined => {
     if (!isRefusal(error) || ![400, 404].includes(error.status) || apiRefusedToken(error)) throw error;
   };
   const [query, ingest] = await Promise.all([
-    bulk2.job('query', id).catch(ignoreNotFound),
-    bulk2.job('ingest', id).catch(ignoreNotFound),
+    readJob2(http, 'query', id).catch(ignoreNotFound),
+    readJob2(http, 'ingest', id).catch(ignoreNotFound),
   ]);
   const job2 = [query, ingest].find((job) => job && job.jobType !== 'Classic');
-  if (job2) return jobOfBulk2(bulk2, job2);
-  const job1 = await bulk1.job(id).catch(ignoreNotFound);
-  return job1 && jobOfBulk1(bulk1, job1);
+  if (job2) return jobOfBulk2(http, job2);
+  const job1 = await readJob1(http, id).catch(ignoreNotFound);
+  return job1 && jobOfBulk1(http, job1);
 }
 
-export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
+export function jobOfBulk1(http: Http, job: Job1): BulkJob {
   const outcome = async (): Promise<JobOutcome | undefined> => {
-    const batches = await bulk.batches(job.id);
+    const batches = await readBatches(http, job.id);
     if (!batches.every(hasEnded)) return undefined;
-    const { state } = await bulk.job(job.id);
+    const { state } = await readJob1(http, job.id);
     if (state === 'Open' && batches.length === 0) return undefined;
     const stopped = state === 'Aborted' || state === 'Failed';
     // PK chunking leaves the query's own batch unprocessed, and does the work in further ones.
@@ -67,7 +65,7 @@ export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
     );
     const parts = batches
       .filter((batch) => batch.state === 'Completed' || (!isQuery(job) && Number(batch.numberRecordsProcessed) > 0))
-      .map(({ id }): Part => ({ id, download: async (to) => ({ count: await bulk.download(job, id, to) }) }));
+      .map(({ id }): Part => ({ id, download: async (to) => ({ count: await downloadBatch(http, job, id, to) }) }));
     const total = (key: 'numberRecordsProcessed' | 'numberRecordsFailed'): number =>
       batches.reduce((sum, batch) => sum + Number(batch[key]), 0);
     return {
@@ -85,18 +83,18 @@ export function jobOfBulk1(bulk: Bulk1, job: Job1): BulkJob {
   return { id: job.id, object: job.object, isQuery: isQuery(job), outcome };
 }
 
-export function jobOfBulk2(bulk: Bulk2, created: Job2): BulkJob {
+export function jobOfBulk2(http: Http, created: Job2): BulkJob {
   const outcome = async (): Promise<JobOutcome | undefined> => {
-    const job = isOver(created) ? created : await bulk.job(isQuery(created) ? 'query' : 'ingest', created.id);
+    const job = isOver(created) ? created : await readJob2(http, isQuery(created) ? 'query' : 'ingest', created.id);
     if (!isOver(job)) return undefined;
     const complete = job.state === 'JobComplete';
     // Undefined if the org does not list a query's pages. Each page then gives the locator of the next.
     let listed: string[] | undefined = INGEST_FILES;
-    if (isQuery(job)) listed = complete ? await bulk.pages(job) : [];
+    if (isQuery(job)) listed = complete ? await listPages(http, job) : [];
     const partOf = (id: string): Part => ({
       id,
       download: async (receiverOf) => {
-        const { count, next } = await bulk.download(job, id, receiverOf(id));
+        const { count, next } = await downloadPage(http, job, id, receiverOf(id));
         return { count, next: next && !listed ? partOf(next) : undefined };
       },
     });

@@ -10,8 +10,8 @@ import { statementOf } from '../soql.ts';
 import { canonicalText } from '../values.ts';
 import { rowMaker, type Row } from '../../core/row.ts';
 import { findJob, jobOfBulk1, jobOfBulk2, type BulkJob, type Part } from './job.ts';
-import { Bulk1 } from './v1.ts';
-import { Bulk2 } from './v2.ts';
+import { addBatch, closeJob, openJob } from './v1.ts';
+import { openQuery } from './v2.ts';
 import { awaitJob } from './waiting.ts';
 
 /** What a checkpoint holds: the job, and for each part whose rows were handed over, their number and the next part. */
@@ -24,13 +24,11 @@ const UNREADABLE_TYPES = new Set(['address', 'location', 'base64', 'anyType', 'c
 export class BulkQuery {
   readonly #http: Http;
   readonly #catalog: Catalog;
-  readonly #apiVersion: string;
   readonly #refusedObjects = new Set<string>();
 
-  constructor(http: Http, catalog: Catalog, apiVersion: string) {
+  constructor(http: Http, catalog: Catalog) {
     this.#http = http;
     this.#catalog = catalog;
-    this.#apiVersion = apiVersion;
   }
 
   /** Bulk has no OFFSET and keeps no order. */
@@ -58,13 +56,13 @@ export class BulkQuery {
   async #run(read: Read, onRows: OnRows): Promise<boolean> {
     const { api = {}, checkpoint } = read;
     const saved = savedPosition(read);
-    const resumed = saved && (await findJob(this.#http, this.#apiVersion, saved.jobId));
-    const job = resumed ?? (await this.#start(read));
+    const resumed = saved && (await findJob(this.#http, saved.jobId));
+    const job = resumed ?? (await startJob(this.#http, read));
     const position: Position = { query: hashOf(read), jobId: job.id, done: resumed ? saved.done : {} };
     checkpoint?.save(JSON.stringify(position));
     const outcome = await awaitJob(this.#http, job.id, api, () => job.outcome());
     // A job that is closed before PK chunking has made its batches fails.
-    if (usesBulk1(read)) await new Bulk1(this.#http, this.#apiVersion).close(job.id);
+    if (usesBulk1(read)) await closeJob(this.#http, job.id);
     if (outcome.failures.length > 0) return false;
 
     const downloadFrom = async (first: Part): Promise<void> => {
@@ -81,18 +79,6 @@ export class BulkQuery {
     };
     await pMap(outcome.parts, downloadFrom, { concurrency: api.subsetSize || PARTS_AT_ONCE });
     return Object.values(position.done).reduce((sum, { count }) => sum + count, 0) >= outcome.rowsProcessed;
-  }
-
-  async #start(read: Read): Promise<BulkJob> {
-    const { resource, soql } = statementOf(read);
-    if (!usesBulk1(read)) {
-      const bulk = new Bulk2(this.#http, this.#apiVersion);
-      return jobOfBulk2(bulk, await bulk.openQuery(resource, soql, read.api ?? {}));
-    }
-    const bulk = new Bulk1(this.#http, this.#apiVersion);
-    const job = await bulk.open(resource, read.object, read.api ?? {});
-    await bulk.addBatch(job.id, soql, false);
-    return jobOfBulk1(bulk, job);
   }
 
   /** Undefined if a field is of a type that CSV cannot carry. */
@@ -112,6 +98,15 @@ export class BulkQuery {
       });
     };
   }
+}
+
+async function startJob(http: Http, read: Read): Promise<BulkJob> {
+  const { object, api = {} } = read;
+  const { resource, soql } = statementOf(read);
+  if (!usesBulk1(read)) return jobOfBulk2(http, await openQuery(http, resource, soql, api));
+  const job = await openJob(http, resource, object, api);
+  await addBatch(http, job.id, soql, false);
+  return jobOfBulk1(http, job);
 }
 
 /** The headers that these settings stand for exist only in Bulk 1.0. */

@@ -1,6 +1,6 @@
-import type { Receiver } from './csv.ts';
 import type { Row } from '../../core/row.ts';
 import { ScratchStore } from '../../core/database.ts';
+import type { Receiver } from './resultFiles.ts';
 
 /** The rows of a Bulk job's result files, held on disk until all have arrived whole and their columns are known. */
 export class ResultStore extends ScratchStore {

@@ -12,7 +12,7 @@ import { loadRecord, RestQuery, type Page } from '../restQuery.ts';
 import { atLeast } from '../session.ts';
 import { quote, type Select } from '../soql.ts';
 import { rowReader } from '../values.ts';
-import { Writer, type RowError, type WriteResult } from '../writer.ts';
+import { rowErrorOf, Writer, type RowError, type WriteResult } from '../writer.ts';
 
 const messages = bundle('automation');
 
@@ -47,17 +47,16 @@ export class SetupApi {
     this.root = `/services/data/v${this.version}`;
     this.#data = new Batcher(org.http, this.root, { optional });
     this.#tooling = new Batcher(org.http, `${this.root}/tooling`, { optional });
-    this.catalog = new Catalog(this.#data, this.root, 'target');
+    this.catalog = new Catalog(this.#data, 'target');
     this.#writer = new Writer(org.http, this.version);
   }
 
   /** `Reader` will not do here: it tells rows apart by `Id`, and the rows of a view such as FlowDefinitionView share one. */
   async query(select: SetupSelect): Promise<Row[]> {
     const batcher = select.tooling ? this.#tooling : this.#data;
-    const root = select.tooling ? `${this.root}/tooling` : this.root;
     const toRow = rowReader(select.fields);
     const rows: Row[] = [];
-    let page = await new RestQuery(batcher, root).firstPage(select, SLOTS.shortQuery);
+    let page = await new RestQuery(batcher).firstPage(select, SLOTS.shortQuery);
     for (;;) {
       rows.push(...page.records.map((record) => toRow(loadRecord(record))));
       if (page.done || !page.nextRecordsUrl) return rows;
@@ -133,11 +132,6 @@ export class SetupApi {
   }
 
   #pathOf(type: string, id: string): string {
-    return `${this.root}/tooling/sobjects/${type}/${encodeURIComponent(id)}`;
+    return `${this.#tooling.root}/sobjects/${type}/${encodeURIComponent(id)}`;
   }
-}
-
-/** A refused request, as the error of a record that it was to change. */
-export function rowErrorOf({ errorCode, detail }: RequestFailedError): RowError {
-  return { code: errorCode, message: detail, fields: [] };
 }
