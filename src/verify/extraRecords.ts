@@ -4,12 +4,12 @@ import { findLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import { copiesFiles } from '../plan/files.ts';
 import { fieldOf } from '../schema/describe.ts';
 import { isAutoCreated, isUndeletable, ruleOf } from '../schema/rules.ts';
-import { deletesByFile, deleteQueryOf } from '../load/delete/deleteEntry.ts';
+import { deleteQueryOf, deletesByFile } from '../load/delete/deleteEntry.ts';
 import { readMissingIds } from '../load/delete/missingRecords.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import { positionOf, type PlannedDelete } from '../load/model/plannedSteps.ts';
 import { isWritten } from '../load/model/table.ts';
-import type { Report } from '../load/model/difference.ts';
+import type { Report } from './differences.ts';
 
 /** Reports the records that a delete's query selects, and that neither a later set nor its automation creates again. */
 export async function reportExtraRecords(

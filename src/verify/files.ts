@@ -1,9 +1,9 @@
 import { fileTablesOf, matchOf, parentRowsOf, type FileTable } from '../load/files/fileTables.ts';
 import { changedValues, matchFiles } from '../load/files/matchFiles.ts';
 import { stageFileRows } from '../load/files/stageFiles.ts';
-import type { Report } from '../load/model/difference.ts';
 import type { CheckContext } from '../load/target/context.ts';
 import type { ObjectSet } from '../plan/plan.ts';
+import type { Report } from './differences.ts';
 
 /** Compares a set's files, links, attachments and notes with the org, once the set's own rows are matched. */
 export async function compareFiles(context: CheckContext, set: ObjectSet, report: Report): Promise<void> {

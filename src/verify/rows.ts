@@ -1,6 +1,5 @@
 import { shownTargetValue } from '../load/changes/hiddenValues.ts';
 import { sameValue } from '../load/model/storedValues.ts';
-import { MISSING_PARENT, type Difference, type Report } from '../load/model/difference.ts';
 import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { isPlaceholder } from '../load/model/recordId.ts';
 import type { StagedRow } from '../load/model/stagedRow.ts';
@@ -13,6 +12,7 @@ import { isChangedByOrg } from '../load/target/orgChanges.ts';
 import { sameName, type FieldDescribe } from '../schema/describe.ts';
 import { looksMasked } from '../schema/encryptedText.ts';
 import { isRestamped } from '../schema/rules.ts';
+import { MISSING_PARENT, type Difference, type Report } from './differences.ts';
 
 type Finding = Omit<Difference, 'set' | 'object' | 'row' | 'line'>;
 

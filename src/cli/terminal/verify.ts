@@ -1,8 +1,8 @@
 /** What verify prints. */
 import type { VerifyResult } from '../../job/verify.ts';
-import { MISSING_PARENT, type Difference } from '../../load/model/difference.ts';
 import { bundle } from '../../core/messages.ts';
 import { shortened } from '../../core/format.ts';
+import { MISSING_PARENT, type Difference } from '../../verify/differences.ts';
 import type { Printer } from '../planCommand.ts';
 
 const messages = bundle('subset.verify');

@@ -26,10 +26,9 @@ export class EmailCheck {
 
   /** The risk is a warning as well as a question, since --no-prompt skips the question. */
   async warn({ dryRun }: { dryRun: boolean }): Promise<void> {
-    const risk = await this.#risk();
+    this.#lastRisk = await this.#risk();
     const key = dryRun ? 'warning.wouldSendEmail' : 'warning.maySendEmail';
-    if (risk) this.#context.diagnostics.info(messages.getMessage(key, [risk]));
-    this.#lastRisk = risk;
+    if (this.#lastRisk) this.#context.diagnostics.info(messages.getMessage(key, [this.#lastRisk]));
   }
 
   /** Asks about what the last `warn` found, if anything. */

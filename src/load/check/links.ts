@@ -4,12 +4,11 @@ import { writesRows } from '../../plan/plan.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { isRestamped } from '../../schema/rules.ts';
-import { sameValue } from '../model/storedValues.ts';
 import { labelOf } from '../match/missingParents.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
-import { valueToWrite } from '../model/rowChanges.ts';
+import { differsIn } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { UnsetLookups } from '../store/rows/rowActions.ts';
 
@@ -72,14 +71,9 @@ function reportUnsetLookups({ stage, diagnostics, plan, org }: CheckContext, tab
 function reportRowsThatCannotBeUpdated({ stage, diagnostics }: CheckContext, table: Table): void {
   if (!table.matchesFully || table.operation !== 'Insert' || table.entry?.skipExistingRecords) return;
   const differs = (row: StagedRow): boolean =>
-    table.fields.some((field) => {
-      const value = valueToWrite(table, row, field);
-      return value !== undefined && !isRestamped(field.name) && !sameValue(field, value, row.current?.[field.name]);
-    });
+    table.fields.some((field) => !isRestamped(field.name) && differsIn(table, row, field));
   const differing = stage.actions.rowsWith(table, ['keep']).filter(differs);
   const lines = differing.map(({ line }) => line).toArray();
-  if (lines.length > 0)
-    diagnostics.warn(
-      messages.getMessage('warning.notUpdateable', [placeOf(table), lines.length, table.path, lines[0]]),
-    );
+  const tokens = [placeOf(table), lines.length, table.path, lines[0]];
+  if (lines.length > 0) diagnostics.warn(messages.getMessage('warning.notUpdateable', tokens));
 }

@@ -1,9 +1,8 @@
 import { bundle } from '../../core/messages.ts';
 import { namesOf } from '../../schema/describe.ts';
-import { isEmpty, takesUpdates, toUpdate } from '../model/rowChanges.ts';
-import { isWritten, type Table } from '../model/table.ts';
+import { needsUpdate, takesUpdates } from '../model/rowChanges.ts';
+import { isWritten } from '../model/table.ts';
 import { namesSetAfter } from '../model/textIds.ts';
-import type { Stage } from '../store/stage.ts';
 import type { CheckContext } from '../target/context.ts';
 
 const messages = bundle('textIds');
@@ -11,7 +10,9 @@ const messages = bundle('textIds');
 /** Warns of the text that will still refer to the source org. Call once every set is matched. */
 export function checkTextIds({ stage, diagnostics }: CheckContext): void {
   for (const table of stage.tables.filter(isWritten)) {
-    if (namesSetAfter(table, table.set.number)) dropNeedlessUpdates(stage, table);
+    // Text that names a row of a later set seemed to need an update, until that set was matched too.
+    const inDoubt = namesSetAfter(table, table.set.number) ? stage.actions.rowsWith(table, ['update']) : [];
+    for (const row of inDoubt) if (!needsUpdate(table, row)) stage.actions.planNoWrite(row.n);
     const withUnchanged = !table.entry?.skipExistingRecords;
     const setOnce = namesOf(table.fields.filter((field) => !takesUpdates(table, field)));
     const nameOf = (field: string): string => `${table.describe.name}.${field}`;
@@ -19,13 +20,5 @@ export function checkTextIds({ stage, diagnostics }: CheckContext): void {
       diagnostics.warn(messages.getMessage('warning.idsNotTranslated', [nameOf(field), count, id, table.path, line]));
     for (const { field, count, line } of stage.textIds.images(table, withUnchanged))
       diagnostics.warn(messages.getMessage('warning.imagesNotCopied', [nameOf(field), count, table.path, line]));
-  }
-}
-
-/** Text that names a row of a later set seemed to need an update, until that set was matched too. */
-function dropNeedlessUpdates({ actions }: Stage, table: Table): void {
-  for (const row of actions.rowsWith(table, ['update'])) {
-    const { record, deferredFields } = toUpdate(table, row);
-    if (isEmpty(record) && deferredFields.length === 0) actions.planNoWrite(row.n);
   }
 }

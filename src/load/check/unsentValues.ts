@@ -1,8 +1,7 @@
 import { bundle } from '../../core/messages.ts';
-import { sameValue } from '../model/storedValues.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { isShifted, placeOf, type Table } from '../model/table.ts';
-import { isLocked, isOmitted, fieldsOpenToUpdate, valueToWrite } from '../model/rowChanges.ts';
+import { differsIn, fieldsOpenToUpdate, isLocked, isOmitted } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 
 const messages = bundle('load.check');
@@ -18,9 +17,8 @@ export function warnOfUnsentValues({ stage, diagnostics }: CheckContext, table: 
   // For example, a converted lead that can only be loaded as an open one.
   if (warnIfOmitted && isInFile(warnIfOmitted.field)) {
     const { field, warning } = warnIfOmitted;
-    const count = countOf(
-      stage.toWrite.insertsWithCheckbox(table, field).filter((row) => isOmitted(table, row, field)),
-    );
+    const inserts = stage.toWrite.insertsWithCheckbox(table, field);
+    const count = countOf(inserts.filter((row) => isOmitted(table, row, field)));
     if (count > 0) diagnostics.warn(messages.getMessage(warning, [placeOf(table), count]));
   }
 
@@ -30,11 +28,7 @@ export function warnOfUnsentValues({ stage, diagnostics }: CheckContext, table: 
   }
 
   // For example, the subject of an email that has been sent.
-  const lockedFields = locks
-    ? matchedRows()
-        .flatMap((row) => differingLockedFields(table, row).slice(0, 1))
-        .toArray()
-    : [];
+  const lockedFields = locks ? [...matchedRows().flatMap((row) => firstLockedDifference(table, row))] : [];
   if (lockedFields.length > 0)
     diagnostics.warn(messages.getMessage('warning.locked', [placeOf(table), lockedFields.length, lockedFields.at(-1)]));
 }
@@ -44,12 +38,10 @@ const staysChecked = (table: Table, row: StagedRow, field: string): boolean =>
   isOmitted(table, row, field) &&
   fieldsOpenToUpdate(table, row).some(({ name }) => name === field);
 
-const differingLockedFields = (table: Table, row: StagedRow): string[] =>
-  fieldsOpenToUpdate(table, row)
-    // A locked date keeps the shift of the import that inserted it.
-    .filter((field) => !isShifted(table, field))
-    .filter((field) => {
-      const value = isLocked(table, row, field.name) ? valueToWrite(table, row, field) : undefined;
-      return value !== undefined && !sameValue(field, value, row.current?.[field.name]);
-    })
-    .map(({ name }) => name);
+/** The name of the first locked field in which the row differs from its record, if there is one. */
+function firstLockedDifference(table: Table, row: StagedRow): string[] {
+  // A locked date keeps the shift of the import that inserted it.
+  const fields = fieldsOpenToUpdate(table, row).filter((field) => !isShifted(table, field));
+  const differing = fields.find((field) => isLocked(table, row, field.name) && differsIn(table, row, field));
+  return differing ? [differing.name] : [];
+}

@@ -17,6 +17,7 @@ import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { customFieldsOf, fieldOf, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { withoutMaskableFields } from '../../transform/mask/files.ts';
 import { openInputFile, type InputFile } from '../../transform/inputFile.ts';
+import { newTable } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { FileContent, FileParent } from '../store/rows/fileRows.ts';
 import { checksumOf, checksumOfCells, locate } from './contents.ts';
@@ -66,19 +67,12 @@ function addTable(
   source?: InputFile,
 ): FileTable {
   return context.stage.addTable({
-    set,
-    describe,
+    ...newTable({ set, describe, operation: source ? 'Upsert' : 'Readonly' }, source),
     fileKind: kind,
     rule: {},
     // Bulk refuses some of these objects, and bytes travel one file to a request.
     api: { writeApi: 'rest', restBatchSize: kind.bytes ? 1 : context.plan.api.restBatchSize },
-    operation: source ? 'Upsert' : 'Readonly',
-    path: source?.path,
-    columns: source?.columns ?? [],
     fields: source ? fieldsToWrite(context, set, kind, describe, source.columns) : [],
-    keys: [],
-    lookups: [],
-    deferrals: [],
   }) as FileTable;
 }
 

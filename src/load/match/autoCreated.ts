@@ -43,13 +43,8 @@ async function idsHeldByCreators({ stage, org }: CheckContext, rows: StagedRow[]
   const field = rule.createsRecord && fieldOf(describe, rule.createsRecord.field)?.name;
   if (!field) return [];
   const byCreator = Map.groupBy(created, ({ links }) => links.createdBy!.target!);
-  const guesses: Guess[] = [];
-  await org.read.byIds({ object: describe.name, fields: ['Id', field] }, byCreator.keys(), (creators) => {
-    for (const { Id, [field]: id } of creators) {
-      if (id) guesses.push(...byCreator.get(Id!)!.map(({ n }) => ({ n, id })));
-    }
-  });
-  return guesses;
+  const creators = await org.read.allByValues({ object: describe.name, fields: ['Id', field] }, 'Id', byCreator.keys());
+  return [...creators].flatMap(([Id, { [field]: id }]) => (id ? byCreator.get(Id)!.map(({ n }) => ({ n, id })) : []));
 }
 
 /** Gives each row any one of the records that have its key, since the org created those alike. */

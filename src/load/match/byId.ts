@@ -1,6 +1,5 @@
 /** The ways of matching in which a row's record is known by its id. */
 import pMap from 'p-map';
-import type { Table } from '../model/table.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
 import type { Guess } from '../store/rows/rowMatches.ts';
 import { addCandidate, isLoadedForOtherRow, type Matching } from './matching.ts';
@@ -57,7 +56,9 @@ export async function matchOrganization(matching: Matching): Promise<void> {
 }
 
 /** A row that an earlier entry holds too has the same record there. */
-export function matchAsEarlierEntries(matching: Matching, earlier: Table[], round: number): Promise<number> {
-  const pages = earlier.values().map((other) => matching.context.stage.matches.matchedInEarlier(matching.table, other));
+export function matchAsEarlierEntries(matching: Matching, round: number): Promise<number> {
+  const { context, table } = matching;
+  const earlier = context.stage.earlierLoadsOf(table).values();
+  const pages = earlier.map((other) => context.stage.matches.matchedInEarlier(table, other));
   return matchGuesses(matching, pages, round);
 }

@@ -2,12 +2,12 @@
 import pMap from 'p-map';
 import { bundle } from '../../core/messages.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
-import { asStored, type Value } from '../model/storedValues.ts';
+import { asKeyPart, asStored, type Value } from '../model/storedValues.ts';
 import type { TargetRecord } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { matchesByKey, placeOf } from '../model/table.ts';
 import { sharedIdentity } from '../read/identity.ts';
-import { join, keyIn, type Key } from '../read/keys.ts';
+import { join, keyIn } from '../read/keys.ts';
 import type { Search } from '../store/rows/matchCandidates.ts';
 import { isMatchedByParent } from './automationChildren.ts';
 import { hasOtherIdentifier, identifiersToCheck } from './identifiers.ts';
@@ -54,12 +54,7 @@ export async function findByKey(matching: Matching, lookups: KeyLookup[], onFoun
     const searched = reveal
       ? sameKind.map((lookup) => ({ ...lookup, key: revealedKey(lookup.key, reveal), inFile: lookup }))
       : sameKind;
-    const filter = new CandidateFilter(matching, searched, fields, (lookup, ...found) =>
-      onFound(lookup.inFile ?? lookup, ...found),
-    );
-    const keys = searched.map(({ key }) => key);
-    await matching.target.byKeys(keys, fields, (records) => records.forEach((record) => filter.add(record)));
-    filter.shareAmongIdenticalRows();
+    await searchFor(matching, searched, fields, (lookup, ...found) => onFound(lookup.inFile ?? lookup, ...found));
   });
 }
 
@@ -94,83 +89,60 @@ async function fieldsAt({ context, table }: Matching, paths: string[]): Promise<
   return ends.flatMap((end) => end?.field ?? []);
 }
 
-/** A query returns more than the rows' keys ask for. This hands each record to just the rows whose key it has. */
-class CandidateFilter {
-  readonly #matching: Matching;
-  readonly #fields: FieldDescribe[];
-  readonly #paths: string[];
-  readonly #onFound: OnFound;
-  /** Whether the org allows only one record with such a key. */
-  readonly #isUnique: boolean;
-  /** The fields in which a record with the right key must not contradict the row. */
-  readonly #identifiers: FieldDescribe[];
-  readonly #lookupsByKey: Map<string, KeyLookup[]>;
-  /** For each key that only identical rows have, the records found so far. */
-  readonly #toShare = new Map<KeyLookup[], Map<unknown, TargetRecord>>();
+/**
+ * A query returns more than the rows' keys ask for. This hands each record to just the rows whose key it has.
+ * The lookups all have the same paths and priority, and `fields` are the fields at those paths.
+ */
+async function searchFor(matching: Matching, lookups: KeyLookup[], fields: FieldDescribe[], onFound: OnFound) {
+  const { table, target } = matching;
+  const { key: firstKey, priority } = lookups[0]!;
+  const { paths } = firstKey;
+  const isUnique = priority < 0 || fields.some(({ unique }, index) => unique && !paths[index]!.includes('.'));
+  const isName = priority >= 0 && !fields.some(({ type, unique, externalId }) => type === 'id' || unique || externalId);
+  // A record with the right name must not contradict the row in these fields.
+  const identifierFields = isName ? identifiersToCheck(table) : [];
+  const textOf = (values: Value[]): string => join(values.map((value, index) => asStored(fields[index]!, value)));
+  const wantedText = ({ key }: KeyLookup): string => (key.values ? textOf(key.values) : key.joined);
+  const keyOf = (record: TargetRecord): Value[] => paths.map((path) => record[path]);
 
-  /** The lookups all have the same paths and priority. */
-  constructor(matching: Matching, lookups: KeyLookup[], fields: FieldDescribe[], onFound: OnFound) {
-    const { key, priority } = lookups[0]!;
-    this.#matching = matching;
-    this.#fields = fields;
-    this.#paths = key.paths;
-    this.#onFound = onFound;
-    this.#isUnique = priority < 0 || fields.some(({ unique }, index) => unique && !key.paths[index]!.includes('.'));
-    const isName =
-      priority >= 0 && !fields.some(({ type, unique, externalId }) => type === 'id' || unique || externalId);
-    this.#identifiers = isName ? identifiersToCheck(matching.table) : [];
-    this.#lookupsByKey = Map.groupBy(lookups, (lookup) => this.#textOf(lookup.key).toLowerCase());
-    if (matching.table.operation === 'Readonly') return;
-    for (const rivals of this.#lookupsByKey.values()) {
-      const contents = new Set(rivals.map(({ n, identity }) => (identity ? sharedIdentity(identity) : n)));
-      if (rivals.length > 1 && contents.size === 1) this.#toShare.set(rivals, new Map());
-    }
-  }
-
-  add(record: TargetRecord): void {
-    const rivals = this.#lookupsByKey.get(join(this.#keyOf(record)).toLowerCase()) ?? [];
-    const toShare = this.#toShare.get(rivals);
-    if (toShare && toShare.size <= rivals.length) toShare.set(record.Id, record);
-    else for (const lookup of rivals) this.#offer(lookup, record);
-  }
-
-  /** Identical rows would give any record the same values, so they take one each. More records than rows are ambiguous. */
-  shareAmongIdenticalRows(): void {
-    for (const [rivals, records] of this.#toShare) {
-      [...records.values()].forEach((record, index) => {
-        for (const lookup of records.size > rivals.length ? rivals : [rivals[index]!]) this.#offer(lookup, record);
-      });
-    }
-  }
-
-  #offer(lookup: KeyLookup, record: TargetRecord): void {
+  function offer(lookup: KeyLookup, record: TargetRecord): void {
     const { sourceId, key, identifiers = [] } = lookup;
-    if (!this.#isUnique && isLoadedForOtherRow(this.#matching, record.Id!, lookup)) return;
-    if (!this.#fields.some(({ unique }) => unique) && isMatchedByParent(this.#matching, record.Id!, lookup.n)) return;
-    const found = this.#keyOf(record);
-    const wanted = key.values ? this.#asStored(key.values) : [];
-    if (!wanted.every((value, index) => agrees(this.#fields[index]!, value, found[index]!))) return;
-    if (record.Id === sourceId) this.#onFound(lookup, record, 'sameId');
-    else if (
-      !this.#identifiers.some((field, index) =>
-        hasOtherIdentifier(field, identifiers[index], record[field.name], record.Id!),
-      )
-    )
-      this.#onFound(lookup, record, this.#textOf(key) === join(found) ? 'exact' : 'loose');
+    const id = record.Id!;
+    if (!isUnique && isLoadedForOtherRow(matching, id, lookup)) return;
+    if (!fields.some(({ unique }) => unique) && isMatchedByParent(matching, id, lookup.n)) return;
+    const found = keyOf(record);
+    const agrees = (value: Value, at: number): boolean =>
+      asKeyPart(fields[at]!, value) === asKeyPart(fields[at]!, found[at]);
+    if (key.values && !key.values.every(agrees)) return;
+    if (id === sourceId) return onFound(lookup, record, 'sameId');
+    if (identifierFields.some((field, at) => hasOtherIdentifier(field, identifiers[at], record[field.name], id)))
+      return;
+    onFound(lookup, record, wantedText(lookup) === textOf(found) ? 'exact' : 'loose');
   }
 
-  #keyOf(record: TargetRecord): Array<string | null> {
-    return this.#asStored(this.#paths.map((path) => record[path]));
-  }
+  const rivalsByKey = Map.groupBy(lookups, (lookup) => wantedText(lookup).toLowerCase());
+  // For each key that only identical rows have, the records found so far.
+  const toShare = new Map<KeyLookup[], Map<unknown, TargetRecord>>();
+  if (table.operation !== 'Readonly')
+    for (const rivals of rivalsByKey.values().filter(areIdentical)) toShare.set(rivals, new Map());
 
-  #textOf({ values, joined }: Key): string {
-    return values ? join(this.#asStored(values)) : joined;
-  }
+  const keys = lookups.map(({ key }) => key);
+  await target.byKeys(keys, fields, (records) => {
+    for (const record of records) {
+      const rivals = rivalsByKey.get(textOf(keyOf(record)).toLowerCase()) ?? [];
+      const shared = toShare.get(rivals);
+      if (shared && shared.size <= rivals.length) shared.set(record.Id, record);
+      else for (const lookup of rivals) offer(lookup, record);
+    }
+  });
 
-  #asStored(values: Value[]): Array<string | null> {
-    return values.map((value, index) => asStored(this.#fields[index]!, value));
+  // Identical rows would give any record the same values, so they take one each. More records than rows are ambiguous.
+  for (const [rivals, records] of toShare) {
+    [...records.values()].forEach((record, index) => {
+      for (const lookup of records.size > rivals.length ? rivals : [rivals[index]!]) offer(lookup, record);
+    });
   }
 }
 
-const agrees = ({ caseSensitive, type }: FieldDescribe, a: string | null, b: string | null): boolean =>
-  caseSensitive || type === 'id' || type === 'reference' ? a === b : a?.toLowerCase() === b?.toLowerCase();
+const areIdentical = (rows: KeyLookup[]): boolean =>
+  rows.length > 1 && new Set(rows.map(({ n, identity }) => (identity ? sharedIdentity(identity) : n))).size === 1;

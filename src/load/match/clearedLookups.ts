@@ -3,7 +3,7 @@
  * and the job must set that lookup again. So it counts as a field that the record still lacks.
  */
 import type { StagedRow } from '../model/stagedRow.ts';
-import { isWritten, type Table } from '../model/table.ts';
+import { isReferenceData, type Table } from '../model/table.ts';
 import type { Stage } from '../store/stage.ts';
 import type { CheckContext } from '../target/context.ts';
 
@@ -29,8 +29,7 @@ function* rowsWithClearedLookups(
   table: Table,
   beforeStep: number,
 ): Generator<{ row: StagedRow; fields: string[] }> {
-  const isReferenceData = isWritten(table) && table.matchesFully && table.entry?.skipExistingRecords;
-  if (!isReferenceData) return;
+  if (!isReferenceData(table)) return;
   for (const { n, cleared } of stage.deletes.rowsWithClearedLookups(table.id, beforeStep)) {
     const row = stage.staged.get(n);
     const fields = cleared.filter((field) => row.links[field]);

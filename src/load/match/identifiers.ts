@@ -1,7 +1,7 @@
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
-import { asStored, type Value } from '../model/storedValues.ts';
+import { asKeyPart, asStored, type Value } from '../model/storedValues.ts';
 import { isPlaceholder, type RecordId } from '../model/recordId.ts';
-import type { Table } from '../model/table.ts';
+import { isReferenceData, type Table } from '../model/table.ts';
 
 /** The external id and unique fields whose values travel between orgs. Each org computes the others for itself. */
 export const identifierFields = (object: ObjectDescribe): FieldDescribe[] =>
@@ -14,10 +14,10 @@ export const identifierFields = (object: ObjectDescribe): FieldDescribe[] =>
  * The fields that can overrule a match by name. They do so for parents that the plan gives no key for, and for
  * reference data: a product with another external id is another product, whatever it is called.
  */
-export function identifiersToCheck({ describe, entry, rule, operation, matchesFully }: Table): FieldDescribe[] {
+export function identifiersToCheck(table: Table): FieldDescribe[] {
+  const { describe, entry, rule, operation } = table;
   const isParentWithoutKey = operation === 'Readonly' && !entry?.externalId && !rule.readonly;
-  const isReferenceData = matchesFully && entry?.skipExistingRecords;
-  return isParentWithoutKey || isReferenceData ? identifierFields(describe) : [];
+  return isParentWithoutKey || isReferenceData(table) ? identifierFields(describe) : [];
 }
 
 /** Whether the field gives the row and the record different identifiers, so that they cannot be the same thing. */
@@ -27,5 +27,5 @@ export function hasOtherIdentifier(field: FieldDescribe, inRow: Value, inRecord:
   if (ours === null || theirs === null || field.type === 'reference') return false;
   // Automation often fills an external id with the record's own id, which differs in every org.
   if (!isPlaceholder(recordId) && theirs.includes(recordId.slice(0, 15))) return false;
-  return field.caseSensitive ? ours !== theirs : ours.toLowerCase() !== theirs.toLowerCase();
+  return asKeyPart(field, ours) !== asKeyPart(field, theirs);
 }

@@ -42,7 +42,7 @@ export async function matchTables(
     if (isSearched && context.stage.staged.count(table) >= MANY_ROWS) await target.checkIfEmpty();
     if (hasLastingIds && table.matchesFully && !target.isEmpty) await matchByOwnId(matching);
     context.stage.matches.resetUnwrittenFields(table, fieldsForAutoCreated(table));
-    await rounds.first(matching);
+    await rounds.match(matching);
   });
   await rounds.follow();
   await matchByValues(context, matchings, rounds);

@@ -22,18 +22,13 @@ export class KeyRounds {
     this.#keysForInsert = keysForInsert;
   }
 
-  /** Tries all the table's rows. */
-  async first(matching: Matching): Promise<void> {
-    await this.#match(matching, {});
-  }
-
   /** Runs further rounds until one matches nothing. */
   async follow(): Promise<void> {
     const round = this.current++;
     const counts = await pMap(this.#withParentInKey, (matching) => {
       // Only a record that an earlier set inserts can have a parent that does not exist yet.
       const parent = { links: linksInKeys(matching.table), round, mayBePlaceholder: matching.target.hasPendingWrites };
-      return this.#match(matching, { parent });
+      return this.match(matching, { parent });
     });
     if (counts.some((matched) => matched > 0)) await this.follow();
   }
@@ -47,7 +42,8 @@ export class KeyRounds {
     return matched;
   }
 
-  async #match(matching: Matching, scope: KeySearchScope): Promise<number> {
+  /** Tries the table's rows in the scope, or else all of them. Returns how many it matched. */
+  async match(matching: Matching, scope: KeySearchScope = {}): Promise<number> {
     const { table, target } = matching;
     const { stage } = matching.context;
     const round = this.current;

@@ -2,7 +2,7 @@
 import { deferLookupsOnCycles, type Dependency } from './cycles.ts';
 import { leaveOutRowsWithoutParents } from './missingParents.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
-import { isEmpty, toUpdate } from '../model/rowChanges.ts';
+import { needsUpdate } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
 import { isChangedByOrg } from '../target/orgChanges.ts';
 import type { Stage } from '../store/stage.ts';
@@ -34,8 +34,7 @@ function planUpdates(context: CheckContext, table: Table): void {
   const { stage, journal } = context;
   if (!journal.orgChanges.isEmpty) table.isChangedByOrg = (...args) => isChangedByOrg(context, ...args);
   for (const row of stage.actions.rowsWith(table, ['keep'])) {
-    const { record, deferredFields } = toUpdate(table, row);
-    if (!isEmpty(record) || deferredFields.length > 0) stage.actions.planUpdate(row.n);
+    if (needsUpdate(table, row)) stage.actions.planUpdate(row.n);
     else if (row.deferredFields.length > 0) stage.outcomes.setDeferredFields(row.n, []);
   }
 }

@@ -25,8 +25,8 @@ export function toInsert(table: Table, row: StagedRow, fallbackOwner?: string): 
     const own = valueToWrite(table, row, field);
     const value = own ?? (name === 'OwnerId' && row.links[name] ? fallbackOwner : undefined);
     const deferral = deferralOf(table, name, value);
-    const needsUpdate = !field.createable && value && (field.type !== 'boolean' || value === 'true');
-    const mustWait = (deferral ?? needsUpdate) && !locksOnInsert(table, row, name);
+    const isOnlyUpdateable = !field.createable && value && (field.type !== 'boolean' || value === 'true');
+    const mustWait = (deferral ?? isOnlyUpdateable) && !locksOnInsert(table, row, name);
     if (isPlaceholder(value) && hasTextLinks(table, name)) {
       setUnfinishedText(change, table, row, field);
     } else if (mustWait || isPlaceholder(value) || row.links[name]?.state === 'deferred') {
@@ -74,6 +74,18 @@ export const takesUpdates = ({ describe, rule }: Table, field: FieldDescribe): b
   field.updateable && describe.updateable && !rule.insertOnly;
 
 export const isEmpty = (record: Row): boolean => Object.keys(record).length === 0;
+
+/** Whether the row's record needs an update, now or once other rows are written. */
+export function needsUpdate(table: Table, row: StagedRow): boolean {
+  const { record, deferredFields } = toUpdate(table, row);
+  return !isEmpty(record) || deferredFields.length > 0;
+}
+
+/** Whether the row has a value for the field that its record lacks. */
+export function differsIn(table: Table, row: StagedRow, field: FieldDescribe): boolean {
+  const value = valueToWrite(table, row, field);
+  return value !== undefined && !sameValue(field, value, row.current?.[field.name]);
+}
 
 /** The fields that an update may set. A row that is only added just completes a record that the job left unfinished. */
 export function fieldsOpenToUpdate(table: Table, row: StagedRow): FieldDescribe[] {

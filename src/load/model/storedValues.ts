@@ -22,6 +22,13 @@ export function asStored({ type }: FieldDescribe, value: Value): string | null {
   return text;
 }
 
+/** A value as the org compares it in a key: `ACME` and `Acme` are the same, unless the field is case-sensitive or an id. */
+export function asKeyPart(field: FieldDescribe, value: Value): string | null {
+  const stored = asStored(field, value);
+  const keepsCase = field.caseSensitive || field.type === 'id' || field.type === 'reference';
+  return stored && !keepsCase ? stored.toLowerCase() : stored;
+}
+
 export const sameValue = (field: FieldDescribe, a: Value, b: Value): boolean =>
   a === b || asStored(field, a) === asStored(field, b);
 

@@ -3,6 +3,7 @@ import type { Deferral, Rule } from '../../schema/rule.ts';
 import type { Row } from '../../core/row.ts';
 import type { FileKind } from '../../plan/files.ts';
 import { writesRows, type ApiSettings, type Entry, type ObjectSet } from '../../plan/plan.ts';
+import { ruleOf } from '../../schema/rules.ts';
 import type { StagedRow } from './stagedRow.ts';
 import type { Value } from './storedValues.ts';
 
@@ -58,6 +59,16 @@ export type Lookup = {
   paths: string[];
 };
 
+/** A table with no keys, fields or lookups yet. `file` is its CSV file, if it has one. */
+export function newTable(
+  { set, describe, operation }: Pick<Table, 'set' | 'describe' | 'operation'>,
+  file?: Pick<Table, 'path' | 'columns'>,
+): Omit<Table, 'id'> {
+  const { path, columns = [] } = file ?? {};
+  const rule = ruleOf(describe.name);
+  return { set, describe, operation, rule, path, columns, keys: [], fields: [], lookups: [], deferrals: [] };
+}
+
 export const isWritten = ({ operation }: Table): boolean => writesRows(operation);
 
 export const apiOf = ({ entry, api }: Table): ApiSettings => entry?.api ?? api ?? {};
@@ -67,6 +78,10 @@ export const matchesByKey = ({ operation, entry }: Table): boolean =>
   operation !== 'Insert' || entry?.operation === 'Upsert';
 
 export const inserts = ({ operation }: Table): boolean => operation === 'Insert' || operation === 'Upsert';
+
+/** Rows such as products, which are matched fully and added if they are missing, but never overwritten. */
+export const isReferenceData = ({ matchesFully, entry }: Table): boolean =>
+  Boolean(matchesFully && entry?.skipExistingRecords);
 
 /** Whether the field's value depends on the day of the import. */
 export const isShifted = ({ shiftedColumns }: Table, { name }: FieldDescribe): boolean =>

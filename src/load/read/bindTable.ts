@@ -6,11 +6,10 @@ import { fieldsToWrite } from '../../plan/bind.ts';
 import { writesRows, type Entry, type ObjectSet } from '../../plan/plan.ts';
 import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
-import { isWritten, matchesByKey, type Lookup, type Table } from '../model/table.ts';
+import { isWritten, matchesByKey, newTable, type Lookup, type Table } from '../model/table.ts';
 import { keysOfTable, plannedKey } from './entryKey.ts';
 import { deferredFieldsOf } from './deferrals.ts';
 import { hasColumn, joinedColumns, pathsIn } from './keys.ts';
-import { overriddenFields } from './overriddenFields.ts';
 
 const messages = bundle('load.read');
 
@@ -24,19 +23,7 @@ export async function bindTable(
   input?: InputFile,
 ): Promise<EntryTable> {
   const operation = operationOf(context, entry, describe);
-  const table = context.stage.addTable({
-    set,
-    entry,
-    describe,
-    rule: ruleOf(describe.name),
-    operation,
-    path: input?.path,
-    columns: input?.columns ?? [],
-    keys: [],
-    fields: [],
-    lookups: [],
-    deferrals: [],
-  }) as EntryTable;
+  const table = context.stage.addTable({ ...newTable({ set, describe, operation }, input), entry }) as EntryTable;
   table.matchesFully = context.plan.matching === 'full' && isWritten(table) && matchesByKey(table);
   const key = await plannedKey(context, table);
   // With no file, the key still says how children name the target's rows.
@@ -127,3 +114,7 @@ function parentPaths(columns: string[], prefix: string): string[] {
   const split = under(columns.filter((column) => column.startsWith(prefix)).flatMap(pathsIn));
   return split.length > 0 ? split : under(columns.flatMap(pathsIn));
 }
+
+/** The fields of the entry's `set`, which are written whatever the query selects. transform/overrides/ fills them. */
+export const overriddenFields = ({ overrides = [] }: Entry, describe: ObjectDescribe): FieldDescribe[] =>
+  overrides.flatMap(({ field }) => fieldOf(describe, field) ?? []);

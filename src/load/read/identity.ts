@@ -7,12 +7,12 @@ import { join, relative } from 'node:path';
 import { fullId } from '../../core/ids.ts';
 import type { Row } from '../../core/row.ts';
 import { fieldOf, sameName } from '../../schema/describe.ts';
+import type { FileRow } from '../../transform/cellReader.ts';
 import { API_NAME } from '../../transform/headers.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
-import { cellsInFile } from './cellsInFile.ts';
 import { keyIn, pathsIn } from './keys.ts';
 import { MASTER_RECORD_TYPE } from './recordTypes.ts';
 
@@ -21,6 +21,22 @@ export const IDENTICAL_ROW_MARK = '#';
 
 /** The identity that a row shares with the rows that are identical to it. */
 export const sharedIdentity = (identity: string): string => identity.split(IDENTICAL_ROW_MARK)[0]!;
+
+/**
+ * `shiftDates` and `set` give a row other values from one import to the next. A row with no real id is known by its
+ * cells, so it keeps the file's own in one more cell.
+ */
+const REPLACED_CELLS = '_replaced';
+
+export function keepReplacedCells({ row, replaced }: FileRow): void {
+  if (replaced) row[REPLACED_CELLS] = JSON.stringify(replaced);
+}
+
+/** The cells as they were before a transform such as `shiftDates` or `set` replaced them. */
+function cellsInFile(row: Row): Row {
+  const replaced = row[REPLACED_CELLS];
+  return replaced ? { ...row, ...(JSON.parse(replaced) as Row) } : row;
+}
 
 type Cell = [column: string, value: string];
 

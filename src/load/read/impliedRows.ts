@@ -1,8 +1,8 @@
 /** Adds the rows and the values that a file implies and does not hold. */
 import type { Row } from '../../core/row.ts';
 import { fieldOf } from '../../schema/describe.ts';
-import { codeFieldOf, ruleOf } from '../../schema/rules.ts';
-import { isWritten, type Table } from '../model/table.ts';
+import { codeFieldOf } from '../../schema/rules.ts';
+import { isWritten, newTable, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 
@@ -25,14 +25,7 @@ export async function stageImpliedRows({ stage, org }: CheckContext, table: Tabl
   if (missing.length === 0) return;
   const columns = [lookup, ...Object.keys(values)];
   const implied = stage.addTable({
-    set: table.set,
-    describe,
-    rule: ruleOf(object),
-    operation: 'Insert',
-    path: table.path,
-    columns,
-    keys: [],
-    deferrals: [],
+    ...newTable({ set: table.set, describe, operation: 'Insert' }, { path: table.path, columns }),
     fields: columns.flatMap((column) => fieldOf(describe, column) ?? []),
     lookups: [{ field: fieldOf(describe, lookup)!, parents: [], paths: [] }],
   });

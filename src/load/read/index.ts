@@ -13,7 +13,6 @@ import { identifyByContent, linkSameRecords } from './identity.ts';
 import { linkRows } from './linkRows.ts';
 import { applyObjectRules } from './objectRules.ts';
 import { markParentOnlyRows } from './parentOnlyRows.ts';
-import { linkOverriddenLookups } from './overriddenFields.ts';
 import { linkTextIds } from './textIds.ts';
 
 const messages = bundle('load.read');
@@ -34,10 +33,7 @@ async function stageSet(context: CheckContext, set: ObjectSet, reading: Reading)
   const { stage } = context;
   const fileKeys = new FileKeys(stage);
   await stageFiles(context, set, reading);
-  for (const table of stage.tablesOf(set)) {
-    await linkRows(context, table, fileKeys);
-    await linkOverriddenLookups(context, table);
-  }
+  for (const table of stage.tablesOf(set)) await linkRows(context, table, fileKeys);
   stage.links.indexByParent();
   markParentOnlyRows(stage, set);
   const tables = stage.tablesOf(set);

@@ -1,9 +1,12 @@
 /** Applies to a staged set what `schema/rules` knows of the standard objects, and no file shows. */
-import { isWritten, type Table } from '../model/table.ts';
-import type { CheckContext } from '../target/context.ts';
+import { bundle } from '../../core/messages.ts';
+import { currentVersions, isArticle, isArticleCategory } from '../../schema/rules/knowledge.ts';
+import { isWritten, placeOf, type Table } from '../model/table.ts';
 import type { Stage } from '../store/stage.ts';
-import { skipOtherVersions } from './articleVersions.ts';
+import type { CheckContext } from '../target/context.ts';
 import { readPlacesAsCodes, stageImpliedRows } from './impliedRows.ts';
+
+const messages = bundle('packages');
 
 export async function applyObjectRules(context: CheckContext, listed: Table[]): Promise<void> {
   const { stage } = context;
@@ -83,4 +86,27 @@ function linkToPredecessors(stage: Stage, table: Table, tables: Table[]): void {
       }
     }
   }
+}
+
+/** Each insert makes a new article. So of a file with several versions, one is loaded, and only its data categories. */
+function skipOtherVersions({ stage, diagnostics }: CheckContext, table: Table, tables: Table[]): void {
+  if (!isArticle(table.describe.name) || !isWritten(table)) return;
+  const versions = stage.staged
+    .unfiltered(table)
+    .map(({ n, data: { PublishStatus, KnowledgeArticleId, UrlName, Language } }) => ({
+      Id: String(n),
+      PublishStatus: PublishStatus!,
+      KnowledgeArticleId: KnowledgeArticleId ?? null,
+      UrlName: UrlName ?? String(n),
+      Language: Language ?? null,
+    }))
+    .toArray();
+  const loaded = new Set(currentVersions(versions));
+  const others = versions.filter((version) => !loaded.has(version)).map(({ Id }) => Number(Id));
+  const categories = tables.filter(({ describe }) => isArticleCategory(describe.name));
+  for (const n of others) {
+    const itsCategories = categories.flatMap((category) => stage.links.childrenOf(n, category, 'ParentId'));
+    for (const skipped of [n, ...itsCategories]) stage.staged.markFiltered(skipped);
+  }
+  if (others.length > 0) diagnostics.info(messages.getMessage('note.otherVersions', [placeOf(table), others.length]));
 }

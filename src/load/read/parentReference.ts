@@ -96,11 +96,8 @@ function customTypeReader({ stage, journal }: CheckContext, { parents }: Lookup)
 /** The names, in lower case, that a queue of the target has and no user has. */
 async function queuesAmong({ org }: CheckContext, names: string[]): Promise<Set<string>> {
   const having = async (object: string, wanted: Set<string>, where?: string): Promise<Set<string>> => {
-    const found = new Set<string>();
-    await org.read.byValues({ object, fields: ['Name'], where }, 'Name', wanted, (rows) =>
-      rows.forEach(({ Name }) => found.add(Name!.toLowerCase())),
-    );
-    return found;
+    const found = await org.read.allByValues({ object, fields: ['Id', 'Name'], where }, 'Name', wanted);
+    return new Set(found.values().map(({ Name }) => Name!.toLowerCase()));
   };
   const queues = await having('Group', new Set(names), "Type = 'Queue'");
   return queues.difference(await having('User', queues));

@@ -1,11 +1,10 @@
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { referenceKeys } from '../../schema/keys.ts';
-import { ruleOf } from '../../schema/rules.ts';
 import { fullId } from '../../core/ids.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
 import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
-import type { Table } from '../model/table.ts';
+import { newTable, type Table } from '../model/table.ts';
 import { columnsOf, type Key } from './keys.ts';
 
 /** The text as an id of this object, unless someone made it up. Custom objects' prefixes differ between orgs. */
@@ -21,21 +20,10 @@ export function referenceOnlyTable(
   describe: ObjectDescribe,
   input?: InputFile,
 ): Table {
-  return (
-    stage.tablesOf(set).find((table) => !table.entry && table.describe === describe) ??
-    stage.addTable({
-      set,
-      describe,
-      rule: ruleOf(describe.name),
-      operation: 'Readonly',
-      keys: referenceKeys(describe),
-      path: input?.path,
-      columns: input?.columns ?? [],
-      fields: [],
-      lookups: [],
-      deferrals: [],
-    })
-  );
+  const known = stage.tablesOf(set).find((table) => !table.entry && table.describe === describe);
+  if (known) return known;
+  const table = newTable({ set, describe, operation: 'Readonly' }, input);
+  return stage.addTable({ ...table, keys: referenceKeys(describe) });
 }
 
 /** Has a reference-only table's rows looked for by this key too: `first`, or else where their usual keys do not decide. */

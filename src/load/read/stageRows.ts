@@ -6,7 +6,7 @@ import type { InputFile } from '../../transform/inputFile.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 import { isWritten, type Lookup, type Table } from '../model/table.ts';
-import { keepReplacedCells } from './cellsInFile.ts';
+import { keepReplacedCells } from './identity.ts';
 import { joinedColumns, keyIn, splitJoined, staleKeyIn } from './keys.ts';
 import { realId } from './referenceOnly.ts';
 import { MASTER_RECORD_TYPE, splitDeveloperName } from './recordTypes.ts';

@@ -57,7 +57,10 @@ export class LoadRows implements Step {
     await openArticleDrafts(context, prepared.tables, async () => {
       prepared = await this.#prepare(context);
     });
-    await writeSet(context, prepared, searches);
+    const { tables, dependencies, baselines } = prepared;
+    for (const table of tables.filter(isWritten)) addMatchesToIdMap(context, table);
+    for (const [object, baseline] of baselines) context.journal.pendingWrites.saveBaseline(object, baseline);
+    await writeRows(context, tables, dependencies, searches);
     return { changedOrg };
   }
 
@@ -82,17 +85,6 @@ export class LoadRows implements Step {
     }
     return { tables, dependencies, storageBytes, baselines };
   }
-}
-
-async function writeSet(
-  context: WriteContext,
-  { tables, dependencies, baselines }: PreparedSet,
-  searches: ChildSearches,
-): Promise<void> {
-  const written = tables.filter(isWritten);
-  for (const table of written) addMatchesToIdMap(context, table);
-  for (const [object, baseline] of baselines) context.journal.pendingWrites.saveBaseline(object, baseline);
-  await writeRows(context, tables, dependencies, searches);
 }
 
 function addMatchesToIdMap({ stage, journal }: WriteContext, table: Table): void {

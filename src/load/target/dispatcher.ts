@@ -8,8 +8,8 @@ import {
   FEWEST_SPREAD_ROWS,
   type BulkSizes,
 } from './batchSizes.ts';
-import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
 import type { WriteContext } from './context.ts';
+import { isFullEnough, pickBatch, type PickedBatch } from './pickBatch.ts';
 
 /** Writes of one kind, such as the inserts of one table, and the way to send a batch of them. */
 export type Lane = {

@@ -1,7 +1,11 @@
 // A row whose parent could not be inserted is skipped, and so are its own children, with the parent's error as the cause.
 import { bundle } from '../../core/messages.ts';
-import { failedCounterparts } from '../match/failedCounterparts.ts';
-import { isWritten, type Table } from '../model/table.ts';
+import { closure } from '../../schema/relationships.ts';
+import { hasRealId } from '../match/matching.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
+import { inserts, isWritten, type Table } from '../model/table.ts';
+import { FileKeys } from '../read/fileKeys.ts';
+import { keyIn } from '../read/keys.ts';
 import type { Stage } from '../store/stage.ts';
 
 const messages = bundle('load.write');
@@ -9,16 +13,11 @@ const messages = bundle('load.write');
 export const parentFailed = ({ describe }: Table, error: string): string =>
   messages.getMessage('parentFailed', [describe.name, error]);
 
-/** Calls `skipChildrenOf` for the row, and then for each skipped row that has no record in the target either. */
-export function skipDescendants(
-  n: number,
-  skipChildrenOf: (parent: number) => Iterable<{ n: number; target: string | null }>,
-): void {
-  const withoutRecord = [n];
-  while (withoutRecord.length > 0) {
-    for (const child of skipChildrenOf(withoutRecord.pop()!)) if (!child.target) withoutRecord.push(child.n);
-  }
-}
+type SkippedRow = { n: number; target: string | null };
+
+/** Calls `skipChildrenOf` for the row, and for each skipped row that has no record in the target either. Returns those. */
+export const skipDescendants = (n: number, skipChildrenOf: (parent: number) => SkippedRow[]): Set<number> =>
+  closure([n], (parent) => skipChildrenOf(parent).flatMap((child) => (child.target ? [] : child.n)));
 
 /** A parent that an earlier set failed to insert is not in the target, even if its key has found a record of that name. */
 export function unmatchFailedParents(stage: Stage, tables: Table[]): void {
@@ -43,10 +42,33 @@ export function skipChildrenOfFailedParents(stage: Stage, tables: Table[]): void
         failedParent === null
           ? { error: parentFailed(table, error), failedParent: failedRow.n }
           : { error, failedParent };
-      skipDescendants(row.n, (parent) => stage.outcomes.skipPlannedChildren(parent, cause, { written, updated }));
+      skipDescendants(row.n, (parent) => [...stage.outcomes.skipPlannedChildren(parent, cause, { written, updated })]);
     }
   }
 }
 
 const earlierTablesWithFailures = (stage: Stage, [first]: Table[]): Table[] =>
   stage.tables.filter((table) => first && table.set.number < first.set.number && stage.outcomes.hasRowKeptOut(table));
+
+/** Each unmatched row of the table that one of the `earlier` tables failed to insert, with the row that failed there. */
+function* failedCounterparts(stage: Stage, table: Table, earlier: Table[]): Generator<[StagedRow, StagedRow]> {
+  const fileKeys = new FileKeys(stage);
+  const hasFailed = ({ n }: { n: number }): boolean => {
+    const { id, error } = stage.matches.stateOf(n);
+    return id === null && error !== null;
+  };
+  for (const source of earlier.filter((other) => other.describe === table.describe && inserts(other))) {
+    for (const row of stage.matches.unmatched(table)) {
+      if (stage.matches.stateOf(row.n).ambiguous !== null) continue;
+      const withIdentity = row.identity ? stage.earlierRows.withIdentity(source, row.identity).map(({ n }) => n) : [];
+      const keys = table.operation === 'Insert' ? [] : table.keys.flatMap((paths) => keyIn(row.data, paths) ?? []);
+      // Unless the plan names the key, two Salesforce ids are two records, whatever they are called.
+      const needsSameId = !table.entry?.externalId && hasRealId(row);
+      const withKey = stage.staged
+        .getAll(keys.flatMap((key) => fileKeys.find(source, key)))
+        .filter((other) => !(needsSameId && hasRealId(other)));
+      const failed = [...stage.staged.getAll(withIdentity), ...withKey].find(hasFailed);
+      if (failed) yield [row, failed];
+    }
+  }
+}

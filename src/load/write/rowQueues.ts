@@ -70,15 +70,12 @@ export class RowQueues {
     outcomes.markFailed(row.n, error, fields);
     if (row.id) return;
     const cause = { error: parentFailed(table, error), failedParent: row.n };
-    const withoutRecord: number[] = [];
-    skipDescendants(row.n, (parent) => {
-      withoutRecord.push(parent);
-      return outcomes.skipWaitingChildren(parent, cause).map((child) => {
-        this.#groupOf(child).waiting--;
-        return child;
-      });
+    const withoutRecord = skipDescendants(row.n, (parent) => {
+      const skipped = [...outcomes.skipWaitingChildren(parent, cause)];
+      for (const child of skipped) this.#groupOf(child).waiting--;
+      return skipped;
     });
-    this.#addReleased(this.#stage.waits.releaseChildrenOf(withoutRecord, { onlyInText: true }));
+    this.#addReleased(this.#stage.waits.releaseChildrenOf([...withoutRecord], { onlyInText: true }));
   }
 
   #groupOf(row: WaitingRow): RowGroup {

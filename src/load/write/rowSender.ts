@@ -18,7 +18,7 @@ const messages = bundle('load.write');
 
 /** Turns a batch of staged rows into inserts or updates, sends them, and records what became of each row. */
 export class RowSender {
-  readonly refusedOwners: RefusedOwners;
+  readonly #refusedOwners: RefusedOwners;
   readonly #context: WriteContext;
   readonly #queues: RowQueues;
   readonly #searches: ChildSearches;
@@ -32,7 +32,7 @@ export class RowSender {
     this.#context = context;
     this.#queues = queues;
     this.#searches = searches;
-    this.refusedOwners = new RefusedOwners(context);
+    this.#refusedOwners = new RefusedOwners(context);
   }
 
   restSize({ table, action }: RowGroup): number {
@@ -50,8 +50,9 @@ export class RowSender {
     await (action === 'insert' ? this.#insert(table, writes, bulk) : this.#update(table, writes, bulk));
   }
 
-  /** Tells how many rows were matched to records that automation had created. */
-  reportAutomationMatches(): void {
+  /** Tells of the refused owners, and of the rows that were matched to records which automation had created. */
+  report(): void {
+    this.#refusedOwners.report();
     for (const [{ describe }, count] of this.#automationMatches)
       this.#context.diagnostics.info(messages.getMessage('note.createdByAutomation', [describe.name, count]));
     this.#automationMatches.clear();
@@ -89,12 +90,11 @@ export class RowSender {
 
   /** A row whose changes are all deferred, or that has none, needs no request. */
   async #update(table: Table, writes: RowWrite[], bulk = false): Promise<void> {
-    const group = this.#queues.group(table, 'update');
     const { empty = [], changed = [] } = Object.groupBy(writes, ({ record, path }) =>
       isEmpty(record) && !path ? 'empty' : 'changed',
     );
     const withoutRequest = empty.map((write): [RowWrite, WriteResult] => [write, { id: write.id }]);
-    this.#recordResults(group, withoutRequest);
+    this.#recordResults(table, 'update', withoutRequest);
     await this.#updaterFor(table).send(changed, { bulk });
   }
 
@@ -143,26 +143,19 @@ export class RowSender {
   }
 
   #inserterFor(table: Table): Inserter<RowWrite> {
-    return cached(this.#inserters, table, () =>
-      this.#context.writer.inserter(table.describe, apiOf(table), this.#onResults(table, 'insert')),
-    );
+    const onResults: OnResults<RowWrite> = (results) => this.#recordResults(table, 'insert', results);
+    return cached(this.#inserters, table, () => this.#context.writer.inserter(table.describe, apiOf(table), onResults));
   }
 
   #updaterFor(table: Table): Sender<RowWrite> {
-    return cached(this.#updaters, table, () =>
-      this.#context.writer.updater(table.describe, apiOf(table), this.#onResults(table, 'update')),
-    );
+    const onResults: OnResults<RowWrite> = (results) => this.#recordResults(table, 'update', results);
+    return cached(this.#updaters, table, () => this.#context.writer.updater(table.describe, apiOf(table), onResults));
   }
 
-  #onResults(table: Table, action: 'insert' | 'update'): OnResults<RowWrite> {
-    return (results) => this.#recordResults(this.#queues.group(table, action), results);
-  }
-
-  #recordResults(group: RowGroup, results: Array<[RowWrite, WriteResult]>): void {
+  #recordResults(table: Table, action: 'insert' | 'update', results: Array<[RowWrite, WriteResult]>): void {
     const { stage, journal, progress } = this.#context;
-    const { table, action } = group;
-    const toResend = this.refusedOwners.writesToResend(table, results);
-    this.#queues.add(group, [...toResend]);
+    const toResend = this.#refusedOwners.writesToResend(table, results);
+    this.#queues.add(this.#queues.group(table, action), [...toResend]);
     const inserted: RowWrite[] = [];
     journal.transaction(() => {
       for (const [write, result] of results) {

@@ -51,8 +51,7 @@ export class Scheduler {
   /** Writes all that can be written. The rows of the groups in `except`, and their children, stay for another call. */
   async writeAll({ except = [] as RowGroup[] } = {}): Promise<void> {
     await this.#dispatcher.sendAll(() => this.#openLanes(except));
-    this.#sender.refusedOwners.report();
-    this.#sender.reportAutomationMatches();
+    this.#sender.report();
   }
 
   /** The lanes that may start a batch now, the most urgent first. */

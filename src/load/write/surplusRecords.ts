@@ -59,15 +59,13 @@ async function asCreatedByOrg(context: WriteContext, table: Table, lookup: strin
   const { org, journal } = context;
   const { userId } = await org.identity();
   const parentObject = (await org.catalog.describe(fieldOf(table.describe, lookup)!.referenceTo[0]!))!;
-  const insertedAt = new Map<string, number>();
   const timeField = setsAuditFields(context, parentObject) ? 'SystemModstamp' : 'CreatedDate';
   const parentIds = new Set(records.map((record) => record[lookup]!));
-  await org.read.byIds({ object: parentObject.name, fields: ['Id', timeField] }, parentIds, (parents) => {
-    for (const parent of parents) insertedAt.set(parent.Id!, Date.parse(parent[timeField]!));
-  });
+  const parents = await org.read.allByValues({ object: parentObject.name, fields: ['Id', timeField] }, 'Id', parentIds);
   const isAsCreated = (record: Row): boolean => {
     const parentId = record[lookup]!;
-    const cameWithParent = Date.parse(record.CreatedDate!) <= insertedAt.get(parentId)! + TRIGGER_MARGIN_MS;
+    const insertedAt = Date.parse(parents.get(parentId)?.[timeField] ?? '');
+    const cameWithParent = Date.parse(record.CreatedDate!) <= insertedAt + TRIGGER_MARGIN_MS;
     // This run itself saves a campaign's default status, when it makes another status the default.
     const mayBeSavedByRun =
       !table.rule.autoCreation!.series && journal.undoLog.automationChildren.isNewParent(parentId);

@@ -16,29 +16,20 @@ export async function writeRows(
 ): Promise<void> {
   const order = tableOrder(context.stage, dependencies);
   const parentsFirst = tables.toSorted((a, b) => order[a.id]! - order[b.id]!);
-  await withReopenedParents(context, parentsFirst.filter(isWritten), () =>
-    writeInOrder(context, parentsFirst, dependencies, searches),
-  );
-}
-
-async function writeInOrder(
-  context: WriteContext,
-  parentsFirst: Table[],
-  dependencies: Dependency[],
-  searches: ChildSearches,
-): Promise<void> {
   const written = parentsFirst.filter(isWritten);
-  const scheduler = new Scheduler(context, parentsFirst, dependencies, searches);
-  // Starting a sync replaces an opportunity's lines with copies of its quote's. Those lines are looked for afterwards.
-  const syncedLines = scheduler.groups.filter(
-    ({ table, action }) => action === 'matchAfterParent' && table.rule.autoCreation?.bySync,
-  );
-  if (syncedLines.length > 0) {
-    await scheduler.writeAll({ except: syncedLines });
-    await startSyncs(context, written);
-  }
-  await scheduler.writeAll();
+  await withReopenedParents(context, written, async () => {
+    const scheduler = new Scheduler(context, parentsFirst, dependencies, searches);
+    // Starting a sync replaces an opportunity's lines with copies of its quote's. Those lines are looked for afterwards.
+    const syncedLines = scheduler.groups.filter(
+      ({ table, action }) => action === 'matchAfterParent' && table.rule.autoCreation?.bySync,
+    );
+    if (syncedLines.length > 0) {
+      await scheduler.writeAll({ except: syncedLines });
+      await startSyncs(context, written);
+    }
+    await scheduler.writeAll();
 
-  for (const table of written) await deleteSurplusRecords(context, table);
-  await setDeferredFields(context, written);
+    for (const table of written) await deleteSurplusRecords(context, table);
+    await setDeferredFields(context, written);
+  });
 }

@@ -1,9 +1,9 @@
 // Reads the result files of Bulk jobs, in CSV, JSON or XML. A file may hold a gigabyte, so all are streamed.
 import { pipeline } from 'node:stream';
 import { PageFiller } from '../../core/chunks.ts';
+import { rowMaker, type Row } from '../../core/row.ts';
 import { unreadableResponse } from '../errors.ts';
 import type { Response } from '../http.ts';
-import { rowMaker, type Row } from '../../core/row.ts';
 import { streamJson } from '../json.ts';
 import { textOf } from '../values.ts';
 import { streamXml } from '../xml.ts';

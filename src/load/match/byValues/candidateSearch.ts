@@ -118,10 +118,8 @@ export class CandidateSearch {
           .parentsOf(row)
           .find((link) => link.tableId !== table.id && !this.comesLater(link));
         const data = cellsSoFar(table, row);
-        yield [
-          { ...row, data },
-          { name: this.#profiler.nameOf(data), parent },
-        ];
+        const clue = { name: this.#profiler.nameOf(data), parent };
+        yield [{ ...row, data }, clue];
       }
     }
   }

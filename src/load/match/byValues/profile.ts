@@ -19,6 +19,9 @@ export type Profile = { values: Array<string | null | undefined>; createdOn?: st
 export type RowProfile = Profile & { n: number; hasRealId: boolean; parentFields: string[] };
 export type RecordProfile = Profile & { id: RecordId };
 
+/** Whether an unmatched parent may yet find a match. */
+export type IsOpen = (parent: LinkedRow) => boolean;
+
 /** Fields that people name a record by, where the object has no name field that can be written. */
 const TITLES = ['Subject', 'Title', 'Label'];
 const LONGEST_KEPT_TEXT = 40;
@@ -85,8 +88,8 @@ export class Profiler {
     return parents.sort(byRank).map(({ link }) => link);
   }
 
-  /** `isOpen` tells the unmatched parents that may yet find a match. A lookup to one of those is not compared. */
-  ofRow(row: StagedRow, isOpen: (parent: LinkedRow) => boolean): RowProfile {
+  /** A lookup to a parent that `isOpen` is not compared. */
+  ofRow(row: StagedRow, isOpen: IsOpen): RowProfile {
     const links = this.#stage.matches.parentsOf(row.n, { inText: true });
     const values = this.fields.map((field) => {
       const parent = links.find((link) => link.field === field.name && !link.id);
