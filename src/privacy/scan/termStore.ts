@@ -1,12 +1,10 @@
 import { hash, randomBytes } from 'node:crypto';
 import { ScratchStore } from '../../core/database.ts';
 
-/** Never committed: each commit would write its pages out. */
 const SCHEMA = `
   CREATE TABLE terms (hash INT, source INT);
   CREATE TABLE madeUp (text TEXT PRIMARY KEY) WITHOUT ROWID;
-  PRAGMA cache_size = -4000;
-  BEGIN`;
+  PRAGMA cache_size = -4000`;
 
 const HASHES_PER_INSERT = 2000;
 
