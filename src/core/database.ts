@@ -28,35 +28,64 @@ function loadSqlite(): typeof import('node:sqlite') {
   }
 }
 
+/**
+ * Node 22.19 cannot bind a numbered parameter such as `?1`. So each becomes a plain `?`, and
+ * `positions` says which value it takes: `?2, ?1, ?` gives [1, 0, 2]. The SQL must have no other question mark.
+ */
+function withPlainParameters(sql: string): { plainSql: string; positions: number[] } {
+  const positions: number[] = [];
+  let highest = 0;
+  const plainSql = sql.replace(/\?(\d*)/g, (_, digits: string) => {
+    const number = digits ? Number(digits) : highest + 1;
+    highest = Math.max(highest, number);
+    positions.push(number - 1);
+    return '?';
+  });
+  return { plainSql, positions };
+}
+
 /** A prepared statement. Node's own row objects are slow to make and large, so these are built from arrays of cells. */
 class Statement {
-  readonly native: StatementSync;
+  readonly #native: StatementSync;
+  readonly #positions: number[];
   #names?: string[];
   #template?: Record<string, unknown>;
 
   constructor(sqlite: DatabaseSync, sql: string) {
-    this.native = sqlite.prepare(sql);
-    this.native.setReturnArrays(true);
+    const { plainSql, positions } = withPlainParameters(sql);
+    this.#positions = positions;
+    this.#native = sqlite.prepare(plainSql);
+    this.#native.setReturnArrays(true);
+  }
+
+  /** Returns the number of rows changed. */
+  run(values: SqlValue[]): number {
+    return Number(this.#native.run(...this.#parameters(values)).changes);
   }
 
   first(values: SqlValue[]): Cells | undefined {
-    return this.native.get(...values.map(bound)) as Cells | undefined;
+    return this.#native.get(...this.#parameters(values)) as Cells | undefined;
   }
 
   all(values: SqlValue[]): Cells[] {
-    return this.native.all(...values.map(bound)) as unknown as Cells[];
+    return this.#native.all(...this.#parameters(values)) as unknown as Cells[];
   }
 
   *rows<T>(values: SqlValue[]): Generator<T> {
-    for (const cells of this.native.iterate(...values.map(bound))) yield this.rowOf<T>(cells as unknown as Cells);
+    for (const cells of this.#native.iterate(...this.#parameters(values)))
+      yield this.rowOf<T>(cells as unknown as Cells);
   }
 
   rowOf<T>(cells: Cells): T {
-    this.#names ??= this.native.columns().map(({ name }) => name);
+    this.#names ??= this.#native.columns().map(({ name }) => name);
     this.#template ??= Object.fromEntries(this.#names.map((name) => [name, null]));
     const row = { ...this.#template };
     for (let index = 0; index < cells.length; index++) row[this.#names[index]!] = cells[index];
     return row as T;
+  }
+
+  #parameters(values: SqlValue[]): SQLInputValue[] {
+    return this.#positions.map((position) => bound(values[position]));
   }
 }
 
@@ -77,7 +106,7 @@ export class Database {
 
   /** Returns the number of rows changed. */
   run(sql: string, ...values: SqlValue[]): number {
-    return Number(this.#prepared(sql).native.run(...values.map(bound)).changes);
+    return this.#prepared(sql).run(values);
   }
 
   get<T>(sql: string, ...values: SqlValue[]): T | undefined {
