@@ -1,10 +1,21 @@
 // Builds lib/ and oclif.manifest.json.
-import { rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Plugin } from '@oclif/core';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const root = dirname(import.meta.dirname);
+
+// Joining files renames the class `Import` to `_Import`, and sf prints that name in an error's JSON. Only the commands keep
+// their names, because `keepNames` also slows every function that makes a closure.
+const keepCommandNames = {
+  name: 'keep-command-names',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /commands.subset.\w+\.ts$/ }, async ({ path }) => {
+      const { code } = await transform(readFileSync(path), { loader: 'ts', keepNames: true });
+      return { contents: code };
+    }),
+};
 
 // Node takes longer to find and link hundreds of small modules than to run them, so the source is joined into a few files.
 // The libraries stay in node_modules.
@@ -20,6 +31,7 @@ await build({
   packages: 'external',
   platform: 'node',
   format: 'esm',
+  plugins: [keepCommandNames],
 });
 
 // Without the manifest, every sf command would first load all of this plugin's. It is part of the build, since a git

@@ -3,7 +3,7 @@ import { MessageChannel } from 'node:worker_threads';
 import { bundle } from '../core/messages.ts';
 import { connect, replaceValues } from '../job/thread/protocol.ts';
 import type { CommandSide, JobListener, JobRequest, JobSide } from '../job/thread/protocol.ts';
-import { HEAP_LIMITS, jobThread } from './jobThread.ts';
+import { jobThread } from './jobThread.ts';
 
 const messages = bundle('command');
 
@@ -29,13 +29,14 @@ export class RunningJob {
     const { promise: crash, reject } = Promise.withResolvers<never>();
     const onCrash = (error: NodeJS.ErrnoException): void => {
       const isOutOfMemory = error.code === 'ERR_WORKER_OUT_OF_MEMORY';
-      reject(isOutOfMemory ? messages.createError('error.outOfMemory', [HEAP_LIMITS.maxOldGenerationSizeMb]) : error);
+      reject(isOutOfMemory ? messages.createError('error.outOfMemory') : error);
     };
-    this.#thread.once('error', onCrash);
+    // The port closes before the thread has ended. Without `ref`, the process would exit then, with code 13 and no message.
+    this.#thread.once('error', onCrash).ref();
     try {
       return await Promise.race([this.#job.run(sent as JobRequest), crash]);
     } finally {
-      this.#thread.off('error', onCrash);
+      this.#thread.off('error', onCrash).unref();
       this.#channel.port1.close();
     }
   }

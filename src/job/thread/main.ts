@@ -55,7 +55,7 @@ function serve(port: MessagePort): void {
   }
 
   async function cleanUp(): Promise<void> {
-    setTimeout(() => void command.cleaningUp(), CLEAN_UP_NOTICE_MS);
+    if (cleanUps.length > 0) setTimeout(() => void command.cleaningUp(), CLEAN_UP_NOTICE_MS);
     await Promise.all(cleanUps.splice(0).map((work) => work()));
   }
 }
