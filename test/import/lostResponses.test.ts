@@ -385,3 +385,64 @@ describe('a lost response', () => {
     expect([fault.fired, target.count('Account')]).to.deep.equal([20, 4000]);
   });
 });
+
+describe('a request that a slow org saves minutes after it was sent', () => {
+  /** The org saves the request when the import has waited for it in vain, and has stopped before its rows went again. */
+  async function savedAfterTheRunStopped() {
+    const target = await startOrg();
+    const late = target.fault({ kind: 'late-commit', when: insertOf('Account') });
+    const when = (request) => late.fired && request.isWrite && !late.requests.includes(request);
+    const limit = target.fault({ kind: 'daily-limit', when });
+    const folder = families();
+    refused(await importInto(target, folder), 'DailyLimitError');
+    target.data.clockOffset += 5 * 60_000;
+    await late.release();
+    // Automation rewrites a value, so the records are no exact copies of the rows.
+    for (const { Id, Phone } of target.rows('Account')) target.update('Account', { Id, Phone: `+1 ${Phone}` });
+    expect([late.fired, limit.fired, target.count('Account')]).to.deep.equal([1, 1, 3]);
+    return { target, folder };
+  }
+
+  for (const [name, command] of Object.entries({ import: importInto, undo })) {
+    it(`stops the next ${name} before any write, and has its records named`, async () => {
+      const { target, folder } = await savedAfterTheRunStopped();
+      const saved = idsOf(target, 'Account');
+      const outcome = await command(target, folder);
+      refused(outcome, 'UnknownRowsError');
+      expect(outcome.error.data.ids).to.have.members(saved);
+      expect(idsOf(target, 'Account')).to.deep.equal(saved);
+
+      target.delete(saved);
+      succeeded(await importInto(target, folder));
+      expect(linksOf(target, 'Contact', 'AccountId')).to.deep.equal(['a>A', 'b>B']);
+      expect(target.count('Account')).to.equal(3);
+    });
+  }
+
+  it('gives its records to the rows that the same run sends again, which a unique field refuses', async () => {
+    const target = await startOrg(uniquePhone);
+    const late = target.fault({ kind: 'late-commit', when: insertOf('Account') });
+    target.onRequest(async (request) => {
+      if (!insertOf('Account')(request) || !late.fired || late.requests.includes(request)) return;
+      target.data.clockOffset += 2 * 60_000;
+      await late.release();
+    });
+    const folder = families();
+    succeeded(await importInto(target, folder));
+    expect(linksOf(target, 'Contact', 'AccountId')).to.deep.equal(['a>A', 'b>B']);
+    succeeded(await undo(target, folder));
+    expect([late.fired, target.count('Account')]).to.deep.equal([1, 0]);
+  });
+
+  it('is named by undo although its rows have a unique value', async () => {
+    const target = await startOrg(uniquePhone);
+    const folder = families();
+    const late = await stopAtInsert(target, folder, 'Account', 'late-commit');
+    target.data.clockOffset += 5 * 60_000;
+    await late.release();
+    letTheRequestExpire(target);
+    const outcome = await undo(target, folder);
+    refused(outcome, 'UnknownRowsError');
+    expect(outcome.error.data.ids).to.have.members(idsOf(target, 'Account'));
+  });
+});

@@ -5,7 +5,7 @@ import { ignoreRefusal } from '../../../org/faults.ts';
 import { LONGEST_CALL_MS } from '../../../org/retryTiming.ts';
 import { fieldOf, holdsText, type FieldDescribe } from '../../../schema/describe.ts';
 import type { CheckContext } from '../context.ts';
-import type { ChildSample, PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
+import type { ChildSample, SentRow } from '../../store/journal/pendingWrites.ts';
 import type { UnaccountedRecords } from './unaccounted.ts';
 import { filledFields, isParentLookup } from './values.ts';
 import { plausibleDuration } from './wait.ts';
@@ -43,27 +43,33 @@ const byLookup = (samples: ChildSample[]): ChildSample[][] => [
   ...Map.groupBy(samples, ({ object, lookup }) => `${object}.${lookup}`).values(),
 ];
 
-/** The paired rows whose records look like those of another load. `pairs` has the id of each row's record. */
+/** The paired rows whose records have the relatives of another load. `pairs` has the id of each row's record. */
 export async function rowsOfAnotherLoad(records: UnaccountedRecords, pairs: Map<SentRow, string>): Promise<SentRow[]> {
   const { context, describe, index } = records;
   const lookups = describe.fields.filter(isParentLookup);
   const rowsByRequest = records.requests.map(async (request) => {
     const paired = request.rows.filter((row) => pairs.has(row));
-    const looksForeign = (row: SentRow): boolean => {
-      const record = index.get(pairs.get(row)!);
-      return isTooNew(context, request, record) || hasAnotherLoadsParent(context, lookups, row, record);
-    };
+    const looksForeign = (row: SentRow): boolean =>
+      hasAnotherLoadsParent(context, lookups, row, index.get(pairs.get(row)!));
     const ids = paired.map((row) => pairs.get(row)!);
     return paired.some(looksForeign) || (await haveSampledChildren(context, request.children, ids)) ? paired : [];
   });
   return (await Promise.all(rowsByRequest)).flat();
 }
 
-/** Whether the record was created when the request, although it could still have been saved, had most likely ended. */
-function isTooNew(context: CheckContext, { object, baselineId, deadline }: PendingInsert, record: Row): boolean {
-  if (!context.journal.pendingWrites.baseline(baselineId).trustsCreatedDate) return false;
-  const latestStart = deadline - LONGEST_CALL_MS;
-  return Date.parse(record.CreatedDate!) > latestStart + plausibleDuration(context, object);
+/**
+ * The paired rows of each request that has a record from after the request had most likely ended. Either the org was
+ * very slow, or another pipeline has loaded the same rows since. Only the user can tell.
+ */
+export function rowsWithTooNewRecords(records: UnaccountedRecords, pairs: Map<SentRow, string>): SentRow[] {
+  const { context, index } = records;
+  return records.requests.flatMap(({ object, baselineId, deadline, rows }) => {
+    if (!context.journal.pendingWrites.baseline(baselineId).trustsCreatedDate) return [];
+    const latestStart = deadline - LONGEST_CALL_MS;
+    const likelyEnd = latestStart + plausibleDuration(context, object);
+    const paired = rows.filter((row) => pairs.has(row));
+    return paired.some((row) => Date.parse(index.get(pairs.get(row)!).CreatedDate!) > likelyEnd) ? paired : [];
+  });
 }
 
 /** Whether the records' children have all the sampled text already, although our job has not loaded those. */

@@ -9,7 +9,7 @@ import type { CheckContext } from '../context.ts';
 import type { PendingInsert, SentRow } from '../../store/journal/pendingWrites.ts';
 import { ignoreUnanswered } from '../../../org/errors.ts';
 import { unknownOutcomeError } from './errors.ts';
-import { rowsOfAnotherLoad } from './otherLoads.ts';
+import { rowsOfAnotherLoad, rowsWithTooNewRecords } from './otherLoads.ts';
 import { RequestPairing } from './pairing.ts';
 import { UnaccountedRecords } from './unaccounted.ts';
 import { asUserSees, hasUniqueKey } from './values.ts';
@@ -43,7 +43,7 @@ export async function reconcilePendingInserts(
   const { journal, org, plan, progress } = context;
   if (options.resendUnknown) journal.pendingWrites.disownUncertainRecords();
   if (options.resuming && !journal.job?.ended)
-    await adoptLateRecords(context, journal.pendingWrites.inserts('watched'));
+    await adoptLateRecords(context, journal.pendingWrites.inserts('watched'), options);
 
   const toSearch: PendingInsert[] = [];
   for (const request of journal.pendingWrites.inserts('open')) {
@@ -75,7 +75,11 @@ export async function reconcilePendingInserts(
  * For watched rows that have no record yet, adopts the records that their first request has created by now. Returns
  * their ids by identity. This is how a row that goes again and is refused as a duplicate gets its record.
  */
-export async function adoptLateRecords(context: CheckContext, watched: PendingInsert[]): Promise<Map<string, string>> {
+export async function adoptLateRecords(
+  context: CheckContext,
+  watched: PendingInsert[],
+  options: ReconcileOptions = {},
+): Promise<Map<string, string>> {
   const { journal, org } = context;
   const adopted = new Map<string, string>();
   for (const request of watched) {
@@ -87,9 +91,10 @@ export async function adoptLateRecords(context: CheckContext, watched: PendingIn
     const records = new UnaccountedRecords(context, describe, [{ ...request, rows }]);
     await records.search();
     const pairing = new RequestPairing(records);
-    const unsure = new Set([...pairing.rivals().keys(), ...(await rowsOfAnotherLoad(records, pairing.pairs))]);
-    for (const [row, id] of pairing.pairs) {
-      if (unsure.has(row)) continue;
+    const { pairs } = pairing;
+    for (const row of [...pairing.rivals().keys(), ...(await rowsOfAnotherLoad(records, pairs))]) pairs.delete(row);
+    if (options.resuming) refuseTooNewRecords(records, pairs, options);
+    for (const [row, id] of pairs) {
       // Another batch of this run may have adopted the record while this search was under way.
       if (lacksRecord(row)) journal.noteInserted(object, row, id);
       adopted.set(row.identity, id);
@@ -109,7 +114,7 @@ async function findRecords(
   const rivals = pairing.rivals();
   const contested = [...rivals.keys(), ...(resuming ? await rowsOfAnotherLoad(records, pairs) : [])];
 
-  // A row with a unique key is never in doubt. It is safe to send again, since the org refuses a second record.
+  // A row with a unique key is safe to send again, since the org refuses a second record.
   const lacksKey = (row: SentRow): boolean => !hasUniqueKey(describe, row);
   const absent = pairing.unpairedRows().filter(lacksKey);
   const unexplained = pairing.leftovers(absent).filter((id) => !isAutoCreated(describe, index.get(id)));
@@ -120,13 +125,37 @@ async function findRecords(
     ...[...rowsInDoubt].flatMap((row) => pairs.get(row) ?? []),
   ]);
   for (const row of contested) pairs.delete(row);
-  if (rowsInDoubt.size === 0) return pairs;
-
-  const ids = [...recordsInDoubt].map((id) => asUserSees(describe.name, index.get(id)).id);
-  context.journal.pendingWrites.noteVerdict(resendUnknown ? 'notOurs' : 'uncertain', ids);
-  if (!resendUnknown) throw unknownOutcomeError(describe.name, [...rowsInDoubt], ids);
+  if (rowsInDoubt.size > 0) {
+    const ids = idsAsUserSees(records, [...recordsInDoubt]);
+    context.journal.pendingWrites.noteVerdict(resendUnknown ? 'notOurs' : 'uncertain', ids);
+    if (!resendUnknown) throw unknownOutcomeError(describe.name, [...rowsInDoubt], ids);
+  }
+  if (resuming) refuseTooNewRecords(records, pairs, { resendUnknown });
   return pairs;
 }
+
+/**
+ * To adopt such a record could make undo delete another pipeline's, and to pass over it could duplicate our own. So the
+ * run stops, until the user has deleted the records or has said that they are someone else's. They then leave `pairs`.
+ */
+function refuseTooNewRecords(
+  records: UnaccountedRecords,
+  pairs: Map<SentRow, string>,
+  { resendUnknown }: ReconcileOptions,
+): void {
+  const rows = rowsWithTooNewRecords(records, pairs);
+  if (rows.length === 0) return;
+  const ids = idsAsUserSees(
+    records,
+    rows.map((row) => pairs.get(row)!),
+  );
+  if (!resendUnknown) throw unknownOutcomeError(records.describe.name, rows, ids);
+  records.context.journal.pendingWrites.noteVerdict('notOurs', ids);
+  for (const row of rows) pairs.delete(row);
+}
+
+const idsAsUserSees = ({ describe, index }: UnaccountedRecords, ids: string[]): string[] =>
+  ids.map((id) => asUserSees(describe.name, index.get(id)).id);
 
 /** Looks again and again while a request may still be running. Rows with a unique key need no wait. */
 async function waitAndPair(records: UnaccountedRecords): Promise<RequestPairing> {
