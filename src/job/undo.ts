@@ -96,7 +96,7 @@ async function undo(context: UndoContext, options: UndoOptions): Promise<UndoRes
   const { deletion, forcibleCount } = await planUndo(context, { ...options, unansweredIds });
   await planContentRestores(context);
   await findClearedLookups(deletion);
-  if (journal.job.hasDeleted) diagnostics.info(messages.getMessage('note.deletesStay'));
+  if (journal.mayHaveDeleted) diagnostics.info(messages.getMessage('note.deletesStay'));
   if (forcibleCount > 0) diagnostics.info(messages.getMessage('note.force', [forcibleCount]));
   noteUnreadableChildren(context, deletion);
   const counts = countsOf(context, 'predicted');

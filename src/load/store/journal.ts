@@ -64,6 +64,11 @@ export class Journal {
     return this.#jobs.get('job');
   }
 
+  /** Whether the import that undo would take back has deleted records. Releases before 0.3.0 did not note it, and may have. */
+  get mayHaveDeleted(): boolean {
+    return this.job !== undefined && this.job.hasDeleted !== false;
+  }
+
   /**
    * Starts or resumes a job. The last job's changes stay in the undo log, so that undo takes them back too, if that job
    * was interrupted, or if this one is a retry of its failed rows.
@@ -80,7 +85,7 @@ export class Journal {
       }
       if (isNewImport && this.undoLog.startImport()) {
         this.#jobs.set('earlierIntoSource', last?.intoSource ?? false);
-        this.#jobs.set('earlierHasDeleted', last?.hasDeleted ?? false);
+        this.#jobs.set('earlierHasDeleted', this.mayHaveDeleted);
       }
       if (isRestart || last?.ended) {
         this.undoLog.automationChildren.markSearched();
@@ -88,7 +93,7 @@ export class Journal {
       }
       this.pendingWrites.forgetUnusedBaselines();
       const intoSource = job.intoSource || (isRetry && last?.intoSource);
-      this.#jobs.set('job', { ...job, intoSource, hasDeleted: !isNewImport && last?.hasDeleted });
+      this.#jobs.set('job', { ...job, intoSource, hasDeleted: !isNewImport && this.mayHaveDeleted });
     });
     this.idMap.isIgnored = false;
   }
@@ -112,7 +117,7 @@ export class Journal {
   finalizeUndoLog(): void {
     this.transaction(() => {
       if (!this.undoLog.finalize()) return;
-      const hasDeleted = this.job?.hasDeleted || this.#jobs.get('earlierHasDeleted');
+      const hasDeleted = this.mayHaveDeleted || this.#jobs.get('earlierHasDeleted');
       this.update({ intoSource: this.#jobs.get('earlierIntoSource'), hasDeleted });
     });
   }

@@ -16,7 +16,7 @@ export type Job = {
   hasFailedRows?: boolean;
   /** How many rows failed or were skipped, once the job has ended. */
   rowsNotLoaded?: number;
-  /** The import that undo would take back has deleted records. */
+  /** The import that undo would take back has deleted records. Read it through `Journal.mayHaveDeleted`. */
   hasDeleted?: boolean;
   /** Duplicates that are yet to be deleted. A new job takes them over. */
   createdByCpq?: CreatedByCpq;
