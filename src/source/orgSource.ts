@@ -13,8 +13,9 @@ import type { QueryCondition, QuerySpec, ReadRequest, RecordSource, ValueFilter 
 
 const messages = bundle('select');
 
-const SPREAD_LIST_LENGTH = 500;
-const MAX_SPREAD = 4;
+/** Children are read with one more query for each so many parents, up to the most queries. */
+const PARENTS_PER_QUERY = 500;
+const MAX_QUERIES_AT_ONCE = 4;
 
 /** An org as the source of records. This is the only place where a query of selection or export becomes SOQL. */
 export class OrgSource implements RecordSource {
@@ -34,7 +35,8 @@ export class OrgSource implements RecordSource {
     if (optionalFields.length === 0) return this.#read(request, onPage);
     const fields = [...new Set([...request.fields, ...optionalFields])];
     try {
-      await this.#read({ ...request, fields }, onPage);
+      // After a timeout, leaving the optional fields out is quicker than shorter lists and Bulk.
+      await this.#read({ ...request, fields }, onPage, { failOnTimeout: true });
     } catch (error) {
       if (!isRefusal(error) && !(error instanceof QueryTooHeavyError)) throw error;
       await this.#read(request, onPage);
@@ -66,8 +68,12 @@ export class OrgSource implements RecordSource {
     return assertAllowance(this.#org, calls);
   }
 
-  async #read({ query, fields, within, checkpoint }: ReadRequest, onPage: OnRows): Promise<void> {
-    const read = { ...clausesOf(query), fields, checkpoint };
+  async #read(
+    { query, fields, within, checkpoint }: ReadRequest,
+    onPage: OnRows,
+    { failOnTimeout = false } = {},
+  ): Promise<void> {
+    const read = { ...clausesOf(query), fields, checkpoint, failOnTimeout };
     try {
       if (!within) return await this.#org.read.each(read, onPage);
       const { field, values, type = 'id' } = within;
@@ -86,7 +92,7 @@ export class OrgSource implements RecordSource {
    */
   #listLengthFor({ field, values }: ValueFilter): number | undefined {
     if (field === 'Id' || !Array.isArray(values) || this.#org.http.callsLeftToday < AMPLE_CALLS) return undefined;
-    const lists = Math.min(MAX_SPREAD, Math.ceil(values.length / SPREAD_LIST_LENGTH));
+    const lists = Math.min(MAX_QUERIES_AT_ONCE, Math.ceil(values.length / PARENTS_PER_QUERY));
     return lists > 1 ? Math.ceil(values.length / lists) : undefined;
   }
 

@@ -40,6 +40,14 @@ C,,100,,true
     "SUBSTR(LOWER(TRIM(Short__c)), -3) || Name = 'dayA' OR ROUND(Price__c / 3, 1) = 3.3": 'AB',
     "IFNULL(Made__c, 2020-01-01) < DATE('2024-01-01', '+5 days')": 'AC',
     "Made__c > '2024' AND CALENDAR_QUARTER(Made__c) = 2": 'B',
+    'TRIM(Short__c)': 'AB',
+    'Name IN ()': '',
+    'Name NOT IN ()': 'ABC',
+    'CASE WHEN Active__c THEN Price__c > 50 ELSE 1 END': 'BC',
+    'CASE WHEN Active__c THEN 0 ELSE Price__c > 5 END': 'B',
+    '(Price__c > 9) + Active__c = 2': 'C',
+    'COALESCE(null, Price__c) > 9': 'BC',
+    "COALESCE(LEN(Short__c), 'none') = 'none'": 'C',
   };
   for (const [filter, names] of Object.entries(kept))
     it(`keep ${names || 'no row'} for ${filter}`, async () => {
@@ -101,6 +109,19 @@ C,,100,,true
     it(`refuse ${filter}`, async () => {
       expectRefusal(await filtered('targetRecordsFilter', filter), 'objects[0] (Item__c): targetRecordsFilter', text);
     });
+
+  it('refuse a filter that is nested too deeply, whatever nests it', async () => {
+    const org = await startOrg({ schema });
+    for (const targetRecordsFilter of [
+      `${'('.repeat(5000)}Name${')'.repeat(5000)}`,
+      `${'NOT '.repeat(4000)}Name`,
+      `${'- '.repeat(9000)}Price__c`,
+      `Price__c${'+1'.repeat(9000)}`,
+    ]) {
+      const run = await load([entry(ITEMS, { targetRecordsFilter })], { 'Item__c.csv': csv }, org);
+      expectRefusal(run, 'nested more than 200 deep');
+    }
+  });
 
   it('excuse the bad cells of a row that they leave out', async () => {
     const run = await load([entry(ITEMS, { sourceRecordsFilter: "Name != 'B'" })], {

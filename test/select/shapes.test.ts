@@ -211,6 +211,14 @@ describe('selection by data shape', () => {
       expect(refusals).to.be.above(0);
     });
 
+    it('is climbed without the paths, and without trying Bulk, if a query with them times out', async () => {
+      const org = await startWorld(world);
+      org.fault({ kind: 'query-timeout', when: ({ soql }) => soql.join().includes('Team__r.Coach__c'), times: 99 });
+      const { set } = await run('export', org, plan);
+      expect(set.objects.map(({ uniqueRows }) => uniqueRows)).to.deep.equal([10, 10]);
+      expect(org.requests.filter(({ url }) => /jobs|async/.test(url))).to.deep.equal([]);
+    });
+
     it('is not read beyond an excluded record', async () => {
       const org = await startWorld(world);
       const exclude = [{ object: 'Coach__c', where: "Private__c = '7'" }];

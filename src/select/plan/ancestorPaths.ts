@@ -11,8 +11,8 @@ const MAX_PATHS = 28;
 
 /**
  * The paths to grandparents and beyond, the shortest first, through the lookups that can lead back to the object.
- * A subset holds every record that
- * they give, because it holds every parent. That is not so under `exclude` or without a `subset` block: there are none then.
+ * A subset holds every parent, and so every record that these paths give. A set with `exclude`, or without a `subset`
+ * block, may leave parents out, so it gets no paths.
  */
 export function ancestorPaths(bound: BoundSet, object: SourceObject): AncestorPath[] {
   if (!bound.block || bound.block.exclusions.length > 0) return [];

@@ -2,7 +2,7 @@
 import { isNumeric } from '../../core/numbers.ts';
 import { compileComparison, type Literal, type Operand, type Test } from './comparison.ts';
 import { periodOf } from './dates.ts';
-import { applyFunction } from './functionStore.ts';
+import { applyFunction, commonType, valueAs } from './functionStore.ts';
 import { UnsupportedCondition, type Expression, type Operator, type Subquery } from './syntax.ts';
 
 /** Where a condition finds its values, in records of the type `R`. */
@@ -36,6 +36,7 @@ export async function compileCondition<R>(condition: Expression, scope: Scope<R>
         return filterComparison(operand, operator, literals);
       }
       const others = await Promise.all(right.map((value) => compileValue(value, scope)));
+      // In `100 < Amount` it is the right side that says how to compare: as numbers, as dates or as text.
       const typed = left.kind === 'literal' ? { ...others[0]!, valueIn: operand.valueIn } : operand;
       return (record) => {
         const values = others.map(({ valueIn }) => valueIn(record));
@@ -69,10 +70,12 @@ async function compileValue<R>(value: Expression, scope: Scope<R>, use = { asksI
     case 'case': {
       const isMet = await compileCondition(value.when, scope);
       const [first, otherwise] = [await compileValue(value.value, scope), await compileValue(value.otherwise, scope)];
-      const isNull = value.value.kind === 'literal' && value.value.text === null;
+      const type = commonType([first, otherwise]);
       return {
-        ...(isNull ? otherwise : first),
-        valueIn: (record) => (isMet(record) ? first : otherwise).valueIn(record),
+        name: 'CASE',
+        type,
+        ignoreCase: first.ignoreCase || otherwise.ignoreCase,
+        valueIn: (record) => valueAs(type, isMet(record) ? first : otherwise, record),
       };
     }
     default: {

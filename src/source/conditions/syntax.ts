@@ -57,7 +57,10 @@ const LITERAL_TYPES = Object.entries({
 /** From the operators that bind least to those that bind most. */
 const ARITHMETIC = [['+', '-'], ['*', '/', '%'], ['||']];
 
-const NULL: Expression = { kind: 'literal', text: null, type: 'string' };
+/** Far deeper than anyone writes, and far from the depth at which the call stack would overflow. */
+const MAX_DEPTH = 200;
+
+const NULL: Expression = { kind: 'literal', text: null, type: 'null' };
 const ZERO: Expression = { kind: 'literal', text: '0', type: 'double' };
 
 const not = (part: Expression): Expression => ({ kind: 'not', part });
@@ -68,6 +71,8 @@ export const parseCondition = (text: string): Expression => new Parser(text).who
 class Parser {
   readonly #tokens: string[];
   #position = 0;
+  /** How many brackets, NOTs and arithmetic operators are around the present token. */
+  #depth = 0;
 
   constructor(text: string) {
     this.#tokens = text.match(TOKEN) ?? [];
@@ -90,7 +95,7 @@ class Parser {
   }
 
   #not(): Expression {
-    return this.#take('NOT') ? not(this.#not()) : this.#comparison(this.#sum());
+    return this.#take('NOT') ? not(this.#nested(() => this.#not())) : this.#comparison(this.#sum());
   }
 
   /** What follows the `left` side. If that is no operator, the left side stands alone. */
@@ -115,7 +120,7 @@ class Parser {
     }
     if (!this.#take('IN')) return left;
     if (this.#peek(1) === 'SELECT') return { kind: 'semiJoin', left, subquery: this.#subquery() };
-    return compare('=', this.#list());
+    return compare('=', this.#list({ mayBeEmpty: true }));
   }
 
   #subquery(): Subquery {
@@ -131,17 +136,19 @@ class Parser {
 
   #sum(level = 0): Expression {
     const operators = ARITHMETIC[level];
-    if (!operators) return this.#value();
-    let result = this.#sum(level + 1);
-    for (let name = this.#take(...operators); name; name = this.#take(...operators))
-      result = { kind: 'call', name, parameters: [result, this.#sum(level + 1)] };
-    return result;
+    if (!operators) return this.#nested(() => this.#value());
+    const continueFrom = (left: Expression): Expression => {
+      const name = this.#take(...operators);
+      if (!name) return left;
+      return this.#nested(() => continueFrom({ kind: 'call', name, parameters: [left, this.#sum(level + 1)] }));
+    };
+    return continueFrom(this.#sum(level + 1));
   }
 
   #value(): Expression {
     const sign = this.#take('-', '+');
     if (sign && /^\.?\d/.test(this.#peek())) return { kind: 'literal', text: sign + this.#next(), type: 'double' };
-    if (sign) return { kind: 'call', name: sign, parameters: [ZERO, this.#value()] };
+    if (sign) return { kind: 'call', name: sign, parameters: [ZERO, this.#nested(() => this.#value())] };
     if (this.#take('NULL')) return NULL;
     if (this.#take('CASE')) return this.#branches(this.#peek() === 'WHEN' ? undefined : this.#sum());
     if (this.#take('(')) {
@@ -172,8 +179,16 @@ class Parser {
     return { kind: 'case', when, value: this.#or(), otherwise: this.#branches(subject) };
   }
 
-  #list(): Expression[] {
+  #nested(read: () => Expression): Expression {
+    if (++this.#depth > MAX_DEPTH) throw new UnsupportedCondition('tooDeep', MAX_DEPTH);
+    const expression = read();
+    this.#depth--;
+    return expression;
+  }
+
+  #list({ mayBeEmpty = false } = {}): Expression[] {
     this.#expect('(');
+    if (mayBeEmpty && this.#take(')')) return [];
     const items = this.#separated(',', () => this.#or());
     this.#expect(')');
     return items;
