@@ -54,6 +54,11 @@ const MALFORMED_FLAG_ERRORS = [
 const INTERRUPTED = 130;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+// A job must not die part way because its reader has gone, as after `2>&1 | head`. sf sees to that for stdout only.
+process.stderr.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
 /** The absolute path of the plan that the flags name. */
 export function planPath({ dir, plan }: PlanFlags): string {
   assertFolder(resolve(dir));

@@ -32,3 +32,15 @@ describe('a job whose thread ends early', () => {
     expect(await importUntil('crash')).to.include({ name: 'RangeError', message: 'A bug outside any promise' });
   });
 });
+
+describe('an import whose warnings nobody reads any more, as after `2>&1 | head -1`', () => {
+  it('runs to its end', async () => {
+    const [target, folder] = [await startOrg(), families()];
+    // This column causes a warning in the middle of the job.
+    folder.write('Contact.csv', lines('LastName,AccountId,Nickname__c', 'Ames,a1,Al'));
+    folder.write('export.json', folder.read('export.json').replace('LastName', 'Nickname__c, LastName'));
+    const { child, done } = spawnSubset('import', ['-o', target.username, '-d', folder.dir]);
+    child.stderr.destroy();
+    expect([(await done).status, linksOf(target, 'Contact', 'AccountId')]).to.deep.equal([0, ['Ames>Harbor']]);
+  });
+});
