@@ -1,3 +1,4 @@
+// Writes and moves files so that a reader never sees half of one.
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';

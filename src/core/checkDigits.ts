@@ -1,3 +1,5 @@
+// The check digits of card numbers and national ids, for recognising and for inventing them.
+
 export const digitsOf = (text: string): string => text.replace(/\D/g, '');
 
 /** The check digit of payment cards and of some national ids, for the digits before it. */

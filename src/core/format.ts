@@ -1,3 +1,5 @@
+// Formats numbers, sizes and long text for people.
+
 const UNITS = ['KB', 'MB', 'GB', 'TB'];
 
 /** The same in every locale, so that logs can be compared. */

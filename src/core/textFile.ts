@@ -1,3 +1,4 @@
+// Reads a file in pieces, as bytes or as text.
 import { closeSync, openSync, readSync } from 'node:fs';
 import { getBOMEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
 import { bundle } from './messages.ts';

@@ -1,3 +1,5 @@
+// Reads dates and times, however a person or a spreadsheet has spelt them.
+
 export type DateOrder = 'day' | 'month';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');

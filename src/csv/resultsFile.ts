@@ -1,3 +1,4 @@
+// Writes the file of `sf subset results --output-file`.
 import { realpathSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundle } from '../core/messages.ts';

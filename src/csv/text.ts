@@ -1,3 +1,4 @@
+// Finds a folder's CSV files, and reads their text.
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { bundle } from '../core/messages.ts';

@@ -1,3 +1,4 @@
+// Downloads and uploads the bytes of files and attachments.
 import { createReadStream, createWriteStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { Readable } from 'node:stream';

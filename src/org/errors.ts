@@ -1,3 +1,4 @@
+// The errors of requests to an org, and how a failed response's body becomes one.
 import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
 

@@ -1,3 +1,4 @@
+// Tells from a failed request's error whether another try can help, and whether the org may have acted on it.
 import { SfError } from '@salesforce/core/sfError';
 import { OrgUnavailableError, QueryTooHeavyError, RequestFailedError, TOKEN_REFUSED } from './errors.ts';
 

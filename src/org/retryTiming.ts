@@ -1,3 +1,5 @@
+// How long to wait before a retry or a poll, and how long a request can last.
+
 const milliseconds = (variable: string, fallback: number): number => {
   const value = Number.parseInt(process.env[variable] ?? '', 10);
   return value >= 0 ? value : fallback;

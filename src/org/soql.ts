@@ -1,3 +1,4 @@
+// Writes SOQL: literals, conditions and statements.
 import { ruleOf } from '../schema/rules.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
 

@@ -1,3 +1,4 @@
+// Turns the values of REST and Bulk responses into a row's canonical text.
 import { fullId } from '../core/ids.ts';
 import { isNumeric, plainNumber } from '../core/numbers.ts';
 import { rowMaker, type Row } from '../core/row.ts';

@@ -10,11 +10,11 @@ import { matchGuesses } from './byId.ts';
 import { addCandidatesByKey } from './byKey.ts';
 import type { Matching } from './matching.ts';
 import { autoCreatedKey, keyOf, UNIQUE_PRIORITY } from './rowKeys.ts';
-import { LiveTarget } from './targetView/liveTarget.ts';
+import { TargetView } from './targetView/targetView.ts';
 
 /** Finds the records of rows that were waiting for another row to be inserted. */
 export async function matchAfterParent(context: CheckContext, table: Table, rows: StagedRow[]): Promise<void> {
-  const matching = { context, table, target: new LiveTarget(context, table) };
+  const matching = { context, table, target: new TargetView(context, table) };
   const sameRecords = rows.flatMap(({ n, links }) =>
     links.sameRecord?.target ? [{ n, id: links.sameRecord.target }] : [],
   );

@@ -13,7 +13,6 @@ import { defaultValueOf, isSetupLookup, Profiler } from './byValues/profile.ts';
 import { identifierFields } from './identifiers.ts';
 import type { Matching } from './matching.ts';
 import { LiveTarget } from './targetView/liveTarget.ts';
-import { cellsOf } from './targetView/targetView.ts';
 
 /** Among more records than this with one parent and name, the closest is not worth the search. */
 const MOST_COMPARED = 50;
@@ -37,9 +36,7 @@ export function isMatchedByParent({ context, table }: Matching, id: RecordId, n:
 /** Reads the records with the fields that the table writes. */
 export async function readAutomationChildren(context: CheckContext, table: Table, ids: string[]): Promise<Row[]> {
   const byId = new Map<string, Row>();
-  await new LiveTarget(context, table).byIds(ids, (records) => {
-    for (const record of records.map(cellsOf)) byId.set(record.Id!, record);
-  });
+  await new LiveTarget(context, table).byIds(ids, (records) => records.forEach((one) => byId.set(one.Id!, one)));
   // Oldest first, so that the same files give the same pairs.
   return [...byId.keys()].sort().map((id) => byId.get(id)!);
 }

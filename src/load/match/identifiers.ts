@@ -1,3 +1,4 @@
+// Tells by external ids and unique fields that a record with a row's name is another record.
 import type { FieldDescribe, ObjectDescribe } from '../../schema/describe.ts';
 import { asKeyPart, asStored, type Value } from '../model/storedValues.ts';
 import { isPlaceholder, type RecordId } from '../model/recordId.ts';

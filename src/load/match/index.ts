@@ -7,9 +7,7 @@ import { checkSearchableKeys } from './byKey.ts';
 import { matchByValues } from './byValues/index.ts';
 import { realignIdenticalRows } from './identicalRows.ts';
 import { KeyRounds } from './keyRounds.ts';
-import type { Matching } from './matching.ts';
-import { LiveTarget } from './targetView/liveTarget.ts';
-import { ProjectedTarget, type EarlierSteps } from './targetView/projectedTarget.ts';
+import { TargetView, type EarlierSteps } from './targetView/targetView.ts';
 
 export type MatchOptions = {
   /** Match against the target as these steps will leave it. */
@@ -28,10 +26,7 @@ export async function matchTables(
   { earlier, keysForInsert = false }: MatchOptions = {},
 ): Promise<void> {
   for (const table of tables) context.stage.matches.reset(table);
-  const matchings = tables.map((table): Matching => {
-    const target = earlier ? new ProjectedTarget(context, table, earlier) : new LiveTarget(context, table);
-    return { context, table, target };
-  });
+  const matchings = tables.map((table) => ({ context, table, target: new TargetView(context, table, earlier) }));
   const rounds = new KeyRounds(matchings, keysForInsert);
   await pMap(matchings, async (matching) => {
     const { table, target } = matching;

@@ -1,3 +1,4 @@
+// The types of a delete: why a record goes, and what ties it to others.
 import type { RecordId } from './recordId.ts';
 
 /** Why a record is to be deleted. A record with any reason but `cascade` is called *named*. */

@@ -1,3 +1,4 @@
+// The types of the undo log.
 import type { Row } from '../../core/row.ts';
 
 /** A record that the last import inserted or updated. */

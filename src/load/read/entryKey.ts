@@ -1,3 +1,4 @@
+// Works out the key of a plan's entry in terms of the target and the file, and checks that both have it.
 import { defaultKey, referenceKeys } from '../../schema/keys.ts';
 import { nearestNames } from '../../schema/nearest.ts';
 import { bundle } from '../../core/messages.ts';

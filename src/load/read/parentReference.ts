@@ -1,3 +1,4 @@
+// Reads what a row says of a parent: its id, its key and its object.
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { fullId } from '../../core/ids.ts';

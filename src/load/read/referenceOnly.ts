@@ -1,3 +1,4 @@
+// Stages the parents that rows point at and that no entry loads, such as users and record types.
 import type { ObjectDescribe } from '../../schema/describe.ts';
 import { referenceKeys } from '../../schema/keys.ts';
 import { fullId } from '../../core/ids.ts';

@@ -1,3 +1,4 @@
+// Gives the jobs of Bulk API 1.0 and 2.0 one form, for reading their results.
 import { apiRefusedToken, isRefusal } from '../faults.ts';
 import type { Http } from '../http.ts';
 import type { ReceiverOf } from './resultFiles.ts';

@@ -1,3 +1,4 @@
+// Waits for work that the org does in the background, such as a Bulk job or a deploy.
 import type { ApiSettings } from '../../plan/plan.ts';
 import { unavailable } from '../errors.ts';
 import type { Http } from '../http.ts';

@@ -1,6 +1,8 @@
 import type { FieldDescribe } from '../../../schema/describe.ts';
 import type { Key } from '../../read/keys.ts';
-import type { FieldFilter } from './targetView.ts';
+
+/** `path` is the field's name, or the way to it through lookups, as in `Account.Name`. */
+export type FieldFilter = { path: string; field: FieldDescribe; values: string[] };
 
 /** `main` may be long, and is split over several requests. `others` are short, and are added to each of them. */
 export type KeyQuery = { main: FieldFilter; others: FieldFilter[] };

@@ -3,6 +3,7 @@ import { cached } from '../../../core/cached.ts';
 import { fullId } from '../../../core/ids.ts';
 import type { OrgClient } from '../../../org/client.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
+import type { OnRows } from '../../../org/reader.ts';
 import { allOf, literal } from '../../../org/soql.ts';
 import { fieldOf, type FieldDescribe } from '../../../schema/describe.ts';
 import { lockingLookups } from '../../../schema/locks.ts';
@@ -15,12 +16,10 @@ import type { CheckContext } from '../../target/context.ts';
 import type { FoundRecords, IdIndex } from '../../store/foundRecords.ts';
 import { isEmptyInOrg } from '../emptyObjects.ts';
 import { identifiersToCheck } from '../identifiers.ts';
-import { keyQueries } from './keyQueries.ts';
-import type { FieldFilter, OnRecords, TargetView } from './targetView.ts';
+import { keyQueries, type FieldFilter } from './keyQueries.ts';
 
 /** The target's records of one table's object, as the org has them. */
-export class LiveTarget implements TargetView {
-  readonly hasPendingWrites = false;
+export class LiveTarget {
   isEmpty: boolean;
   readonly #wasAskedIfEmpty: boolean;
   readonly #org: OrgClient;
@@ -45,13 +44,13 @@ export class LiveTarget implements TargetView {
       this.isEmpty = await isEmptyInOrg(this.#org, this.#read.object);
   }
 
-  async byIds(ids: RecordId[], onRecords: OnRecords, keyPaths: string[] = []): Promise<void> {
+  async byIds(ids: RecordId[], onRecords: OnRows, keyPaths: string[] = []): Promise<void> {
     const read = { ...this.#read, fields: [...this.#read.fields, ...keyPaths] };
     const realIds = ids.flatMap((id) => (isPlaceholder(id) ? [] : id));
     await this.#org.read.byIds(read, realIds, onRecords);
   }
 
-  async byKeys(keys: Key[], fields: FieldDescribe[], onRecords: OnRecords): Promise<void> {
+  async byKeys(keys: Key[], fields: FieldDescribe[], onRecords: OnRows): Promise<void> {
     await pMap(keyQueries(keys, fields), ({ main, others }) => {
       const conditions = others.map((filter) => {
         const literals = this.#literals(filter);
@@ -68,7 +67,7 @@ export class LiveTarget implements TargetView {
   async byField(
     filter: FieldFilter,
     where: string | undefined,
-    onRecords: OnRecords,
+    onRecords: OnRows,
     keyPaths: string[] = [],
   ): Promise<void> {
     if (this.isEmpty) return;
@@ -89,16 +88,8 @@ export class LiveTarget implements TargetView {
     await this.#org.read.byIds(read, ids, onRecords);
   }
 
-  async byCondition(where: string | undefined, onRecords: OnRecords): Promise<void> {
+  async byCondition(where: string | undefined, onRecords: OnRows): Promise<void> {
     if (!this.isEmpty) await this.#org.read.each({ ...this.#read, where: allOf(this.#read.where, where) }, onRecords);
-  }
-
-  pendingInserts(): [] {
-    return [];
-  }
-
-  pendingMapping(): undefined {
-    return undefined;
   }
 
   /** Salesforce refuses a query that compares an id field with text that is no id. */
