@@ -90,9 +90,12 @@ export function noneIfHidden(error: unknown): never[] {
   throw error;
 }
 
+/** Whether the org refuses the query, or cannot run it. */
+export const isUnreadable = (error: unknown): boolean => isRefusal(error) || error instanceof QueryTooHeavyError;
+
 /** Some objects can be queried only with filters or permissions of their own. Their records count as someone else's. */
 export function noneIfUnreadable(error: unknown): false {
-  if (isRefusal(error) || error instanceof QueryTooHeavyError) return false;
+  if (isUnreadable(error)) return false;
   throw error;
 }
 

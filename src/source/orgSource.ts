@@ -4,7 +4,7 @@ import { downloadBlob } from '../org/blobs.ts';
 import type { Catalog } from '../org/catalog.ts';
 import type { OrgClient } from '../org/client.ts';
 import { QueryTooHeavyError, RequestFailedError } from '../org/errors.ts';
-import { isRefusal } from '../org/faults.ts';
+import { isUnreadable } from '../org/faults.ts';
 import { hasPermission } from '../org/permissions.ts';
 import type { OnRows, Read } from '../org/reader.ts';
 import { allOf, literal, quote } from '../org/soql.ts';
@@ -38,7 +38,7 @@ export class OrgSource implements RecordSource {
       // After a timeout, leaving the optional fields out is quicker than shorter lists and Bulk.
       await this.#read({ ...request, fields }, onPage, { failOnTimeout: true });
     } catch (error) {
-      if (!isRefusal(error) && !(error instanceof QueryTooHeavyError)) throw error;
+      if (!isUnreadable(error)) throw error;
       await this.#read(request, onPage);
     }
   }

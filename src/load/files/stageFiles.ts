@@ -18,6 +18,7 @@ import { customFieldsOf, fieldOf, type FieldDescribe, type ObjectDescribe } from
 import { withoutMaskableFields } from '../../transform/mask/files.ts';
 import { openInputFile, type InputFile } from '../../transform/inputFile.ts';
 import { newTable } from '../model/table.ts';
+import type { Stage } from '../store/stage.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { FileContent, FileParent } from '../store/rows/fileRows.ts';
 import { checksumOf, checksumOfCells, locate } from './contents.ts';
@@ -42,7 +43,12 @@ export async function stageFileRows(context: CheckContext, set: ObjectSet): Prom
     const source = describe && (await openInputFile(context, { set, file: kind.object, describe }));
     if (!source) continue;
     sources.push(source);
-    unattached += await new FileReader(context, addTable(context, set, kind, describe, source)).read(source);
+    const reading = { context, table: addTable(context, set, kind, describe, source), badPaths: 0 };
+    for await (const page of source.pages()) {
+      for (const { row, line } of page) {
+        if (!(await addRow(reading, row, line))) unattached++;
+      }
+    }
   }
 
   const entries = set.entries.filter(filesToCopy);
@@ -106,113 +112,91 @@ function fieldsToWrite(
   return [...own, ...withoutMaskableFields(context, describe, custom)];
 }
 
-/** Stages the rows of one CSV file, each with its content and its links. */
-class FileReader {
-  readonly #context: CheckContext;
-  readonly #table: FileTable;
-  #badPaths = 0;
+/** One CSV file that is being staged. `badPaths` counts its rows whose content was not found. */
+type FileReading = { context: CheckContext; table: FileTable; badPaths: number };
 
-  constructor(context: CheckContext, table: FileTable) {
-    this.#context = context;
-    this.#table = table;
+/**
+ * Stages a row with its content and its links. One that is not to be loaded is staged as filtered out. Says whether the
+ * row belongs to a row of the set.
+ */
+async function addRow(reading: FileReading, cells: Row, line: number): Promise<boolean> {
+  const { context, table } = reading;
+  const { stage, diagnostics } = context;
+  const { fileKind: kind, set } = table;
+  const sourceId = kind === VERSION ? (cells[DOCUMENT_ID] ?? cells.Id) : cells.Id;
+  const parent = kind === VERSION ? firstParentOf(stage, table, sourceId) : parentRow(stage, set, cells[kind.parent]);
+  if (!parent) {
+    stage.staged.add(table, cells, { line, filtered: true });
+    return false;
   }
 
-  /** Returns the number of rows that belong to no row of the set. */
-  async read(source: InputFile): Promise<number> {
-    let unattached = 0;
-    for await (const page of source.pages()) {
-      for (const { row, line } of page) {
-        if (!(await this.#add(row, line))) unattached++;
-      }
-    }
-    return unattached;
-  }
+  const entry = stage.tableOf(parent).entry!;
+  const content = await contentOf(reading, cells, line, entry);
+  const isTooLarge = content.size > (entry.files?.maxFileSize ?? Infinity);
+  if (isTooLarge) diagnostics.warn(messages.getMessage('warning.tooLargeToLoad', [entry.place]));
+  const identity = (sourceId && fullId(sourceId)) || `#set ${set.number}, line ${line}`;
+  const n = stage.staged.add(table, valuesOf(table, cells), { line, identity, filtered: isTooLarge });
+  stage.files.setContent(n, content);
+  if (kind !== VERSION) stage.links.addLookupTo(n, kind.parent, parent.n);
+  if (kind === VERSION || kind === LINK)
+    stage.links.addLookupTo(n, DOCUMENT_ID, documentRow(stage, set, cells[DOCUMENT_ID] ?? sourceId));
+  linkCustomLookups(context, table, n, cells);
+  return true;
+}
 
-  /** A row that is not to be loaded is staged as filtered out. Says whether the row belongs to a row of the set. */
-  async #add(cells: Row, line: number): Promise<boolean> {
-    const { stage, diagnostics } = this.#context;
-    const table = this.#table;
-    const { fileKind: kind, set } = table;
-    const sourceId = kind === VERSION ? (cells[DOCUMENT_ID] ?? cells.Id) : cells.Id;
-    const parent = kind === VERSION ? this.#firstParentOfDocument(sourceId) : this.#parentRow(cells[kind.parent]);
-    if (!parent) {
-      stage.staged.add(table, cells, { line, filtered: true });
-      return false;
-    }
+function parentRow(stage: Stage, set: ObjectSet, sourceId?: string | null): FileParent | undefined {
+  const copying = stage.tablesOf(set).filter(({ entry }) => entry && filesToCopy(entry));
+  return stage.files.findBySourceId(copying, sourceId);
+}
 
-    const entry = stage.tableOf(parent).entry!;
-    const content = await this.#contentOf(cells, line, entry);
-    const isTooLarge = content.size > (entry.files?.maxFileSize ?? Infinity);
-    if (isTooLarge) diagnostics.warn(messages.getMessage('warning.tooLargeToLoad', [entry.place]));
-    const identity = (sourceId && fullId(sourceId)) || `#set ${set.number}, line ${line}`;
-    const n = stage.staged.add(table, this.#valuesOf(cells), { line, identity, filtered: isTooLarge });
-    stage.files.setContent(n, content);
-    if (kind !== VERSION) stage.links.addLookupTo(n, kind.parent, parent.n);
-    if (kind === VERSION || kind === LINK)
-      stage.links.addLookupTo(n, DOCUMENT_ID, this.#documentRow(cells[DOCUMENT_ID] ?? sourceId));
-    this.#linkCustomLookups(n, cells);
-    return true;
-  }
+/** Only the first version of a document in the CSV file is loaded. */
+function firstParentOf(stage: Stage, versions: FileTable, documentId?: string | null): FileParent | undefined {
+  const document = stage.files.findBySourceId([documentTableOf(stage, versions.set)!], documentId);
+  if (!document || stage.files.versionOf(document.n, versions)) return undefined;
+  return stage.files.parentsOfDocument(document.n)[0];
+}
 
-  #parentRow(sourceId: string | null | undefined): FileParent | undefined {
-    const { stage } = this.#context;
-    const copying = stage.tablesOf(this.#table.set).filter(({ entry }) => entry && filesToCopy(entry));
-    return stage.files.findBySourceId(copying, sourceId);
-  }
+function documentRow(stage: Stage, set: ObjectSet, sourceId: string | null = null): number {
+  const documents = documentTableOf(stage, set)!;
+  return stage.files.findBySourceId([documents], sourceId)?.n ?? stage.staged.add(documents, { Id: sourceId });
+}
 
-  /** Only the first version of a document in the CSV file is loaded. */
-  #firstParentOfDocument(sourceId: string | null | undefined): FileParent | undefined {
-    const { stage } = this.#context;
-    const document = stage.files.findBySourceId([documentTableOf(stage, this.#table.set)!], sourceId);
-    if (!document || stage.files.versionOf(document.n, this.#table)) return undefined;
-    return stage.files.parentsOfDocument(document.n)[0];
+function linkCustomLookups({ stage, diagnostics }: CheckContext, table: FileTable, n: number, cells: Row): void {
+  const { describe, fields, set } = table;
+  for (const { name, referenceTo } of fields.filter(({ custom, type }) => custom && type === 'reference')) {
+    const parentTables = stage.tablesOf(set).filter((other) => referenceTo.includes(other.describe.name));
+    const parent = stage.files.findBySourceId(parentTables, cells[name]);
+    if (parent) stage.links.addLookupTo(n, name, parent.n);
+    else if (cells[name])
+      diagnostics.warn(messages.getMessage('warning.parentLacking', [describe.name, name, referenceTo.join()]));
   }
+}
 
-  #documentRow(sourceId: string | null = null): number {
-    const { stage } = this.#context;
-    const documents = documentTableOf(stage, this.#table.set)!;
-    return stage.files.findBySourceId([documents], sourceId)?.n ?? stage.staged.add(documents, { Id: sourceId });
+function valuesOf({ fileKind: kind, fields }: FileTable, cells: Row): Row {
+  const values = { ...cells };
+  // An empty cell in a standard picklist, such as ShareType, means the org's default.
+  for (const { name, type, custom } of fields) {
+    if (type === 'picklist' && !custom && values[name] === null) delete values[name];
   }
+  if (kind === LINK) return values;
+  // The org would make up a missing name, and a later run could then not tell that the target has the file.
+  const path = cells.PathOnClient ?? (kind.bytes && cells[kind.bytes.field]);
+  const name = cells[kind.name]?.trim() || (path ? win32.basename(path) : null);
+  values[kind.name] = name;
+  if (kind === VERSION && !cells.ContentUrl) values.PathOnClient ??= name;
+  return values;
+}
 
-  #linkCustomLookups(n: number, cells: Row): void {
-    const { stage, diagnostics } = this.#context;
-    const { describe, fields, set } = this.#table;
-    for (const { name, referenceTo } of fields.filter(({ custom, type }) => custom && type === 'reference')) {
-      const parentTables = stage.tablesOf(set).filter((table) => referenceTo.includes(table.describe.name));
-      const parent = stage.files.findBySourceId(parentTables, cells[name]);
-      if (parent) stage.links.addLookupTo(n, name, parent.n);
-      else if (cells[name])
-        diagnostics.warn(messages.getMessage('warning.parentLacking', [describe.name, name, referenceTo.join()]));
-    }
+async function contentOf(reading: FileReading, cells: Row, line: number, { files }: Entry): Promise<FileContent> {
+  const { fileKind: kind, set, path: csvPath } = reading.table;
+  if (!kind.bytes || cells.ContentUrl) return { checksum: checksumOfCells(kind, cells), size: 0, path: null };
+  const cell = cells[kind.bytes.field] ?? '';
+  const path = cell ? locate(set.folder, files!.folder, cell) : undefined;
+  if (path) return { checksum: await checksumOf(createReadStream(path)), size: statSync(path).size, path };
+  reading.badPaths++;
+  if (reading.badPaths <= MAX_BAD_PATHS) {
+    const tokens = [csvPath, line, cell.slice(0, 200), files!.folder];
+    reading.context.diagnostics.error(messages.createError('error.noSuchContent', tokens));
   }
-
-  #valuesOf(cells: Row): Row {
-    const { fileKind: kind, fields } = this.#table;
-    const values = { ...cells };
-    // An empty cell in a standard picklist, such as ShareType, means the org's default.
-    for (const { name, type, custom } of fields) {
-      if (type === 'picklist' && !custom && values[name] === null) delete values[name];
-    }
-    if (kind === LINK) return values;
-    // The org would make up a missing name, and a later run could then not tell that the target has the file.
-    const path = cells.PathOnClient ?? (kind.bytes && cells[kind.bytes.field]);
-    const name = cells[kind.name]?.trim() || (path ? win32.basename(path) : null);
-    values[kind.name] = name;
-    if (kind === VERSION && !cells.ContentUrl) values.PathOnClient ??= name;
-    return values;
-  }
-
-  async #contentOf(cells: Row, line: number, { files }: Entry): Promise<FileContent> {
-    const { fileKind: kind, set, path: csvPath } = this.#table;
-    if (!kind.bytes || cells.ContentUrl) return { checksum: checksumOfCells(kind, cells), size: 0, path: null };
-    const cell = cells[kind.bytes.field] ?? '';
-    const path = cell ? locate(set.folder, files!.folder, cell) : undefined;
-    if (path) return { checksum: await checksumOf(createReadStream(path)), size: statSync(path).size, path };
-    this.#badPaths++;
-    if (this.#badPaths <= MAX_BAD_PATHS) {
-      const tokens = [csvPath, line, cell.slice(0, 200), files!.folder];
-      this.#context.diagnostics.error(messages.createError('error.noSuchContent', tokens));
-    }
-    return { checksum: checksumOfCells(kind, cells), size: 0, path: null };
-  }
+  return { checksum: checksumOfCells(kind, cells), size: 0, path: null };
 }

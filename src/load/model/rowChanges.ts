@@ -173,14 +173,12 @@ type NamedField = { field: FieldDescribe; codeField?: string; textField?: string
 const fieldIndexes = new WeakMap<FieldDescribe[], Map<string, NamedField>>();
 
 function fieldsByName({ fields }: Table): Map<string, NamedField> {
-  if (!fieldIndexes.has(fields)) {
-    const textFields = new Map(fields.map(({ name }) => [codeFieldOf(name), name]));
-    const named = fields.map((field) => ({
-      field,
-      codeField: codeFieldOf(field.name),
-      textField: textFields.get(field.name),
-    }));
-    fieldIndexes.set(fields, new Map(named.map((one) => [one.field.name, one])));
-  }
-  return fieldIndexes.get(fields)!;
+  const known = fieldIndexes.get(fields);
+  if (known) return known;
+  const textFields = new Map(fields.map(({ name }) => [codeFieldOf(name), name]));
+  const index = new Map<string, NamedField>();
+  for (const field of fields)
+    index.set(field.name, { field, codeField: codeFieldOf(field.name), textField: textFields.get(field.name) });
+  fieldIndexes.set(fields, index);
+  return index;
 }

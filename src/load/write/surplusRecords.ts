@@ -2,7 +2,7 @@
 // although someone had deleted one in the source. Such surplus records are deleted, if they are nobody's work.
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
-import { noneIfUnreadable } from '../../org/faults.ts';
+import { isUnreadable } from '../../org/faults.ts';
 import { quote } from '../../org/soql.ts';
 import { FEED_ITEM, POST_TYPES } from '../../schema/byProducts.ts';
 import { fieldOf, namesOf, type ObjectDescribe } from '../../schema/describe.ts';
@@ -90,7 +90,7 @@ async function withoutChildren(context: WriteContext, parentObject: string, ids:
         for (const child of children) childless.delete(child[field]!);
       });
     } catch (error) {
-      noneIfUnreadable(error);
+      if (!isUnreadable(error)) throw error;
       if (cascadeDelete) childless.clear();
     }
   });
