@@ -78,8 +78,15 @@ describe('a trigger that rewrites a phone number and fills an empty fax', () => 
 
   it("gives way to the file's values once automation is paused", async () => {
     const { org, folder } = await loaded();
-    succeeded(await importInto(org, folder, '--pause-automation'));
+    const notesOf = async (...flags) =>
+      succeeded(await importInto(org, folder, ...flags)).warnings.filter((text) =>
+        text.startsWith('[valuesSentAgain]'),
+      );
+    expect(await notesOf()).to.deep.equal([]);
+    expect((await notesOf('--pause-automation', '--dry-run')).join()).to.include('Account.Fax, Account.Phone');
+    expect(await notesOf('--pause-automation')).to.have.length(1);
     expect(accountNamed(org, 'Harbor')).to.include({ Phone: '1', Fax: null });
+    expect(await notesOf('--pause-automation')).to.deep.equal([]);
     expect(listed(succeeded(await verify(org, folder)))).to.deep.equal([]);
   });
 

@@ -121,7 +121,16 @@ describe('a Data Export as the source', () => {
       [FILES, planOf({ query: 'SELECT Name, Phone FROM Account' }), 'Account.csv has no column Phone'],
       [{ 'Account.csv': ACCOUNTS }, planOf(), 'there is no Contact.csv'],
       [{ ...FILES, 'Contact.csv': 'LastName\nVexley\n' }, planOf(), 'Contact.csv has no Id column'],
-      [{ ...FILES, 'Contact.csv': contacts('', 'Vexley', HARBOR) }, planOf(), 'Contact.csv, line 2: Id holds'],
+      [
+        { ...FILES, 'Contact.csv': contacts('', 'Vexley', HARBOR) },
+        planOf(),
+        'Contact.csv, line 2, column Id: "003Dn00000AbCd" is not a record id',
+      ],
+      [
+        { ...FILES, 'Account.csv': ACCOUNTS.replace('"0"', '"perhaps"') },
+        planOf(),
+        'line 2, column IsDeleted: "perhaps" is neither true nor false',
+      ],
       [{ 'notes.txt': '' }, planOf(), 'has no CSV file'],
     ];
     for (const [files, plan, text] of refusals) {

@@ -4,7 +4,7 @@ import { leaveOutRowsWithoutParents } from './missingParents.ts';
 import { inserts, isWritten, type Table } from '../model/table.ts';
 import { needsUpdate } from '../model/rowChanges.ts';
 import type { CheckContext } from '../target/context.ts';
-import { isChangedByOrg } from '../target/orgChanges.ts';
+import { isChangedByOrg, noteValuesSentAgain } from '../target/orgChanges.ts';
 import type { Stage } from '../store/stage.ts';
 
 /** Gives each row its action and predicted outcome, and returns which tables' new rows wait for which. */
@@ -37,6 +37,7 @@ function planUpdates(context: CheckContext, table: Table): void {
     if (needsUpdate(table, row)) stage.actions.planUpdate(row.n);
     else if (row.deferredFields.length > 0) stage.outcomes.setDeferredFields(row.n, []);
   }
+  noteValuesSentAgain(context, table);
 }
 
 /**

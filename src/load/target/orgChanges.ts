@@ -1,19 +1,22 @@
 // Remembers the values that automation changed during a load. Say the file has the phone number "555 0100" and a trigger
 // saves "+1 555 0100". While both stay so, verify reports no failure, and import does not send the value again.
 
+import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { FieldDescribe } from '../../schema/describe.ts';
 import { looksMasked } from '../../schema/encryptedText.ts';
 import { isRestamped } from '../../schema/rules.ts';
 import { isPlaceholder } from '../model/recordId.ts';
-import { valueToWrite } from '../model/rowChanges.ts';
+import { toUpdate, valueToWrite } from '../model/rowChanges.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { asStored, sameValue, type Value } from '../model/storedValues.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import type { RecordChange } from '../model/undo.ts';
 import type { OrgChange } from '../store/journal/orgChanges.ts';
 import type { CheckContext } from './context.ts';
+
+const messages = bundle('automation');
 
 const orgChangeOf = (id: string, field: FieldDescribe, inFile: Value, inOrg: Value): OrgChange => ({
   id,
@@ -30,6 +33,21 @@ export const switchesAutomation = ({ automation: { pause, permissionSets, settin
 export function isChangedByOrg({ journal }: CheckContext, row: StagedRow, field: FieldDescribe, value: Value): boolean {
   if (!row.target || isPlaceholder(value) || journal.idMap.isIgnored) return false;
   return journal.orgChanges.has(orgChangeOf(row.target, field, value, row.current?.[field.name]));
+}
+
+/** Says which fields' updates will replace what automation had made of their values, because this import pauses it. */
+export function noteValuesSentAgain({ stage, journal, diagnostics }: CheckContext, table: Table): void {
+  const { orgChanges } = journal;
+  if (!orgChanges.isPausing || orgChanges.isEmpty) return;
+  const names = new Set<string>();
+  for (const row of stage.actions.rowsWith(table, ['update'])) {
+    const { record } = toUpdate(table, row);
+    for (const field of table.fields.filter(({ name }) => name in record)) {
+      const change = orgChangeOf(row.target!, field, valueToWrite(table, row, field), row.current?.[field.name]);
+      if (orgChanges.has(change, { evenIfUnpaused: true })) names.add(`${table.describe.name}.${field.name}`);
+    }
+  }
+  if (names.size > 0) diagnostics.info(messages.getMessage('note.valuesSentAgain', [[...names].sort().join(', ')]));
 }
 
 /** Compares the records of a run that is ending with their rows. */

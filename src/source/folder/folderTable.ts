@@ -40,6 +40,12 @@ export async function openPart(
   return { reader, columns, values: reader.valueReader((index) => fieldOf(describe, columns[index]!)?.type) };
 }
 
+/** Gives the cause and the remedy that import gives for such a cell. */
+function badCell(problem: string, cell: [path: string, line: number, column: string, text: string]): Error {
+  const { message, actions = [] } = bundle('csv').createError(`error.${problem}`, cell);
+  return messages.createError('error.badSourceCell', [message], [actions.join(' ')]);
+}
+
 const pagesOf = ({ reader }: TablePart): Generator<CsvLine[]> => reader.pages(refuseBadRows(reader.path));
 
 /** The rows of one object, from all its files. Cells are stored as they stand, and are interpreted only when they are read. */
@@ -172,7 +178,7 @@ export class FolderTable {
     const { reader, values } = this.parts[part]!;
     const value = values.read(trimmed, type);
     if (typeof value === 'string') return value;
-    throw messages.createError('error.badSourceCell', [reader.path, line, name, cell, type]);
+    throw badCell(value.problem, [reader.path, line, name, JSON.stringify(cell)]);
   }
 
   #rowMaker({ reader: { path }, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
@@ -186,8 +192,7 @@ export class FolderTable {
       const place = { part, line };
       const written = cells[idAt]!;
       const id = this.#valueOf(written, ID_COLUMN, place);
-      if (!id || fullId(id) !== id)
-        throw messages.createError('error.badSourceCell', [path, line, 'Id', written, 'id']);
+      if (!id || fullId(id) !== id) throw badCell('notId', [path, line, 'Id', JSON.stringify(written)]);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
       if (masks?.includes(' ')) this.#maskLists.set(masks.slice(0, masks.indexOf(' ')), masks);
       const isDeleted = Number(flags.some((flag) => this.#valueOf(cells[flag.position], flag, place) === 'true'));

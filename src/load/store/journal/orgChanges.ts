@@ -25,14 +25,15 @@ export class OrgChanges extends Store {
     this.db.run('INSERT OR REPLACE INTO orgChanges VALUES (?, ?, ?, ?)', id, field, pairOf(change), this.isPausing);
   }
 
-  has(change: OrgChange): boolean {
+  /** While this import is pausing, only the changes that were made despite a pause count, unless `evenIfUnpaused`. */
+  has(change: OrgChange, { evenIfUnpaused = false } = {}): boolean {
     const { id, field } = change;
     return this.db.has(
       'SELECT 1 FROM orgChanges WHERE id = ? AND field = ? AND pair = ? AND despitePause >= ?',
       id,
       field,
       pairOf(change),
-      this.isPausing,
+      this.isPausing && !evenIfUnpaused,
     );
   }
 
