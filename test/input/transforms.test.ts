@@ -42,6 +42,7 @@ C,,100,,true
     "Made__c > '2024' AND CALENDAR_QUARTER(Made__c) = 2": 'B',
     'TRIM(Short__c)': 'AB',
     'Name IN ()': '',
+    "Price__c IN (9.00, 'none')": 'A',
     'Name NOT IN ()': 'ABC',
     'CASE WHEN Active__c THEN Price__c > 50 ELSE 1 END': 'BC',
     'CASE WHEN Active__c THEN 0 ELSE Price__c > 5 END': 'B',
@@ -121,6 +122,13 @@ C,,100,,true
       const run = await load([entry(ITEMS, { targetRecordsFilter })], { 'Item__c.csv': csv }, org);
       expectRefusal(run, 'nested more than 200 deep');
     }
+  });
+
+  it('refuse a LIKE pattern that is longer than SOQL allows', async () => {
+    expectRefusal(
+      await filtered('targetRecordsFilter', `Name LIKE '${'%a'.repeat(9000)}'`),
+      'more than 4,000 characters',
+    );
   });
 
   it('excuse the bad cells of a row that they leave out', async () => {

@@ -219,6 +219,28 @@ describe('selection by data shape', () => {
       expect(org.requests.filter(({ url }) => /jobs|async/.test(url))).to.deep.equal([]);
     });
 
+    it('is climbed whole if the org gives null for the paths', async () => {
+      const org = await startWorld(world);
+      let emptied = 0;
+      await alterResponses(org, ({ body }) => {
+        for (const record of body?.records ?? []) {
+          for (const name of Object.keys(record).filter((key) => key.endsWith('__r'))) {
+            record[name] = null;
+            emptied++;
+          }
+        }
+      });
+      const { set } = await run('export', org, plan);
+      expect(set.objects.map(({ uniqueRows }) => uniqueRows)).to.deep.equal([10, 10]);
+      expect(emptied).to.be.above(0);
+    });
+
+    it('counts each ancestor once against --max-rows', async () => {
+      const org = await startWorld(world);
+      const statusWith = async (rows: string) => (await run('export', org, plan, '--max-rows', rows)).status;
+      expect([await statusWith('20'), await statusWith('19')]).to.deep.equal([0, 1]);
+    });
+
     it('is not read beyond an excluded record', async () => {
       const org = await startWorld(world);
       const exclude = [{ object: 'Coach__c', where: "Private__c = '7'" }];

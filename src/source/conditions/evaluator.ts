@@ -104,6 +104,9 @@ function filterComparison<R>(operand: Operand<R>, operator: Operator, literals: 
     return compileComparison(operand, operator, literals);
   } catch (error) {
     if (!(error instanceof UnsupportedCondition)) throw error;
-    return compileComparison({ ...operand, type: 'string' }, operator, literals);
+    if (literals.length === 1) return compileComparison({ ...operand, type: 'string' }, operator, literals);
+    // The other values of the list are still compared by the field's type.
+    const tests = literals.map((literal) => filterComparison(operand, operator, [literal]));
+    return (record) => tests.some((test) => test(record));
   }
 }

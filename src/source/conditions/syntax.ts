@@ -59,6 +59,8 @@ const ARITHMETIC = [['+', '-'], ['*', '/', '%'], ['||']];
 
 /** Far deeper than anyone writes, and far from the depth at which the call stack would overflow. */
 const MAX_DEPTH = 200;
+/** SOQL's own limit. A much longer pattern would be too large for a regular expression. */
+const MAX_PATTERN_LENGTH = 4000;
 
 const NULL: Expression = { kind: 'literal', text: null, type: 'null' };
 const ZERO: Expression = { kind: 'literal', text: '0', type: 'double' };
@@ -158,6 +160,8 @@ class Parser {
     }
     const isPattern = this.#peek(-1) === 'LIKE';
     const token = this.#next();
+    if (isPattern && token.length - "''".length > MAX_PATTERN_LENGTH)
+      throw new UnsupportedCondition('longPattern', MAX_PATTERN_LENGTH);
     if (/^['"][^]/.test(token)) return { kind: 'literal', text: unquote(token, isPattern), type: 'string' };
     const [type] = LITERAL_TYPES.find(([, form]) => form.test(token)) ?? [];
     if (type) return { kind: 'literal', text: type === 'boolean' ? token.toLowerCase() : token, type };
