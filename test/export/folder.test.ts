@@ -1,8 +1,7 @@
-import fs, { cpSync, existsSync, mkdirSync, rmSync } from 'node:fs';
-import { syncBuiltinESMExports } from 'node:module';
+import { cpSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { expect } from 'chai';
 import { benchmarkPlan, benchmarkSchema, fillBenchmark } from '../org/benchmarkData.ts';
-import { afterwards, spawnSubset, startOrg, workspace } from '../support/index.ts';
+import { spawnSubset, startOrg, subsetWithRenames, workspace } from '../support/index.ts';
 import { attempt, insert, run, snapshot } from './exports.ts';
 
 const accounts = insert('SELECT Name, Phone FROM Account');
@@ -14,20 +13,8 @@ async function smallOrg() {
   return org;
 }
 
-/** Calls `before` ahead of each rename that this process makes. */
-function onRename(before: (from: string, to: string) => void) {
-  const { renameSync } = fs;
-  const use = (rename) => {
-    fs.renameSync = rename;
-    syncBuiltinESMExports();
-  };
-  use((from, to) => {
-    before(from, to);
-    renameSync(from, to);
-  });
-  afterwards(() => use(renameSync));
-  return () => use(renameSync);
-}
+const exportWithRenames = (settings, org, folder) =>
+  subsetWithRenames(settings, 'export', '-o', org.username, '-d', folder.dir);
 
 describe('export: what was in the folder', () => {
   it('removes the files that its last run wrote and this one does not, unless they were edited', async () => {
@@ -155,10 +142,8 @@ describe('export: interruptions', () => {
     const org = await smallOrg();
     const folder = workspace({ objects: [accounts, contacts] }, { 'Contact.csv': 'LastName\nEarlier\n' });
     const earlier = snapshot(folder);
-    onRename((from) => {
-      if (from.endsWith('Contact.csv')) throw Object.assign(new Error('EBUSY: open in Excel'), { code: 'EBUSY' });
-    });
-    expect((await attempt('export', org, folder)).error.message).to.contain('EBUSY');
+    const settings = { notes: workspace().dir, inUse: folder.path('Contact.csv') };
+    expect((await exportWithRenames(settings, org, folder)).error.message).to.contain('EBUSY');
     expect(snapshot(folder)).to.deep.equal(earlier);
   });
 
@@ -166,14 +151,13 @@ describe('export: interruptions', () => {
     const org = await smallOrg();
     const folder = workspace({ objects: [accounts, contacts] }, { 'Contact.csv': 'LastName\nEarlier\n' });
     const earlier = snapshot(folder);
-    const copies = [];
-    const stop = onRename(() => {
-      if (!existsSync(folder.path('export-unfinished.txt'))) return;
-      copies.push(workspace());
-      cpSync(folder.dir, copies.at(-1).dir, { recursive: true });
+    const notes = workspace();
+    expect((await exportWithRenames({ notes: notes.dir, copyOf: folder.dir }, org, folder)).status).to.equal(0);
+    const copies = readdirSync(notes.dir).map((step) => {
+      const copy = workspace();
+      cpSync(notes.path(step), copy.dir, { recursive: true });
+      return copy;
     });
-    await run('export', org, folder);
-    stop();
     expect(copies).to.have.length(4);
 
     const travelled = copies.splice(2, 1)[0];

@@ -134,6 +134,6 @@ describe('copy --mask', () => {
     const orgs = ['--source-org', source.username, '--target-org', target.username];
     const { error } = await subset('copy', orgs, '--dir', workspace().dir, '--record', asset, '--mask');
     expect(error.name).to.equal('PersonalDataFoundError');
-    expect(error.actions.join()).to.contain('sf subset init').and.contain('"Product2.Name"');
+    expect(error.actions.join()).to.contain('--accept Product2.Name');
   });
 });

@@ -68,8 +68,23 @@ export function spawnProgram(program: string, args: string[], { env = {}, stdin 
 export const spawnSubset = (command: string, args: string[] = [], options = {}) =>
   spawnProgram(process.execPath, [join(import.meta.dirname, 'runCommand.ts'), command, ...args], options);
 
-/** Runs a command with --json on a disk that fills up. `fullDisk.ts` explains `fillsUp`. */
-export async function subsetOnFullDisk(fillsUp: 'at once' | number, command: string, ...args: string[]) {
-  const env = { NODE_OPTIONS: `--import ${import.meta.resolve('./fullDisk.ts')}`, SUBSET_TEST_DISK_FILLS: fillsUp };
+/** Runs a command with --json in a child process. `module` is loaded first, also in the job's thread, to inject a fault. */
+async function subsetAfter(module: string, settings: object, command: string, args: string[]) {
+  const env = { NODE_OPTIONS: `--import ${import.meta.resolve(module)}`, ...settings };
   return outcome(JSON.parse((await spawnSubset(command, [...args, '--json'], { env }).done).stdout));
 }
+
+/** Runs a command on a disk that fills up. `fullDisk.ts` explains `fillsUp`. */
+export const subsetOnFullDisk = (fillsUp: 'at once' | number, command: string, ...args: string[]) =>
+  subsetAfter('./fullDisk.ts', { SUBSET_TEST_DISK_FILLS: fillsUp }, command, args);
+
+/**
+ * Runs a command and steps in at its renames. Those of the file `inUse` fail, `times` times, as they do on Windows while
+ * another program has it open. The folder `copyOf` is copied before each rename of an export's swap. Each such rename
+ * leaves a numbered folder in `notes`, which holds the copy.
+ */
+export const subsetWithRenames = (
+  settings: { notes: string; inUse?: string; times?: number; copyOf?: string },
+  command: string,
+  ...args: string[]
+) => subsetAfter('./renames.ts', { SUBSET_TEST_RENAMES: JSON.stringify(settings) }, command, args);

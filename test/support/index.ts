@@ -4,7 +4,7 @@ import { watchFaults } from './armedFaults.ts';
 import { afterwards } from './cleanup.ts';
 
 export { afterwards } from './cleanup.ts';
-export { spawnProgram, spawnSubset, subset, subsetOnFullDisk } from './commands.ts';
+export { spawnProgram, spawnSubset, subset, subsetOnFullDisk, subsetWithRenames } from './commands.ts';
 export { workspace } from './workspace.ts';
 
 /** Starts a local org and logs sf in to it, so that `--target-org org.username` works. */
