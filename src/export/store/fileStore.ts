@@ -24,8 +24,8 @@ export class FileStore extends Store {
     this.db.transaction(() => {
       for (const { record, folder } of files) {
         const document = record.ContentDocumentId ?? null;
-        this.db.run(sql, set, entry, object, record.Id!, document, folder, record);
-        if (folder) this.db.run('INSERT OR IGNORE INTO downloads VALUES (NULL, ?, ?, ?)', object, record.Id!, folder);
+        this.db.run(sql, set, entry, object, record.Id, document, folder, record);
+        if (folder) this.db.run('INSERT OR IGNORE INTO downloads VALUES (NULL, ?, ?, ?)', object, record.Id, folder);
       }
     });
   }

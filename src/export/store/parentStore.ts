@@ -16,7 +16,7 @@ export class ParentStore extends Store {
   add(records: Row[]): void {
     const sql = 'INSERT OR REPLACE INTO parents VALUES (?, ?, ?)';
     this.db.transaction(() => {
-      for (const record of records) this.db.run(sql, this.#owner, record.Id!, record);
+      for (const record of records) this.db.run(sql, this.#owner, record.Id, record);
     });
   }
 

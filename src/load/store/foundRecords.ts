@@ -16,7 +16,7 @@ export class FoundRecords extends Store {
   #indexes = 0;
 
   save(table: Table, record: TargetRecord): void {
-    this.db.run('INSERT OR REPLACE INTO found VALUES (?, ?, ?)', table.id, record.Id!, record);
+    this.db.run('INSERT OR REPLACE INTO found VALUES (?, ?, ?)', table.id, record.Id, record);
   }
 
   get(table: Table, id: RecordId): TargetRecord | undefined {

@@ -23,7 +23,7 @@ export class IndexedRecords extends Store {
   add(list: number, id: string, record: Row, words: string[]): void {
     const n = this.db.number('INSERT OR IGNORE INTO indexedRecords VALUES (NULL, ?, ?) RETURNING n', list, id);
     if (n === 0) return;
-    for (const field in record) this.db.run('INSERT INTO indexedValues VALUES (?, ?, ?)', n, field, record[field]!);
+    for (const field in record) this.db.run('INSERT INTO indexedValues VALUES (?, ?, ?)', n, field, record[field]);
     this.db.run('INSERT INTO indexedWords (rowid, words) VALUES (?, ?)', n, words.join(' '));
   }
 

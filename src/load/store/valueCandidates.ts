@@ -36,11 +36,11 @@ export class ValueCandidates extends Store {
   }
 
   add(table: Table, record: TargetRecord, name: string): void {
-    this.db.run('INSERT OR REPLACE INTO recordNames VALUES (?, ?, ?)', table.id, record.Id!, name);
+    this.db.run('INSERT OR REPLACE INTO recordNames VALUES (?, ?, ?)', table.id, record.Id, name);
     for (const { field } of table.lookups) {
       const parent = record[field.name];
       if (parent)
-        this.db.run('INSERT OR IGNORE INTO recordLinks VALUES (?, ?, ?, ?)', parent, table.id, field.name, record.Id!);
+        this.db.run('INSERT OR IGNORE INTO recordLinks VALUES (?, ?, ?, ?)', parent, table.id, field.name, record.Id);
     }
   }
 

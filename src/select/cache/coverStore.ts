@@ -65,7 +65,7 @@ export class CoverStore extends ScratchStore {
     let page = this.db.column(sql, level, '', PAGE_ROWS);
     while (page.length > 0) {
       yield* page;
-      page = this.db.column(sql, level, page.at(-1)!, PAGE_ROWS);
+      page = this.db.column(sql, level, page.at(-1), PAGE_ROWS);
     }
   }
 
