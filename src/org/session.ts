@@ -1,10 +1,7 @@
 import type { SfError } from '@salesforce/core/sfError';
-import { bundle } from '../core/messages.ts';
 import { failureOf, unavailable } from './errors.ts';
 import { faultOf } from './faults.ts';
 import { nameOfLogin, type Login } from './login.ts';
-
-const messages = bundle('org');
 
 /** The OAuth errors that say nothing about the login. A response with no OAuth error gives an empty name. */
 const ENDPOINT_DOWN = /^(|ERROR_HTTP_5\d\d|server_error|temporarily_unavailable|unknown_error)$/;
