@@ -107,6 +107,17 @@ export class Links extends Store {
     );
   }
 
+  /** The ids of the records that these rows name in these lookups. A deferred lookup does not count. */
+  parentIdsOf(children: number[], lookups: string[]): string[] {
+    return this.db.column(
+      `SELECT DISTINCT p.target FROM json_each(?) wanted CROSS JOIN links l ON l.child = wanted.value
+       CROSS JOIN rows p ON p.n = l.parent
+       WHERE +l.field IN (SELECT value FROM json_each(?)) AND l.state IS NULL AND p.target IS NOT NULL`,
+      children,
+      lookups,
+    );
+  }
+
   /** For each of these parents, and each table and lookup, the last child that is to be inserted. */
   lastNewChildren(parents: number[]): Array<{ parent: number; child: number; tableId: number; lookup: string }> {
     // CROSS JOIN makes SQLite start from the few parents.

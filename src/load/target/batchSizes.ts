@@ -13,6 +13,14 @@ const BULK_ROWS = 5000;
 export const restSize = ({ restBatchSize = MAX_REST_ROWS }: ApiSettings): number =>
   Math.min(MAX_REST_ROWS, restBatchSize);
 
+/**
+ * How full a batch must be to go, although more rows could join it later. Waiting for the last tenth costs more time than
+ * the saved calls are worth. While connections are idle, so does waiting for the second half.
+ */
+export const FULL_ENOUGH = { usually: 0.9, withIdleConnections: 0.5 };
+/** More than this many unused connections count as idle. A few are always between two batches. */
+export const FEW_IDLE_CONNECTIONS = 5;
+
 /** In a slow org, idle connections get smaller batches. This size at most doubles the API calls for those rows. */
 export const FEWEST_SPREAD_ROWS = MAX_REST_ROWS / 2;
 

@@ -5,7 +5,7 @@ export type BatchLimits = { rows: number; bytes: number };
 export type PickedBatch = {
   writes: QueuedWrite[];
   bytes: number;
-  /** Whether the batch is at or near one of its limits. */
+  /** Whether the batch ended at one of its limits, and not at the end of the queue. */
   full: boolean;
   /** Whether writes were passed over because another batch holds one of their locks. */
   passedOverLocked: boolean;
@@ -22,9 +22,6 @@ export type Held = {
 const WRITES_A_READ = 250;
 /** Bounds the search for free writes where nearly all are locked. It starts again when a batch ends. */
 const MOST_PASSED_OVER = 20_000;
-
-/** Waiting for the last tenth of a batch costs more time than the saved calls are worth. */
-export const isFullEnough = (rows: number, most: number): boolean => rows >= most * 0.9;
 
 /**
  * Chooses the queue's next batch from the writes that need nothing that is held. It does not change the queue.
@@ -52,7 +49,7 @@ export function pickBatch(queue: WriteQueue, limits: BatchLimits, held: Held): P
     const last = page.at(-1)!;
     page = queue.after(parentIsHeld(last) ? { parent: last.parent, n: Infinity } : last, WRITES_A_READ);
   }
-  return { ...batch, full: isFullEnough(batch.writes.length, limits.rows) };
+  return batch;
 }
 
 const hasRoom = ({ writes, bytes }: PickedBatch, write: QueuedWrite, limits: BatchLimits): boolean =>

@@ -35,7 +35,7 @@ export class ChildSearches {
   /** For each table, how many parents of each object its searches have covered. */
   readonly #searchedParents = new Map<Table, Map<string, number>>();
   readonly #runningInserts = new Map<Promise<void>, string>();
-  readonly #waiting: WaitingBatch[] = [];
+  #waiting: WaitingBatch[] = [];
   #search?: Promise<void>;
   #hasFoundAny = false;
 
@@ -58,17 +58,21 @@ export class ChildSearches {
     }
   }
 
-  /** Resolves when the parents of these records, which are about to be inserted, have been searched. */
-  async beforeInsert(table: Table, records: Row[], readAlong: WaitingBatch['readAlong']): Promise<void> {
-    if (!this.#isSearched(table)) return;
-    const parents = parentIdsOf(table.describe, records);
-    for (;;) {
-      const parentObjects = this.#objectsToSearch(table, parents);
-      if (parentObjects.length === 0) return;
-      this.#waiting.push({ table, parentObjects, readAlong });
-      this.#search ??= this.#searchForWaiting().finally(() => (this.#search = undefined));
-      await this.#search;
-    }
+  /**
+   * The search that these staged rows must wait for, or undefined if all of their parents have been searched. Ask again
+   * when it ends: a search that was under way already may not have covered them.
+   */
+  searchBeforeInsert(table: Table, rows: number[], readAlong: WaitingBatch['readAlong']): Promise<void> | undefined {
+    if (!this.#isSearched(table)) return undefined;
+    const lookups = parentLookupsOf(table).map(({ name }) => name);
+    const parentObjects = this.#objectsToSearch(table, this.#context.stage.links.parentIdsOf(rows, lookups));
+    if (parentObjects.length === 0) return undefined;
+    this.#waiting.push({ table, parentObjects, readAlong });
+    this.#search ??= this.#searchForWaiting().finally(() => {
+      this.#search = undefined;
+      this.#waiting = [];
+    });
+    return this.#search;
   }
 
   /** Call for each batch of inserts. One that throws stays listed, since its records may be in the org unaccounted for. */
@@ -80,11 +84,10 @@ export class ChildSearches {
 
   /** The ids of the records that automation has created under these records' parents. */
   async childrenFor(table: Table, records: Row[]): Promise<string[]> {
-    if (!this.#isSearched(table)) return [];
-    const ids = this.#context.journal.undoLog.automationChildren.unmatchedUnder(
-      table.describe.name,
-      parentIdsOf(table.describe, records),
-    );
+    const { automationChildren } = this.#context.journal.undoLog;
+    const object = table.describe.name;
+    if (!this.#isSearched(table) || !automationChildren.hasUnmatched(object)) return [];
+    const ids = automationChildren.unmatchedUnder(object, parentIdsOf(table.describe, records));
     // A search that is under way may yet learn that one of them is the job's own.
     if (ids.length > 0) await this.#search;
     return ids;
@@ -117,18 +120,15 @@ export class ChildSearches {
       .filter((object) => this.#mayHaveChildren(table, object));
   }
 
-  /** For each of the table's parent objects, how many records the run has inserted within the range. */
+  /** For each of the table's parent objects that is still searched, how many records the run has inserted within the range. */
   #newParents(table: Table, range = this.#notSearched(table)): Array<{ object: string; count: number }> {
-    const { automationChildren } = this.#context.journal.undoLog;
-    const objects = new Set(parentLookupsOf(table).flatMap(({ referenceTo }) => referenceTo));
-    return [...objects].map((object) => ({ object, count: automationChildren.countInserted(range, [object]) }));
+    const objects = parentLookupsOf(table).flatMap(({ referenceTo }) => referenceTo);
+    const searchedObjects = objects.filter((object) => this.#mayHaveChildren(table, object));
+    return this.#context.journal.undoLog.automationChildren.countsInserted(range, searchedObjects);
   }
 
   #willNeedSearch(table: Table): boolean {
-    return (
-      this.#isSearched(table) &&
-      this.#newParents(table).some(({ object, count }) => count > 0 && this.#mayHaveChildren(table, object))
-    );
+    return this.#isSearched(table) && this.#newParents(table).length > 0;
   }
 
   async #searchForWaiting(): Promise<void> {
@@ -136,7 +136,7 @@ export class ChildSearches {
     await Promise.race([Promise.allSettled(parents), this.#context.org.http.pause(WAIT_FOR_PARENTS_MS)]);
     // The batches that those parents have released join this search.
     await setImmediate();
-    const batches = this.#waiting.splice(0);
+    const batches = [...this.#waiting];
     const tables = new Set(batches.map(({ table }) => table));
     // A table that will need a search later costs no call here.
     for (const table of this.tablesToInsert())
@@ -160,8 +160,8 @@ export class ChildSearches {
     }
     this.#searchedUpTo.set(table, range.upTo);
     const searched = cached(this.#searchedParents, table, () => new Map<string, number>());
-    for (const { object, count } of this.#newParents(table, range))
-      searched.set(object, (searched.get(object) ?? 0) + count);
+    for (const parents of this.#newParents(table, range))
+      searched.set(parents.object, (searched.get(parents.object) ?? 0) + parents.count);
     return found;
   }
 

@@ -39,14 +39,18 @@ export class RowSender {
     return (action === 'insert' ? this.#inserterFor(table) : this.#updaterFor(table)).restSize();
   }
 
+  /** The search for automation's records that must end before these rows are inserted, if they need one. */
+  prepareFor(group: RowGroup, numbers: number[]): Promise<void> | undefined {
+    const { table, action } = group;
+    if (action !== 'insert') return undefined;
+    const readBaseline = (): Promise<unknown> => this.#inserterFor(table).readBaseline(this.#writesOf(group, numbers));
+    return this.#searches.searchBeforeInsert(table, numbers, readBaseline);
+  }
+
   async send(group: RowGroup, numbers: number[], bulk: boolean): Promise<void> {
-    const { stage } = this.#context;
     const { table, action } = group;
     if (action === 'matchAfterParent') return this.#completeAutoCreated(table, numbers);
-    const writes = readWrites(stage, numbers, (row) =>
-      action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row),
-    );
-    if (table.fileKind) for (const write of writes) Object.assign(write, stage.files.uploadOf(write.n, table));
+    const writes = this.#writesOf(group, numbers);
     await (action === 'insert' ? this.#insert(table, writes, bulk) : this.#update(table, writes, bulk));
   }
 
@@ -58,16 +62,23 @@ export class RowSender {
     this.#automationMatches.clear();
   }
 
+  #writesOf({ table, action }: RowGroup, numbers: number[]): RowWrite[] {
+    const { stage } = this.#context;
+    const writes = readWrites(stage, numbers, (row) =>
+      action === 'insert' ? toInsert(table, row, stage.fallbackOwner) : toUpdate(table, row),
+    );
+    if (table.fileKind) for (const write of writes) Object.assign(write, stage.files.uploadOf(write.n, table));
+    return writes;
+  }
+
   /** A row whose record automation has created already is not inserted. That record gets the row's values. */
   async #insert(table: Table, writes: RowWrite[], bulk: boolean): Promise<void> {
-    const inserter = this.#inserterFor(table);
     const records = writes.map(({ record }) => record);
-    await this.#searches.beforeInsert(table, records, () => inserter.readBaseline(writes));
     const childIds = await this.#searches.childrenFor(table, records);
     const updates = childIds.length > 0 ? await this.#matchAutomationChildren(table, writes, childIds) : [];
     const matched = new Set(updates.map(({ n }) => n));
     const unmatched = writes.filter(({ n }) => !matched.has(n));
-    await this.#searches.whileInserting(table, inserter.send(unmatched, { bulk }));
+    await this.#searches.whileInserting(table, this.#inserterFor(table).send(unmatched, { bulk }));
     if (updates.length > 0) await this.#giveValues(table, updates, bulk && updates.length > MAX_REST_ROWS);
   }
 

@@ -88,6 +88,7 @@ export class Scheduler {
       bulkSizes:
         action === 'matchAfterParent' ? undefined : bulkSizes(total, apiOf(table), this.#context.plan.allOrNone),
       expectsMoreWrites: () => this.#expectsMoreRows(group),
+      prepareFor: (numbers) => this.#sender.prepareFor(group, numbers),
       send: (numbers, bulk) => this.#sender.send(group, numbers, bulk),
     };
   }

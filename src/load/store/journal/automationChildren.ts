@@ -59,6 +59,11 @@ export class AutomationChildren extends Store {
     return this.db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, objects, after, upTo);
   }
 
+  /** The same count for each object by itself. An object with no such record is left out. */
+  countsInserted({ after, upTo }: LogRange, objects: string[]): Array<{ object: string; count: number }> {
+    return this.db.all(`SELECT object, count(*) AS count ${INSERTED_IN_RANGE} GROUP BY object`, objects, after, upTo);
+  }
+
   /** Streams the records of these objects that were inserted within the range, since there may be a million. */
   *idsInserted({ after, upTo }: LogRange, objects: string[]): Generator<string> {
     for (let start = after; start < upTo; start += PAGE_ROWS) {
@@ -123,6 +128,10 @@ export class AutomationChildren extends Store {
 
   isUnmatched(id: string): boolean {
     return this.db.has(`SELECT 1 FROM unmatchedChildren WHERE id = ? AND ${IS_UNMATCHED}`, id);
+  }
+
+  hasUnmatched(object: string): boolean {
+    return this.db.has('SELECT 1 FROM unmatchedChildren WHERE object = ?', object);
   }
 
   /** The records of the object that are under any of these parents. */
