@@ -3,18 +3,19 @@ import { isRefusal } from './faults.ts';
 import type { Http, Request } from './http.ts';
 import { fromJson } from './json.ts';
 
-type Part = { path: string; slots: number; resolve: (body: unknown) => void; reject: (error: unknown) => void };
+type Part = { path: string; sharing: Sharing; resolve: (body: unknown) => void; reject: (error: unknown) => void };
 type PartResponse = { referenceId: string; httpStatusCode: number; body: unknown };
 
 export const MAX_PARTS = 25;
 /** Salesforce allows 16,384 bytes for the URI and the headers together, and a token can take thousands. */
 const MAX_GET_PATH = 12_000;
 
-/**
- * How much of a composite request a read takes, out of 15. Salesforce allows five queries in one. It runs them in
- * turn, so a query that may be slow takes more room, or goes alone.
- */
-export const SLOTS = { describe: 0, shortQuery: 3, longQuery: 5, alone: 15 };
+/** How a read shares a composite request. The org runs the parts in turn, so a query that may be slow goes `alone`. */
+export type Sharing = 'describe' | 'shortQuery' | 'longQuery' | 'alone';
+
+/** Salesforce's limit for one composite request. */
+export const MAX_QUERIES = 5;
+const MAX_LONG_QUERIES = 3;
 
 /** Sends the reads that are asked for in the same tick as one composite request, which counts as one API call. */
 export class Batcher {
@@ -31,10 +32,10 @@ export class Batcher {
     this.root = root;
   }
 
-  get<T>(path: string, slots = SLOTS.describe): Promise<T> {
-    if (slots === SLOTS.alone) return this.#getAlone(path) as Promise<T>;
+  get<T>(path: string, sharing: Sharing = 'describe'): Promise<T> {
+    if (sharing === 'alone') return this.#getAlone(path) as Promise<T>;
     return new Promise((resolve, reject) => {
-      const part = { path, slots, resolve: resolve as Part['resolve'], reject };
+      const part = { path, sharing, resolve: resolve as Part['resolve'], reject };
       this.#parts.push(part);
       if (this.#parts.length === 1) setImmediate(() => this.#flush());
     });
@@ -50,9 +51,7 @@ export class Batcher {
   #flush(): void {
     const groups: Part[][] = [];
     for (const part of this.#parts) {
-      const fits = (group: Part[]): boolean =>
-        group.length < MAX_PARTS && group.reduce((taken, { slots }) => taken + slots, part.slots) <= SLOTS.alone;
-      const group = groups.find(fits);
+      const group = groups.find((others) => fitOneRequest([...others, part]));
       if (group) group.push(part);
       else groups.push([part]);
     }
@@ -115,4 +114,10 @@ export class Batcher {
   #failureOf({ httpStatusCode, body }: PartResponse): RequestFailedError {
     return failureOf(httpStatusCode, fromJson(this.#http.session.redact(JSON.stringify(body ?? null))));
   }
+}
+
+function fitOneRequest(parts: Part[]): boolean {
+  const queries = parts.filter(({ sharing }) => sharing !== 'describe');
+  const longQueries = queries.filter(({ sharing }) => sharing === 'longQuery');
+  return parts.length <= MAX_PARTS && queries.length <= MAX_QUERIES && longQueries.length <= MAX_LONG_QUERIES;
 }

@@ -2,7 +2,7 @@ import { cached } from '../core/cached.ts';
 import { fieldOf, lookupOf, type FieldDescribe, type ObjectDescribe, type ObjectSummary } from '../schema/describe.ts';
 import { withKnowledgeActions } from '../schema/rules/knowledge.ts';
 import { judgedByStructure } from '../schema/structure.ts';
-import { SLOTS, type Batcher } from './batcher.ts';
+import type { Batcher, Sharing } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { ignoreRefusal, isHidden } from './faults.ts';
 import type { OrgRole } from './login.ts';
@@ -40,12 +40,12 @@ export class Catalog {
   }
 
   objects(): Promise<ObjectSummary[]> {
-    const get = (slots: number) =>
-      this.#batcher.get<{ sobjects: ObjectSummary[] }>(`${this.#batcher.root}/sobjects`, slots);
+    const get = (sharing: Sharing) =>
+      this.#batcher.get<{ sobjects: ObjectSummary[] }>(`${this.#batcher.root}/sobjects`, sharing);
     // Salesforce's list of what a composite request may hold does not name this resource outright.
-    this.#objects ??= get(SLOTS.describe)
+    this.#objects ??= get('describe')
       .catch(ignoreRefusal)
-      .then(async (response) => (response ?? (await get(SLOTS.alone))).sobjects);
+      .then(async (response) => (response ?? (await get('alone'))).sobjects);
     return this.#objects;
   }
 

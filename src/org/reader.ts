@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import type { ApiSettings } from '../plan/plan.ts';
-import { SLOTS } from './batcher.ts';
+import type { Sharing } from './batcher.ts';
 import type { BulkQuery } from './bulk/query.ts';
 import { MAX_REST_PAGES, REST_PAGE_RECORDS } from './callCost.ts';
 import { chunks, pagesOf } from '../core/chunks.ts';
@@ -34,7 +34,7 @@ export type OnRows = (rows: Row[]) => void;
 type Query = {
   read: Read;
   list?: { field: string; literals: string[] };
-  slots: number;
+  sharing: Sharing;
   sink: RowSink;
   /** Bulk results cannot wait for a sink, so a query without this keeps to REST. */
   bulkSink?: OnRows;
@@ -62,7 +62,7 @@ export class Reader {
   }
 
   each(read: Read, onRows: OnRows): Promise<void> {
-    return untilFailure(onRows, (sink) => this.#run({ read, slots: SLOTS.shortQuery, sink, bulkSink: sink }));
+    return untilFailure(onRows, (sink) => this.#run({ read, sharing: 'shortQuery', sink, bulkSink: sink }));
   }
 
   /** The records with these ids, which are drawn only as they are needed. */
@@ -101,7 +101,7 @@ export class Reader {
 
   async count(read: Omit<Read, 'fields'>): Promise<number> {
     try {
-      const page = await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, SLOTS.shortQuery);
+      const page = await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, 'shortQuery');
       return page.totalSize;
     } catch (error) {
       throw isRefusal(error) && overloadCauseOf(error) === 'time' ? new QueryTooHeavyError(read.object, error) : error;
@@ -109,7 +109,7 @@ export class Reader {
   }
 
   /** Cuts the literals into lists that fit a statement, and runs the query for each. */
-  async #runLists(query: Omit<Query, 'slots'>, field: string, literals: Iterable<string>): Promise<void> {
+  async #runLists(query: Omit<Query, 'sharing'>, field: string, literals: Iterable<string>): Promise<void> {
     const { read } = query;
     const maxLength = Math.max(MAX_STATEMENT / 4, MAX_STATEMENT - soqlOf(read).length - 1000);
     const maxCount = Math.min(
@@ -117,10 +117,10 @@ export class Reader {
       read.listLength ?? Infinity,
       Math.ceil(MAX_CELLS_OF_A_LIST / read.fields.length),
     );
-    const slotsOfLongList = read.preferFewerCalls ? SLOTS.longQuery : SLOTS.alone;
+    const ofLongList = read.preferFewerCalls ? 'longQuery' : 'alone';
     const runList = (list: string[]): Promise<void> => {
-      const slots = list.length > SHORT_LIST ? slotsOfLongList : SLOTS.shortQuery;
-      return this.#run({ ...query, list: { field, literals: list }, slots });
+      const sharing = list.length > SHORT_LIST ? ofLongList : 'shortQuery';
+      return this.#run({ ...query, list: { field, literals: list }, sharing });
     };
     const lists = chunks(literals, maxCount, maxLength, ({ length }) => length + 1);
     await pMap(lists, runList, { concurrency: requestsAtOnce(maxCount, read) });
@@ -145,13 +145,13 @@ export class Reader {
     if ((queryApi === 'bulk' || pkChunking || this.#bulk.wasBegun(read)) && (await readOverBulk())) return;
 
     try {
-      let first = await this.#firstPage(select, query.slots);
+      let first = await this.#firstPage(select, query.sharing);
       const threshold = bulkQueryThreshold ?? Math.max(MIN_BULK_RECORDS, first.records.length * MAX_REST_PAGES + 1);
       if (first.totalSize > 0 && first.totalSize >= threshold && mayUseBulk()) {
         // The page would otherwise stay in memory for as long as the job takes.
         first.records = [];
         if (await readOverBulk()) return;
-        first = await this.#firstPage(select, SLOTS.alone);
+        first = await this.#firstPage(select, 'alone');
       }
       await this.#rest.readAllPages(select, first, read.fields, query.sink);
     } catch (error) {
@@ -165,9 +165,9 @@ export class Reader {
   }
 
   /** A query that timed out has warmed the org's caches, and often passes the second time. */
-  #firstPage(select: Select, slots: number): Promise<Page> {
-    return this.#rest.firstPage(select, slots).catch((error: unknown) => {
-      if (ranOutOfTime(error)) return this.#rest.firstPage(select, SLOTS.alone);
+  #firstPage(select: Select, sharing: Sharing): Promise<Page> {
+    return this.#rest.firstPage(select, sharing).catch((error: unknown) => {
+      if (ranOutOfTime(error)) return this.#rest.firstPage(select, 'alone');
       throw error;
     });
   }
@@ -188,7 +188,7 @@ export class Reader {
     if (cause === 'time' || fields.length < 2) return false;
     const [firstFields, otherFields] = halves(fields);
     const sink: RowSink = (rows) => this.#addFields(query, rows, otherFields);
-    await this.#run({ read: { ...read, fields: withId(firstFields) }, list, slots: SLOTS.alone, sink });
+    await this.#run({ read: { ...read, fields: withId(firstFields) }, list, sharing: 'alone', sink });
     return true;
   }
 

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { pagesOf } from '../core/chunks.ts';
 import type { Row } from '../core/row.ts';
-import { SLOTS, type Batcher } from './batcher.ts';
+import type { Batcher, Sharing } from './batcher.ts';
 import { RequestFailedError } from './errors.ts';
 import { ignoreRefusal } from './faults.ts';
 import { StoredRecord } from './overflowStore.ts';
@@ -37,11 +37,11 @@ export class RestQuery {
     this.#batcher = batcher;
   }
 
-  firstPage(select: Select, slots: number): Promise<Page> {
+  firstPage(select: Select, sharing: Sharing): Promise<Page> {
     const { resource, soql } = statementOf(select);
     // Commas and spaces stay one character each, in case the org counts a statement's length before decoding it.
     const encoded = encodeURIComponent(soql).replaceAll('%2C', ',').replaceAll('%20', '+');
-    return this.#batcher.get(`${this.#batcher.root}/${resource}?q=${encoded}`, slots);
+    return this.#batcher.get(`${this.#batcher.root}/${resource}?q=${encoded}`, sharing);
   }
 
   /** Hands over the rows of `first` and of the pages after it. `select` must hold `Id`; the rows hold `fields`. */
@@ -81,7 +81,7 @@ export class RestQuery {
     } catch (error) {
       const hasExpired = error instanceof RequestFailedError && error.errorCode === 'INVALID_QUERY_LOCATOR';
       if (!hasExpired || restarts === MAX_RESTARTS) throw error;
-      const restarted = await this.firstPage(select, SLOTS.alone);
+      const restarted = await this.firstPage(select, 'alone');
       await onPage(restarted);
       await this.#readInTurn(select, restarted, onPage, restarts + 1);
     }
@@ -112,7 +112,7 @@ export class RestQuery {
   }
 
   #page(url: string): Promise<Page> {
-    return this.#batcher.get(url, SLOTS.alone);
+    return this.#batcher.get(url, 'alone');
   }
 }
 

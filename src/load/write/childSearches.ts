@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { cached } from '../../core/cached.ts';
 import type { Row } from '../../core/row.ts';
+import { MAX_QUERIES } from '../../org/batcher.ts';
 import { matchesByKey, type Table } from '../model/table.ts';
 import type { LogRange } from '../store/journal/automationChildren.ts';
 import type { Baseline } from '../store/journal/pendingWrites.ts';
@@ -13,9 +14,6 @@ const WAIT_FOR_PARENTS_MS = 250;
 
 /** An org that lists no automation for an object, and has created nothing under so many of its records, has none. */
 const ENOUGH_PARENTS = 1000;
-
-/** Salesforce's limit for a composite request. */
-const QUERIES_A_CALL = 5;
 
 /** A batch that waits for a search. `readAlong` asks for what else the batch needs, so that it shares the API call. */
 type WaitingBatch = { table: Table; parentObjects: string[]; readAlong: () => Promise<unknown> };
@@ -140,7 +138,7 @@ export class ChildSearches {
     const tables = new Set(batches.map(({ table }) => table));
     // A table that will need a search later costs no call here.
     for (const table of this.tablesToInsert())
-      if (tables.size % QUERIES_A_CALL !== 0 && this.#willNeedSearch(table)) tables.add(table);
+      if (tables.size % MAX_QUERIES !== 0 && this.#willNeedSearch(table)) tables.add(table);
     await Promise.all([
       ...tables.values().map((table) => this.#searchTable(table)),
       ...batches.map(({ readAlong }) => readAlong()),

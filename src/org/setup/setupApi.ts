@@ -3,7 +3,7 @@ import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import type { ObjectDescribe } from '../../schema/describe.ts';
-import { Batcher, MAX_PARTS, SLOTS } from '../batcher.ts';
+import { Batcher, MAX_PARTS } from '../batcher.ts';
 import { Catalog } from '../catalog.ts';
 import type { OrgClient } from '../client.ts';
 import { RequestFailedError } from '../errors.ts';
@@ -56,11 +56,11 @@ export class SetupApi {
     const batcher = select.tooling ? this.#tooling : this.#data;
     const toRow = rowReader(select.fields);
     const rows: Row[] = [];
-    let page = await new RestQuery(batcher).firstPage(select, SLOTS.shortQuery);
+    let page = await new RestQuery(batcher).firstPage(select, 'shortQuery');
     for (;;) {
       rows.push(...page.records.map((record) => toRow(loadRecord(record))));
       if (page.done || !page.nextRecordsUrl) return rows;
-      page = await batcher.get<Page>(page.nextRecordsUrl, SLOTS.alone);
+      page = await batcher.get<Page>(page.nextRecordsUrl, 'alone');
     }
   }
 
