@@ -48,14 +48,13 @@ export class KeyRounds {
     const { stage } = matching.context;
     const round = this.current;
     if (target.isEmpty) return 0;
-    let matched = 0;
-    for (const rows of stage.matches.toSearchByKey(table, { ...scope, onlyAutoCreated: true })) {
-      if (scope.parent) matched += await matchThroughCreators(matching, rows, round);
-      if (!prefersValues(matching)) matched += await matchByAutoCreatedKey(matching, rows, round);
-    }
-
+    const autoCreatedMatches = matchAutoCreated(matching, scope, round);
     const usesPlannedKeys = matchesByKey(table) || this.#keysForInsert;
-    if (!usesPlannedKeys && !table.rule.unique) return matched;
+    if (!usesPlannedKeys && !table.rule.unique) return autoCreatedMatches;
+    // Auto-created rows go first, or their records could fill another row's few places for candidates. A single one
+    // cannot, so the standard price book shares its API call with the other price books.
+    if (stage.matches.countAutoCreated(table) > 1) await autoCreatedMatches;
+
     const search = stage.candidates.beginSearch(table);
     // Each page's rows are let go as soon as its searches have started. The object keeps pMap from awaiting them in turn.
     const searches = stage.matches.toSearchByKey(table, scope).map((rows) => ({
@@ -64,9 +63,22 @@ export class KeyRounds {
         table.rule.renamedInSandboxes && addSandboxUsers(matching, search, rows),
       ]),
     }));
-    await pMap(searches, ({ done }) => done, { concurrency: stage.pagesAtOnce(table) });
+    const [matched] = await Promise.all([
+      autoCreatedMatches,
+      pMap(searches, ({ done }) => done, { concurrency: stage.pagesAtOnce(table) }),
+    ]);
     return matched + stage.candidates.assign(search, { round });
   }
+}
+
+async function matchAutoCreated(matching: Matching, scope: KeySearchScope, round: number): Promise<number> {
+  const { context, table } = matching;
+  let matched = 0;
+  for (const rows of context.stage.matches.toSearchByKey(table, { ...scope, onlyAutoCreated: true })) {
+    if (scope.parent) matched += await matchThroughCreators(matching, rows, round);
+    if (!prefersValues(matching)) matched += await matchByAutoCreatedKey(matching, rows, round);
+  }
+  return matched;
 }
 
 /** Two lines for one product have the same auto-created key. Their other values say which is which, so those go first. */

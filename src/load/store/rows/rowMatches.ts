@@ -77,6 +77,10 @@ export class RowMatches extends RowStore {
     );
   }
 
+  countAutoCreated(table: Table): number {
+    return this.db.number('SELECT count(*) FROM rows WHERE tableId = ? AND autoCreated', table.id);
+  }
+
   /** The rows that no key has found or made ambiguous. A row that no entry lists counts only if it has a child. */
   toSearchByKey(table: Table, { onlyAutoCreated = false, parent }: KeySearchScope): IteratorObject<StagedRow[]> {
     const pages = this.db.pages<StoredRow>(
