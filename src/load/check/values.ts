@@ -29,8 +29,13 @@ export function checkValues(context: CheckContext, table: Table): number {
     }
   };
 
+  const lackedFeature = lackedFeatureOf(table);
+  let needingFeature = 0;
+  let firstRow: Row | undefined;
   let bytes = 0;
   for (const row of inserts(table) ? stage.toWrite.unmatched(table) : []) {
+    firstRow ??= row.cells;
+    if (lackedFeature?.when(row.cells, firstRow)) needingFeature++;
     if (row.action === 'none') continue;
     checkRow(row, row.cells);
     bytes += storageBytes(table.describe.name, row.cells);
@@ -44,7 +49,10 @@ export function checkValues(context: CheckContext, table: Table): number {
   }
   warnOfUnsentValues(context, table);
   warnOfDoubledAmounts(context, table);
-  checkFeature(context, table);
+  if (needingFeature > 0) {
+    const tokens = [placeOf(table), needingFeature, lackedFeature!.feature];
+    diagnostics.error(messages.createError('error.featureLacking', tokens));
+  }
   checkRequiredFields(context, table);
   return bytes;
 }
@@ -56,19 +64,9 @@ function warnOfDoubledAmounts({ stage, diagnostics }: CheckContext, table: Table
   if (count > 0) diagnostics.warn(messages.getMessage(warnIfInserted, [placeOf(table), count]));
 }
 
-/** Refuses new rows that need a feature which the target lacks, such as person accounts. */
-function checkFeature({ stage, diagnostics }: CheckContext, table: Table): void {
-  const { needsFeature } = table.rule;
-  if (!needsFeature || !inserts(table) || fieldOf(table.describe, needsFeature.field)) return;
-  let firstRow: Row | undefined;
-  let count = 0;
-  for (const { cells } of stage.toWrite.unmatched(table)) {
-    firstRow ??= cells;
-    if (needsFeature.when(cells, firstRow)) count++;
-  }
-  if (count > 0)
-    diagnostics.error(messages.createError('error.featureLacking', [placeOf(table), count, needsFeature.feature]));
-}
+/** A feature that the target lacks and some of the object's records need, such as person accounts. */
+const lackedFeatureOf = ({ describe, rule: { needsFeature } }: Table): Table['rule']['needsFeature'] =>
+  needsFeature && !fieldOf(describe, needsFeature.field) ? needsFeature : undefined;
 
 /** Refuses inserts for which the file has no column of a required field. */
 function checkRequiredFields({ stage, diagnostics }: CheckContext, table: Table): void {

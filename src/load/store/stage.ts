@@ -90,10 +90,11 @@ export class Stage {
 
   /** The row as the standard objects' rules read it. */
   inContext(row: StagedRow): RowInContext {
-    const values = ({ data, links }: StagedRow): Row => ({
-      ...data,
-      ...Object.fromEntries(Object.entries(links).map(([field, link]) => [field, `#${link?.parent}`])),
-    });
+    const values = ({ data, links }: StagedRow): Row => {
+      const cells = { ...data };
+      for (const field in links) cells[field] = `#${links[field]?.parent}`;
+      return cells;
+    };
     return {
       row: values(row),
       parent: (field) => row.links[field] && values(this.staged.get(row.links[field].parent)),

@@ -27,6 +27,9 @@ export const SELECT_ROWS = `
       FROM links l JOIN rows p ON p.n = l.parent WHERE l.child = r.n) AS links
   FROM rows r JOIN content c ON c.n = r.n`;
 
+// Without the plus, SQLite plans this query again for each value, which takes seven times as long as running it.
+const SELECT_ONE_ROW = `${SELECT_ROWS} WHERE r.n = +?`;
+
 const REPEATED_IDS = 'FROM rows WHERE tableId = ?1 AND sourceId IS NOT NULL GROUP BY sourceId HAVING count(*) > 1';
 
 export type StoredRow = Omit<StagedRow, 'data' | 'current' | 'links' | 'deferredFields'> & {
@@ -271,8 +274,7 @@ export class StagedRows extends Store {
   }
 
   get(n: number): StagedRow {
-    // Without the plus, SQLite plans this query again for each value, which takes seven times as long as running it.
-    return this.revive(this.db.get<StoredRow>(`${SELECT_ROWS} WHERE r.n = +?`, n)!);
+    return this.revive(this.db.get<StoredRow>(SELECT_ONE_ROW, n)!);
   }
 
   /** The rows with these numbers, in the same order. */

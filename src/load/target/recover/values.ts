@@ -14,17 +14,22 @@ export const isParentLookup = (field: FieldDescribe): boolean =>
 export const filledFields = ({ fields }: ObjectDescribe, record: Row): FieldDescribe[] =>
   fields.filter(({ name, type }) => record[name] && type !== 'base64');
 
+/** The fields that the org keeps unique together, such as a price's product and price book. */
+const uniqueTogether = ({ name }: ObjectDescribe): string[] =>
+  name === LINK.object ? [LINK.parent, LINK.name] : (ruleOf(name).unique ?? []);
+
 /** The record's keys, each a list of fields, for which the org refuses a second record. */
 export function uniqueKeysOf(describe: ObjectDescribe, record: Row): FieldDescribe[][] {
   const filled = filledFields(describe, record);
   const keys = filled.filter(({ unique }) => unique).map((field) => [field]);
-  const unique = describe.name === LINK.object ? [LINK.parent, LINK.name] : ruleOf(describe.name).unique;
-  const keyOfRule = filled.filter(({ name }) => unique?.includes(name));
+  const keyOfRule = filled.filter(({ name }) => uniqueTogether(describe).includes(name));
   return keyOfRule.length > 0 ? [...keys, keyOfRule] : keys;
 }
 
-export const hasUniqueKey = (describe: ObjectDescribe, { record }: { record: Row }): boolean =>
-  uniqueKeysOf(describe, record).length > 0;
+export function hasUniqueKey(describe: ObjectDescribe, { record }: { record: Row }): boolean {
+  const together = uniqueTogether(describe);
+  return describe.fields.some(({ name, unique }) => (unique || together.includes(name)) && Boolean(record[name]));
+}
 
 export function parentIdsOf(describe: ObjectDescribe, records: Row[]): string[] {
   const lookups = describe.fields.filter(isParentLookup);
