@@ -15,9 +15,9 @@ export const restSize = ({ restBatchSize = MAX_REST_ROWS }: ApiSettings): number
 
 /**
  * How full a batch must be to go, although more rows could join it later. Waiting for the last tenth costs more time than
- * the saved calls are worth. While connections are idle, so does waiting for the second half.
+ * the saved calls are worth. While connections are idle, so does waiting for the last four tenths.
  */
-export const FULL_ENOUGH = { usually: 0.9, withIdleConnections: 0.5 };
+export const FULL_ENOUGH = { usually: 0.9, withIdleConnections: 0.6 };
 /** More than this many unused connections count as idle. A few are always between two batches. */
 export const FEW_IDLE_CONNECTIONS = 5;
 

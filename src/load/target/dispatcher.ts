@@ -32,8 +32,8 @@ export type Lane = {
 
 /** When smaller batches are worth their API calls. By default they never are. */
 type Sizing = {
-  /** Whether half a batch may go while connections are idle. */
-  sendsHalfBatches?: boolean;
+  /** Whether a batch that is far from full may go while connections are idle. */
+  usesIdleConnections?: boolean;
   /** While this says so, rows that are too few to fill every connection are spread over smaller batches. */
   spreadsRows?: () => boolean;
 };
@@ -182,7 +182,9 @@ export class Dispatcher<L extends Lane = Lane> {
 
   #fullEnough(): number {
     const hasIdleConnections = this.#mostAtOnce - this.#running.size > FEW_IDLE_CONNECTIONS;
-    return hasIdleConnections && this.#sizing.sendsHalfBatches ? FULL_ENOUGH.withIdleConnections : FULL_ENOUGH.usually;
+    return hasIdleConnections && this.#sizing.usesIdleConnections
+      ? FULL_ENOUGH.withIdleConnections
+      : FULL_ENOUGH.usually;
   }
 }
 
@@ -190,5 +192,5 @@ export class Dispatcher<L extends Lane = Lane> {
 export const rowDispatcher = <L extends Lane>({ plan, writer }: WriteContext): Dispatcher<L> =>
   new Dispatcher<L>(
     batchesAtOnce(plan.api),
-    plan.allOrNone ? {} : { sendsHalfBatches: true, spreadsRows: () => writer.pace.isSlow },
+    plan.allOrNone ? {} : { usesIdleConnections: true, spreadsRows: () => writer.pace.isSlow },
   );
