@@ -3,6 +3,7 @@ import { deleteUnneededCopies } from '../load/files/replacedFiles.ts';
 import type { ChangeReport } from '../load/changes/reportChanges.ts';
 import type { Deletion } from '../load/delete/deletion.ts';
 import type { DeleteCount, LookupCount } from '../load/model/deletes.ts';
+import { earliestOrgTime } from '../load/target/recover/baseline.ts';
 import { refuseLateDuplicates } from '../load/target/recover/lateDuplicates.ts';
 import type { WriteContext } from '../load/target/context.ts';
 import { withTargetContext } from './targetContext.ts';
@@ -137,13 +138,14 @@ async function runImport(
 /** Reads the written records back after `work`, so that undo can tell later changes from the import's own. */
 async function withSnapshot<T>(context: WriteContext, work: () => Promise<T>): Promise<T> {
   await reopenSnapshot(context);
+  const startedAt = earliestOrgTime(context.org);
   const result = await work().catch(async (error: unknown) => {
     // The user may undo a stopped job instead of resuming it. The error that stopped the job is the one to report.
     const isOrgReachable = error instanceof SfError && !isInterruption(error);
-    if (isOrgReachable) await snapshotAfterLoad(context, { hasFinished: false }).catch(() => {});
+    if (isOrgReachable) await snapshotAfterLoad(context, { startedAt, hasFinished: false }).catch(() => {});
     throw error;
   });
-  await snapshotAfterLoad(context, { hasFinished: true });
+  await snapshotAfterLoad(context, { startedAt, hasFinished: true });
   return result;
 }
 

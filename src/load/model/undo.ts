@@ -3,6 +3,8 @@ import type { Row } from '../../core/row.ts';
 
 /** A record that the last import inserted or updated. */
 export type RecordChange = {
+  /** Its number in the undo log. */
+  n: number;
   object: string;
   id: string;
   /** The values that an update replaced. An inserted record has none. */

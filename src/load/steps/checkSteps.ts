@@ -17,9 +17,15 @@ export async function checkSteps(
   steps: Step[],
   { skipStorageCheck, ...staging }: StagingOptions & { skipStorageCheck: boolean },
 ): Promise<CheckedStep[]> {
-  const { stage, plan, diagnostics } = context;
-  // A set that an interrupted run has finished is read too, because later sets link to its rows.
-  await Promise.all([findEmptyObjects(context), stageSets(context, staging)]);
+  const { org, stage, journal, plan, diagnostics } = context;
+  const isFirstImport = journal.idMap.objects().length === 0;
+  await Promise.all([
+    findEmptyObjects(context),
+    // The end of an import that inserts needs the org's list of objects. Here the list comes while the files are read.
+    isFirstImport && org.catalog.objects(),
+    // A set that an interrupted run has finished is read too, because later sets link to its rows.
+    stageSets(context, staging),
+  ]);
   for (const set of plan.sets) {
     const isFinished = !steps.some((step) => step instanceof LoadRows && step.set === set);
     if (!isFinished) continue;

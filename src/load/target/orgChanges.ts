@@ -77,7 +77,7 @@ export class OrgChangeFinder {
   }
 
   /** `after` holds the values that the job has sent. */
-  compare({ object, id, before, after }: Omit<RecordChange, 'hasSnapshot'>, record: Row): void {
+  compare({ object, id, before, after }: Omit<RecordChange, 'n' | 'hasSnapshot'>, record: Row): void {
     const written = this.#fieldsByObject.get(object) ?? [];
     const isAsSent = (field: FieldDescribe): boolean =>
       sameValue(field, after[field.name] ?? null, record[field.name] ?? null);

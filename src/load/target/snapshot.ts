@@ -8,7 +8,12 @@ import { ruleOf } from '../../schema/rules.ts';
 import type { RecordChange } from '../model/undo.ts';
 import type { CheckContext } from './context.ts';
 import type { ChangeScope, UndoLog } from '../store/journal/undoLog.ts';
-import { InsertTimes, noteAutomationChildren, noteChildrenOfUpdatedRecords } from './automationChildren.ts';
+import {
+  countNewRecords,
+  InsertTimes,
+  noteAutomationChildren,
+  noteChildrenOfUpdatedRecords,
+} from './childrenAfterRun.ts';
 import { OrgChangeFinder } from './orgChanges.ts';
 
 const PAGES_AT_ONCE = 15;
@@ -36,9 +41,12 @@ export async function readLoggedRecords(
     const fields = describe.fields
       .filter(({ name, type }) => names.has(name) && type !== 'base64')
       .map(({ name }) => name);
-    await org.read.byIds({ object: describe.name, fields, preferFewerCalls: true }, ids, (records) =>
-      undoLog.transaction(() => records.forEach((record) => onRecord(undoLog.changeTo(record.Id!)!, record, describe))),
-    );
+    await org.read.byIds({ object: describe.name, fields, preferFewerCalls: true }, ids, (records) => {
+      const byId = new Map(records.map((record) => [record.Id!, record]));
+      undoLog.transaction(() => {
+        for (const change of undoLog.changesTo([...byId.keys()])) onRecord(change, byId.get(change.id)!, describe);
+      });
+    });
   };
   await pMap(undoLog.pages(scope).map(withoutValues), readPage, { concurrency: PAGES_AT_ONCE });
 }
@@ -56,43 +64,46 @@ function withoutValues({ object, changes }: { object: string; changes: Iterable<
   return { object, ids, loggedFields };
 }
 
-/** Takes the snapshot, and notes the values that automation has changed and the records that it has created. */
+/**
+ * Takes the snapshot, and notes the values that automation has changed and the records that it has created. `startedAt`
+ * is a time on the org's clock before the run's first write.
+ */
 export async function snapshotAfterLoad(
   context: CheckContext,
-  { hasFinished }: { hasFinished: boolean },
+  { startedAt, hasFinished }: { startedAt: number; hasFinished: boolean },
 ): Promise<void> {
   const { org, journal } = context;
   const { undoLog } = journal;
-  const inserts = new InsertTimes();
+  const inserts = new InsertTimes(undoLog.automationChildren.notSearched);
   const pendingIds = undoLog.pendingUpdates.recordIds();
   const orgChanges = new OrgChangeFinder(context, (await org.identity()).userId, hasFinished);
   const fieldsOf = (object: string): string[] => [...InsertTimes.FIELDS, ...orgChanges.fieldsToRead(object)];
   const onRecord = (change: RecordChange, record: Row): void => {
     orgChanges.compare(change, record);
-    if (undoLog.automationChildren.isNewParent(change.id)) inserts.add(change, record);
+    inserts.add(change, record);
     if (change.before) saveUpdated(undoLog, change, record, pendingIds.has(change.id));
     else saveInserted(undoLog, change, record);
   };
-  const hasInserted = undoLog.automationChildren.newParentObjects().length > 0;
-  await Promise.all([
+  const [counts] = await Promise.all([
+    countNewRecords(context, startedAt),
     readLoggedRecords(context, 'withoutSnapshot', fieldsOf, onRecord),
     orgChanges.compareUnwrittenParents(),
-    // The search for children needs the org's list of objects. Asked for here, it shares an API call with the snapshot.
-    hasInserted && org.catalog.objects(),
   ]);
   if (!journal.orgChanges.isEmpty) journal.orgChanges.forgetUnmapped();
-  await noteAutomationChildren(context, inserts, 'finished');
+  await noteAutomationChildren(context, inserts, counts);
   await noteChildrenOfUpdatedRecords(context);
 }
 
 /** An update that got no response may yet be saved, so a field that still has its old value keeps the value sent. */
-function saveUpdated(undoLog: UndoLog, { id, before, after }: RecordChange, record: Row, isPending: boolean): void {
+function saveUpdated(undoLog: UndoLog, change: RecordChange, record: Row, isPending: boolean): void {
+  const { before, after } = change;
   const mayChange = (name: string): boolean => isPending && record[name] === before![name];
   const saved = Object.keys(after).map((name) => [name, mayChange(name) ? after[name] : record[name]]);
-  undoLog.saveSnapshot(id, Object.fromEntries(saved) as Row, lastSavedOf(record));
+  undoLog.saveSnapshot(change, Object.fromEntries(saved) as Row, lastSavedOf(record));
 }
 
-function saveInserted(undoLog: UndoLog, { object, id, after }: RecordChange, record: Row): void {
+function saveInserted(undoLog: UndoLog, change: RecordChange, record: Row): void {
+  const { object, after } = change;
   const { createsRecord } = ruleOf(object);
   const createdByOrg = createsRecord && record[createsRecord.field];
   if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);
@@ -101,17 +112,17 @@ function saveInserted(undoLog: UndoLog, { object, id, after }: RecordChange, rec
     // Empty fields would fill the journal, and an audit field in the log means that the import set it.
     if (name in after || (record[name] !== null && !AUDIT_FIELDS.has(name))) values[name] = record[name]!;
   }
-  undoLog.saveSnapshot(id, values, lastSavedOf(record));
+  undoLog.saveSnapshot(change, values, lastSavedOf(record));
 }
 
 /** A run that was killed, or lost its connection, has not looked for the children that automation gave its records. */
 export async function noteChildrenOfInterruptedRun(context: CheckContext): Promise<void> {
   const { automationChildren } = context.journal.undoLog;
-  const inserts = new InsertTimes();
+  const inserts = new InsertTimes(automationChildren.notSearched);
   if (automationChildren.newParentObjects().length > 0) {
-    await readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record) => {
-      if (automationChildren.isNewParent(change.id)) inserts.add(change, record);
-    });
+    await readLoggedRecords(context, 'withoutSnapshot', InsertTimes.FIELDS, (change, record) =>
+      inserts.add(change, record),
+    );
   }
   await noteAutomationChildren(context, inserts, 'interrupted');
 }

@@ -23,7 +23,8 @@ const SCHEMA = `
 
 const parse = (json: string): Row => JSON.parse(json) as Row;
 
-const changeOf = ({ object, id, before, after, stamp }: StoredChange): RecordChange => ({
+const changeOf = ({ n, object, id, before, after, stamp }: StoredChange): RecordChange => ({
+  n,
   object,
   id,
   before: before === null ? undefined : parse(before),
@@ -90,8 +91,8 @@ export class UndoLog extends Store {
     );
   }
 
-  saveSnapshot(id: string, values: Row, lastSaved: string | undefined): void {
-    this.db.run('UPDATE changes SET after = ?, stamp = ? WHERE id = ?', values, lastSaved ?? '', id);
+  saveSnapshot({ n }: RecordChange, values: Row, lastSaved: string | undefined): void {
+    this.db.run('UPDATE changes SET after = ?, stamp = ? WHERE n = ?', values, lastSaved ?? '', n);
   }
 
   /** The record's snapshot is taken again at the end of this run. */
@@ -145,6 +146,14 @@ export class UndoLog extends Store {
   changeTo(id: string): RecordChange | undefined {
     const stored = this.db.get<StoredChange>('SELECT * FROM changes WHERE id = ?', id);
     return stored && changeOf(stored);
+  }
+
+  /** The changes to these records, which are parsed one at a time. */
+  changesTo(ids: string[]): IteratorObject<RecordChange> {
+    return this.db
+      .all<StoredChange>('SELECT c.* FROM json_each(?) wanted CROSS JOIN changes c ON c.id = wanted.value', ids)
+      .values()
+      .map(changeOf);
   }
 
   /** Each page holds changes of one object, which are parsed one at a time. The log may be changed meanwhile. */

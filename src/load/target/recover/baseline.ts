@@ -1,5 +1,6 @@
 // A baseline is taken before an insert is sent. If the response is lost, it tells the new records from the older ones.
 import { idsIn, type Row } from '../../../core/row.ts';
+import type { OrgClient } from '../../../org/client.ts';
 import { QueryTooHeavyError } from '../../../org/errors.ts';
 import { allOf, literal, quote } from '../../../org/soql.ts';
 import { LINK } from '../../../plan/files.ts';
@@ -16,6 +17,9 @@ const FRESH_MS = 10_000;
 
 /** The org gives its time in whole seconds, and its servers' clocks may differ a little. */
 const CLOCK_MARGIN_MS = 2000;
+
+/** No record that is created from now on has an earlier CreatedDate. */
+export const earliestOrgTime = ({ http }: OrgClient): number => http.orgTime() - CLOCK_MARGIN_MS;
 
 /** A time as a SOQL literal. */
 export const timeLiteral = (time: number): string => `${new Date(time).toISOString().slice(0, 19)}Z`;
@@ -118,7 +122,7 @@ async function readBaseline({ org, stage }: CheckContext, describe: ObjectDescri
   } catch (error) {
     if (!(error instanceof QueryTooHeavyError)) throw error;
     // The table is too large to find the user's newest record in, so the org's clock has to do.
-    return baselineOf(since(timeLiteral(org.http.orgTime() - CLOCK_MARGIN_MS)), []);
+    return baselineOf(since(timeLiteral(earliestOrgTime(org))), []);
   }
   const newestTime = newest[0]?.[timeField];
   if (!newestTime) return baselineOf(byThisUser, []);
