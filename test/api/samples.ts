@@ -45,6 +45,8 @@ export async function listen(server) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
+const SET_BY_FETCH = ['host', 'connection', 'transfer-encoding', 'content-length'];
+
 /**
  * Logs sf in to the org by way of a server that lets `alter` change each response's `status` and `body`, which is
  * parsed if it is JSON. For the misbehaviour that the org has no fault for.
@@ -52,7 +54,7 @@ export async function listen(server) {
 export async function alterResponses(org, alter: (answer, request: { url: string; body: string }) => void) {
   const server = createServer(async (request, response) => {
     const sent = await buffer(request);
-    const { host: _host, connection: _connection, 'transfer-encoding': _encoding, ...headers } = request.headers;
+    const headers = Object.entries(request.headers).filter(([name]) => !SET_BY_FETCH.includes(name));
     const real = await fetch(org.url + request.url, {
       method: request.method,
       headers,

@@ -101,6 +101,25 @@ describe('undo after failed rows and a rerun', () => {
     expect(valuesOf(org, 'Account', 'Phone')).to.deep.equal(['1', 'new']);
   });
 
+  it('does not count rows that are skipped in every run among those that a rerun makes up for', async () => {
+    const org = await startOrg();
+    org.addValidationRule({ object: 'Account', name: 'Needs_Phone', when: (row) => !row.Phone });
+    const objects = [
+      entry('SELECT Name, Phone FROM Account', 'Upsert'),
+      entry('SELECT LastName, Title FROM Contact', 'Update', { externalId: 'LastName' }),
+    ];
+    const contactsNotInOrg = lines('LastName,Title', 'Ada,Chair', 'Bo,Clerk', 'Cy,Cook');
+    const folder = workspace(
+      { objects },
+      { 'Account.csv': accounts('Harbor,1', 'Pier,'), 'Contact.csv': contactsNotInOrg },
+    );
+    succeeded(await importInto(org, folder), SOME_ROWS_FAILED);
+    folder.write('Account.csv', accounts('Harbor,1', 'Pier,', 'Quay,4', 'Wharf,5'));
+    succeeded(await importInto(org, folder), SOME_ROWS_FAILED);
+    await undo(org, folder);
+    expect(valuesOf(org, 'Account')).to.deep.equal(['Harbor']);
+  });
+
   it('takes back only a later import, once every row has been loaded', async () => {
     const { org, folder } = await partlyFailed();
     for (const more of [[], ['Quay,4']]) {

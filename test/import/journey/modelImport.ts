@@ -25,6 +25,8 @@ export class ModelImport {
   written = new Map();
   deleted = 0;
   anyFailed = false;
+  /** The rows that failed, or were skipped because of a failure. */
+  rowsNotLoaded = 0;
   #model: Model;
   #rejects;
   #arrived;
@@ -43,6 +45,7 @@ export class ModelImport {
       const cleared = clearedBy(set);
       hasEnded ||= this.anyFailed && cleared.length > 0;
       if (hasEnded) {
+        this.rowsNotLoaded += set.entries.flatMap(({ rows }) => rows).length;
         this.outcomes.push(set.entries.flatMap(({ object, rows }) => rows.map(() => ({ object, outcome: 'skipped' }))));
       } else {
         this.#delete(cleared);
@@ -82,6 +85,7 @@ export class ModelImport {
     for (const { identity, match, deferredFields = [], error } of loaded) {
       if (match) this.idMap.set(identity, { id: match.Id, deferredFields });
       this.anyFailed ||= Boolean(error);
+      if (error) this.rowsNotLoaded++;
     }
     this.#earlier.push(...loaded);
     this.outcomes.push(

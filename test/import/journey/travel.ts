@@ -196,8 +196,7 @@ class JourneyRunner {
     expect(sum(deleted, 'rows'), 'rows deleted').to.equal(expected.deleted);
     model.idMap = expected.idMap;
     model.noteChanges(after, expected, model.isRetry(predicted));
-    const objects = real.result.sets.flatMap((set) => set.objects);
-    const rowsNotLoaded = sum(objects, 'failed') + sum(objects, 'skipped');
+    const { rowsNotLoaded } = expected;
     model.failedRun = expected.anyFailed ? { exported: model.exported, rowsNotLoaded } : undefined;
   }
 

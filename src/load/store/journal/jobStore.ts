@@ -14,7 +14,7 @@ export type Job = {
   transferFolder?: string;
   /** The job ended with rows that the org rejected. */
   hasFailedRows?: boolean;
-  /** How many rows failed or were skipped, once the job has ended. */
+  /** How many rows failed or were skipped because of a failure, once the job has ended. */
   rowsNotLoaded?: number;
   /** The import that undo would take back has deleted records. Read it through `Journal.mayHaveDeleted`. */
   hasDeleted?: boolean;

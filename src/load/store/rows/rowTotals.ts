@@ -38,8 +38,12 @@ export class RowTotals extends Store {
     return this.db.has('SELECT 1 FROM rows WHERE error IS NOT NULL');
   }
 
+  /** The rows that failed, or were skipped because of a failure. A row that no run would load does not count. */
   get notLoaded(): number {
-    return this.db.number("SELECT count(*) FROM rows WHERE outcome IN ('failed', 'skipped') AND NOT filtered");
+    return this.db.number(
+      `SELECT count(*) FROM rows
+       WHERE outcome IN ('failed', 'skipped') AND NOT filtered AND (action <> 'none' OR error IS NOT NULL)`,
+    );
   }
 
   /** The failed and skipped rows of all tables, those with the same error one after another. */
