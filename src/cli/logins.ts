@@ -4,7 +4,7 @@ import { matchesJwtAccessToken, matchesOpaqueAccessToken, type Connection, type 
 import type { Dispatcher } from 'undici';
 import { bundle } from '../core/messages.ts';
 import { networkCode } from '../org/faults.ts';
-import type { Login, OrgRole } from '../org/login.ts';
+import type { Login, LoginNames, OrgRole } from '../org/login.ts';
 import { newAgent } from '../org/network.ts';
 
 const messages = bundle('org');
@@ -13,10 +13,14 @@ const messages = bundle('org');
 const LIBRARY_DEFAULT = '50.0';
 const EVERY_ORG_HAS = '62.0';
 
-export function loginOf(connection: Connection, role: OrgRole, givenVersion?: string): Login {
+export function namesOf(connection: Connection): LoginNames {
   const { accessToken, instanceUrl } = connection;
   const username = connection.getUsername() ?? '';
   const isToken = username === accessToken || matchesOpaqueAccessToken(username) || matchesJwtAccessToken(username);
+  return { instanceUrl, username: isToken ? undefined : username };
+}
+
+export function loginOf(connection: Connection, role: OrgRole, givenVersion?: string): Login {
   const { refreshToken, clientSecret, instanceApiVersion } = connection.getAuthInfo().getFields(true);
   const { refreshFn } = connection.getAuthInfo().getConnectionOptions();
   // Calls sf's own refresh directly: `Connection.refreshAuth` would loop for as long as the org responds with 401.
@@ -26,10 +30,9 @@ export function loginOf(connection: Connection, role: OrgRole, givenVersion?: st
     });
   return {
     role,
-    instanceUrl,
-    username: isToken ? undefined : username,
+    ...namesOf(connection),
     apiVersions: { given: givenVersion, configured: configuredVersion(connection), newest: instanceApiVersion },
-    accessToken: accessToken ?? '',
+    accessToken: connection.accessToken ?? '',
     secrets: [refreshToken ?? [], clientSecret ?? []].flat(),
     renew: refreshFn && renew,
   };

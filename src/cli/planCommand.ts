@@ -5,11 +5,11 @@ import { Flags, SfCommand } from '@salesforce/sf-plugins-core';
 import { bundle } from '../core/messages.ts';
 import { assertFolder } from '../core/state.ts';
 import type { JobArguments, JobName, JobResult, PlanSource } from '../job/thread/protocol.ts';
-import { nameOfLogin, type Login, type OrgRole } from '../org/login.ts';
+import { nameOfLogin, nameOfOrg, type Login, type LoginNames, type OrgRole } from '../org/login.ts';
 import { flagHelp, remedyForOrgFlags } from './flags.ts';
 import { RunningJob } from './runningJob.ts';
 import { skipUnwantedLogFile } from './logFile.ts';
-import { explainSetUp, loginOf, routeSfRequests } from './logins.ts';
+import { explainSetUp, loginOf, namesOf, routeSfRequests } from './logins.ts';
 import { argument, printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
 import { layOut, type TableSpec } from './table.ts';
@@ -130,13 +130,12 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   /** What the output calls the org: its alias, if it has one. */
   protected nameOf(org: Org): string {
-    const login = this.login(org);
-    return login.alias ?? nameOfLogin(login);
+    return nameOfOrg(this.#namesOf(org));
   }
 
   /** The org as an argument of a command that the user may copy. A login by bare token has no name to give. */
   protected argumentFor(org: Org): string {
-    const { alias, username } = this.login(org);
+    const { alias, username } = this.#namesOf(org);
     const name = alias ?? username;
     return name ? argument(name) : '<org>';
   }
@@ -183,12 +182,9 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     }
   }
 
-  /** The org as an argument of a job, which gets a client in its place. Of several aliases, it has the one that the user typed. */
+  /** The org as an argument of a job, which gets a client in its place. */
   protected login(org: Org, role: OrgRole = 'target', flags?: Pick<OrgFlags, 'api-version'>): Login {
-    const login = loginOf(org.getConnection(), role, flags?.['api-version']);
-    const aliases = login.username ? this.#aliases!.getAll(login.username) : [];
-    const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
-    return { ...login, alias: aliases.find((alias) => typed.includes(alias)) ?? aliases[0] };
+    return { ...loginOf(org.getConnection(), role, flags?.['api-version']), alias: this.#namesOf(org).alias };
   }
 
   /** Waits for the answer, however long it takes. The warnings so far come first, since they may change it. */
@@ -221,10 +217,18 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
     return super.catch(explainSetUp(error));
   }
 
+  /** Of several aliases, the org has the one that the user typed. */
+  #namesOf(org: Org): LoginNames {
+    const names = namesOf(org.getConnection());
+    const aliases = names.username ? this.#aliases!.getAll(names.username) : [];
+    const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
+    return { ...names, alias: aliases.find((alias) => typed.includes(alias)) ?? aliases[0] };
+  }
+
   /** Without --target-org, sf's default org is used, and that may not be the one that the user has in mind. */
   #showOrgNames({ 'source-org': source, 'target-org': target }: OrgFlags): void {
     const show = (key: string, org: Org): void => {
-      const login = this.login(org);
+      const login = this.#namesOf(org);
       const name = login.alias ? `${login.alias} (${nameOfLogin(login)})` : nameOfLogin(login);
       this.logToStderr(printable(messages.getMessage(key, [name])));
     };

@@ -16,10 +16,6 @@ export class Diagnostics {
     this.#onWarning = onWarning;
   }
 
-  get warnings(): string[] {
-    return [...this.#warnings];
-  }
-
   /** The warnings which say that the result will differ from what the plan and its files ask for. */
   get losses(): string[] {
     return [...this.#losses];

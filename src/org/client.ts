@@ -4,7 +4,7 @@ import { Catalog } from './catalog.ts';
 import { ignoreRefusal } from './faults.ts';
 import { Http } from './http.ts';
 import { identify, type OrgIdentity } from './identity.ts';
-import type { Login } from './login.ts';
+import { nameOfOrg, type Login } from './login.ts';
 import { Reader } from './reader.ts';
 import { RestQuery } from './restQuery.ts';
 import { apiVersionOf } from './session.ts';
@@ -35,7 +35,7 @@ export class OrgClient {
     this.root = `/services/data/v${this.apiVersion}`;
     this.http = new Http(login, this.apiVersion);
     this.username = this.http.session.name;
-    this.name = login.alias ?? this.username;
+    this.name = nameOfOrg(login);
     const batcher = new Batcher(this.http, this.root);
     this.catalog = new Catalog(batcher, login.role);
     this.read = new Reader(new RestQuery(batcher), new BulkQuery(this.http, this.catalog), this.http.bodies.overflow);

@@ -17,5 +17,10 @@ export type Login = {
   renew?: () => Promise<string>;
 };
 
+export type LoginNames = Pick<Login, 'instanceUrl' | 'username' | 'alias'>;
+
 /** What messages call a login that has no alias. It is never a token. */
-export const nameOfLogin = ({ username, instanceUrl }: Login): string => username ?? new URL(instanceUrl).origin;
+export const nameOfLogin = ({ username, instanceUrl }: LoginNames): string => username ?? new URL(instanceUrl).origin;
+
+/** What the user calls the org, and messages too. */
+export const nameOfOrg = (login: LoginNames): string => login.alias ?? nameOfLogin(login);

@@ -99,6 +99,11 @@ export class Reader {
     return byId;
   }
 
+  /** Whether the org has no record of the object. */
+  async isEmpty(object: string): Promise<boolean> {
+    return (await this.all({ object, fields: ['Id'], limit: 1 })).length === 0;
+  }
+
   async count(read: Omit<Read, 'fields'>): Promise<number> {
     try {
       const page = await this.#firstPage({ ...read, fields: ['COUNT()'], orderBy: undefined }, 'shortQuery');

@@ -14,10 +14,11 @@ const withSubset = (block) => withEntry({}, { subset: { criteria: [{ object: 'Ac
 const withCriterion = (keys) => withSubset({ criteria: [{ object: 'Account', ...keys }] });
 
 function read(plan, files = {}) {
-  const diagnostics = new Diagnostics();
+  const warnings = [];
+  const diagnostics = new Diagnostics((text) => warnings.push(text));
   return {
     ...readPlan({ dir: workspace(plan, files).dir }, diagnostics, readFieldMappings),
-    warnings: diagnostics.warnings,
+    warnings,
   };
 }
 const entryOf = (keys, top = {}) => read(withEntry(keys, top)).sets[0].entries[0];

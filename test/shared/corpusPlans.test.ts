@@ -11,10 +11,11 @@ describe('the public SFDMU folders', () => {
   it('have plans that are read with no warning, or refused for a true fault', () => {
     expect(folders).to.have.length(76);
     for (const folder of folders) {
-      const diagnostics = new Diagnostics();
+      const warnings = [];
+      const diagnostics = new Diagnostics((text) => warnings.push(text));
       const read = () => readPlan({ dir: join(corpus, folder) }, diagnostics, readFieldMappings);
       if (folder in FAULTY_PLANS) expect(read, folder).to.throw(FAULTY_PLANS[folder]);
-      else expect([read().sets.length > 0, diagnostics.warnings], folder).to.deep.equal([true, []]);
+      else expect([read().sets.length > 0, warnings], folder).to.deep.equal([true, []]);
     }
   });
 

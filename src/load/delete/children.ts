@@ -52,8 +52,7 @@ const relationshipsAtOnce = ({ list }: Deletion): number => Math.max(4, Math.cei
 /** Most child objects have no records. One query shows that, where a large delete would need one for each page of ids. */
 async function isEmpty({ context }: Deletion, { child }: ChildLookup): Promise<boolean> {
   if (!child?.queryable) return false;
-  const first = await context.org.read.all({ object: child.name, fields: ['Id'], limit: 1 }).catch(ignoreRefusal);
-  return first?.length === 0;
+  return (await context.org.read.isEmpty(child.name).catch(ignoreRefusal)) ?? false;
 }
 
 /** The relationships through which a delete of the scope's records can affect someone's data. */

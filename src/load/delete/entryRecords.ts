@@ -22,7 +22,7 @@ export async function readSelectedIds(context: CheckContext, deleteEntry: Descri
   const onRecords = (records: Row[]): void =>
     records.filter((record) => mayDelete(deleteEntry, record)).forEach(({ Id }) => onId(Id!));
   if (deletesByFile(entry)) {
-    const table = stage.tables.find((candidate) => candidate.entry?.place === entry.place);
+    const table = stage.tableOfEntry(entry);
     if (!table) return;
     const ids = Iterator.from(stage.totals.matchedRows(table)).flatMap((page) => page.map(({ target }) => target));
     return org.read.byIds(query, ids, onRecords);

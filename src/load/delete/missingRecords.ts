@@ -20,7 +20,7 @@ export async function readMissingIds(
   onId: (id: string) => void,
 ): Promise<void> {
   const { stage, journal, diagnostics } = context;
-  const own = stage.tables.find(({ entry }) => entry?.place === deleteEntry.entry.place);
+  const own = stage.tableOfEntry(deleteEntry.entry);
   // Reading has refused a file that is missing or has no rows.
   if (!own || stage.staged.count(own) === 0) return;
   const ambiguous = stage.matches

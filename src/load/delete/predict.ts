@@ -36,7 +36,7 @@ export async function addPlaceholders(
   for (const { entry, describe, reason } of deleteEntries) {
     if (deletesOnlyChildren(entry)) continue;
     const own = writing.filter((table) => table.describe === describe);
-    const file = stage.tables.find((table) => table.entry?.place === entry.place);
+    const file = stage.tableOfEntry(entry);
     if (deletesByFile(entry)) {
       for (const id of file ? stage.earlierRows.matchedPlaceholders(file) : [])
         deletion.list.add(describe.name, id, reason);

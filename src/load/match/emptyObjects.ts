@@ -3,12 +3,9 @@ import type { OrgClient } from '../../org/client.ts';
 import { inTarget } from '../../plan/bind.ts';
 import type { CheckContext } from '../target/context.ts';
 
-/** Whether the target has no record of the object. */
-export async function isEmptyInOrg(org: OrgClient, object: string): Promise<boolean> {
-  // Some objects cannot be queried without a filter. Any other failure will meet the searches too.
-  const first = await org.read.all({ object, fields: ['Id'], limit: 1 }).catch(() => {});
-  return first?.length === 0;
-}
+/** Some objects cannot be queried without a filter, and count as not empty. Any other failure will meet the searches too. */
+export const isEmptyInOrg = (org: OrgClient, object: string): Promise<boolean> =>
+  org.read.isEmpty(object).catch(() => false);
 
 /**
  * Asks, for each object that the plan upserts for the first time, whether the target has any record of it. Call it

@@ -12,7 +12,7 @@ export function markParentOnlyRows(stage: Stage, set: ObjectSet): void {
   const lookups = children.flatMap(({ relationship }) => {
     const [object, field] = relationship.split(/[.$]/) as [string, string];
     const entry = set.entries.find((candidate) => candidate.object === object)!;
-    const table = tables.find((candidate) => candidate.entry?.place === entry.place);
+    const table = stage.tableOfEntry(entry);
     return table ? { table, field: entry.fieldMapping.fields[field] ?? field } : [];
   });
   // Selection brings parts, such as the lines of a CPQ quote, although `children` does not list them.

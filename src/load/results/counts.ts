@@ -57,7 +57,7 @@ export function setResult({ stage }: CheckContext, set: ObjectSet, hasRun: boole
 
 function entryResult(stage: Stage, set: ObjectSet, index: number, counted: Counted): ObjectResult {
   const entry = inTarget(set.entries[index]!);
-  const table = stage.tablesOf(set).find((candidate) => candidate.entry?.place === entry.place);
+  const table = stage.tableOfEntry(entry);
   const deletes = entry.operation === 'DeleteSource' ? stage.sourceDeletes : stage.deletes;
   const reason = { kind: 'entry', set: set.number, index } as const;
   const { [counted]: deleted, selected, failed } = deletes.totals(reason);

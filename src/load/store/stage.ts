@@ -1,6 +1,6 @@
 import type { RowInContext } from '../../schema/rules.ts';
 import type { Row } from '../../core/row.ts';
-import type { ObjectSet } from '../../plan/plan.ts';
+import type { Entry, ObjectSet } from '../../plan/plan.ts';
 import { Database } from '../../core/database.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
@@ -77,6 +77,11 @@ export class Stage {
   /** The tables that write this table's object before it does, in its own set or an earlier one. */
   earlierLoadsOf(table: Table): Table[] {
     return this.tables.filter((other) => other.id < table.id && other.describe === table.describe && isWritten(other));
+  }
+
+  /** Undefined for an entry that reads no file, or whose object the target lacks. */
+  tableOfEntry({ place }: Entry): Table | undefined {
+    return this.tables.find(({ entry }) => entry?.place === place);
   }
 
   tableOf(row: { tableId: number }): Table {
