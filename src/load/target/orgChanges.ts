@@ -25,6 +25,11 @@ const orgChangeOf = (id: string, field: FieldDescribe, inFile: Value, inOrg: Val
   inOrg: asStored(field, inOrg),
 });
 
+/** Whether someone else saved the record last. `sent` may name a user of the source, if the import sets audit fields. */
+export function isSavedByOther({ LastModifiedById }: Row, sent: Row, userId: string): boolean {
+  return Boolean(LastModifiedById) && ![userId, sent.LastModifiedById, sent.CreatedById].includes(LastModifiedById);
+}
+
 /** Whether the plan pauses or bypasses any automation. */
 export const switchesAutomation = ({ automation: { pause, permissionSets, settings } }: Plan): boolean =>
   pause.length + permissionSets.length + Object.keys(settings).length > 0;
@@ -72,8 +77,8 @@ export class OrgChangeFinder {
 
   /** What `compare` needs of a record. A trigger may also fill a field that the file leaves empty. */
   fieldsToRead(object: string): string[] {
-    const fields = this.#fieldsByObject.get(object);
-    return fields ? ['LastModifiedById', ...fields.map(({ name }) => name)] : [];
+    const fields = this.#fieldsByObject.get(object) ?? [];
+    return ['LastModifiedById', ...fields.map(({ name }) => name)];
   }
 
   /** `after` holds the values that the job has sent. */
@@ -81,11 +86,8 @@ export class OrgChangeFinder {
     const written = this.#fieldsByObject.get(object) ?? [];
     const isAsSent = (field: FieldDescribe): boolean =>
       sameValue(field, after[field.name] ?? null, record[field.name] ?? null);
-    // An import that sets audit fields names the source's user.
-    const ownUsers = [this.#userId, after.LastModifiedById];
-    const isSavedByOther = record.LastModifiedById && !ownUsers.includes(record.LastModifiedById);
     const fields = before ? written : written.filter((field) => !isAsSent(field));
-    if (isSavedByOther || fields.length === 0) return;
+    if (fields.length === 0 || isSavedByOther(record, after, this.#userId)) return;
 
     const { stage } = this.#context;
     const holders = stage.matches.rowsOf(id).filter((holder) => !holder.filtered);

@@ -14,7 +14,7 @@ import {
   noteAutomationChildren,
   noteChildrenOfUpdatedRecords,
 } from './childrenAfterRun.ts';
-import { OrgChangeFinder } from './orgChanges.ts';
+import { isSavedByOther, OrgChangeFinder } from './orgChanges.ts';
 
 const PAGES_AT_ONCE = 15;
 
@@ -76,13 +76,15 @@ export async function snapshotAfterLoad(
   const { undoLog } = journal;
   const inserts = new InsertTimes(undoLog.automationChildren.notSearched);
   const pendingIds = undoLog.pendingUpdates.recordIds();
-  const orgChanges = new OrgChangeFinder(context, (await org.identity()).userId, hasFinished);
+  const { userId } = await org.identity();
+  const orgChanges = new OrgChangeFinder(context, userId, hasFinished);
   const fieldsOf = (object: string): string[] => [...InsertTimes.FIELDS, ...orgChanges.fieldsToRead(object)];
   const onRecord = (change: RecordChange, record: Row): void => {
     orgChanges.compare(change, record);
     inserts.add(change, record);
-    if (change.before) saveUpdated(undoLog, change, record, pendingIds.has(change.id));
-    else saveInserted(undoLog, change, record);
+    const isEdited = isSavedByOther(record, change.after, userId);
+    if (change.before) saveUpdated(undoLog, change, record, { isEdited, isPending: pendingIds.has(change.id) });
+    else saveInserted(undoLog, change, record, isEdited);
   };
   const [counts] = await Promise.all([
     countNewRecords(context, startedAt),
@@ -94,19 +96,29 @@ export async function snapshotAfterLoad(
   await noteChildrenOfUpdatedRecords(context);
 }
 
-/** An update that got no response may yet be saved, so a field that still has its old value keeps the value sent. */
-function saveUpdated(undoLog: UndoLog, change: RecordChange, record: Row, isPending: boolean): void {
+/**
+ * Two kinds of field keep the value that was sent. One still has its old value, and its update, which got no response,
+ * may yet be saved. The other has a new value in a record that someone else has edited, so the value may be theirs.
+ */
+function saveUpdated(
+  undoLog: UndoLog,
+  change: RecordChange,
+  record: Row,
+  { isEdited, isPending }: { isEdited: boolean; isPending: boolean },
+): void {
   const { before, after } = change;
-  const mayChange = (name: string): boolean => isPending && record[name] === before![name];
-  const saved = Object.keys(after).map((name) => [name, mayChange(name) ? after[name] : record[name]]);
+  const keepsSentValue = (name: string): boolean => (record[name] === before![name] ? isPending : isEdited);
+  const saved = Object.keys(after).map((name) => [name, keepsSentValue(name) ? after[name] : record[name]]);
   undoLog.saveSnapshot(change, Object.fromEntries(saved) as Row, lastSavedOf(record));
 }
 
-function saveInserted(undoLog: UndoLog, change: RecordChange, record: Row): void {
+/** A record that someone else has edited keeps the values sent and gets no time. Undo then goes by who saved it last. */
+function saveInserted(undoLog: UndoLog, change: RecordChange, record: Row, isEdited: boolean): void {
   const { object, after } = change;
   const { createsRecord } = ruleOf(object);
   const createdByOrg = createsRecord && record[createsRecord.field];
   if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);
+  if (isEdited) return undoLog.saveSnapshot(change, after, undefined);
   const values: Row = {};
   for (const name in record) {
     // Empty fields would fill the journal, and an audit field in the log means that the import set it.
