@@ -131,6 +131,21 @@ describe('undo after failed rows and a rerun', () => {
   });
 });
 
+describe('undo after imports straight from an org, in which one row keeps failing', () => {
+  it('takes back only the last one, if that has brought changes of the source', async () => {
+    const [source, target] = [await startOrg(), await startOrg({ kind: 'sandbox' })];
+    const [harbor] = source.insert('Account', [{ Name: 'Harbor', Phone: '1' }, { Name: 'Pier' }]);
+    target.addValidationRule({ object: 'Account', name: 'Needs_Phone', when: (row) => !row.Phone });
+    const folder = workspace({ objects: [entry('SELECT Name, Phone FROM Account', 'Upsert')] });
+    succeeded(await importInto(target, folder, '-s', source.username), SOME_ROWS_FAILED);
+    source.update('Account', { Id: harbor, Phone: '2' });
+    succeeded(await importInto(target, folder, '-s', source.username), SOME_ROWS_FAILED);
+    expect(valuesOf(target, 'Account', 'Phone')).to.deep.equal(['2']);
+    await undo(target, folder);
+    expect(valuesOf(target, 'Account', 'Phone')).to.deep.equal(['1']);
+  });
+});
+
 describe('undo after a copy in which a row failed', () => {
   async function partlyCopied() {
     const source = await startOrg();

@@ -1,5 +1,6 @@
 // How a run relates to the one before it: it resumes an interrupted job, retries failed rows, or begins anew.
 import { bundle } from '../../core/messages.ts';
+import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Job } from '../store/journal/jobStore.ts';
@@ -27,17 +28,18 @@ export function resumeOrBegin(
 
 /**
  * Whether the checked job only makes up for the rows that failed in its last run, so that undo takes back both runs as
- * one. It may also correct the records that that run wrote. A job that loads more is an import of its own: otherwise,
- * one row that fails every night would make undo take back every night.
+ * one. A job that loads more is an import of its own: otherwise, one row that fails every night would make undo take
+ * back every night.
  */
-export function retriesFailedRows({ stage, journal }: CheckContext, { fingerprint }: Job): boolean {
+export function retriesFailedRows({ stage, journal }: CheckContext, { fingerprint, transferFolder }: Job): boolean {
   const last = journal.job;
   if (!last?.hasFailedRows || last.fingerprint !== fingerprint || journal.idMap.isIgnored) return false;
+  // In the same files, other values are the user's corrections. From a source that is read again, they are new data.
+  const isCorrection = ({ target, deferredFields }: StagedRow): boolean =>
+    target !== null && journal.undoLog.has(target) && (!transferFolder || deferredFields.length > 0);
   let newRows = 0;
   for (const table of stage.tables.filter(isWritten)) {
-    for (const { target } of stage.actions.rowsWith(table, ['insert', 'update'])) {
-      if (!target || !journal.undoLog.has(target)) newRows++;
-    }
+    for (const row of stage.actions.rowsWith(table, ['insert', 'update'])) if (!isCorrection(row)) newRows++;
   }
   return newRows <= (last.rowsNotLoaded ?? 0);
 }
