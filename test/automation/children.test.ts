@@ -194,6 +194,34 @@ describe('a trigger that gives only some accounts a checklist', () => {
   }
 });
 
+describe("the count of the user's new records, with which an import ends", () => {
+  const accounts = () => workspace({ objects: entries('Insert').slice(0, 1) }, { 'Account.csv': files['Account.csv'] });
+  const readsSnapshot = ({ soql }) => soql.some((query) => /FROM Account WHERE Id IN/.test(query));
+  const counts = ({ soql }) => soql.some((query) => query.startsWith('SELECT COUNT() FROM Account'));
+
+  it('shares a call with the snapshot, and shows the records of a trigger that no listing has', async () => {
+    const [org, folder] = [await startOrg({ schema }), accounts()];
+    org.trigger('Account', ({ Id }) => void org.seed('Checklist__c', { Name: 'Welcome', Account__c: Id }));
+    succeeded(await importInto(org, folder));
+    expect(org.requests.filter(readsSnapshot).map(counts)).to.deep.equal([true]);
+    expect(countsIn(org)).to.deep.equal([2, 2, 0]);
+    await expectVerifiedAndUndone(org, folder);
+  });
+
+  it("follows the snapshot where a trigger is listed, and so shows what the trigger's queued job created meanwhile", async () => {
+    const [org, folder] = [await startOrg({ schema }), accounts()];
+    org.addTrigger({ object: 'Account', name: 'QueueChecklist', timing: 'after', on: ['insert'], run: () => {} });
+    org.onRequest((request) => {
+      if (!readsSnapshot(request) || org.count('Checklist__c') > 0) return;
+      org.insert('Checklist__c', { Name: 'Welcome', Account__c: org.rows('Account')[0].Id });
+    }, 'after');
+    succeeded(await importInto(org, folder));
+    expect(org.requests.filter(readsSnapshot).map(counts)).to.deep.equal([false]);
+    expect(countsIn(org)).to.deep.equal([2, 1, 0]);
+    await expectVerifiedAndUndone(org, folder);
+  });
+});
+
 describe('a listed trigger that acts on only the last of thousands of accounts', () => {
   it('is noticed', async () => {
     const org = await startOrg({ schema });

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { expect } from 'chai';
 import { startOrg, workspace } from '../support/index.ts';
 import { entry, importInto, lines, succeeded } from './imports.ts';
@@ -53,5 +54,49 @@ describe('a last batch that needs several locks', () => {
     const casesAfterContacts = written.slice(written.lastIndexOf('Contact') + 1);
     expect([target.count('Case'), target.count('Contact'), target.locks.waits]).to.deep.equal([101, 3, 0]);
     expect(casesAfterContacts).to.have.length.above(5);
+  });
+});
+
+describe('a batch that is not full, while more of its rows wait for their parents', () => {
+  it('goes if it is six tenths full and connections are idle', async () => {
+    const target = await startOrg();
+    const numbers = [...Array(20).keys()];
+    const objects = [entry('SELECT Name FROM Account'), entry('SELECT LastName, AccountId FROM Contact')];
+    const files = {
+      'Account.csv': lines('Id,Name', ...numbers.map((n) => `a${n},A${n}`)),
+      'Contact.csv': lines('LastName,AccountId', ...numbers.filter((n) => n % 10 < 6).map((n) => `C${n},a${n}`)),
+    };
+    // The response to the first batch of accounts is held back until contacts are written.
+    const contactsWritten = Promise.withResolvers();
+    let held;
+    target.onRequest(({ isWrite, object }) => {
+      if (isWrite && object === 'Contact') contactsWritten.resolve('released');
+      if (!isWrite || held) return;
+      held = Promise.race([contactsWritten.promise, setTimeout(20_000, 'gave up', { ref: false })]);
+      return held;
+    }, 'after');
+    succeeded(await importInto(target, workspace({ objects, restApiBatchSize: 10 }, files)));
+    expect([await held, target.count('Contact')]).to.deep.equal(['released', 12]);
+  });
+});
+
+describe("rows that wait for the search for automation's records", () => {
+  it("leave their parents' locks to the rows of other objects", async () => {
+    const target = await startOrg();
+    const objects = [
+      entry('SELECT Name FROM Account'),
+      entry('SELECT LastName, AccountId, ReportsToId FROM Contact'),
+      entry('SELECT Subject, AccountId FROM Case'),
+    ];
+    const staff = Array.from({ length: 6 }, (_, n) => `c${n},C${n},a0,boss`);
+    const files = {
+      'Account.csv': lines('Id,Name', 'a0,A0'),
+      'Contact.csv': lines('Id,LastName,AccountId,ReportsToId', 'boss,Boss,a0,', ...staff),
+      'Case.csv': lines('Subject,AccountId', 'Leak,a0'),
+    };
+    succeeded(await importInto(target, workspace({ objects, restApiBatchSize: 5 }, files)));
+    const written = target.requests.filter(({ isWrite }) => isWrite).map(({ object }) => object);
+    expect(written).to.deep.equal(['Account', 'Contact', 'Case', 'Contact', 'Contact']);
+    expect(target.count('Contact')).to.equal(7);
   });
 });
