@@ -33,7 +33,8 @@ export function readPlan(
   const dir = resolve(where.dir);
   const path = locate(dir, where.file);
   const json = readJson(path, diagnostics);
-  const { data, error } = planSchema.safeParse(json);
+  // Compiling the schema would take longer than this one use of it.
+  const { data, error } = planSchema.safeParse(json, { jitless: true });
   for (const problem of errorsOf(error?.issues.slice(0, MAX_REPORTED) ?? [], json, basename(path)))
     diagnostics.error(problem);
   const manifest = join(dir, 'addons.json');

@@ -27,6 +27,17 @@ export function replaceCell(fileRow: FileRow, column: string, value: string | nu
 /** A cell that refuses the job, unless a filter leaves its row out or a transform replaces its value. */
 type BadCell = { owner: FileRow; column: Column; text: string; problem: string };
 
+type ColumnReading = {
+  column: Column;
+  /** The first column of that name. */
+  first: Column;
+  /** A transform reads the column itself. */
+  isRaw: boolean;
+  isText: boolean;
+  /** A row starts with what an empty cell would give it. */
+  skipsEmptyCells: boolean;
+};
+
 const typeOf = ({ field }: Column): string => field?.type ?? 'string';
 
 /** Turns the cells of one file into rows of canonical values, and keeps track of those that have no certain value. */
@@ -34,8 +45,7 @@ export class CellReader {
   readonly #settings: CsvSettings;
   readonly #values: ValueReader;
   readonly #report: FileReport;
-  /** `first` is the first column of that name, and `isRaw` says that a transform reads the column itself. */
-  readonly #columns: Array<{ column: Column; first: Column; isRaw: boolean; isText: boolean }>;
+  readonly #columns: ColumnReading[];
   /** What each row starts as. Where every cell gives a value, a copy of this is much quicker than adding key by key. */
   readonly #emptyRow: Row;
   #badCells: BadCell[] = [];
@@ -44,21 +54,21 @@ export class CellReader {
     this.#settings = settings;
     this.#values = values;
     this.#report = report;
-    this.#columns = columns.map((column) => ({
-      column,
-      first: columns.find(({ name }) => name === column.name)!,
-      isRaw: rawColumns.includes(column),
-      isText: isText(typeOf(column)),
-    }));
     const fillsEveryColumn = settings.insertNulls && columns.every(({ parentType }) => !parentType);
+    this.#columns = columns.map((column) => {
+      const first = columns.find(({ name }) => name === column.name)!;
+      const skipsEmptyCells = fillsEveryColumn && column === first && typeOf(column) !== 'boolean';
+      return { column, first, isRaw: rawColumns.includes(column), isText: isText(typeOf(column)), skipsEmptyCells };
+    });
     this.#emptyRow = fillsEveryColumn ? Object.fromEntries(columns.map(({ name }) => [name, null])) : {};
   }
 
   rowOf({ line, cells }: CsvLine): FileRow {
     const { insertNulls, escapeFormulas } = this.#settings;
     const owner: FileRow = { line, row: { ...this.#emptyRow }, filtered: false };
-    for (const { column, first, isRaw, isText } of this.#columns) {
+    for (const { column, first, isRaw, isText, skipsEmptyCells } of this.#columns) {
       const cell = cells[column.index]!;
+      if (skipsEmptyCells && cell === '') continue;
       if (column.parentType) {
         if (!this.#namesParent(owner, column, cell)) continue;
       } else if (column !== first) {

@@ -61,7 +61,7 @@ export class ChildSearches {
    * when it ends: a search that was under way already may not have covered them.
    */
   searchBeforeInsert(table: Table, rows: number[], readAlong: WaitingBatch['readAlong']): Promise<void> | undefined {
-    if (!this.#isSearched(table)) return undefined;
+    if (!this.#willNeedSearch(table)) return undefined;
     const lookups = parentLookupsOf(table).map(({ name }) => name);
     const parentObjects = this.#objectsToSearch(table, this.#context.stage.links.parentIdsOf(rows, lookups));
     if (parentObjects.length === 0) return undefined;
