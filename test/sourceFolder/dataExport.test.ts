@@ -81,6 +81,16 @@ describe('a Data Export as the source', () => {
     expect(column(folder, 'Account.csv', 'LastActivityDate')).to.deep.equal(['2024-02-01', '2024-02-25']);
   });
 
+  it('gives archived tasks and events, as an org does', async () => {
+    const org = await startOrg();
+    for (const [object, prefix] of Object.entries({ Task: '00T', Event: '00U' })) {
+      const csv = `Id,Subject,IsArchived,IsDeleted\n${prefix}Dn00000AbCd1,Old,1,0\n${prefix}Dn00000AbCd2,Gone,1,1\n`;
+      const plan = { objects: [{ query: `SELECT Subject FROM ${object}`, operation: 'Insert' }] };
+      const { folder } = await exportFrom(org, folderOf({ [`${object}.csv`]: csv }), plan);
+      expect(column(folder, `${object}.csv`, 'Subject')).to.deep.equal(['Old']);
+    }
+  });
+
   it('explains a record with --why', async () => {
     const flags = ['--source-folder', folderOf(FILES), '--why', '003Dn00000AbCd1'];
     const { result } = await run('estimate', await startOrg(), planOf(), ...flags);

@@ -20,6 +20,7 @@ const messages = bundle('sourceFolder');
 /** What Data Export writes in some lookups that are empty. */
 const EMPTY_ID = /^0{15}(?:AAA)?$/;
 const ID_COLUMN = { name: 'Id', type: 'id' };
+const DELETED_COLUMN = { name: 'IsDeleted', type: 'boolean' };
 const SPACES_AROUND = /^ +|(?<! ) +$/g;
 
 export type FolderRecord = Omit<FolderRow, 'cells'> & { cells: Array<string | null> };
@@ -185,9 +186,7 @@ export class FolderTable {
     const positions = this.#columns.map((column) => columns.indexOf(column));
     const idAt = columns.indexOf('id');
     const maskedAt = columns.indexOf('_masked');
-    // Only queryAll finds an archived task or event, just as it does a deleted record.
-    const hiddenBy = /[\\/](?:task|event)\.csv$/i.test(path) ? ['IsDeleted', 'IsArchived'] : ['IsDeleted'];
-    const flags = hiddenBy.map((name) => ({ name, type: 'boolean', position: columns.indexOf(name.toLowerCase()) }));
+    const deletedAt = columns.indexOf('isdeleted');
     return ({ line, cells }) => {
       const place = { part, line };
       const written = cells[idAt]!;
@@ -195,7 +194,7 @@ export class FolderTable {
       if (!id || fullId(id) !== id) throw badCell('notId', [path, line, 'Id', JSON.stringify(written)]);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
       if (masks?.includes(' ')) this.#maskLists.set(masks.slice(0, masks.indexOf(' ')), masks);
-      const isDeleted = Number(flags.some((flag) => this.#valueOf(cells[flag.position], flag, place) === 'true'));
+      const isDeleted = Number(this.#valueOf(cells[deletedAt], DELETED_COLUMN, place) === 'true');
       return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };
     };
   }
