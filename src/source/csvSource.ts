@@ -8,22 +8,16 @@ import { exportDayPath, readExportDayFile } from '../csv/exportDay.ts';
 import { NO_ORG, originOfFolders } from '../csv/publish.ts';
 import type { Context } from '../org/context.ts';
 import type { OnRows } from '../org/reader.ts';
-import { ATTACHMENT, FILE_KINDS, VERSION, type FileKind } from '../plan/files.ts';
+import { FILE_KINDS, type FileKind } from '../plan/files.ts';
 import { NAME_PARTS, type ObjectDescribe } from '../schema/describe.ts';
 import { folderField, noFile, NotInFolder, type FolderObject } from './folder/folderFields.ts';
 import { FolderQuery, naming } from './folder/folderQuery.ts';
 import type { FolderRecord } from './folder/folderTable.ts';
 import { FolderTables } from './folder/folderTables.ts';
-import { SourceFiles, type SourceFile } from './folder/sourceFiles.ts';
+import { BYTES_FOLDERS, SourceFiles, type SourceFile } from './folder/sourceFiles.ts';
 import type { QuerySpec, ReadRequest, RecordSource, ValueFilter } from './recordSource.ts';
 
 const messages = bundle('sourceFolder');
-
-/** Where Data Export puts the bytes of files, each under its record's id. */
-const BYTES_FOLDERS: Record<string, string> = {
-  [ATTACHMENT.object]: 'Attachments',
-  [VERSION.object]: 'ContentVersion',
-};
 
 /** Parents of which a Data Export has no file, however complete it is. */
 const NEVER_IN_DATA_EXPORT = [

@@ -37,6 +37,24 @@ describe('a Data Export as the source', () => {
     expect(column(folder, 'Contact.csv', 'Account.Name')).to.deep.equal(['Härbor', 'Härbor']);
   });
 
+  it('joins the folders that lie side by side in one zip', async () => {
+    const id = '00PDn00000AbCd1';
+    const zip = await zipOf({
+      'backup/WE_1/Account.csv': ACCOUNTS,
+      'backup/WE_1/Contact.csv': contacts('1', 'Vexley', HARBOR),
+      'backup/WE_1/old/Contact.csv': contacts('4', 'Subfolder', HARBOR),
+      'backup/WE_2/Contact.csv': contacts('2', 'Quill', HARBOR),
+      'backup/later/WE_3/Contact.csv': contacts('3', 'Ash', HARBOR),
+      'backup/later/WE_3/Attachment.csv': `Id,ParentId,Name\n${id},${HARBOR},a.txt\n`,
+      [`backup/WE_4/Attachments/${id}`]: 'scan',
+      'backup/.subset/transfer/Contact.csv': contacts('5', 'Hidden', HARBOR),
+    });
+    const plan = planOf({ afterAddons: [{ module: 'core:ExportFiles' }] });
+    const { folder } = await exportFrom(await startOrg(), zip, plan);
+    expect(column(folder, 'Contact.csv', 'LastName')).to.deep.equal(['Vexley', 'Quill', 'Ash']);
+    expect(folder.read(folder.csv('Attachment.csv')[0].Body)).to.equal('scan');
+  });
+
   it('reads ISO-8859-1 when the plan names it, and otherwise says to name it', async () => {
     const org = await startOrg();
     const zip = await zipOf({ ...FILES, 'Account.csv': Buffer.from(ACCOUNTS, 'latin1') });

@@ -16,9 +16,16 @@ import { join, posix, sep } from 'node:path';
 import { Writable } from 'node:stream';
 import { bundle } from '../../core/messages.ts';
 import type { FileToRead } from '../../core/textFile.ts';
+import { ATTACHMENT, VERSION } from '../../plan/files.ts';
 import { ZipArchive } from './zipArchive.ts';
 
 const messages = bundle('sourceFolder');
+
+/** Where Data Export puts the bytes of files, each under its record's id. */
+export const BYTES_FOLDERS: Record<string, string> = {
+  [ATTACHMENT.object]: 'Attachments',
+  [VERSION.object]: 'ContentVersion',
+};
 
 export type SourceFile = {
   size: number;
@@ -27,7 +34,7 @@ export type SourceFile = {
   open(): Promise<FileToRead>;
 };
 
-/** One folder or zip. `find` takes a path relative to the CSV files. */
+/** One folder, on disk or in a zip. `find` takes a path relative to the CSV files. */
 type Root = { csvNames: string[]; find(name: string): SourceFile | undefined; signature: unknown };
 
 const isCsv = (name: string): boolean => /^[^.].*\.csv$/i.test(name);
@@ -44,8 +51,8 @@ export class SourceFiles {
       for (const path of new Set(paths)) {
         const stats = statSync(path, { throwIfNoEntry: false });
         if (!stats) throw messages.createError('error.sourceFolderNotFound', [path]);
-        const root = stats.isDirectory() ? folderRoot(path) : await files.#zipRoot(path);
-        files.#roots.push(root);
+        const roots = stats.isDirectory() ? [folderRoot(path)] : await files.#zipRoots(path);
+        for (const root of roots) files.#roots.push(root);
       }
       if (files.#roots.every(({ csvNames }) => csvNames.length === 0))
         throw messages.createError('error.emptySourceFolder', [paths.join(', ')]);
@@ -79,23 +86,17 @@ export class SourceFiles {
     for (const descriptor of this.#unpacked) closeSync(descriptor);
   }
 
-  async #zipRoot(path: string): Promise<Root> {
+  async #zipRoots(path: string): Promise<Root[]> {
     const zip = await ZipArchive.open(path);
     this.#zips.push(zip);
-    // A folder that was zipped by hand has its own name before each file's.
-    const csvEntries = zip
-      .names()
-      .filter((name) => isCsv(posix.basename(name)))
-      .toArray();
-    const depthOf = (name: string): number => name.split('/').length;
-    const [topmost = '.'] = csvEntries.toSorted((a, b) => depthOf(a) - depthOf(b));
-    const folder = posix.dirname(topmost);
+    const csvEntries = zip.names().filter((name) => isCsv(posix.basename(name)));
+    const csvByFolder = Map.groupBy(csvEntries, (name) => posix.dirname(name));
     const { size, mtimeMs } = statSync(path);
-    return {
-      csvNames: csvEntries.filter((name) => posix.dirname(name) === folder).map((name) => posix.basename(name)),
+    return topmostFolders(zip).map((folder) => ({
+      csvNames: csvByFolder.get(folder)?.map((name) => posix.basename(name)) ?? [],
       signature: [path, size, mtimeMs],
       find: (name) => this.#zipFile(zip, posix.join(folder, name)),
-    };
+    }));
   }
 
   #zipFile(zip: ZipArchive, entry: string): SourceFile | undefined {
@@ -117,6 +118,26 @@ export class SourceFiles {
     await zip.extract(entry, appendingTo(descriptor));
     return { name: `${zip.path}/${entry}`, descriptor };
   }
+}
+
+/**
+ * The folders of a zip that hold CSV files or the bytes of files, without their subfolders and hidden folders. A zip that
+ * was made by hand may have several, such as `backup/WE_1` and `backup/WE_2`.
+ */
+function topmostFolders(zip: ZipArchive): string[] {
+  const withCsv = new Set<string>();
+  const withBytes = new Set<string>();
+  for (const name of zip.names()) {
+    const folder = posix.dirname(name);
+    if (/(?:^|\/)\.[^/]/.test(folder)) continue;
+    if (isCsv(posix.basename(name))) withCsv.add(folder);
+    else if (Object.values(BYTES_FOLDERS).includes(posix.basename(folder))) withBytes.add(posix.dirname(folder));
+  }
+  const isSubfolder = (folder: string): boolean => {
+    const parent = posix.dirname(folder);
+    return parent !== folder && (withCsv.has(parent) || isSubfolder(parent));
+  };
+  return [...new Set([...withCsv, ...withBytes])].filter((folder) => !isSubfolder(folder)).sort();
 }
 
 /** Unlike a file's own stream, this leaves the file open after an error. */
