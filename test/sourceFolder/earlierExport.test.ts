@@ -94,7 +94,7 @@ describe('an earlier export as the source', () => {
     ]);
   });
 
-  it('is exported again for wider criteria, and for files without ids', async () => {
+  it('is exported again for wider criteria, for files without ids, and for an OFFSET', async () => {
     const org = await production();
     const planOf = (where: string, more) => ({
       objectSets: ['Account', 'Product2'].map((name) => [
@@ -102,14 +102,17 @@ describe('an earlier export as the source', () => {
       ]),
       ...more,
     });
-    const noteFor = async (more: object) => {
-      const folder = workspace(planOf("Name = 'Pump'", more));
+    const noteFor = async (more: object, offset = '') => {
+      const folder = workspace(planOf(`Name = 'Pump' ${offset}`, more));
       await succeed('export', org, folder);
-      folder.write('export.json', planOf('Name != null', more));
+      folder.write('export.json', planOf(`Name != null ${offset}`, more));
       return (await succeed('import', await startOrg(), folder, '--dry-run')).warnings.join();
     };
     expect(await noteFor({ useSeparatedCSVFiles: true })).to.match(/export again.*--source-folder .*object-set-2"/);
     expect(await noteFor({ excludeIdsFromCSVFiles: true }))
+      .to.include('export again')
+      .and.not.include('--source-folder');
+    expect(await noteFor({}, 'LIMIT 5 OFFSET 1'))
       .to.include('export again')
       .and.not.include('--source-folder');
   });

@@ -14,8 +14,11 @@ export function noteChangedSelection({ plan, diagnostics }: Context, note: Expor
   // A source folder is read without its subfolders, and its rows are linked by their ids.
   const folders = new Set(plan.sets.map(({ folder }) => relative('.', folder) || '.'));
   const flags = [...folders].map((folder) => `--source-folder "${folder}"`).join(' ');
-  const remedy = plan.csv.excludeIds
-    ? messages.getMessage('remedy.exportAgain')
-    : messages.getMessage('remedy.takeSlice', [flags]);
+  // The files lack the rows that an OFFSET has skipped, and a slice of them would skip as many again.
+  const hasOffset = plan.sets.some(({ entries }) => entries.some(({ query }) => query.offset));
+  const remedy =
+    plan.csv.excludeIds || hasOffset
+      ? messages.getMessage('remedy.exportAgain')
+      : messages.getMessage('remedy.takeSlice', [flags]);
   diagnostics.info(messages.getMessage('note.selectionChanged', [remedy]));
 }
