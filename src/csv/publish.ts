@@ -3,7 +3,7 @@
  * are all in place, and `.subset/swap.json` lists the moves, so that the next run can take them back after a kill.
  */
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { parse as parseJson } from 'jsonc-parser';
 import { z } from 'zod';
@@ -22,6 +22,8 @@ export const NO_ORG = 'none';
 export type ExportedFile = {
   /** `NO_ORG` for rows from a source folder that does not say where they came from. */
   orgId: string;
+  /** The further orgs, for rows from the folders of several. */
+  otherOrgIds?: string[];
   job: string;
   /** Stands for the criteria that chose the rows. */
   selection?: string;
@@ -45,10 +47,12 @@ type Swap = z.infer<typeof swapShape>;
 const noteShape = z.object({ stamp: z.string(), files: z.record(z.string(), z.looseObject({ orgId: z.string() })) });
 
 const NOTE = 'exported.json';
+/** Where the note lies in a working directory. */
+export const NOTE_PATH = `.subset/${NOTE}`;
 const SWAP = 'swap.json';
 const EARLIER = 'earlier';
 /** Lies beside the files, so that a copy of the folder without its state is still known to be a mix. */
-const MARKER = 'export-unfinished.txt';
+export const MARKER = 'export-unfinished.txt';
 
 const rootOf = (state: State): string => dirname(state.dir);
 const exists = (path: string): boolean => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
@@ -92,13 +96,16 @@ function rollBack(state: State, { moves }: Swap): void {
   });
 }
 
-/** The org that an earlier export in one of the folders was read from, if its `.subset/` is still there. Only reads. */
-export function originOfFolders(folders: string[]): string | undefined {
-  const notes = folders.map((folder) => join(folder, '.subset', NOTE)).filter((path) => existsSync(path));
-  const files = notes.flatMap((path) =>
-    Object.values(noteShape.safeParse(parseJson(readFileSync(path, 'utf8'))).data?.files ?? {}),
-  );
-  return files.find(({ orgId }) => orgId !== NO_ORG)?.orgId;
+/** The orgs that the rows of some exported files came from. */
+export function originsOf(files: Array<Pick<ExportedFile, 'orgId' | 'otherOrgIds'>>): string[] {
+  const orgIds = files.flatMap(({ orgId, otherOrgIds = [] }) => [orgId, ...otherOrgIds]);
+  return [...new Set(orgIds)].filter((orgId) => orgId !== NO_ORG);
+}
+
+/** The orgs that a working directory's files came from, by the text of its `NOTE_PATH`. What imports have fetched does not count. */
+export function originsInNote(text: string): string[] {
+  const files = Object.entries(noteShape.safeParse(parseJson(text)).data?.files ?? {});
+  return originsOf(files.flatMap(([path, file]) => (path.startsWith('.subset') ? [] : [file])));
 }
 
 /** Whether `job` wrote the file and nobody has changed it since. */
@@ -110,7 +117,7 @@ export function publish(
   state: State,
   drafts: Draft[],
   obsolete: string[],
-  origin: Pick<ExportedFile, 'orgId' | 'job' | 'selection'>,
+  origin: Pick<ExportedFile, 'orgId' | 'otherOrgIds' | 'job' | 'selection'>,
 ): void {
   const root = rootOf(state);
   const files = recoverInterruptedExport(state)?.files ?? {};

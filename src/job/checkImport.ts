@@ -1,4 +1,6 @@
-import { originOfFolders, recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { originsOf, recoverInterruptedExport, type ExportNote } from '../csv/publish.ts';
 import { reportChanges, type ChangeReport } from '../load/changes/reportChanges.ts';
 import { noteChangedSelection } from '../load/check/changedSelection.ts';
 import { isSameOrg, refusalForOrg, reportRefusal } from '../load/check/guards.ts';
@@ -53,7 +55,7 @@ export async function checkImport(
   const { journal, diagnostics } = context;
   const automation = new PauseAutomation(context, options.pauseAutomation);
   const note = recoverInterruptedExport(context.state);
-  const sourceOrgId = (await options.source?.identity())?.id ?? originOfFolders(options.sourceFolder?.folders ?? []);
+  const sourceOrgIds = options.source ? [(await options.source.identity()).id] : originsOfTransfer(transfer, note);
   journal.idMap.isIgnored = options.restart;
   journal.orgChanges.isPausing = options.pauseAutomation === true || switchesAutomation(context.plan);
   const { job, resumed } = resumeOrBegin(context, transfer?.fingerprint ?? jobFingerprint(context, note?.stamp));
@@ -66,7 +68,7 @@ export async function checkImport(
   await automation.check(jobScopeOf(context, checked));
 
   const target = await context.org.identity();
-  const intoSource = originsOfChanges(context, sourceOrgId, note).some((orgId) => isSameOrg(orgId, target.id));
+  const intoSource = originsOfChanges(context, sourceOrgIds, note).some((orgId) => isSameOrg(orgId, target.id));
   reportRefusal(diagnostics, refusalForOrg(target, options.allowedOrgs, intoSource), options);
   if (options.strict) refuseUnacceptedWarnings(context);
   diagnostics.refuseIfAny();
@@ -91,16 +93,21 @@ async function recoverEarlierRuns(context: WriteContext, { resendUnknown, dryRun
 }
 
 /** The ids of the orgs that the job's rows came from. None if the job only updates, which is safe in any of them. */
-function originsOfChanges(
-  { stage, state }: WriteContext,
-  sourceOrgId: string | undefined,
-  note?: ExportNote,
-): string[] {
+function originsOfChanges({ stage, state }: WriteContext, sourceOrgIds: string[], note?: ExportNote): string[] {
   const deletes = stage.deletes.namedCount > 0;
   const inserting = stage.tables.filter((table) => stage.totals.withAction(table, 'insert') > 0);
   if (!deletes && inserting.length === 0) return [];
-  if (sourceOrgId) return [sourceOrgId];
+  if (sourceOrgIds.length > 0) return sourceOrgIds;
   const isInvolved = (path: string): boolean =>
     deletes ? !path.startsWith(state.dir) : inserting.some((table) => table.path === path);
-  return Object.entries(note?.files ?? {}).flatMap(([path, { orgId }]) => (isInvolved(path) ? orgId : []));
+  return originsOfFiles(note, isInvolved);
 }
+
+/** The export from a source folder has noted which orgs that folder's rows came from. */
+function originsOfTransfer(transfer?: Transfer, note?: ExportNote): string[] {
+  const folders = transfer?.plan.sets.map(({ folder }) => folder) ?? [];
+  return originsOfFiles(note, (path) => folders.includes(dirname(path)) && existsSync(path));
+}
+
+const originsOfFiles = (note: ExportNote | undefined, isWanted: (path: string) => boolean): string[] =>
+  originsOf(Object.entries(note?.files ?? {}).flatMap(([path, file]) => (isWanted(path) ? [file] : [])));

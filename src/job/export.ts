@@ -142,7 +142,7 @@ async function exportFrom(
     if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
     const changes = into ? undefined : changedRows(plan, written, obsolete);
     publish(state, drafts, obsolete, {
-      orgId: sourceFolder?.originOrgId ?? identity.id,
+      ...(sourceFolder ? await sourceFolder.origin() : { orgId: identity.id }),
       job,
       selection: selectionFingerprint(plan),
     });

@@ -4,8 +4,9 @@ import { pagesOf, sizeOfRow } from '../core/chunks.ts';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
 import { rowMaker, type Row } from '../core/row.ts';
+import { readText } from '../core/textFile.ts';
 import { exportDayPath, readExportDayFile } from '../csv/exportDay.ts';
-import { NO_ORG, originOfFolders } from '../csv/publish.ts';
+import { NO_ORG, NOTE_PATH, originsInNote, type ExportedFile } from '../csv/publish.ts';
 import type { Context } from '../org/context.ts';
 import type { OnRows } from '../org/reader.ts';
 import { FILE_KINDS, type FileKind } from '../plan/files.ts';
@@ -36,15 +37,12 @@ type ValueOf = (record: FolderRecord) => string | null;
 export class CsvSource implements RecordSource {
   readonly name: string;
   readonly catalog: FolderTables;
-  /** The org that the rows once came from, so that import can refuse to copy them back into it. */
-  readonly originOrgId: string;
   readonly #files: SourceFiles;
   readonly #query: FolderQuery;
   readonly #diagnostics: Diagnostics;
 
   private constructor({ org, plan, progress, diagnostics }: Context, paths: string[], files: SourceFiles) {
     this.name = paths.join(', ');
-    this.originOrgId = originOfFolders(paths) ?? NO_ORG;
     this.catalog = new FolderTables(files, org.catalog, plan.csv, progress);
     this.#files = files;
     this.#query = new FolderQuery(this.catalog);
@@ -63,8 +61,15 @@ export class CsvSource implements RecordSource {
 
   /** The day of the earlier export, if it noted one for `shiftDates`. */
   async exportDay(): Promise<string | undefined> {
-    const file = this.#files.find([exportDayPath('.')]);
-    return file && readExportDayFile(await file.open());
+    const [first] = this.#files.besidePlans(exportDayPath('.'));
+    return first && readExportDayFile(await first.file.open());
+  }
+
+  /** The orgs that the rows once came from, so that import can refuse to copy them back into those. */
+  async origin(): Promise<Pick<ExportedFile, 'orgId' | 'otherOrgIds'>> {
+    const notes = await Promise.all(this.#files.besidePlans(NOTE_PATH).map(({ file }) => file.open()));
+    const [orgId = NO_ORG, ...others] = new Set(notes.flatMap((note) => originsInNote([...readText(note)].join(''))));
+    return { orgId, otherOrgIds: others.length > 0 ? others : undefined };
   }
 
   /** A record that an earlier export has masked comes with its `_masked` cell. */

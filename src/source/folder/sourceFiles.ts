@@ -16,6 +16,7 @@ import { join, posix, sep } from 'node:path';
 import { Writable } from 'node:stream';
 import { bundle } from '../../core/messages.ts';
 import type { FileToRead } from '../../core/textFile.ts';
+import { MARKER } from '../../csv/publish.ts';
 import { ATTACHMENT, VERSION } from '../../plan/files.ts';
 import { ZipArchive } from './zipArchive.ts';
 
@@ -34,8 +35,22 @@ export type SourceFile = {
   open(): Promise<FileToRead>;
 };
 
-/** One folder, on disk or in a zip. `find` takes a path relative to the CSV files. */
-type Root = { csvNames: string[]; find(name: string): SourceFile | undefined; signature: unknown };
+/** One folder, on disk or in a zip. */
+type Root = {
+  /** As `--source-folder` names the folder or its zip. */
+  path: string;
+  csvNames: string[];
+  signature: unknown;
+  /** Takes a path relative to the CSV files. */
+  find(name: string): SourceFile | undefined;
+  /** Takes a path relative to the plan, if the folder is an earlier export. */
+  findBesidePlan(name: string): SourceFile | undefined;
+};
+
+/** The folder of a set's files, within its plan's folder. */
+const SET_FOLDER = /(?:^|[\\/])objectset_source[\\/]object-set-\d+$/;
+
+const planFolderOf = (folder: string): string => folder.replace(SET_FOLDER, '') || '.';
 
 const isCsv = (name: string): boolean => /^[^.].*\.csv$/i.test(name);
 
@@ -56,6 +71,8 @@ export class SourceFiles {
       }
       if (files.#roots.every(({ csvNames }) => csvNames.length === 0))
         throw messages.createError('error.emptySourceFolder', [paths.join(', ')]);
+      const [unfinished] = files.besidePlans(MARKER);
+      if (unfinished) throw messages.createError('error.unfinishedSource', [unfinished.source, MARKER]);
       return files;
     } catch (error) {
       files.close();
@@ -81,6 +98,14 @@ export class SourceFiles {
     return names.flatMap((name) => this.#roots.flatMap((root) => root.find(name) ?? []))[0];
   }
 
+  /** The files of this name that earlier exports have left beside their plans, each with its `--source-folder`. */
+  besidePlans(name: string): Array<{ source: string; file: SourceFile }> {
+    return this.#roots.flatMap((root) => {
+      const file = root.findBesidePlan(name);
+      return file ? { source: root.path, file } : [];
+    });
+  }
+
   close(): void {
     for (const zip of this.#zips) zip.close();
     for (const descriptor of this.#unpacked) closeSync(descriptor);
@@ -93,9 +118,11 @@ export class SourceFiles {
     const csvByFolder = Map.groupBy(csvEntries, (name) => posix.dirname(name));
     const { size, mtimeMs } = statSync(path);
     return topmostFolders(zip).map((folder) => ({
+      path,
       csvNames: csvByFolder.get(folder)?.map((name) => posix.basename(name)) ?? [],
       signature: [path, size, mtimeMs],
       find: (name) => this.#zipFile(zip, posix.join(folder, name)),
+      findBesidePlan: (name) => this.#zipFile(zip, posix.join(planFolderOf(folder), name)),
     }));
   }
 
@@ -149,14 +176,20 @@ function folderRoot(folder: string): Root {
   const inside = join(realpathSync(folder), sep);
   const find = (name: string): SourceFile | undefined => {
     const path = join(folder, name);
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const file = fileOnDisk(path);
     // A path may come from a cell, and must not bring in a file from elsewhere on the machine.
-    if (!stats?.isFile() || !(csvNames.includes(name) || realpathSync(path).startsWith(inside))) return undefined;
-    return { size: stats.size, copyTo: (to) => copyFile(path, to), open: () => Promise.resolve(path) };
+    return file && (csvNames.includes(name) || realpathSync(path).startsWith(inside)) ? file : undefined;
   };
   const signature = csvNames.map((name) => {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     return [folder, name, stats?.size, stats?.mtimeMs];
   });
-  return { csvNames, find, signature };
+  const planFolder = planFolderOf(realpathSync(folder));
+  return { path: folder, csvNames, signature, find, findBesidePlan: (name) => fileOnDisk(join(planFolder, name)) };
+}
+
+function fileOnDisk(path: string): SourceFile | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile()) return undefined;
+  return { size: stats.size, copyTo: (to) => copyFile(path, to), open: () => Promise.resolve(path) };
 }
