@@ -3,6 +3,9 @@
 /** Besides an empty cell, the one text that reads as no value. */
 export const NULL_CELL = '#N/A';
 
+/** The masks that a row has been through, so that import applies none of them again. */
+export const MASKED_COLUMN = '_masked';
+
 const FORMULA = /^(?:[\t\r]|\s*[=+\-@＝＋－＠])/;
 const NUMBER_OR_PHONE = /^[+-][ (.]*\d[\d ()./-]*(?:(?:x|ext\.?) ?\d+)?$/i;
 const ROUNDED_BY_EXCEL = /^-?\d(?:[.,]\d+)?E\+0?(?:1[1-9]|[2-9]\d)$/i;

@@ -2,13 +2,13 @@
 import { existsSync } from 'node:fs';
 import { SfError } from '@salesforce/core/sfError';
 import { bundle } from '../core/messages.ts';
+import { MASKED_COLUMN } from '../csv/cells.ts';
 import type { Draft, ExportNote } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';
 import { findCsv } from '../csv/text.ts';
 import type { Plan } from '../plan/plan.ts';
 import { sameName } from '../schema/describe.ts';
 import type { SourceContext } from '../source/recordSource.ts';
-import { MASKED_COLUMN } from '../transform/columns.ts';
 import { appliedTo } from '../transform/exportHistory.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
 import { secretIn } from '../transform/mask/secret.ts';

@@ -5,6 +5,7 @@ import type { Diagnostics } from '../core/diagnostics.ts';
 import { bundle } from '../core/messages.ts';
 import { rowMaker, type Row } from '../core/row.ts';
 import { readText } from '../core/textFile.ts';
+import { MASKED_COLUMN } from '../csv/cells.ts';
 import { exportDayPath, readExportDayFile } from '../csv/exportDay.ts';
 import { NO_ORG, NOTE_PATH, originsInNote, type ExportedFile } from '../csv/publish.ts';
 import type { Context } from '../org/context.ts';
@@ -82,7 +83,7 @@ export class CsvSource implements RecordSource {
       const toRow = (record: FolderRecord): Row => {
         const row = makeRow((index) => readers[index]!(record));
         const masks = object.table.masksOf(record);
-        if (masks) row._masked = masks;
+        if (masks) row[MASKED_COLUMN] = masks;
         return row;
       };
       const records = await this.#query.find(object, query, within);

@@ -44,8 +44,6 @@ export type Column = ResolvedPath & {
 
 /** The numbers of the sets that a row belongs to, where several sets share a file. */
 export const SETS_COLUMN = '_sets';
-/** The masks that a row has been through, so that import applies none of them again. */
-export const MASKED_COLUMN = '_masked';
 
 /** Whether a header cell names something of the object, which tells a header from a title. */
 export function isKnownColumn({ entry, describe }: Subject, written: string): boolean {

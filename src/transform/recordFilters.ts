@@ -1,12 +1,13 @@
 /** An entry's `sourceRecordsFilter` and `targetRecordsFilter`, which mark the rows that are not to be loaded. */
 import { bundle } from '../core/messages.ts';
 import type { Row } from '../core/row.ts';
+import { MASKED_COLUMN } from '../csv/cells.ts';
 import { sameName } from '../schema/describe.ts';
 import { nearestNames } from '../schema/nearest.ts';
 import type { Operand, Test } from '../source/conditions/comparison.ts';
 import { compileCondition } from '../source/conditions/evaluator.ts';
 import { parseCondition } from '../source/conditions/syntax.ts';
-import { MASKED_COLUMN, type Column } from './columns.ts';
+import type { Column } from './columns.ts';
 import { fingerprintOfFilter } from './exportHistory.ts';
 import type { ImportFile, ImportStep, ImportTransform, RowTransform } from './rowTransform.ts';
 

@@ -1,11 +1,12 @@
 import { bundle } from '../core/messages.ts';
+import { MASKED_COLUMN } from '../csv/cells.ts';
 import { readSettingsFile } from '../csv/table.ts';
 import type { Entry } from '../plan/plan.ts';
 import { namesOf, sameName } from '../schema/describe.ts';
 import { referenceKeys } from '../schema/keys.ts';
 import { nearestNames } from '../schema/nearest.ts';
 import type { CellReader, FileRow } from './cellReader.ts';
-import { isKnownColumn, MASKED_COLUMN, type Column, type ResolvedPath } from './columns.ts';
+import { isKnownColumn, type Column, type ResolvedPath } from './columns.ts';
 import { targetObject } from '../plan/fieldMapping.ts';
 import { builtInKindOf } from './mask/builtIn.ts';
 import type { ImportFile, ImportStep, RowTransform, TransformContext } from './rowTransform.ts';

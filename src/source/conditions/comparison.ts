@@ -12,7 +12,8 @@ export type Literal = string | Period | null;
 /** Something to compare: a column, a path through parents, or a computed value. `valueIn` gives canonical text. */
 export type Operand<R> = ValueKind & { name: string; valueIn: (record: R) => string | null };
 
-const literalReader = new ValueReader({ expectsPoint: true, typedCells: () => [] });
+/** Reads values as a plan or a query spells them. */
+export const literalReader = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
 /** A record passes if any of the literals lets it. An empty field equals null, and fails every other comparison. */
 export function compileComparison<R>(operand: Operand<R>, operator: Operator, literals: Literal[]): Test<R> {

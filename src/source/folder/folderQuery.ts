@@ -3,8 +3,8 @@ import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
-import { isText, ValueReader } from '../../csv/values.ts';
-import { compileComparison, type Test } from '../conditions/comparison.ts';
+import { isText } from '../../csv/values.ts';
+import { compileComparison, literalReader, type Test } from '../conditions/comparison.ts';
 import { compileCondition } from '../conditions/evaluator.ts';
 import { comparableForm, parseOrder, sortKeyMaker } from '../conditions/ordering.ts';
 import { parseCondition, UnsupportedCondition, type Expression, type Subquery } from '../conditions/syntax.ts';
@@ -16,8 +16,6 @@ import type { FolderTables } from './folderTables.ts';
 const messages = bundle('sourceFolder');
 
 type RecordTest = Test<FolderRecord>;
-
-const valueReader = new ValueReader({ expectsPoint: true, typedCells: () => [] });
 
 export class FolderQuery {
   readonly #tables: FolderTables;
@@ -134,7 +132,7 @@ export class FolderQuery {
 
 function search({ table }: FolderObject, field: FolderField, given: Iterable<string>): IteratorObject<FolderRecord> {
   const values = Iterator.from(given)
-    .map((text) => (isText(field.type) ? text : valueReader.read(text, field.type)))
+    .map((text) => (isText(field.type) ? text : literalReader.read(text, field.type)))
     .filter((value) => typeof value === 'string');
   if (table.has(field.name)) return table.search(field.name, field, values);
   const formOf = comparableForm(field);

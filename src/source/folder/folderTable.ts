@@ -4,7 +4,7 @@ import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
-import { NULL_CELL, unescapeCell } from '../../csv/cells.ts';
+import { MASKED_COLUMN, NULL_CELL, unescapeCell } from '../../csv/cells.ts';
 import { CsvReader } from '../../csv/reader.ts';
 import type { CsvLine } from '../../csv/records.ts';
 import { refuseBadRows } from '../../csv/table.ts';
@@ -69,7 +69,7 @@ export class FolderTable {
     this.#csv = csv;
     const named = new Set(this.parts.flatMap(({ columns }) => columns).filter((name) => name !== undefined));
     this.#columns = [...named].filter(
-      (name) => name === '_masked' || this.parts.every(({ columns }) => columns.includes(name)),
+      (name) => name === MASKED_COLUMN || this.parts.every(({ columns }) => columns.includes(name)),
     );
   }
 
@@ -124,7 +124,7 @@ export class FolderTable {
 
   /** The record's `_masked` cell with the whole list of masks. Undefined if the record has been through none. */
   masksOf({ cells }: FolderRecord): string | undefined {
-    const cell = cells[this.#columns.indexOf('_masked')];
+    const cell = cells[this.#columns.indexOf(MASKED_COLUMN)];
     return cell ? (this.#maskLists.get(cell) ?? cell) : undefined;
   }
 
@@ -185,7 +185,7 @@ export class FolderTable {
   #rowMaker({ reader: { path }, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
     const positions = this.#columns.map((column) => columns.indexOf(column));
     const idAt = columns.indexOf('id');
-    const maskedAt = columns.indexOf('_masked');
+    const maskedAt = columns.indexOf(MASKED_COLUMN);
     const deletedAt = columns.indexOf('isdeleted');
     return ({ line, cells }) => {
       const place = { part, line };

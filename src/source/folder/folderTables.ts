@@ -1,5 +1,6 @@
 import { cached } from '../../core/cached.ts';
 import { bundle } from '../../core/messages.ts';
+import { MASKED_COLUMN } from '../../csv/cells.ts';
 import type { Catalog } from '../../org/catalog.ts';
 import type { Progress } from '../../org/context.ts';
 import type { CsvSettings } from '../../plan/plan.ts';
@@ -103,7 +104,7 @@ function parentParts(part: TablePart, child: ObjectDescribe, parent: ObjectDescr
     const prefix = `${relationshipName?.toLowerCase()}.`;
     const columns = part.columns.map((column) => {
       if (column === name.toLowerCase()) return 'id';
-      if (column === '_masked') return column;
+      if (column === MASKED_COLUMN) return column;
       return column?.startsWith(prefix) ? column.slice(prefix.length) : undefined;
     });
     const hasKey = part.columns.some((column) => column?.startsWith(prefix));

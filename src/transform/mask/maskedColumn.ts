@@ -9,9 +9,9 @@ import { hash } from 'node:crypto';
 import { cached } from '../../core/cached.ts';
 import { bundle } from '../../core/messages.ts';
 import type { Diagnostics } from '../../core/diagnostics.ts';
+import { MASKED_COLUMN } from '../../csv/cells.ts';
 import type { CsvReader } from '../../csv/reader.ts';
 import type { Plan } from '../../plan/plan.ts';
-import { MASKED_COLUMN } from '../columns.ts';
 import { fingerprintOfMask } from './rules.ts';
 
 const messages = bundle('masks');

@@ -1,5 +1,6 @@
+import { MASKED_COLUMN } from '../../csv/cells.ts';
 import { namesOf, sameName } from '../../schema/describe.ts';
-import { MASKED_COLUMN, type Column } from '../columns.ts';
+import type { Column } from '../columns.ts';
 import type {
   ExportTransform,
   ImportFile,
