@@ -1,11 +1,12 @@
 import { cached } from '../core/cached.ts';
 import { fieldAt, fieldOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
-import { defaultKey, referenceKeys } from '../schema/keys.ts';
+import { defaultKey } from '../schema/keys.ts';
 import type { SourceLookup } from '../schema/relationships.ts';
 import { ruleOf } from '../schema/rules.ts';
 import { isAuditField } from '../schema/structure.ts';
 import type { RecordStore } from '../select/cache/recordStore.ts';
 import { idPrefixIn, type BoundSet, type SourceObject } from '../select/plan/boundSet.ts';
+import { keyPartsOf } from '../source/keyParts.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import { FEW_PARENTS } from '../transform/mask/columns.ts';
 
@@ -111,7 +112,7 @@ export class ParentObjects {
     const missing = await source.missing(
       describe,
       [...keysInOrg, ...alwaysExported.filter((field) => fieldOf(describe, field))],
-      { asParent: true },
+      { asParent: true, ofEveryRecord: true },
     );
     const allKeys = keysInOrg.filter((part) => !missing.has(part));
     // Without ids, a child's file needs all keys to tell two users of one name apart.
@@ -127,8 +128,7 @@ type PathResolver = SourceContext['source']['catalog'];
 
 /** The parts of every key by which the records of an object that the plan does not list are known in another org. */
 export function keysOfUnlisted(catalog: PathResolver, describe: ObjectDescribe): Promise<string[]> {
-  const keys = [defaultKey(describe), ...referenceKeys(describe), ruleOf(describe.name).tieBreak ?? []];
-  return existingPaths(catalog, describe, keys.flat());
+  return existingPaths(catalog, describe, keyPartsOf(describe));
 }
 
 async function existingPaths(catalog: PathResolver, describe: ObjectDescribe, paths: string[]): Promise<string[]> {

@@ -12,12 +12,13 @@ import type { Context } from '../org/context.ts';
 import type { OnRows } from '../org/reader.ts';
 import { FILE_KINDS, type FileKind } from '../plan/files.ts';
 import { NAME_PARTS, type ObjectDescribe } from '../schema/describe.ts';
-import { folderField, noFile, NotInFolder, type FolderObject } from './folder/folderFields.ts';
+import { folderField, noFile, NotInFolder, type FolderField, type FolderObject } from './folder/folderFields.ts';
 import { FolderQuery, naming } from './folder/folderQuery.ts';
-import type { FolderRecord } from './folder/folderTable.ts';
+import type { FolderRecord, FolderTable } from './folder/folderTable.ts';
 import { FolderTables } from './folder/folderTables.ts';
+import { reasonFor, refusing } from './folder/gaps.ts';
 import { BYTES_FOLDERS, SourceFiles, type SourceFile } from './folder/sourceFiles.ts';
-import type { QuerySpec, ReadRequest, RecordSource, ValueFilter } from './recordSource.ts';
+import type { MissingOptions, QuerySpec, ReadRequest, RecordSource, ValueFilter } from './recordSource.ts';
 
 const messages = bundle('sourceFolder');
 
@@ -46,7 +47,7 @@ export class CsvSource implements RecordSource {
     this.name = paths.join(', ');
     this.catalog = new FolderTables(files, org.catalog, plan.csv, progress);
     this.#files = files;
-    this.#query = new FolderQuery(this.catalog);
+    this.#query = new FolderQuery(this.catalog, diagnostics);
     this.#diagnostics = diagnostics;
   }
 
@@ -75,7 +76,7 @@ export class CsvSource implements RecordSource {
 
   /** A record that an earlier export has masked comes with its `_masked` cell. */
   async read({ query, fields, within }: ReadRequest, onPage: OnRows): Promise<void> {
-    await naming(query.object, `SELECT ${fields.join(', ')}`, async () => {
+    await naming({ place: query.object, text: `SELECT ${fields.join(', ')}` }, async () => {
       const object = await this.#open(query.object);
       if (!object) return this.#reportNoFile(query.object, within);
       const readers = await Promise.all(fields.map((field) => this.#readerOf(object, field)));
@@ -94,7 +95,7 @@ export class CsvSource implements RecordSource {
   }
 
   count(query: QuerySpec): Promise<number> {
-    return naming(query.object, 'SELECT COUNT()', async () => {
+    return naming({ place: query.object, text: 'SELECT COUNT()' }, async () => {
       const object = await this.#open(query.object);
       if (!object) throw noFile(query.object);
       const records = await this.#query.find(object, { ...query, order: undefined });
@@ -102,20 +103,28 @@ export class CsvSource implements RecordSource {
     });
   }
 
-  async missing(describe: ObjectDescribe, paths: string[], { asParent = false } = {}): Promise<Map<string, string>> {
+  async missing(
+    describe: ObjectDescribe,
+    paths: string[],
+    { asParent, ofEveryRecord }: MissingOptions = {},
+  ): Promise<Map<string, string>> {
     const { catalog } = this;
     const table = (await catalog.open(describe)) ?? (asParent ? await catalog.openFromChildren(describe) : undefined);
     const reasons = new Map<string, string>();
+    const inSomeFiles = new Map<string, FolderField>();
     for (const path of paths) {
       try {
         if (!table) throw noFile(describe.name);
-        await folderField(catalog, { describe, table }, path);
+        const field = await folderField(catalog, { describe, table }, path);
+        if (table.parts.length > 1 && !table.hasInEveryFile(path)) inSomeFiles.set(path, field);
       } catch (error) {
         if (!(error instanceof NotInFolder)) throw error;
         reasons.set(path, error.message);
       }
     }
-    return reasons;
+    if (!table || !ofEveryRecord || inSomeFiles.size === 0) return reasons;
+    await catalog.load(table);
+    return new Map([...reasons, ...gapsIn(table, inSomeFiles)]);
   }
 
   async download({ object: name, field }: { object: string; field: string }, id: string, path: string): Promise<void> {
@@ -163,7 +172,9 @@ export class CsvSource implements RecordSource {
     if (path === bytes?.size && !object.table.has(path))
       return (record) => this.#bytesOf(object, bytes.field, record)?.size.toString() ?? null;
     try {
-      return (await folderField(this.catalog, object, path)).valueIn;
+      const { valueIn } = await folderField(this.catalog, object, path);
+      const clause = { place: object.describe.name, text: `SELECT ${path}` };
+      return (record) => valueIn(record, kind ? () => null : refusing(record.id, clause));
     } catch (error) {
       // Export asks for these by itself: a file's details, and the parts of a name that a mask puts together.
       const isOptional = kind !== undefined || NAME_PARTS.includes(path.split('.').at(-1)!);
@@ -178,6 +189,21 @@ export class CsvSource implements RecordSource {
     const byId = [record.id, record.id.slice(0, 15)].map((id) => `${BYTES_FOLDERS[describe.name]}/${id}`);
     return this.#files.find(inCell?.endsWith(`/${record.id}`) ? [inCell, ...byId] : byId);
   }
+}
+
+/** Those of the fields, by their paths, that some record lacks, each with the reason. */
+function gapsIn(table: FolderTable, fields: Map<string, FolderField>): Map<string, string> {
+  const reasons = new Map<string, string>();
+  for (const record of table.records()) {
+    for (const [path, { valueIn }] of fields) {
+      if (reasons.has(path)) continue;
+      valueIn(record, (gap) => {
+        reasons.set(path, reasonFor(gap));
+        return null;
+      });
+    }
+  }
+  return reasons;
 }
 
 const fileKindOf = (name: string): FileKind | undefined => FILE_KINDS.find(({ object }) => object === name);

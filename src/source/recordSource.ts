@@ -43,6 +43,13 @@ export type ReadRequest = {
   checkpoint?: Checkpoint;
 };
 
+export type MissingOptions = {
+  /** Only the records that others point at are wanted. */
+  asParent?: boolean;
+  /** A field that the source has for only some records counts as missing. Otherwise a read of one of the others throws. */
+  ofEveryRecord?: boolean;
+};
+
 /** All that selection and export need of the place that records come from. */
 export interface RecordSource {
   /** For messages: the username, for an org. */
@@ -53,10 +60,9 @@ export interface RecordSource {
   /** Undefined if there are too many records to count in time. They may still be readable. */
   count(query: QuerySpec): Promise<number | undefined>;
   /**
-   * Those of the fields and paths that the source has no values for, each with the reason. `asParent` says that only the
-   * records that others point at are wanted.
+   * Those of the fields and paths that the source has no values for, each with the reason.
    */
-  missing(object: ObjectDescribe, paths: string[], options?: { asParent: boolean }): Promise<Map<string, string>>;
+  missing(object: ObjectDescribe, paths: string[], options?: MissingOptions): Promise<Map<string, string>>;
   /** Saves the bytes of a binary field, such as `ContentVersion.VersionData`, as a file. */
   download(blob: { object: string; field: string }, id: string, path: string): Promise<void>;
   /** Undefined if the source does not tell. */

@@ -101,7 +101,7 @@ async function bindKey(
   const key = (await Promise.all(parts)).flat();
   if (entry.externalId ?? plan.csv.excludeIds) return key;
   // A Data Export has no column for a name that the org computes, such as a line item's. Such rows are known by their ids.
-  return (await source.missing(describe, key)).size > 0 ? [] : key;
+  return (await source.missing(describe, key, { ofEveryRecord: true })).size > 0 ? [] : key;
 }
 
 /** Reports the names in an entry that would otherwise do nothing, and so quietly change what is exported. */

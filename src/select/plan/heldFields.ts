@@ -17,8 +17,9 @@ export async function heldFields(
 ): Promise<FieldDescribe[]> {
   const missing = await source.missing(describe, ['Id', ...namesOf(fields), ...key]);
   const needed = ['Id', ...namesOf(entry.query.fields), ...key];
+  const isNeeded = (path: string): boolean => needed.some((name) => sameName(name, path));
   for (const [path, reason] of missing) {
-    if (!needed.some((name) => sameName(name, path))) continue;
+    if (!isNeeded(path)) continue;
     diagnostics.error(messages.createError('error.notInSourceFolder', [entry.place, `SELECT ${path}`, reason]));
     // Without the file, every field has the same reason.
     if (path === 'Id') return fields;
@@ -28,5 +29,14 @@ export async function heldFields(
   );
   if (lookups.length > 0)
     diagnostics.warn(messages.getMessage('warning.lookupsNotInFolder', [entry.place, namesOf(lookups).join(', ')]));
-  return fields.filter(({ name }) => !missing.has(name));
+  const held = fields.filter(({ name }) => !missing.has(name));
+
+  // Only some of an object's files may have a column. If no import loads the field, that is no reason to refuse a record.
+  const dispensable = held.filter(
+    (field) => !isNeeded(field.name) && !field.createable && !field.updateable && !isAuditField(field),
+  );
+  const partial = await source.missing(describe, namesOf(dispensable), { ofEveryRecord: true });
+  if (partial.size > 0)
+    diagnostics.info(messages.getMessage('note.columnsOfSomeRecords', [entry.place, [...partial.keys()].join(', ')]));
+  return held.filter(({ name }) => !partial.has(name));
 }

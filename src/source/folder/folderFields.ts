@@ -8,14 +8,17 @@ import {
   type FieldDescribe,
   type ObjectDescribe,
 } from '../../schema/describe.ts';
-import type { Operand } from '../conditions/comparison.ts';
+import type { ValueKind } from '../conditions/ordering.ts';
 import { UnsupportedCondition } from '../conditions/syntax.ts';
 import { nearestList } from '../nearestField.ts';
 import type { FolderRecord, FolderTable } from './folderTable.ts';
 import type { FolderTables } from './folderTables.ts';
+import { seenFromRelative, type OnGap } from './gaps.ts';
 
 export type FolderObject = { describe: ObjectDescribe; table: FolderTable };
-export type FolderField = Operand<FolderRecord>;
+/** A field or a path, as it is read from an `R`. */
+type FieldIn<R> = ValueKind & { name: string; valueIn: (from: R, onGap: OnGap) => string | null };
+export type FolderField = FieldIn<FolderRecord>;
 
 /** The folder lacks a file or a column. The message says which. */
 export class NotInFolder extends UnsupportedCondition {}
@@ -42,14 +45,35 @@ export async function folderField(tables: FolderTables, object: FolderObject, pa
   }
   if (rest.length === 0) return ownField(object, start);
   const end = table.has(path) ? await tables.resolvePath(describe, path) : undefined;
-  if (end) return column(table, path, end.field);
-
-  const parentIdOf = ownField(object, start).valueIn;
-  const parentField = await (start.referenceTo.length === 1
-    ? fieldOfParent(tables, start.referenceTo[0]!, rest.join('.'))
-    : fieldOfAnyParent(tables, table, start, rest.join('.')));
-  return { ...parentField, name: path, valueIn: (record) => parentField.valueIn(parentIdOf(record)) };
+  const ownColumn = end && column(table, path, end.field);
+  if (ownColumn && table.hasInEveryFile(path)) return ownColumn;
+  try {
+    const inParents = await fieldThrough(tables, object, start, rest.join('.'));
+    return ownColumn ? withFallback(ownColumn, inParents) : { ...inParents, name: path };
+  } catch (error) {
+    if (ownColumn && error instanceof NotInFolder) return ownColumn;
+    throw error;
+  }
 }
+
+async function fieldThrough(
+  tables: FolderTables,
+  object: FolderObject,
+  lookup: FieldDescribe,
+  path: string,
+): Promise<FolderField> {
+  const parentIdOf = ownField(object, lookup).valueIn;
+  const parentField = await (lookup.referenceTo.length === 1
+    ? fieldOfParent(tables, lookup.referenceTo[0]!, path)
+    : fieldOfAnyParent(tables, object.table, lookup, path));
+  return { ...parentField, valueIn: (record, onGap) => parentField.valueIn(parentIdOf(record, onGap), onGap) };
+}
+
+/** A column, and another way to its value for the records whose files lack it. */
+const withFallback = (own: FolderField, other: Pick<FolderField, 'valueIn'>): FolderField => ({
+  ...own,
+  valueIn: (record, onGap) => own.valueIn(record, () => other.valueIn(record, onGap)),
+});
 
 function column(table: FolderTable, name: string, field: FieldDescribe): FolderField {
   const { type, caseSensitive, picklistValues } = field;
@@ -60,18 +84,22 @@ function column(table: FolderTable, name: string, field: FieldDescribe): FolderF
 function ownField({ describe, table }: FolderObject, field: FieldDescribe): FolderField {
   const own = column(table, field.name, field);
   if (field.name === 'Id') return { ...own, valueIn: ({ id }) => id };
-  if (table.has(field.name)) return own;
-  if (field.name === 'IsDeleted') return { ...own, valueIn: () => 'false' };
-  // Data Export has the parts of a person's name, and not the whole.
-  if (field.name === 'Name' && !field.createable && table.has('LastName')) {
-    const parts = NAME_PARTS.map((part) => table.columnReader(part, 'string'));
-    return { ...own, valueIn: (record) => parts.flatMap((part) => part(record) ?? []).join(' ') || null };
-  }
+  if (field.name === 'IsDeleted') return { ...own, valueIn: ({ isDeleted }) => String(Boolean(isDeleted)) };
+  const fromParts = field.name === 'Name' && !field.createable ? nameFromParts(table) : undefined;
+  if (table.has(field.name)) return fromParts ? withFallback(own, fromParts) : own;
+  if (fromParts) return { ...own, ...fromParts };
   throw new NotInFolder('noColumn', describe.name, field.name);
 }
 
+/** Data Export has the parts of a person's name, and not the whole. */
+function nameFromParts(table: FolderTable): Pick<FolderField, 'valueIn'> | undefined {
+  if (!table.has('LastName')) return undefined;
+  const parts = NAME_PARTS.map((part) => table.columnReader(part, 'string'));
+  return { valueIn: (record, onGap) => parts.flatMap((part) => part(record, onGap) ?? []).join(' ') || null };
+}
+
 /** A parent's field, by the parent's id. It is empty if the folder does not hold the parent. */
-type ParentField = Operand<string | null>;
+type ParentField = FieldIn<string | null>;
 
 async function fieldOfParent(tables: FolderTables, name: string, path: string): Promise<ParentField> {
   if (sameName(path, 'Id')) return { name: path, type: 'id', ignoreCase: false, valueIn: (id) => id };
@@ -80,9 +108,9 @@ async function fieldOfParent(tables: FolderTables, name: string, path: string): 
   await tables.load(table);
   return {
     ...field,
-    valueIn(id) {
+    valueIn(id, onGap) {
       const parent = id === null ? undefined : table.record(id);
-      return parent && !parent.isDeleted ? field.valueIn(parent) : null;
+      return parent && !parent.isDeleted ? field.valueIn(parent, (gap) => onGap(seenFromRelative(gap))) : null;
     },
   };
 }
@@ -108,7 +136,7 @@ async function fieldOfAnyParent(
     if (field) byPrefix.set(keyPrefix, field);
   }
   const [first = text] = byPrefix.values();
-  return { ...first, valueIn: (id) => (id && byPrefix.get(id.slice(0, 3))?.valueIn(id)) ?? null };
+  return { ...first, valueIn: (id, onGap) => (id && byPrefix.get(id.slice(0, 3))?.valueIn(id, onGap)) ?? null };
 }
 
 /** `Name` stands for any object's name field, such as `CaseNumber`. Undefined if the object has no such field. */

@@ -4,7 +4,7 @@ import { ScratchStore } from '../../core/database.ts';
 /** Which of a table's files a row is from, and which line of that. */
 export type Place = { part: number; line: number };
 
-/** A row of a file. `cells` is a JSON array in the order of the table's columns. */
+/** A row of a file. `cells` is a JSON array in the order of the table's columns, with null for those that the file lacks. */
 export type FolderRow = Place & { n: number; id: string; isDeleted: number; cells: string };
 
 /** The rows of one table are numbered from `first` to `last`, with no other table's among them. */
@@ -20,6 +20,7 @@ export class FolderStore extends ScratchStore {
   static override readonly schema = `
     PRAGMA journal_mode = OFF;
     CREATE TABLE rows (n INTEGER PRIMARY KEY, tbl INT, id TEXT, part INT, line INT, isDeleted INT, cells TEXT, UNIQUE (tbl, id));
+    CREATE TABLE repeats (tbl INT, id TEXT, part INT, line INT, cells TEXT, PRIMARY KEY (tbl, id, part));
     CREATE TABLE indexed (idx INT, value TEXT, n INT, PRIMARY KEY (idx, value, n)) WITHOUT ROWID;
     CREATE TABLE results (result INT, sortKey BLOB, n INT, PRIMARY KEY (result, sortKey)) WITHOUT ROWID`;
   #lastNumber = 0;
@@ -43,10 +44,10 @@ export class FolderStore extends ScratchStore {
     return this.db.number('SELECT max(n) FROM rows');
   }
 
-  /** Of two rows with one id, the first stays. */
-  addRows(table: number, rows: Array<Omit<FolderRow, 'n'>>): void {
-    for (const { id, part, line, isDeleted, cells } of rows)
-      this.db.run(
+  /** Of two rows with one id, the first stays. With `keepsRepeats`, the second is kept aside. */
+  addRows(table: number, rows: Array<Omit<FolderRow, 'n'>>, { keepsRepeats = false }): void {
+    for (const { id, part, line, isDeleted, cells } of rows) {
+      const added = this.db.run(
         'INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?)',
         table,
         id,
@@ -55,6 +56,14 @@ export class FolderStore extends ScratchStore {
         isDeleted,
         cells,
       );
+      if (added === 0 && keepsRepeats)
+        this.db.run('INSERT OR IGNORE INTO repeats VALUES (?, ?, ?, ?, ?)', table, id, part, line, cells);
+    }
+  }
+
+  /** The rows that later files have for an id. */
+  repeats(table: number, id: string): IteratorObject<Place & { cells: string }> {
+    return this.db.iterate('SELECT part, line, cells FROM repeats WHERE tbl = ? AND id = ? ORDER BY part', table, id);
   }
 
   row(table: number, id: string): FolderRow | undefined {

@@ -10,9 +10,12 @@ import type { CsvLine } from '../../csv/records.ts';
 import { refuseBadRows } from '../../csv/table.ts';
 import { isText, type ValueReader } from '../../csv/values.ts';
 import type { CsvSettings } from '../../plan/plan.ts';
-import { fieldAt, fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
+import { fieldAt, fieldOf, sameName, type ObjectDescribe } from '../../schema/describe.ts';
+import { ruleOf } from '../../schema/rules.ts';
 import { comparableForm, type ValueKind } from '../conditions/ordering.ts';
+import { keyPartsOf } from '../keyParts.ts';
 import type { FolderStore, FolderRow, Place, RowRange } from './folderStore.ts';
+import type { Gap, OnGap } from './gaps.ts';
 import type { SourceFile } from './sourceFiles.ts';
 
 const messages = bundle('sourceFolder');
@@ -23,10 +26,21 @@ const ID_COLUMN = { name: 'Id', type: 'id' };
 const DELETED_COLUMN = { name: 'IsDeleted', type: 'boolean' };
 const SPACES_AROUND = /^ +|(?<! ) +$/g;
 
-export type FolderRecord = Omit<FolderRow, 'cells'> & { cells: Array<string | null> };
+/** A file's cells in the order of the table's columns. A column that the file lacks is null. */
+type FileRow = Place & { cells: Array<string | null> };
 
-/** One file of a table. `columns` are in lower case, and undefined where the table does not take the column. */
-export type TablePart = { reader: CsvReader; values: ValueReader; columns: Array<string | undefined> };
+/** The first row with an id. `repeats` are its rows in later files, once they have been looked up. */
+export type FolderRecord = Omit<FolderRow, 'cells'> & FileRow & { repeats?: FileRow[] };
+
+/** One file of a table. */
+export type TablePart = {
+  reader: CsvReader;
+  values: ValueReader;
+  /** In lower case, and undefined where the table does not take the column. */
+  columns: Array<string | undefined>;
+  /** Whether it is like the file that export writes for a parent that the plan does not list. */
+  hasOnlyKeys: boolean;
+};
 
 /** Undefined for a blank file. */
 export async function openPart(
@@ -38,7 +52,13 @@ export async function openPart(
   if (!reader.header) return undefined;
   const columns = reader.header.names.map((name) => name.toLowerCase());
   if (!columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [reader.path]);
-  return { reader, columns, values: reader.valueReader((index) => fieldOf(describe, columns[index]!)?.type) };
+  const keys = ['Id', MASKED_COLUMN, ...keyPartsOf(describe), ...(ruleOf(describe.name).alwaysExported ?? [])];
+  return {
+    reader,
+    columns,
+    values: reader.valueReader((index) => fieldOf(describe, columns[index]!)?.type),
+    hasOnlyKeys: columns.every((column) => keys.some((key) => sameName(key, column))),
+  };
 }
 
 /** Gives the cause and the remedy that import gives for such a cell. */
@@ -47,6 +67,9 @@ function badCell(problem: string, cell: [path: string, line: number, column: str
   return messages.createError('error.badSourceCell', [message], [actions.join(' ')]);
 }
 
+/** The rows that one plan has masked share the code that their `_masked` cells begin with. Older cells have none. */
+const codeOfMasks = (cell: string): string => /^\w+(?= )/.exec(cell)?.[0] ?? cell;
+
 const pagesOf = ({ reader }: TablePart): Generator<CsvLine[]> => reader.pages(refuseBadRows(reader.path));
 
 /** The rows of one object, from all its files. Cells are stored as they stand, and are interpreted only when they are read. */
@@ -54,7 +77,7 @@ export class FolderTable {
   readonly parts: TablePart[];
   readonly #store: FolderStore;
   readonly #csv: CsvSettings;
-  /** The columns that every file has. An empty cell and a missing column must not be confused. */
+  /** The columns of all the files. An empty cell and a missing column must not be confused. */
   readonly #columns: string[];
   readonly #indexes = new Map<string, number>();
   readonly #prefixes = new Map<string, Set<string | undefined>>();
@@ -68,14 +91,16 @@ export class FolderTable {
     this.#store = store;
     this.#csv = csv;
     const named = new Set(this.parts.flatMap(({ columns }) => columns).filter((name) => name !== undefined));
-    this.#columns = [...named].filter(
-      (name) => name === MASKED_COLUMN || this.parts.every(({ columns }) => columns.includes(name)),
-    );
+    this.#columns = [...named];
   }
 
-  /** A blank file has no rows, and so lacks nothing. */
+  /** Whether any file has the column. A blank file has no rows, and so lacks nothing. */
   has(column: string): boolean {
     return this.parts.length === 0 || this.#columns.includes(column.toLowerCase());
+  }
+
+  hasInEveryFile(column: string): boolean {
+    return this.parts.every(({ columns }) => columns.includes(column.toLowerCase()));
   }
 
   /** The first three characters of the table's ids. Undefined if it has no rows. */
@@ -95,10 +120,12 @@ export class FolderTable {
     for (const [index, part] of this.parts.entries()) {
       const toRow = this.#rowMaker(part, index);
       const idAt = part.columns.indexOf('id');
+      const earlierParts = this.parts.slice(0, index);
+      const keepsRepeats = earlierParts.some(({ columns }) => part.columns.some((name) => !columns.includes(name)));
       let count = 0;
       for (const page of pagesOf(part)) {
         const lines = skipsRowsWithoutId ? page.filter(({ cells }) => cells[idAt]) : page;
-        this.#store.addRows(table, lines.map(toRow));
+        this.#store.addRows(table, lines.map(toRow), { keepsRepeats });
         count += page.length;
         onProgress(part.reader.path, count);
         // Lets the progress show, and Ctrl-C through.
@@ -108,24 +135,28 @@ export class FolderTable {
     this.#range = { table, first, last: this.#store.lastRow };
   }
 
-  /** Gives a function that reads a column's canonical value. */
-  columnReader(column: string, type: string): (record: FolderRecord) => string | null {
+  /** Gives a function that reads a column's canonical value. Without `onGap`, a record that lacks the column has none. */
+  columnReader(column: string, type: string): (record: FolderRecord, onGap?: OnGap) => string | null {
     const position = this.#columns.indexOf(column.toLowerCase());
-    return (record) => this.#valueOf(record.cells[position], { name: column, type }, record);
+    return (record, onGap) => {
+      const row = this.#rowWith(position, record);
+      if (row) return this.#valueOf(row.cells[position], { name: column, type }, row);
+      return onGap?.(this.#gapIn(record, column)) ?? null;
+    };
   }
 
   /** The first three characters of the ids in a lookup's column. Each level of a hierarchy asks, so the answer is kept. */
   prefixesIn(column: string): Set<string | undefined> {
     return cached(this.#prefixes, column, () => {
-      const ids = this.records().map(this.columnReader(column, 'reference'));
-      return new Set(ids.map((id) => id?.slice(0, 3)));
+      const idIn = this.columnReader(column, 'reference');
+      return new Set(this.records().map((record) => idIn(record)?.slice(0, 3)));
     });
   }
 
   /** The record's `_masked` cell with the whole list of masks. Undefined if the record has been through none. */
-  masksOf({ cells }: FolderRecord): string | undefined {
+  masksOf({ cells }: FileRow): string | undefined {
     const cell = cells[this.#columns.indexOf(MASKED_COLUMN)];
-    return cell ? (this.#maskLists.get(cell) ?? cell) : undefined;
+    return cell ? (this.#maskLists.get(codeOfMasks(cell)) ?? cell) : undefined;
   }
 
   record(id: string): FolderRecord | undefined {
@@ -137,7 +168,7 @@ export class FolderTable {
     return this.#store.allRows(this.#range!).map(recordOf);
   }
 
-  /** The records whose column holds one of the canonical values. A column is indexed when it is first searched. */
+  /** The records whose column holds one of the canonical values. Every file must have it. It is indexed when it is first searched. */
   *search(column: string, kind: ValueKind, values: Iterable<string>): Generator<FolderRecord> {
     const range = this.#range!;
     const formOf = comparableForm(kind);
@@ -149,6 +180,34 @@ export class FolderTable {
           : this.#store.rowsWithValues(this.#indexOn(column, kind), forms);
       yield* rows.map(recordOf);
     }
+  }
+
+  /** The first of a record's rows whose file has the column at that position. */
+  #rowWith(position: number, record: FolderRecord): FileRow | undefined {
+    if (record.cells[position] !== null) return record;
+    return this.#repeatsOf(record).find(({ cells }) => cells[position] !== null);
+  }
+
+  /** Only rows with the same masks count. A clear cell in a record that counts as masked would never be masked. */
+  #repeatsOf(record: FolderRecord): FileRow[] {
+    record.repeats ??= this.#store
+      .repeats(this.#range!.table, record.id)
+      .map((row) => ({ ...row, cells: JSON.parse(row.cells) as FileRow['cells'] }))
+      .filter((row) => this.masksOf(row) === this.masksOf(record))
+      .toArray();
+    return record.repeats;
+  }
+
+  #gapIn(record: FolderRecord, column: string): Gap {
+    const hasOnlyKeys = [record, ...this.#repeatsOf(record)].every(({ part }) => this.parts[part]!.hasOnlyKeys);
+    return { kind: hasOnlyKeys ? 'onlyKeys' : 'noCell', tokens: [this.parts[record.part]!.reader.path, column] };
+  }
+
+  /** Each file of one export lists the masks of its own columns. */
+  #noteMaskList(cell: string): void {
+    const code = codeOfMasks(cell);
+    const known = this.#maskLists.get(code) ?? cell;
+    this.#maskLists.set(code, [...new Set(`${known} ${cell}`.split(' '))].join(' '));
   }
 
   #indexOn(column: string, kind: ValueKind): number {
@@ -193,7 +252,7 @@ export class FolderTable {
       const id = this.#valueOf(written, ID_COLUMN, place);
       if (!id || fullId(id) !== id) throw badCell('notId', [path, line, 'Id', JSON.stringify(written)]);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
-      if (masks?.includes(' ')) this.#maskLists.set(masks.slice(0, masks.indexOf(' ')), masks);
+      if (masks?.includes(' ')) this.#noteMaskList(masks);
       const isDeleted = Number(this.#valueOf(cells[deletedAt], DELETED_COLUMN, place) === 'true');
       return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };
     };
