@@ -75,7 +75,8 @@ export class CsvSource implements RecordSource {
   }
 
   /** A record that an earlier export has masked comes with its `_masked` cell. */
-  async read({ query, fields, within }: ReadRequest, onPage: OnRows): Promise<void> {
+  async read(request: ReadRequest, onPage: OnRows): Promise<void> {
+    const { query, fields, within } = request;
     await naming({ place: query.object, text: `SELECT ${fields.join(', ')}` }, async () => {
       const object = await this.#open(query.object);
       if (!object) return this.#reportNoFile(query.object, within);
@@ -87,7 +88,7 @@ export class CsvSource implements RecordSource {
         if (masks) row[MASKED_COLUMN] = masks;
         return row;
       };
-      const records = await this.#query.find(object, query, within);
+      const records = await this.#query.find(object, request);
       for (const page of pagesOf(records().map(toRow), sizeOfRow)) onPage(page);
     });
     // Lets the progress show, and Ctrl-C through.
@@ -98,7 +99,8 @@ export class CsvSource implements RecordSource {
     return naming({ place: query.object, text: 'SELECT COUNT()' }, async () => {
       const object = await this.#open(query.object);
       if (!object) throw noFile(query.object);
-      const records = await this.#query.find(object, { ...query, order: undefined });
+      // A count only guides how the records are read, and that read refuses what cannot be decided.
+      const records = await this.#query.find(object, { query: { ...query, order: undefined }, onUndecided() {} });
       return records().reduce((count) => count + 1, 0);
     });
   }
@@ -198,7 +200,7 @@ function gapsIn(table: FolderTable, fields: Map<string, FolderField>): Map<strin
     for (const [path, { valueIn }] of fields) {
       if (reasons.has(path)) continue;
       valueIn(record, (gap) => {
-        reasons.set(path, reasonFor(gap));
+        if (gap.kind !== 'noParent') reasons.set(path, reasonFor(gap));
         return null;
       });
     }

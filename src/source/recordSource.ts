@@ -41,6 +41,11 @@ export type ReadRequest = {
   within?: ValueFilter;
   /** Lets a long read resume after an interruption. */
   checkpoint?: Checkpoint;
+  /**
+   * For a read that looks for records to exclude. Hears of those that it does not give although they may meet the
+   * condition, because a source folder lacks a value. Any other read throws the `refusal` itself.
+   */
+  onUndecided?: (id: string, refusal: () => Error) => void;
 };
 
 export type MissingOptions = {

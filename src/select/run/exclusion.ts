@@ -3,7 +3,6 @@ import type { IdList } from '../cache/idList.ts';
 import { objectNamed } from '../plan/boundSet.ts';
 import type { DerivedColumn } from '../plan/derivedColumns.ts';
 import { requiredLookups } from '../plan/excludable.ts';
-import { anyRecord } from '../plan/queries.ts';
 import type { SetReader } from './setReader.ts';
 
 /** Drops the selected records that require an excluded one, and those that require these. True if there were any. */
@@ -33,7 +32,7 @@ export async function rejectExcludedSources(
       const ids = reader.cache.queries.scratchList();
       const paths = sources.filter(({ parents }) => parents.includes(object.name)).flatMap(({ path }) => path ?? []);
       for (const path of new Set(paths)) listIds(ids, path, object.describe.keyPrefix ?? '');
-      return reader.rejectExcluded(object, { query: anyRecord(object), within: { field: 'Id', values: ids } });
+      return reader.rejectExcludedAmong(object, ids);
     });
   await Promise.all(reads);
 }

@@ -80,7 +80,7 @@ export async function fetchByIds(
   const { bound, cache } = reader;
   let wanted = ids;
   if (reader.hasExclusions(object)) {
-    await reader.rejectExcluded(object, { query: anyRecord(object), within: { field: 'Id', values: ids } });
+    await reader.rejectExcludedAmong(object, ids);
     wanted = ids.filter((id) => !cache.rejections.reasonFor(id));
   }
   const absent = new Set(wanted);

@@ -13,7 +13,7 @@ import {
   type SourceObject,
 } from '../plan/boundSet.ts';
 import { inBothLengths, withPlainIds } from '../plan/idLookups.ts';
-import { withCondition } from '../plan/queries.ts';
+import { anyRecord, withCondition } from '../plan/queries.ts';
 import type { TraversalPlan } from '../plan/traversalPlan.ts';
 import { readingOneVersion } from './articleVersions.ts';
 import { SizeLimiter, type RecordLimit } from './sizeLimiter.ts';
@@ -86,12 +86,27 @@ export class SetReader {
   }
 
   /** Rejects those of a query's records that `exclude` names. Only their ids are read. */
-  async rejectExcluded(object: SourceObject, { query, within }: Pick<ReadRequest, 'query' | 'within'>): Promise<void> {
+  async rejectExcluded(
+    object: SourceObject,
+    { query, within, onUndecided = () => {} }: Pick<ReadRequest, 'query' | 'within' | 'onUndecided'>,
+  ): Promise<void> {
     const reject: OnRows = (records) => this.cache.rejections.add(idsIn(records), 'excluded');
     const reads = this.#exclusionsOf(object).map((exclusion) =>
-      this.readFields({ query: withCondition(query, exclusion), fields: ['Id'], within }, reject),
+      this.readFields({ query: withCondition(query, exclusion), fields: ['Id'], within, onUndecided }, reject),
     );
     await Promise.all(reads);
+  }
+
+  /** The last check of records whose values are about to leave the source. Throws if it cannot tell whether one is excluded. */
+  async rejectExcludedAmong(object: SourceObject, ids: Iterable<string>): Promise<void> {
+    const refusals = new Map<string, () => Error>();
+    await this.rejectExcluded(object, {
+      query: anyRecord(object),
+      within: { field: 'Id', values: ids },
+      onUndecided: (id, refusal) => refusals.set(id, refusal),
+    });
+    // Another of the object's conditions may have excluded the record.
+    for (const [id, refusal] of refusals) if (!this.cache.rejections.isLeftOut(id)) throw refusal();
   }
 
   #read(request: ReadRequest, onPage: OnRows): Promise<void> {

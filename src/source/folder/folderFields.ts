@@ -1,4 +1,5 @@
 /** Finds the value of a field or a path in a source folder: in the record's own columns, or in its parents' files. */
+import { shortened } from '../../core/format.ts';
 import {
   fieldOf,
   lookupOf,
@@ -12,8 +13,10 @@ import type { ValueKind } from '../conditions/ordering.ts';
 import { UnsupportedCondition } from '../conditions/syntax.ts';
 import { nearestList } from '../nearestField.ts';
 import type { FolderRecord, FolderTable } from './folderTable.ts';
-import type { FolderTables } from './folderTables.ts';
-import { seenFromRelative, type OnGap } from './gaps.ts';
+import { PREFIX_OF_NO_ID, type FolderTables } from './folderTables.ts';
+import { noParent, seenFromRelative, type Gap, type OnGap } from './gaps.ts';
+
+const MAX_LISTED_LENGTH = 200;
 
 export type FolderObject = { describe: ObjectDescribe; table: FolderTable };
 /** A field or a path, as it is read from an `R`. */
@@ -85,32 +88,37 @@ function ownField({ describe, table }: FolderObject, field: FieldDescribe): Fold
   const own = column(table, field.name, field);
   if (field.name === 'Id') return { ...own, valueIn: ({ id }) => id };
   if (field.name === 'IsDeleted') return { ...own, valueIn: ({ isDeleted }) => String(Boolean(isDeleted)) };
-  const fromParts = field.name === 'Name' && !field.createable ? nameFromParts(table) : undefined;
+  const fromParts = field.name === 'Name' && !field.createable ? nameFromParts(describe, table) : undefined;
   if (table.has(field.name)) return fromParts ? withFallback(own, fromParts) : own;
   if (fromParts) return { ...own, ...fromParts };
   throw new NotInFolder('noColumn', describe.name, field.name);
 }
 
-/** Data Export has the parts of a person's name, and not the whole. */
-function nameFromParts(table: FolderTable): Pick<FolderField, 'valueIn'> | undefined {
-  if (!table.has('LastName')) return undefined;
-  const parts = NAME_PARTS.map((part) => table.columnReader(part, 'string'));
+/** Data Export has the parts of a person's name, and not the whole. Undefined unless the table has every part. */
+function nameFromParts(describe: ObjectDescribe, table: FolderTable): Pick<FolderField, 'valueIn'> | undefined {
+  const names = NAME_PARTS.filter((part) => fieldOf(describe, part));
+  if (!names.includes('LastName') || !names.every((part) => table.has(part))) return undefined;
+  const parts = names.map((part) => table.columnReader(part, 'string'));
   return { valueIn: (record, onGap) => parts.flatMap((part) => part(record, onGap) ?? []).join(' ') || null };
 }
 
-/** A parent's field, by the parent's id. It is empty if the folder does not hold the parent. */
+/** A parent's field, by the parent's id. It is empty if the parent is deleted. */
 type ParentField = FieldIn<string | null>;
 
+const PARENT_ID: ParentField = { name: 'Id', type: 'id', ignoreCase: false, valueIn: (id) => id };
+
 async function fieldOfParent(tables: FolderTables, name: string, path: string): Promise<ParentField> {
-  if (sameName(path, 'Id')) return { name: path, type: 'id', ignoreCase: false, valueIn: (id) => id };
+  if (sameName(path, 'Id')) return PARENT_ID;
   const { describe, table } = await folderObject(tables, name);
   const field = await folderField(tables, { describe, table }, path);
   await tables.load(table);
   return {
     ...field,
     valueIn(id, onGap) {
-      const parent = id === null ? undefined : table.record(id);
-      return parent && !parent.isDeleted ? field.valueIn(parent, (gap) => onGap(seenFromRelative(gap))) : null;
+      if (id === null) return null;
+      const parent = table.record(id);
+      if (!parent) return onGap(noParent(id, describe.name));
+      return parent.isDeleted ? null : field.valueIn(parent, (gap) => onGap(seenFromRelative(gap)));
     },
   };
 }
@@ -122,11 +130,12 @@ async function fieldOfAnyParent(
   lookup: FieldDescribe,
   path: string,
 ): Promise<ParentField> {
+  if (sameName(path, 'Id')) return PARENT_ID;
   await tables.load(children);
   const prefixes = children.prefixesIn(lookup.name);
-  const parents = (await tables.objects()).filter(
-    ({ name, keyPrefix }) => keyPrefix && prefixes.has(keyPrefix) && lookup.referenceTo.includes(name),
-  );
+  const objects = await tables.objects();
+  const allParents = objects.filter(({ name }) => lookup.referenceTo.includes(name));
+  const parents = allParents.filter(({ keyPrefix }) => keyPrefix && prefixes.has(keyPrefix));
   const text = { name: path, type: 'string', ignoreCase: true };
   const byPrefix = new Map<string | null, ParentField>();
   for (const { name, keyPrefix } of parents) {
@@ -136,7 +145,25 @@ async function fieldOfAnyParent(
     if (field) byPrefix.set(keyPrefix, field);
   }
   const [first = text] = byPrefix.values();
-  return { ...first, valueIn: (id, onGap) => (id && byPrefix.get(id.slice(0, 3))?.valueIn(id, onGap)) ?? null };
+  const knownPrefixes = new Set(objects.map(({ keyPrefix }) => keyPrefix));
+  const withoutFile = namesOf(allParents.filter(({ keyPrefix }) => keyPrefix === PREFIX_OF_NO_ID));
+  const gapOf = unknownParentGap(withoutFile, path);
+  return {
+    ...first,
+    valueIn(id, onGap) {
+      if (id === null) return null;
+      const prefix = id.slice(0, 3);
+      if (!knownPrefixes.has(prefix)) return onGap(gapOf(id));
+      return byPrefix.get(prefix)?.valueIn(id, onGap) ?? null;
+    },
+  };
+}
+
+/** An id with an unknown prefix is of one of the custom objects that have no file, or of an object that the org lacks. */
+function unknownParentGap(withoutFile: string[], path: string): (id: string) => Gap {
+  const possibleValues = sameName(path, 'Type') ? [...withoutFile, 'an object that the org lacks'] : undefined;
+  const files = shortened(withoutFile.map((name) => `${name}.csv`).join(', '), MAX_LISTED_LENGTH) || 'none';
+  return (id) => ({ kind: 'unknownParent', tokens: [id, files], possibleValues });
 }
 
 /** `Name` stands for any object's name field, such as `CaseNumber`. Undefined if the object has no such field. */

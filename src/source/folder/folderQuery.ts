@@ -5,11 +5,12 @@ import type { Diagnostics } from '../../core/diagnostics.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import { isText } from '../../csv/values.ts';
+import { sameName } from '../../schema/describe.ts';
 import { compileComparison, literalReader, type Test } from '../conditions/comparison.ts';
 import { compileCondition } from '../conditions/evaluator.ts';
 import { comparableForm, parseOrder, sortKeyMaker } from '../conditions/ordering.ts';
 import { parseCondition, UnsupportedCondition, type Expression, type Subquery } from '../conditions/syntax.ts';
-import type { QueryCondition, QuerySpec, ValueFilter } from '../recordSource.ts';
+import type { QueryCondition, QuerySpec, ReadRequest } from '../recordSource.ts';
 import { folderField, folderObject, type FolderField, type FolderObject } from './folderFields.ts';
 import { recordOf, type FolderRecord } from './folderTable.ts';
 import type { FolderTables } from './folderTables.ts';
@@ -17,6 +18,7 @@ import {
   FAILS,
   gapError,
   joined,
+  noParent,
   PASSES,
   reasonFor,
   refusing,
@@ -46,25 +48,40 @@ export class FolderQuery {
   /** Gives a function that lists the records. Use the list up before the next `await`: it holds a statement open. */
   async find(
     object: FolderObject,
-    query: QuerySpec,
-    within?: ValueFilter,
+    { query, within, onUndecided }: Omit<ReadRequest, 'fields'>,
   ): Promise<() => IteratorObject<FolderRecord>> {
     const { where, order, includeDeleted = false, offset = 0, limit = Infinity } = query;
     const test = await this.#allOf(object, where);
     const sortKeyOf = order && (await this.#sortKeyReader(object, order));
     const searched = within && (await folderField(this.#tables, object, within.field));
     await this.#tables.load(object.table);
+    let hasUncertain = false;
+    const isTaken = (record: FolderRecord): boolean => {
+      const { passes, gap } = test(record);
+      if (!gap) return passes;
+      if (onUndecided) {
+        if (passes && gap.kind === 'noParent') return true;
+        onUndecided(record.id, () => gapError(record.id, gap, gap.askedBy!));
+        return false;
+      }
+      if (gap.kind !== 'noParent') return this.#skipOrRefuse(record, gap);
+      hasUncertain ||= passes;
+      return passes;
+    };
+    // A record that passes only because its parent is missing does no harm while a limit leaves it out.
+    const assertCertain = (record: FolderRecord): FolderRecord => {
+      const gap = hasUncertain && test(record).gap;
+      if (gap) throw gapError(record.id, gap, gap.askedBy!);
+      return record;
+    };
     return () => {
       const candidates = searched ? search(object, searched, within.values) : object.table.records();
-      const found = candidates.filter(
-        (record) => (includeDeleted || !record.isDeleted) && this.#takes(record, test(record)),
-      );
-      return (sortKeyOf ? this.#sorted(found, sortKeyOf) : found).drop(offset).take(limit);
+      const found = candidates.filter((record) => (includeDeleted || !record.isDeleted) && isTaken(record));
+      return (sortKeyOf ? this.#sorted(found, sortKeyOf) : found).drop(offset).take(limit).map(assertCertain);
     };
   }
 
-  #takes({ id }: FolderRecord, { passes, gap }: Verdict): boolean {
-    if (!gap) return passes;
+  #skipOrRefuse({ id }: FolderRecord, gap: Gap): false {
     if (gap.kind !== 'onlyKeys') throw gapError(id, gap, gap.askedBy!);
     this.#diagnostics.warn(messages.getMessage('warning.onlyKeysInFolder', [gap.askedBy!.place, reasonFor(gap)]));
     return false;
@@ -161,9 +178,10 @@ export class FolderQuery {
   /** One comparison or semi-join. The evaluator knows nothing of gaps, so they are noted here while it runs. */
   async #compileComparison(object: FolderObject, comparison: Expression, clause: Clause): Promise<RecordTest> {
     let gaps: Gap[] = [];
-    const noteGap = (gap: Gap): null => {
+    let standIn: string | null = null;
+    const noteGap: OnGap = (gap) => {
       gaps.push(gap);
-      return null;
+      return standIn;
     };
     const test = await compileCondition<FolderRecord>(comparison, {
       field: async (path) => {
@@ -172,11 +190,19 @@ export class FolderQuery {
       },
       soql: { now: this.#now, idsOf: (subquery) => this.#idsOf(subquery, clause, noteGap) },
     });
-    return (record) => {
+    const passesWith = (record: FolderRecord, value: string | null): boolean => {
       gaps = [];
-      const passes = test(record);
+      standIn = value;
+      return test(record);
+    };
+    return (record) => {
+      const passes = passesWith(record, null);
       const [gap] = gaps;
-      return { passes, gap: gap && { ...gap, askedBy: clause } };
+      if (!gap) return passes ? PASSES : FAILS;
+      // `What.Type = 'Account'` fails for every custom object, whichever of them the parent is.
+      const outcomes = new Set(gap.possibleValues?.map((value) => passesWith(record, value)));
+      if (outcomes.size === 1) return outcomes.has(true) ? PASSES : FAILS;
+      return { passes, gap: { ...gap, askedBy: clause } };
     };
   }
 
@@ -201,6 +227,8 @@ export class FolderQuery {
     for (const page of chunks(certainIds(), PAGE_ROWS)) tables.store.addToIndex(index, page);
     return (id) => {
       if (tables.store.isInIndex(index, id)) return true;
+      const isMissing = sameName(field, 'Id') && id.slice(0, 3) === describe.keyPrefix && !table.record(id);
+      if (isMissing) onGap(noParent(id, describe.name));
       const { passes, gap } = uncertain.get(id) ?? FAILS;
       if (gap) onGap(seenFromRelative(gap));
       return passes;

@@ -12,7 +12,7 @@ import type { SourceFiles } from './sourceFiles.ts';
 const messages = bundle('sourceFolder');
 
 /** For a custom object with no row in the folder. Its prefix in the org may be another object's in the files. */
-const PREFIX_OF_NO_ID = '---';
+export const PREFIX_OF_NO_ID = '---';
 
 /** A source folder's tables, each opened and loaded when it is first needed, and the org's describes as they fit those. */
 export class FolderTables {

@@ -9,9 +9,13 @@ export type Gap = {
   /**
    * - `noCell`: some file of the object has the column, but none that holds this record.
    * - `onlyKeys`: the same, for a record that an earlier export has listed only because others point at it.
+   * - `noParent`: the parent is not in its file. A zip may be missing, but a whole Data Export has such lookups too.
+   * - `unknownParent`: a lookup such as `WhatId` has an id of an object that has no file, and so no known prefix.
    */
-  kind: 'noCell' | 'onlyKeys';
+  kind: 'noCell' | 'onlyKeys' | 'noParent' | 'unknownParent';
   tokens: string[];
+  /** Set if the value is known to be one of these. */
+  possibleValues?: string[];
   /** What asked for the value, and where the plan has that. */
   askedBy?: Clause;
 };
@@ -35,7 +39,9 @@ export function joined<R>(kind: 'and' | 'or', parts: Array<(record: R) => Verdic
     for (const part of parts) {
       const verdict = part(record);
       const isDecisive = verdict.passes === decisive.passes;
-      if (verdict.gap) whole = { passes: isDecisive ? verdict.passes : whole.passes, gap: whole.gap ?? verdict.gap };
+      // A missing parent may be let pass, so any other gap comes first.
+      const gap = whole.gap && whole.gap.kind !== 'noParent' ? whole.gap : verdict.gap;
+      if (verdict.gap) whole = { passes: isDecisive ? verdict.passes : whole.passes, gap };
       else if (isDecisive) return decisive;
     }
     return whole;
@@ -44,6 +50,8 @@ export function joined<R>(kind: 'and' | 'or', parts: Array<(record: R) => Verdic
 
 /** Another record that depends on the value may well be wanted, even if the record with only keys is not. */
 export const seenFromRelative = (gap: Gap): Gap => (gap.kind === 'onlyKeys' ? { ...gap, kind: 'noCell' } : gap);
+
+export const noParent = (id: string, object: string): Gap => ({ kind: 'noParent', tokens: [id, object] });
 
 export const reasonFor = ({ kind, tokens }: Gap): string => messages.getMessage(`gap.${kind}`, tokens);
 
@@ -54,9 +62,10 @@ export function gapError(id: string, gap: Gap, { place, text }: Clause): SfError
   return error;
 }
 
-/** For a value that cannot be done without. */
+/** For a value that cannot be done without. The fields of a missing parent are empty, as an org gives those of a hidden one. */
 export const refusing =
   (id: string, clause: Clause): OnGap =>
   (gap) => {
+    if (gap.kind === 'noParent') return null;
     throw gapError(id, gap, clause);
   };
