@@ -5,7 +5,13 @@ import { fieldOf, type ObjectDescribe } from '../schema/describe.ts';
 import type { RecordStore } from '../select/cache/recordStore.ts';
 import type { SourceObject } from '../select/plan/boundSet.ts';
 import type { ExportTransform } from '../transform/rowTransform.ts';
-import { hasKeyColumns, parentObjectOf, type ParentLookup, type ParentObject } from './parentObjects.ts';
+import {
+  hasKeyColumns,
+  isLoadableField,
+  parentObjectOf,
+  type ParentLookup,
+  type ParentObject,
+} from './parentObjects.ts';
 import type { SetExport } from './setExport.ts';
 
 /** What one set puts into one object's CSV file. Several sets may share a file. */
@@ -93,6 +99,12 @@ async function csvPart(
   if (compositeColumn) columns.add(compositeColumn);
 
   const { fingerprints } = await transform.bind(reader.bound.set, describe, [...columns]);
+  // Import refuses damaged text only where it loads the cell, or finds a record by it.
+  const usedColumns = [...columns].filter((column) => {
+    const field = fieldOf(describe, column);
+    return !listed || listed.key.includes(column) || (field && isLoadableField(describe, field));
+  });
+  const refuseDamage = await reader.context.source.damageCheck?.(describe, usedColumns);
   const namedFields = listed?.entries.flatMap(({ query }) => query.fields) ?? [];
   return {
     set: reader.bound.set,
@@ -104,6 +116,7 @@ async function csvPart(
     *rows() {
       for (const row of records()) {
         resolved(transform, row);
+        refuseDamage?.(row);
         if (compositeColumn) row[compositeColumn] = key.flatMap((part) => row[part] ?? []).join(';');
         yield row;
       }

@@ -63,15 +63,25 @@ export class FileExport {
     await Promise.all(
       objects.flatMap((object) => object.entries.map((entry) => this.#readFor(exported, object, entry))),
     );
-    return [...(this.#columns.get(set) ?? [])].map(([{ object }, columns]) => ({
-      set,
-      object,
-      isLoaded: true,
-      columns: ['Id', ...columns],
-      namedColumns: columns,
-      masks: [],
-      rows: () => workspace.files.records(set.number, object).map((record) => resolved(transform, record)),
-    }));
+    const parts = [...(this.#columns.get(set) ?? [])].map(async ([{ object }, columns]): Promise<CsvPart> => {
+      const { source } = this.#context;
+      const refuseDamage = await source.damageCheck?.((await source.catalog.describe(object))!, columns);
+      return {
+        set,
+        object,
+        isLoaded: true,
+        columns: ['Id', ...columns],
+        namedColumns: columns,
+        masks: [],
+        *rows() {
+          for (const record of workspace.files.records(set.number, object)) {
+            refuseDamage?.(record);
+            yield resolved(transform, record);
+          }
+        },
+      };
+    });
+    return Promise.all(parts);
   }
 
   /** Fetches the bytes that an interrupted run has not. Each file is named after its record's id, never its title. */

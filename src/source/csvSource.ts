@@ -8,10 +8,11 @@ import { readText } from '../core/textFile.ts';
 import { MASKED_COLUMN } from '../csv/cells.ts';
 import { exportDayPath, readExportDayFile } from '../csv/exportDay.ts';
 import { NO_ORG, NOTE_PATH, originsInNote, type ExportedFile } from '../csv/publish.ts';
+import { isText } from '../csv/values.ts';
 import type { Context } from '../org/context.ts';
 import type { OnRows } from '../org/reader.ts';
 import { FILE_KINDS, type FileKind } from '../plan/files.ts';
-import { NAME_PARTS, type ObjectDescribe } from '../schema/describe.ts';
+import { fieldOf, NAME_PARTS, type ObjectDescribe } from '../schema/describe.ts';
 import { folderField, noFile, NotInFolder, type FolderField, type FolderObject } from './folder/folderFields.ts';
 import { FolderQuery, naming } from './folder/folderQuery.ts';
 import type { FolderRecord, FolderTable } from './folder/folderTable.ts';
@@ -127,6 +128,19 @@ export class CsvSource implements RecordSource {
     if (!table || !ofEveryRecord || inSomeFiles.size === 0) return reasons;
     await catalog.load(table);
     return new Map([...reasons, ...gapsIn(table, inSomeFiles)]);
+  }
+
+  async damageCheck(describe: ObjectDescribe, columns: string[]): Promise<(row: Row) => void> {
+    const table = (await this.#open(describe.name))?.table;
+    if (!table) return () => {};
+    await this.catalog.load(table);
+    const textColumns = columns.filter((column) => {
+      const field = fieldOf(describe, column);
+      return field && isText(field.type);
+    });
+    return (row) => {
+      for (const column of textColumns) if (row[column]) table.refuseDamagedText(row.Id!, column, row[column]);
+    };
   }
 
   async download({ object: name, field }: { object: string; field: string }, id: string, path: string): Promise<void> {

@@ -1,4 +1,5 @@
 import type { Diagnostics } from '../core/diagnostics.ts';
+import type { Row } from '../core/row.ts';
 import type { Catalog } from '../org/catalog.ts';
 import type { Progress } from '../org/context.ts';
 import type { Checkpoint, OnRows } from '../org/reader.ts';
@@ -68,6 +69,8 @@ export interface RecordSource {
    * Those of the fields and paths that the source has no values for, each with the reason.
    */
   missing(object: ObjectDescribe, paths: string[], options?: MissingOptions): Promise<Map<string, string>>;
+  /** Gives a function that throws if a spreadsheet has damaged the text in one of a row's columns. Only a folder has this. */
+  damageCheck?(object: ObjectDescribe, columns: string[]): Promise<(row: Row) => void>;
   /** Saves the bytes of a binary field, such as `ContentVersion.VersionData`, as a file. */
   download(blob: { object: string; field: string }, id: string, path: string): Promise<void>;
   /** Undefined if the source does not tell. */

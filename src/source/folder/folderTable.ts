@@ -2,9 +2,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { cached } from '../../core/cached.ts';
 import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
+import { shortened } from '../../core/format.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
-import { MASKED_COLUMN, NULL_CELL, unescapeCell } from '../../csv/cells.ts';
+import { damageOf, MASKED_COLUMN, NULL_CELL, unescapeCell } from '../../csv/cells.ts';
 import { CsvReader } from '../../csv/reader.ts';
 import type { CsvLine } from '../../csv/records.ts';
 import { refuseBadRows } from '../../csv/table.ts';
@@ -24,6 +25,7 @@ const messages = bundle('sourceFolder');
 const EMPTY_ID = /^0{15}(?:AAA)?$/;
 const ID_COLUMN = { name: 'Id', type: 'id' };
 const DELETED_COLUMN = { name: 'IsDeleted', type: 'boolean' };
+const MAX_QUOTED = 40;
 const SPACES_AROUND = /^ +|(?<! ) +$/g;
 
 /** A file's cells in the order of the table's columns. A column that the file lacks is null. */
@@ -61,10 +63,12 @@ export async function openPart(
   };
 }
 
-/** Gives the cause and the remedy that import gives for such a cell. */
-function badCell(problem: string, cell: [path: string, line: number, column: string, text: string]): Error {
+type Cell = [path: string, line: number, column: string, text: string];
+
+/** Gives the cause that import gives for such a cell, and by default its remedy too. */
+function badCell(problem: string, cell: Cell, remedy?: string): Error {
   const { message, actions = [] } = bundle('csv').createError(`error.${problem}`, cell);
-  return messages.createError('error.badSourceCell', [message], [actions.join(' ')]);
+  return messages.createError('error.badSourceCell', [message], [remedy ?? actions.join(' ')]);
 }
 
 /** The rows that one plan has masked share the code that their `_masked` cells begin with. Older cells have none. */
@@ -143,6 +147,20 @@ export class FolderTable {
       if (row) return this.#valueOf(row.cells[position], { name: column, type }, row);
       return onGap?.(this.#gapIn(record, column)) ?? null;
     };
+  }
+
+  /** Throws if the text is a cell of the record as it stands in its file, and import would refuse that cell as damaged. */
+  refuseDamagedText(id: string, column: string, text: string): void {
+    const damage = this.#csv.escapeFormulas && damageOf(text);
+    const record = damage && this.record(id);
+    if (!record) return;
+    const position = this.#columns.indexOf(column.toLowerCase());
+    const row = this.#rowWith(position, record);
+    // Text behind an apostrophe is meant as it stands, and a mask has replaced its cell.
+    if (!row || row.cells[position]?.trim() !== text.trim()) return;
+    const quoted = JSON.stringify(shortened(text, MAX_QUOTED));
+    const cell: Cell = [this.parts[row.part]!.reader.path, row.line, column, quoted];
+    throw badCell(damage, cell, messages.getMessage('remedy.damagedText'));
   }
 
   /** The first three characters of the ids in a lookup's column. Each level of a hierarchy asks, so the answer is kept. */
