@@ -100,7 +100,7 @@ async function exportFrom(
       catalog: context.source.catalog,
       diagnostics,
       state,
-      mayBeMasked: sourceFolder !== undefined,
+      earlierMasks: sourceFolder && ((object) => sourceFolder.maskedCells(object)),
     }),
     ...plan.sets.map((set) => fileExport.bind(set)),
   ]);

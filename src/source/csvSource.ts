@@ -130,6 +130,14 @@ export class CsvSource implements RecordSource {
     return new Map([...reasons, ...gapsIn(table, inSomeFiles)]);
   }
 
+  /** The different `_masked` cells of an object's records. Undefined stands for the records that have none. */
+  async maskedCells(name: string): Promise<Array<string | undefined>> {
+    const table = (await this.#open(name))?.table;
+    if (!table?.has(MASKED_COLUMN)) return [undefined];
+    await this.catalog.load(table);
+    return table.allMasks;
+  }
+
   async damageCheck(describe: ObjectDescribe, columns: string[]): Promise<(row: Row) => void> {
     const table = (await this.#open(describe.name))?.table;
     if (!table) return () => {};

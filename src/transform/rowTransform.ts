@@ -18,8 +18,8 @@ export type TransformContext = {
   catalog: OrgSchema;
   diagnostics: Diagnostics;
   state: State;
-  /** On export: the records come from a source folder, and may have a `_masked` cell. */
-  mayBeMasked?: boolean;
+  /** On export from a source folder: the different `_masked` cells of an object's records, and undefined for those with none. */
+  earlierMasks?: (object: string) => Promise<Array<string | undefined>>;
 };
 
 /** `org` is the target. `shiftDays` is set for a plan with `shiftDates`. */

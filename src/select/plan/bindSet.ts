@@ -64,7 +64,7 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
 
   const key = await bindKey(context, entry, describe);
   const keyFields = key.flatMap((part) => fieldAt(describe, part) ?? []);
-  const { alwaysExported = [], neverExported = [] } = ruleOf(describe.name);
+  const { alwaysExported = [], neverExported = [], sizedBy = [] } = ruleOf(describe.name);
   const neededForLoading = describe.fields
     .filter((field) => alwaysExported.includes(field.name) || (isLookup(field) && isRequired(describe, field)))
     .filter((field) => !entry.excludedFields.some((name) => sameName(name, field.name)));
@@ -73,12 +73,15 @@ async function bindEntry(context: SourceContext, set: ObjectSet, entry: Entry): 
     .filter((field) => !neverExported.includes(field.name))
     .filter((field) => !isLookup(field) || parents(field).length > 0 || key.includes(field.name));
   const fields = await heldFields(context, { entry, describe, key }, wanted);
+  const sizeFields = sizedBy.filter((name) => fieldOf(describe, name));
+  const missingSizes = await context.source.missing(describe, sizeFields, { ofEveryRecord: true });
   return {
     name: describe.name,
     describe,
     entries: [entry],
     columns: [...new Set(['Id', ...namesOf(fields), ...key])],
     key,
+    sizedBy: sizeFields.filter((name) => !missingSizes.has(name)),
     lookups: [
       ...fields.filter(isLookup).map((field) => ({ field, parents: parents(field) })),
       ...(await bindIdLookups(context.source, { set, entry, describe }, fields)),

@@ -25,6 +25,8 @@ export type SourceObject = {
   key: string[];
   /** The columns that are lookups, whether their parents are in the set or not. */
   lookups: SourceLookup[];
+  /** The fields that say how much storage a record takes, as far as the source has them. */
+  sizedBy: string[];
   /** Set only under `exclude`. */
   derivedColumns?: DerivedColumn[];
 };

@@ -1,12 +1,13 @@
 import { cached } from '../../core/cached.ts';
 import {
+  ARTICLE_KEY,
   articleObjectOf,
   currentVersions,
   isArticle,
   isArticleCategory,
   VERSION_FIELDS,
 } from '../../schema/rules/knowledge.ts';
-import { fieldOf } from '../../schema/describe.ts';
+import { fieldOf, type ObjectDescribe } from '../../schema/describe.ts';
 import { idsIn, type Row } from '../../core/row.ts';
 import { soqlCondition, type RecordSource } from '../../source/recordSource.ts';
 import type { BoundSet } from '../plan/boundSet.ts';
@@ -24,7 +25,7 @@ export function readingOneVersion(source: RecordSource, bound: BoundSet): Record
     const describe = await source.catalog.describe(article);
     // Without these fields, the versions of one article cannot be told apart.
     if (!describe || !VERSION_FIELDS.every((name) => fieldOf(describe, name))) return source.read(request, onPage);
-    const current = await cached(versionsByObject, article, () => readCurrentVersions(source, bound, article));
+    const current = await cached(versionsByObject, article, () => readCurrentVersions(source, bound, describe));
     const versionField = isCategory ? 'ParentId' : 'Id';
     const fields = [...new Set([...request.fields, versionField])];
     // Archived versions must not use up a LIMIT.
@@ -36,7 +37,12 @@ export function readingOneVersion(source: RecordSource, bound: BoundSet): Record
 }
 
 /** The ids of the versions to take. A plan that asks for `PublishStatus = 'Draft'` gets the drafts of published articles too. */
-async function readCurrentVersions(source: RecordSource, bound: BoundSet, object: string): Promise<Set<string>> {
+async function readCurrentVersions(
+  source: RecordSource,
+  bound: BoundSet,
+  describe: ObjectDescribe,
+): Promise<Set<string>> {
+  const object = describe.name;
   const listed = bound.objects.find(({ name }) => name === object);
   const conditions = [
     ...(listed?.entries ?? []).map(({ query, place }) => ({ where: query.where, place })),
@@ -46,6 +52,9 @@ async function readCurrentVersions(source: RecordSource, bound: BoundSet, object
   const alternatives = byStatus.map(({ where, place }) => soqlCondition(where, place));
   const where = byStatus.length > 0 ? [...NOT_ARCHIVED, { kind: 'anyOf' as const, alternatives }] : NOT_ARCHIVED;
   const versions: Row[] = [];
-  await source.read({ query: { object, where }, fields: ['Id', ...VERSION_FIELDS] }, (page) => versions.push(...page));
+  // An export has no column for the article's id, and its versions are then known by the article's key.
+  const missing = await source.missing(describe, VERSION_FIELDS, { ofEveryRecord: true });
+  const fields = missing.has('KnowledgeArticleId') ? ['PublishStatus', ...ARTICLE_KEY] : VERSION_FIELDS;
+  await source.read({ query: { object, where }, fields: ['Id', ...fields] }, (page) => versions.push(...page));
   return new Set(idsIn(currentVersions(versions)));
 }

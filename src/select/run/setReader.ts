@@ -1,7 +1,5 @@
 import { idsIn, type Row } from '../../core/row.ts';
 import type { OnRows } from '../../org/reader.ts';
-import { fieldOf } from '../../schema/describe.ts';
-import { ruleOf } from '../../schema/rules.ts';
 import type { ReadRequest, RecordSource, SourceContext } from '../../source/recordSource.ts';
 import type { SelectionCache, SetCache } from '../cache/selectionCache.ts';
 import type { Cover } from '../cover/cover.ts';
@@ -69,8 +67,7 @@ export class SetReader {
   /** Reads records into the record store. */
   readRecords(object: SourceObject, { cause, onPage, ...request }: RecordsRequest): Promise<void> {
     const columns = this.forExport ? object.columns : ['Id'];
-    const forStorageSize = ruleOf(object.name).sizedBy?.filter((field) => fieldOf(object.describe, field)) ?? [];
-    const fields = [...new Set([...columns, ...linkColumns(object), ...forStorageSize])];
+    const fields = [...new Set([...columns, ...linkColumns(object), ...object.sizedBy])];
     const transform = (record: Row): Row => this.forExport?.(object, record) ?? record;
     return this.#read({ ...request, fields }, (records) => {
       const added = this.cache.transaction(() => {

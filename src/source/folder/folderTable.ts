@@ -87,6 +87,8 @@ export class FolderTable {
   readonly #prefixes = new Map<string, Set<string | undefined>>();
   /** The `_masked` cells that list their masks, by the code that the other rows have. */
   readonly #maskLists = new Map<string, string>();
+  /** The codes that the rows' `_masked` cells begin with, and '' if a row has been through no mask. */
+  readonly #maskCodes = new Set<string>();
   #range?: RowRange;
   #idPrefix?: string;
 
@@ -175,6 +177,11 @@ export class FolderTable {
   masksOf({ cells }: FileRow): string | undefined {
     const cell = cells[this.#columns.indexOf(MASKED_COLUMN)];
     return cell ? (this.#maskLists.get(codeOfMasks(cell)) ?? cell) : undefined;
+  }
+
+  /** Each result that `masksOf` has for some record. */
+  get allMasks(): Array<string | undefined> {
+    return [...this.#maskCodes].map((code) => this.#maskLists.get(code) ?? (code || undefined));
   }
 
   record(id: string): FolderRecord | undefined {
@@ -270,6 +277,7 @@ export class FolderTable {
       const id = this.#valueOf(written, ID_COLUMN, place);
       if (!id || fullId(id) !== id) throw badCell('notId', [path, line, 'Id', JSON.stringify(written)]);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
+      this.#maskCodes.add(masks ? codeOfMasks(masks) : '');
       if (masks?.includes(' ')) this.#noteMaskList(masks);
       const isDeleted = Number(this.#valueOf(cells[deletedAt], DELETED_COLUMN, place) === 'true');
       return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };

@@ -14,7 +14,7 @@ import { maskRow } from './columns.ts';
 import { maskedCellReader, planCodeOf } from './maskedColumn.ts';
 import { usesSecret } from './pattern.ts';
 import { hasMasks, planMasks, type PlanMasks } from './plan.ts';
-import { fingerprintOfMask } from './rules.ts';
+import { fingerprintOfMask, type FieldMask } from './rules.ts';
 import { secretNeeded } from './value.ts';
 
 const NONE_DONE = new Set<string>();
@@ -32,16 +32,22 @@ async function maskOnExport(context: TransformContext): Promise<ExportTransform>
   const { secret, sequences } = masks;
   const planCode = planCodeOf(context.plan);
   const masksDone = maskedCellReader(context);
+  const doneIn = (cell?: string | null): Set<string> => (cell ? masksDone(cell) : NONE_DONE);
   const lackingSecret = masks.onKeys.filter((mask) => usesSecret(mask.pattern) && !secret.isGiven);
   // Records that are masked already need no secret, and only each record can tell.
-  if (!context.mayBeMasked) for (const mask of lackingSecret) diagnostics.error(secretNeeded(mask));
+  if (!context.earlierMasks) for (const mask of lackingSecret) diagnostics.error(secretNeeded(mask));
   return {
     fingerprint: secret.digest('\0fingerprint').toString('hex'),
     dependsOnOrder: !sequences.isEmpty,
     resolve: (cell) => sequences.resolve(cell),
     async bind(set, object, columns, otherColumns = []) {
       const maskers = await masks.forColumns(set, object, [...columns, ...otherColumns]);
-      const needed = new Set(maskers.values().flatMap(({ needs }) => needs));
+      const earlierCells =
+        maskers.size > 0 && context.earlierMasks ? await context.earlierMasks(object.name) : [undefined];
+      const isDue = ({ fingerprint }: FieldMask): boolean =>
+        earlierCells.some((cell) => !doneIn(cell).has(fingerprint));
+      // An earlier export has not kept the columns that its masks needed.
+      const needed = new Set(maskers.values().flatMap((masker) => (masker.masks.some(isDue) ? masker.needs : [])));
       const extraColumns = [...needed].filter((column) => !columns.includes(column));
       const applied = [...maskers.values()].flatMap((masker) => masker.masks);
       const entries = set.entries.filter((entry) => sameName(entry.object, object.name));
@@ -55,7 +61,7 @@ async function maskOnExport(context: TransformContext): Promise<ExportTransform>
         maskers,
         fingerprints: fingerprints.length > 0 ? [planCode, ...fingerprints] : [],
         apply(row) {
-          const done = row[MASKED_COLUMN] ? masksDone(row[MASKED_COLUMN]) : NONE_DONE;
+          const done = doneIn(row[MASKED_COLUMN]);
           const blocked = lackingSecret.find((mask) => !done.has(mask.fingerprint) && applied.includes(mask));
           if (blocked) throw secretNeeded(blocked);
           const masked = maskRow(row, maskers, done);
