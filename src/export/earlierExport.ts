@@ -11,7 +11,7 @@ import { sameName } from '../schema/describe.ts';
 import type { SourceContext } from '../source/recordSource.ts';
 import { appliedTo } from '../transform/exportHistory.ts';
 import { hasMasks } from '../transform/mask/plan.ts';
-import { secretIn } from '../transform/mask/secret.ts';
+import { secretsIn } from '../transform/mask/secret.ts';
 import { exportFingerprints } from '../transform/transforms.ts';
 import type { CsvPart } from './csvParts.ts';
 
@@ -32,8 +32,9 @@ export function noteTransforms(
   if (filters.length + masks.length === 0) return;
   draft.applied = appliedTo(draft.from, plan.csv, [...new Set([...filters, ...masks])]);
 
-  const secret = secretIn(masks);
-  const earlier = secret && secretIn(masksInFile(plan, draft.to) ?? note?.files[draft.to]?.applied?.fingerprints ?? []);
+  const secret = secretsIn(masks).join();
+  const earlier =
+    secret && secretsIn(masksInFile(plan, draft.to) ?? note?.files[draft.to]?.applied?.fingerprints ?? []).join();
   if (earlier && earlier !== secret) diagnostics.info(messages.getMessage('warning.otherSecret'));
 }
 

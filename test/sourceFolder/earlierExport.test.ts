@@ -71,6 +71,29 @@ describe('an earlier export as the source', () => {
     expect(slice.read('Contact.csv')).to.include('_masked').and.not.include('Vexley');
   });
 
+  it('passes on the fingerprint of the secret that masked its values', async () => {
+    const org = await production();
+    const planOf = (...names: string[]) => {
+      const mockFields = names.map((name) => ({ name, pattern: name === 'Email' ? 'email' : 'last_name' }));
+      const query = 'SELECT LastName, Email FROM Contact';
+      return { objects: [{ query, operation: 'Insert', externalId: 'Id', updateWithMockData: true, mockFields }] };
+    };
+    const secretsOf = ({ folder }) => folder.csv('Contact.csv')[0]._masked.match(/secret:\w+/g);
+    try {
+      process.env.SF_SUBSET_MASK_SECRET = 'a secret that the pipeline keeps';
+      const masked = await run('export', org, planOf('Email'));
+      process.env.SF_SUBSET_MASK_SECRET = 'the secret of a developer';
+      const ownSecret = secretsOf(await run('export', org, planOf('Email')));
+      expect(secretsOf(await exportFrom(org, masked.folder.dir, planOf('Email')))).to.deep.equal(secretsOf(masked));
+      expect(secretsOf(await exportFrom(org, masked.folder.dir, planOf('Email', 'LastName')))).to.have.members([
+        ...secretsOf(masked),
+        ...ownSecret,
+      ]);
+    } finally {
+      delete process.env.SF_SUBSET_MASK_SECRET;
+    }
+  });
+
   it('is masked if it was not before', async () => {
     const org = await production();
     const { folder, narrowed } = await exportAll(org);

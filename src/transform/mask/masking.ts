@@ -15,6 +15,7 @@ import { maskedCellReader, planCodeOf } from './maskedColumn.ts';
 import { usesSecret } from './pattern.ts';
 import { hasMasks, planMasks, type PlanMasks } from './plan.ts';
 import { fingerprintOfMask, type FieldMask } from './rules.ts';
+import { secretsIn } from './secret.ts';
 import { secretNeeded } from './value.ts';
 
 const NONE_DONE = new Set<string>();
@@ -54,7 +55,9 @@ async function maskOnExport(context: TransformContext): Promise<ExportTransform>
       const fingerprints = [
         ...entries.flatMap((entry) => entry.masks.map((mask) => fingerprintOfMask(entry, mask))),
         ...applied.map(({ fingerprint }) => fingerprint),
-        ...(applied.some(({ pattern }) => usesSecret(pattern)) ? [secret.fingerprint] : []),
+        // A value that is masked already keeps the secret that it was masked under.
+        ...secretsIn(earlierCells.flatMap((cell) => cell?.split(' ') ?? [])),
+        ...(applied.some((mask) => usesSecret(mask.pattern) && isDue(mask)) ? [secret.fingerprint] : []),
       ];
       return {
         extraColumns,

@@ -6,9 +6,9 @@ import type { State } from '../../core/state.ts';
 const FILE = 'mask-secret';
 const PREFIX = 'secret:';
 
-/** The secret's fingerprint among those of a `_masked` cell. */
-export const secretIn = (fingerprints: string[]): string | undefined =>
-  fingerprints.find((one) => one.startsWith(PREFIX));
+/** The secrets among the fingerprints of a `_masked` cell. A slice of masked files has two if it has added a mask under another. */
+export const secretsIn = (fingerprints: string[]): string[] =>
+  [...new Set(fingerprints.filter((one) => one.startsWith(PREFIX)))].sort();
 
 /** The key of every mask. Without it, nobody can test a guess at a real value. */
 export class Secret {
