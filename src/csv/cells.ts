@@ -3,6 +3,8 @@
 /** Besides an empty cell, the one text that reads as no value. */
 export const NULL_CELL = '#N/A';
 
+/** The numbers of the sets that a row belongs to, where several sets share a file. */
+export const SETS_COLUMN = '_sets';
 /** The masks that a row has been through, so that import applies none of them again. */
 export const MASKED_COLUMN = '_masked';
 

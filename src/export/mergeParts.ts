@@ -1,6 +1,5 @@
 import type { Row } from '../core/row.ts';
-import { MASKED_COLUMN } from '../csv/cells.ts';
-import { SETS_COLUMN } from '../transform/columns.ts';
+import { MASKED_COLUMN, SETS_COLUMN } from '../csv/cells.ts';
 import { maskedCells } from '../transform/mask/maskedColumn.ts';
 import type { CsvPart } from './csvParts.ts';
 

@@ -46,7 +46,7 @@ export class CsvSource implements RecordSource {
 
   private constructor({ org, plan, progress, diagnostics }: Context, paths: string[], files: SourceFiles) {
     this.name = paths.join(', ');
-    this.catalog = new FolderTables(files, org.catalog, plan.csv, progress);
+    this.catalog = new FolderTables(files, org.catalog, plan, progress);
     this.#files = files;
     this.#query = new FolderQuery(this.catalog, diagnostics);
     this.#diagnostics = diagnostics;

@@ -1,4 +1,5 @@
 /** Works out which field of the target each column of a CSV file stands for. */
+import { SETS_COLUMN } from '../csv/cells.ts';
 import { fieldOf, lookupOf, namesOf, sameName, type FieldDescribe, type ObjectDescribe } from '../schema/describe.ts';
 import { defaultKey, referenceKeys } from '../schema/keys.ts';
 import { bundle } from '../core/messages.ts';
@@ -41,9 +42,6 @@ export type Column = ResolvedPath & {
   /** Whether rows, or their parents, are matched by it. */
   inKey: boolean;
 };
-
-/** The numbers of the sets that a row belongs to, where several sets share a file. */
-export const SETS_COLUMN = '_sets';
 
 /** Whether a header cell names something of the object, which tells a header from a title. */
 export function isKnownColumn({ entry, describe }: Subject, written: string): boolean {

@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { SfError } from '@salesforce/core/sfError';
 import type { Diagnostics } from '../core/diagnostics.ts';
 import { fullId } from '../core/ids.ts';
+import { SETS_COLUMN } from '../csv/cells.ts';
 import type { ExportNote } from '../csv/publish.ts';
 import { CsvReader } from '../csv/reader.ts';
 import type { CsvLine } from '../csv/records.ts';
@@ -11,7 +12,7 @@ import { findCsv } from '../csv/text.ts';
 import type { Context } from '../org/context.ts';
 import type { ObjectSet } from '../plan/plan.ts';
 import { CellReader, type FileRow } from './cellReader.ts';
-import { bindColumns, isKnownColumn, SETS_COLUMN, typeColumnOf, type Subject } from './columns.ts';
+import { bindColumns, isKnownColumn, typeColumnOf, type Subject } from './columns.ts';
 import { ExportHistory } from './exportHistory.ts';
 import type { ImportStep, ImportTransform, OpenedFile } from './rowTransform.ts';
 

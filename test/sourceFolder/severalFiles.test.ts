@@ -11,30 +11,32 @@ const accounts = (...lines: string[]) => folderOf({ 'Account.csv': `${lines.join
 const withoutIds = (rows) => rows.map(({ Id, IsDeleted, ...row }) => row);
 
 describe('files of one name with different columns', () => {
-  it('keep their columns beside the keys that another set has exported', async () => {
-    const org = await startOrg();
-    for (const [Name, Industry] of Object.entries({ Harbor: 'Energy', Birch: 'Energy', Cedar: 'Retail' }))
-      org.insert('Contact', { LastName: Name, AccountId: org.insert('Account', { Name, Industry, Phone: '555' }) });
-    const planWhere = (where: string) => ({
-      useSeparatedCSVFiles: true,
-      objectSets: [
-        [{ query: `SELECT all FROM Account WHERE ${where}`, operation: 'Upsert', externalId: 'Name' }],
-        [{ query: 'SELECT LastName, AccountId FROM Contact', operation: 'Insert' }],
-      ],
+  for (const useSeparatedCSVFiles of [true, false]) {
+    it(`keep their columns beside the keys that another set has exported ${useSeparatedCSVFiles ? 'apart' : 'among them'}`, async () => {
+      const org = await startOrg();
+      for (const [Name, Industry] of Object.entries({ Harbor: 'Energy', Birch: 'Energy', Cedar: 'Retail' }))
+        org.insert('Contact', { LastName: Name, AccountId: org.insert('Account', { Name, Industry, Phone: '555' }) });
+      const planWhere = (where: string) => ({
+        useSeparatedCSVFiles,
+        objectSets: [
+          [{ query: `SELECT all FROM Account WHERE ${where}`, operation: 'Upsert', externalId: 'Name' }],
+          [{ query: 'SELECT LastName, AccountId FROM Contact', operation: 'Insert' }],
+        ],
+      });
+      const folder = workspace(planWhere("Industry != 'Retail'"));
+      await succeed('export', org, folder);
+      folder.write('export.json', planWhere("Industry != 'Retail' AND Name != 'Birch'"));
+      const sources = [folder.dir, folder.path('objectset_source/object-set-2')];
+      for (const folders of useSeparatedCSVFiles ? [sources, sources.toReversed()] : [[folder.dir]]) {
+        const target = await startOrg();
+        const { warnings } = await succeed('import', target, folder, ...flagsFor(folders));
+        expect(target.rows('Account').map(({ Name, Phone, Industry }) => [Name, Phone, Industry])).to.deep.equal([
+          ['Harbor', '555', 'Energy'],
+        ]);
+        expect(warnings.join()).to.match(/\[onlyKeysInFolder].*Account.csv.*Industry/);
+      }
     });
-    const folder = workspace(planWhere("Industry != 'Retail'"));
-    await succeed('export', org, folder);
-    folder.write('export.json', planWhere("Industry != 'Retail' AND Name != 'Birch'"));
-    const sources = [folder.dir, folder.path('objectset_source/object-set-2')];
-    for (const folders of [sources, sources.toReversed()]) {
-      const target = await startOrg();
-      const { warnings } = await succeed('import', target, folder, ...flagsFor(folders));
-      expect(target.rows('Account').map(({ Name, Phone, Industry }) => [Name, Phone, Industry])).to.deep.equal([
-        ['Harbor', '555', 'Energy'],
-      ]);
-      expect(warnings.join()).to.match(/\[onlyKeysInFolder].*object-set-2.Account.csv.*Industry/);
-    }
-  });
+  }
 
   it('each give a record the columns that they have, as they spell them', async () => {
     const folders = [
@@ -83,7 +85,7 @@ describe('files of one name with different columns', () => {
     const masked = (await run('export', org, planOf('SELECT Name FROM Account', masks))).folder.dir;
     const clear = accounts('Id,Name,Site', `${id},Harbor,Oslo`);
     const plan = planOf('SELECT Name, Site FROM Account', masks);
-    expect((await run('export', org, plan, ...flagsFor([masked, clear]))).error.message).to.include('no column Site');
+    expect((await run('export', org, plan, ...flagsFor([masked, clear]))).error.message).to.include('no value for Site');
     const { folder } = await exportFrom(org, [clear, masked], plan);
     expect(folder.csv('Account.csv')[0].Site).to.not.be.oneOf(['', 'Oslo']);
   });

@@ -5,12 +5,12 @@ import { chunks, PAGE_ROWS } from '../../core/chunks.ts';
 import { shortened } from '../../core/format.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
-import { damageOf, MASKED_COLUMN, NULL_CELL, unescapeCell } from '../../csv/cells.ts';
+import { damageOf, MASKED_COLUMN, NULL_CELL, SETS_COLUMN, unescapeCell } from '../../csv/cells.ts';
 import { CsvReader } from '../../csv/reader.ts';
 import type { CsvLine } from '../../csv/records.ts';
 import { refuseBadRows } from '../../csv/table.ts';
 import { isText, type ValueReader } from '../../csv/values.ts';
-import type { CsvSettings } from '../../plan/plan.ts';
+import type { CsvSettings, Plan } from '../../plan/plan.ts';
 import { fieldAt, fieldOf, sameName, type ObjectDescribe } from '../../schema/describe.ts';
 import { ruleOf } from '../../schema/rules.ts';
 import { comparableForm, type ValueKind } from '../conditions/ordering.ts';
@@ -40,27 +40,49 @@ export type TablePart = {
   values: ValueReader;
   /** In lower case, and undefined where the table does not take the column. */
   columns: Array<string | undefined>;
-  /** Whether it is like the file that export writes for a parent that the plan does not list. */
-  hasOnlyKeys: boolean;
+  /** The columns that export may write for a parent that a set does not list, in lower case. */
+  keyColumns: Set<string | undefined>;
+  /** The numbers of the plan's sets that list the object. */
+  listingSets: string[];
 };
 
 /** Undefined for a blank file. */
 export async function openPart(
   file: SourceFile,
   describe: ObjectDescribe,
-  csv: CsvSettings,
+  { csv, sets }: Plan,
 ): Promise<TablePart | undefined> {
   const reader = new CsvReader(await file.open(), csv, (name) => fieldAt(describe, name) !== undefined);
   if (!reader.header) return undefined;
   const columns = reader.header.names.map((name) => name.toLowerCase());
   if (!columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [reader.path]);
-  const keys = ['Id', MASKED_COLUMN, ...keyPartsOf(describe), ...(ruleOf(describe.name).alwaysExported ?? [])];
+  const keys = [
+    'Id',
+    MASKED_COLUMN,
+    SETS_COLUMN,
+    ...keyPartsOf(describe),
+    ...(ruleOf(describe.name).alwaysExported ?? []),
+  ];
   return {
     reader,
     columns,
     values: reader.valueReader((index) => fieldOf(describe, columns[index]!)?.type),
-    hasOnlyKeys: columns.every((column) => keys.some((key) => sameName(key, column))),
+    keyColumns: new Set(keys.map((key) => key.toLowerCase())),
+    listingSets: sets
+      .filter(({ entries }) => entries.some(({ object }) => sameName(object, describe.name)))
+      .map(({ number }) => String(number)),
   };
+}
+
+/**
+ * In a file that sets share, the row of a record that a set only points at has its keys and nothing else. Its other cells
+ * are empty whatever the record holds, so they become undefined.
+ */
+function knownCells({ columns, keyColumns, listingSets }: TablePart, cells: string[]): Array<string | undefined> {
+  const sets = cells[columns.indexOf(SETS_COLUMN)]?.match(/\d+/g);
+  if (!sets || sets.some((set) => listingSets.includes(set))) return cells;
+  const keys = cells.map((cell, index) => (keyColumns.has(columns[index]) ? cell : undefined));
+  return cells.every((cell, index) => cell === '' || cell === keys[index]) ? keys : cells;
 }
 
 type Cell = [path: string, line: number, column: string, text: string];
@@ -224,7 +246,9 @@ export class FolderTable {
   }
 
   #gapIn(record: FolderRecord, column: string): Gap {
-    const hasOnlyKeys = [record, ...this.#repeatsOf(record)].every(({ part }) => this.parts[part]!.hasOnlyKeys);
+    const hasOnlyKeys = [record, ...this.#repeatsOf(record)].every(({ part, cells }) =>
+      this.#columns.every((name, position) => cells[position] === null || this.parts[part]!.keyColumns.has(name)),
+    );
     return { kind: hasOnlyKeys ? 'onlyKeys' : 'noCell', tokens: [this.parts[record.part]!.reader.path, column] };
   }
 
@@ -266,21 +290,24 @@ export class FolderTable {
     throw badCell(value.problem, [reader.path, line, name, JSON.stringify(cell)]);
   }
 
-  #rowMaker({ reader: { path }, columns }: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
+  #rowMaker(file: TablePart, part: number): (line: CsvLine) => Omit<FolderRow, 'n'> {
+    const { reader, columns } = file;
     const positions = this.#columns.map((column) => columns.indexOf(column));
     const idAt = columns.indexOf('id');
     const maskedAt = columns.indexOf(MASKED_COLUMN);
+    const isShared = columns.includes(SETS_COLUMN);
     const deletedAt = columns.indexOf('isdeleted');
     return ({ line, cells }) => {
       const place = { part, line };
       const written = cells[idAt]!;
       const id = this.#valueOf(written, ID_COLUMN, place);
-      if (!id || fullId(id) !== id) throw badCell('notId', [path, line, 'Id', JSON.stringify(written)]);
+      if (!id || fullId(id) !== id) throw badCell('notId', [reader.path, line, 'Id', JSON.stringify(written)]);
       const masks = maskedAt < 0 ? undefined : cells[maskedAt];
       this.#maskCodes.add(masks ? codeOfMasks(masks) : '');
       if (masks?.includes(' ')) this.#noteMaskList(masks);
       const isDeleted = Number(this.#valueOf(cells[deletedAt], DELETED_COLUMN, place) === 'true');
-      return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => cells[position])) };
+      const known = isShared ? knownCells(file, cells) : cells;
+      return { id, part, line, isDeleted, cells: JSON.stringify(positions.map((position) => known[position])) };
     };
   }
 }

@@ -3,7 +3,7 @@ import { bundle } from '../../core/messages.ts';
 import { MASKED_COLUMN } from '../../csv/cells.ts';
 import type { Catalog } from '../../org/catalog.ts';
 import type { Progress } from '../../org/context.ts';
-import type { CsvSettings } from '../../plan/plan.ts';
+import type { Plan } from '../../plan/plan.ts';
 import type { ObjectDescribe, ObjectSummary } from '../../schema/describe.ts';
 import { FolderStore } from './folderStore.ts';
 import { FolderTable, openPart, type TablePart } from './folderTable.ts';
@@ -19,7 +19,7 @@ export class FolderTables {
   readonly store = new FolderStore();
   readonly #files: SourceFiles;
   readonly #catalog: Catalog;
-  readonly #csv: CsvSettings;
+  readonly #plan: Plan;
   readonly #progress: Progress;
   readonly #describes = new Map<string, Promise<ObjectDescribe | undefined>>();
   readonly #tables = new Map<ObjectDescribe, Promise<FolderTable | undefined>>();
@@ -27,10 +27,10 @@ export class FolderTables {
   readonly #loads = new Map<FolderTable, Promise<void>>();
   #lastLoad: Promise<void> = Promise.resolve();
 
-  constructor(files: SourceFiles, catalog: Catalog, csv: CsvSettings, progress: Progress) {
+  constructor(files: SourceFiles, catalog: Catalog, plan: Plan, progress: Progress) {
     this.#files = files;
     this.#catalog = catalog;
-    this.#csv = csv;
+    this.#plan = plan;
     this.#progress = progress;
   }
 
@@ -62,9 +62,9 @@ export class FolderTables {
   open(describe: ObjectDescribe): Promise<FolderTable | undefined> {
     return cached(this.#tables, describe, async () => {
       const files = this.#files.csvFilesOf(describe.name);
-      const opened = await Promise.all(files.map((file) => openPart(file, describe, this.#csv)));
+      const opened = await Promise.all(files.map((file) => openPart(file, describe, this.#plan)));
       const parts = opened.filter((part) => part !== undefined);
-      return files.length > 0 ? new FolderTable(parts, this.store, this.#csv) : undefined;
+      return files.length > 0 ? new FolderTable(parts, this.store, this.#plan.csv) : undefined;
     });
   }
 
@@ -77,7 +77,7 @@ export class FolderTables {
         parts.push(...childParts.flatMap((part) => parentParts(part, child, parent)));
       }
       if (parts.length === 0) return undefined;
-      const table = new FolderTable(parts, this.store, this.#csv);
+      const table = new FolderTable(parts, this.store, this.#plan.csv);
       await this.load(table, { skipsRowsWithoutId: true });
       return table;
     });
