@@ -39,6 +39,7 @@ type ValueOf = (record: FolderRecord) => string | null;
 /** CSV files as the source of records: an earlier export, or Salesforce's Data Export. The org gives only the describes. */
 export class CsvSource implements RecordSource {
   readonly name: string;
+  readonly mayBeIncomplete = true;
   readonly catalog: FolderTables;
   readonly #files: SourceFiles;
   readonly #query: FolderQuery;

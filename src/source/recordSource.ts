@@ -60,6 +60,8 @@ export type MissingOptions = {
 export interface RecordSource {
   /** For messages: the username, for an org. */
   readonly name: string;
+  /** Whether a record that it does not give may exist all the same, as in a zip that the user has forgotten. */
+  readonly mayBeIncomplete?: boolean;
   readonly catalog: Pick<Catalog, 'describe' | 'objects' | 'resolvePath'>;
   /** Hands over a page at a time. After a network fault a record may come twice. */
   read(request: ReadRequest, onPage: OnRows): Promise<void>;

@@ -55,6 +55,27 @@ describe('a condition that a source folder cannot decide', () => {
     expect(await refusal({}, `WhoId IN (SELECT Id FROM Contact WHERE ${GOVERNMENT})`)).to.include(MISSING);
   });
 
+  it('is refused if the record requires a missing parent that may be excluded', async () => {
+    const org = await startOrg({
+      schema: {
+        Part__c: { fields: { Account__c: { type: 'reference', to: 'Account', required: true, cascade: true } } },
+      },
+    });
+    const backup = folderOf({ ...FILES, 'Part__c.csv': `Id,Name,Account__c\naZ8Dn00000AbCd1,Pump,${MISSING}\n` });
+    const objects = ['Account', 'Part__c'].map((name) => ({ query: `SELECT Name FROM ${name}`, operation: 'Insert' }));
+    const planOf = (...more: object[]) => ({
+      objects,
+      subset: {
+        criteria: [{ object: 'Part__c' }],
+        exclude: [{ object: 'Account', where: "Industry = 'Government'" }, ...more],
+      },
+    });
+    const { error } = await run('export', org, planOf(), '--source-folder', backup);
+    expect(error?.message).to.include('Part__c.Account__c').and.include(MISSING);
+    const { folder } = await exportFrom(org, backup, planOf({ object: 'Part__c', where: `Account__c = '${MISSING}'` }));
+    expect(folder.csv('Part__c.csv')).to.deep.equal([]);
+  });
+
   it('does no harm if the record stays behind anyway, or the rest of the condition decides', async () => {
     const { names } = await start('Contact');
     expect(await names({ where: "Account.Industry = 'Energy'" })).to.deep.equal(['Ash']);

@@ -1,5 +1,5 @@
 import { chooseCover } from '../cover/cover.ts';
-import { dropOrphans, rejectExcludedSources } from './exclusion.ts';
+import { dropOrphans, refuseChildrenOfMissingParents, rejectExcludedSources } from './exclusion.ts';
 import { fitStartingRecords } from './fit.ts';
 import type { SetReader } from './setReader.ts';
 import { StartingRecords } from './startingRecords.ts';
@@ -45,6 +45,7 @@ export async function selectRecords(
     await traverse();
   }
 
+  refuseChildrenOfMissingParents(reader);
   await Promise.all(
     bound.objects.map((object) =>
       rejectExcludedSources(reader, object.derivedColumns ?? [], (list, path, prefix) =>
