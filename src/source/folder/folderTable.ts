@@ -6,18 +6,13 @@ import { shortened } from '../../core/format.ts';
 import { fullId } from '../../core/ids.ts';
 import { bundle } from '../../core/messages.ts';
 import { damageOf, MASKED_COLUMN, NULL_CELL, SETS_COLUMN, unescapeCell } from '../../csv/cells.ts';
-import { CsvReader } from '../../csv/reader.ts';
 import type { CsvLine } from '../../csv/records.ts';
-import { refuseBadRows } from '../../csv/table.ts';
-import { isText, type ValueReader } from '../../csv/values.ts';
-import type { CsvSettings, Plan } from '../../plan/plan.ts';
-import { fieldAt, fieldOf, sameName, type ObjectDescribe } from '../../schema/describe.ts';
-import { ruleOf } from '../../schema/rules.ts';
+import { isText } from '../../csv/values.ts';
+import type { CsvSettings } from '../../plan/plan.ts';
 import { comparableForm, type ValueKind } from '../conditions/ordering.ts';
-import { keyPartsOf } from '../keyParts.ts';
 import type { FolderStore, FolderRow, Place, RowRange } from './folderStore.ts';
 import type { Gap, OnGap } from './gaps.ts';
-import type { SourceFile } from './sourceFiles.ts';
+import { knownCells, linesOf, type TablePart } from './tablePart.ts';
 
 const messages = bundle('sourceFolder');
 
@@ -34,57 +29,6 @@ type FileRow = Place & { cells: Array<string | null> };
 /** The first row with an id. `repeats` are its rows in later files, once they have been looked up. */
 export type FolderRecord = Omit<FolderRow, 'cells'> & FileRow & { repeats?: FileRow[] };
 
-/** One file of a table. */
-export type TablePart = {
-  reader: CsvReader;
-  values: ValueReader;
-  /** In lower case, and undefined where the table does not take the column. */
-  columns: Array<string | undefined>;
-  /** The columns that export may write for a parent that a set does not list, in lower case. */
-  keyColumns: Set<string | undefined>;
-  /** The numbers of the plan's sets that list the object. */
-  listingSets: string[];
-};
-
-/** Undefined for a blank file. */
-export async function openPart(
-  file: SourceFile,
-  describe: ObjectDescribe,
-  { csv, sets }: Plan,
-): Promise<TablePart | undefined> {
-  const reader = new CsvReader(await file.open(), csv, (name) => fieldAt(describe, name) !== undefined);
-  if (!reader.header) return undefined;
-  const columns = reader.header.names.map((name) => name.toLowerCase());
-  if (!columns.includes('id')) throw messages.createError('error.sourceWithoutIds', [reader.path]);
-  const keys = [
-    'Id',
-    MASKED_COLUMN,
-    SETS_COLUMN,
-    ...keyPartsOf(describe),
-    ...(ruleOf(describe.name).alwaysExported ?? []),
-  ];
-  return {
-    reader,
-    columns,
-    values: reader.valueReader((index) => fieldOf(describe, columns[index]!)?.type),
-    keyColumns: new Set(keys.map((key) => key.toLowerCase())),
-    listingSets: sets
-      .filter(({ entries }) => entries.some(({ object }) => sameName(object, describe.name)))
-      .map(({ number }) => String(number)),
-  };
-}
-
-/**
- * In a file that sets share, the row of a record that a set only points at has its keys and nothing else. Its other cells
- * are empty whatever the record holds, so they become undefined.
- */
-function knownCells({ columns, keyColumns, listingSets }: TablePart, cells: string[]): Array<string | undefined> {
-  const sets = cells[columns.indexOf(SETS_COLUMN)]?.match(/\d+/g);
-  if (!sets || sets.some((set) => listingSets.includes(set))) return cells;
-  const keys = cells.map((cell, index) => (keyColumns.has(columns[index]) ? cell : undefined));
-  return cells.every((cell, index) => cell === '' || cell === keys[index]) ? keys : cells;
-}
-
 type Cell = [path: string, line: number, column: string, text: string];
 
 /** Gives the cause that import gives for such a cell, and by default its remedy too. */
@@ -95,8 +39,6 @@ function badCell(problem: string, cell: Cell, remedy?: string): Error {
 
 /** The rows that one plan has masked share the code that their `_masked` cells begin with. Older cells have none. */
 const codeOfMasks = (cell: string): string => /^\w+(?= )/.exec(cell)?.[0] ?? cell;
-
-const pagesOf = ({ reader }: TablePart): Generator<CsvLine[]> => reader.pages(refuseBadRows(reader.path));
 
 /** The rows of one object, from all its files. Cells are stored as they stand, and are interpreted only when they are read. */
 export class FolderTable {
@@ -135,7 +77,7 @@ export class FolderTable {
   get idPrefix(): string | undefined {
     for (const part of this.parts) {
       if (this.#idPrefix) break;
-      const [first] = pagesOf(part).flatMap((page) => page);
+      const [first] = linesOf(part).flatMap((page) => page);
       this.#idPrefix = first?.cells[part.columns.indexOf('id')]?.trim().slice(0, 3);
     }
     return this.#idPrefix;
@@ -151,7 +93,7 @@ export class FolderTable {
       const earlierParts = this.parts.slice(0, index);
       const keepsRepeats = earlierParts.some(({ columns }) => part.columns.some((name) => !columns.includes(name)));
       let count = 0;
-      for (const page of pagesOf(part)) {
+      for (const page of linesOf(part)) {
         const lines = skipsRowsWithoutId ? page.filter(({ cells }) => cells[idAt]) : page;
         this.#store.addRows(table, lines.map(toRow), { keepsRepeats });
         count += page.length;

@@ -6,8 +6,9 @@ import type { Progress } from '../../org/context.ts';
 import type { Plan } from '../../plan/plan.ts';
 import type { ObjectDescribe, ObjectSummary } from '../../schema/describe.ts';
 import { FolderStore } from './folderStore.ts';
-import { FolderTable, openPart, type TablePart } from './folderTable.ts';
+import { FolderTable } from './folderTable.ts';
 import type { SourceFiles } from './sourceFiles.ts';
+import { openPart, type TablePart } from './tablePart.ts';
 
 const messages = bundle('sourceFolder');
 
