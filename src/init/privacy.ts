@@ -4,6 +4,7 @@ import type { OrgClient } from '../org/client.ts';
 import { classifyFields, needsSample, type MockField } from '../privacy/classify.ts';
 import { CATALOGUE_OBJECTS, holdsTypedText, PEOPLE, personalKindOf } from '../privacy/personalFields.ts';
 import { judgeSample, loadFirstNames } from '../privacy/sampledValues.ts';
+import { namesPersonalTable } from '../privacy/tableNames.ts';
 import { fieldsAt, isSetupName } from '../privacy/treatments.ts';
 import { namesOf, type ObjectDescribe } from '../schema/describe.ts';
 import { isRequired } from '../schema/fields.ts';
@@ -11,6 +12,7 @@ import { FEW_PARENTS } from '../transform/mask/columns.ts';
 import { qualifiedName } from '../transform/mask/masksByField.ts';
 import { exclusionOf } from './eligibleObjects.ts';
 import { readOrgClassification, type ClassifiedFields } from './orgClassification.ts';
+import { findReadableTables, type PlannedObjects } from './personalParents.ts';
 import { sampleValues } from './survey.ts';
 
 export type ObjectPrivacy = { mockFields: MockField[]; dropped: string[]; clear: string[] };
@@ -25,12 +27,9 @@ export type PrivacyProposal = {
   usesOrgClassification: boolean;
 };
 
-/** The text of `referenceData` stays readable, unless it is personal. */
-export async function proposePrivacy(
-  org: OrgClient,
-  objects: ObjectDescribe[],
-  referenceData: Set<string>,
-): Promise<PrivacyProposal> {
+/** The text of reference data stays readable, unless it is personal. */
+export async function proposePrivacy(org: OrgClient, planned: PlannedObjects): Promise<PrivacyProposal> {
+  const { objects } = planned;
   const [orgClassifications, firstNames, allObjects, unlisted] = await Promise.all([
     readOrgClassification(org, namesOf(objects)),
     loadFirstNames(),
@@ -38,14 +37,16 @@ export async function proposePrivacy(
     classifyUnlistedParents(org, objects),
   ]);
   const vocabulary = { firstNames, idPrefixes: new Set(allObjects.flatMap(({ keyPrefix }) => keyPrefix ?? [])) };
+  const readable = await findReadableTables(org, planned, vocabulary);
 
   async function classifyObject(object: ObjectDescribe): Promise<[string, ObjectPrivacy]> {
-    const isReferenceData = referenceData.has(object.name) || CATALOGUE_OBJECTS.has(object.name);
+    const isReferenceData = readable.has(object.name);
+    const alsoMasked = readable.get(object.name) ?? [];
     const classifications = orgClassifications.get(object.name) ?? (new Map() as ClassifiedFields);
     const sampled = object.fields.filter((field) => needsSample(object, field, isReferenceData));
     const samples = await sampleValues(org, object.name, sampled, (values) => judgeSample(values, vocabulary));
     const result: ObjectPrivacy = { mockFields: [], dropped: [], clear: [] };
-    for (const [field, decision] of classifyFields({ object, isReferenceData, samples, classifications })) {
+    for (const [field, decision] of classifyFields({ object, isReferenceData, alsoMasked, samples, classifications })) {
       if (typeof decision === 'object') result.mockFields.push(decision);
       else if (decision !== 'unchanged') result[decision].push(field.name);
     }
@@ -89,7 +90,10 @@ async function classifyUnlistedParents(
       .flat()
       .filter(({ object, field }) => !listed.has(object.name) && holdsTypedText(field) && !isSetupName(object, field));
     const isHarmless = exclusionOf(parent) === 'readonly' || CATALOGUE_OBJECTS.has(name) || required.has(name);
-    const looksPersonal = PEOPLE.includes(name) || keys.some(({ object, field }) => personalKindOf(object, field));
+    const looksPersonal =
+      PEOPLE.includes(name) ||
+      namesPersonalTable(name) ||
+      keys.some(({ object, field }) => personalKindOf(object, field));
     const isExcluded = keys.length > 0 && (looksPersonal || !isHarmless);
     return [{ name, isExcluded, keys: keys.map(qualifiedName) }];
   });

@@ -54,7 +54,9 @@ export async function proposeEntries(
   // Products and their options stay readable even when the plan starts from them.
   const customerStarts = starts.filter((name) => !CATALOGUE_OBJECTS.has(name));
   const readable = ofNoCustomer.difference(atOrBelow(children, customerStarts));
-  const privacy = mask ? await proposePrivacy(org, objects, readable) : undefined;
+  const privacy = mask
+    ? await proposePrivacy(org, { objects, relationships, ofNoCustomer: readable, whole })
+    : undefined;
 
   async function entryOf(object: ObjectDescribe): Promise<LoadEntry> {
     const { name } = object;

@@ -110,6 +110,31 @@ export async function parentsInUse(
   }
 }
 
+/**
+ * For each parent that the newest children point at, how many customers do so. A child's customer is the first of the
+ * `customerLookups` that has a value, or else the child itself. So one account's many cases count once.
+ */
+export async function customersOfEachParent(
+  org: OrgClient,
+  { child, field, parent }: Edge,
+  customerLookups: string[],
+): Promise<number[]> {
+  const records = await sample(org, {
+    object: child.name,
+    fields: [...new Set(['Id', field.name, ...customerLookups])],
+    where: `${field.name} != null`,
+    orderBy: 'Id DESC',
+    limit: KEY_SAMPLE_SIZE,
+  });
+  if (!Array.isArray(records)) return [];
+  const otherLookups = customerLookups.filter((name) => name !== field.name);
+  const customerOf = (record: Row): unknown => [...otherLookups, 'Id'].map((name) => record[name]).find(Boolean);
+  // A lookup such as `Task.WhatId` points at other objects too.
+  const ofParent = records.filter((record) => record[field.name]?.startsWith(parent.keyPrefix ?? ''));
+  const byParent = Map.groupBy(ofParent, (record) => record[field.name]);
+  return [...byParent.values()].map((children) => new Set(children.map(customerOf)).size);
+}
+
 /** What `judge` makes of each field's values in the newest records. The values themselves are not kept. */
 export async function sampleValues<Verdict>(
   org: OrgClient,

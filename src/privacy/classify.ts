@@ -25,6 +25,8 @@ export type OrgClassification = { complianceGroups: string[]; sensitivity?: stri
 export type Evidence = {
   object: ObjectDescribe;
   isReferenceData: boolean;
+  /** The kinds that are harmless in other reference data, and not in this table, since customers point at it. */
+  alsoMasked: PersonalKind[];
   samples: Map<string, SampleVerdict>;
   classifications: Map<string, OrgClassification>;
 };
@@ -34,6 +36,7 @@ type Subject = {
   object: ObjectDescribe;
   field: FieldDescribe;
   holds: 'people' | 'reference' | 'customerData';
+  alsoMasked: PersonalKind[];
   sample?: SampleVerdict;
   classification?: OrgClassification;
 };
@@ -50,13 +53,13 @@ const LABEL_NAME = /\b(status|stage|type|category|tier|level|segment|currency|lo
 const HAS_SHAPE = String.raw`@|(\d\D{0,2}){6}`;
 
 export function classifyFields(evidence: Evidence): Map<FieldDescribe, Decision> {
-  const { object, samples, classifications } = evidence;
+  const { object, alsoMasked, samples, classifications } = evidence;
   const holds = whatItHolds(evidence);
   const decisions = object.fields.map((field): [FieldDescribe, Decision] => {
     // The org classifies an address or a person's name as a whole.
     const ofCompound = field.compoundFieldName ? classifications.get(field.compoundFieldName) : undefined;
     const classification = classifications.get(field.name) ?? ofCompound;
-    return [field, decide({ object, field, holds, sample: samples.get(field.name), classification })];
+    return [field, decide({ object, field, holds, alsoMasked, sample: samples.get(field.name), classification })];
   });
   return new Map(decisions);
 }
@@ -71,13 +74,18 @@ export function needsSample(object: ObjectDescribe, field: FieldDescribe, isRefe
 }
 
 function whatItHolds({ object, isReferenceData, samples }: Evidence): Subject['holds'] {
-  if (PEOPLE.includes(object.name)) return 'people';
+  if (isListOfPeople(object, samples.get('Name'))) return 'people';
+  return isReferenceData ? 'reference' : 'customerData';
+}
+
+/** `names` is what a sample of the records' names shows. */
+export function isListOfPeople(object: ObjectDescribe, names?: SampleVerdict): boolean {
+  if (PEOPLE.includes(object.name)) return true;
   const hasPersonalField = object.fields.some(
     (field) => isEnteredByUsers(field) && PERSON_FIELD.test(wordsOf(field.name)),
   );
-  const listsPeople = PERSON_OBJECT.test(wordsOf(object.name)) || samples.get('Name')?.arePersonNames;
-  if (object.custom && (hasPersonalField || listsPeople)) return 'people';
-  return isReferenceData ? 'reference' : 'customerData';
+  const listsPeople = PERSON_OBJECT.test(wordsOf(object.name)) || names?.arePersonNames === true;
+  return object.custom && (hasPersonalField || listsPeople);
 }
 
 function decide(subject: Subject): Decision {
@@ -100,12 +108,12 @@ function decide(subject: Subject): Decision {
   return 'unchanged';
 }
 
-function kindThatCounts({ object, field, holds, sample }: Subject): PersonalKind | undefined {
+function kindThatCounts({ object, field, holds, alsoMasked, sample }: Subject): PersonalKind | undefined {
   // A policy with a date of birth is about a person, but its name is a number such as `POL-1042`.
   if (object.custom && field.nameField && holds === 'people' && !sample?.areCodes) return 'fullName';
   const kind = personalKindOf(object, field);
   if (!kind || holds !== 'reference' || REMARKS.test(wordsOf(field.name))) return kind;
-  return traitsOf(kind).isHarmlessInReferenceData ? undefined : kind;
+  return traitsOf(kind).isHarmlessInReferenceData && !alsoMasked.includes(kind) ? undefined : kind;
 }
 
 /** Any compliance group counts, and any sensitivity but these two, since an org can add levels of its own. */
@@ -122,11 +130,12 @@ function decideComputed({ object, field }: Subject, isPersonal: boolean): Decisi
 }
 
 function decideReferenceText(subject: Subject): Decision {
-  const { object, field, sample } = subject;
+  const { object, field, alsoMasked, sample } = subject;
   // A product's code may happen to look like a phone number, and "Amber Ale" like a person. The scan still reads them.
   const identifiesProduct = field.nameField || /^(ProductCode|StockKeepingUnit)$/.test(field.name);
   if (CATALOGUE_OBJECTS.has(object.name) && identifiesProduct) return 'clear';
   if (sample?.arePersonNames) return mask(subject, 'fullName', 'why.sample', describeKind('fullName'));
+  if (field.type === 'textarea' && alsoMasked.includes('freeText')) return mask(subject, 'freeText', 'why.freeText');
   if (!sample?.shape) return 'clear';
   const masked = mask(subject, kindOfText(subject), 'why.sample', describeKind(sample.shape.name));
   // One rule of many that names an email address must not make all the other rules unreadable.

@@ -15,6 +15,8 @@ type Traits = {
   searchedAs?: TermKind;
   /** There it describes a place, a product or a rule: a tax rule's city, or an email template's subject. */
   isHarmlessInReferenceData?: true;
+  /** A parent with such a field holds a customer's own data, unless its name or its use shows it to be a lookup table. */
+  marksPersonalTable?: true;
 };
 
 /** Each kind has a description under `kind.<kind>` in messages/privacy.md. */
@@ -28,25 +30,25 @@ const KINDS = {
   company: { pattern: 'company_name', searchedAs: 'company', isHarmlessInReferenceData: true },
   email: { pattern: 'email', lengthNeeded: 31, searchedAs: 'identifier' },
   phone: { pattern: 'phone', lengthNeeded: 14, range: [5_550_000_000, 5_559_999_999], searchedAs: 'identifier' },
-  street: { pattern: 'street', searchedAs: 'identifier', isHarmlessInReferenceData: true },
+  street: { pattern: 'street', searchedAs: 'identifier', isHarmlessInReferenceData: true, marksPersonalTable: true },
   city: { pattern: 'city', isHarmlessInReferenceData: true },
-  postalCode: { pattern: 'zip', isHarmlessInReferenceData: true },
-  latitude: { pattern: 'latitude', isHarmlessInReferenceData: true },
-  longitude: { pattern: 'longitude', isHarmlessInReferenceData: true },
+  postalCode: { pattern: 'zip', isHarmlessInReferenceData: true, marksPersonalTable: true },
+  latitude: { pattern: 'latitude', isHarmlessInReferenceData: true, marksPersonalTable: true },
+  longitude: { pattern: 'longitude', isHarmlessInReferenceData: true, marksPersonalTable: true },
   ipAddress: { pattern: 'ip', searchedAs: 'identifier' },
-  birthDate: { pattern: 'date', lengthNeeded: 10 },
-  birthYear: { range: [1940, 2005] },
+  birthDate: { pattern: 'date', lengthNeeded: 10, marksPersonalTable: true },
+  birthYear: { range: [1940, 2005], marksPersonalTable: true },
   birthDay: { range: [1, 12] },
-  age: { range: [18, 90], isHarmlessInReferenceData: true },
-  income: { range: [20_000, 150_000], isHarmlessInReferenceData: true },
-  nationalId: { pattern: 'national_id', searchedAs: 'identifier' },
-  passport: { pattern: 'passport', searchedAs: 'identifier' },
-  iban: { pattern: 'iban', lengthNeeded: 15, searchedAs: 'identifier' },
-  bankAccount: { pattern: 'bank_account', searchedAs: 'identifier' },
-  card: { pattern: 'card_number', lengthNeeded: 13, searchedAs: 'identifier' },
+  age: { range: [18, 90], isHarmlessInReferenceData: true, marksPersonalTable: true },
+  income: { range: [20_000, 150_000], isHarmlessInReferenceData: true, marksPersonalTable: true },
+  nationalId: { pattern: 'national_id', searchedAs: 'identifier', marksPersonalTable: true },
+  passport: { pattern: 'passport', searchedAs: 'identifier', marksPersonalTable: true },
+  iban: { pattern: 'iban', lengthNeeded: 15, searchedAs: 'identifier', marksPersonalTable: true },
+  bankAccount: { pattern: 'bank_account', searchedAs: 'identifier', marksPersonalTable: true },
+  card: { pattern: 'card_number', lengthNeeded: 13, searchedAs: 'identifier', marksPersonalTable: true },
   identifier: {},
   secret: { searchedAs: 'identifier' },
-  sensitive: { pattern: 'free_text', isHarmlessInReferenceData: true },
+  sensitive: { pattern: 'free_text', isHarmlessInReferenceData: true, marksPersonalTable: true },
   freeText: { pattern: 'free_text', isHarmlessInReferenceData: true },
 } satisfies Record<string, Traits>;
 

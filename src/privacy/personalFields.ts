@@ -45,6 +45,8 @@ const SENSITIVE: NameRule = [
   'sensitive',
   /\b(diagnos|medical (cond|hist)|health cond|medication|allerg|blood|disabilit|religio|ethnic|race$|sexual|criminal)/,
 ];
+export const soundsSensitive = (words: string): boolean => SENSITIVE[1].test(words);
+
 const BIRTH_DATE: NameRule = ['birthDate', /birth|\b(dob|bday|born|death)\b|geburt|naissance|nacimiento|nascita/];
 const COORDINATES: NameRule[] = [
   ['latitude', /latitude$|\blat$/],

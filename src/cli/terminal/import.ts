@@ -48,7 +48,21 @@ export function showCopy(out: Printer, result: CopyResult): void {
   out.log();
   // The plan has every object that such records might need, and the user has never seen it.
   const sets = result.sets.map((set) => ({ ...set, objects: set.objects.filter(({ read }) => read > 0) }));
+  showClearFields(out, { ...result, sets });
   showImport(out, { ...result, sets });
+}
+
+/** Copy has no plan in which to read `privacy.clear`. */
+function showClearFields(out: Printer, { privacy, sets }: CopyResult): void {
+  const copied = new Set(sets.flatMap(({ objects }) => objects.map(({ name }) => name)));
+  const clear = privacy?.fields.filter(
+    ({ object, field }) => copied.has(object) && privacy.explanations[`${object}.${field}`]?.reason === 'listed',
+  );
+  if (!clear?.length) return;
+  out.log(copyMessages.getMessage('clearFields'));
+  for (const [object, fields] of Map.groupBy(clear, (one) => one.object))
+    out.log(`  ${object}: ${fields.map(({ field }) => field).join(', ')}`);
+  out.log();
 }
 
 export function showImport(out: Printer, result: ImportResult): void {
