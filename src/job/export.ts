@@ -7,6 +7,7 @@ import { publish, recoverInterruptedExport } from '../csv/publish.ts';
 import { changedRows, type ExportChanges } from '../export/changedRows.ts';
 import { checkEntriesShareFile, dropBinaryColumns } from '../export/checks.ts';
 import { filesOfExcludedObjects, noteTransforms } from '../export/earlierExport.ts';
+import { reportsFromBeforeMasks } from '../export/earlierReports.ts';
 import { FileExport } from '../export/files.ts';
 import { OverwriteGuard } from '../export/overwriteGuard.ts';
 import { ExportPrivacy } from '../export/privacy.ts';
@@ -141,7 +142,8 @@ async function exportFrom(
     const obsolete = guard.obsoleteFiles(paths);
     if (!into) obsolete.push(...filesOfExcludedObjects(context, [...paths, ...obsolete], note));
     const changes = into ? undefined : changedRows(plan, written, obsolete);
-    publish(state, drafts, obsolete, {
+    const reports = into ? [] : reportsFromBeforeMasks(context, job, note);
+    publish(state, drafts, [...obsolete, ...reports], {
       ...(sourceFolder ? await sourceFolder.origin() : { orgId: identity.id }),
       job,
       selection: selectionFingerprint(plan),
