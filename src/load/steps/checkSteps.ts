@@ -1,4 +1,5 @@
 import { checkStorage } from '../check/limits.ts';
+import { warnIfMaskedElsewhere } from '../check/maskedElsewhere.ts';
 import { checkTextIds } from '../check/textIds.ts';
 import { findEmptyObjects } from '../match/emptyObjects.ts';
 import { findFallbackOwner } from '../match/users.ts';
@@ -38,6 +39,7 @@ export async function checkSteps(
   diagnostics.muteIfRefused();
 
   const [checked] = await Promise.all([checkInOrder(context, steps), findFallbackOwner(context)]);
+  await warnIfMaskedElsewhere(context);
   stage.emptiness.clear();
   checkTextIds(context);
   if (!skipStorageCheck) await checkStorage(context, peakStorage(checked));

@@ -5,6 +5,12 @@ const SYLLABLES = 4;
 
 export const INVENTED_NAME_LENGTH = SYLLABLES * 4;
 
+const INVENTED = `((${STARTS.join('|')})[${VOWELS.join('')}][${ENDS.join('')}]?){${SYLLABLES}}`;
+const WITH_INVENTED_NAME = new RegExp(`-${INVENTED}$|^${INVENTED} \\S+ \\S`, 'i');
+
+/** Whether the text has the form of a unique mask's name: `Hettinger-Tralmondiver`, or `Tralmondiver Kutch LLC`. */
+export const holdsInventedName = (text: string): boolean => WITH_INVENTED_NAME.test(text);
+
 /**
  * A word that could be a surname, such as `Tralmondiver`. There are 200 billion of them, so it makes a name unique and
  * leaves it believable, which a tag of digits would not.

@@ -10,6 +10,10 @@ const PREFIX = 'secret:';
 export const secretsIn = (fingerprints: string[]): string[] =>
   [...new Set(fingerprints.filter((one) => one.startsWith(PREFIX)))].sort();
 
+/** Whether this folder masks with a random secret of its own, which no other checkout has. */
+export const usesOwnSecret = (state: State): boolean =>
+  !process.env.SF_SUBSET_MASK_SECRET && existsSync(state.path(FILE));
+
 /** The key of every mask. Without it, nobody can test a guess at a real value. */
 export class Secret {
   readonly #state: State;
