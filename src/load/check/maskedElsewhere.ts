@@ -4,8 +4,7 @@
  */
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
-import { QueryTooHeavyError } from '../../org/errors.ts';
-import { ignoreRefusal } from '../../org/faults.ts';
+import { noneIfUnreadable } from '../../org/faults.ts';
 import { inTarget } from '../../plan/bind.ts';
 import { namesOf, sameName, type FieldDescribe } from '../../schema/describe.ts';
 import { holdsInventedName } from '../../transform/mask/inventedName.ts';
@@ -59,7 +58,9 @@ async function compareWithTarget({ org, stage }: CheckContext, table: Table): Pr
       !/^(id|reference|textarea)$/.test(field.type) && !isShifted(table, field) && rows.some((row) => row[field.name]),
   );
   const select = { object, fields: namesOf(compared), orderBy: 'Id DESC', limit: RECORDS_COMPARED };
-  const records = new Set((await org.read.all(select).catch(ignoreUnanswered))?.filter(hasInventedName));
+  // The import does not depend on this query, so it goes on if the org refuses it.
+  const newest = (await org.read.all(select).catch(noneIfUnreadable)) || [];
+  const records = new Set(newest.filter(hasInventedName));
   const agrees = (field: FieldDescribe, row: Row, record: Row): boolean =>
     isMasked(field)
       ? Boolean(row[field.name]) === Boolean(record[field.name])
@@ -71,9 +72,4 @@ async function compareWithTarget({ org, stage }: CheckContext, table: Table): Pr
     if (record && records.delete(record)) found++;
   }
   return { object, rows: rows.length, found };
-}
-
-/** The import does not depend on this query, so it goes on if the org refuses it or gives up on it. */
-function ignoreUnanswered(error: unknown): undefined {
-  if (!(error instanceof QueryTooHeavyError)) ignoreRefusal(error);
 }
