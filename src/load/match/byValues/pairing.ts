@@ -3,8 +3,10 @@ import { isRequired } from '../../../schema/fields.ts';
 import type { Value } from '../../model/storedValues.ts';
 import { isShifted, type Table } from '../../model/table.ts';
 import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
+import { sharesOnlySubject } from '../namesakes.ts';
 import {
   defaultValueOf,
+  isChoice,
   isSetupLookup,
   type Profile,
   type Profiler,
@@ -105,11 +107,20 @@ export class Pairing {
         const identifiers = parents + { key: 2, name: 1, nothing: 0 }[sharing];
         const needed = leadNeeded[isOneEach ? Math.min(identifiers, 2) : 0]!;
         if (!isUnchanged && (lead + children < needed || !(isClearChoice || children > 0))) continue;
+        if (!isUnchanged && this.#isNamesake(pair, sharing)) continue;
         pairs.push(pair);
         taken.add(pair[1]);
       }
     }
     return pairs;
+  }
+
+  /** Whether the row and the record have a name in common, and their values and children show that this is all. */
+  #isNamesake(pair: Pair, sharing: Contest['sharing']): boolean {
+    const { table } = this.#profiler;
+    const [row, record] = this.#profiler.inFull(...pair);
+    const isBySubject = sharing === 'name' && this.#profiler.nameFields(row.data)[0]?.name === 'Subject';
+    return isBySubject && sharesOnlySubject(table, row, record) && this.#relatives.sharedChildren(table, pair) === 0;
   }
 
   /** For each set of equal rows, the closest of the records that are no closer to any other row. */
@@ -205,5 +216,5 @@ function weightOf(table: Table, field: FieldDescribe, value: Value): number {
   if (value === null || value === defaultValueOf(field)) return 0;
   // Of a shifted date, only the time of day is compared, or merely that there is a date.
   if (isShifted(table, field)) return 0.5;
-  return ['picklist', 'boolean', 'reference'].includes(field.type) ? 0.5 : 1;
+  return isChoice(field) ? 0.5 : 1;
 }

@@ -30,6 +30,9 @@ const LONGEST_KEPT_TEXT = 40;
 export const isSetupLookup = ({ type, referenceTo }: FieldDescribe): boolean =>
   type === 'reference' && referenceTo.every((parent) => ruleOf(parent).readonly);
 
+/** A field with few possible values, which unrelated records often share. */
+export const isChoice = ({ type }: FieldDescribe): boolean => ['picklist', 'boolean', 'reference'].includes(type);
+
 /** The value that the org gives the field if it is left out, as the org stores it. */
 export const defaultValueOf = (field: FieldDescribe): string | null =>
   asStored(field, field.picklistValues.find((entry) => entry.defaultValue)?.value ?? field.defaultValue?.toString());
@@ -109,11 +112,14 @@ export class Profiler {
     return { id: record.Id!, values, createdOn: dayCreated(record) };
   }
 
+  /** Reads the row and the record again, since a profile has only a hash of long text. */
+  inFull(row: RowProfile, record: RecordProfile): [StagedRow, TargetRecord] {
+    return [this.#stage.staged.get(row.n), this.#stage.found.get(this.table, record.id)!];
+  }
+
   /** Whether, at each of these positions, the record has the row's text with words added, as in `Renewal (checked)`. */
   onlyAddsText(row: RowProfile, record: RecordProfile, positions: number[]): boolean {
-    // A profile has only a hash of long text, so the values are read again.
-    const staged = this.#stage.staged.get(row.n);
-    const cells = this.#stage.found.get(this.table, record.id)!;
+    const [staged, cells] = this.inFull(row, record);
     return positions.every((at) => {
       const field = this.fields[at]!;
       return containsValue(field, valueToWrite(this.table, staged, field), cells[field.name]);
