@@ -82,3 +82,73 @@ describe('a record with the same subject under the same parent', () => {
     expect([target.count('Case'), target.count('Task')]).to.deep.equal([1, 1]);
   });
 });
+
+describe('reference data with the same name', () => {
+  const text = { type: 'string' };
+  const schema = {
+    Address__c: {
+      fields: { Street__c: text, City__c: text, Country__c: text, Description__c: text, Floor__c: 'int' },
+    },
+    Contact: { fields: { Home__c: { type: 'reference', to: 'Address__c' } } },
+  };
+  const elm = { Name: 'Home', Street__c: '1 Elm', City__c: 'Tiverton', Country__c: 'UK' };
+  const elsewhere = { Street__c: '99 Far Rd', City__c: 'Bath' };
+
+  async function withAmesAt(address) {
+    const orgs = await twoOrgs(schema);
+    const { source, target, AccountId } = orgs;
+    const ames = source.insert('Contact', {
+      LastName: 'Ames',
+      AccountId,
+      Home__c: source.insert('Address__c', address),
+    });
+    const homeOfAmes = () => target.row(target.rows('Contact').find(({ LastName }) => LastName === 'Ames').Home__c);
+    return { ...orgs, ames, homeOfAmes };
+  }
+
+  for (const command of ['import', 'copy']) {
+    for (const strangers of [1, 2]) {
+      it(`is added by ${command} beside ${strangers} whose street and city differ`, async () => {
+        const { target, load, copy, ames, homeOfAmes } = await withAmesAt(elm);
+        for (let n = 0; n < strangers; n++)
+          target.insert('Contact', {
+            LastName: 'Tester',
+            Home__c: target.insert('Address__c', { ...elm, ...elsewhere }),
+          });
+        const run = command === 'copy' ? () => copy(ames) : load;
+        expect((await run()).warnings.join()).to.include('[sameNameLeftAlone]');
+        await run();
+        expect(homeOfAmes()).to.include(elm);
+        expect(target.count('Address__c')).to.equal(strangers + 1);
+      });
+    }
+  }
+
+  for (const [reason, theirs] of [
+    ['one text differs', { Street__c: '2 Elm', City__c: null, Country__c: null }],
+    ['its description and its numbers are outdated', { Description__c: 'Old', Floor__c: 9, Country__c: 'GB' }],
+  ]) {
+    it(`is reused if ${reason}`, async () => {
+      const { target, load, homeOfAmes } = await withAmesAt({ ...elm, Description__c: 'New', Floor__c: 1 });
+      const Id = target.insert('Address__c', { Name: 'Home', ...theirs });
+      await load();
+      expect([homeOfAmes().Id, target.count('Address__c')]).to.deep.equal([Id, 1]);
+    });
+  }
+
+  it("is told from a stranger's after it was edited", async () => {
+    const { target, load, homeOfAmes } = await withAmesAt(elm);
+    target.insert('Address__c', { ...elm, ...elsewhere });
+    const Id = target.insert('Address__c', { ...elm, Street__c: '2 Elm' });
+    await load();
+    expect([homeOfAmes().Id, target.count('Address__c')]).to.deep.equal([Id, 2]);
+  });
+
+  it("is reused if it has the row's children, however it was edited", async () => {
+    const { target, load, homeOfAmes } = await withAmesAt(elm);
+    await load();
+    target.update('Address__c', { Id: homeOfAmes().Id, ...elsewhere });
+    await load();
+    expect([target.count('Address__c'), target.count('Contact')]).to.deep.equal([1, 1]);
+  });
+});

@@ -12,6 +12,7 @@ import type { Search } from '../store/rows/matchCandidates.ts';
 import { isMatchedByParent } from './automationChildren.ts';
 import { hasOtherIdentifier, identifiersToCheck } from './identifiers.ts';
 import { addCandidate, isLoadedForOtherRow, type Matching, type RowIdentity } from './matching.ts';
+import { isKnownByNameAlone, sharesOnlyName } from './namesakes.ts';
 import { rankOf, type Fit, type RankedKey } from './rowKeys.ts';
 import { revealedKey, revealerFor } from './userDigests.ts';
 
@@ -30,15 +31,19 @@ export function addCandidatesByKey(
   rows: StagedRow[],
   keysOf: (row: StagedRow) => RankedKey[],
 ): Promise<void> {
-  const identifierFields = identifiersToCheck(matching.table);
+  const { context, table } = matching;
+  const identifierFields = identifiersToCheck(table);
   const lookups = rows.flatMap((row) => {
     const { n, sourceId, identity, data } = row;
     const identifiers = identifierFields.map(({ name }) => data[name]);
     return keysOf(row).map(({ key, priority }) => ({ n, sourceId, identity, key, priority, identifiers }));
   });
-  return findByKey(matching, lookups, ({ n, key, priority }, record, fit) =>
-    addCandidate(matching.context, search, n, record, { key: key.joined, rank: rankOf(priority, fit) }),
-  );
+  const mayBeNamesake = isKnownByNameAlone(table);
+  return findByKey(matching, lookups, ({ n, key, priority }, record, fit) => {
+    const isByName = mayBeNamesake && priority >= 0 && fit !== 'sameId';
+    const isDoubtful = isByName && sharesOnlyName(table, context.stage.staged.get(n), record);
+    addCandidate(context, search, n, record, { key: key.joined, rank: rankOf(priority, fit), isDoubtful });
+  });
 }
 
 type OnFound = (lookup: KeyLookup, record: TargetRecord, fit: Fit) => void;

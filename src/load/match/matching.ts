@@ -2,7 +2,7 @@ import type { RecordId, TargetRecord } from '../model/recordId.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { isWritten, type Table } from '../model/table.ts';
 import type { CheckContext } from '../target/context.ts';
-import type { Search } from '../store/rows/matchCandidates.ts';
+import type { Finding, Search } from '../store/rows/matchCandidates.ts';
 import type { TargetView } from './targetView/targetView.ts';
 
 /** What every way of matching one table's rows works with. */
@@ -13,13 +13,13 @@ export type RowIdentity = Pick<StagedRow, 'identity' | 'sourceId'>;
 /** Whether the row is known by a Salesforce id, and not by its content. */
 export const hasRealId = (row: RowIdentity): boolean => row.sourceId !== null && row.identity === row.sourceId;
 
-/** Notes a record as a candidate for the row `n`, and keeps its values. A lower `rank` is a better candidate. */
+/** Notes a record as a candidate for the row `n`, and keeps its values. */
 export function addCandidate(
   { stage }: CheckContext,
   search: Search,
   n: number,
   record: TargetRecord,
-  found: { key: string; rank: number },
+  found: Finding,
 ): void {
   if (stage.candidates.add(search, n, record.Id!, found)) stage.found.save(search.table, record);
 }

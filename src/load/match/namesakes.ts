@@ -1,11 +1,12 @@
 /** Tells by their other values that a row and a record only share a name. docs/matching.md has examples. */
-import type { FieldDescribe } from '../../schema/describe.ts';
+import { fieldOf, sameName, type FieldDescribe } from '../../schema/describe.ts';
+import { isRequired } from '../../schema/fields.ts';
+import { isRestamped } from '../../schema/rules.ts';
 import type { TargetRecord } from '../model/recordId.ts';
 import { valueToWrite } from '../model/rowChanges.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { asStored, containsValue } from '../model/storedValues.ts';
-import { isShifted, type Table } from '../model/table.ts';
-import { isRestamped } from '../../schema/rules.ts';
+import { isReferenceData, isShifted, type Table } from '../model/table.ts';
 import { defaultValueOf, isChoice, isSetupLookup } from './byValues/profile.ts';
 
 /** The fields, apart from the name, by how a row and a record compare in them. Text that has been added to is in none. */
@@ -13,6 +14,7 @@ type Comparison = { same: FieldDescribe[]; different: FieldDescribe[]; onlyInRec
 
 /** Such fields of a case say who sent it, and so are the same in all the cases of one contact. */
 const SENDER_FIELDS = ['SuppliedName', 'SuppliedEmail', 'SuppliedPhone', 'SuppliedCompany'];
+const LONGEST_SHORT_TEXT = 255;
 
 /**
  * One account has many tasks named "Call". A record with a description of its own is another one if a second value
@@ -25,6 +27,35 @@ export function sharesOnlySubject(table: Table, row: StagedRow, record: TargetRe
   // People write their notes into an empty description when they close a task or case, so a status proves nothing here.
   return onlyInRecord.some(isFreeText) && !different.every(isChoice);
 }
+
+/** Whether the rows are reference data whose key is just a name, with no code and no required parent. */
+export function isKnownByNameAlone(table: Table): boolean {
+  const { describe, keys } = table;
+  const isNameOrOptionalLookup = (path: string): boolean => {
+    const field = fieldOf(describe, path);
+    if (!field || field.unique || field.externalId) return false;
+    return field.nameField || (field.type === 'reference' && !isRequired(describe, field));
+  };
+  const key = keys.at(-1) ?? [];
+  return isReferenceData(table) && key.includes('Name') && key.every(isNameOrOptionalLookup);
+}
+
+/**
+ * For a table that `isKnownByNameAlone`. Two addresses named "Home" with another street and city are two addresses.
+ * Descriptions, prices and picklists go out of date in a sandbox, so a product that differs in those is still the same.
+ */
+export function sharesOnlyName(table: Table, row: StagedRow, record: TargetRecord): boolean {
+  const { same, different } = compare(table, row, record, 'Name');
+  const contradicting = different.filter((field) => isShortText(field) && !isMasked(table, field));
+  return contradicting.length > 1 && contradicting.length > same.filter((field) => !isChoice(field)).length;
+}
+
+const isShortText = ({ type, length, name }: FieldDescribe): boolean =>
+  (type === 'string' || type === 'textarea') && length <= LONGEST_SHORT_TEXT && !/description/i.test(name);
+
+/** A masked value differs from the target's, whichever record that is. */
+const isMasked = ({ entry }: Table, field: FieldDescribe): boolean =>
+  entry?.masks.some(({ name }) => sameName(name, 'all') || sameName(name, field.name)) ?? false;
 
 const isFreeText = ({ type }: FieldDescribe): boolean => type === 'textarea';
 

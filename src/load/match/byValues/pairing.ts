@@ -3,7 +3,7 @@ import { isRequired } from '../../../schema/fields.ts';
 import type { Value } from '../../model/storedValues.ts';
 import { isShifted, type Table } from '../../model/table.ts';
 import { hasOtherIdentifier, identifierFields } from '../identifiers.ts';
-import { sharesOnlySubject } from '../namesakes.ts';
+import { isKnownByNameAlone, sharesOnlyName, sharesOnlySubject } from '../namesakes.ts';
 import {
   defaultValueOf,
   isChoice,
@@ -89,10 +89,13 @@ export class Pairing {
   similar(contest: Contest, { isProbablyNew }: { isProbablyNew: boolean }): Pair[] {
     const { table } = this.#profiler;
     const { rows, records, sharing } = contest;
-    // Reference data is never overwritten, so any of several identical records will do.
-    const isOneChoice =
-      records.length === 1 || (table.entry?.skipExistingRecords && new Set(records.map(textOf)).size === 1);
-    if (sharing === 'key' && rows.length === 1 && isOneChoice) return this.#relatives.pair(table, rows, records);
+    if (sharing === 'key' && rows.length === 1) {
+      const possible = records.filter((record) => !this.#isNamesake([rows[0]!, record], sharing));
+      // Reference data is never overwritten, so any of several identical records will do.
+      const isOneChoice =
+        possible.length === 1 || (table.entry?.skipExistingRecords && new Set(possible.map(textOf)).size === 1);
+      if (isOneChoice) return this.#relatives.pair(table, rows, possible);
+    }
     const isOneEach = rows.length === records.length;
     const leadNeeded = isProbablyNew ? LEAD_NEEDED_IF_PROBABLY_NEW : LEAD_NEEDED;
     const pairs: Pair[] = [];
@@ -120,7 +123,10 @@ export class Pairing {
     const { table } = this.#profiler;
     const [row, record] = this.#profiler.inFull(...pair);
     const isBySubject = sharing === 'name' && this.#profiler.nameFields(row.data)[0]?.name === 'Subject';
-    return isBySubject && sharesOnlySubject(table, row, record) && this.#relatives.sharedChildren(table, pair) === 0;
+    const valuesDisagree = isBySubject
+      ? sharesOnlySubject(table, row, record)
+      : sharing === 'key' && isKnownByNameAlone(table) && sharesOnlyName(table, row, record);
+    return valuesDisagree && this.#relatives.sharedChildren(table, pair) === 0;
   }
 
   /** For each set of equal rows, the closest of the records that are no closer to any other row. */

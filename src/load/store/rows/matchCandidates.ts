@@ -4,8 +4,8 @@ import { isWritten, type Table } from '../../model/table.ts';
 
 // A column with no type holds a `RecordId`: text for a real id, and a number for a placeholder.
 const SCHEMA = `
-  CREATE TABLE candidates (search INT, rank INT, n INT, id, key TEXT, PRIMARY KEY (search, rank, n, id)) WITHOUT ROWID;
-  CREATE TABLE contested (n INT, id, key TEXT, choices INT, rivals INT, choice INT, rival INT);`;
+  CREATE TABLE candidates (search INT, rank INT, n INT, id, key TEXT, isDoubtful INT, PRIMARY KEY (search, rank, n, id)) WITHOUT ROWID;
+  CREATE TABLE contested (n INT, id, key TEXT, isDoubtful INT, choices INT, rivals INT, choice INT, rival INT);`;
 
 /** More candidates than these would not make a key any more ambiguous. */
 const MAX_CANDIDATES = 4;
@@ -17,6 +17,9 @@ const IS_FREE = `NOT EXISTS (SELECT 1 FROM rows o WHERE o.target = c.id AND +o.t
 /** One search for the records of one table's rows. */
 export type Search = { id: number; table: Table };
 
+/** How a record was found. A lower `rank` is a better candidate. A doubtful one has the key, but contradicts the row. */
+export type Finding = { key: string; rank: number; isDoubtful?: boolean };
+
 /** The records that a search has found for each row, until each row is given one of them. */
 export class MatchCandidates extends Store {
   static override readonly schema = SCHEMA;
@@ -26,10 +29,10 @@ export class MatchCandidates extends Store {
     return { id: ++this.#searches, table };
   }
 
-  /** A lower `rank` is a better candidate. Returns false if the record is taken, or the row has enough candidates. */
-  add(search: Search, n: number, id: RecordId, { key, rank }: { key: string; rank: number }): boolean {
+  /** Returns false if the record is taken, or the row has enough candidates. */
+  add(search: Search, n: number, id: RecordId, { key, rank, isDoubtful = false }: Finding): boolean {
     const added = this.db.run(
-      `INSERT OR IGNORE INTO candidates SELECT ?2, ?3, ?4, c.id, ?6 FROM (SELECT ?5 AS id) c
+      `INSERT OR IGNORE INTO candidates SELECT ?2, ?3, ?4, c.id, ?6, ?7 FROM (SELECT ?5 AS id) c
        WHERE ${IS_FREE} AND (SELECT count(*) FROM candidates WHERE search = ?2 AND rank = ?3 AND n = ?4) < ${MAX_CANDIDATES}`,
       exclusiveTo(search),
       search.id,
@@ -37,13 +40,15 @@ export class MatchCandidates extends Store {
       n,
       id,
       key,
+      isDoubtful,
     );
     return added > 0;
   }
 
   /**
    * Gives each row its best candidate, and returns how many got one. A row with two equally good candidates is marked
-   * ambiguous, and so are two written rows that want the same record. `anyWillDo` pairs them off instead.
+   * ambiguous, and so are two written rows that want the same record. `anyWillDo` pairs them off instead. A row
+   * with a doubtful candidate is marked ambiguous too, so that matching by values decides.
    */
   assign(search: Search, { round = 0, anyWillDo = false } = {}): number {
     const ranks = this.db.all<{ rank: number }>(
@@ -54,7 +59,7 @@ export class MatchCandidates extends Store {
     for (const { rank } of ranks) {
       // A parent that is only linked to may try its next key, although a better one was ambiguous.
       this.db.run(
-        `INSERT INTO contested SELECT c.n, c.id, c.key, count(*) OVER (PARTITION BY c.n), count(*) OVER (PARTITION BY c.id),
+        `INSERT INTO contested SELECT c.n, c.id, c.key, c.isDoubtful, count(*) OVER (PARTITION BY c.n), count(*) OVER (PARTITION BY c.id),
            row_number() OVER (PARTITION BY c.n ORDER BY c.id), row_number() OVER (PARTITION BY c.id ORDER BY c.n)
          FROM candidates c JOIN rows r ON r.n = c.n
          WHERE c.search = ?2 AND c.rank = ?3 AND r.target IS NULL AND r.placeholder IS NULL
@@ -66,7 +71,7 @@ export class MatchCandidates extends Store {
       matched += this.db.run(
         `UPDATE rows SET target = iif(typeof(c.id) = 'text', c.id, NULL), placeholder = iif(typeof(c.id) = 'text', NULL, c.id),
            round = ?2, ambiguous = NULL
-         FROM contested c WHERE c.n = rows.n AND iif(?3, choice = rival, choices = 1 AND (?1 IS NULL OR rivals = 1))`,
+         FROM contested c WHERE c.n = rows.n AND NOT c.isDoubtful AND iif(?3, choice = rival, choices = 1 AND (?1 IS NULL OR rivals = 1))`,
         exclusiveTo(search),
         round,
         anyWillDo,
