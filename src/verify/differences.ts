@@ -9,6 +9,8 @@ export type Difference = {
   kind: 'missing' | 'extra' | 'duplicate' | 'ambiguous' | 'value' | 'link' | 'changedByOrg';
   /** The row's key, or else its id in the file. */
   row: string;
+  /** The row's name or subject, where `row` is an id. */
+  name?: string;
   line?: number;
   targetId?: string;
   /** For a `duplicate`: the record that `targetId` repeats. */

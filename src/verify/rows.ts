@@ -67,17 +67,29 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
 
   for (const row of stage.actions.rowsWith(table, ['insert', 'matchAfterParent', 'update', 'keep', 'none'])) {
     for (const finding of findingsOf(row)) {
-      const key = table.keys.map((paths) => keyIn(row.data, paths)?.joined).findLast(Boolean);
       report({
         set: table.set.number,
         object: table.describe.name,
-        row: key ?? row.sourceId ?? '',
+        ...labelsOf(table, row),
         line: row.line,
         ...finding,
       });
     }
   }
 }
+
+/** An id means nothing to a reader, so a row that has no other key gets its name too. */
+function labelsOf({ keys }: Table, { data, sourceId }: StagedRow): Pick<Difference, 'row' | 'name'> {
+  const key = keys.map((paths) => keyIn(data, paths)?.joined).findLast(Boolean);
+  if (key && key !== sourceId) return { row: key };
+  const personName = [data.FirstName, data.LastName].filter(Boolean).join(' ');
+  // A line item has no name of its own in the file, but has its product's and its opportunity's.
+  const parentNames = Object.keys(data).flatMap((column) => (isParentName(column) && data[column]) || []);
+  const name = [data.Name, personName, data.Subject, data.Title, parentNames.join(', ')].find(Boolean);
+  return { row: sourceId ?? '', ...(name && { name }) };
+}
+
+const isParentName = (column: string): boolean => /^\w+\.Name$/.test(column) && !column.startsWith('Owner.');
 
 /** Whether a later step deletes records of the table's object, or of one of its parents. */
 function isDeletedLater({ plan }: CheckContext, { set, describe, lookups }: Table): boolean {

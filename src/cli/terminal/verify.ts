@@ -10,11 +10,12 @@ const messages = bundle('subset.verify');
 const DIFFERENCES_SHOWN = 50;
 const CHARACTERS_SHOWN = 100;
 
-function lineOf({ object, row, kind, field, expected, actual }: Difference): Record<string, unknown> {
-  if (!field) return { object, row, kind };
+function lineOf({ object, row, name, kind, field, expected, actual }: Difference): Record<string, unknown> {
+  const label = name ? `${shortened(name, CHARACTERS_SHOWN)} ${row}`.trim() : row;
+  if (!field) return { object, row: label, kind };
   const inFile = kind === 'link' && expected === MISSING_PARENT ? messages.getMessage('missingParent') : expected;
   const [file, org] = [inFile, actual].map((value) => shortened(value ?? '', CHARACTERS_SHOWN));
-  return { object, row, kind, field, file, org };
+  return { object, row: label, kind, field, file, org };
 }
 
 /** The differences to show: one of each object, kind and field, then a second of each, and so on, so that one common difference does not crowd out the others. */

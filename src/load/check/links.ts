@@ -5,6 +5,7 @@ import { fieldOf } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { isRestamped } from '../../schema/rules.ts';
 import { labelOf } from '../match/missingParents.ts';
+import { whereRows } from '../match/whereRows.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
 import { keyIn } from '../read/keys.ts';
@@ -15,11 +16,12 @@ import type { UnsetLookups } from '../store/rows/rowActions.ts';
 const messages = bundle('load.match');
 
 /** Refuses rows whose key fits two records, or which share a key that fits one. */
-export function checkKeys({ stage, diagnostics }: CheckContext, table: Table): void {
+export function checkKeys(context: CheckContext, table: Table): void {
   if (table.operation === 'Readonly') return;
-  const { count, key, line } = stage.matches.ambiguousRows(table);
-  const tokens = [placeOf(table), count, table.keys.at(-1)?.join(';'), key, table.path, line];
-  if (count > 0) diagnostics.error(messages.createError('error.ambiguousKey', tokens));
+  const { count, key, line } = context.stage.matches.ambiguousRows(table);
+  if (count === 0) return;
+  const tokens = [placeOf(table), count, table.keys.at(-1)?.join(';'), key, whereRows(context, table, line)];
+  context.diagnostics.error(messages.createError('error.ambiguousKey', tokens));
 }
 
 export function checkLinks(context: CheckContext, table: Table): void {
@@ -68,12 +70,14 @@ function reportUnsetLookups({ stage, diagnostics, plan, org }: CheckContext, tab
 }
 
 /** With full matching, an Upsert that has to run as Insert loses something only where a matched row differs. */
-function reportRowsThatCannotBeUpdated({ stage, diagnostics }: CheckContext, table: Table): void {
+function reportRowsThatCannotBeUpdated(context: CheckContext, table: Table): void {
+  const { stage, diagnostics } = context;
   if (!table.matchesFully || table.operation !== 'Insert' || table.entry?.skipExistingRecords) return;
   const differs = (row: StagedRow): boolean =>
     table.fields.some((field) => !isRestamped(field.name) && differsIn(table, row, field));
   const differing = stage.actions.rowsWith(table, ['keep']).filter(differs);
   const lines = differing.map(({ line }) => line).toArray();
-  const tokens = [placeOf(table), lines.length, table.path, lines[0]];
-  if (lines.length > 0) diagnostics.warn(messages.getMessage('warning.notUpdateable', tokens));
+  if (lines.length === 0) return;
+  const tokens = [placeOf(table), lines.length, whereRows(context, table, lines[0]!)];
+  diagnostics.warn(messages.getMessage('warning.notUpdateable', tokens));
 }

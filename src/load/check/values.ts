@@ -3,6 +3,7 @@ import type { Row } from '../../core/row.ts';
 import { fieldOf } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { storageBytes } from '../../schema/rules.ts';
+import { whereRows } from '../match/whereRows.ts';
 import type { Action } from '../model/stagedRow.ts';
 import { inserts, isWritten, placeOf, type Table } from '../model/table.ts';
 import { isOmitted, toUpdate } from '../model/rowChanges.ts';
@@ -44,7 +45,7 @@ export function checkValues(context: CheckContext, table: Table): number {
 
   for (const [{ warning, field, detail }, { count, firstLine, firstValue }] of failures) {
     const details = detail ? [detail(firstValue)] : [];
-    const tokens = [`${table.describe.name}.${field.name}`, count, ...details, table.path, firstLine];
+    const tokens = [`${table.describe.name}.${field.name}`, count, ...details, whereRows(context, table, firstLine)];
     diagnostics.warn(messages.getMessage(warning, tokens));
   }
   warnOfUnsentValues(context, table);

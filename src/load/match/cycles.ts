@@ -9,6 +9,7 @@ import { locksOnInsert, takesUpdates } from '../model/rowChanges.ts';
 import { hasTextLinks } from '../model/textIds.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
+import { whereRows } from './whereRows.ts';
 
 const messages = bundle('load.match');
 
@@ -25,7 +26,8 @@ export function tableOrder(stage: Stage, dependencies: Dependency[]): Int32Array
 }
 
 /** Only rows that are really on a cycle are affected: of a thousand accounts, perhaps one is its own grandparent. */
-export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, dependencies: Dependency[]): void {
+export function deferLookupsOnCycles(context: CheckContext, dependencies: Dependency[]): void {
+  const { stage, diagnostics } = context;
   // A field that the entry sets after the row's children is deferred in any case.
   const alwaysDeferred = dependencies.filter(({ child, field }) =>
     child.deferrals.some((deferral) => deferral.field === field),
@@ -64,7 +66,7 @@ export function deferLookupsOnCycles({ stage, diagnostics }: CheckContext, depen
     stuck.map((edge) => dependencyOfEdge[edge]!).map(({ child, field }) => `${child.describe.name}.${field}`),
   );
   const example = stage.staged.get(graph.from[stuck[0]!]!);
-  const tokens = [[...lookups].sort().join(', '), stage.tableOf(example).path, example.line];
+  const tokens = [[...lookups].sort().join(', '), whereRows(context, stage.tableOf(example), example.line)];
   diagnostics.error(messages.createError('error.requiredCycle', tokens));
 }
 

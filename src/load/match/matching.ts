@@ -13,6 +13,9 @@ export type RowIdentity = Pick<StagedRow, 'identity' | 'sourceId'>;
 /** Whether the row is known by a Salesforce id, and not by its content. */
 export const hasRealId = (row: RowIdentity): boolean => row.sourceId !== null && row.identity === row.sourceId;
 
+/** Whether the table is one of `sf subset copy`, which has no plan that the user could change. */
+export const isCopy = ({ set }: Table): boolean => set.subset?.namedRecords !== undefined;
+
 /** Notes a record as a candidate for the row `n`, and keeps its values. */
 export function addCandidate(
   { stage }: CheckContext,

@@ -9,6 +9,7 @@ import { keyIn } from '../read/keys.ts';
 import type { CheckContext } from '../target/context.ts';
 import type { Stage } from '../store/stage.ts';
 import { hasRealId } from './matching.ts';
+import { whereRows } from './whereRows.ts';
 
 const messages = bundle('load.match');
 
@@ -27,12 +28,13 @@ export function leaveOutRowsWithoutParents(context: CheckContext, tables: Table[
   });
   for (const rows of Map.groupBy(leaveOutDescendants(stage, leftOut), ({ tableId }) => tableId).values()) {
     const numbers = rows.map(({ n }) => n);
-    diagnostics.warn(messages.getMessage('warning.descendantsLeftOut', describeRows(stage, numbers)));
+    diagnostics.warn(messages.getMessage('warning.descendantsLeftOut', describeRows(context, numbers)));
   }
 }
 
 /** Leaves out the table's new rows whose parent in this lookup cannot be supplied, and returns their numbers. */
-function leaveOutChildren({ stage, diagnostics }: CheckContext, table: Table, lookup: Lookup): number[] {
+function leaveOutChildren(context: CheckContext, table: Table, lookup: Lookup): number[] {
+  const { stage, diagnostics } = context;
   const { name } = lookup.field;
   const byReason = Map.groupBy(stage.actions.absentParents(table, name), (n) =>
     reasonFor(stage, lookup, stage.staged.get(n)),
@@ -41,7 +43,7 @@ function leaveOutChildren({ stage, diagnostics }: CheckContext, table: Table, lo
     if (!reason) return [];
     const children = parents.flatMap((parent) => stage.links.childrenOf(parent, table, name));
     const leftOut = children.filter((n) => stage.actions.leaveOut(n));
-    const tokens = [...describeRows(stage, leftOut), name, labelOf(stage, stage.staged.get(parents[0]!))];
+    const tokens = [...describeRows(context, leftOut), name, labelOf(stage, stage.staged.get(parents[0]!))];
     diagnostics.warn(messages.getMessage(`warning.${reason}`, tokens));
     return leftOut;
   });
@@ -90,12 +92,13 @@ function leaveOutDescendants(stage: Stage, leftOut: number[]): Array<{ n: number
   return descendants;
 }
 
-/** The object, the count, the file and the first lines of some rows of one table. */
-function describeRows(stage: Stage, numbers: number[]): Array<string | number | undefined> {
+/** The object, the count and the place of some rows of one table. */
+function describeRows(context: CheckContext, numbers: number[]): Array<string | number> {
+  const { stage } = context;
   const first = stage.staged.getAll(numbers.toSorted((a, b) => a - b).slice(0, LINES_NAMED));
   const table = stage.tableOf(first[0]!);
-  const lines = first.map(({ line }) => line).join(', ') + (numbers.length > LINES_NAMED ? ', …' : '');
-  return [table.describe.name, numbers.length, table.path, lines];
+  const where = whereRows(context, table, ...first.map(({ line }) => line));
+  return [table.describe.name, numbers.length, where + (numbers.length > LINES_NAMED ? ', …' : '')];
 }
 
 /** How messages name a parent: by its object, and its key or else its source id. */

@@ -1,14 +1,17 @@
 /** Matches the rows that have no key, or whose key is not unique, by their parents and values. See docs/matching.md. */
 import { fullId } from '../../../core/ids.ts';
 import { bundle } from '../../../core/messages.ts';
+import { namesOf } from '../../../schema/describe.ts';
 import type { RecordId, TargetRecord } from '../../model/recordId.ts';
+import type { StagedRow } from '../../model/stagedRow.ts';
 import { isReferenceData, isWritten, matchesByKey, placeOf, type Table } from '../../model/table.ts';
 import type { CheckContext } from '../../target/context.ts';
 import type { CandidateGroup } from '../../store/valueCandidates.ts';
 import { isMatchedByParent } from '../automationChildren.ts';
 import { matchAsEarlierEntries } from '../byId.ts';
 import type { KeyRounds } from '../keyRounds.ts';
-import { hasRealId, type Matching } from '../matching.ts';
+import { hasRealId, isCopy, type Matching } from '../matching.ts';
+import { whereRows } from '../whereRows.ts';
 import { CandidateSearch } from './candidateSearch.ts';
 import { Pairing, type Contest } from './pairing.ts';
 import { Profiler, type IsOpen } from './profile.ts';
@@ -105,9 +108,21 @@ function concludeUnmatched(matching: ValueMatching): void {
       if (hasFreeRecord && sharedIn(group) !== 'nothing' && !matches.stateOf(n).filtered) withTakenName.push(n);
     }
   }
-  if (withTakenName.length === 0) return;
-  const tokens = [placeOf(table), withTakenName.length, table.path, staged.get(withTakenName[0]!).line];
+  if (withTakenName.length > 0) noteTakenName(matching, staged.get(withTakenName[0]!), withTakenName.length);
+}
+
+function noteTakenName({ context, table, profiler }: ValueMatching, first: StagedRow, count: number): void {
+  const nameFields = namesOf(profiler.nameFields(first.data)).toReversed();
+  const name = nameFields.flatMap((field) => first.data[field] ?? []).join(' ');
+  const place = isCopy(table) ? table.describe.name : placeOf(table);
+  const tokens = [place, count, name, whereRows(context, table, first.line), remedyForTakenName(table, nameFields)];
   context.diagnostics.info(messages.getMessage('note.sameNameLeftAlone', tokens));
+}
+
+function remedyForTakenName(table: Table, nameFields: string[]): string {
+  if (isCopy(table)) return messages.getMessage('remedy.sameCopy');
+  if (isReferenceData(table)) return messages.getMessage('remedy.sameReferenceData');
+  return messages.getMessage('remedy.matchByName', [nameFields.join(';')]);
 }
 
 /** Undefined if no record of the group is free. */

@@ -157,6 +157,14 @@ export class StagedRows extends Store {
     );
   }
 
+  sourceIdsOnLines(table: Table, lines: number[]): string[] {
+    return this.db.column(
+      'SELECT sourceId FROM rows WHERE tableId = ? AND line IN (SELECT value FROM json_each(?)) AND identity = sourceId',
+      table.id,
+      lines,
+    );
+  }
+
   count(table: Table): number {
     return this.db.number('SELECT count(*) FROM rows WHERE tableId = ?', table.id);
   }
