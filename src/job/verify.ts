@@ -32,6 +32,8 @@ export type VerifyResult = {
   changedByOrg: number;
   /** The first thousand of both, those of `total` first. */
   differences: Difference[];
+  /** How many rows of reference data differ from their records, which is no failure. */
+  referenceRows: number;
   apiCalls: number;
 };
 
@@ -70,13 +72,14 @@ async function verify(context: CheckContext): Promise<VerifyResult> {
 
   const differences = new Differences();
   const { report } = differences;
-  for (const table of tables) compareRows(context, table, report);
+  let referenceRows = 0;
+  for (const table of tables) referenceRows += compareRows(context, table, report);
   for (const step of plannedDeletes(plan)) await reportExtraRecords(context, step, report);
   await reportLateDuplicates(context, report);
   for (const set of plan.sets.filter(copiesFiles)) await compareFiles(context, set, report);
   const sets = plan.sets.map((set) => comparedSet(context, set, differences));
   const { total, changedByOrg, listed } = differences;
-  return { sets, total, changedByOrg, differences: listed, apiCalls: org.apiCalls };
+  return { sets, total, changedByOrg, referenceRows, differences: listed, apiCalls: org.apiCalls };
 }
 
 function comparedSet({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {

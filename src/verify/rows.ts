@@ -1,9 +1,11 @@
+import { shortened } from '../core/format.ts';
+import { bundle } from '../core/messages.ts';
 import { shownTargetValue } from '../load/changes/hiddenValues.ts';
 import { sameValue } from '../load/model/storedValues.ts';
 import { deletesAfter } from '../load/model/plannedSteps.ts';
 import { isPlaceholder } from '../load/model/recordId.ts';
 import type { StagedRow } from '../load/model/stagedRow.ts';
-import { inserts, isWritten, type Table } from '../load/model/table.ts';
+import { inserts, isWritten, placeOf, type Table } from '../load/model/table.ts';
 import { keepsEarlierShift } from '../load/read/dateShift.ts';
 import { keyIn } from '../load/read/keys.ts';
 import { valueToWrite } from '../load/model/rowChanges.ts';
@@ -14,10 +16,17 @@ import { looksMasked } from '../schema/encryptedText.ts';
 import { isRestamped } from '../schema/rules.ts';
 import { MISSING_PARENT, type Difference, type Report } from './differences.ts';
 
+const messages = bundle('subset.verify');
+
+const CHARACTERS_SHOWN = 40;
+
 type Finding = Omit<Difference, 'set' | 'object' | 'row' | 'line'>;
 
-/** Compares a matched table with the org. A value that a later set overwrites, or a record that it deletes, is no difference. */
-export function compareRows(context: CheckContext, table: Table, report: Report): void {
+/**
+ * Compares a matched table with the org. A value that a later set overwrites, or a record that it deletes, is no
+ * difference. Nor is a value of reference data, which import never overwrites. Returns how many such rows differ.
+ */
+export function compareRows(context: CheckContext, table: Table, report: Report): number {
   const { stage } = context;
   const laterTables = stage.tables.filter(
     (other) => other.id > table.id && other.describe === table.describe && isWritten(other),
@@ -65,17 +74,34 @@ export function compareRows(context: CheckContext, table: Table, report: Report)
     return inserts(table) && !mayBeDeletedLater && !stage.actions.isLeftOut(n) ? [{ kind: 'missing' }] : [];
   }
 
+  const differenceOf = (row: StagedRow, finding: Finding): Difference => ({
+    set: table.set.number,
+    object: table.describe.name,
+    ...labelsOf(table, row),
+    line: row.line,
+    ...finding,
+  });
+  let referenceRows = 0;
+  let example: Difference | undefined;
   for (const row of stage.actions.rowsWith(table, ['insert', 'matchAfterParent', 'update', 'keep', 'none'])) {
-    for (const finding of findingsOf(row)) {
-      report({
-        set: table.set.number,
-        object: table.describe.name,
-        ...labelsOf(table, row),
-        line: row.line,
-        ...finding,
-      });
+    if (row.target && isWritten(table) && table.entry?.skipExistingRecords) {
+      const finding = differentFields(row, row.target).find(({ kind }) => kind !== 'changedByOrg');
+      if (!finding) continue;
+      referenceRows++;
+      example ??= differenceOf(row, finding);
+    } else {
+      for (const finding of findingsOf(row)) report(differenceOf(row, finding));
     }
   }
+  if (example) noteReferenceRows(context, table, referenceRows, example);
+  return referenceRows;
+}
+
+function noteReferenceRows({ diagnostics }: CheckContext, table: Table, count: number, example: Difference): void {
+  const { row, name, field, expected, actual } = example;
+  const values = [expected, actual].map((value) => shortened(value ?? '', CHARACTERS_SHOWN));
+  const tokens = [placeOf(table), count, name ?? row, field, ...values];
+  diagnostics.info(messages.getMessage('note.referenceDataDiffers', tokens));
 }
 
 /** An id means nothing to a reader, so a row that has no other key gets its name too. */
@@ -103,7 +129,10 @@ function isDeletedLater({ plan }: CheckContext, { set, describe, lookups }: Tabl
 function comparedFields(table: Table, { autoCreated }: StagedRow): FieldDescribe[] {
   const { update } = table.rule.autoCreation ?? {};
   const updatesAutoCreated = update === 'asPlanned' ? table.operation !== 'Insert' : update === true;
-  if ((autoCreated && !updatesAutoCreated) || table.entry?.skipExistingRecords) return [];
+  if (autoCreated && !updatesAutoCreated) return [];
+  // Reference data that the org already had has an owner and audit fields of its own.
+  if (table.entry?.skipExistingRecords)
+    return table.fields.filter(({ name, updateable }) => updateable && name !== 'OwnerId' && !isRestamped(name));
   const isInserted = inserts(table) && !autoCreated;
   return table.fields.filter(({ name, updateable }) => !isRestamped(name) && (updateable || isInserted));
 }
