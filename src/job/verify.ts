@@ -1,5 +1,6 @@
 import { bundle } from '../core/messages.ts';
 import { recoverInterruptedExport } from '../csv/publish.ts';
+import { noteLeftRecords } from '../load/check/leftRecords.ts';
 import { planActions } from '../load/match/planActions.ts';
 import { fileTableOf } from '../load/files/fileTables.ts';
 import { matchTables } from '../load/match/index.ts';
@@ -34,6 +35,8 @@ export type VerifyResult = {
   differences: Difference[];
   /** How many rows of reference data differ from their records, which is no failure. */
   referenceRows: number;
+  /** How many records an earlier import loaded whose rows have left the files, which is no failure. */
+  leftRecords: number;
   apiCalls: number;
 };
 
@@ -76,10 +79,11 @@ async function verify(context: CheckContext): Promise<VerifyResult> {
   for (const table of tables) referenceRows += compareRows(context, table, report);
   for (const step of plannedDeletes(plan)) await reportExtraRecords(context, step, report);
   await reportLateDuplicates(context, report);
+  const leftRecords = await noteLeftRecords(context);
   for (const set of plan.sets.filter(copiesFiles)) await compareFiles(context, set, report);
   const sets = plan.sets.map((set) => comparedSet(context, set, differences));
   const { total, changedByOrg, listed } = differences;
-  return { sets, total, changedByOrg, referenceRows, differences: listed, apiCalls: org.apiCalls };
+  return { sets, total, changedByOrg, referenceRows, leftRecords, differences: listed, apiCalls: org.apiCalls };
 }
 
 function comparedSet({ stage }: CheckContext, set: ObjectSet, differences: Differences): ComparedSet {

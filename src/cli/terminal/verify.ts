@@ -27,13 +27,13 @@ function sample(differences: Difference[]): Difference[] {
 }
 
 export function showVerify(out: Printer, result: VerifyResult, comparedWith: 'files' | 'sourceOrg'): void {
-  const { sets, total, changedByOrg, referenceRows, differences } = result;
+  const { sets, total, changedByOrg, referenceRows, leftRecords, differences } = result;
   const expectation = messages.getMessage(`comparedWith.${comparedWith}`);
   const objects = sets.flatMap(({ set, objects }) =>
     objects.map(({ name, ...counts }) => ({ ...(sets.length > 1 && { set }), object: name, ...counts })),
   );
   out.showTable({ data: objects });
-  if (total + changedByOrg + referenceRows === 0) {
+  if (total + changedByOrg + referenceRows + leftRecords === 0) {
     const hasRows = objects.some(({ read }) => read > 0);
     out.log(hasRows ? messages.getMessage('same', [expectation]) : messages.getMessage('noRows'));
     return;
@@ -42,6 +42,7 @@ export function showVerify(out: Printer, result: VerifyResult, comparedWith: 'fi
   out.showTable({ data: shown.map(lineOf) });
   if (changedByOrg > 0) out.log(messages.getMessage('changedByOrg', [changedByOrg]));
   if (referenceRows > 0) out.log(messages.getMessage('referenceRows', [referenceRows]));
+  if (leftRecords > 0) out.log(messages.getMessage('leftRecords', [leftRecords, expectation]));
   if (total > 0) out.log(messages.getMessage('different', [total]));
   else out.log(messages.getMessage('otherwiseSame', [expectation]));
   if (shown.length < total + changedByOrg) out.log(messages.getMessage('shownInPart', [shown.length]));

@@ -40,7 +40,10 @@ export async function matchByIdMap(matching: Matching): Promise<void> {
       return id && !isLoadedForOtherRow(matching, id, row) ? [{ n: row.n, id }] : [];
     }),
   );
-  await matchGuesses(matching, pages);
+  const matched = await matchGuesses(matching, pages);
+  // The records of earlier sets that have yet to run are among those matched, but not in the map.
+  const mayLackSome = isMapped && (target.hasPendingWrites || matched < journal.idMap.count(object));
+  if (mayLackSome) stage.lackingMappedRecords.add(table);
 }
 
 /** A sandbox has its origin's records under the same ids. */

@@ -1,3 +1,4 @@
+import { noteLeftRecords } from '../check/leftRecords.ts';
 import { checkKeys, checkLinks } from '../check/links.ts';
 import { checkValues } from '../check/values.ts';
 import { markClearedLookups } from '../match/clearedLookups.ts';
@@ -14,7 +15,7 @@ import { openArticleDrafts } from '../write/articleDrafts.ts';
 import { skipChildrenOfFailedParents, unmatchFailedParents } from '../write/failedParents.ts';
 import { writeRows } from '../write/writeRows.ts';
 import type { ObjectSet } from '../../plan/plan.ts';
-import type { PlannedLoad } from '../model/plannedSteps.ts';
+import { deletesAfter, type PlannedLoad } from '../model/plannedSteps.ts';
 import type { CheckContext, WriteContext } from '../target/context.ts';
 import type { Forecast, Runner, Step, StepResult } from './step.ts';
 
@@ -42,6 +43,9 @@ export class LoadRows implements Step {
   async check(context: CheckContext, earlierTables: Table[]): Promise<Forecast> {
     const { userId } = await context.org.identity();
     this.#checked = await this.#prepare(context, { before: this.#position, tables: earlierTables, userId });
+    // A dry run never gets to `run`. Here it is not known yet which records a later delete takes along.
+    const tellsNow = context.state.isThrowaway && deletesAfter(context.plan, this.set).length === 0;
+    if (tellsNow) await this.#noteLeftRecords(context);
     return { tables: this.#checked.tables, storageBytes: this.#checked.storageBytes };
   }
 
@@ -50,6 +54,7 @@ export class LoadRows implements Step {
     await searches.beforeMatching(this.#checked!.tables);
     let prepared = runner.isForecastStale ? await this.#prepare(context) : this.#checked!;
     await runner.stopIfRefused();
+    await this.#noteLeftRecords(context);
     const { totals } = context.stage;
     const changedOrg = prepared.tables.some(
       (table) => totals.withAction(table, 'insert', 'update', 'matchAfterParent') > 0,
@@ -62,6 +67,11 @@ export class LoadRows implements Step {
     for (const [object, baseline] of baselines) context.journal.pendingWrites.saveBaseline(object, baseline);
     await writeRows(context, tables, dependencies, searches);
     return { changedOrg };
+  }
+
+  /** Any set may hold a record's row, so the last set tells for all of them. */
+  async #noteLeftRecords(context: CheckContext): Promise<void> {
+    if (this.set === context.plan.sets.at(-1)) await noteLeftRecords(context, { onlyIfChanged: true });
   }
 
   async #prepare(context: CheckContext, earlier?: EarlierSteps): Promise<PreparedSet> {

@@ -113,6 +113,15 @@ export class Journal {
     this.#jobs.set('dateShifts', { ...this.#jobs.get('dateShifts'), [relative(plan.dir, plan.path)]: shifts });
   }
 
+  /** A digest of the object's records that had left the plan's files when an import last told of them. */
+  leftRecordsOf({ dir, path }: Plan, object: string): string | undefined {
+    return this.#jobs.get('leftRecords')?.[`${relative(dir, path)} ${object}`];
+  }
+
+  noteLeftRecords({ dir, path }: Plan, object: string, digest: string | undefined): void {
+    this.#jobs.set('leftRecords', { ...this.#jobs.get('leftRecords'), [`${relative(dir, path)} ${object}`]: digest });
+  }
+
   /** A job that has changed nothing leaves the import before it as the one to undo. */
   finalizeUndoLog(): void {
     this.transaction(() => {

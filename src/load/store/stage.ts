@@ -53,6 +53,8 @@ export class Stage {
   readonly writeQueues = new WriteQueues(this.#db);
   /** During the check: whether the target has no record of an object, for the objects that were asked about. */
   readonly emptiness = new Map<string, { isEmpty: boolean; askedAt: number }>();
+  /** The tables whose rows may not have all the records that the id map holds of their object. */
+  readonly lackingMappedRecords = new Set<Table>();
   /** The user who owns the records whose own owner the target lacks, if the plan names one. */
   fallbackOwner?: string;
   /** Whether the object has a trigger, flow or workflow rule that stays on, or may have one that the org does not list. */

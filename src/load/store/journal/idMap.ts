@@ -6,6 +6,8 @@ const SCHEMA =
 /** `deferredFields` names the deferred fields that the record still lacks, with commas between them. */
 export type MappedRecord = { target: string; deferredFields: string | null };
 
+export type MappedRow = { identity: string; target: string };
+
 /** Which record of the target org each row became. A row is known by its object and its identity. */
 export class IdMap extends Store {
   static override readonly schema = SCHEMA;
@@ -14,6 +16,24 @@ export class IdMap extends Store {
 
   hasObject(object: string): boolean {
     return !this.isIgnored && this.db.has('SELECT 1 FROM map WHERE object = ? LIMIT 1', object);
+  }
+
+  count(object: string): number {
+    return this.db.number('SELECT count(*) FROM map WHERE object = ?', object);
+  }
+
+  *pagesOf(object: string): Generator<MappedRow[]> {
+    let after = '';
+    for (;;) {
+      const page = this.db.all<MappedRow>(
+        'SELECT identity, target FROM map WHERE object = ? AND identity > ? ORDER BY identity LIMIT 2000',
+        object,
+        after,
+      );
+      if (page.length === 0) return;
+      after = page.at(-1)!.identity;
+      yield page;
+    }
   }
 
   objects(): string[] {

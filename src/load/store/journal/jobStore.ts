@@ -32,6 +32,8 @@ type Values = {
   earlierHasDeleted: boolean;
   /** For each plan file with `shiftDates`, the days by which its imports have moved dates, the latest last. */
   dateShifts: Record<string, number[]>;
+  /** For each plan file and object, a digest of the records that had left the files when an import last told of them. */
+  leftRecords: Record<string, string | undefined>;
 };
 
 const SCHEMA = 'CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT)';

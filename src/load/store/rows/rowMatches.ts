@@ -159,6 +159,14 @@ export class RowMatches extends RowStore {
       : this.db.all('SELECT n, tableId, identity, sourceId, filtered FROM rows WHERE target = ?', id);
   }
 
+  /** Those of the records that no row has matched. */
+  withoutRow(ids: string[]): string[] {
+    return this.db.column(
+      'SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM rows WHERE target = +value)',
+      ids,
+    );
+  }
+
   /** Whether the record is a sandbox's copy of one of the job's rows. */
   isSourceId(id: RecordId): boolean {
     return this.db.has('SELECT 1 FROM rows WHERE sourceId = ? AND identity = sourceId', id);

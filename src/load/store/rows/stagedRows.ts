@@ -237,7 +237,7 @@ export class StagedRows extends Store {
   }
 
   hasIdentity(table: Table, identity: string): boolean {
-    // Only a resumed job needs this index.
+    // Few jobs need this index.
     this.db.run('CREATE INDEX IF NOT EXISTS rowsByIdentityAlone ON rows (identity)');
     return this.db.has('SELECT 1 FROM rows WHERE identity = ? AND +tableId = ?', identity, table.id);
   }
