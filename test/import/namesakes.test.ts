@@ -43,7 +43,7 @@ describe('a record with the same subject under the same parent', () => {
     source.insert('Task', { Subject: 'Call', WhatId: AccountId, ...ours });
     const WhatId = target.insert('Account', { Name: 'Harbor', Phone: '1' });
     target.insert('Task', { Subject: 'Call', WhatId, ...theirs });
-    await load();
+    expect((await load()).warnings.join()).not.to.include('"externalId"');
     return valuesOf(target, 'Task', 'Description');
   }
   const [may, june] = [{ ActivityDate: '2030-05-01' }, { ActivityDate: '2030-06-01' }];

@@ -121,7 +121,8 @@ function noteTakenName({ context, table, profiler }: ValueMatching, first: Stage
 
 function remedyForTakenName(table: Table, nameFields: string[]): string {
   if (isCopy(table)) return messages.getMessage('remedy.sameCopy');
-  if (isReferenceData(table)) return messages.getMessage('remedy.sameReferenceData');
+  // Reference data has its name as its key already, and a subject as the key would match tasks all over the org.
+  if (isReferenceData(table) || nameFields.includes('Subject')) return messages.getMessage('remedy.alignValues');
   return messages.getMessage('remedy.matchByName', [nameFields.join(';')]);
 }
 
