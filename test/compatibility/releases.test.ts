@@ -7,7 +7,7 @@ import { openRecording } from './recording.ts';
 const undo = (org, folder) => subset('undo', '-o', org.username, '-d', folder.dir, '--no-prompt');
 const textsOf = (org, object, field) => org.rows(object).map((record) => record[field].toString());
 
-for (const release of ['0.1.0', '0.2.0'])
+for (const release of ['0.1.0', '0.2.0', '0.3.0'])
   describe(`what release ${release} stored`, () => {
     const open = (name) => openRecording(release, name);
 
