@@ -18,6 +18,12 @@ const messages = bundle('load.read');
 const NO_ID = '000000000000000AAA';
 const AUDIT = /^(SystemModstamp|(Created|LastModified)(Date|ById|By\..+))$/;
 
+/** The columns in which a row can name the parent of one lookup. They are spelt once, and not for every row. */
+type ParentColumns = { name: string; paths: string[]; prefix: string; parentId: string; firstKeyPart: string };
+
+/** What `addRow` needs to know of a file's columns. */
+type Columns = { unused: string[]; parents: ParentColumns[] };
+
 /** Stages a file's rows, each with a link for every parent that it names. `linkRows` then finds the parents. */
 export async function stageRows(context: CheckContext, table: Table, input: InputFile): Promise<void> {
   const { stage, progress } = context;
@@ -28,12 +34,12 @@ export async function stageRows(context: CheckContext, table: Table, input: Inpu
   if (context.plan.csv.insertNulls) table.blank = blank;
   table.headers = input.headers;
   table.shiftedColumns = input.shiftedColumns;
-  const unused = unusedAuditColumns(table);
+  const columns = { unused: unusedAuditColumns(table), parents: table.lookups.map(parentColumnsOf) };
   const scanText = textScanner(stage, table);
   for await (const page of input.pages()) {
     dropMaskedFields(context, table, page);
     for (const { row } of page) for (const column of joined) splitJoined(row, column);
-    for (const fileRow of page) scanText(addRow(stage, table, fileRow, unused), fileRow.row);
+    for (const fileRow of page) scanText(addRow(stage, table, fileRow, columns), fileRow.row);
     progress.detail(messages.getMessage('progress.read', [table.describe.name, page.at(-1)?.line ?? 0]));
   }
   if (isWritten(table)) checkRepeatedIds(context, table);
@@ -56,8 +62,13 @@ function unusedAuditColumns({ columns, fields, keys, matchesFully }: Table): str
   return columns.filter((column) => AUDIT.test(column) && !(matchesFully && column === 'CreatedDate'));
 }
 
+function parentColumnsOf({ field: { name, relationshipName }, paths }: Lookup): ParentColumns {
+  const prefix = `${relationshipName}.`;
+  return { name, paths, prefix, parentId: `${prefix}Id`, firstKeyPart: prefix + (paths[0] ?? '_type') };
+}
+
 /** Returns the row's number. */
-function addRow(stage: Stage, table: Table, fileRow: FileRow, unused: string[]): number {
+function addRow(stage: Stage, table: Table, fileRow: FileRow, { unused, parents }: Columns): number {
   const { row, line, filtered } = fileRow;
   const identity = realId(table.describe, row.Id);
   // Dropping these saves space, but a row with no real id is known by all its cells.
@@ -65,23 +76,21 @@ function addRow(stage: Stage, table: Table, fileRow: FileRow, unused: string[]):
   else keepReplacedCells(fileRow);
   if (table.rule.infer) Object.assign(row, table.rule.infer(row));
   if (table.describe.name === 'RecordType') Object.assign(row, splitDeveloperName(row));
-  for (const lookup of table.lookups) fillIdCell(row, lookup);
+  for (const parent of parents) fillIdCell(row, parent);
   const isCopy = table.rule.isCopyIf !== undefined && row[table.rule.isCopyIf]?.toLowerCase() === 'true';
   const n = stage.staged.add(table, row, { line, filtered: filtered || isCopy, identity });
-  for (const { field, paths } of table.lookups) {
-    const id = row[field.name] ?? null;
-    const prefix = `${field.relationshipName}.`;
+  for (const { name, paths, prefix } of parents) {
+    const id = row[name] ?? null;
     if (id === MASTER_RECORD_TYPE) continue;
-    if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix)) stage.links.addLookup(n, field.name, id);
+    if (id ?? keyIn(row, paths, prefix) ?? staleKeyIn(row, paths, prefix)) stage.links.addLookup(n, name, id);
   }
   return n;
 }
 
 /** Puts the parent's id under the lookup's own name. Null there clears the lookup, unless a key names a parent. */
-function fillIdCell(row: Row, { field, paths }: Lookup): void {
-  const { name, relationshipName } = field;
-  const cells = [row[name], row[`${relationshipName}.Id`]];
-  const keyIsEmpty = row[`${relationshipName}.${paths[0] ?? '_type'}`] === null;
+function fillIdCell(row: Row, { name, parentId, firstKeyPart }: ParentColumns): void {
+  const cells = [row[name], row[parentId]];
+  const keyIsEmpty = row[firstKeyPart] === null;
   if (keyIsEmpty || cells.some((cell) => cell !== undefined))
     row[name] = cells.find((cell) => cell && cell !== NO_ID) ?? null;
 }
