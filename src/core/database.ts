@@ -97,7 +97,7 @@ export class Database {
   /** With no path, the database is scratch space on disk that vanishes with the process, even after a kill. */
   constructor(path = '') {
     this.sqlite = new (loadSqlite().DatabaseSync)(path);
-    if (!path) this.sqlite.exec('PRAGMA synchronous = OFF; PRAGMA cache_size = -12000');
+    if (!path) this.sqlite.exec('PRAGMA page_size = 16384; PRAGMA synchronous = OFF; PRAGMA cache_size = -12000');
   }
 
   exec(sql: string): void {
