@@ -102,6 +102,7 @@ function isIrreversible({ record, describe }: LoggedRecord, field: string, oldVa
 /** Whether nobody has saved an inserted record since the import. */
 function isAsImported(logged: LoggedRecord): boolean {
   const { change, record } = logged;
+  if (change.wasEdited) return false;
   // With no time to compare, as after an import that was killed, the only sign of an edit is who saved the record.
   const isUnsaved = change.lastSaved
     ? change.lastSaved === lastSavedOf(record)

@@ -4,8 +4,11 @@ import { startOrg, subset, workspace } from '../support/index.ts';
 
 describe("undo of an import during which a colleague edited the import's records", () => {
   /** The import inserts Harbor and Birch, and updates Pier and Quay. The edits come before its last write has ended. */
-  async function importedWhileEdited(edits) {
-    const org = await startOrg({ users: [{ LastName: 'Colleague' }] });
+  async function importedWhileEdited(edits, auditFields = []) {
+    const org = await startOrg({
+      features: { auditFields: auditFields.length > 0 },
+      users: [{ LastName: 'Colleague' }],
+    });
     const colleague = org.rows('User').find(({ LastName }) => LastName === 'Colleague').Id;
     org.insert('Account', [
       { Name: 'Pier', Phone: 'old' },
@@ -19,14 +22,16 @@ describe("undo of an import during which a colleague edited the import's records
         edited.push(Name);
       }
     }, 'after');
+    const columns = ['Name', 'Phone', ...auditFields].join();
+    const cells = ['new', ...auditFields.map((name) => (name.endsWith('Id') ? colleague : '2020-01-01T00:00:00.000Z'))];
     const objectSets = [
-      { objects: [entry('SELECT Name, Phone FROM Account', 'Upsert')] },
+      { objects: [entry(`SELECT ${columns} FROM Account`, 'Upsert')] },
       { objects: [entry('SELECT LastName FROM Contact')] },
     ];
     const folder = workspace(
       { objectSets },
       {
-        'Account.csv': lines('Name,Phone', 'Harbor,new', 'Birch,new', 'Pier,new', 'Quay,new'),
+        'Account.csv': lines(columns, ...['Harbor', 'Birch', 'Pier', 'Quay'].map((name) => `${name},${cells.join()}`)),
         'Contact.csv': lines('LastName', 'Ames'),
       },
     );
@@ -51,6 +56,24 @@ describe("undo of an import during which a colleague edited the import's records
     expect(phones()).to.deep.equal({ Pier: 'old', Quay: 'old' });
     expect(valuesOf(org, 'Account', 'Fax')).to.include('theirs');
   });
+
+  it('keeps the inserted record although the importing user has saved it since', async () => {
+    const { org, undo, phones } = await importedWhileEdited({ Harbor: { Fax: 'theirs' } });
+    org.update('Account', { Id: org.rows('Account').find(({ Name }) => Name === 'Harbor').Id, Description: 'mine' });
+    await undo();
+    expect(phones()).to.deep.equal({ Harbor: 'new', Pier: 'old', Quay: 'old' });
+  });
+
+  for (const auditFields of [
+    ['CreatedById', 'CreatedDate'],
+    ['CreatedById', 'CreatedDate', 'LastModifiedById', 'LastModifiedDate'],
+  ]) {
+    it(`keeps only the edited record if the import names the colleague in ${auditFields.join(', ')}`, async () => {
+      const { undo, phones } = await importedWhileEdited({ Harbor: { Fax: 'theirs' } }, auditFields);
+      await undo();
+      expect(phones()).to.deep.equal({ Harbor: 'new', Pier: 'old', Quay: 'old' });
+    });
+  }
 
   it('deletes the inserted record with --force', async () => {
     const { undo, phones } = await importedWhileEdited({ Harbor: { Fax: 'theirs' } });

@@ -14,6 +14,8 @@ export type RecordChange = {
   hasSnapshot: boolean;
   /** When the record was last saved, according to the snapshot. Some objects have no such field. */
   lastSaved?: string;
+  /** Someone else had edited the inserted record by the time of the snapshot. */
+  wasEdited: boolean;
 };
 
 /** A record that a trigger, a flow or the platform created under one of the import's records while the import ran. */

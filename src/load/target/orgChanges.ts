@@ -25,10 +25,17 @@ const orgChangeOf = (id: string, field: FieldDescribe, inFile: Value, inOrg: Val
   inOrg: asStored(field, inOrg),
 });
 
-/** Whether someone else saved the record last. `sent` may name a user of the source, if the import sets audit fields. */
-export function isSavedByOther({ LastModifiedById }: Row, sent: Row, userId: string): boolean {
-  return Boolean(LastModifiedById) && ![userId, sent.LastModifiedById, sent.CreatedById].includes(LastModifiedById);
+/** Whether someone else saved the record last. `sent` holds the values that the import has sent. */
+export function isSavedByOther(record: Row, sent: Row, userId: string): boolean {
+  const { LastModifiedById: savedBy, LastModifiedDate: savedAt, CreatedDate: createdAt } = record;
+  if (!savedBy || savedBy === userId) return false;
+  // An import that sets audit fields names a user of the source. An edit by that user shows only in the time.
+  if (savedBy !== (sent.LastModifiedById ?? sent.CreatedById)) return true;
+  const timeOfInsert = sent.LastModifiedDate ?? (sent.LastModifiedById ? savedAt : createdAt);
+  return toSeconds(savedAt) !== toSeconds(timeOfInsert);
 }
+
+const toSeconds = (time?: string | null): string | undefined => time?.slice(0, 19);
 
 /** Whether the plan pauses or bypasses any automation. */
 export const switchesAutomation = ({ automation: { pause, permissionSets, settings } }: Plan): boolean =>
@@ -82,7 +89,7 @@ export class OrgChangeFinder {
   }
 
   /** `after` holds the values that the job has sent. */
-  compare({ object, id, before, after }: Omit<RecordChange, 'n' | 'hasSnapshot'>, record: Row): void {
+  compare({ object, id, before, after }: Pick<RecordChange, 'object' | 'id' | 'before' | 'after'>, record: Row): void {
     const written = this.#fieldsByObject.get(object) ?? [];
     const isAsSent = (field: FieldDescribe): boolean =>
       sameValue(field, after[field.name] ?? null, record[field.name] ?? null);

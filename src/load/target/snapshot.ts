@@ -112,13 +112,12 @@ function saveUpdated(
   undoLog.saveSnapshot(change, Object.fromEntries(saved) as Row, lastSavedOf(record));
 }
 
-/** A record that someone else has edited keeps the values sent and gets no time. Undo then goes by who saved it last. */
 function saveInserted(undoLog: UndoLog, change: RecordChange, record: Row, isEdited: boolean): void {
   const { object, after } = change;
   const { createsRecord } = ruleOf(object);
   const createdByOrg = createsRecord && record[createsRecord.field];
   if (createdByOrg) undoLog.noteCreatedByOrg(createsRecord.object, createdByOrg);
-  if (isEdited) return undoLog.saveSnapshot(change, after, undefined);
+  if (isEdited) return undoLog.markEdited(change);
   const values: Row = {};
   for (const name in record) {
     // Empty fields would fill the journal, and an audit field in the log means that the import set it.

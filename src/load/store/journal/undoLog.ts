@@ -4,6 +4,9 @@ import type { RecordChange, ReplacedFile } from '../../model/undo.ts';
 import { AutomationChildren } from './automationChildren.ts';
 import { PendingUpdates } from './pendingUpdates.ts';
 
+/** In place of a time stamp: the snapshot found that someone else had edited the inserted record. */
+const EDITED = 'edited';
+
 /** `before` is NULL for an insert. `stamp` is NULL until the snapshot, and then empty if the record has no time stamp. */
 type StoredChange = {
   n: number;
@@ -30,7 +33,8 @@ const changeOf = ({ n, object, id, before, after, stamp }: StoredChange): Record
   before: before === null ? undefined : parse(before),
   after: parse(after),
   hasSnapshot: stamp !== null,
-  lastSaved: stamp || undefined,
+  lastSaved: stamp && stamp !== EDITED ? stamp : undefined,
+  wasEdited: stamp === EDITED,
 });
 
 /** Which of the log's changes to read. */
@@ -93,6 +97,11 @@ export class UndoLog extends Store {
 
   saveSnapshot({ n }: RecordChange, values: Row, lastSaved: string | undefined): void {
     this.db.run('UPDATE changes SET after = ?, stamp = ? WHERE n = ?', values, lastSaved ?? '', n);
+  }
+
+  /** In place of the snapshot of an inserted record that someone else has edited. */
+  markEdited({ n }: RecordChange): void {
+    this.db.run('UPDATE changes SET stamp = ? WHERE n = ?', EDITED, n);
   }
 
   /** The record's snapshot is taken again at the end of this run. */
@@ -161,7 +170,7 @@ export class UndoLog extends Store {
     for (const object of this.db.column('SELECT DISTINCT object FROM changes')) {
       const pages = this.db.pages<StoredChange>(
         `SELECT * FROM changes WHERE object = ? AND CASE ? WHEN 'withoutSnapshot' THEN stamp IS NULL
-           WHEN 'insertsWithSnapshot' THEN before IS NULL AND stamp <> '' ELSE true END`,
+           WHEN 'insertsWithSnapshot' THEN before IS NULL AND stamp NOT IN ('', '${EDITED}') ELSE true END`,
         object,
         scope,
       );
@@ -187,7 +196,7 @@ export class UndoLog extends Store {
 
   /** The latest time at which the import saved a record, if it got as far as its snapshot. */
   get lastSaved(): string | undefined {
-    return this.db.value<string | null>('SELECT max(stamp) AS stamp FROM changes') || undefined;
+    return this.db.value<string | null>('SELECT max(stamp) FROM changes WHERE stamp <> ?', EDITED) || undefined;
   }
 
   /** Drops the changes that undo has taken back. */
