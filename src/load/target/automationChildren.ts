@@ -31,16 +31,21 @@ export const parentLookupsOf = ({ fields }: Table): FieldDescribe[] => fields.fi
 export const isNewRecord = ({ journal: { undoLog } }: CheckContext, id: string): boolean =>
   undoLog.wasInserted(id) || undoLog.automationChildren.isUnmatched(id);
 
-/**
- * Notes the records of the table's object that have appeared under the parents which the run inserted within `range`.
- * `baseline` is from before the run's first write. Says whether it found any.
- */
+type Search = {
+  /** From before the run's first write. */
+  baseline: Baseline;
+  /** The parents are the records of `parentObjects` that the run inserted within this range. */
+  range: LogRange;
+  parentObjects: string[];
+  /** The rows of the table's object whose insert has yet to respond. The org may hold their records already. */
+  rowsUnderWay: number;
+};
+
+/** Notes the records of the table's object that have appeared under the run's new parents. Says whether it found any. */
 export async function findChildrenOfNewParents(
   context: CheckContext,
   table: Table,
-  baseline: Baseline,
-  range: LogRange,
-  isSearchedObject: (parentObject: string) => boolean,
+  { baseline, range, parentObjects, rowsUnderWay }: Search,
 ): Promise<boolean> {
   const { org } = context;
   const { undoLog } = context.journal;
@@ -48,9 +53,8 @@ export async function findChildrenOfNewParents(
   const object = table.describe.name;
   const lookups = parentLookupsOf(table).map(({ name, referenceTo }) => ({
     name,
-    referenceTo: referenceTo.filter(isSearchedObject),
+    referenceTo: referenceTo.filter((parent) => parentObjects.includes(parent)),
   }));
-  const parentObjects = lookups.flatMap(({ referenceTo }) => referenceTo);
   const createdByLookup = new Map(
     lookups.map(({ name, referenceTo }) => [name, automationChildren.unmatchedIds(referenceTo)]),
   );
@@ -84,7 +88,7 @@ export async function findChildrenOfNewParents(
   // The baseline leaves out the creator if the job itself sets that field. A trigger does not.
   const byThisUser = fieldOf(table.describe, 'CreatedById') && `CreatedById = ${quote((await org.identity()).userId)}`;
   const where = baseline.trustsCreatedDate ? baseline.condition : allOf(baseline.condition, byThisUser);
-  const ownRecords = automationChildren.countInserted(automationChildren.notSearched, [object]);
+  const ownRecords = automationChildren.countInserted(automationChildren.notSearched, [object]) + rowsUnderWay;
   const readsAllNew = baseline.condition && ownRecords < Math.max(FEW_RECORDS, parentCount / 2);
   const read = (underParents?: string): Promise<unknown> =>
     org.read

@@ -18,6 +18,8 @@ const ENOUGH_PARENTS = 1000;
 /** A batch that waits for a search. `readAlong` asks for what else the batch needs, so that it shares the API call. */
 type WaitingBatch = { table: Table; parentObjects: string[]; readAlong: () => Promise<unknown> };
 
+type RunningInsert = { object: string; rows: number; done: Promise<void> };
+
 /**
  * Decides when a set looks for the records that automation has created under its new parents. No row is inserted before
  * its parents have been searched, since a trigger may act on only some of them. One search covers all parents so far,
@@ -32,7 +34,7 @@ export class ChildSearches {
   readonly #searchedUpTo = new Map<Table, number>();
   /** For each table, how many parents of each object its searches have covered. */
   readonly #searchedParents = new Map<Table, Map<string, number>>();
-  readonly #runningInserts = new Map<Promise<void>, string>();
+  readonly #runningInserts = new Set<RunningInsert>();
   #waiting: WaitingBatch[] = [];
   #search?: Promise<void>;
   #hasFoundAny = false;
@@ -74,9 +76,10 @@ export class ChildSearches {
   }
 
   /** Call for each batch of inserts. One that throws stays listed, since its records may be in the org unaccounted for. */
-  async whileInserting(table: Table, insert: Promise<void>): Promise<void> {
-    this.#runningInserts.set(insert, table.describe.name);
-    await insert;
+  async whileInserting(table: Table, rows: number, done: Promise<void>): Promise<void> {
+    const insert = { object: table.describe.name, rows, done };
+    this.#runningInserts.add(insert);
+    await done;
     this.#runningInserts.delete(insert);
   }
 
@@ -118,19 +121,21 @@ export class ChildSearches {
       .filter((object) => this.#mayHaveChildren(table, object));
   }
 
-  /** For each of the table's parent objects that is still searched, how many records the run has inserted within the range. */
-  #newParents(table: Table, range = this.#notSearched(table)): Array<{ object: string; count: number }> {
+  /** Those of the table's parent objects whose new records are still searched under. */
+  #searchedObjects(table: Table): string[] {
     const objects = parentLookupsOf(table).flatMap(({ referenceTo }) => referenceTo);
-    const searchedObjects = objects.filter((object) => this.#mayHaveChildren(table, object));
-    return this.#context.journal.undoLog.automationChildren.countsInserted(range, searchedObjects);
+    return objects.filter((object) => this.#mayHaveChildren(table, object));
   }
 
   #willNeedSearch(table: Table): boolean {
-    return this.#isSearched(table) && this.#newParents(table).length > 0;
+    const { automationChildren } = this.#context.journal.undoLog;
+    return (
+      this.#isSearched(table) && automationChildren.hasInserted(this.#notSearched(table), this.#searchedObjects(table))
+    );
   }
 
   async #searchForWaiting(): Promise<void> {
-    const parents = this.#insertsOf(this.#waiting[0]!.parentObjects);
+    const parents = this.#insertsOf(this.#waiting[0]!.parentObjects).map(({ done }) => done);
     await Promise.race([Promise.allSettled(parents), this.#context.org.http.pause(WAIT_FOR_PARENTS_MS)]);
     // The batches that those parents have released join this search.
     await setImmediate();
@@ -148,22 +153,26 @@ export class ChildSearches {
   async #searchTable(table: Table, range = this.#notSearched(table)): Promise<boolean> {
     const object = table.describe.name;
     const baseline = this.#baselines.get(object)!;
-    const found = await findChildrenOfNewParents(this.#context, table, baseline, range, (parentObject) =>
-      this.#mayHaveChildren(table, parentObject),
-    );
+    const { automationChildren } = this.#context.journal.undoLog;
+    const found = await findChildrenOfNewParents(this.#context, table, {
+      baseline,
+      range,
+      parentObjects: this.#searchedObjects(table),
+      rowsUnderWay: this.#insertsOf([object]).reduce((sum, { rows }) => sum + rows, 0),
+    });
     if (found) {
       // The job's own record looks like a trigger's until the response to its insert has come.
-      await Promise.all(this.#insertsOf([object]));
-      this.#hasFoundAny ||= this.#context.journal.undoLog.automationChildren.unmatchedIds([object]).length > 0;
+      await Promise.all(this.#insertsOf([object]).map(({ done }) => done));
+      this.#hasFoundAny ||= automationChildren.unmatchedIds([object]).length > 0;
     }
     this.#searchedUpTo.set(table, range.upTo);
     const searched = cached(this.#searchedParents, table, () => new Map<string, number>());
-    for (const parents of this.#newParents(table, range))
+    for (const parents of automationChildren.countsInserted(range, this.#searchedObjects(table)))
       searched.set(parents.object, (searched.get(parents.object) ?? 0) + parents.count);
     return found;
   }
 
-  #insertsOf(objects: string[]): Array<Promise<void>> {
-    return [...this.#runningInserts].filter(([, object]) => objects.includes(object)).map(([insert]) => insert);
+  #insertsOf(objects: string[]): RunningInsert[] {
+    return [...this.#runningInserts].filter(({ object }) => objects.includes(object));
   }
 }

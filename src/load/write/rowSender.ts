@@ -78,7 +78,7 @@ export class RowSender {
     const updates = childIds.length > 0 ? await this.#matchAutomationChildren(table, writes, childIds) : [];
     const matched = new Set(updates.map(({ n }) => n));
     const unmatched = writes.filter(({ n }) => !matched.has(n));
-    await this.#searches.whileInserting(table, this.#inserterFor(table).send(unmatched, { bulk }));
+    await this.#searches.whileInserting(table, unmatched.length, this.#inserterFor(table).send(unmatched, { bulk }));
     if (updates.length > 0) await this.#giveValues(table, updates, bulk && updates.length > MAX_REST_ROWS);
   }
 

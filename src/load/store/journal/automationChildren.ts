@@ -55,6 +55,10 @@ export class AutomationChildren extends Store {
     );
   }
 
+  hasInserted({ after, upTo }: LogRange, objects: string[]): boolean {
+    return this.db.has(`SELECT 1 ${INSERTED_IN_RANGE}`, objects, after, upTo);
+  }
+
   countInserted({ after, upTo }: LogRange, objects: string[]): number {
     return this.db.number(`SELECT count(*) ${INSERTED_IN_RANGE}`, objects, after, upTo);
   }
