@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import pMap from 'p-map';
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
+import { noneIfUnreadable } from '../../org/faults.ts';
 import { sameName } from '../../schema/describe.ts';
 import { isCopy } from '../match/matching.ts';
 import { plannedDeletes } from '../model/plannedSteps.ts';
@@ -32,14 +33,9 @@ export async function noteLeftRecords(context: CheckContext, { onlyIfChanged = f
       const remembers = onlyIfChanged && !isCopy(table);
       if (remembers && digestOf(candidates) === journal.leftRecordsOf(plan, object)) return 0;
 
-      const records = await readRecords(context, table, candidates);
-      const { remaining = [], deleted = [] } = Object.groupBy(candidates, ({ target }) =>
-        records.has(target) ? 'remaining' : 'deleted',
-      );
-      journal.transaction(() => {
-        for (const { identity } of deleted) journal.idMap.forget(object, identity);
-        if (remembers) journal.noteLeftRecords(plan, object, digestOf(remaining));
-      });
+      const records = await readRecords(context, table, candidates).catch(noneIfUnreadable);
+      if (!records) return 0;
+      if (remembers) journal.noteLeftRecords(plan, object, digestOf(candidates));
       const left = [...records.values()].filter((record) => !isCopy(table) || isChildOfCopied(context, table, record));
       if (left.length > 0) note(context, table, left, { mayBeMore: candidates.length === MOST_LOOKED_UP });
       return left.length;
