@@ -13,7 +13,7 @@ const messages = bundle('org');
 const LIBRARY_DEFAULT = '50.0';
 const EVERY_ORG_HAS = '62.0';
 
-export function namesOf(connection: Connection): LoginNames {
+export function loginNamesOf(connection: Connection): LoginNames {
   const { accessToken, instanceUrl } = connection;
   const username = connection.getUsername() ?? '';
   const isToken = username === accessToken || matchesOpaqueAccessToken(username) || matchesJwtAccessToken(username);
@@ -30,7 +30,7 @@ export function loginOf(connection: Connection, role: OrgRole, givenVersion?: st
     });
   return {
     role,
-    ...namesOf(connection),
+    ...loginNamesOf(connection),
     apiVersions: { given: givenVersion, configured: configuredVersion(connection), newest: instanceApiVersion },
     accessToken: connection.accessToken ?? '',
     secrets: [refreshToken ?? [], clientSecret ?? []].flat(),

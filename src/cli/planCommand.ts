@@ -9,7 +9,7 @@ import { nameOfLogin, nameOfOrg, type Login, type LoginNames, type OrgRole } fro
 import { flagHelp, remedyForOrgFlags } from './flags.ts';
 import { RunningJob } from './runningJob.ts';
 import { skipUnwantedLogFile } from './logFile.ts';
-import { explainSetUp, loginOf, namesOf, routeSfRequests } from './logins.ts';
+import { explainSetUp, loginNamesOf, loginOf, routeSfRequests } from './logins.ts';
 import { argument, printable } from './printable.ts';
 import { liveDisplay, plainDisplay, silentDisplay, type Display, type Stages } from './progress.ts';
 import { layOut, type TableSpec } from './table.ts';
@@ -219,7 +219,7 @@ export abstract class PlanCommand<T> extends SfCommand<T> {
 
   /** Of several aliases, the org has the one that the user typed. */
   #namesOf(org: Org): LoginNames {
-    const names = namesOf(org.getConnection());
+    const names = loginNamesOf(org.getConnection());
     const aliases = names.username ? this.#aliases!.getAll(names.username) : [];
     const typed = this.argv.map((word) => word.replace(/^-[\w-]+=/, ''));
     return { ...names, alias: aliases.find((alias) => typed.includes(alias)) ?? aliases[0] };

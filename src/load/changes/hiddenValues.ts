@@ -4,8 +4,8 @@ import { targetObject } from '../../plan/fieldMapping.ts';
 import type { Plan } from '../../plan/plan.ts';
 import { holdsTypedText } from '../../privacy/personalFields.ts';
 import { isListed, isSetupName } from '../../privacy/treatments.ts';
-import { NAME_PARTS, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
-import { isPersonName } from '../../transform/mask/masksByField.ts';
+import { sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import { isMaskedBy } from '../../transform/mask/masksByField.ts';
 
 const messages = bundle('changes');
 
@@ -23,15 +23,7 @@ export function shownTargetValue(
 export function hidesTargetValue({ sets, privacy }: Plan, object: ObjectDescribe, field: FieldDescribe): boolean {
   const isText = holdsTypedText(field);
   if (privacy && isText && !isListed(privacy.clear, object, field) && !isSetupName(object, field)) return true;
-  const isNameOrPart = isPersonName(object, field) || NAME_PARTS.includes(field.name);
-  const names = isNameOrPart ? ['Name', ...NAME_PARTS] : [field.name];
-  const masks = sets
+  return sets
     .flatMap(({ entries }) => entries)
-    .filter((entry) => entry.masks.length > 0 && sameName(targetObject(entry), object.name))
-    .flatMap((entry) => entry.masks);
-  return masks.some(({ name, excludeNames }) =>
-    sameName(name, 'all')
-      ? field.type !== 'id' && !excludeNames.some((excluded) => sameName(excluded, field.name))
-      : names.some((own) => sameName(own, name)),
-  );
+    .some((entry) => sameName(targetObject(entry), object.name) && isMaskedBy(entry.masks, object, field));
 }

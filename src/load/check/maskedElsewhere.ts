@@ -5,9 +5,9 @@
 import { bundle } from '../../core/messages.ts';
 import type { Row } from '../../core/row.ts';
 import { noneIfUnreadable } from '../../org/faults.ts';
-import { inTarget } from '../../plan/bind.ts';
-import { namesOf, sameName, type FieldDescribe } from '../../schema/describe.ts';
+import { namesOf, type FieldDescribe } from '../../schema/describe.ts';
 import { holdsInventedName } from '../../transform/mask/inventedName.ts';
+import { isMaskedBy } from '../../transform/mask/masksByField.ts';
 import { usesOwnSecret } from '../../transform/mask/secret.ts';
 import { sameValue } from '../model/storedValues.ts';
 import { isShifted, type Table } from '../model/table.ts';
@@ -38,8 +38,7 @@ export async function warnIfMaskedElsewhere(context: CheckContext): Promise<void
 
 async function compareWithTarget({ org, stage }: CheckContext, table: Table): Promise<Comparison> {
   const object = table.describe.name;
-  const { masks } = inTarget(table.entry!);
-  const isMasked = (field: FieldDescribe): boolean => masks.some(({ name }) => sameName(name, field.name));
+  const isMasked = (field: FieldDescribe): boolean => isMaskedBy(table.entry!.masks, table.describe, field);
   const nameFields = table.fields.filter((field) => (field.nameField || field.name === 'LastName') && isMasked(field));
   const hasInventedName = (row: Row): boolean => nameFields.some(({ name }) => holdsInventedName(row[name] ?? ''));
   // If any row has found its record, the target's records were masked as these rows are.

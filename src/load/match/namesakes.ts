@@ -1,7 +1,8 @@
 /** Tells by their other values that a row and a record only share a name. docs/matching.md has examples. */
-import { fieldOf, sameName, type FieldDescribe } from '../../schema/describe.ts';
+import { fieldOf, type FieldDescribe } from '../../schema/describe.ts';
 import { isRequired } from '../../schema/fields.ts';
 import { isRestamped } from '../../schema/rules.ts';
+import { isMaskedBy } from '../../transform/mask/masksByField.ts';
 import type { TargetRecord } from '../model/recordId.ts';
 import { valueToWrite } from '../model/rowChanges.ts';
 import type { StagedRow } from '../model/stagedRow.ts';
@@ -54,8 +55,8 @@ const isShortText = ({ type, length, name }: FieldDescribe): boolean =>
   (type === 'string' || type === 'textarea') && length <= LONGEST_SHORT_TEXT && !/description/i.test(name);
 
 /** A masked value differs from the target's, whichever record that is. */
-const isMasked = ({ entry }: Table, field: FieldDescribe): boolean =>
-  entry?.masks.some(({ name }) => sameName(name, 'all') || sameName(name, field.name)) ?? false;
+const isMasked = ({ entry, describe }: Table, field: FieldDescribe): boolean =>
+  isMaskedBy(entry?.masks ?? [], describe, field);
 
 const isFreeText = ({ type }: FieldDescribe): boolean => type === 'textarea';
 

@@ -1,6 +1,7 @@
 /** Completes the masks that a plan names with those that they imply, and indexes them by field. */
 import type { OrgSchema } from '../../plan/namespaces.ts';
-import { fieldOf, NAME_PARTS, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
+import type { Entry } from '../../plan/plan.ts';
+import { fieldOf, NAME_PARTS, sameName, type FieldDescribe, type ObjectDescribe } from '../../schema/describe.ts';
 import { knownPattern, type FieldMask } from './rules.ts';
 
 /** A person account shares these with its contact, while a business account has its own. */
@@ -65,4 +66,15 @@ function nameOnContact(name: string): string | undefined {
 function nameOnAccount(name: string): string {
   if (SHARED_WITH_CONTACT.includes(name)) return name;
   return name.endsWith('__c') ? name.replace(/c$/, 'pc') : `Person${name}`;
+}
+
+/** Whether any of an entry's masks may change the field. A mask of one part of a person's name counts for all parts. */
+export function isMaskedBy(masks: Entry['masks'], object: ObjectDescribe, field: FieldDescribe): boolean {
+  const isNameOrPart = isPersonName(object, field) || NAME_PARTS.includes(field.name);
+  const names = isNameOrPart ? ['Name', ...NAME_PARTS] : [field.name];
+  return masks.some(({ name, excludeNames }) =>
+    sameName(name, 'all')
+      ? field.type !== 'id' && !excludeNames.some((excluded) => sameName(excluded, field.name))
+      : names.some((own) => sameName(own, name)),
+  );
 }
