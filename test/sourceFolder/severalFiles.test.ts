@@ -85,7 +85,9 @@ describe('files of one name with different columns', () => {
     const masked = (await run('export', org, planOf('SELECT Name FROM Account', masks))).folder.dir;
     const clear = accounts('Id,Name,Site', `${id},Harbor,Oslo`);
     const plan = planOf('SELECT Name, Site FROM Account', masks);
-    expect((await run('export', org, plan, ...flagsFor([masked, clear]))).error.message).to.include('no value for Site');
+    expect((await run('export', org, plan, ...flagsFor([masked, clear]))).error.message).to.include(
+      'no value for Site',
+    );
     const { folder } = await exportFrom(org, [clear, masked], plan);
     expect(folder.csv('Account.csv')[0].Site).to.not.be.oneOf(['', 'Oslo']);
   });
