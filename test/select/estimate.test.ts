@@ -62,7 +62,8 @@ describe('estimate', () => {
       fillBenchmark(org, accounts);
       const { apiCalls: foretold } = (await estimate(org, benchmarkPlan({ subset }))).result;
       const { apiCalls } = (await run('export', org, benchmarkPlan({ subset }))).result;
-      expect(foretold).to.be.closeTo(apiCalls, 2 + apiCalls / 10);
+      // Reads share a call if their parents' responses arrive together, so a busy machine makes up to a fifth fewer.
+      expect(foretold).to.be.within(apiCalls * 0.9 - 2, apiCalls * 1.25 + 2);
     });
   }
 
