@@ -58,19 +58,19 @@ async function deleteWaves(deletion: Deletion, writer: TargetWriter, optionsFor:
 
 /** A record's wave is later than those of all its children. */
 function arrangeWaves(waves: DeleteWaves): void {
-  const { size, links } = waves.graph();
-  const graph: Digraph = { size, from: [], to: [] };
-  const weakness: number[] = [];
-  for (const { child, parent, kind, object, field } of links) {
+  const { size, linkCount, links } = waves.graph();
+  // A million records have millions of links, which take several times the memory in plain arrays.
+  const graph: Digraph<Int32Array> = { size, from: new Int32Array(linkCount), to: new Int32Array(linkCount) };
+  const weakness = new Uint8Array(linkCount);
+  links.forEach(({ child, parent, kind, object, field }, edge) => {
     // A campaign's statuses cannot be deleted before the campaign, so they are left to its cascade.
     const parentFirst = ruleOf(object).deletedWith === field;
-    graph.from.push(parentFirst ? parent : child);
-    graph.to.push(parentFirst ? child : parent);
-    weakness.push(STRONGEST_LINK_FIRST.indexOf(kind));
-  }
-  const cut = new Set(cutCycles(graph, (edge) => weakness[edge]!).cut);
-  const uncut = [...graph.from.keys()].filter((edge) => !cut.has(edge));
-  const depth = depths(graph, uncut);
+    graph.from[edge] = parentFirst ? parent : child;
+    graph.to[edge] = parentFirst ? child : parent;
+    weakness[edge] = STRONGEST_LINK_FIRST.indexOf(kind);
+  });
+  const { cut } = cutCycles(graph, (edge) => weakness[edge]!);
+  const depth = depths(graph, new Set(cut));
   waves.assign((record) => depth[record]!);
 }
 

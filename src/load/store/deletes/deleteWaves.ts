@@ -11,6 +11,10 @@ export type NumberedLink = Pick<DeleteLink, 'kind' | 'object' | 'field'> & { chi
 /** Takes the step, and a `DeleteGroup` as JSON. */
 const IN_GROUP = `step = ?1 AND wave = ?2 ->> 'wave' AND object = ?2 ->> 'object' AND reason = ?2 -> 'reason' AND state <> 'deleted'`;
 
+const LINKS_IN_LIST = `
+  FROM deleteLinks l JOIN pendingDeletes c ON c.id = l.child JOIN pendingDeletes p ON p.id = l.parent
+  WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`;
+
 /** The progress of one step's deletes. Records are sent in waves, and a record's wave comes after those of its children. */
 export class DeleteWaves extends Store {
   readonly #step: number;
@@ -21,14 +25,15 @@ export class DeleteWaves extends Store {
   }
 
   /** The links among the list's records, and a number that is higher than any record's. */
-  graph(): { size: number; links: Iterable<NumberedLink> } {
-    const links = this.db.iterate<NumberedLink>(
-      `SELECT c.n AS child, p.n AS parent, l.kind, l.object, l.field
-       FROM deleteLinks l JOIN pendingDeletes c ON c.id = l.child JOIN pendingDeletes p ON p.id = l.parent
-       WHERE l.step = ?1 AND c.step = ?1 AND p.step = ?1`,
-      this.#step,
-    );
-    return { size: this.db.number('SELECT max(n) + 1 FROM pendingDeletes'), links };
+  graph(): { size: number; linkCount: number; links: IteratorObject<NumberedLink> } {
+    return {
+      size: this.db.number('SELECT max(n) + 1 FROM pendingDeletes'),
+      linkCount: this.db.number(`SELECT count(*) ${LINKS_IN_LIST}`, this.#step),
+      links: this.db.iterate(
+        `SELECT c.n AS child, p.n AS parent, l.kind, l.object, l.field ${LINKS_IN_LIST}`,
+        this.#step,
+      ),
+    };
   }
 
   /** Gives a wave to each record that must be sent: the named ones, and those that would block a parent's cascade. */
